@@ -17,7 +17,7 @@ from statistics import geometric_mean, median, mode
 from bench import peers
 from bench.contest import Contest, Result, add_options
 from bench.jobs import Maker
-from bench.report import machine, print_table
+from bench.report import machine, print_table, times
 from bench.rows import ROWS, Row
 
 JITTER = 0.15
@@ -56,10 +56,6 @@ def summarise(row: Row, runs: list[Result]) -> Standing:
             "room": median(run.peer_time / run.floor for run in raced),
         }
     return Standing(row.group, row.family, row.name, len(runs), **figures)
-
-
-def times(ratio: float | None) -> str:
-    return "" if ratio is None else f"{ratio:.2f}x"
 
 
 def print_rows(standings: list[Standing], alone: bool) -> None:

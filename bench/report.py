@@ -13,6 +13,10 @@ def figure(value: float) -> str:
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
+def times(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio:.2f}x"
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
     body = [[cell if isinstance(cell, str) else figure(cell) for cell in row] for row in rows]
     columns = list(zip(header, *body, strict=True))
