@@ -350,7 +350,7 @@ class Multiply(Job):
 
     @property
     def quants(self) -> list[tuple[float, int]]:
-        """Scale and zero point of `a`, `b` and the result. A plain integer product can be put this way too."""
+        """Scale and zero point of `a`, `b` and the result. A plain product can be put this way too."""
         if not self.quantized:
             return [(1.0, 0), (self.scale, 0), (1.0, 0)]
         lowest = int(np.iinfo(self.dtype).min) if self.dtype.itemsize == 1 else -128

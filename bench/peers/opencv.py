@@ -27,14 +27,18 @@ def _modes(job: Resize) -> dict[str, int]:
     return dict(list(modes.items())[:1]) if job.like else modes  # the preset means the plain mode
 
 
+def _blends_halves(job: Resize) -> bool:
+    return job.dtype == np.float16 and job.interpolation != "nearest"
+
+
 def _resize_half(image: Array, size: Pair, target: Array, _fx: int, _fy: int, mode: int) -> None:
-    """It resizes no float16, but its arithmetic converts, and one plane at a time stays in the cache."""
+    """It blends no float16, but its arithmetic converts, and one plane at a time stays in the cache."""
     wide = cv2.resize(cv2.multiply(image, ONES, dtype=cv2.CV_32F), size, None, 0, 0, mode)
     cv2.multiply(wide, ONES, target, dtype=cv2.CV_16F)
 
 
 def _resize_each(job: Resize, mode: int) -> Array:
-    resize = _resize_half if job.dtype == np.float16 else cv2.resize
+    resize = _resize_half if _blends_halves(job) else cv2.resize
     result = np.empty(job.output_shape, job.dtype)
     size = job.size[::-1]
     first = job.layout.index("H")
@@ -60,7 +64,7 @@ class OpenCV(Peer):
         batch, channels, _, width = job.nchw.shape
         planar = not job.layout.endswith("C")
         for label, mode in _modes(job).items():
-            if batch == 1 and (channels == 1 or not planar) and job.dtype != np.float16:
+            if batch == 1 and (channels == 1 or not planar) and not _blends_halves(job):
                 image = as_nhwc(job.x, job.layout)[0]
                 yield Form.ready(label, partial(cv2.resize, image, job.size[::-1], None, 0, 0, mode), read)
                 continue

@@ -23,6 +23,8 @@ def _tensor(nchw: Array) -> torch.Tensor:
 
 
 def _on(function: Function, *arrays: Array) -> Prepared:
+    if any(step < 0 for x in arrays for step in x.strides):  # it cannot view these, so the copy is timed
+        return lambda: _on(function, *(x.copy("K") for x in arrays))[0](), torch.Tensor.numpy
     tensors = (_tensor(x) if x.ndim == 4 else torch.from_numpy(x) for x in arrays)
     return partial(function, *tensors), torch.Tensor.numpy
 
@@ -86,6 +88,8 @@ class Torch(Peer):
             return [result.contiguous() for result in results[: 1 + job.indices]][0]  # noqa: RUF015
 
         yield Form.of("max_pool2d", _on, pool, job.nchw)
+        if job.dtype.itemsize < 4:
+            yield Form.of("through float32", _on, _in_float32(pool), job.nchw)
         if job.layout == "NCHW":
             yield Form.of("to channels-last and back", _on, pool_channels_last, job.nchw)
 

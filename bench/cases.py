@@ -1,0 +1,161 @@
+"""The cases of the sweep: every operator over types, layouts, channels, ratios, views and broadcasts."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+
+from bench.arrays import Array, shape_of
+from bench.jobs import Job, Maker, Multiply, Pool, Preprocess, Resize, Unpool, Upsample
+
+Case = tuple[str, Callable[[Maker], Job]]
+
+DTYPES = {"u8": "uint8", "i8": "int8", "u16": "uint16", "i16": "int16", "f16": "float16", "f32": "float32"}
+MAIN_DTYPES = ("u8", "f32")
+CHANNELS = (1, 2, 3, 4, 5, 8, 21, 64)
+RATIOS = (1 / 8, 1 / 4, 1 / 3, 1 / 2, 0.9, 2, 3, 8)  # output over input; the cases on channels add odd ones
+FILTERS = {
+    "nearest": {"interpolation": "nearest"},
+    "bilinear": {},
+    "area": {"interpolation": "area"},
+    "bicubic": {"interpolation": "bicubic"},
+    "antialiased-bilinear": {"antialias": True},
+    "antialiased-lanczos": {"interpolation": "lanczos", "antialias": True},
+}
+VIEWS: dict[str, Callable[[Array], Array]] = {
+    "cropped": lambda x: x[3:-4, 5:-6],
+    "BGR": lambda x: x[..., ::-1],
+}
+BROADCASTS = {"whole": "CHW", "scalar": "", "per-channel": "C", "per-pixel": "HW", "per-row": "H"}
+ELEMENTS = 300_000  # in the larger of input and output
+
+
+def _shape(layout: str, channels: int, growth: float = 1) -> tuple[int, ...]:
+    """Odd sides, as a rule, except that a whole shrink divides them."""
+    step = round(1 / growth) if growth <= 1 / 2 else 1
+    height = math.sqrt(ELEMENTS / channels * 0.75) / max(growth, 1)
+    return shape_of(layout, *((int(side / step) | 1) * step for side in (height, height / 0.75)), channels)
+
+
+def _layouts(channels: tuple[int, ...], layouts: tuple[str, str] = ("CHW", "HWC")) -> list[tuple[str, int]]:
+    """Planes are alike however many there are, so the channel count varies only where it is innermost."""
+    return [(layouts[0], 8), *((layouts[1], count) for count in channels)]
+
+
+def _name(operator: str, dtype: str, layout: str, shape: tuple[int, ...], *details: str) -> str:
+    return " ".join([operator, dtype, layout, "x".join(map(str, shape)), *details])
+
+
+def _resize(
+    filter_: str, dtype: str, layout: str, shape: tuple[int, ...], ratio: float, view: str = ""
+) -> Case:
+    size = tuple(round(shape[layout.index(axis)] * ratio) for axis in "HW")
+
+    def make(maker: Maker) -> Job:
+        x = maker.tensor(DTYPES[dtype], shape)
+        return Resize(VIEWS[view](x) if view else x, layout, size, **FILTERS[filter_])
+
+    return _name(filter_, dtype, layout, shape, f"→ {size[0]}x{size[1]}", view).strip(), make
+
+
+def _resizes() -> Iterator[Case]:
+    grids = [
+        (MAIN_DTYPES, _layouts(CHANNELS), (0.37, 1.7)),
+        (["u8"], [("HWC", 1), ("HWC", 3)], RATIOS),
+        (["f32"], [("CHW", 3)], RATIOS),
+        (["i8", "u16", "i16", "f16"], _layouts((3,)), (0.37, 1.7)),
+    ]
+    for filter_ in FILTERS:
+        for dtypes, layouts, ratios in grids:
+            for dtype, (layout, channels), ratio in product(dtypes, layouts, ratios):
+                # Area and antialiased bilinear enlarge as nearest and plain bilinear do.
+                if ratio < 1 or filter_ not in ("area", "antialiased-bilinear"):
+                    yield _resize(filter_, dtype, layout, _shape(layout, channels, ratio), ratio)
+        for dtype, view in product(MAIN_DTYPES, VIEWS):
+            yield _resize(filter_, dtype, "HWC", _shape("HWC", 3), 0.6, view)
+    for filter_, dtype, layout, side in product(
+        ["nearest", "bilinear"], MAIN_DTYPES, ["CHW", "HWC"], [7, 13]
+    ):
+        for ratio in (2, 2.7):
+            yield _resize(filter_, dtype, layout, shape_of(layout, side, side, 256), ratio, "")
+
+
+def _upsamples() -> Iterator[Case]:
+    def make(dtype: str, layout: str, shape: tuple[int, ...], factor: int, maker: Maker) -> Job:
+        return Upsample(maker.tensor(DTYPES[dtype], shape), layout, factor)
+
+    for dtype in ("u8", "f16", "f32"):
+        tensors = [(layout, _shape(layout, channels, 2), 2) for layout, channels in _layouts(CHANNELS)]
+        tensors += [
+            (layout, _shape(layout, c, f), f) for (layout, c), f in product(_layouts((3,)), (3, 4, 8))
+        ]
+        tensors += [("CHW", (256, side, side), 2) for side in (7, 13)]
+        for layout, shape, factor in tensors:
+            yield (
+                _name("upsample", dtype, layout, shape, f"by {factor}"),
+                partial(make, dtype, layout, shape, factor),
+            )
+
+
+def _pools() -> Iterator[Case]:
+    def make(
+        operator: str, dtype: str, layout: str, shape: tuple[int, ...], window: tuple[int, ...], maker: Maker
+    ) -> Job:
+        pool = Pool(maker.tensor(DTYPES[dtype], shape), layout, *window, indices=operator != "pool")
+        return Unpool(pool) if operator == "unpool" else pool
+
+    both = ("NCHW", "NHWC")
+    grids = [
+        (MAIN_DTYPES, _layouts(CHANNELS, both), [(2, 2, 0)]),
+        (MAIN_DTYPES, _layouts((64,), both), [(3, 2, 1), (3, 1, 1), (4, 4, 0)]),
+        (["i8", "i16", "f16"], _layouts((64,), both), [(2, 2, 0)]),
+    ]
+    tensors = [
+        (dtype, layout, _shape(layout, channels), window)
+        for grid in grids
+        for dtype, (layout, channels), window in product(*grid)
+    ]
+    tensors += [("f32", layout, shape_of(layout, 13, 13, 256), (2, 2, 0)) for layout in both]
+    for operator, (dtype, layout, shape, window) in product(["pool", "pool-indices", "unpool"], tensors):
+        name = _name(operator, dtype, layout, shape, "window {} stride {} padding {}".format(*window))
+        yield name, partial(make, operator, dtype, layout, shape, window)
+
+
+def _multiply(dtype: str, layout: str, shape: tuple[int, ...], broadcast: str, variant: str = "") -> Case:
+    other = tuple(n if axis in BROADCASTS[broadcast] else 1 for axis, n in zip(layout, shape, strict=True))
+    options = {
+        "scaled": {"scale": 1 / 255 if dtype == "u8" else 2**-7},
+        "quantized": {"quantized": True},
+        "relu": {"relu": True},
+    }.get(variant, {})
+
+    def make(maker: Maker) -> Job:
+        job = maker.multiply(DTYPES.get(dtype, dtype), shape, other, **options)
+        return Multiply(*map(VIEWS[variant], job.inputs)) if variant in VIEWS else job
+
+    return _name("multiply", dtype, layout, shape, broadcast, variant).strip(), make
+
+
+def _multiplies() -> Iterator[Case]:
+    for dtype, broadcast in product([*DTYPES, "complex64"], BROADCASTS):
+        yield _multiply(dtype, "CHW", _shape("CHW", 8), broadcast)
+    for dtype, broadcast in product(MAIN_DTYPES, ["per-channel", "per-pixel"]):
+        for channels in CHANNELS[1:]:
+            yield _multiply(dtype, "HWC", _shape("HWC", channels), broadcast)
+        for layout, side in product(["CHW", "HWC"], [7, 13]):
+            yield _multiply(dtype, layout, shape_of(layout, side, side, 256), broadcast)
+    variants = {"scaled": DTYPES, "quantized": ["u8", "i8", "i16"], "relu": ["f16", "f32"]}
+    for variant, dtypes in variants.items():
+        for dtype, broadcast in product(dtypes, ["whole", "per-channel"]):
+            yield _multiply(dtype, "HWC", _shape("HWC", 21), broadcast, variant)
+    for dtype, view in product(MAIN_DTYPES, VIEWS):
+        yield _multiply(dtype, "HWC", _shape("HWC", 3), "whole", view)
+
+
+def _preprocesses() -> Iterator[Case]:
+    for ratio, view in [*product(RATIOS, [""]), *product([0.6], VIEWS)]:
+        name, resize = _resize("bilinear", "u8", "HWC", _shape("HWC", 3, ratio), ratio, view)
+        yield name.replace("bilinear", "preprocess"), lambda maker, resize=resize: Preprocess(resize(maker))
+
+
+CASES = dict([*_resizes(), *_upsamples(), *_pools(), *_multiplies(), *_preprocesses()])

@@ -1,0 +1,72 @@
+"""What a call costs besides its pixels: an 8x8 job, and planning for a shape not seen before."""
+
+import itertools
+import timeit
+from collections import defaultdict
+from statistics import median
+
+import cv2
+import numpy as np
+
+import pixlane as px
+from bench.arrays import noise
+from bench.jobs import Maker, Multiply, Resize
+from bench.report import machine, print_table
+
+TINY_CALLS = {
+    "resize": {
+        "operator with out=": "resize(a, out=small)",
+        "function": "px.resize(a, (4, 4))",
+        "OpenCV": "cv2.resize(a, (4, 4))",
+    },
+    "multiply": {
+        "operator with out=": "multiply(a, b, out=product)",
+        "function": "px.multiply(a, b)",
+        "OpenCV": "cv2.multiply(a, b)",
+    },
+}
+
+
+def tiny_calls() -> None:
+    a, b = noise(np.random.default_rng(0), (2, 8, 8), "uint8")
+    info = px.TensorInfo.of(a)
+    names = {"px": px, "cv2": cv2, "a": a, "b": b, "small": np.empty((4, 4), a.dtype), "product": a.copy()}
+    names |= {"resize": px.Resize(info, (4, 4)), "multiply": px.Multiply(info, info)}
+    lines = []
+    for name, job in {"resize": Resize(a, "HW", (4, 4)), "multiply": Multiply(a, b)}.items():
+        statements = TINY_CALLS[name]
+        for statement in list(statements.values())[:2]:
+            job.check(eval(statement, names))
+        # timeit inlines the statement: at a microsecond, a wrapping function would show.
+        timers = [timeit.Timer(statement, globals=names) for statement in statements.values()]
+        turns = [[timer.timeit(1000) * 1000 for timer in timers] for _ in range(51)]
+        lines.append([name, *np.median(turns, 0)])
+    print_table(["8x8 uint8, µs", *TINY_CALLS["resize"]], lines)
+
+
+def new_shapes(antialias: bool) -> list[float]:
+    """Median µs of a crop's first call, of its second, and of their difference."""
+    job = Maker(int(antialias)).crops(antialias=antialias)
+    job.check(job.ours()())
+    times = defaultdict(list)
+    for box in itertools.chain(*job.batches[1:]):
+        crop = job.view(box)
+        crop.max()  # both calls find the pixels in the cache
+        for call in ("first", "second"):
+            start = timeit.default_timer()
+            px.resize(crop, job.whole.size, antialias=antialias)
+            times[call].append((timeit.default_timer() - start) * 1e6)
+    return [median(times["first"]), median(times["second"]), median(np.subtract(*times.values()))]
+
+
+def main() -> None:
+    px.set_num_threads(1)
+    cv2.setNumThreads(1)
+    print(machine())
+    tiny_calls()
+    lines = [["bilinear", *new_shapes(False)], ["antialiased bilinear", *new_shapes(True)]]
+    print_table(["u8 RGB crop → 224x224, µs", "new shape", "cached shape", "extra"], lines)
+
+
+if __name__ == "__main__":
+    main()
