@@ -95,7 +95,7 @@ def default_against_one(default: int) -> None:
     jobs |= {f"multiply f32 {n}x{n}": maker.multiply("float32", (n, n)) for n in sides}
     for name, job in jobs.items():
         line = [name]
-        for measure, rounds in ((partial(time_on, seconds=0.002), 9), (after_a_gap, 21)):
+        for measure, rounds in ((partial(time_on, seconds=0.002), 9), (after_a_gap, 41)):
             one, many = np.median([[measure(n, job.ours()) for n in (1, default)] for _ in range(rounds)], 0)
             line += [one, times(many / one)]
         lines.append(line)
