@@ -68,7 +68,7 @@ def resizing(tour: Tour, square: np.ndarray) -> None:
     }.items():
         tour.show(tour.run(title, px.Resize, [square], (SIDE // 2, SIDE // 2), **options))
 
-    top, left = len(square) * 5 // 8, len(square) * 4 // 15
+    top, left = len(square) * 27 // 40, len(square) * 4 // 15
     detail = square[top : top + SIDE // 4, left : left + SIDE // 4]
     tour.show(tour.run("upsample 4x", px.Upsample, [detail], 4))
     for interpolation in ("bilinear", "bicubic", "lanczos"):
