@@ -1,0 +1,62 @@
+/* PX_FLOAT with any number of taps. */
+
+PX_INLINE void add_tap(px_type type, vec sums[], bool first, const char *from, vec weight, int vectors, size_t part) {
+    vec v[4];
+    load_floats(type, v, vectors, from, part, 0);
+    EACH(k, vectors) sums[k] = first ? vf_mul(v[k], weight) : vf_add(sums[k], vf_mul(v[k], weight));
+}
+
+PX_INLINE void sum_block(px_type type, vec sums[], const char *from, ptrdiff_t stride, const float *weights,
+                         int32_t count, int vectors, size_t part) {
+    add_tap(type, sums, true, from, vf_splat(weights[0]), vectors, part);
+    for (ptrdiff_t t = 1; t < count; t++) add_tap(type, sums, false, from + t * stride, vf_splat(weights[t]), vectors, part);
+}
+
+PX_INLINE void sum_taps(px_type type, vec sums[], const char *from, ptrdiff_t stride, const float *weights,
+                        int32_t count, int vectors, size_t part) {
+    vec lost[4], block[4];
+    sum_block(type, sums, from, stride, weights, PX_MIN(count, PX_SUM_BLOCK), vectors, part);
+    EACH(k, vectors) lost[k] = v_zero();
+    for (int32_t t = PX_SUM_BLOCK; t < count; t += PX_SUM_BLOCK) {
+        sum_block(type, block, from + t * stride, stride, weights + t, PX_MIN(count - t, PX_SUM_BLOCK), vectors, part);
+        EACH(k, vectors) {
+            vec addend = vf_sub(block[k], lost[k]), total = vf_add(sums[k], addend);
+            vec error = vf_sub(vf_sub(total, sums[k]), addend);
+            lost[k] = v_select(vf_equal(vf_sub(error, error), v_zero()), error, v_zero());
+            sums[k] = total;
+        }
+    }
+}
+
+PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_taps, const px_pass *whole_pass) {
+    const size_t in = px_width(source), out = px_width(target);
+    EACH_OUTPUT(all_taps, whole_pass, {
+        const float *weights = (const float *)taps.weights + o * taps.stride;
+        vec sums[4];
+        if (count == 2 && !taps.bias) {
+            const char *next = source_line(&pass, taps.first[o] + 1);
+            const vec w0 = vf_splat(weights[0]), w1 = vf_splat(weights[1]);
+            SWEEP(pass.lanes, FLOATS, 4, true, {
+                add_tap(source, sums, true, from + at * in, w0, vectors, part);
+                add_tap(source, sums, false, next + at * in, w1, vectors, part);
+                store_floats(target, to + at * out, sums, vectors, part);
+            });
+        } else {
+            SWEEP(pass.lanes, FLOATS, 4, true, {
+                sum_taps(source, sums, from + at * in, pass.source_stride, weights, count, vectors, part);
+                if (taps.bias) EACH(k, vectors) sums[k] = vf_add(sums[k], vf_splat(((const float *)taps.bias)[o]));
+                store_floats(target, to + at * out, sums, vectors, part);
+            });
+        }
+    })
+}
+
+#define FLOAT_FILTER(name, source, target)                                                                   \
+    static void name(const px_taps *taps, const px_pass *pass) { filter_floats(source, target, taps, pass); }
+#define FLOAT_IN(suffix, type) FLOAT_FILTER(float_in_##suffix, type, PX_F32)
+#define FLOAT_OUT(suffix, type) FLOAT_FILTER(float_out_##suffix, PX_F32, type)
+FOR_LANE_TYPES(FLOAT_IN)
+FOR_INTEGER_TYPES(FLOAT_OUT)
+FLOAT_OUT(f16, PX_F16)
+FLOAT_FILTER(float_words, PX_U16, PX_U16)
+#define float_out_f32 float_in_f32

@@ -1,0 +1,71 @@
+/* PX_SINGLE up to the clamp, with the conversions fused where the types allow. */
+
+PX_INLINE void single(px_type type, px_type b_type, char *out, const char *a, const char *b, size_t count,
+                      const px_product_spec *spec) {
+    const vec scale = vf_splat((float)spec->scale), low = vf_splat((float)spec->low), high = vf_splat((float)spec->high);
+    const bool scaled = spec->scale != 1, clamped = spec->low > -INFINITY || spec->high < INFINITY;
+    const int32_t a_zero = spec->a_zero, b_zero = spec->b_zero;
+    const px_quantizer quantizer = spec->quantizer;
+    SWEEP(count, FLOATS, 4, false, {
+        vec x[4], y[4];
+        load_floats(type, x, vectors, a + at * px_width(type), part, a_zero);
+        load_floats(b_type, y, vectors, b + at * px_width(b_type), part, b_zero);
+        EACH(k, vectors) x[k] = vf_mul(x[k], y[k]);
+        if (scaled) EACH(k, vectors) x[k] = vf_mul(x[k], scale);
+        if (clamped) EACH(k, vectors) x[k] = vf_at_most(vf_at_least(x[k], low), high);
+        store_quantized(type, out + at * px_width(type), x, vectors, part, quantizer.rounding, quantizer.zero_point);
+    });
+}
+
+#define SINGLE(name, type, b_type)                                                                           \
+    static void name(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) {   \
+        single(type, b_type, out, a, b, count, spec);                                                        \
+    }
+#define SAME_TYPE(suffix, type) SINGLE(single_##suffix, type, type)
+#define BY_FLOAT(suffix, type) SINGLE(by_float_##suffix, type, PX_F32)
+FOR_LANE_TYPES(SAME_TYPE)
+FOR_INTEGER_TYPES(BY_FLOAT)
+BY_FLOAT(f16, PX_F16)
+#define by_float_f32 single_f32
+
+/* Rounding keeps order, so clamping the stored values equals storing the clamped ones. */
+PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
+    double near = PX_MIN(PX_MAX((float)bound, -512.0f), 512.0f);
+    return v_splat(1, (uint64_t)px_saturate(type, (int64_t)px_rint(near) + zero_point));
+}
+
+/* Products of 8-bit values are exact in float32, so they can be taken as integers first, at half the width. */
+PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) {
+    const int32_t zero_point = spec->quantizer.zero_point;
+    const vec scale = vf_splat((float)spec->scale), out_zero = v_splat16(zero_point);
+    const vec a_zero = v_splat16(spec->a_zero), b_zero = v_splat16(spec->b_zero);
+    const vec low = quantized_bound(type, spec->low, zero_point), high = quantized_bound(type, spec->high, zero_point);
+    SWEEP(count, V_BYTES, 1, false, {
+        vec x = load(a + at, V_BYTES, part), y = load(b + at, V_BYTES, part), words[2], rounded[2];
+        EACH(half, 2) {
+            vec p = v_sub(2, v_widen(type, x, half), a_zero), q = v_sub(2, v_widen(type, y, half), b_zero);
+            EACH(k, 2) rounded[k] = vf_round(vf_mul(vf_from_int(v_mul_wide(PX_I16, p, q, k)), scale));
+            words[half] = v_add_saturated16(v_pack(PX_I16, rounded[0], rounded[1]), out_zero);
+        }
+        store(out + at, v_min(type, v_max(type, v_pack(type, words[0], words[1]), low), high), V_BYTES, part);
+    });
+}
+
+#define QUANTIZED(suffix, type)                                                                              \
+    static void quantized_##suffix(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) { \
+        quantized(type, out, a, b, count, spec);                                                             \
+    }
+FOR_BYTE_TYPES(QUANTIZED)
+
+static void complex_single(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) {
+    const vec conjugation = v_splat32(spec->conjugate ? INT32_MIN : 0);
+    SWEEP(count, FLOATS, 1, false, {
+        vec x[2], y[2];
+        EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part), y[k] = load_nth(b + 8 * at, k, 8 * part);
+        vec p = v_even(4, x[0], x[1]), q = v_odd(4, x[0], x[1]);
+        vec u = v_even(4, y[0], y[1]), v = v_xor(v_odd(4, y[0], y[1]), conjugation);
+        vec real = vf_sub(vf_mul(p, u), vf_mul(q, v)), imaginary = vf_add(vf_mul(p, v), vf_mul(q, u));
+        store_nth(out + 8 * at, v_zip_lo(4, real, imaginary), 0, 8 * part);
+        store_nth(out + 8 * at, v_zip_hi(4, real, imaginary), 1, 8 * part);
+    });
+}

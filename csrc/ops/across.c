@@ -1,0 +1,181 @@
+/* The horizontal pass. Its filters are the vertical pass's; the work here is to line pixels up as vectors. */
+#include "resampler.h"
+
+/* Transposed columns should stay in the first-level cache; past the limit, a filter is too long to transpose. */
+enum { COLUMN_BYTES = 12288, COLUMN_LIMIT = 4 << 20, GATHER_LIMIT = 1 << 24 };
+
+static bool stays_in_place(const px_axis *x) {
+    bool stays = x->taps == 1 && !x->bias;
+    for (int32_t o = 1; stays && o < x->outputs; o++) stays = x->first[o] == x->first[0] + o;
+    return stays;
+}
+
+static bool weights_add_up(const px_axis *x, int32_t one) {
+    const int32_t *weights = x->weights;
+    int32_t misses = 0;
+    for (int32_t o = 0; o < x->outputs; o++) misses |= (weights[2 * o] + weights[2 * o + 1]) ^ one;
+    return !misses;
+}
+
+/* Interleaved pairs of wider pixels would straddle the windows. */
+static bool splits_pairs(const px_resampler *r) { return r->depth.channels >= 3; }
+
+static px_gather_kernel *choose_lerp(const px_resampler *r) {
+    const px_resample_plan *plan = r->plan;
+    if (plan->x.taps > 2 || plan->x.bias) return NULL;
+    if (plan->arithmetic == PX_FLOAT) return splits_pairs(r) ? r->kernels->lerp_split_float : r->kernels->lerp_pairs_float;
+    if (plan->arithmetic == PX_OPENCV) return weights_add_up(&plan->x, 2048) ? r->kernels->lerp_pairs_opencv : NULL;
+    return plan->lerps ? r->kernels->lerp_pairs[plan->source] : NULL;
+}
+
+/* A band fills whole vectors on the way in, and whole blocks on the way out. */
+static size_t transposed_band(const px_resampler *r) {
+    return PX_MAX(r->kernels->vector_bytes / px_width(r->across.source), 16 / px_width(r->across.target));
+}
+
+static px_across_kind choose_kind(px_resampler *r, size_t span) {
+    const px_resample_plan *plan = r->plan;
+    const size_t channels = (size_t)r->depth.channels, vector = r->kernels->vector_bytes;
+    const size_t pixel_bytes = channels * px_width(r->across.source);
+    if (stays_in_place(&plan->x)) return PX_ACROSS_ROW;
+    if (plan->arithmetic == PX_DOUBLE) return PX_ACROSS_PIXELS;
+    const bool can_gather = span * pixel_bytes < GATHER_LIMIT;
+    if (plan->arithmetic == PX_COPY) return can_gather && pixel_bytes < vector ? PX_ACROSS_GATHER : PX_ACROSS_PIXELS;
+    const bool wide = channels >= (plan->arithmetic == PX_FLOAT ? PX_MIN(vector / 4, 8) : vector / 2);
+    r->lerp = choose_lerp(r);
+    if (r->lerp && can_gather && (plan->arithmetic == PX_FLOAT ? !wide : channels < vector)) return PX_ACROSS_GATHER;
+    return wide || (size_t)plan->x.taps * pixel_bytes * transposed_band(r) > COLUMN_LIMIT ? PX_ACROSS_PIXELS : PX_ACROSS_TRANSPOSED;
+}
+
+static bool gather_nearest(const px_resampler *r, px_strip *strip) {
+    const size_t pixel_bytes = (size_t)r->depth.channels * px_width(r->plan->source), pixels = strip->end - strip->begin;
+    int32_t *positions = px_allocate(pixels, sizeof(int32_t));
+    if (!positions) return false;
+    for (size_t i = 0; i < pixels; i++) positions[i] = (r->plan->x.first[strip->begin + i] - strip->origin) * (int32_t)pixel_bytes;
+    bool built = px_gather_elements(&strip->gather, r->kernels, positions, pixels, pixel_bytes, strip->span * pixel_bytes);
+    px_free(positions);
+    return built;
+}
+
+static bool prepare_gathers(px_resampler *r, size_t span, size_t width) {
+    const size_t channels = (size_t)r->depth.channels;
+    const bool floats = r->plan->arithmetic == PX_FLOAT;
+    if (floats && r->across.source != PX_F32) r->staged = px_reserve_rows(r, r->band, 4 * span * channels);
+    if (floats && r->across.target != PX_F32) r->spilled = px_reserve_rows(r, r->band, 4 * width * channels);
+    for (px_strip *strip = r->strips; strip < r->strips + r->strip_count; strip++) {
+        const px_pairs pairs = {&r->plan->x, r->plan->arithmetic, strip->begin, strip->end, channels, strip->origin, splits_pairs(r)};
+        if (!(r->lerp ? px_gather_pairs(&strip->gather, r->kernels, &pairs, strip->span * channels * (floats ? 4 : 1))
+                      : gather_nearest(r, strip)))
+            return false;
+    }
+    return true;
+}
+
+static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
+    const size_t channels = (size_t)r->depth.channels, in = px_width(r->across.source), out = px_width(r->across.target);
+    const size_t outputs = PX_MAX(width * channels, r->kernels->vector_bytes / out);
+    r->band = transposed_band(r);
+    r->column_span = PX_MAX(COLUMN_BYTES / (channels * r->band * in), 3 * (size_t)r->plan->x.taps);
+    r->column_span = PX_MIN(r->column_span, span);
+    r->columns_in = px_reserve(&r->scratch_bytes, PX_MAX(r->column_span * channels * in, 16) * r->band);
+    r->columns_out = px_reserve(&r->scratch_bytes, outputs * out * r->band);
+    r->staged = px_reserve_rows(r, r->band, r->column_span * channels * in);
+    r->spilled = px_reserve_rows(r, r->band, outputs * out);
+}
+
+bool px_prepare_across(px_resampler *r, size_t widest_span, size_t widest_strip) {
+    r->across_kind = choose_kind(r, widest_span);
+    if (r->across_kind == PX_ACROSS_TRANSPOSED) prepare_transposes(r, widest_span, widest_strip);
+    return r->across_kind != PX_ACROSS_GATHER || prepare_gathers(r, widest_span, widest_strip);
+}
+
+static void across_pixels(const px_resampler *r, const px_strip *strip, px_rows rows) {
+    const size_t in = px_width(r->across.source), out = px_width(r->across.target), width = strip->end - strip->begin;
+    const size_t pixels = r->across_kind == PX_ACROSS_ROW ? 1 : width;
+    const size_t lanes = (size_t)r->depth.channels * (r->across_kind == PX_ACROSS_ROW ? width : 1);
+    if (r->plan->arithmetic == PX_COPY) {
+        r->kernels->copy_pixels(&rows, r->plan->x.first + strip->begin, strip->origin, pixels, lanes * in);
+        return;
+    }
+    px_pass pass = {NULL, (ptrdiff_t)(lanes * out), NULL, (ptrdiff_t)(lanes * in), strip->origin, UINT32_MAX, strip->begin, strip->begin + pixels, lanes};
+    for (size_t i = 0; i < rows.count; i++) {
+        pass.source = px_source_row(&rows, i), pass.target = rows.target + (ptrdiff_t)i * rows.target_stride;
+        px_run_filter(&r->across, &pass);
+    }
+}
+
+/* The float kernels gather float32 only. */
+static void across_gathered(const px_resampler *r, const px_strip *strip, const px_rows rows, char *scratch) {
+    static const px_quantizer rounding = {.scale = 1};
+    px_rows inner = rows;
+    if (r->staged.stride) {
+        inner.source = scratch + r->staged.offset, inner.source_stride = r->staged.stride, inner.picks = NULL;
+        for (size_t i = 0; i < rows.count; i++)
+            r->kernels->to_float[r->across.source]((float *)(void *)(scratch + r->staged.offset + i * r->staged.stride),
+                                                   px_source_row(&rows, i), strip->span * (size_t)r->depth.channels, 0);
+    }
+    if (r->spilled.stride) inner.target = scratch + r->spilled.offset, inner.target_stride = r->spilled.stride;
+    (r->lerp ? r->lerp : r->kernels->gather)(&strip->gather, &inner);
+    for (size_t i = 0; r->spilled.stride && i < rows.count; i++)
+        r->kernels->from_float[r->across.target](rows.target + (ptrdiff_t)i * rows.target_stride,
+                                                 (const float *)(void *)(inner.target + i * inner.target_stride), strip->gather.length, &rounding);
+}
+
+static void copy_rows(const px_resampler *r, px_rows rows, size_t bytes) {
+    static const int32_t first = 0;
+    r->kernels->copy_pixels(&rows, &first, 0, 1, bytes);
+}
+
+/* Transposes source pixels low..high of the rows. The kernel needs a whole band of 16-byte rows at least. */
+static void make_columns(const px_resampler *r, px_rows rows, size_t low, size_t high, char *scratch) {
+    const size_t in = px_width(r->across.source), pixel_bytes = (size_t)r->depth.channels * in;
+    const size_t bytes = (high - low) * pixel_bytes, padded = PX_MAX(bytes, 16);
+    rows.source += low * pixel_bytes;
+    if (rows.count < r->band || bytes < padded) {
+        rows.target = scratch + r->staged.offset, rows.target_stride = r->staged.stride;
+        memset(rows.target, 0, r->band * (size_t)r->staged.stride);
+        copy_rows(r, rows, bytes);
+        rows.source = rows.target, rows.source_stride = rows.target_stride;
+    }
+    rows.target = scratch + r->columns_in, rows.target_stride = (ptrdiff_t)(r->band * in), rows.count = r->band;
+    r->kernels->transpose[px_width_slot(in)](&rows, padded / in);
+}
+
+static void make_rows(const px_resampler *r, px_rows rows, size_t elements, char *scratch) {
+    const size_t out = px_width(r->across.target), padded = PX_MAX(elements, r->kernels->vector_bytes / out);
+    const bool direct = elements == padded && rows.count * out >= 16;
+    px_rows columns = {rows.target, rows.target_stride, scratch + r->columns_out, (ptrdiff_t)(r->band * out), NULL, padded};
+    if (!direct) columns.target = scratch + r->spilled.offset, columns.target_stride = r->spilled.stride;
+    r->kernels->transpose[px_width_slot(out)](&columns, PX_MAX(rows.count, 16 / out));
+    rows.source = columns.target, rows.source_stride = columns.target_stride;
+    if (!direct) copy_rows(r, rows, elements * out);
+}
+
+static void across_transposed(const px_resampler *r, const px_strip *strip, px_rows rows, char *scratch) {
+    const px_taps *taps = &r->across.taps;
+    const size_t lanes = (size_t)r->depth.channels * r->band;
+    px_pass pass = {.target_stride = (ptrdiff_t)(lanes * px_width(r->across.target)),
+                    .source = scratch + r->columns_in,
+                    .source_stride = (ptrdiff_t)(lanes * px_width(r->across.source)),
+                    .wrap = UINT32_MAX,
+                    .lanes = lanes};
+    for (pass.begin = strip->begin; pass.begin < strip->end; pass.begin = pass.end) {
+        int32_t low = INT32_MAX, high = 0;
+        for (pass.end = pass.begin; pass.end < strip->end; pass.end++) {
+            int32_t lower = PX_MIN(low, taps->first[pass.end]), higher = PX_MAX(high, taps->first[pass.end] + taps->count[pass.end]);
+            if ((size_t)(higher - lower) > r->column_span) break;
+            low = lower, high = higher;
+        }
+        make_columns(r, rows, (size_t)(low - strip->origin), (size_t)(high - strip->origin), scratch);
+        pass.origin = low;
+        pass.target = scratch + r->columns_out + (pass.begin - strip->begin) * (size_t)pass.target_stride;
+        px_run_filter(&r->across, &pass);
+    }
+    make_rows(r, rows, (strip->end - strip->begin) * (size_t)r->depth.channels, scratch);
+}
+
+void px_across(const px_resampler *r, const px_strip *strip, px_rows rows, char *scratch) {
+    if (r->across_kind == PX_ACROSS_GATHER) across_gathered(r, strip, rows, scratch);
+    else if (r->across_kind == PX_ACROSS_TRANSPOSED) across_transposed(r, strip, rows, scratch);
+    else across_pixels(r, strip, rows);
+}

@@ -1,0 +1,118 @@
+#include "elementwise.h"
+
+#include "gather.h"
+
+/* Below this many elements, a gather's tables cost more than they save. */
+enum { TABLE_WORTHY = 1024 };
+
+/* The innermost one or two axes are a row of pixels; the `outer` ones count the rows. */
+typedef struct {
+    const px_elementwise *operation;
+    const px_operands *operands;
+    int outer;
+    size_t rows, pixels, channels, block;
+    px_reader readers[3];
+    bool dense[3];
+} loop;
+
+static void move_axis(px_operands *o, int arrays, int to, int from) {
+    o->shape[to] = o->shape[from];
+    for (int k = 0; k < arrays; k++) o->strides[k][to] = o->strides[k][from];
+}
+
+static ptrdiff_t magnitude(ptrdiff_t stride) { return stride < 0 ? -stride : stride; }
+
+/* Puts the axes in the target's memory order, drops those of length 1, and joins those that run on from each other. */
+static void simplify(px_operands *o, int arrays) {
+    int kept = 0;
+    for (int axis = 0; axis < o->axes; axis++) {
+        if (o->shape[axis] == 1) continue;
+        const int64_t length = o->shape[axis];
+        ptrdiff_t strides[3];
+        for (int k = 0; k < arrays; k++) strides[k] = o->strides[k][axis];
+        int at = kept++;
+        for (; at && magnitude(o->strides[0][at - 1]) < magnitude(strides[0]); at--) move_axis(o, arrays, at, at - 1);
+        o->shape[at] = length;
+        for (int k = 0; k < arrays; k++) o->strides[k][at] = strides[k];
+    }
+    o->axes = kept > 0;
+    for (int axis = 1; axis < kept; axis++) {
+        bool joins = true;
+        for (int k = 0; k < arrays; k++) joins &= o->strides[k][o->axes - 1] == o->strides[k][axis] * o->shape[axis];
+        if (joins) o->shape[axis] *= o->shape[o->axes - 1];
+        else o->axes++;
+        move_axis(o, arrays, o->axes - 1, axis);
+    }
+}
+
+static void run_row(const loop *l, size_t row, size_t begin, size_t end, const char *held[3], char *scratch) {
+    const px_elementwise *op = l->operation;
+    char *starts[3] = {l->operands->data[0], l->operands->data[1], l->operands->data[op->inputs]};
+    for (int axis = l->outer - 1; axis >= 0; axis--) {
+        const size_t length = (size_t)l->operands->shape[axis], at = axis ? row % length : row;
+        for (int k = 0; k <= op->inputs; k++) starts[k] += (ptrdiff_t)at * l->operands->strides[k][axis];
+        if (axis) row /= length;
+    }
+    for (size_t x = begin, count; x < end; x += count) {
+        char *out = starts[0] + x * l->channels * op->widths[0];
+        const char *in[3] = {NULL};
+        /* A short first block lines the stores up with cache lines. */
+        const size_t to_line = -(uintptr_t)out % PX_CACHE_LINE / op->widths[0];
+        count = PX_MIN(l->block, end - x);
+        if (x == begin && to_line && l->channels == 1 && count * op->widths[0] >= PX_BLOCK_BYTES) count = to_line;
+        for (int k = 1; k <= op->inputs; k++) {
+            const px_reader *reader = &l->readers[k];
+            const char *from = in[k] = starts[k] + (ptrdiff_t)x * reader->pattern.pixel_stride;
+            if (!op->apply) px_read(reader, out, from, count);
+            if (!op->apply || l->dense[k]) continue;
+            char *block = scratch + (k + 1) * PX_BLOCK_BYTES;
+            /* What repeats along the row is laid out once. */
+            if (reader->pattern.pixel_stride) px_read(reader, block, from, count);
+            else if (held[k] != from) px_read(reader, block, held[k] = from, PX_MIN(l->block, l->pixels));
+            in[k] = block;
+        }
+        if (op->apply) op->apply(op->context, out, in[1], in[2], count * l->channels, scratch);
+    }
+}
+
+static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
+    const loop *l = context;
+    const size_t begin = px_share(l->rows * l->pixels, task, tasks), end = px_share(l->rows * l->pixels, task + 1, tasks);
+    const char *held[3] = {NULL};
+    PX_EACH_IMAGE(begin, end, l->pixels, run_row(l, image, top, bottom, held, scratch))
+}
+
+px_status px_for_elements(const px_elementwise *op, px_operands *o) {
+    size_t widest = op->staged_width, moved = 0;
+    for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]), moved += op->widths[k];
+    simplify(o, op->inputs + 1);
+    const int last = o->axes - 1;
+    /* A short innermost axis becomes the channels of a pixel, so that blocks stay long. */
+    const bool short_axis = last >= 1 && (size_t)o->shape[last] * widest <= PX_BLOCK_BYTES / 2 &&
+                            o->strides[0][last - 1] == o->shape[last] * (ptrdiff_t)op->widths[0];
+    const int pixel_axis = last - short_axis;
+    loop l = {.operation = op, .operands = o, .outer = pixel_axis, .rows = 1};
+    l.pixels = last < 0 ? 1 : (size_t)o->shape[pixel_axis], l.channels = short_axis ? (size_t)o->shape[last] : 1;
+    l.block = PX_BLOCK_BYTES / (l.channels * widest);
+    if (l.block > PX_CACHE_LINE) l.block -= l.block % PX_CACHE_LINE;
+    for (int axis = 0; axis < l.outer; axis++) l.rows *= (size_t)o->shape[axis];
+    const size_t elements = l.rows * l.pixels * l.channels;
+
+    bool ready = true, all_dense = !op->staged_width;
+    for (int k = 1; k <= op->inputs; k++) {
+        const px_pattern pattern = {op->widths[k], l.channels, last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
+                                    short_axis ? o->strides[k][last] : 0, NULL};
+        const bool worthy = elements >= TABLE_WORTHY && (pattern.pixel_stride || l.rows * l.channels * l.block >= TABLE_WORTHY);
+        all_dense &= l.dense[k] = px_is_dense(&pattern);
+        ready &= px_reader_init(&l.readers[k], op->kernels, pattern, worthy ? PX_MIN(l.block, l.pixels) : 0);
+    }
+    if (all_dense || !op->apply) l.block = l.pixels;
+    px_status status = ready ? px_parallel(run_share, &l, (double)elements * (double)moved, 4 * PX_BLOCK_BYTES) : PX_NO_MEMORY;
+    for (int k = 1; k <= op->inputs; k++) px_gather_free(&l.readers[k].gather);
+    return status;
+}
+
+px_status px_copy(px_operands *operands, size_t item_bytes) {
+    const px_elementwise copy = {.kernels = px_active_kernels(), .inputs = 1, .widths = {item_bytes, item_bytes}};
+    return px_for_elements(&copy, operands);
+}

@@ -1,0 +1,162 @@
+/* Making a plan ready to run: kernels, strips and scratch memory. */
+#include <stdlib.h>
+
+#include "resampler.h"
+
+/* The most bytes in a row between the passes, and in a band of rows that could be shorter. */
+enum { STRIP_BYTES = 16384, BAND_BYTES = 8192 };
+
+static px_filter_kernel *choose_kernel(const px_kernels *kernels, px_arithmetic arithmetic, px_type source, px_type target) {
+    if (arithmetic == PX_COPY || arithmetic == PX_DOUBLE) return NULL;
+    if (arithmetic == PX_FLOAT)
+        return target == PX_F32 ? kernels->float_in[source] : source == PX_F32 ? kernels->float_out[target] : kernels->float_words;
+    return target == PX_I16 ? kernels->fixed_in[source] : source == PX_I16 ? kernels->fixed_out[target] : kernels->fixed_bytes;
+}
+
+static bool pack_weights(px_filter *filter, const px_axis *axis) {
+    const bool split = filter->source == filter->target;
+    const size_t taps = (size_t)axis->taps, stride = px_round_up(taps, 2), total = (size_t)axis->outputs * stride;
+    int16_t *high = filter->packed = px_allocate(total, split ? 4 : 2);
+    if (!high) return false;
+    memset(high, 0, total * (split ? 4 : 2));
+    /* Rows that need no padding are copied as one. */
+    const size_t rows = taps == stride ? 1 : (size_t)axis->outputs, length = taps == stride ? total : taps;
+    for (size_t row = 0; row < rows; row++) {
+        const int32_t *from = (const int32_t *)axis->weights + row * taps;
+        int16_t *to = high + row * stride;
+        for (size_t t = 0; t < length; t++) to[t] = (int16_t)(from[t] >> (split ? PX_LOW_BITS : 0));
+        for (size_t t = 0; split && t < length; t++) to[total + t] = (int16_t)(from[t] & ((1 << PX_LOW_BITS) - 1));
+    }
+    filter->taps.weights = high, filter->taps.low_weights = high + total, filter->taps.stride = stride;
+    return true;
+}
+
+static bool prepare_filter(px_resampler *r, px_filter *filter, const px_axis *axis, bool first_pass) {
+    const px_resample_plan *plan = r->plan;
+    filter->source = first_pass ? plan->source : plan->middle;
+    filter->target = first_pass ? plan->middle : plan->result;
+    filter->taps = (px_taps){axis->first, axis->count, axis->weights, axis->bias, NULL, (size_t)axis->taps, axis->shift, axis->rounder};
+    filter->kernel = choose_kernel(r->kernels, plan->arithmetic, filter->source, filter->target);
+    return (plan->arithmetic != PX_FIXED && plan->arithmetic != PX_OPENCV) || pack_weights(filter, axis);
+}
+
+static void choose_lerp_rows(px_resampler *r) {
+    const px_resample_plan *plan = r->plan;
+    if (plan->arithmetic == PX_OPENCV) r->down.kernel = r->kernels->lerp_rows_opencv;
+    else if (plan->lerps && !plan->y.bias) r->down.kernel = r->kernels->lerp_rows[plan->result];
+}
+
+/* Strips are equal, and whole cache lines of the target where they are wide enough. */
+static bool cut_strips(px_resampler *r, size_t *widest_span, size_t *widest_strip) {
+    const px_resample_plan *plan = r->plan;
+    const size_t outputs = (size_t)plan->x.outputs, pixel_bytes = (size_t)r->depth.channels * px_width(plan->middle);
+    const size_t middle_pixels = plan->vertical_first ? (size_t)plan->width : outputs;
+    size_t width = px_divide_up(outputs, px_divide_up(middle_pixels * pixel_bytes, STRIP_BYTES));
+    if (width > PX_CACHE_LINE) width = px_round_up(width, PX_CACHE_LINE);
+    r->strips = calloc(px_divide_up(outputs, width), sizeof(px_strip));
+    if (!r->strips) return false;
+    *widest_span = 0, *widest_strip = PX_MIN(width, outputs);
+    for (size_t begin = 0; begin < outputs; begin += width) {
+        px_strip *strip = &r->strips[r->strip_count++];
+        int32_t high;
+        strip->begin = begin, strip->end = PX_MIN(begin + width, outputs);
+        px_samples_read(&r->across.taps, strip->begin, strip->end, &strip->origin, &high);
+        strip->span = (size_t)(high - strip->origin);
+        *widest_span = PX_MAX(*widest_span, strip->span);
+    }
+    return true;
+}
+
+/* When two taps shrink an image, many of its rows are never read. */
+static bool skip_unused_rows(px_resampler *r) {
+    const px_axis *y = &r->plan->y;
+    const size_t outputs = (size_t)y->outputs;
+    r->used = px_allocate(outputs, 3 * sizeof(int32_t));
+    if (!r->used) return false;
+    int32_t *first = r->used + 2 * outputs, count = 0, next = 0;
+    for (size_t o = 0; o < outputs; o++) {
+        for (next = PX_MAX(next, y->first[o]); next < y->first[o] + y->count[o]; next++) r->used[count++] = next;
+        first[o] = count - (next - y->first[o]);
+    }
+    r->down.taps.first = first;
+    return true;
+}
+
+static bool prepare_ring(px_resampler *r) {
+    const px_axis *y = &r->plan->y;
+    if (y->taps <= 2 && y->outputs < r->plan->height && r->across_kind != PX_ACROSS_TRANSPOSED && !skip_unused_rows(r)) return false;
+    int32_t highest = 0, reach = 0;
+    for (int32_t o = 0; o < y->outputs; o++) {
+        highest = PX_MAX(highest, r->down.taps.first[o] + y->count[o]);
+        reach = PX_MAX(reach, highest - r->down.taps.first[o]);
+    }
+    for (r->ring = r->band; r->ring < r->band + (size_t)reach - 1;) r->ring *= 2;
+    const bool follows_wrap = y->taps <= 2 && !y->bias && (r->plan->arithmetic != PX_FIXED || r->plan->lerps);
+    r->mirrored = follows_wrap ? 0 : (size_t)y->taps - 1;
+    return true;
+}
+
+static double estimate_work(const px_resampler *r) {
+    const px_resample_plan *plan = r->plan;
+    const double height = plan->y.outputs, width = plan->x.outputs;
+    const double rows_read = PX_MIN(plan->height, height * plan->y.taps);
+    const double products = plan->vertical_first ? height * ((double)plan->width * plan->y.taps + width * plan->x.taps)
+                                                 : width * (rows_read * plan->x.taps + height * plan->y.taps);
+    const double moved = rows_read * plan->width + height * width;
+    return (double)(r->depth.items * r->depth.planes * r->depth.channels) * (double)px_width(plan->source) * (moved + products / 4);
+}
+
+static bool prepare(px_resampler *r, const px_store_spec *store) {
+    const px_resample_plan *plan = r->plan;
+    const size_t channels = (size_t)r->depth.channels;
+    size_t span, strip;
+    if (!prepare_filter(r, &r->down, &plan->y, plan->vertical_first) || !prepare_filter(r, &r->across, &plan->x, !plan->vertical_first) ||
+        !cut_strips(r, &span, &strip))
+        return false;
+    choose_lerp_rows(r);
+    const size_t middle_bytes = (plan->vertical_first ? span : strip) * channels * px_width(plan->middle);
+    for (r->band = 2; 2 * r->band * PX_MAX(middle_bytes, PX_CACHE_LINE) <= BAND_BYTES;) r->band *= 2;
+    if (!px_prepare_across(r, span, strip) || !px_prepare_store(r, store, strip)) return false;
+    if (plan->arithmetic != PX_COPY) {
+        if (!plan->vertical_first && !prepare_ring(r)) return false;
+        r->middle = px_reserve_rows(r, plan->vertical_first ? r->band : r->ring + r->mirrored, middle_bytes);
+    }
+    if (r->store.active) r->finished = px_reserve_rows(r, r->band, strip * channels * px_width(plan->result));
+    r->work = estimate_work(r);
+    return true;
+}
+
+px_resampler *px_resampler_new(const px_resample_plan *plan, px_depth depth, const px_store_spec *store) {
+    px_resampler *r = calloc(1, sizeof *r);
+    if (!r) return NULL;
+    r->kernels = px_active_kernels(), r->plan = plan, r->depth = depth;
+    if (prepare(r, store)) return r;
+    px_resampler_free(r);
+    return NULL;
+}
+
+void px_resampler_free(px_resampler *r) {
+    if (!r) return;
+    for (size_t i = 0; i < r->strip_count; i++) px_gather_free(&r->strips[i].gather);
+    px_free_store(&r->store);
+    px_free(r->down.packed), px_free(r->across.packed), px_free(r->used);
+    free(r->strips), free(r);
+}
+
+const char *px_resampler_kernel(const px_resampler *r) {
+    static const char *const names[][4] = {
+        [PX_COPY] = {"copy_rows", "copy_pixels", "copy_gather"},
+        [PX_FIXED] = {"fixed_rows", "fixed_pixels", "fixed_gather", "fixed_transposed"},
+        [PX_OPENCV] = {"opencv_rows", "opencv_pixels", "opencv_gather", "opencv_transposed"},
+        [PX_FLOAT] = {"float_rows", "float_pixels", "float_gather", "float_transposed"},
+        [PX_DOUBLE] = {"double_scalar", "double_scalar"},
+    };
+    return names[r->plan->arithmetic][r->across_kind];
+}
+
+size_t px_resampler_bytes(const px_resampler *r) {
+    /* Packed weights and the list of rows come to no more than the plan's own tables. */
+    size_t bytes = r->plan->bytes + r->table_bytes;
+    for (size_t i = 0; i < r->strip_count; i++) bytes += px_gather_bytes(&r->strips[i].gather, r->kernels);
+    return bytes;
+}

@@ -1,0 +1,106 @@
+/* A plan made ready for one layout and instruction set.
+ *
+ * An image is cut into vertical strips, and a strip is worked through in bands of a few rows, so that what lies
+ * between the two passes stays in cache. resampler.c sets this up, resample.c walks the bands, across.c is the
+ * horizontal pass and store.c the way out. */
+#ifndef PX_OPS_RESAMPLER_H
+#define PX_OPS_RESAMPLER_H
+
+#include "gather.h"
+
+/* How the horizontal pass fills its vectors. */
+typedef enum {
+    PX_ACROSS_ROW,       /* nothing moves sideways: a row is one long pixel */
+    PX_ACROSS_PIXELS,    /* with the channels of a pixel */
+    PX_ACROSS_GATHER,    /* one or two taps, by table lookup */
+    PX_ACROSS_TRANSPOSED /* with the same pixel of a band's rows */
+} px_across_kind;
+
+typedef struct {
+    size_t begin, end; /* output pixels */
+    int32_t origin;    /* the first source pixel that they read */
+    size_t span;
+    px_gather gather;
+} px_strip;
+
+typedef struct {
+    px_taps taps;
+    px_type source, target;
+    px_filter_kernel *kernel; /* NULL for PX_DOUBLE */
+    int16_t *packed;          /* owns the integer weights */
+} px_filter;
+
+typedef struct {
+    bool active, planar;
+    px_type source, type;
+    px_quantizer quantizer;
+    int32_t *order; /* one per channel or plane, or NULL */
+    float *gain;    /* owns the offsets too; NULL if values stay */
+    px_affine affine;
+    px_reader reader;
+    size_t reordered, floats, converted; /* offsets into scratch */
+} px_store;
+
+/* A block of scratch rows. */
+typedef struct {
+    size_t offset;
+    ptrdiff_t stride;
+} px_buffer;
+
+struct px_resampler {
+    const px_kernels *kernels;
+    const px_resample_plan *plan;
+    px_depth depth;
+    px_filter down, across;
+    px_across_kind across_kind;
+    px_gather_kernel *lerp;
+    px_strip *strips;
+    size_t strip_count;
+    size_t band; /* rows */
+
+    /* With the horizontal pass first, its results go round a ring. Only the source rows in `used` (all if NULL)
+     * pass through it, and down.taps.first counts those. `mirrored` rows are repeated past the ring's end. */
+    size_t ring, mirrored;
+    int32_t *used;
+
+    size_t column_span; /* source pixels transposed at a time */
+    px_buffer middle, staged, spilled, finished;
+    size_t columns_in, columns_out, scratch_bytes, table_bytes;
+    px_store store;
+    double work;
+};
+
+PX_INLINE void px_run_filter(const px_filter *filter, const px_pass *pass) {
+    if (filter->kernel) filter->kernel(&filter->taps, pass);
+    else px_filter_double(&filter->taps, pass, filter->source, filter->target);
+}
+
+/* The source samples that outputs begin..end read, as low..high. Trimmed zero weights make `first` step back at times. */
+PX_INLINE void px_samples_read(const px_taps *taps, size_t begin, size_t end, int32_t *low, int32_t *high) {
+    int32_t lowest = INT32_MAX, highest = 0;
+    for (size_t o = begin; o < end; o++) {
+        lowest = PX_MIN(lowest, taps->first[o]);
+        highest = PX_MAX(highest, taps->first[o] + taps->count[o]);
+    }
+    *low = lowest, *high = highest;
+}
+
+/* Rows are padded to cache lines, and off the strides at which they would evict each other. */
+PX_INLINE px_buffer px_reserve_rows(px_resampler *r, size_t rows, size_t row_bytes) {
+    size_t stride = px_round_up(row_bytes, PX_CACHE_LINE);
+    if (stride % 512 == 0) stride += PX_CACHE_LINE;
+    return (px_buffer){px_reserve(&r->scratch_bytes, rows * stride), (ptrdiff_t)stride};
+}
+
+/* Picks the kind of horizontal pass, which may change the band, and builds its tables. */
+bool px_prepare_across(px_resampler *resampler, size_t widest_span, size_t widest_strip);
+/* Filters up to a band of rows. Their source starts at the strip's origin. */
+void px_across(const px_resampler *resampler, const px_strip *strip, px_rows rows, char *scratch);
+
+bool px_prepare_store(px_resampler *resampler, const px_store_spec *spec, size_t widest_strip);
+void px_free_store(px_store *store);
+/* `target` is where the row's first channel goes. */
+void px_store_row(const px_resampler *resampler, const px_resample_job *job, size_t plane, char *target,
+                  const char *row, size_t pixels, char *scratch);
+
+#endif

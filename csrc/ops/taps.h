@@ -1,0 +1,38 @@
+/* The weights of one axis in float64, before the plan picks an arithmetic for them. */
+#ifndef PX_OPS_TAPS_H
+#define PX_OPS_TAPS_H
+
+#include "runtime.h"
+
+/* Output o is the sum of weights[o * stride + t] * sample[first[o] + t] over t < count[o], plus outside[o] times
+ * the border value. Every sample is inside the image, and the weights at either end are not zero. */
+typedef struct {
+    int32_t *first, *count;
+    double *weights, *outside;
+    size_t stride;
+    int32_t taps;   /* the largest count */
+    double largest; /* the largest size of a weight */
+    bool bordered;  /* some outside weight is not zero */
+} px_exact_taps;
+
+/* `first` and `count` are the caller's. Allocates `weights`, which `outside` shares; false without memory. */
+bool px_fill_taps(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *extent);
+void px_fill_nearest(int32_t *picks, const px_resample_spec *spec, const px_extent *extent);
+
+/* A sample position, as a pixel and a fraction from 0 to 1. */
+typedef struct {
+    int64_t pixel;
+    double fraction;
+} px_position;
+
+/* How the presets depart from exact arithmetic. Those that return false leave the exact answer standing. */
+void px_preset_nearest(int32_t *picks, const px_resample_spec *spec, const px_extent *extent);
+bool px_preset_position(px_position *position, const px_resample_spec *spec, const px_extent *extent, int32_t o);
+/* The pixels whose plain mean a preset's area is. */
+bool px_preset_box(int64_t *first, int64_t *count, const px_resample_spec *spec, const px_extent *extent, int32_t o);
+bool px_preset_area_is_linear(const px_resample_spec *spec);
+bool px_preset_vertical_first(const px_resample_spec *spec);
+/* Fills an axis of two taps with OpenCV's 11-bit weights. */
+void px_preset_opencv_axis(px_axis *axis, const px_resample_spec *spec, const px_extent *extent);
+
+#endif

@@ -1,0 +1,77 @@
+/* What the processor can do, and its floating-point mode. */
+#include "platform.h"
+
+#if PX_X86_64
+#include <immintrin.h>
+
+#ifdef _MSC_VER
+#include <intrin.h>
+static void query(int leaf, uint32_t registers[4]) { __cpuidex((int *)registers, leaf, 0); }
+static uint64_t saved_registers(void) { return _xgetbv(0); }
+#else
+#include <cpuid.h>
+static void query(int leaf, uint32_t r[4]) { __cpuid_count(leaf, 0, r[0], r[1], r[2], r[3]); }
+static uint64_t saved_registers(void) {
+    uint32_t low, high;
+    __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return low;
+}
+#endif
+
+static bool all_of(uint64_t bits, uint64_t wanted) { return (bits & wanted) == wanted; }
+
+bool px_cpu_has_avx2(void) {
+    enum { OSXSAVE = 1 << 27, AVX = 1 << 28, F16C = 1 << 29, AVX2 = 1 << 5, YMM_STATE = 0x06 };
+    uint32_t highest[4], basic[4], extended[4];
+    query(0, highest), query(1, basic), query(7, extended);
+    return highest[0] >= 7 && all_of(basic[2], OSXSAVE | AVX | F16C) && all_of(saved_registers(), YMM_STATE) &&
+           all_of(extended[1], AVX2);
+}
+
+bool px_cpu_has_avx512(void) {
+    enum { VBMI = 1 << 1, VNNI = 1 << 11, ZMM_STATE = 0xe0 };
+    const uint32_t f_bw_vl = 1u << 16 | 1u << 30 | 1u << 31;
+    uint32_t extended[4];
+    query(7, extended);
+    return px_cpu_has_avx2() && all_of(saved_registers(), ZMM_STATE) && all_of(extended[1], f_bw_vl) &&
+           all_of(extended[2], VBMI | VNNI);
+}
+
+enum { MODE_BITS = 0xe040 }; /* flush to zero, rounding, and denormals as zero */
+static uint64_t read_mode(void) { return _mm_getcsr(); }
+static void write_mode(uint64_t mode) { _mm_setcsr((unsigned)mode); }
+void px_pause(void) { _mm_pause(); }
+
+#elif PX_ARM64
+enum { MODE_BITS = 0x5c80000 }; /* alternative float16, flush to zero, rounding, and flush float16 to zero */
+#ifdef _MSC_VER
+#include <intrin.h>
+static uint64_t read_mode(void) { return (uint64_t)_ReadStatusReg(ARM64_FPCR); }
+static void write_mode(uint64_t mode) { _WriteStatusReg(ARM64_FPCR, (__int64)mode); }
+void px_pause(void) { __yield(); }
+#else
+static uint64_t read_mode(void) {
+    uint64_t mode;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+}
+static void write_mode(uint64_t mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode)); }
+void px_pause(void) { __asm__ volatile("yield"); }
+#endif
+
+#else
+enum { MODE_BITS = 0 };
+static uint64_t read_mode(void) { return 0; }
+static void write_mode(uint64_t mode) { (void)mode; }
+void px_pause(void) {}
+#endif
+
+uint64_t px_enter_ieee_mode(void) {
+    uint64_t saved = read_mode();
+    if (saved & MODE_BITS) write_mode(saved & ~(uint64_t)MODE_BITS);
+    return saved;
+}
+
+void px_leave_ieee_mode(uint64_t saved) {
+    if (saved & MODE_BITS) write_mode(saved);
+}

@@ -1,0 +1,110 @@
+/* The thread pool. A caller offers seats at its job and starts on it at once; it waits only for workers that took a
+ * seat, so a slow or missing worker costs nothing. A caller that finds the pool in use works alone. */
+#include "runtime.h"
+
+/* Below this much work, a thread costs more to wake than it saves. */
+#define WORK_PER_THREAD 524288.0
+#define SPIN_SECONDS 50e-6
+enum { TASKS_PER_THREAD = 4, SEAT = 1 << 16, LARGEST_KEPT_SCRATCH = 32 << 20 };
+
+typedef struct {
+    px_task *task;
+    void *context;
+    size_t tasks, scratch_stride;
+    char *scratch;
+    px_atomic next;
+} job;
+
+static px_atomic thread_limit = {1};
+static px_atomic in_use, sleepers;
+static px_atomic attendance; /* free seats * SEAT + workers at the job */
+static job *offered;         /* these two belong to whoever set in_use */
+static size_t workers;
+
+void px_set_threads(int threads) { px_atomic_swap(&thread_limit, threads); }
+int px_get_threads(void) { return (int)px_atomic_load(&thread_limit); }
+
+static void work_on(job *job, size_t seat) {
+    uint64_t mode = px_enter_ieee_mode();
+    for (size_t task; (task = (size_t)px_atomic_add(&job->next, 1)) < job->tasks;)
+        job->task(job->context, task, job->tasks, job->scratch + seat * job->scratch_stride);
+    px_leave_ieee_mode(mode);
+}
+
+static bool seat_is_free(void) { return px_atomic_load(&attendance) >= SEAT; }
+
+static void wake_if_needed(void) {
+    if (seat_is_free() && px_atomic_load(&sleepers)) px_wake_one();
+}
+
+static void await_seat(void) {
+    for (double deadline = px_seconds() + SPIN_SECONDS; px_seconds() < deadline; px_pause())
+        if (seat_is_free()) return;
+    px_atomic_add(&sleepers, 1);
+    px_sleep_until(seat_is_free);
+    px_atomic_add(&sleepers, -1);
+}
+
+static void worker(void) {
+    for (;;) {
+        await_seat();
+        int64_t seen = px_atomic_load(&attendance);
+        if (seen < SEAT || !px_atomic_replace(&attendance, seen, seen - SEAT + 1)) continue;
+        /* Workers wake each other, two apiece, which keeps the system calls off the caller. */
+        wake_if_needed(), wake_if_needed();
+        work_on(offered, (size_t)(seen / SEAT));
+        px_atomic_add(&attendance, -1);
+    }
+}
+
+static void forget_workers(void) {
+    in_use.value = sleepers.value = attendance.value = 0;
+    workers = 0;
+}
+
+void px_start(void) { px_after_fork(forget_workers); }
+
+static void work_with_pool(job *job, size_t helpers) {
+    while (workers < helpers && px_start_thread(worker)) workers++;
+    offered = job;
+    px_atomic_swap(&attendance, (int64_t)helpers * SEAT);
+    wake_if_needed();
+    work_on(job, 0);
+    for (int64_t seen = px_atomic_load(&attendance), spins = 0; seen; seen = px_atomic_load(&attendance)) {
+        if (seen >= SEAT) px_atomic_replace(&attendance, seen, seen % SEAT);
+        else if (++spins < 2000) px_pause();
+        else px_yield();
+    }
+}
+
+/* One block of scratch memory is kept between jobs: fresh pages would cost more than a small job. Its first cache
+ * line holds its size. */
+static px_atomic kept_scratch;
+
+static size_t *take_scratch(size_t threads, size_t stride) {
+    size_t *block = (size_t *)(intptr_t)px_atomic_swap(&kept_scratch, 0);
+    if (block && *block / threads >= stride) return block;
+    px_free(block);
+    block = px_allocate(threads, stride + PX_CACHE_LINE);
+    if (block) *block = threads * stride;
+    return block;
+}
+
+static void return_scratch(size_t *block) {
+    if (*block > LARGEST_KEPT_SCRATCH || !px_atomic_replace(&kept_scratch, 0, (int64_t)(intptr_t)block)) px_free(block);
+}
+
+px_status px_parallel(px_task *task, void *context, double work, size_t scratch_bytes) {
+    double wanted = work / WORK_PER_THREAD, limit = px_get_threads();
+    size_t threads = (size_t)PX_MIN(wanted, limit), stride = px_round_up(scratch_bytes, PX_CACHE_LINE);
+    if (threads < 2 || !px_atomic_replace(&in_use, 0, 1)) threads = 1;
+    size_t *block = take_scratch(threads, stride);
+    if (block) {
+        job job = {task, context, threads > 1 ? threads * TASKS_PER_THREAD : 1, stride, (char *)block + PX_CACHE_LINE, {0}};
+        if (threads > 1) work_with_pool(&job, threads - 1);
+        else work_on(&job, 0);
+        return_scratch(block);
+    }
+    if (threads > 1) px_atomic_swap(&in_use, 0);
+    return block ? PX_OK : PX_NO_MEMORY;
+}

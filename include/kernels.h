@@ -1,0 +1,143 @@
+/* The kernel table. Kernels see pointers and counts, allocate nothing, and touch no byte outside their rows.
+ * Strides are in bytes; nothing needs alignment. */
+#ifndef PX_KERNELS_H
+#define PX_KERNELS_H
+
+#include "scalar.h"
+
+/* Fraction bits of two-tap weights, and of 8-bit samples between the two passes. */
+enum { PX_LERP_BITS = 14, PX_MIDDLE_BITS = 6 };
+/* Weights too wide for int16 are applied as high * 2^PX_LOW_BITS + low. */
+enum { PX_LOW_BITS = 11 };
+
+/* Row i of the target comes from row picks[i] of the source, or from row i when there are no picks. */
+typedef struct {
+    char *target;
+    ptrdiff_t target_stride;
+    const char *source;
+    ptrdiff_t source_stride;
+    const int32_t *picks;
+    size_t count;
+} px_rows;
+
+PX_INLINE const char *px_source_row(const px_rows *rows, size_t i) {
+    return rows->source + (rows->picks ? rows->picks[i] : (ptrdiff_t)i) * rows->source_stride;
+}
+
+/* Any rearrangement of a row's bytes, as table lookups: each gathered vector is merged from `windows` shuffles of
+ * short stretches of the source. The last step of a row is pulled back to end with the row. */
+typedef struct {
+    uint8_t *shuffles;
+    int32_t *offsets;
+    void *weights; /* one vector per gathered vector, for the kernels that blend pairs */
+    size_t vectors, source_bytes;
+    size_t length; /* elements in a target row; bytes for plain gathers */
+    int windows;
+} px_gather;
+enum { PX_GATHER_ZERO = INT32_MAX }; /* the position of a byte that reads as zero */
+
+/* A px_axis as kernels take it: integer weights are int16, padded to pairs. */
+typedef struct {
+    const int32_t *first, *count;
+    const void *weights, *bias;
+    const int16_t *low_weights;
+    size_t stride; /* weights per output */
+    int32_t shift, rounder;
+} px_taps;
+
+/* Filters lines of `lanes` elements: rows in a vertical pass, pixels in a horizontal one. Output `begin` goes to
+ * the first target line, and sample i is source line (i - origin) & wrap. Only two-tap filters may straddle a wrap. */
+typedef struct {
+    char *target;
+    ptrdiff_t target_stride;
+    const char *source;
+    ptrdiff_t source_stride;
+    int32_t origin;
+    uint32_t wrap;
+    size_t begin, end, lanes;
+} px_pass;
+
+/* One pooled row, as `pixels` runs of `lanes`. Tap (i, j) of a lane lies at rows[i] + columns[j]; when `halving`,
+ * lanes are two elements apart. Its index is base + origins[lane] + pixel * pixel_step + i * row_step + j * column_step. */
+typedef struct {
+    char *values, *indices;
+    const char *const *rows;
+    const ptrdiff_t *columns;
+    size_t row_count, column_count, pixels, lanes;
+    ptrdiff_t pixel_stride;
+    bool halving, wide_indices;
+    const uint32_t *origins;
+    uint32_t pixel_step, row_step, column_step;
+    int64_t base;
+} px_pool_row;
+
+/* The inverse, for windows that tile the target. Tap (i, j) lies at target + i * row_stride + j * column_stride;
+ * when `doubling`, there are two columns and lanes are two elements apart. */
+typedef struct {
+    const char *values, *indices;
+    char *target;
+    ptrdiff_t row_stride, column_stride, pixel_stride;
+    size_t row_count, column_count, pixels, lanes;
+    bool doubling, wide_indices;
+    const uint32_t *origins;
+    uint32_t pixel_step, row_step, column_step, base;
+    uint64_t gap;
+} px_unpool_row;
+
+/* ((value + snap) - snap) * gain + offset. Gain and offset hold one number each when `uniform`, else one per element. */
+typedef struct {
+    const float *gain, *offset;
+    float snap;
+    bool uniform;
+} px_affine;
+
+typedef void px_gather_kernel(const px_gather *gather, const px_rows *rows);
+typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);
+typedef void px_product_kernel(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec);
+
+/* Arrays of kernels are indexed by px_type, or by px_width_slot where they only move data. */
+typedef struct {
+    const char *isa;
+    size_t vector_bytes, gather_bytes, pair_run; /* see simd/portable.h */
+
+    /* Fills the tables so that gathered byte i is source byte positions[i]. False if they need more windows. */
+    bool (*cover)(const px_gather *gather, const int32_t *positions);
+    px_gather_kernel *gather;
+    /* Target pixel x is source pixel picks[x] - origin. */
+    void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels, size_t pixel_bytes);
+    void (*spread[4])(char *target, const char *source, ptrdiff_t source_stride, size_t pixels, size_t lanes);
+    /* Needs vector_bytes / width rows and 16 / width columns, at least. */
+    void (*transpose[3])(const px_rows *rows, size_t columns);
+
+    /* Two taps: gathered pairs along x, and 16-bit arithmetic along y. */
+    px_gather_kernel *lerp_pairs[2], *lerp_pairs_opencv, *lerp_pairs_float, *lerp_split_float;
+    px_filter_kernel *lerp_rows[2], *lerp_rows_opencv;
+    /* Any taps: into the middle type, out of it, and with no wider type between. */
+    px_filter_kernel *fixed_in[2], *fixed_out[2], *fixed_bytes;
+    px_filter_kernel *float_in[PX_LANE_TYPES], *float_out[PX_LANE_TYPES], *float_words;
+
+    void (*to_float[PX_LANE_TYPES])(float *target, const char *source, size_t count, int32_t zero_point);
+    void (*from_float[PX_LANE_TYPES])(char *target, const float *source, size_t count, const px_quantizer *quantizer);
+    void (*to_int16[2])(char *target, const char *source, size_t count);
+    void (*normalise[PX_LANE_TYPES])(char *target, const char *source, size_t count, px_affine affine);
+
+    void (*pool[PX_LANE_TYPES])(const px_pool_row *row); /* none for float16 */
+    void (*pool_indexed)(const px_pool_row *row);        /* float32 */
+    bool (*unpool[3])(const px_unpool_row *row);         /* false if an index is outside its window */
+
+    px_product_kernel *exact[4];               /* operands of that type */
+    px_product_kernel *quantized[2];           /* all three of that type, nearest even, no overflow of int32 */
+    px_product_kernel *single[PX_LANE_TYPES];  /* all three of that type */
+    px_product_kernel *by_float[PX_LANE_TYPES]; /* b is float32 */
+    px_product_kernel *complex_single;
+    void (*activate)(char *values, size_t count, const px_product_spec *spec);
+} px_kernels;
+
+extern const px_kernels px_portable_kernels, px_avx2_kernels, px_avx512_kernels, px_neon_kernels;
+
+/* Scalar kernels, for int32 and float64 and for what vector lanes cannot hold. */
+void px_filter_double(const px_taps *taps, const px_pass *pass, px_type source, px_type target);
+px_product_kernel px_exact_product, px_precise_product, px_precise_complex_product;
+void px_activate_doubles(double *values, size_t count, const px_product_spec *spec);
+
+#endif

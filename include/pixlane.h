@@ -1,0 +1,224 @@
+/* pixlane's C interface. Arguments arrive checked: the only failures left are memory and unpooling indices. */
+#ifndef PIXLANE_H
+#define PIXLANE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The first PX_LANE_TYPES have vector kernels: float32 holds each of their values exactly. */
+typedef enum { PX_U8, PX_I8, PX_U16, PX_I16, PX_F16, PX_F32, PX_I32, PX_F64, PX_U32, PX_I64 } px_type;
+enum { PX_LANE_TYPES = PX_F32 + 1 };
+
+typedef enum { PX_OK, PX_NO_MEMORY, PX_BAD_INDEX } px_status;
+typedef enum { PX_NEAREST_EVEN, PX_NEAREST_UP, PX_TO_ZERO } px_rounding;
+
+/* How a real number becomes a stored integer: saturate(round(value * scale) + zero_point). NaN rounds to 0. */
+typedef struct {
+    double scale;
+    int32_t zero_point;
+    px_rounding rounding;
+} px_quantizer;
+
+/* A batch of images. A row is dense; every other stride, in bytes, is free. */
+typedef struct {
+    char *data;
+    ptrdiff_t item_stride, plane_stride, row_stride;
+} px_images;
+
+/* Planar images have `planes` of one channel each; interleaved ones have one plane of `channels`. */
+typedef struct {
+    int64_t items, planes, channels;
+} px_depth;
+
+/* ---- Runtime ---- */
+
+/* Call once, before anything else. */
+void px_start(void);
+/* The instruction sets usable here, slowest first; NULL past the last. */
+const char *px_isa_name(int index);
+/* Plans built from now on use this instruction set. */
+void px_use_isa(int index);
+const char *px_active_isa(void);
+void px_set_threads(int threads);
+int px_get_threads(void);
+
+/* ---- Resampling: the plan ---- */
+
+typedef enum { PX_NEAREST, PX_BILINEAR, PX_AREA, PX_BICUBIC, PX_LANCZOS } px_interpolation;
+typedef enum { PX_CENTER, PX_TOP_LEFT, PX_CORNERS } px_sampling;
+typedef enum { PX_REPLICATE, PX_CONSTANT, PX_EXCLUDE } px_border;
+typedef enum { PX_LIKE_NONE, PX_LIKE_OPENCV, PX_LIKE_PILLOW12, PX_LIKE_PILLOW13, PX_LIKE_TORCH } px_like;
+
+typedef struct {
+    int32_t input, output;
+    int64_t step, unit;  /* one output pixel spans step / unit input pixels */
+    double factor;       /* as the caller gave it, for presets; 0 when a size was given */
+    int32_t start, kept; /* the outputs to compute */
+} px_extent;
+
+typedef struct {
+    px_type type;
+    px_interpolation interpolation;
+    px_sampling sampling;
+    px_border border;
+    px_like like;
+    bool antialias;
+    bool unrounded; /* leave the result in float32, for requantizing */
+    double border_value, cubic_a;
+    px_extent y, x;
+} px_resample_spec;
+
+/* One pass turns source samples p into output o, with n = count[o], w = weights + o * taps, p from first[o] on:
+ *   PX_COPY    p[0].
+ *   PX_FIXED   (bias[o] + rounder + sum of w[t] * p[t]) >> shift, saturated. Weights and bias are int32.
+ *              int8 is moved up by 128 on the way in, and down on the way out.
+ *   PX_OPENCV  as PX_FIXED along x; along y, ((p[0] * w[0] >> 16) + (p[n - 1] * w[1] >> 16) + 2) >> 2.
+ *   PX_FLOAT   float32 products, never fused, added left to right in blocks of PX_SUM_BLOCK. Blocks are joined by
+ *              Kahan's compensated sum, the compensation being dropped when it is not finite; then bias[o] is added.
+ *              Integer results are rounded to nearest even and saturated.
+ *   PX_DOUBLE  the same in float64. */
+typedef enum { PX_COPY, PX_FIXED, PX_OPENCV, PX_FLOAT, PX_DOUBLE } px_arithmetic;
+enum { PX_SUM_BLOCK = 16 };
+
+typedef struct {
+    int32_t outputs, taps;
+    int32_t *first, *count;
+    void *weights;
+    void *bias; /* what a constant border adds; NULL when no output touches one */
+    int32_t shift, rounder;
+} px_axis;
+
+typedef struct {
+    px_arithmetic arithmetic;
+    bool vertical_first;
+    bool lerps; /* PX_FIXED with two positive taps on both axes, in the bits that 16-bit lanes can blend */
+    px_type source, middle, result; /* before, between and after the two passes */
+    px_axis y, x;
+    int32_t height, width; /* of the source */
+    size_t bytes;          /* held by the tables */
+} px_resample_plan;
+
+px_resample_plan *px_resample_plan_new(const px_resample_spec *spec);
+void px_resample_plan_free(px_resample_plan *plan);
+
+/* ---- Resampling on the CPU ---- */
+
+/* What happens to a resampled row on its way out. Output channel c takes source channel order[c], and holds
+ * value * gain[c] + offset[c] in float32, converted to `type`. NULL arrays leave channels or values alone.
+ * An unrounded value first has `snap` added and taken away, so that float noise cannot tip a flat region's ties. */
+typedef struct {
+    const int32_t *order;
+    const float *gain, *offset;
+    float snap;
+    px_type type;
+    px_quantizer quantizer;
+    bool planar;
+} px_store_spec;
+
+typedef struct px_resampler px_resampler;
+
+typedef struct {
+    const px_resampler *resampler;
+    px_images source, target;
+    ptrdiff_t target_pixel_stride; /* wider than a pixel only when planar sources become interleaved targets */
+} px_resample_job;
+
+/* The plan must outlive the resampler. */
+px_resampler *px_resampler_new(const px_resample_plan *plan, px_depth depth, const px_store_spec *store);
+void px_resampler_free(px_resampler *resampler);
+const char *px_resampler_kernel(const px_resampler *resampler);
+size_t px_resampler_bytes(const px_resampler *resampler);
+px_status px_resample(const px_resample_job *jobs, size_t count);
+
+/* ---- Pooling and unpooling ---- */
+
+typedef struct {
+    int32_t full, pooled; /* lengths on the two sides of the pooling */
+    int32_t window, stride, before;
+} px_window;
+
+/* Element (n, c, y, x) of the full tensor has the index n * item + c * channel + y * row + x * column. */
+typedef struct {
+    int64_t item, channel, row, column;
+} px_numbering;
+
+typedef struct {
+    px_type type;
+    px_window y, x;
+    px_numbering numbering;
+    uint64_t gap; /* the bits that unpooling fills with */
+} px_pool_spec;
+
+typedef struct px_pooler px_pooler;
+px_pooler *px_pooler_new(const px_pool_spec *spec, px_depth depth, bool indexed);
+void px_pooler_free(px_pooler *pooler);
+const char *px_pooler_kernel(const px_pooler *pooler);
+/* `index_type` is PX_U32 or PX_I64. */
+px_status px_pool(const px_pooler *pooler, px_images source, px_images values, px_images indices,
+                  px_type index_type);
+
+typedef struct px_unpooler px_unpooler;
+px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth);
+void px_unpooler_free(px_unpooler *unpooler);
+const char *px_unpooler_kernel(const px_unpooler *unpooler);
+/* Indices outside their window are dropped, and reported as PX_BAD_INDEX. They are PX_U32, PX_I32 or PX_I64. */
+px_status px_unpool(const px_unpooler *unpooler, px_images values, px_images indices, px_type index_type,
+                    px_images target);
+
+/* ---- Products ---- */
+
+typedef enum {
+    PX_IDENTITY,
+    PX_LEAKY_RELU,
+    PX_LINEAR,
+    PX_ABS,
+    PX_SQUARE,
+    PX_SQRT,
+    PX_HARD_SWISH,
+    PX_LOGISTIC,
+    PX_TANH,
+    PX_SOFT_RELU,
+    PX_ELU,
+    PX_GELU,
+    PX_SWISH
+} px_activation;
+
+/* PX_EXACT:   the full integer product, over 2^shift (or over 255), rounded, then saturated or wrapped.
+ * PX_SINGLE:  ((a - a_zero) * (b - b_zero)) * scale in float32, clamped to [low, high], activated, quantized.
+ * PX_PRECISE: the same in float64. */
+typedef enum { PX_EXACT, PX_SINGLE, PX_PRECISE } px_precision;
+
+typedef struct {
+    px_precision precision;
+    px_type a, b, out;
+    bool is_complex, conjugate; /* the types are then those of the parts */
+    int32_t shift;
+    bool by_255, wrap;
+    int32_t a_zero, b_zero;
+    double scale, low, high;
+    px_activation activation;
+    double alpha, beta;
+    px_quantizer quantizer;
+} px_product_spec;
+
+enum { PX_MAX_AXES = 64 };
+
+/* Arrays of one shape, the target first. A broadcast axis has stride 0. The target's closest elements touch. */
+typedef struct {
+    int axes;
+    int64_t shape[PX_MAX_AXES];
+    char *data[3];
+    ptrdiff_t strides[3][PX_MAX_AXES];
+} px_operands;
+
+typedef struct px_multiplier px_multiplier;
+px_multiplier *px_multiplier_new(const px_product_spec *spec);
+void px_multiplier_free(px_multiplier *multiplier);
+const char *px_multiplier_kernel(const px_multiplier *multiplier);
+px_status px_multiply(const px_multiplier *multiplier, px_operands *operands);
+
+/* Copies operand 1 into operand 0. */
+px_status px_copy(px_operands *operands, size_t item_bytes);
+
+#endif

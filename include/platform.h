@@ -1,0 +1,61 @@
+/* All that differs between compilers and operating systems. */
+#ifndef PX_PLATFORM_H
+#define PX_PLATFORM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define PX_X86_64 1
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define PX_ARM64 1
+#endif
+
+/* An instruction set is switched on inside its own file, so one set of compiler flags builds everything. */
+#define PX_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#if defined(__clang__)
+#define PX_BEGIN_TARGET(features) PX_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define PX_END_TARGET PX_PRAGMA(clang attribute pop)
+#elif defined(__GNUC__)
+#define PX_BEGIN_TARGET(features) PX_PRAGMA(GCC target(features))
+#define PX_END_TARGET
+#else
+#define PX_BEGIN_TARGET(features)
+#define PX_END_TARGET
+#endif
+
+bool px_cpu_has_avx2(void);
+bool px_cpu_has_avx512(void);
+
+/* Another library may have left this thread flushing subnormals to zero, or rounding another way. */
+uint64_t px_enter_ieee_mode(void);
+void px_leave_ieee_mode(uint64_t saved);
+
+/* Aligned to a cache line; NULL when there is no memory, or the size overflows. */
+enum { PX_CACHE_LINE = 64 };
+void *px_allocate(size_t count, size_t item_bytes);
+void px_free(void *memory);
+
+/* Sequentially consistent. */
+typedef struct {
+    volatile int64_t value;
+} px_atomic;
+int64_t px_atomic_load(px_atomic *atomic);
+int64_t px_atomic_add(px_atomic *atomic, int64_t amount); /* returns the old value */
+int64_t px_atomic_swap(px_atomic *atomic, int64_t value);
+bool px_atomic_replace(px_atomic *atomic, int64_t expected, int64_t value);
+
+/* Every thread runs the same function. */
+bool px_start_thread(void (*run)(void));
+void px_pause(void);
+void px_yield(void);
+double px_seconds(void);
+
+/* One place where threads sleep. px_sleep_until rechecks `ready` under the lock that px_wake_one takes. */
+void px_sleep_until(bool (*ready)(void));
+void px_wake_one(void);
+/* `reset` runs in each forked child, where the sleepers are gone. Call once. */
+void px_after_fork(void (*reset)(void));
+
+#endif

@@ -1,0 +1,87 @@
+/* The vector operations on AVX2 with F16C. portable.h says what each means. */
+#include <immintrin.h>
+
+#include "scalar.h"
+
+#define V_ISA "avx2"
+enum { V_BYTES = 32, V_GATHER_BYTES = 16, V_WINDOW = 16, V_WINDOW_READ = 16, V_PAIR_RUN = 1 };
+
+typedef __m256i vec;
+typedef __m256 vmask;
+
+#define MM(name) _mm256_##name
+#define MM_SI(name) _mm256_##name##_si256
+#define MM_CAST_TO_FLOAT _mm256_castsi256_ps
+#define MM_CAST_TO_BITS _mm256_castps_si256
+#define MM_FIRST_BLOCK _mm256_castsi256_si128
+#define MM_FIRST_HALF _mm256_castsi256_si128
+#define MM_FROM_HALF _mm256_castsi128_si256
+#define MM_DOT(sums, pairs, weights) _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, weights))
+#include "x86.h"
+
+PX_INLINE __m128i load_block(const void *from) { return _mm_loadu_si128((const __m128i *)from); }
+PX_INLINE vec join_blocks(__m128i low, __m128i high) { return _mm256_inserti128_si256(MM_FROM_HALF(low), high, 1); }
+
+PX_INLINE vec v_load_half(const void *from) { return MM_FROM_HALF(load_block(from)); }
+PX_INLINE vec v_load_quarter(const void *from) { return MM_FROM_HALF(_mm_loadl_epi64((const __m128i *)from)); }
+PX_INLINE void v_store_half(void *to, vec v) { _mm_storeu_si128((__m128i *)to, MM_FIRST_HALF(v)); }
+PX_INLINE void v_store_quarter(void *to, vec v) { _mm_storel_epi64((__m128i *)to, MM_FIRST_HALF(v)); }
+
+PX_INLINE __m128i load_part_of_block(const char *from, size_t bytes) {
+    if (bytes <= 8) return _mm_cvtsi64_si128((long long)px_read_bytes(from, bytes));
+    return _mm_set_epi64x((long long)px_read_bytes(from + 8, bytes - 8), (long long)px_read_bits(8, from));
+}
+
+static inline vec v_load_part(const void *from, size_t bytes) {
+    if (bytes <= 16) return _mm256_zextsi128_si256(load_part_of_block(from, bytes));
+    return join_blocks(load_block(from), load_part_of_block((const char *)from + 16, bytes - 16));
+}
+
+/* In pieces: AMD's masked stores are slower still. */
+static inline void v_store_part(void *target, vec v, size_t bytes) {
+    char *to = target;
+    __m128i rest = MM_FIRST_HALF(v);
+    if (bytes >= 16) {
+        _mm_storeu_si128((__m128i *)to, rest);
+        rest = _mm256_extracti128_si256(v, 1), to += 16, bytes -= 16;
+    }
+    if (bytes >= 8) {
+        _mm_storel_epi64((__m128i *)to, rest);
+        rest = _mm_unpackhi_epi64(rest, rest), to += 8, bytes -= 8;
+    }
+    px_write_bytes(to, (uint64_t)_mm_cvtsi128_si64(rest), bytes);
+}
+
+PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
+    return join_blocks(load_block(from), load_block(from + stride));
+}
+
+PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
+    vec windows = join_blocks(load_block(row + offsets[0]), load_block(row + offsets[1]));
+    vec picked = _mm256_shuffle_epi8(windows, shuffle);
+    return first ? picked : v_or(into, picked);
+}
+
+PX_INLINE vec v_order2(vec v) { return _mm256_permute4x64_epi64(v, 0xd8); }
+PX_INLINE vec v_order4(vec v) { return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)); }
+PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
+    return half ? _mm256_permute2x128_si256(low, high, 0x31) : join_blocks(MM_FIRST_HALF(low), MM_FIRST_HALF(high));
+}
+
+PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
+    vec none = _mm256_setzero_si256();
+    vec mask = width == 1   ? _mm256_cmpeq_epi8(test, none)
+               : width == 2 ? _mm256_cmpeq_epi16(test, none)
+               : width == 4 ? _mm256_cmpeq_epi32(test, none)
+                            : _mm256_cmpeq_epi64(test, none);
+    return _mm256_blendv_epi8(other, zero, mask);
+}
+
+PX_INLINE vmask vf_less(vec a, vec b) { return _mm256_cmp_ps(AS_FLOAT(a), AS_FLOAT(b), _CMP_LT_OQ); }
+PX_INLINE vmask vf_equal(vec a, vec b) { return _mm256_cmp_ps(AS_FLOAT(a), AS_FLOAT(b), _CMP_EQ_OQ); }
+PX_INLINE vmask vf_beats(vec v, vec best) {
+    return _mm256_and_ps(_mm256_cmp_ps(AS_FLOAT(v), AS_FLOAT(best), _CMP_NLE_UQ), vf_equal(best, best));
+}
+PX_INLINE vec v_select(vmask mask, vec yes, vec no) {
+    return MM_CAST_TO_BITS(_mm256_blendv_ps(AS_FLOAT(no), AS_FLOAT(yes), mask));
+}

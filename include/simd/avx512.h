@@ -1,0 +1,70 @@
+/* The vector operations on AVX-512 F, BW, VL, VBMI and VNNI. portable.h says what each means. */
+#include <immintrin.h>
+
+#include "scalar.h"
+
+#define V_ISA "avx512"
+enum { V_BYTES = 64, V_GATHER_BYTES = 64, V_WINDOW = 64, V_WINDOW_READ = 64, V_PAIR_RUN = 1 };
+
+typedef __m512i vec;
+typedef __mmask16 vmask;
+
+#define MM(name) _mm512_##name
+#define MM_SI(name) _mm512_##name##_si512
+#define MM_CAST_TO_FLOAT _mm512_castsi512_ps
+#define MM_CAST_TO_BITS _mm512_castps_si512
+#define MM_FIRST_BLOCK _mm512_castsi512_si128
+#define MM_FIRST_HALF _mm512_castsi512_si256
+#define MM_FROM_HALF _mm512_castsi256_si512
+#define MM_DOT _mm512_dpwssd_epi32
+#include "x86.h"
+
+PX_INLINE __m128i load_block(const void *from) { return _mm_loadu_si128((const __m128i *)from); }
+PX_INLINE __mmask64 first_bytes(size_t bytes) { return ((uint64_t)1 << bytes) - 1; }
+
+PX_INLINE vec v_load_half(const void *from) { return MM_FROM_HALF(_mm256_loadu_si256((const __m256i *)from)); }
+PX_INLINE vec v_load_quarter(const void *from) { return _mm512_castsi128_si512(load_block(from)); }
+PX_INLINE vec v_load_part(const void *from, size_t bytes) { return _mm512_maskz_loadu_epi8(first_bytes(bytes), from); }
+PX_INLINE void v_store_half(void *to, vec v) { _mm256_storeu_si256((__m256i *)to, MM_FIRST_HALF(v)); }
+PX_INLINE void v_store_quarter(void *to, vec v) { _mm_storeu_si128((__m128i *)to, MM_FIRST_BLOCK(v)); }
+PX_INLINE void v_store_part(void *to, vec v, size_t bytes) { _mm512_mask_storeu_epi8(to, first_bytes(bytes), v); }
+
+/* Masked broadcasts from memory stay off the shuffle port. */
+PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
+    vec v = _mm512_broadcast_i32x4(load_block(from));
+    v = _mm512_mask_broadcast_i32x4(v, 0x00f0, load_block(from + stride));
+    v = _mm512_mask_broadcast_i32x4(v, 0x0f00, load_block(from + 2 * stride));
+    return _mm512_mask_broadcast_i32x4(v, 0xf000, load_block(from + 3 * stride));
+}
+
+PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
+    __mmask64 wanted = _mm512_testn_epi8_mask(shuffle, v_splat(1, 0x80));
+    vec window = v_load(row + offsets[0]);
+    return first ? _mm512_maskz_permutexvar_epi8(wanted, shuffle, window)
+                 : _mm512_mask_permutexvar_epi8(into, wanted, shuffle, window);
+}
+
+PX_INLINE vec v_order2(vec v) { return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), v); }
+PX_INLINE vec v_order4(vec v) {
+    return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), v);
+}
+PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
+    vec order = half ? _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15) : _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11);
+    return _mm512_permutex2var_epi64(low, order, high);
+}
+
+PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
+    switch (width) {
+    case 1: return _mm512_mask_blend_epi8(_mm512_testn_epi8_mask(test, test), other, zero);
+    case 2: return _mm512_mask_blend_epi16(_mm512_testn_epi16_mask(test, test), other, zero);
+    case 4: return _mm512_mask_blend_epi32(_mm512_testn_epi32_mask(test, test), other, zero);
+    default: return _mm512_mask_blend_epi64(_mm512_testn_epi64_mask(test, test), other, zero);
+    }
+}
+
+PX_INLINE vmask vf_less(vec a, vec b) { return _mm512_cmp_ps_mask(AS_FLOAT(a), AS_FLOAT(b), _CMP_LT_OQ); }
+PX_INLINE vmask vf_equal(vec a, vec b) { return _mm512_cmp_ps_mask(AS_FLOAT(a), AS_FLOAT(b), _CMP_EQ_OQ); }
+PX_INLINE vmask vf_beats(vec v, vec best) {
+    return _mm512_mask_cmp_ps_mask(vf_equal(best, best), AS_FLOAT(v), AS_FLOAT(best), _CMP_NLE_UQ);
+}
+PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return _mm512_mask_blend_epi32(mask, no, yes); }

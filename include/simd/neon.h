@@ -1,0 +1,220 @@
+/* The vector operations on Armv8.0 NEON. portable.h says what each means. */
+#include <arm_neon.h>
+
+#include "scalar.h"
+
+#define V_ISA "neon"
+/* Eight first samples, then eight second ones, suit the instructions that widen half a register. */
+enum { V_BYTES = 16, V_GATHER_BYTES = 16, V_WINDOW = 16, V_WINDOW_READ = 16, V_PAIR_RUN = 8 };
+
+typedef uint8x16_t vec;
+typedef uint32x4_t vmask;
+
+/* AS views a vector as other lanes, BITS turns it back, and BINARY wraps one intrinsic in both. */
+#define AS(lanes, v) vreinterpretq_##lanes##_u8(v)
+#define BITS(lanes, v) vreinterpretq_u8_##lanes(v)
+#define BINARY(op, lanes, a, b) BITS(lanes, op##_##lanes(AS(lanes, a), AS(lanes, b)))
+
+PX_INLINE vec v_load(const void *from) { return vld1q_u8((const uint8_t *)from); }
+PX_INLINE vec v_load_half(const void *from) { return vcombine_u8(vld1_u8((const uint8_t *)from), vdup_n_u8(0)); }
+PX_INLINE vec v_load_quarter(const void *from) { return BITS(u32, vdupq_n_u32((uint32_t)px_read_bits(4, from))); }
+PX_INLINE void v_store(void *to, vec v) { vst1q_u8((uint8_t *)to, v); }
+PX_INLINE void v_store_half(void *to, vec v) { vst1_u8((uint8_t *)to, vget_low_u8(v)); }
+PX_INLINE void v_store_quarter(void *to, vec v) { px_write_bits(4, to, vgetq_lane_u32(AS(u32, v), 0)); }
+
+PX_INLINE void v_prefetch(const void *address) {
+#ifdef _MSC_VER
+    __prefetch(address);
+#else
+    __builtin_prefetch(address);
+#endif
+}
+
+static inline vec v_load_part(const void *from, size_t bytes) {
+    if (bytes <= 8) return vcombine_u8(vcreate_u8(px_read_bytes(from, bytes)), vdup_n_u8(0));
+    uint64_t rest = px_read_bytes((const char *)from + 8, bytes - 8);
+    return vcombine_u8(vld1_u8((const uint8_t *)from), vcreate_u8(rest));
+}
+
+static inline void v_store_part(void *to, vec v, size_t bytes) {
+    if (bytes < 8) {
+        px_write_bytes(to, vgetq_lane_u64(AS(u64, v), 0), bytes);
+        return;
+    }
+    v_store_half(to, v);
+    px_write_bytes((char *)to + 8, vgetq_lane_u64(AS(u64, v), 1), bytes - 8);
+}
+
+PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
+    (void)stride;
+    return v_load(from);
+}
+
+PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
+    vec window = v_load(row + offsets[0]);
+    return first ? vqtbl1q_u8(window, shuffle) : vqtbx1q_u8(into, window, shuffle);
+}
+
+PX_INLINE vec v_splat(size_t width, uint64_t bits) {
+    switch (width) {
+    case 1: return vdupq_n_u8((uint8_t)bits);
+    case 2: return BITS(u16, vdupq_n_u16((uint16_t)bits));
+    case 4: return BITS(u32, vdupq_n_u32((uint32_t)bits));
+    default: return BITS(u64, vdupq_n_u64(bits));
+    }
+}
+
+#define PERMUTE(name, op)                                                                                    \
+    PX_INLINE vec name(size_t width, vec a, vec b) {                                                         \
+        switch (width) {                                                                                     \
+        case 1: return op##_u8(a, b);                                                                        \
+        case 2: return BINARY(op, u16, a, b);                                                                \
+        case 4: return BINARY(op, u32, a, b);                                                                \
+        default: return BINARY(op, u64, a, b);                                                               \
+        }                                                                                                    \
+    }
+PERMUTE(v_zip_lo, vzip1q)
+PERMUTE(v_zip_hi, vzip2q)
+PERMUTE(v_even, vuzp1q)
+PERMUTE(v_odd, vuzp2q)
+
+PX_INLINE vec v_order2(vec v) { return v; }
+PX_INLINE vec v_order4(vec v) { return v; }
+PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : low; }
+
+PX_INLINE vec v_and(vec a, vec b) { return vandq_u8(a, b); }
+PX_INLINE vec v_or(vec a, vec b) { return vorrq_u8(a, b); }
+PX_INLINE vec v_xor(vec a, vec b) { return veorq_u8(a, b); }
+
+PX_INLINE vec v_add(size_t width, vec a, vec b) {
+    return width == 2 ? BINARY(vaddq, u16, a, b) : BINARY(vaddq, u32, a, b);
+}
+PX_INLINE vec v_sub(size_t width, vec a, vec b) {
+    return width == 2 ? BINARY(vsubq, u16, a, b) : BINARY(vsubq, u32, a, b);
+}
+PX_INLINE vec v_shl(size_t width, vec a, int bits) {
+    return width == 2 ? BITS(u16, vshlq_u16(AS(u16, a), vdupq_n_s16((int16_t)bits)))
+                      : BITS(u32, vshlq_u32(AS(u32, a), vdupq_n_s32(bits)));
+}
+PX_INLINE vec v_shr(size_t width, vec a, int bits) { return v_shl(width, a, -bits); }
+PX_INLINE vec v_sar(size_t width, vec a, int bits) {
+    return width == 2 ? BITS(s16, vshlq_s16(AS(s16, a), vdupq_n_s16((int16_t)-bits)))
+                      : BITS(s32, vshlq_s32(AS(s32, a), vdupq_n_s32(-bits)));
+}
+
+PX_INLINE vec v_div255(size_t width, vec a) {
+    if (width == 2) {
+        uint16x8_t x = AS(u16, a);
+        return BITS(u16, vshrq_n_u16(vsraq_n_u16(vaddq_u16(x, vdupq_n_u16(1)), x, 8), 8));
+    }
+    uint32x4_t x = AS(u32, a), reciprocal = vdupq_n_u32(0x80808081);
+    vec low = BITS(u64, vmull_u32(vget_low_u32(x), vget_low_u32(reciprocal)));
+    return v_shr(4, v_odd(4, low, BITS(u64, vmull_high_u32(x, reciprocal))), 7);
+}
+
+#define EXTREME(name, op)                                                                                    \
+    PX_INLINE vec name(px_type type, vec a, vec b) {                                                         \
+        switch (type) {                                                                                      \
+        case PX_U8: return op##_u8(a, b);                                                                    \
+        case PX_I8: return BINARY(op, s8, a, b);                                                             \
+        case PX_U16: return BINARY(op, u16, a, b);                                                           \
+        case PX_I16: return BINARY(op, s16, a, b);                                                           \
+        default: return BINARY(op, u32, a, b);                                                               \
+        }                                                                                                    \
+    }
+EXTREME(v_max, vmaxq)
+EXTREME(v_min, vminq)
+
+PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
+    vec mask = width == 1   ? vceqzq_u8(test)
+               : width == 2 ? BITS(u16, vceqzq_u16(AS(u16, test)))
+               : width == 4 ? BITS(u32, vceqzq_u32(AS(u32, test)))
+                            : BITS(u64, vceqzq_u64(AS(u64, test)));
+    return vbslq_u8(mask, zero, other);
+}
+
+#define WIDEN(lanes, v) (half ? vmovl_high_##lanes(v) : vmovl_##lanes(vget_low_##lanes(v)))
+PX_INLINE vec v_widen(px_type type, vec v, int half) {
+    switch (type) {
+    case PX_U8: return BITS(u16, WIDEN(u8, v));
+    case PX_I8: return BITS(s16, WIDEN(s8, AS(s8, v)));
+    case PX_U16: return BITS(u32, WIDEN(u16, AS(u16, v)));
+    default: return BITS(s32, WIDEN(s16, AS(s16, v)));
+    }
+}
+
+PX_INLINE vec v_widen32(px_type type, vec v) {
+    return px_width(type) == 2 ? v_widen(type, v, 0) : v_widen(PX_I16, v_widen(type, v, 0), 0);
+}
+
+PX_INLINE vec v_pack(px_type type, vec a, vec b) {
+    switch (type) {
+    case PX_U8: return vqmovun_high_s16(vqmovun_s16(AS(s16, a)), AS(s16, b));
+    case PX_I8: return BITS(s8, vqmovn_high_s16(vqmovn_s16(AS(s16, a)), AS(s16, b)));
+    case PX_U16: return BITS(u16, vqmovun_high_s32(vqmovun_s32(AS(s32, a)), AS(s32, b)));
+    default: return BITS(s16, vqmovn_high_s32(vqmovn_s32(AS(s32, a)), AS(s32, b)));
+    }
+}
+
+PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
+    if (type == PX_U8) return vqmovn_high_u16(vqmovn_u16(AS(u16, a)), AS(u16, b));
+    return BITS(u16, vqmovn_high_u32(vqmovn_u32(AS(u32, a)), AS(u32, b)));
+}
+
+PX_INLINE vec v_add_saturated16(vec a, vec b) { return BINARY(vqaddq, s16, a, b); }
+PX_INLINE vec v_mul_low16(vec a, vec b) { return BINARY(vmulq, u16, a, b); }
+PX_INLINE vec v_mul_high16(vec a, vec b) { return v_sar(2, BINARY(vqdmulhq, s16, a, b), 1); }
+PX_INLINE vec v_mul_q15(vec a, vec b) { return BINARY(vqrdmulhq, s16, a, b); }
+
+#define MULL(lanes, a, b)                                                                                    \
+    (half ? vmull_high_##lanes(a, b) : vmull_##lanes(vget_low_##lanes(a), vget_low_##lanes(b)))
+PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
+    switch (type) {
+    case PX_U8: return BITS(u16, MULL(u8, a, b));
+    case PX_I8: return BITS(s16, MULL(s8, AS(s8, a), AS(s8, b)));
+    case PX_U16: return BITS(u32, MULL(u16, AS(u16, a), AS(u16, b)));
+    default: return BITS(s32, MULL(s16, AS(s16, a), AS(s16, b)));
+    }
+}
+
+PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
+    int16x8_t x = AS(s16, a), y = AS(s16, b), w = AS(s16, weights);
+    int32x4_t low = vmlal_laneq_s16(AS(s32, sums[0]), vget_low_s16(x), w, 0);
+    int32x4_t high = vmlal_high_laneq_s16(AS(s32, sums[1]), x, w, 0);
+    sums[0] = BITS(s32, vmlal_laneq_s16(low, vget_low_s16(y), w, 1));
+    sums[1] = BITS(s32, vmlal_high_laneq_s16(high, y, w, 1));
+}
+
+PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
+    v_dot_i16(sums, v_widen(PX_U8, a, 0), v_widen(PX_U8, b, 0), weights);
+    v_dot_i16(sums + 2, v_widen(PX_U8, a, 1), v_widen(PX_U8, b, 1), weights);
+}
+
+PX_INLINE vec v_pair_first(vec pairs) { return BITS(u16, vshll_n_u8(vget_low_u8(pairs), 6)); }
+PX_INLINE vec v_pair_drop(vec pairs) {
+    return v_sub(2, v_pair_first(pairs), BITS(u16, vshll_high_n_u8(pairs, 6)));
+}
+
+PX_INLINE vec vf_add(vec a, vec b) { return BINARY(vaddq, f32, a, b); }
+PX_INLINE vec vf_sub(vec a, vec b) { return BINARY(vsubq, f32, a, b); }
+PX_INLINE vec vf_mul(vec a, vec b) { return BINARY(vmulq, f32, a, b); }
+PX_INLINE vec vf_div(vec a, vec b) { return BINARY(vdivq, f32, a, b); }
+PX_INLINE vec vf_sqrt(vec a) { return BITS(f32, vsqrtq_f32(AS(f32, a))); }
+
+PX_INLINE vmask vf_less(vec a, vec b) { return vcltq_f32(AS(f32, a), AS(f32, b)); }
+PX_INLINE vmask vf_equal(vec a, vec b) { return vceqq_f32(AS(f32, a), AS(f32, b)); }
+PX_INLINE vmask vf_beats(vec v, vec best) {
+    return vbicq_u32(vf_equal(best, best), vcleq_f32(AS(f32, v), AS(f32, best)));
+}
+PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return vbslq_u8(BITS(u32, mask), yes, no); }
+/* Not fmax and fmin, which order the two zeros. */
+PX_INLINE vec vf_at_least(vec v, vec low) { return v_select(vf_less(v, low), low, v); }
+PX_INLINE vec vf_at_most(vec v, vec high) { return v_select(vf_less(high, v), high, v); }
+
+PX_INLINE vec vf_from_int(vec v) { return BITS(f32, vcvtq_f32_s32(AS(s32, v))); }
+PX_INLINE vec vf_round(vec v) { return BITS(s32, vcvtnq_s32_f32(AS(f32, v))); }
+PX_INLINE vec vf_truncate(vec v) { return BITS(s32, vcvtq_s32_f32(AS(f32, v))); }
+PX_INLINE vec vf_from_half(vec v) { return BITS(f32, vcvt_f32_f16(vreinterpret_f16_u8(vget_low_u8(v)))); }
+PX_INLINE vec vf_to_half(vec v) {
+    return vcombine_u8(vreinterpret_u8_f16(vcvt_f16_f32(AS(f32, v))), vdup_n_u8(0));
+}

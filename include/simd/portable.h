@@ -1,0 +1,238 @@
+/* The vector operations in plain C. This file defines them: every other header gives the same bits.
+ *
+ * A vector is V_BYTES / 16 blocks of 16 bytes. Operations that move data between lanes work block by block, as
+ * x86 does; v_order2, v_order4 and v_zip_blocks bridge to memory order, and cost nothing with a single block.
+ * `width` and `type` arguments are constants. */
+#include <math.h>
+
+#include "scalar.h"
+
+#define V_ISA "portable"
+enum {
+    V_BYTES = 16,
+    V_GATHER_BYTES = 16, /* gathered bytes that share one window */
+    V_WINDOW = 128,      /* how far a shuffle reaches into its window */
+    V_WINDOW_READ = 0,   /* bytes read from a window whether wanted or not */
+    V_PAIR_RUN = 1       /* v_pair_* take runs of this many first samples, then as many second ones */
+};
+
+typedef union {
+    uint8_t u8[16];
+    int8_t i8[16];
+    uint16_t u16[8];
+    int16_t i16[8];
+    uint32_t u32[4];
+    int32_t i32[4];
+    uint64_t u64[2];
+    float f32[4];
+} vec;
+typedef vec vmask; /* a truth value per 32-bit lane */
+
+#define LANEWISE(field, value)                                                                               \
+    do {                                                                                                     \
+        vec r;                                                                                               \
+        enum { n = sizeof r.field / sizeof r.field[0] };                                                     \
+        for (int i = 0; i < n; i++) r.field[i] = (value);                                                    \
+        return r;                                                                                            \
+    } while (0)
+
+/* Runs `op(field)` with the unsigned field of that width. */
+#define BY_WIDTH(op)                                                                                         \
+    switch (width) {                                                                                         \
+    case 1: op(u8);                                                                                          \
+    case 2: op(u16);                                                                                         \
+    case 4: op(u32);                                                                                         \
+    default: op(u64);                                                                                        \
+    }
+
+#define BY_TYPE(op)                                                                                          \
+    switch (type) {                                                                                          \
+    case PX_U8: op(u8);                                                                                      \
+    case PX_I8: op(i8);                                                                                      \
+    case PX_U16: op(u16);                                                                                    \
+    case PX_I16: op(i16);                                                                                    \
+    default: op(u32);                                                                                        \
+    }
+
+/* ---- Memory. v_load_part clears the rest; the other short loads leave it unspecified. A part is
+ * less than a whole vector. ---- */
+
+PX_INLINE vec v_load_part(const void *from, size_t bytes) {
+    vec v = {{0}};
+    memcpy(&v, from, bytes);
+    return v;
+}
+PX_INLINE vec v_load(const void *from) { return v_load_part(from, 16); }
+PX_INLINE vec v_load_half(const void *from) { return v_load_part(from, 8); }
+PX_INLINE vec v_load_quarter(const void *from) { return v_load_part(from, 4); }
+PX_INLINE void v_store_part(void *to, vec v, size_t bytes) { memcpy(to, &v, bytes); }
+PX_INLINE void v_store(void *to, vec v) { memcpy(to, &v, 16); }
+PX_INLINE void v_store_half(void *to, vec v) { memcpy(to, &v, 8); }
+PX_INLINE void v_store_quarter(void *to, vec v) { memcpy(to, &v, 4); }
+PX_INLINE void v_prefetch(const void *address) { (void)address; }
+
+/* Block k comes from `from + k * stride`. */
+PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
+    (void)stride;
+    return v_load(from);
+}
+
+/* Replaces each byte whose shuffle is below 128 by that byte of its window; `first` starts from zeros instead. */
+static inline vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
+    LANEWISE(u8, shuffle.u8[i] < 128 ? (uint8_t)row[offsets[0] + shuffle.u8[i]] : first ? 0 : into.u8[i]);
+}
+
+/* ---- Moving lanes ---- */
+
+PX_INLINE vec v_splat(size_t width, uint64_t bits) {
+#define OP(f) LANEWISE(f, bits)
+    BY_WIDTH(OP)
+#undef OP
+}
+PX_INLINE vec v_zip_lo(size_t width, vec a, vec b) {
+#define OP(f) LANEWISE(f, i & 1 ? b.f[i / 2] : a.f[i / 2])
+    BY_WIDTH(OP)
+#undef OP
+}
+PX_INLINE vec v_zip_hi(size_t width, vec a, vec b) {
+#define OP(f) LANEWISE(f, i & 1 ? b.f[(n + i) / 2] : a.f[(n + i) / 2])
+    BY_WIDTH(OP)
+#undef OP
+}
+PX_INLINE vec v_even(size_t width, vec a, vec b) {
+#define OP(f) LANEWISE(f, i < n / 2 ? a.f[2 * i % n] : b.f[2 * i % n])
+    BY_WIDTH(OP)
+#undef OP
+}
+PX_INLINE vec v_odd(size_t width, vec a, vec b) {
+#define OP(f) LANEWISE(f, i < n / 2 ? a.f[2 * i % n + 1] : b.f[2 * i % n + 1])
+    BY_WIDTH(OP)
+#undef OP
+}
+/* Memory order after one, or two, rounds of v_pack, v_even or v_odd. */
+PX_INLINE vec v_order2(vec v) { return v; }
+PX_INLINE vec v_order4(vec v) { return v; }
+/* Memory order for the low and high results of a zip or a widening: the first (half 0) or second vector. */
+PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : low; }
+
+/* ---- Integers. Arithmetic is on 16 and 32-bit lanes. ---- */
+
+PX_INLINE vec v_and(vec a, vec b) { LANEWISE(u64, a.u64[i] & b.u64[i]); }
+PX_INLINE vec v_or(vec a, vec b) { LANEWISE(u64, a.u64[i] | b.u64[i]); }
+PX_INLINE vec v_xor(vec a, vec b) { LANEWISE(u64, a.u64[i] ^ b.u64[i]); }
+
+#define ARITHMETIC(name, second, field16, value16, field32, value32)                                         \
+    PX_INLINE vec name(size_t width, vec a, second) {                                                        \
+        if (width == 2) LANEWISE(field16, value16);                                                          \
+        LANEWISE(field32, value32);                                                                          \
+    }
+ARITHMETIC(v_add, vec b, u16, a.u16[i] + b.u16[i], u32, a.u32[i] + b.u32[i])
+ARITHMETIC(v_sub, vec b, u16, a.u16[i] - b.u16[i], u32, a.u32[i] - b.u32[i])
+ARITHMETIC(v_shl, int bits, u16, a.u16[i] << bits, u32, a.u32[i] << bits)
+ARITHMETIC(v_shr, int bits, u16, a.u16[i] >> bits, u32, a.u32[i] >> bits)
+ARITHMETIC(v_sar, int bits, i16, a.i16[i] >> bits, i32, a.i32[i] >> bits)
+
+/* Unsigned, for lanes below their largest value. */
+PX_INLINE vec v_div255(size_t width, vec a) {
+    if (width == 2) LANEWISE(u16, a.u16[i] / 255);
+    LANEWISE(u32, a.u32[i] / 255);
+}
+
+PX_INLINE vec v_max(px_type type, vec a, vec b) {
+#define OP(f) LANEWISE(f, PX_MAX(a.f[i], b.f[i]))
+    BY_TYPE(OP)
+#undef OP
+}
+PX_INLINE vec v_min(px_type type, vec a, vec b) {
+#define OP(f) LANEWISE(f, PX_MIN(a.f[i], b.f[i]))
+    BY_TYPE(OP)
+#undef OP
+}
+PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
+#define OP(f) LANEWISE(f, test.f[i] ? other.f[i] : zero.f[i])
+    BY_WIDTH(OP)
+#undef OP
+}
+
+/* The low (half 0) or high (half 1) lanes of each block, at twice their width. */
+PX_INLINE vec v_widen(px_type type, vec v, int half) {
+    switch (type) {
+    case PX_U8: LANEWISE(i16, v.u8[half * n + i]);
+    case PX_I8: LANEWISE(i16, v.i8[half * n + i]);
+    case PX_U16: LANEWISE(i32, v.u16[half * n + i]);
+    default: LANEWISE(i32, v.i16[half * n + i]);
+    }
+}
+
+/* The first V_BYTES / 4 lanes at 32 bits, in memory order. */
+PX_INLINE vec v_widen32(px_type type, vec v) {
+    return px_width(type) == 2 ? v_widen(type, v, 0) : v_widen(PX_I16, v_widen(type, v, 0), 0);
+}
+
+/* Signed lanes of twice the width of `type`, saturated to it. */
+PX_INLINE vec v_pack(px_type type, vec a, vec b) {
+    if (px_width(type) == 1) LANEWISE(u8, px_saturate(type, i < 8 ? a.i16[i % 8] : b.i16[i % 8]));
+    LANEWISE(u16, px_saturate(type, i < 4 ? a.i32[i % 4] : b.i32[i % 4]));
+}
+
+/* The same from unsigned lanes, to PX_U8 or PX_U16. */
+PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
+    if (type == PX_U8) LANEWISE(u8, px_saturate(type, i < 8 ? a.u16[i % 8] : b.u16[i % 8]));
+    LANEWISE(u16, px_saturate(type, i < 4 ? a.u32[i % 4] : b.u32[i % 4]));
+}
+
+PX_INLINE vec v_add_saturated16(vec a, vec b) { LANEWISE(i16, px_saturate(PX_I16, a.i16[i] + b.i16[i])); }
+PX_INLINE vec v_mul_low16(vec a, vec b) { LANEWISE(u16, (uint32_t)a.u16[i] * b.u16[i]); }
+/* The next two are unspecified for -32768 times -32768. */
+PX_INLINE vec v_mul_high16(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i]) >> 16); }
+PX_INLINE vec v_mul_q15(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i] + 0x4000) >> 15); }
+
+/* Full products of the lanes that v_widen would take. */
+PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
+    vec x = v_widen(type, a, half), y = v_widen(type, b, half);
+    if (px_width(type) == 1) return v_mul_low16(x, y);
+    LANEWISE(u32, x.u32[i] * y.u32[i]);
+}
+
+/* Adds a * w0 + b * w1 to 32-bit sums in v_widen's order. Each 32-bit lane of `weights` holds int16 w0 and w1. */
+PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
+    for (int half = 0; half < 2; half++)
+        for (int i = 0; i < 4; i++)
+            sums[half].u32[i] += (uint32_t)(a.i16[4 * half + i] * weights.i16[0]) +
+                                 (uint32_t)(b.i16[4 * half + i] * weights.i16[1]);
+}
+PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
+    v_dot_i16(sums, v_widen(PX_U8, a, 0), v_widen(PX_U8, b, 0), weights);
+    v_dot_i16(sums + 2, v_widen(PX_U8, a, 1), v_widen(PX_U8, b, 1), weights);
+}
+
+/* For pairs of bytes (a, b): 64 * a, and 64 * (a - b). */
+PX_INLINE vec v_pair_first(vec pairs) { LANEWISE(i16, 64 * pairs.u8[2 * i]); }
+PX_INLINE vec v_pair_drop(vec pairs) { LANEWISE(i16, 64 * (pairs.u8[2 * i] - pairs.u8[2 * i + 1])); }
+
+/* ---- float32 ---- */
+
+PX_INLINE vec vf_add(vec a, vec b) { LANEWISE(f32, a.f32[i] + b.f32[i]); }
+PX_INLINE vec vf_sub(vec a, vec b) { LANEWISE(f32, a.f32[i] - b.f32[i]); }
+PX_INLINE vec vf_mul(vec a, vec b) { LANEWISE(f32, a.f32[i] * b.f32[i]); }
+PX_INLINE vec vf_div(vec a, vec b) { LANEWISE(f32, a.f32[i] / b.f32[i]); }
+PX_INLINE vec vf_sqrt(vec a) { LANEWISE(f32, sqrtf(a.f32[i])); }
+/* NaN, and a zero of either sign, pass through these two. */
+PX_INLINE vec vf_at_least(vec v, vec low) { LANEWISE(f32, low.f32[i] > v.f32[i] ? low.f32[i] : v.f32[i]); }
+PX_INLINE vec vf_at_most(vec v, vec high) { LANEWISE(f32, high.f32[i] < v.f32[i] ? high.f32[i] : v.f32[i]); }
+
+PX_INLINE vmask vf_less(vec a, vec b) { LANEWISE(i32, -(a.f32[i] < b.f32[i])); }
+PX_INLINE vmask vf_equal(vec a, vec b) { LANEWISE(i32, -(a.f32[i] == b.f32[i])); }
+/* Greater, or the first NaN. */
+PX_INLINE vmask vf_beats(vec v, vec best) {
+    LANEWISE(i32, -(!(v.f32[i] <= best.f32[i]) & (best.f32[i] == best.f32[i])));
+}
+PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return v_xor(no, v_and(mask, v_xor(yes, no))); }
+
+PX_INLINE vec vf_from_int(vec v) { LANEWISE(f32, (float)v.i32[i]); }
+/* The next two are unspecified beyond int32, and for NaN. */
+PX_INLINE vec vf_round(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)px_rint(v.f32[i]) : 0); }
+PX_INLINE vec vf_truncate(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)v.f32[i] : 0); }
+/* float16 lanes fill the first half of a vector. */
+static inline vec vf_from_half(vec v) { LANEWISE(f32, px_half_to_float(v.u16[i])); }
+static inline vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32[i % 4]) : 0); }

@@ -1,0 +1,149 @@
+/* The operations that AVX2 and AVX-512 spell alike. MM(name) and MM_SI(name) give the intrinsic at the width of
+ * the including header. portable.h says what each operation means. */
+
+#define AS_FLOAT(v) MM_CAST_TO_FLOAT(v)
+#define FLOAT_OP(name, a, b) MM_CAST_TO_BITS(MM(name)(AS_FLOAT(a), AS_FLOAT(b)))
+
+PX_INLINE vec v_load(const void *from) { return MM_SI(loadu)((const vec *)from); }
+PX_INLINE void v_store(void *to, vec v) { MM_SI(storeu)((vec *)to, v); }
+PX_INLINE void v_prefetch(const void *address) { _mm_prefetch((const char *)address, _MM_HINT_T0); }
+
+PX_INLINE vec v_splat(size_t width, uint64_t bits) {
+    switch (width) {
+    case 1: return MM(set1_epi8)((char)bits);
+    case 2: return MM(set1_epi16)((short)bits);
+    case 4: return MM(set1_epi32)((int)bits);
+    default: return MM(broadcastq_epi64)(_mm_cvtsi64_si128((long long)bits));
+    }
+}
+
+#define ZIP(name, side)                                                                                      \
+    PX_INLINE vec name(size_t width, vec a, vec b) {                                                         \
+        switch (width) {                                                                                     \
+        case 1: return MM(side##_epi8)(a, b);                                                                \
+        case 2: return MM(side##_epi16)(a, b);                                                               \
+        case 4: return MM(side##_epi32)(a, b);                                                               \
+        default: return MM(side##_epi64)(a, b);                                                              \
+        }                                                                                                    \
+    }
+ZIP(v_zip_lo, unpacklo)
+ZIP(v_zip_hi, unpackhi)
+
+PX_INLINE vec v_and(vec a, vec b) { return MM_SI(and)(a, b); }
+PX_INLINE vec v_or(vec a, vec b) { return MM_SI(or)(a, b); }
+PX_INLINE vec v_xor(vec a, vec b) { return MM_SI(xor)(a, b); }
+
+#define ARITHMETIC(name, op, second_type)                                                                    \
+    PX_INLINE vec name(size_t width, vec a, second_type b) {                                                 \
+        return width == 2 ? MM(op##_epi16)(a, b) : MM(op##_epi32)(a, b);                                     \
+    }
+ARITHMETIC(v_add, add, vec)
+ARITHMETIC(v_sub, sub, vec)
+ARITHMETIC(v_shl, slli, int)
+ARITHMETIC(v_shr, srli, int)
+ARITHMETIC(v_sar, srai, int)
+
+#define EXTREME(name, op)                                                                                    \
+    PX_INLINE vec name(px_type type, vec a, vec b) {                                                         \
+        switch (type) {                                                                                      \
+        case PX_U8: return MM(op##_epu8)(a, b);                                                              \
+        case PX_I8: return MM(op##_epi8)(a, b);                                                              \
+        case PX_U16: return MM(op##_epu16)(a, b);                                                            \
+        case PX_I16: return MM(op##_epi16)(a, b);                                                            \
+        default: return MM(op##_epu32)(a, b);                                                                \
+        }                                                                                                    \
+    }
+EXTREME(v_max, max)
+EXTREME(v_min, min)
+
+PX_INLINE vec v_pack(px_type type, vec a, vec b) {
+    switch (type) {
+    case PX_U8: return MM(packus_epi16)(a, b);
+    case PX_I8: return MM(packs_epi16)(a, b);
+    case PX_U16: return MM(packus_epi32)(a, b);
+    default: return MM(packs_epi32)(a, b);
+    }
+}
+
+PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
+    px_type wide = type == PX_U8 ? PX_U16 : PX_U32;
+    vec highest = v_splat(px_width(wide), (uint64_t)px_highest(type));
+    return v_pack(type, v_min(wide, a, highest), v_min(wide, b, highest));
+}
+
+PX_INLINE vec v_even(size_t width, vec a, vec b) {
+    if (width == 4) return MM_CAST_TO_BITS(MM(shuffle_ps)(AS_FLOAT(a), AS_FLOAT(b), 0x88));
+    vec low = v_splat(2 * width, width == 1 ? 0xff : 0xffff);
+    return v_pack(width == 1 ? PX_U8 : PX_U16, v_and(a, low), v_and(b, low));
+}
+
+PX_INLINE vec v_odd(size_t width, vec a, vec b) {
+    if (width == 4) return MM_CAST_TO_BITS(MM(shuffle_ps)(AS_FLOAT(a), AS_FLOAT(b), 0xdd));
+    int bits = 8 * (int)width;
+    return v_pack(width == 1 ? PX_U8 : PX_U16, v_shr(2 * width, a, bits), v_shr(2 * width, b, bits));
+}
+
+PX_INLINE vec v_widen(px_type type, vec v, int half) {
+    size_t width = px_width(type);
+    vec high = px_is_unsigned(type) ? MM_SI(setzero)() : v;
+    vec wide = half ? v_zip_hi(width, v, high) : v_zip_lo(width, v, high);
+    return px_is_unsigned(type) ? wide : v_sar(2 * width, wide, 8 * (int)width);
+}
+
+PX_INLINE vec v_widen32(px_type type, vec v) {
+    switch (type) {
+    case PX_U8: return MM(cvtepu8_epi32)(MM_FIRST_BLOCK(v));
+    case PX_I8: return MM(cvtepi8_epi32)(MM_FIRST_BLOCK(v));
+    case PX_U16: return MM(cvtepu16_epi32)(MM_FIRST_HALF(v));
+    default: return MM(cvtepi16_epi32)(MM_FIRST_HALF(v));
+    }
+}
+
+PX_INLINE vec v_div255(size_t width, vec a) {
+    if (width == 2) return v_shr(2, MM(mulhi_epu16)(a, v_splat(2, 0x8081)), 7);
+    vec reciprocal = v_splat(4, 0x80808081);
+    vec even = MM(mul_epu32)(a, reciprocal), odd = MM(mul_epu32)(MM(srli_epi64)(a, 32), reciprocal);
+    return v_or(MM(srli_epi64)(even, 39), MM(slli_epi64)(MM(srli_epi64)(odd, 39), 32));
+}
+
+PX_INLINE vec v_add_saturated16(vec a, vec b) { return MM(adds_epi16)(a, b); }
+PX_INLINE vec v_mul_low16(vec a, vec b) { return MM(mullo_epi16)(a, b); }
+PX_INLINE vec v_mul_high16(vec a, vec b) { return MM(mulhi_epi16)(a, b); }
+PX_INLINE vec v_mul_q15(vec a, vec b) { return MM(mulhrs_epi16)(a, b); }
+
+PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
+    if (px_width(type) == 1) return v_mul_low16(v_widen(type, a, half), v_widen(type, b, half));
+    vec low = v_mul_low16(a, b), high = type == PX_U16 ? MM(mulhi_epu16)(a, b) : v_mul_high16(a, b);
+    return half ? v_zip_hi(2, low, high) : v_zip_lo(2, low, high);
+}
+
+PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
+    sums[0] = MM_DOT(sums[0], v_zip_lo(2, a, b), weights);
+    sums[1] = MM_DOT(sums[1], v_zip_hi(2, a, b), weights);
+}
+
+PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
+    vec low = v_zip_lo(1, a, b), high = v_zip_hi(1, a, b);
+    sums[0] = MM_DOT(sums[0], v_widen(PX_U8, low, 0), weights);
+    sums[1] = MM_DOT(sums[1], v_widen(PX_U8, low, 1), weights);
+    sums[2] = MM_DOT(sums[2], v_widen(PX_U8, high, 0), weights);
+    sums[3] = MM_DOT(sums[3], v_widen(PX_U8, high, 1), weights);
+}
+
+PX_INLINE vec v_pair_first(vec pairs) { return MM(maddubs_epi16)(pairs, v_splat(2, 0x0040)); }
+PX_INLINE vec v_pair_drop(vec pairs) { return MM(maddubs_epi16)(pairs, v_splat(2, 0xc040)); }
+
+PX_INLINE vec vf_add(vec a, vec b) { return FLOAT_OP(add_ps, a, b); }
+PX_INLINE vec vf_sub(vec a, vec b) { return FLOAT_OP(sub_ps, a, b); }
+PX_INLINE vec vf_mul(vec a, vec b) { return FLOAT_OP(mul_ps, a, b); }
+PX_INLINE vec vf_div(vec a, vec b) { return FLOAT_OP(div_ps, a, b); }
+PX_INLINE vec vf_sqrt(vec a) { return MM_CAST_TO_BITS(MM(sqrt_ps)(AS_FLOAT(a))); }
+/* maxps and minps give their second operand unless the first is strictly better. */
+PX_INLINE vec vf_at_least(vec v, vec low) { return FLOAT_OP(max_ps, low, v); }
+PX_INLINE vec vf_at_most(vec v, vec high) { return FLOAT_OP(min_ps, high, v); }
+
+PX_INLINE vec vf_from_int(vec v) { return MM_CAST_TO_BITS(MM(cvtepi32_ps)(v)); }
+PX_INLINE vec vf_round(vec v) { return MM(cvtps_epi32)(AS_FLOAT(v)); }
+PX_INLINE vec vf_truncate(vec v) { return MM(cvttps_epi32)(AS_FLOAT(v)); }
+PX_INLINE vec vf_from_half(vec v) { return MM_CAST_TO_BITS(MM(cvtph_ps)(MM_FIRST_HALF(v))); }
+PX_INLINE vec vf_to_half(vec v) { return MM_FROM_HALF(MM(cvtps_ph)(AS_FLOAT(v), _MM_FROUND_TO_NEAREST_INT)); }
