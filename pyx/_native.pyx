@@ -1,0 +1,51 @@
+# cython: language_level=3, binding=False, auto_pickle=False, c_string_type=unicode, c_string_encoding=ascii
+"""The bridge to C: buffers, the GIL and errors. Arguments arrive checked, and no arithmetic happens here."""
+
+cimport c_api as c
+cimport cython
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.stdint cimport int32_t
+
+from collections import deque
+
+import numpy as np
+
+cdef object ndarray = np.ndarray
+cdef object empty = np.empty
+
+include "names.pxi"
+include "views.pxi"
+include "images.pxi"
+include "calls.pxi"
+include "cache.pxi"
+include "tables.pxi"
+include "resample.pxi"
+include "pool.pxi"
+include "multiply.pxi"
+
+c.px_start()
+
+
+def isas():
+    """The instruction sets usable here, slowest first."""
+    names = []
+    while c.px_isa_name(len(names)):
+        names.append(c.px_isa_name(len(names)))
+    return names
+
+
+def use_isa(name):
+    c.px_use_isa(isas().index(name))
+
+
+def active_isa():
+    return c.px_active_isa()
+
+
+def set_threads(int threads):
+    c.px_set_threads(threads)
+
+
+def get_threads():
+    return c.px_get_threads()

@@ -1,0 +1,51 @@
+# The way from an operator's call to C. It is here because a small job takes less than a few lines of Python.
+
+cdef class Runner:
+    """A plan on the CPU. It takes NumPy arrays of the plan's shapes and dtypes."""
+
+    cdef object run(self, tuple arrays, out):
+        raise NotImplementedError
+
+    def __call__(self, tuple arrays, out):
+        return self.run(arrays, out)
+
+
+cdef bint is_plain(array, info) except -1:
+    if type(array) is not ndarray:
+        return False
+    dtype, expected = array.dtype, info.dtype
+    return (dtype is expected or dtype == expected) and array.shape == info.shape
+
+
+cdef bint are_plain(arrays, tuple infos) except -1:
+    if type(arrays) is not tuple or len(<tuple>arrays) != len(infos):
+        return False
+    for at in range(len(infos)):
+        if not is_plain((<tuple>arrays)[at], infos[at]):
+            return False
+    return True
+
+
+cdef class FastPath:
+    """Hands plain NumPy arrays straight to `host`, and anything else to the subclass's `run_slowly`."""
+
+    cdef tuple inputs, outputs
+    cdef readonly object host
+
+    def __init__(self, tuple inputs, tuple outputs, host):
+        self.inputs, self.outputs, self.host = inputs, outputs, host
+
+    def run(self, tuple arrays, out):
+        return self.dispatch(arrays, out)
+
+    @cython.final
+    cdef object dispatch(self, tuple arrays, out):
+        if not are_plain(arrays, self.inputs) or not (out is None or self.is_plain_out(out)):
+            return self.run_slowly(arrays, out)
+        if isinstance(self.host, Runner):
+            return (<Runner>self.host).run(arrays, out)
+        return self.host(arrays, out)
+
+    @cython.final
+    cdef bint is_plain_out(self, out) except -1:
+        return is_plain(out, self.outputs[0]) if len(self.outputs) == 1 else are_plain(out, self.outputs)

@@ -1,0 +1,122 @@
+# Pooling and unpooling on the CPU.
+
+cdef c.px_pool_spec pool_spec(plan, gap) except *:
+    cdef c.px_pool_spec spec
+    spec.type, spec.gap = type_or_width(plan.inputs[0].dtype), gap
+    spec.y, spec.x, spec.numbering = plan.y._asdict(), plan.x._asdict(), plan.numbering._asdict()
+    return spec
+
+
+cdef object table_bytes(plan, Form form):
+    """At most an offset for each column of a window, and a position and a shuffle for each byte of a row."""
+    return 8 * plan.x.window + 8 * form.lengths[C] * plan.x.full * form.dtype.itemsize
+
+
+@cython.final
+cdef class Pooler(Runner):
+    cdef c.px_pool_spec spec
+    cdef Form source, values, indices
+    cdef c.px_type index_type
+    cdef c.px_pooler *poolers[2]  # by packing, made on first use
+    cdef readonly object nbytes
+
+    def __cinit__(self, plan):
+        self.spec = pool_spec(plan, 0)
+        self.source, self.values = form_of(plan.inputs[0]), form_of(plan.outputs[0])
+        if len(plan.outputs) == 2:
+            self.indices, self.index_type = form_of(plan.outputs[1]), TYPE[plan.outputs[1].dtype]
+        self.nbytes = table_bytes(plan, self.source)
+
+    def __dealloc__(self):
+        for packing in range(2):
+            c.px_pooler_free(self.poolers[packing])
+
+    @property
+    def kernel(self):
+        return kernel_name(c.px_pooler_kernel(self.pooler(self.source.packing)))
+
+    cdef c.px_pooler *pooler(self, Packing packing) except NULL:
+        if not self.poolers[<int>packing]:
+            self.poolers[<int>packing] = <c.px_pooler *>allocated(
+                c.px_pooler_new(&self.spec, self.source.depth(packing), self.indices is not None)
+            )
+        return self.poolers[<int>packing]
+
+    cdef object run(self, tuple arrays, out):
+        cdef View source = view_of(arrays[0]), values, indices = None
+        cdef Packing packing = self.source.packing_for(source)
+        cdef c.px_images images[3]
+        cdef c.px_status status
+        source = self.source.source(source, packing)
+        values_out, indices_out = (out, None) if out is None or self.indices is None else out
+        values = self.values.target(values_out, packing, (source,))
+        images[:] = [self.source.images(source), self.values.images(values), c.px_images(NULL, 0, 0, 0)]
+        if self.indices is not None:
+            indices = self.indices.target(indices_out, packing, (source,))
+            images[2] = self.indices.images(indices)
+            if out is not None and np.shares_memory(values_out, indices_out):
+                raise ValueError("out must be a pair of separate arrays, got two that share memory")
+        cdef c.px_pooler *pooler = self.pooler(packing)
+        if not self.source.is_empty():
+            with nogil:
+                status = c.px_pool(pooler, images[0], images[1], images[2], self.index_type)
+            check(status)
+        if indices is None:
+            return delivered(values, out)
+        results = delivered(values, values_out), delivered(indices, indices_out)
+        return results if out is None else out
+
+
+@cython.final
+cdef class Unpooler(Runner):
+    cdef object plan
+    cdef c.px_pool_spec spec
+    cdef Form values, indices, target
+    cdef bint widens
+    cdef c.px_type index_type
+    cdef c.px_unpooler *unpoolers[2]  # by packing, made on first use
+    cdef readonly object nbytes
+
+    def __cinit__(self, plan):
+        self.plan, self.spec = plan, pool_spec(plan, plan.gap)
+        self.values, self.indices = form_of(plan.inputs[0]), form_of(plan.inputs[1])
+        self.target = form_of(plan.outputs[0])
+        self.widens = self.indices.dtype.itemsize < 4
+        if self.widens:
+            self.indices.dtype = np.dtype(np.int32)
+        # A uint64 beyond int64 reads as negative, which is as wrong an index.
+        self.index_type = TYPE.get(self.indices.dtype, TYPE[np.dtype(np.int64)])
+        self.nbytes = table_bytes(plan, self.target)
+
+    def __dealloc__(self):
+        for packing in range(2):
+            c.px_unpooler_free(self.unpoolers[packing])
+
+    @property
+    def kernel(self):
+        return kernel_name(c.px_unpooler_kernel(self.unpooler(self.values.packing)))
+
+    cdef c.px_unpooler *unpooler(self, Packing packing) except NULL:
+        if not self.unpoolers[<int>packing]:
+            self.unpoolers[<int>packing] = <c.px_unpooler *>allocated(
+                c.px_unpooler_new(&self.spec, self.values.depth(packing))
+            )
+        return self.unpoolers[<int>packing]
+
+    cdef object run(self, tuple arrays, out):
+        cdef View values = view_of(arrays[0])
+        cdef View indices = view_of(arrays[1].astype(np.int32) if self.widens else arrays[1])
+        cdef Packing packing = self.values.packing_for(values)
+        cdef c.px_images images[3]
+        cdef c.px_status status = c.PX_OK
+        values, indices = self.values.source(values, packing), self.indices.source(indices, packing)
+        cdef View target = self.target.target(out, packing, (values, indices))
+        cdef c.px_unpooler *unpooler = self.unpooler(packing)
+        images[:] = [self.values.images(values), self.indices.images(indices), self.target.images(target)]
+        if not self.target.is_empty():
+            with nogil:
+                status = c.px_unpool(unpooler, images[0], images[1], self.index_type, images[2])
+        check(status)
+        if status == c.PX_BAD_INDEX and self.plan.check:
+            raise self.plan.index_error(arrays[1] if out is None else indices.array)
+        return delivered(target, out)
