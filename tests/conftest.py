@@ -1,0 +1,93 @@
+"""Options, markers and hypothesis profiles."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import pixlane as px
+
+MARKERS = {
+    "cpu_only": "tests the CPU back end itself; deselected when --device names another",
+    "subprocess": "starts another Python, which an emulator cannot",
+    "peers": "needs a library other than NumPy",
+}
+EXAMPLES = {"full": 60, "small": 6}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cpu", help="run the operators on this device, such as opencl")
+    parser.addoption("--expect-isa", metavar="NAME", help="fail unless this instruction set is active")
+    parser.addoption(
+        "--effort",
+        choices=list(EXAMPLES),
+        help="how many examples and widths to try: full is the default on the CPU, and small, which "
+        "suits emulators, on other devices",
+    )
+
+
+def on_cpu(config):
+    return config.getoption("device") == "cpu"
+
+
+def effort(config):
+    return config.getoption("effort") or ("full" if on_cpu(config) else "small")
+
+
+def pytest_configure(config):
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+    expected, active = config.getoption("expect_isa"), px.info()["isa"]
+    if expected not in (None, active):
+        raise pytest.UsageError(f"--expect-isa {expected}, but the active instruction set is {active}")
+    px.set_device(config.getoption("device"))
+    settings.register_profile(
+        "seeded",
+        max_examples=EXAMPLES[effort(config)],
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=[HealthCheck.too_slow],
+    )
+    settings.load_profile("seeded")
+
+
+def pytest_report_header(config):
+    return f"pixlane: {px.info()}, device {config.getoption('device')}, effort {effort(config)}"
+
+
+def pytest_collection_modifyitems(config, items):
+    if not on_cpu(config):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("cpu_only")])
+        items[:] = [item for item in items if not item.get_closest_marker("cpu_only")]
+
+
+@pytest.fixture(scope="session")
+def thorough(pytestconfig):
+    return effort(pytestconfig) == "full"
+
+
+@pytest.fixture(scope="session")
+def widths(thorough):
+    """Row lengths up to past two vectors, which hold at most 64 elements."""
+    return range(1, 131) if thorough else (1, 2, 3, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 65, 130)
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Runs a new interpreter, whose only pixlane variables are the keywords."""
+
+    def run(*arguments, **variables):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PIXLANE_")}
+        return subprocess.run(
+            [sys.executable, *arguments],
+            env=inherited | variables,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+
+    return run

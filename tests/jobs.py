@@ -1,0 +1,120 @@
+"""One call of an operator as a value, so that a test can repeat it in other ways."""
+
+from contextlib import contextmanager
+
+import numpy as np
+
+import pixlane as px
+import reference
+from arrays import noise
+from pixlane._runtime import use_isa
+from reference.pool import max_pool
+
+OPERATORS = {
+    "resize": px.Resize,
+    "upsample": px.Upsample,
+    "max_pool": px.MaxPool,
+    "max_unpool": px.MaxUnpool,
+    "multiply": px.Multiply,
+    "complex_multiply": px.ComplexMultiply,
+    "preprocess": px.Preprocess,
+}
+
+
+class Job:
+    def __init__(self, function, *arrays, **options):
+        self.function, self.arrays, self.options = function, arrays, options
+
+    def __repr__(self):
+        arrays = [f"{x.dtype}{list(x.shape)}" if isinstance(x, np.ndarray) else repr(x) for x in self.arrays]
+        options = [f"{name}={value!r}" for name, value in self.options.items()]
+        return f"{self.function}({', '.join(arrays + options)})"
+
+    def on(self, *arrays, **options):
+        """The same call on other arrays."""
+        return Job(self.function, *arrays, **self.options | options)
+
+    def run(self, **options):
+        return getattr(px, self.function)(*self.arrays, **self.options, **options)
+
+    def check(self):
+        """Runs the function, holds its result to the reference, and returns it."""
+        result = self.run()
+        extra = {"resize": px.resize} if self.function == "preprocess" else {}
+        with self.named_on_failure():
+            getattr(reference, f"check_{self.function}")(result, *self.arrays, **self.options, **extra)
+        return result
+
+    def assert_gives(self, result, expected):
+        with self.named_on_failure():
+            for part, expected_part in zip(parts(result), parts(expected), strict=True):
+                reference.assert_same(part, expected_part)
+
+    @contextmanager
+    def named_on_failure(self):
+        try:
+            yield
+        except AssertionError as error:
+            error.add_note(f"in {self}")
+            raise
+
+    def constructor_arguments(self):
+        options = dict(self.options)
+        layout, quant = options.pop("layout", None), options.pop("quant", None)
+        quants = quant if isinstance(quant, tuple) else (quant, None)
+        return [px.TensorInfo.of(x, layout, q) for x, q in zip(self.arrays, quants, strict=False)], options
+
+    def operator(self):
+        infos, options = self.constructor_arguments()
+        return OPERATORS[self.function](*infos, **options)
+
+
+def parts(result):
+    """A result as a tuple: pooling with indices gives two arrays."""
+    return result if isinstance(result, tuple) else (result,)
+
+
+def as_out(arrays):
+    return tuple(arrays) if len(arrays) > 1 else arrays[0]
+
+
+@contextmanager
+def cpu_settings(isa=None, threads=None):
+    before = px.info()
+    use_isa(isa or before["isa"])
+    px.set_num_threads(threads or before["threads"])
+    try:
+        yield
+    finally:
+        use_isa(before["isa"])
+        px.set_num_threads(before["threads"])
+
+
+def unpooling(x, dtype, seed=0, ceil_mode=False, **options):
+    """Unpools fresh noise by the indices of pooling `x`, so that a repeated index has differing values."""
+    _, indices = max_pool(x, ceil_mode=ceil_mode, **options)
+    size = tuple(x.shape[options["layout"].index(axis)] for axis in "HW")
+    return Job("max_unpool", noise(indices.shape, dtype, seed), indices.copy(), size=size, **options)
+
+
+def examples():
+    """One small batch for each operator, and for each layout where that makes a difference."""
+    photos, features = noise((2, 10, 38, 3), np.uint8), noise((2, 5, 10, 38), np.float32)
+    spectrum = noise(features.shape, np.complex64)
+    jobs = {
+        "multiply": Job("multiply", photos, noise((2, 10, 38, 1), np.uint8, 1), scale=1 / 255),
+        "multiply_float": Job("multiply", features, features[::-1].copy(), activation="relu"),
+        "complex_multiply": Job("complex_multiply", spectrum, spectrum[::-1].copy()),
+        "preprocess": Job("preprocess", photos, size=(16, 21), layout="NHWC", fit="letterbox", mean=0.5),
+    }
+    for x, layout in [(photos, "NHWC"), (features, "NCHW")]:
+        jobs |= {
+            f"resize_{layout}": Job("resize", x, size=(13, 27), layout=layout),
+            f"upsample_{layout}": Job("upsample", x, layout=layout),
+            f"max_pool_{layout}": Job("max_pool", x, window=2, layout=layout, return_indices=True),
+            f"max_unpool_{layout}": unpooling(x, x.dtype, window=2, layout=layout),
+        }
+    return jobs
+
+
+EXAMPLES = examples()

@@ -1,0 +1,165 @@
+"""The operator classes, the descriptions that they take, and the cache behind the functions."""
+
+import copy
+import gc
+import pickle
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pixlane as px
+from arrays import noise
+from jobs import EXAMPLES, OPERATORS, Job, as_out, parts
+from reference import assert_same
+from strategies import JOBS
+
+each_example = pytest.mark.parametrize("job", EXAMPLES.values(), ids=EXAMPLES)
+
+
+@pytest.mark.parametrize("kind", JOBS)
+@given(data=st.data())
+def test_an_operator_is_its_function(kind, data):
+    job = data.draw(JOBS[kind])
+    infos, options = job.constructor_arguments()
+    assert OPERATORS[job.function].validate(*infos, **options)
+    operator, expected = job.operator(), job.run()
+    job.assert_gives(operator(*job.arrays), expected)
+    job.assert_gives(pickle.loads(pickle.dumps(operator))(*job.arrays), expected)
+    described, first = parts(operator.output_info)[0], parts(expected)[0]
+    assert (described.shape, described.dtype) == (first.shape, first.dtype)
+
+
+@each_example
+def test_an_operator_keeps_nothing_between_runs(job):
+    operator = job.operator()
+    first = operator(*job.arrays)
+    other = job.on(job.arrays[0][::-1], *job.arrays[1:])
+    out = as_out([np.ones_like(x) for x in parts(first)])
+    operator(*other.arrays, out=out)
+    job.assert_gives(out, other.run())
+    job.assert_gives(first, job.run())
+    job.assert_gives(copy.deepcopy(operator)(*job.arrays), first)
+
+
+@each_example
+@pytest.mark.parametrize("name", ["kernel", "output_info", "anything_else"])
+def test_an_operator_is_immutable(job, name):
+    with pytest.raises(AttributeError):
+        setattr(job.operator(), name, None)
+
+
+@each_example
+def test_an_operator_refuses_arrays_that_it_was_not_built_for(job):
+    operator = job.operator()
+    first, *rest = job.arrays
+    with pytest.raises(ValueError, match="shape"):
+        operator(first[:, 1:], *rest)
+    with pytest.raises(TypeError, match=first.dtype.name):
+        operator(np.zeros(first.shape, f"i{first.itemsize}"), *rest)
+    with pytest.raises(TypeError):
+        operator(*job.arrays, first)
+
+
+@each_example
+def test_many_threads_may_share_an_operator(job):
+    operator = job.operator()
+    inputs = [(noise(job.arrays[0].shape, job.arrays[0].dtype, seed), *job.arrays[1:]) for seed in range(24)]
+    with ThreadPoolExecutor(6) as pool:
+        for arrays, result in zip(inputs, pool.map(lambda arrays: operator(*arrays), inputs), strict=True):
+            job.assert_gives(result, job.on(*arrays).run())
+
+
+def test_output_info_carries_layout_and_quantization_to_the_next_operator():
+    quant, out_quant = px.Quant(0.1, 3), px.Quant(0.2, 7)
+    info = px.TensorInfo((1, 8, 8, 5), "uint8", layout="NHWC", quant=quant)
+    assert px.Upsample(info).output_info == px.TensorInfo((1, 16, 16, 5), "uint8", "NHWC", quant)
+    assert px.MaxPool(info, 2).output_info == px.TensorInfo((1, 4, 4, 5), "uint8", "NHWC", quant)
+    assert px.Resize(info, (3, 4)).output_info == px.TensorInfo((1, 3, 4, 5), "uint8", "NHWC", quant)
+    assert px.Resize(info, (3, 4), out_quant=out_quant).output_info.quant == out_quant
+    assert px.Multiply(info, info, out_quant=out_quant).output_info.quant == out_quant
+    assert px.MaxPool(info, 3, return_indices=True).inverse().output_info == info
+
+
+def test_tensor_infos_are_values():
+    info = px.TensorInfo([2, 3], "uint8", "HW")
+    same = px.TensorInfo.of(np.zeros((2, 3), np.uint8), "HW")
+    assert info == same == pickle.loads(pickle.dumps(info))
+    assert hash(info) == hash(same)
+    assert info != px.TensorInfo((2, 3), np.int8, "HW")
+    assert (info.shape, info.dtype, info.layout, info.quant) == ((2, 3), np.uint8, "HW", None)
+
+
+def test_a_quantization_scale_is_a_float32():
+    assert float(px.Quant(0.1).scale) == float(np.float32(0.1))
+    assert px.Quant(0.1) == px.Quant(np.float32(0.1), 0)
+
+
+@pytest.mark.parametrize("first", range(3))
+def test_equal_scalars_of_different_types_do_not_share_a_cache_entry(first):
+    x = noise((7 + first,), np.uint8)
+    ones = [1, 1.0, True]
+    for one in ones[first:] + ones[:first]:
+        if isinstance(one, float):
+            with pytest.raises(ValueError, match="wrap"):
+                px.multiply(x, one, overflow="wrap")
+        else:
+            assert_same(px.multiply(x, one, overflow="wrap"), x)
+
+
+def test_a_cached_call_does_not_excuse_an_equal_bad_one():
+    x = noise((4, 4), np.uint8)
+    px.resize(x, (1, 2))
+    px.upsample(x, 1)
+    for call in (
+        lambda: px.resize(x, (1.0, 2)),
+        lambda: px.resize(x, (True, 2)),
+        lambda: px.upsample(x, True),
+    ):
+        with pytest.raises(TypeError):
+            call()
+
+
+def test_equal_factors_of_different_precision_do_not_share_a_cache_entry():
+    x, factor = np.zeros((1, 10), np.uint8), np.float32(0.7)  # a little below 0.7
+    assert px.resize(x, factor=(1, factor)).shape == (1, 7)
+    assert px.resize(x, factor=(1, float(factor))).shape == (1, 6)
+
+
+def test_a_scalar_operand_is_not_remembered():
+    x = np.ones(3, np.float32)
+    for scalar in (2.0, 3.0, 0.0, -0.0):
+        assert_same(px.multiply(x, scalar), x * np.float32(scalar))
+
+
+@pytest.mark.parametrize("sequence", [list, np.array])
+def test_options_may_be_lists_or_arrays_that_change_later(sequence):
+    x = noise((8, 8, 3), np.uint8)
+    size, mean = sequence([4, 6]), sequence([0.1, 0.2, 0.3])
+    for _ in range(2):
+        expected = Job("preprocess", x, size=tuple(map(int, size)), mean=tuple(map(float, mean))).check()
+        assert_same(px.preprocess(x, size, mean=mean), expected)
+        size[0], mean[2] = 5, 0.9
+    expected = px.max_pool(x, (3, 2), padding=((1, 0), (0, 1)), layout="HWC")
+    assert_same(px.max_pool(x, sequence([3, 2]), padding=sequence([[1, 0], [0, 1]]), layout="HWC"), expected)
+
+
+@pytest.mark.cpu_only
+def test_the_cache_is_bounded(thorough):
+    x, calls = np.zeros((2, 2), np.uint8), 3000 if thorough else 1200
+
+    def memory_after_new_shapes(first):
+        for n in range(first, first + calls):
+            px.resize(x, (1 + n % 100, 1 + n // 100))
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        filled, later = memory_after_new_shapes(0), memory_after_new_shapes(calls)
+    finally:
+        tracemalloc.stop()
+    assert later < 1.5 * filled

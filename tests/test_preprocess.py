@@ -1,0 +1,174 @@
+"""preprocess and placement."""
+
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pixlane as px
+from arrays import VIEWS, noise, tensor
+from jobs import Job
+from reference import assert_same
+from reference.preprocess import geometry
+from strategies import FITS, INTERPOLATIONS, pairs, pick, preprocessings, seeds, sizes
+
+IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+OUTPUTS = {
+    "float32": {},
+    "float16": {"dtype": "float16"},
+    "uint8": {"dtype": "uint8", "out_quant": px.Quant(0.0187, 114)},
+    "int8": {"dtype": "int8", "out_quant": px.Quant(0.015, -14)},
+    "int16": {"dtype": "int16", "out_quant": px.Quant(1e-4)},
+}
+each_fit = pytest.mark.parametrize("fit", FITS)
+each_out_layout = pytest.mark.parametrize("out_layout", ["NCHW", "NHWC"])
+
+
+@each_fit
+@pytest.mark.parametrize("layouts", [["HWC", "NHWC"], ["HW", "CHW", "NCHW"]], ids=["interleaved", "planar"])
+@given(data=st.data())
+def test_equals_resize_then_normalise(fit, layouts, data):
+    data.draw(preprocessings([fit], layouts=layouts)).check()
+
+
+@each_out_layout
+@pytest.mark.parametrize("output", OUTPUTS.values(), ids=OUTPUTS)
+def test_every_output_width(output, out_layout, widths):
+    image = noise((9, 75, 3), np.uint8)
+    for n in widths:
+        Job(
+            "preprocess", image, size=(3, n), swap_rb=n % 3 == 0, out_layout=out_layout, **IMAGENET, **output
+        ).check()
+
+
+@each_fit
+@pytest.mark.parametrize("interpolation", INTERPOLATIONS)
+def test_a_photograph(interpolation, fit):
+    options = {"letterbox": {"pad_value": 114}, "crop": {"crop_fraction": 0.875}}.get(fit, {})
+    for shape in [(375, 500, 3), (640, 427, 3), (224, 224, 3), (448, 448, 3), (112, 112, 3)]:
+        image = noise(shape, np.uint8)
+        Job(
+            "preprocess", image, size=(224, 224), fit=fit, interpolation=interpolation, **IMAGENET, **options
+        ).check()
+
+
+@each_fit
+@each_out_layout
+@given(shapes=st.lists(pairs(st.integers(4, 60)), min_size=1, max_size=5), size=sizes, seed=seeds)
+def test_a_list_of_images_of_different_sizes(fit, out_layout, shapes, size, seed):
+    views = list(VIEWS.values())[: len(shapes)]
+    images = [
+        view(tensor("HWC", shape, np.uint8, seed=seed)) for view, shape in zip(views, shapes, strict=True)
+    ]
+    Job("preprocess", images, size=size, fit=fit, out_layout=out_layout, **IMAGENET).check()
+
+
+def test_a_list_fills_out():
+    images = [noise(shape, np.uint8) for shape in [(20, 30), (9, 5)]]
+    out = np.empty((2, 1, 8, 8), np.float32)
+    assert px.preprocess(images, (8, 8), out=out) is out
+    assert_same(out, Job("preprocess", images, size=(8, 8)).check())
+
+
+@each_out_layout
+@pytest.mark.parametrize("channels", [1, 2, 4, 5, 21, 67])
+def test_any_channel_count(channels, out_layout):
+    mean = tuple(np.linspace(0, 1, channels).tolist())
+    for layout in ("NHWC", "NCHW"):
+        x = tensor(layout, (9, 30), np.uint8, channels, batch=2)
+        Job(
+            "preprocess", x, size=(8, 35), fit="letterbox", mean=mean, layout=layout, out_layout=out_layout
+        ).check()
+
+
+def test_per_channel_options_are_in_output_order():
+    bgr = np.tile(np.array([10, 20, 30], np.uint8), (1, 2, 1))
+    result = px.preprocess(
+        bgr,
+        (2, 2),
+        swap_rb=True,
+        scale=1,
+        mean=(2, 4, 6),
+        std=(1, 2, 4),
+        fit="letterbox",
+        pad_value=(3, 8, 18),
+    )
+    assert result[0, :, :, 0].tolist() == [[28, 1], [8, 2], [1, 3]]
+
+
+def test_an_odd_pixel_of_padding_goes_to_the_bottom_or_right():
+    options = {"fit": "letterbox", "scale": 1}
+    assert px.preprocess(np.ones((2, 2), np.uint8), (5, 2), **options)[0, 0, :, 0].tolist() == [0, 1, 1, 0, 0]
+    assert px.preprocess(np.ones((2, 2), np.uint8), (2, 5), **options)[0, 0, 0].tolist() == [0, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("input_size", "size", "fit", "crop_fraction", "expected"),
+    [
+        ((480, 640), (240, 160), "stretch", 1, (0.25, 0.5, 0, 0)),
+        ((1080, 1920), (640, 640), "letterbox", 1, (1 / 3, 1 / 3, 0, 140)),
+        ((427, 640), (320, 320), "letterbox", 1, (0.5, 214 / 427, 0, 53)),
+        ((375, 500), (224, 224), "crop", 0.875, (341 / 500, 256 / 375, -58, -16)),
+        ((227, 224), (224, 224), "crop", 1, (1, 1, 0, -2)),
+    ],
+)
+def test_placement_of_familiar_sizes(input_size, size, fit, crop_fraction, expected):
+    where = px.placement(input_size, size, fit, crop_fraction)
+    assert (where.scale_x, where.scale_y, where.offset_x, where.offset_y) == pytest.approx(expected)
+
+
+@each_fit
+@given(
+    input_size=pairs(st.integers(1, 3000)), size=pairs(st.integers(1, 700)), fraction=pick([1, 0.875, 0.95])
+)
+def test_placement(fit, input_size, size, fraction):
+    fraction = fraction if fit == "crop" else 1
+    (height, width), corner = geometry(input_size, size, fit, fraction)
+    where = px.placement(input_size, size, fit, fraction)
+    assert (where.scale_y, where.scale_x) == pytest.approx((height / input_size[0], width / input_size[1]))
+    assert (where.offset_y, where.offset_x) == corner
+
+
+def test_a_placement_cannot_be_unpacked_in_the_wrong_order():
+    with pytest.raises(TypeError):
+        _, _, _, _ = px.placement((10, 20), (8, 8), "letterbox")
+
+
+def test_boxes_map_back_and_are_clipped():
+    where = px.placement((1080, 1920), (640, 640), "letterbox")
+    boxes = np.array([[100, 200, 300, 400], [-5, 0, 700, 640]], np.float32)
+    before = boxes.copy()
+    np.testing.assert_allclose(where.to_input(boxes), [[300, 180, 900, 780], [0, 0, 1920, 1080]], rtol=1e-6)
+    np.testing.assert_allclose(where.to_input([100, 200, 300, 400]), [300, 180, 900, 780], rtol=1e-6)
+    assert where.to_input(np.empty((0, 4))).shape == (0, 4)
+    assert_same(boxes, before)
+
+
+@pytest.mark.cpu_only
+@pytest.mark.subprocess
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+def test_there_is_no_full_size_temporary(python):
+    script = """
+        import pathlib
+        import numpy as np
+        import pixlane as px
+
+        def peak_kb():
+            return int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+
+        image = np.full((3000, 4000, 3), 9, np.uint8)
+        out = np.full((1, 3, 2500, 2500), 1, np.float16)
+        px.preprocess(image[:64, :64], (50, 50))
+        before = peak_kb()
+        for fit in ("stretch", "letterbox", "crop"):
+            px.preprocess(image[5:-5, 5:-5], (2500, 2500), fit=fit, swap_rb=True, dtype="float16", out=out)
+        print(peak_kb() - before)
+    """
+    child = python("-c", textwrap.dedent(script), PIXLANE_DEVICE="cpu", PIXLANE_NUM_THREADS="2")
+    assert child.returncode == 0, child.stderr
+    assert (
+        int(child.stdout) < 6000
+    )  # the smallest whole intermediate, the letterboxed uint8 image, is 13,700 kB

@@ -1,0 +1,147 @@
+"""info(), the thread settings, the environment variables and fork."""
+
+import os
+import signal
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
+
+import numpy as np
+import pytest
+
+import pixlane as px
+from arrays import noise
+from jobs import OPERATORS, cpu_settings
+from reference import assert_same
+
+pytestmark = pytest.mark.cpu_only
+
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+
+
+@pytest.fixture
+def evaluate(python):
+    """What a new interpreter prints, after importing pixlane."""
+
+    def run(script, **variables):
+        child = python("-c", "import pixlane as px\n" + textwrap.dedent(script), **variables)
+        assert child.returncode == 0, child.stderr
+        return child.stdout.split()
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def threaded_call():
+    image = noise((600, 1200, 3), np.uint8)
+    return lambda: px.resize(image, (777, 1333))
+
+
+def test_info():
+    info = px.info()
+    assert info["version"] == metadata.version("pixlane")
+    assert {"portable", info["isa"]} <= set(info["isas"]) <= {"portable", "avx2", "avx512", "neon"}
+    assert info["threads"] == px.get_num_threads() >= 1
+
+
+@pytest.mark.parametrize("operator", OPERATORS.values())
+def test_available_kernels_are_those_of_this_machine(operator):
+    endings = {name.rsplit("_", 1)[1] for name in operator.available_kernels()}
+    assert set(px.info()["isas"]) <= endings <= {*px.info()["isas"], "opencl"}
+
+
+def test_the_thread_count_can_be_set():
+    for threads in (1, 5, 2):
+        with cpu_settings(threads=threads):
+            assert px.get_num_threads() == px.info()["threads"] == threads
+
+
+def test_callers_share_the_pool_while_its_size_changes(threaded_call):
+    def call(threads):
+        px.set_num_threads(threads)
+        return threaded_call()
+
+    expected = threaded_call()
+    with cpu_settings(), ThreadPoolExecutor(4) as callers:
+        for result in callers.map(call, [2, 3, 1, 4] * 3):
+            assert_same(result, expected)
+
+
+@needs_fork
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_can_use_threads(threaded_call):
+    with cpu_settings(threads=2):
+        expected = threaded_call()
+        if (pid := os.fork()) == 0:
+            right = False
+            try:
+                signal.signal(signal.SIGALRM, signal.SIG_DFL)
+                signal.alarm(60)  # a deadlock must fail the test, not hang it
+                first = threaded_call()
+                px.set_num_threads(2)
+                right = np.array_equal(first, expected) and np.array_equal(threaded_call(), expected)
+            finally:
+                os._exit(0 if right else 1)
+        assert os.waitpid(pid, 0)[1] == 0
+        assert_same(threaded_call(), expected)
+
+
+@pytest.mark.subprocess
+class TestInANewProcess:
+    def test_the_module_prints_info_and_devices(self, python):
+        child = python("-m", "pixlane")
+        assert child.returncode == 0, child.stderr
+        for word in (px.info()["version"], *px.info()["isas"], "threads", "cpu"):
+            assert word in child.stdout
+
+    def test_numpy_is_the_only_library_imported(self, evaluate):
+        script = """
+            import sys, numpy
+            px.resize(numpy.zeros((8, 8), "uint8"), (4, 4))
+            print(*sys.modules)
+        """
+        assert not {"pyopencl", "torch", "PIL", "cv2"} & set(evaluate(script))
+
+    def test_the_best_instruction_set_is_the_default(self, evaluate):
+        best = next(isa for isa in ("avx512", "avx2", "neon", "portable") if isa in px.info()["isas"])
+        assert evaluate("print(px.info()['isa'])") == [best]
+
+    @pytest.mark.parametrize("isa", px.info()["isas"])
+    def test_the_instruction_set_variable(self, evaluate, isa):
+        script = "print(px.info()['isa'], px.Upsample(px.TensorInfo((4, 4), 'uint8')).kernel)"
+        active, kernel = evaluate(script, PIXLANE_ISA=isa)
+        assert active == isa
+        assert kernel.endswith(f"_{isa}")
+
+    def test_the_thread_variable(self, evaluate):
+        assert evaluate("print(px.get_num_threads())", PIXLANE_NUM_THREADS="5") == ["5"]
+
+    @pytest.mark.parametrize(
+        ("name", "value"),
+        [
+            ("PIXLANE_ISA", "mmx"),
+            ("PIXLANE_ISA", "avx2" if "neon" in px.info()["isas"] else "neon"),
+            ("PIXLANE_NUM_THREADS", "many"),
+            ("PIXLANE_NUM_THREADS", "0"),
+            ("PIXLANE_DEVICE", "tpu"),
+        ],
+    )
+    def test_a_bad_variable_is_named(self, python, name, value):
+        child = python("-c", "import numpy, pixlane; pixlane.upsample(numpy.ones((2, 2)))", **{name: value})
+        assert child.returncode == 1
+        assert name in child.stderr.splitlines()[-1]
+
+    @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+    def test_threads_default_to_the_cores_that_the_process_may_use(self, python):
+        script = "import os; os.sched_setaffinity(0, {%d}); import pixlane; print(pixlane.get_num_threads())"
+        assert python("-c", script % min(os.sched_getaffinity(0))).stdout.split() == ["1"]
+
+    @pytest.mark.parametrize("method", [pytest.param("fork", marks=needs_fork), "spawn"])
+    def test_a_worker_process_defaults_to_one_thread(self, evaluate, method):
+        script = f"""
+            import multiprocessing
+            px.get_num_threads()
+            with multiprocessing.get_context({method!r}).Pool(1) as pool:
+                print(pool.apply(px.get_num_threads))
+        """
+        assert evaluate(script) == ["1"]
