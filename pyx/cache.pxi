@@ -64,7 +64,7 @@ cdef class Cache:
         job = self.jobs.get(key)
         if job is None:
             job = recipe.job(arrays)
-            self.keep(key, job, job.nbytes)
+            self.keep(key, job, job.host.nbytes)
         return job
 
     cdef int keep(self, key, job, Py_ssize_t nbytes) except -1:

@@ -1,0 +1,25 @@
+"""Resize, upsample, max-pool, unpool and multiply tensors, with the same bytes on every machine."""
+
+from ._activation import Activation
+from ._devices import DeviceError, devices
+from ._multiply import ComplexMultiply, Multiply, complex_multiply, multiply
+from ._operator import Status
+from ._placement import Placement, placement
+from ._pool import MaxPool, MaxUnpool, max_pool, max_unpool
+from ._preprocess import Preprocess, preprocess
+from ._resize import Resize, resize
+from ._runtime import VERSION, get_num_threads, info, set_device, set_num_threads
+from ._tensor import Quant, TensorInfo
+from ._upsample import Upsample, upsample
+
+__version__ = VERSION
+__all__ = [
+    "Activation", "ComplexMultiply", "DeviceError", "MaxPool", "MaxUnpool", "Multiply", "Placement",
+    "Preprocess", "Quant", "Resize", "Status", "TensorInfo", "Upsample", "complex_multiply", "devices",
+    "get_num_threads", "info", "max_pool", "max_unpool", "multiply", "placement", "preprocess", "resize",
+    "set_device", "set_num_threads", "upsample",
+]
+
+# Pickles name a class by its module, and only this one is promised to stay.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,93 @@
+"""Configure, validate and run: what all operator classes share."""
+
+import copy
+import functools
+from dataclasses import dataclass
+from typing import Any, ClassVar, NoReturn, Protocol
+
+from . import _cpu, _devices
+from ._arrays import Array, ArrayLike
+from ._devices import DeviceError, DeviceLike
+from ._job import Job, Options
+from ._options import refusal
+from ._tensor import TensorInfo
+
+
+@dataclass(frozen=True)
+class Status:
+    """The verdict of ``validate``: true, or false with a `reason`."""
+
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return not self.reason
+
+
+class Runnable(Protocol):
+    @property
+    def kernel(self) -> str: ...
+    @property
+    def outputs(self) -> tuple[TensorInfo, ...]: ...
+    def run(self, arrays: tuple[ArrayLike, ...], out: Any) -> Any: ...
+
+
+def as_info(name: str, info: object) -> TensorInfo:
+    if not isinstance(info, TensorInfo):
+        raise TypeError(refusal(name, "a TensorInfo, such as TensorInfo.of(array)", info))
+    return info
+
+
+class Operator:
+    """An operation configured for tensors of one shape and dtype. It is immutable and may be shared."""
+
+    _family: ClassVar[str]
+    _job: Runnable
+    _infos: tuple[Any, ...]
+    _arguments: dict[str, Any]
+
+    def _configure(self, kind: type[Options], infos: tuple[Any, ...], device: Any, **options: Any) -> None:
+        job = self._new_job(kind(**options), infos, _devices.resolve(device))
+        # The copy keeps a pickle true when the caller goes on to change a list.
+        vars(self).update(_job=job, _infos=infos, _arguments=copy.deepcopy(options) | {"device": device})
+
+    def _new_job(self, options: Options, infos: tuple[Any, ...], device: DeviceLike) -> Runnable:
+        return Job(options, tuple(map(as_info, options.names, infos)), device)
+
+    def __call__(self, *arrays: ArrayLike, out: ArrayLike | None = None) -> Array:
+        """Run on arrays of the configured shapes and dtypes, into `out` if it is given."""
+        return self._job.run(arrays, out)
+
+    @classmethod
+    def validate(cls, *arguments: Any, **options: Any) -> Status:
+        """Say whether the constructor accepts these arguments, and if not, why."""
+        try:
+            cls(*arguments, **options)
+        except (TypeError, ValueError, MemoryError, DeviceError) as error:
+            return Status(str(error) or repr(error))
+        return Status()
+
+    @classmethod
+    def available_kernels(cls) -> list[str]:
+        """List the kernels that this operator can use on this machine."""
+        return _cpu.kernels(cls._family)
+
+    @property
+    def output_info(self) -> TensorInfo:
+        """The description of the result."""
+        return self._job.outputs[0]
+
+    @property
+    def kernel(self) -> str:
+        """The name of the kernel chosen for C-contiguous host arrays."""
+        return self._job.kernel
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError(f"a {type(self).__name__} is immutable: configure a new one")
+
+    __delattr__ = __setattr__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(type(self), **self._arguments), self._infos
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} to {self.output_info}, kernel {self.kernel}>"
