@@ -1,8 +1,9 @@
 """Resize, upsample, max-pool, unpool and multiply tensors, with the same bytes on every machine."""
 
 from ._activation import Activation
+from ._complex import ComplexMultiply, complex_multiply
 from ._devices import DeviceError, devices
-from ._multiply import ComplexMultiply, Multiply, complex_multiply, multiply
+from ._multiply import Multiply, multiply
 from ._operator import Status
 from ._placement import Placement, placement
 from ._pool import MaxPool, MaxUnpool, max_pool, max_unpool
