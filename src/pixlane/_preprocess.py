@@ -1,0 +1,148 @@
+"""preprocess and Preprocess."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, get_args
+
+from numpy.typing import DTypeLike
+
+from ._arrays import Array, ArrayLike
+from ._batch import Batch
+from ._devices import DeviceLike
+from ._dtypes import ARITHMETIC, require
+from ._extents import extent
+from ._filter import Interpolation, Like, checked_request
+from ._job import Job, Options, cache
+from ._normalisation import Normalisation, store_stage
+from ._operator import Operator, Runnable, as_info
+from ._options import Reals, Size, choice
+from ._placement import Fit, Frame
+from ._plans import ResamplePlan
+from ._resampling import COPY, ResamplingOptions, new_tables
+from ._tensor import Images, Layout, Quant, TensorInfo, result_info
+
+BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
+BATCH_LAYOUTS: tuple[BatchLayout, ...] = get_args(BatchLayout)
+
+
+class PreprocessOptions(ResamplingOptions):
+    names = ("images",)
+
+    def __init__(
+        self,
+        size: Any,
+        mean: Any,
+        std: Any,
+        scale: Any,
+        fit: Any,
+        crop_fraction: Any,
+        pad_value: Any,
+        swap_rb: Any,
+        interpolation: Any,
+        antialias: Any,
+        like: Any,
+        dtype: Any,
+        out_layout: Any,
+        out_quant: Any,
+    ) -> None:
+        self.frame = Frame(size, fit, crop_fraction)
+        self.normalisation = Normalisation(mean, std, scale, pad_value, swap_rb, dtype, out_quant)
+        self.out_layout = choice("out_layout", out_layout, BATCH_LAYOUTS)
+        request = checked_request(interpolation, antialias=antialias, like=like)
+        can_antialias = request.like != "opencv" and request.interpolation not in ("nearest", "area")
+        if antialias is None and self.frame.fit == "crop" and can_antialias:
+            request = request._replace(antialias=True)
+        super().__init__(request)
+
+    def plan(self, *infos: TensorInfo) -> ResamplePlan:
+        images = Images("images", infos[0], photograph=True)
+        info, size = images.info, self.frame.size
+        self.check_dtype(require("the dtype of images", info.dtype, ARITHMETIC))
+        if info.quant:
+            raise ValueError(f"images must be unquantized, with any scale given as scale, got {info.quant}")
+        item = (images.channels, *size) if self.out_layout == "NCHW" else (*size, images.channels)
+        result = result_info((images.items, *item), self.normalisation.dtype, self.out_layout, self.normalisation.quant)
+        store, padding = store_stage(self.normalisation, images.channels, info.dtype)
+        resized, corner = self.frame.place(images.size)
+        chosen = COPY if resized == images.size else self.filter_for(images.size, resized)
+        y, x = (
+            (*extent(chosen, n, m)[:5], max(-start, 0), min(m, room))
+            for n, m, start, room in zip(images.size, resized, corner, size, strict=True)
+        )
+        tables = new_tables(info.dtype, chosen, y, x)
+        return ResamplePlan((info,), (result,), tables, store, (max(corner[0], 0), max(corner[1], 0)), padding)
+
+
+def _is_list_of_images(images: object) -> bool:
+    """As opposed to one array, which may be written as nested lists."""
+    return isinstance(images, list | tuple) and not (images and isinstance(images[0], list | tuple))
+
+
+def preprocess(
+    images: ArrayLike | Sequence[ArrayLike],
+    size: Size,
+    *,
+    mean: Reals = 0,
+    std: Reals = 1,
+    scale: float | None = None,
+    fit: Fit = "stretch",
+    crop_fraction: float = 1,
+    pad_value: Reals = 0,
+    swap_rb: bool = False,
+    interpolation: Interpolation = "bilinear",
+    antialias: bool | None = None,
+    like: Like | None = None,
+    layout: Layout | None = None,
+    dtype: DTypeLike | None = None,
+    out_layout: BatchLayout = "NCHW",
+    out_quant: Quant | None = None,
+    out: ArrayLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Turn images into a model's input in one pass: ``(resized * scale - mean) / std``."""
+    arguments = (
+        PreprocessOptions, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value, swap_rb,
+        interpolation, antialias, like, dtype, out_layout, out_quant,
+    )  # fmt: skip
+    if not _is_list_of_images(images):
+        return cache.call(arguments, (images,), out)
+    recipe = cache.recipe(arguments)
+    arrays = tuple(recipe.options.admit(f"images[{at}]", image) for at, image in enumerate(images))
+    return Batch([cache.job(recipe, (array,)) for array in arrays]).run_checked(arrays, out)
+
+
+class Preprocess(Operator):
+    """`preprocess`, configured for the tensor, or the list of tensors, that `images` describes."""
+
+    _family = "resample"
+
+    def __init__(
+        self,
+        images: TensorInfo | Sequence[TensorInfo],
+        size: Size,
+        *,
+        mean: Reals = 0,
+        std: Reals = 1,
+        scale: float | None = None,
+        fit: Fit = "stretch",
+        crop_fraction: float = 1,
+        pad_value: Reals = 0,
+        swap_rb: bool = False,
+        interpolation: Interpolation = "bilinear",
+        antialias: bool | None = None,
+        like: Like | None = None,
+        dtype: DTypeLike | None = None,
+        out_layout: BatchLayout = "NCHW",
+        out_quant: Quant | None = None,
+        device: DeviceLike | None = None,
+    ) -> None:
+        self._configure(
+            PreprocessOptions, (tuple(images) if isinstance(images, list) else images,), device, size=size,
+            mean=mean, std=std, scale=scale, fit=fit, crop_fraction=crop_fraction, pad_value=pad_value,
+            swap_rb=swap_rb, interpolation=interpolation, antialias=antialias, like=like, dtype=dtype,
+            out_layout=out_layout, out_quant=out_quant,
+        )  # fmt: skip
+
+    def _new_job(self, options: Options, infos: tuple[Any, ...], device: DeviceLike) -> Runnable:
+        if not isinstance(infos[0], tuple):
+            return super()._new_job(options, infos, device)
+        return Batch([Job(options, (as_info("each of images", info),), device) for info in infos[0]])
