@@ -1,4 +1,6 @@
-# cython: language_level=3, binding=False, auto_pickle=False, c_string_type=unicode, c_string_encoding=ascii
+# cython: language_level=3, binding=False, auto_pickle=False
+# cython: c_string_type=unicode
+# cython: c_string_encoding=ascii
 """The bridge to C: buffers, the GIL and errors. Arguments arrive checked, and no arithmetic happens here."""
 
 cimport c_api as c

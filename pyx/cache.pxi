@@ -58,9 +58,9 @@ cdef class Cache:
 
     cpdef FastPath job(self, recipe, tuple arrays):
         first, last = arrays[0], arrays[-1]
-        key = (recipe, first.shape, first.dtype)
+        cdef tuple key = (recipe, first.shape, first.dtype)
         if len(arrays) > 1:
-            key = (key, last.shape, last.dtype)
+            key += (last.shape, last.dtype)
         job = self.jobs.get(key)
         if job is None:
             job = recipe.job(arrays)

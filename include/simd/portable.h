@@ -59,7 +59,7 @@ typedef vec vmask; /* a truth value per 32-bit lane */
 
 PX_INLINE vec v_load_part(const void *from, size_t bytes) {
     vec v = {{0}};
-    memcpy(&v, from, bytes);
+    memcpy(&v, from, PX_MIN(bytes, sizeof v));
     return v;
 }
 PX_INLINE vec v_load(const void *from) { return v_load_part(from, 16); }

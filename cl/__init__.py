@@ -1,0 +1,1 @@
+"""The OpenCL C sources, which are read with importlib.resources."""
