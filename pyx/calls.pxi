@@ -3,6 +3,13 @@
 cdef class Runner:
     """A plan on the CPU. It takes NumPy arrays of the plan's shapes and dtypes."""
 
+    cdef const char *isa  # that was active when its kernels were picked
+
+    @cython.final
+    cdef str kernel_name(self, const char *name):
+        cdef str kind = name, isa = self.isa
+        return f"{kind}_portable" if kind.endswith("_scalar") else f"{kind}_{isa}"
+
     cdef object run(self, tuple arrays, out):
         raise NotImplementedError
 

@@ -45,8 +45,9 @@ cdef class Multiplier(Runner):
         spec.low, spec.high, activation, spec.alpha, spec.beta = plan.curve
         spec.activation = ACTIVATION[activation]
         spec.quantizer = c.px_quantizer(plan.out_scale, plan.out_zero, ROUNDING[plan.rounding])
+        self.isa = c.px_active_isa()
         self.multiplier = <c.px_multiplier *>allocated(c.px_multiplier_new(&spec))
-        self.kernel = kernel_name(c.px_multiplier_kernel(self.multiplier))
+        self.kernel = self.kernel_name(c.px_multiplier_kernel(self.multiplier))
 
     def __dealloc__(self):
         c.px_multiplier_free(self.multiplier)

@@ -26,11 +26,6 @@ cdef c.px_type type_or_width(dtype) except -1:
     return TYPE[dtype] if dtype in TYPE else TYPE_OF_WIDTH[dtype.itemsize]
 
 
-cdef str kernel_name(const char *name):
-    cdef str kind = name
-    return f"{kind}_portable" if kind.endswith("_scalar") else f"{kind}_{c.px_active_isa()}"
-
-
 cdef int check(c.px_status status) except -1:
     if status == c.PX_NO_MEMORY:
         raise MemoryError("pixlane could not allocate its working memory")

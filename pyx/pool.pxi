@@ -33,10 +33,11 @@ cdef class Pooler(Runner):
 
     @property
     def kernel(self):
-        return kernel_name(c.px_pooler_kernel(self.pooler(self.source.packing)))
+        return self.kernel_name(c.px_pooler_kernel(self.pooler(self.source.packing)))
 
     cdef c.px_pooler *pooler(self, Packing packing) except NULL:
         if not self.poolers[<int>packing]:
+            self.isa = c.px_active_isa()
             self.poolers[<int>packing] = <c.px_pooler *>allocated(
                 c.px_pooler_new(&self.spec, self.source.depth(packing), self.indices is not None)
             )
@@ -94,10 +95,11 @@ cdef class Unpooler(Runner):
 
     @property
     def kernel(self):
-        return kernel_name(c.px_unpooler_kernel(self.unpooler(self.values.packing)))
+        return self.kernel_name(c.px_unpooler_kernel(self.unpooler(self.values.packing)))
 
     cdef c.px_unpooler *unpooler(self, Packing packing) except NULL:
         if not self.unpoolers[<int>packing]:
+            self.isa = c.px_active_isa()
             self.unpoolers[<int>packing] = <c.px_unpooler *>allocated(
                 c.px_unpooler_new(&self.spec, self.values.depth(packing))
             )

@@ -19,7 +19,7 @@ cdef class Resampler(Runner):
 
     @property
     def kernel(self):
-        return kernel_name(c.px_resampler_kernel(self.resampler(self.source.packing, self.target.packing)))
+        return self.kernel_name(c.px_resampler_kernel(self.resampler(self.source.packing, self.target.packing)))
 
     @property
     def nbytes(self):
@@ -45,6 +45,7 @@ cdef class Resampler(Runner):
             spec.gain, spec.offset = <const float *>gain.buffer.buf, <const float *>offset.buffer.buf
             spec.snap, spec.type = self.store.snap, TYPE[self.target.dtype]
             spec.quantizer.scale, spec.quantizer.zero_point = self.store.scale, self.store.zero_point
+        self.isa = c.px_active_isa()
         cdef void *made = allocated(c.px_resampler_new(self.tables.plan, self.source.depth(source), &spec))
         if self.resamplers[<int>source][<int>target]:  # another thread came first
             c.px_resampler_free(<c.px_resampler *>made)

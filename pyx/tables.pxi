@@ -20,7 +20,7 @@ cdef class Tables:
 
     cdef c.px_resample_plan *plan
 
-    def __cinit__(self, dtype, tuple filter, bint unrounded, y, x):
+    def __cinit__(self, dtype, filter, bint unrounded, y, x):
         cdef c.px_resample_spec spec
         interpolation, sampling, border, like, spec.antialias, spec.border_value, spec.cubic_a = filter
         spec.interpolation, spec.sampling = INTERPOLATION[interpolation], SAMPLING[sampling]

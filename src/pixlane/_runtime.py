@@ -70,8 +70,7 @@ def _after_fork() -> None:
         _native.set_threads(1)
 
 
-if _isa := os.environ.get("PIXLANE_ISA"):
-    use_isa(_isa)
+use_isa(os.environ.get("PIXLANE_ISA") or _native.isas()[-1])
 if _threads := os.environ.get("PIXLANE_NUM_THREADS", "").strip():
     set_num_threads(whole("PIXLANE_NUM_THREADS", int(_threads) if _threads.isdecimal() else _threads, 1, MOST_THREADS))
 else:
