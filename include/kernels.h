@@ -24,8 +24,8 @@ PX_INLINE const char *px_source_row(const px_rows *rows, size_t i) {
     return rows->source + (rows->picks ? rows->picks[i] : (ptrdiff_t)i) * rows->source_stride;
 }
 
-/* Any rearrangement of a row's bytes, as table lookups: each gathered vector is merged from `windows` shuffles of
- * short stretches of the source. The last step of a row is pulled back to end with the row. */
+/* Any rearrangement of a row's bytes, as table lookups: each gathered vector is merged from `windows`
+ * shuffles of short stretches of the source. The last step of a row is pulled back to end with the row. */
 typedef struct {
     uint8_t *shuffles;
     int32_t *offsets;
@@ -45,8 +45,9 @@ typedef struct {
     int32_t shift, rounder;
 } px_taps;
 
-/* Filters lines of `lanes` elements: rows in a vertical pass, pixels in a horizontal one. Output `begin` goes to
- * the first target line, and sample i is source line (i - origin) & wrap. Only two-tap filters may straddle a wrap. */
+/* Filters lines of `lanes` elements: rows in a vertical pass, pixels in a horizontal one. Output `begin` goes
+ * to the first target line, and sample i is source line (i - origin) & wrap. Only two-tap filters may
+ * straddle a wrap. */
 typedef struct {
     char *target;
     ptrdiff_t target_stride;
@@ -57,8 +58,9 @@ typedef struct {
     size_t begin, end, lanes;
 } px_pass;
 
-/* One pooled row, as `pixels` runs of `lanes`. Tap (i, j) of a lane lies at rows[i] + columns[j]; when `halving`,
- * lanes are two elements apart. Its index is base + origins[lane] + pixel * pixel_step + i * row_step + j * column_step. */
+/* One pooled row, as `pixels` runs of `lanes`. Tap (i, j) of a lane lies at rows[i] + columns[j]; when
+ * `halving`, lanes are two elements apart. Its index is base + origins[lane] + pixel * pixel_step + i *
+ * row_step + j * column_step. */
 typedef struct {
     char *values, *indices;
     const char *const *rows;
@@ -71,8 +73,8 @@ typedef struct {
     int64_t base;
 } px_pool_row;
 
-/* The inverse, for windows that tile the target. Tap (i, j) lies at target + i * row_stride + j * column_stride;
- * when `doubling`, there are two columns and lanes are two elements apart. */
+/* The inverse, for windows that tile the target. Tap (i, j) lies at target + i * row_stride + j *
+ * column_stride; when `doubling`, there are two columns and lanes are two elements apart. */
 typedef struct {
     const char *values, *indices;
     char *target;
@@ -84,7 +86,8 @@ typedef struct {
     uint64_t gap;
 } px_unpool_row;
 
-/* ((value + snap) - snap) * gain + offset. Gain and offset hold one number each when `uniform`, else one per element. */
+/* ((value + snap) - snap) * gain + offset. Gain and offset hold one number each when `uniform`, else one per
+ * element. */
 typedef struct {
     const float *gain, *offset;
     float snap;
@@ -93,18 +96,21 @@ typedef struct {
 
 typedef void px_gather_kernel(const px_gather *gather, const px_rows *rows);
 typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);
-typedef void px_product_kernel(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec);
+typedef void px_product_kernel(char *out, const char *a, const char *b, size_t count,
+                               const px_product_spec *spec);
 
 /* Arrays of kernels are indexed by px_type, or by px_width_slot where they only move data. */
 typedef struct {
     const char *isa;
     size_t vector_bytes, gather_bytes, pair_run; /* see simd/portable.h */
 
-    /* Fills the tables so that gathered byte i is source byte positions[i]. False if they need more windows. */
+    /* Fills the tables so that gathered byte i is source byte positions[i]. False if they need more windows.
+     */
     bool (*cover)(const px_gather *gather, const int32_t *positions);
     px_gather_kernel *gather;
     /* Target pixel x is source pixel picks[x] - origin. */
-    void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels, size_t pixel_bytes);
+    void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels,
+                        size_t pixel_bytes);
     void (*spread[4])(char *target, const char *source, ptrdiff_t source_stride, size_t pixels, size_t lanes);
     /* Needs vector_bytes / width rows and 16 / width columns, at least. */
     void (*transpose[3])(const px_rows *rows, size_t columns);
@@ -117,7 +123,8 @@ typedef struct {
     px_filter_kernel *float_in[PX_LANE_TYPES], *float_out[PX_LANE_TYPES], *float_words;
 
     void (*to_float[PX_LANE_TYPES])(float *target, const char *source, size_t count, int32_t zero_point);
-    void (*from_float[PX_LANE_TYPES])(char *target, const float *source, size_t count, const px_quantizer *quantizer);
+    void (*from_float[PX_LANE_TYPES])(char *target, const float *source, size_t count,
+                                      const px_quantizer *quantizer);
     void (*to_int16[2])(char *target, const char *source, size_t count);
     void (*normalise[PX_LANE_TYPES])(char *target, const char *source, size_t count, px_affine affine);
 
@@ -125,9 +132,9 @@ typedef struct {
     void (*pool_indexed)(const px_pool_row *row);        /* float32 */
     bool (*unpool[3])(const px_unpool_row *row);         /* false if an index is outside its window */
 
-    px_product_kernel *exact[4];               /* operands of that type */
-    px_product_kernel *quantized[2];           /* all three of that type, nearest even, no overflow of int32 */
-    px_product_kernel *single[PX_LANE_TYPES];  /* all three of that type */
+    px_product_kernel *exact[4];              /* operands of that type */
+    px_product_kernel *quantized[2];          /* all three of that type, nearest even, no overflow of int32 */
+    px_product_kernel *single[PX_LANE_TYPES]; /* all three of that type */
     px_product_kernel *by_float[PX_LANE_TYPES]; /* b is float32 */
     px_product_kernel *complex_single;
     void (*activate)(char *values, size_t count, const px_product_spec *spec);

@@ -1,4 +1,5 @@
-/* pixlane's C interface. Arguments arrive checked: the only failures left are memory and unpooling indices. */
+/* pixlane's C interface. Arguments arrive checked: the only failures left are memory and unpooling indices.
+ */
 #ifndef PIXLANE_H
 #define PIXLANE_H
 
@@ -13,7 +14,8 @@ enum { PX_LANE_TYPES = PX_F32 + 1 };
 typedef enum { PX_OK, PX_NO_MEMORY, PX_BAD_INDEX } px_status;
 typedef enum { PX_NEAREST_EVEN, PX_NEAREST_UP, PX_TO_ZERO } px_rounding;
 
-/* How a real number becomes a stored integer: saturate(round(value * scale) + zero_point). NaN rounds to 0. */
+/* How a real number becomes a stored integer: saturate(round(value * scale) + zero_point). NaN rounds to 0.
+ */
 typedef struct {
     double scale;
     int32_t zero_point;
@@ -69,15 +71,13 @@ typedef struct {
     px_extent y, x;
 } px_resample_spec;
 
-/* One pass turns source samples p into output o, with n = count[o], w = weights + o * taps, p from first[o] on:
- *   PX_COPY    p[0].
- *   PX_FIXED   (bias[o] + rounder + sum of w[t] * p[t]) >> shift, saturated. Weights and bias are int32.
- *              int8 is moved up by 128 on the way in, and down on the way out.
- *   PX_OPENCV  as PX_FIXED along x; along y, ((p[0] * w[0] >> 16) + (p[n - 1] * w[1] >> 16) + 2) >> 2.
- *   PX_FLOAT   float32 products, never fused, added left to right in blocks of PX_SUM_BLOCK. Blocks are joined by
- *              Kahan's compensated sum, the compensation being dropped when it is not finite; then bias[o] is added.
- *              Integer results are rounded to nearest even and saturated.
- *   PX_DOUBLE  the same in float64. */
+/* One pass turns source samples p into output o, with n = count[o], w = weights + o * taps, p from first[o]
+ * on: PX_COPY    p[0]. PX_FIXED   (bias[o] + rounder + sum of w[t] * p[t]) >> shift, saturated. Weights and
+ * bias are int32. int8 is moved up by 128 on the way in, and down on the way out. PX_OPENCV  as PX_FIXED
+ * along x; along y, ((p[0] * w[0] >> 16) + (p[n - 1] * w[1] >> 16) + 2) >> 2. PX_FLOAT   float32 products,
+ * never fused, added left to right in blocks of PX_SUM_BLOCK. Blocks are joined by Kahan's compensated sum,
+ * the compensation being dropped when it is not finite; then bias[o] is added. Integer results are rounded to
+ * nearest even and saturated. PX_DOUBLE  the same in float64. */
 typedef enum { PX_COPY, PX_FIXED, PX_OPENCV, PX_FLOAT, PX_DOUBLE } px_arithmetic;
 enum { PX_SUM_BLOCK = 16 };
 
@@ -106,7 +106,8 @@ void px_resample_plan_free(px_resample_plan *plan);
 
 /* What happens to a resampled row on its way out. Output channel c takes source channel order[c], and holds
  * value * gain[c] + offset[c] in float32, converted to `type`. NULL arrays leave channels or values alone.
- * An unrounded value first has `snap` added and taken away, so that float noise cannot tip a flat region's ties. */
+ * An unrounded value first has `snap` added and taken away, so that float noise cannot tip a flat region's
+ * ties. */
 typedef struct {
     const int32_t *order;
     const float *gain, *offset;
@@ -121,7 +122,8 @@ typedef struct px_resampler px_resampler;
 typedef struct {
     const px_resampler *resampler;
     px_images source, target;
-    ptrdiff_t target_pixel_stride; /* wider than a pixel only when planar sources become interleaved targets */
+    ptrdiff_t
+        target_pixel_stride; /* wider than a pixel only when planar sources become interleaved targets */
 } px_resample_job;
 
 /* The plan must outlive the resampler. */
@@ -162,7 +164,8 @@ typedef struct px_unpooler px_unpooler;
 px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth);
 void px_unpooler_free(px_unpooler *unpooler);
 const char *px_unpooler_kernel(const px_unpooler *unpooler);
-/* Indices outside their window are dropped, and reported as PX_BAD_INDEX. They are PX_U32, PX_I32 or PX_I64. */
+/* Indices outside their window are dropped, and reported as PX_BAD_INDEX. They are PX_U32, PX_I32 or PX_I64.
+ */
 px_status px_unpool(const px_unpooler *unpooler, px_images values, px_images indices, px_type index_type,
                     px_images target);
 
@@ -204,7 +207,8 @@ typedef struct {
 
 enum { PX_MAX_AXES = 64 };
 
-/* Arrays of one shape, the target first. A broadcast axis has stride 0. The target's closest elements touch. */
+/* Arrays of one shape, the target first. A broadcast axis has stride 0. The target's closest elements touch.
+ */
 typedef struct {
     int axes;
     int64_t shape[PX_MAX_AXES];

@@ -15,7 +15,8 @@
 /* An instruction set is switched on inside its own file, so one set of compiler flags builds everything. */
 #define PX_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #if defined(__clang__)
-#define PX_BEGIN_TARGET(features) PX_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define PX_BEGIN_TARGET(features)                                                                            \
+    PX_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define PX_END_TARGET PX_PRAGMA(clang attribute pop)
 #elif defined(__GNUC__)
 #define PX_BEGIN_TARGET(features) PX_PRAGMA(GCC target(features))

@@ -32,12 +32,15 @@ PX_INLINE char *px_image_at(const px_images *images, const px_depth *depth, size
 }
 
 PX_INLINE int64_t px_image_index(const px_numbering *numbering, const px_depth *depth, size_t index) {
-    return (int64_t)index / depth->planes * numbering->item + (int64_t)index % depth->planes * numbering->channel;
+    return (int64_t)index / depth->planes * numbering->item +
+           (int64_t)index % depth->planes * numbering->channel;
 }
 
-/* Runs the body for each `image` with its rows from `top` to `bottom`, out of rows begin..end of all images. */
+/* Runs the body for each `image` with its rows from `top` to `bottom`, out of rows begin..end of all images.
+ */
 #define PX_EACH_IMAGE(begin, end, height, ...)                                                               \
-    for (size_t image = (begin) / (height), top = (begin) % (height); image * (height) + top < (end); image++, top = 0) { \
+    for (size_t image = (begin) / (height), top = (begin) % (height); image * (height) + top < (end);        \
+         image++, top = 0) {                                                                                 \
         const size_t bottom = PX_MIN((height), (end) - image * (height));                                    \
         __VA_ARGS__;                                                                                         \
     }

@@ -124,7 +124,11 @@ PX_INLINE void px_write_bits(size_t width, void *to, uint64_t bits) {
 }
 
 PX_INLINE uint64_t px_read_bits(size_t width, const void *from) {
-    return (uint64_t)px_read_integer(width == 1 ? PX_U8 : width == 2 ? PX_U16 : width == 4 ? PX_U32 : PX_I64, from);
+    return (uint64_t)px_read_integer(width == 1   ? PX_U8
+                                     : width == 2 ? PX_U16
+                                     : width == 4 ? PX_U32
+                                                  : PX_I64,
+                                     from);
 }
 
 /* Up to 8 bytes, touching none past them. */

@@ -1,8 +1,11 @@
-/* Activations in float32, from additions, products and quotients alone, so that every machine rounds alike. */
+/* Activations in float32, from additions, products and quotients alone, so that every machine rounds alike.
+ */
 
 PX_INLINE vec vf_abs(vec x) { return v_and(x, v_splat32(INT32_MAX)); }
 PX_INLINE vec vf_negate(vec x) { return v_xor(x, v_splat32(INT32_MIN)); }
-PX_INLINE vec where_negative(vec x, vec negative, vec other) { return v_select(vf_less(x, v_zero()), negative, other); }
+PX_INLINE vec where_negative(vec x, vec negative, vec other) {
+    return v_select(vf_less(x, v_zero()), negative, other);
+}
 
 /* Coefficients run from the highest power down. */
 PX_INLINE vec polynomial(vec x, const float *coefficients, int count) {
@@ -36,12 +39,14 @@ PX_INLINE vec hyperbolic_tangent(vec x) {
 
 /* max(x, 0) + ln(1 + e^-|x|), with ln(1 + e) as 2 atanh(e / (2 + e)). */
 PX_INLINE vec soft_relu(vec x) {
-    static const float series[] = {2 / 15.0f, 2 / 13.0f, 2 / 11.0f, 2 / 9.0f, 2 / 7.0f, 2 / 5.0f, 2 / 3.0f, 2};
+    static const float series[] = {2 / 15.0f, 2 / 13.0f, 2 / 11.0f, 2 / 9.0f,
+                                   2 / 7.0f,  2 / 5.0f,  2 / 3.0f,  2};
     vec small = exp_less(vf_negate(vf_abs(x)), 0), s = vf_div(small, vf_add(small, vf_splat(2)));
     return vf_add(vf_at_least(x, v_zero()), vf_mul(s, polynomial(vf_mul(s, s), series, 8)));
 }
 
-/* The normal distribution's tail beyond z is e^(-z^2 / 2) t P(t), t = 1 / (1 + 0.3 z); P is a least-squares fit. */
+/* The normal distribution's tail beyond z is e^(-z^2 / 2) t P(t), t = 1 / (1 + 0.3 z); P is a least-squares
+ * fit. */
 PX_INLINE vec normal_distribution(vec x) {
     static const float fit[] = {0.0302263275f, -0.12936151f, 0.146918744f, 0.014822226f,
                                 0.082706362f,  0.117630765f, 0.11713016f,  0.119926922f};
@@ -61,7 +66,8 @@ PX_INLINE vec activated(px_activation activation, vec x, vec alpha, vec beta) {
     case PX_SQUARE: return vf_mul(x, x);
     case PX_SQRT: return vf_sqrt(x);
     case PX_HARD_SWISH:
-        return gated(x, vf_mul(vf_at_most(vf_at_least(vf_add(x, vf_splat(3)), v_zero()), vf_splat(6)), vf_splat(1 / 6.0f)));
+        return gated(x, vf_mul(vf_at_most(vf_at_least(vf_add(x, vf_splat(3)), v_zero()), vf_splat(6)),
+                               vf_splat(1 / 6.0f)));
     case PX_LOGISTIC: return logistic(x);
     case PX_TANH: return vf_mul(hyperbolic_tangent(vf_mul(x, beta)), alpha);
     case PX_SOFT_RELU: return soft_relu(x);

@@ -9,8 +9,8 @@ PX_INLINE vec round_by(px_rounding rounding, vec v) {
 }
 
 /* Stores any floats: an integer type takes them as px_quantizer says, once they are scaled. */
-PX_INLINE void store_quantized(px_type type, char *to, vec v[], int vectors, size_t part, px_rounding rounding,
-                               int32_t zero_point) {
+PX_INLINE void store_quantized(px_type type, char *to, vec v[], int vectors, size_t part,
+                               px_rounding rounding, int32_t zero_point) {
     if (px_is_float(type)) {
         store_floats(type, to, v, vectors, part);
         return;
@@ -20,8 +20,10 @@ PX_INLINE void store_quantized(px_type type, char *to, vec v[], int vectors, siz
         vec bounded = vf_at_most(vf_at_least(v[k], vf_splat(-0x1p20f)), vf_splat(0x1p20f));
         v[k] = v_select(vf_equal(v[k], v[k]), bounded, v_zero());
     }
-    if (rounding == PX_NEAREST_EVEN) EACH(k, vectors) v[k] = vf_round(v[k]);
-    else EACH(k, vectors) v[k] = round_by(rounding, v[k]);
+    if (rounding == PX_NEAREST_EVEN)
+        EACH(k, vectors) v[k] = vf_round(v[k]);
+    else
+        EACH(k, vectors) v[k] = round_by(rounding, v[k]);
     EACH(k, vectors) v[k] = v_add(4, v[k], v_splat32(zero_point));
     store_integers(type, to, v, vectors, part);
 }
@@ -34,17 +36,20 @@ PX_INLINE void to_float(px_type type, float *target, const char *source, size_t 
     });
 }
 
-PX_INLINE void from_float(px_type type, char *target, const float *source, size_t count, px_quantizer quantizer) {
+PX_INLINE void from_float(px_type type, char *target, const float *source, size_t count,
+                          px_quantizer quantizer) {
     const vec scale = vf_splat((float)quantizer.scale);
     vec v[4];
     SWEEP(count, FLOATS, 4, true, {
         load_floats(PX_F32, v, vectors, (const char *)(source + at), part, 0);
         if (!px_is_float(type)) EACH(k, vectors) v[k] = vf_mul(v[k], scale);
-        store_quantized(type, target + at * px_width(type), v, vectors, part, quantizer.rounding, quantizer.zero_point);
+        store_quantized(type, target + at * px_width(type), v, vectors, part, quantizer.rounding,
+                        quantizer.zero_point);
     });
 }
 
-PX_INLINE void normalise(px_type type, char *target, const char *source, size_t count, px_affine affine, bool uniform) {
+PX_INLINE void normalise(px_type type, char *target, const char *source, size_t count, px_affine affine,
+                         bool uniform) {
     const float *gain = affine.gain, *offset = affine.offset;
     const vec snap = vf_splat(affine.snap);
     vec v[4], gains[4], offsets[4];
@@ -65,12 +70,15 @@ PX_INLINE void normalise(px_type type, char *target, const char *source, size_t 
     static void to_float_##suffix(float *target, const char *source, size_t count, int32_t zero_point) {     \
         to_float(type, target, source, count, zero_point);                                                   \
     }                                                                                                        \
-    static void from_float_##suffix(char *target, const float *source, size_t count, const px_quantizer *quantizer) { \
+    static void from_float_##suffix(char *target, const float *source, size_t count,                         \
+                                    const px_quantizer *quantizer) {                                         \
         from_float(type, target, source, count, *quantizer);                                                 \
     }                                                                                                        \
-    static void normalise_##suffix(char *target, const char *source, size_t count, px_affine affine) {                                    \
-        if (affine.uniform) normalise(type, target, source, count, affine, true);                             \
-        else normalise(type, target, source, count, affine, false);                                    \
+    static void normalise_##suffix(char *target, const char *source, size_t count, px_affine affine) {       \
+        if (affine.uniform)                                                                                  \
+            normalise(type, target, source, count, affine, true);                                            \
+        else                                                                                                 \
+            normalise(type, target, source, count, affine, false);                                           \
     }
 FOR_LANE_TYPES(CONVERSIONS)
 

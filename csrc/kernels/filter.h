@@ -4,8 +4,8 @@ PX_INLINE const char *source_line(const px_pass *pass, int32_t sample) {
     return pass->source + (ptrdiff_t)((uint32_t)(sample - pass->origin) & pass->wrap) * pass->source_stride;
 }
 
-/* Runs the body for each output `o`, with its target line `to` and its first source line `from`. `taps` and `pass`
- * are copies, which stores cannot alias. */
+/* Runs the body for each output `o`, with its target line `to` and its first source line `from`. `taps` and
+ * `pass` are copies, which stores cannot alias. */
 #define EACH_OUTPUT(taps_pointer, pass_pointer, ...)                                                         \
     const px_taps taps = *(taps_pointer);                                                                    \
     const px_pass pass = *(pass_pointer);                                                                    \
@@ -17,7 +17,9 @@ PX_INLINE const char *source_line(const px_pass *pass, int32_t sample) {
     }
 
 /* Fixed-point filters work on int8 moved up by 128; this moves it either way. */
-PX_INLINE vec flip_sign(px_type type, vec bytes) { return type == PX_I8 ? v_xor(bytes, v_splat(1, 0x80)) : bytes; }
+PX_INLINE vec flip_sign(px_type type, vec bytes) {
+    return type == PX_I8 ? v_xor(bytes, v_splat(1, 0x80)) : bytes;
+}
 
 /* Stores one or two vectors of int16 as bytes. */
 PX_INLINE void store_bytes(px_type type, char *to, const vec v[], int vectors, size_t part) {

@@ -1,6 +1,7 @@
 /* PX_FLOAT with any number of taps. */
 
-PX_INLINE void add_tap(px_type type, vec sums[], bool first, const char *from, vec weight, int vectors, size_t part) {
+PX_INLINE void add_tap(px_type type, vec sums[], bool first, const char *from, vec weight, int vectors,
+                       size_t part) {
     vec v[4];
     load_floats(type, v, vectors, from, part, 0);
     EACH(k, vectors) sums[k] = first ? vf_mul(v[k], weight) : vf_add(sums[k], vf_mul(v[k], weight));
@@ -9,7 +10,8 @@ PX_INLINE void add_tap(px_type type, vec sums[], bool first, const char *from, v
 PX_INLINE void sum_block(px_type type, vec sums[], const char *from, ptrdiff_t stride, const float *weights,
                          int32_t count, int vectors, size_t part) {
     add_tap(type, sums, true, from, vf_splat(weights[0]), vectors, part);
-    for (ptrdiff_t t = 1; t < count; t++) add_tap(type, sums, false, from + t * stride, vf_splat(weights[t]), vectors, part);
+    for (ptrdiff_t t = 1; t < count; t++)
+        add_tap(type, sums, false, from + t * stride, vf_splat(weights[t]), vectors, part);
 }
 
 PX_INLINE void sum_taps(px_type type, vec sums[], const char *from, ptrdiff_t stride, const float *weights,
@@ -18,7 +20,8 @@ PX_INLINE void sum_taps(px_type type, vec sums[], const char *from, ptrdiff_t st
     sum_block(type, sums, from, stride, weights, PX_MIN(count, PX_SUM_BLOCK), vectors, part);
     EACH(k, vectors) lost[k] = v_zero();
     for (int32_t t = PX_SUM_BLOCK; t < count; t += PX_SUM_BLOCK) {
-        sum_block(type, block, from + t * stride, stride, weights + t, PX_MIN(count - t, PX_SUM_BLOCK), vectors, part);
+        sum_block(type, block, from + t * stride, stride, weights + t, PX_MIN(count - t, PX_SUM_BLOCK),
+                  vectors, part);
         EACH(k, vectors) {
             vec addend = vf_sub(block[k], lost[k]), total = vf_add(sums[k], addend);
             vec error = vf_sub(vf_sub(total, sums[k]), addend);
@@ -28,7 +31,8 @@ PX_INLINE void sum_taps(px_type type, vec sums[], const char *from, ptrdiff_t st
     }
 }
 
-PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_taps, const px_pass *whole_pass) {
+PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_taps,
+                             const px_pass *whole_pass) {
     const size_t in = px_width(source), out = px_width(target);
     EACH_OUTPUT(all_taps, whole_pass, {
         const float *weights = (const float *)taps.weights + o * taps.stride;
@@ -44,7 +48,8 @@ PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_
         } else {
             SWEEP(pass.lanes, FLOATS, 4, true, {
                 sum_taps(source, sums, from + at * in, pass.source_stride, weights, count, vectors, part);
-                if (taps.bias) EACH(k, vectors) sums[k] = vf_add(sums[k], vf_splat(((const float *)taps.bias)[o]));
+                if (taps.bias)
+                    EACH(k, vectors) sums[k] = vf_add(sums[k], vf_splat(((const float *)taps.bias)[o]));
                 store_floats(target, to + at * out, sums, vectors, part);
             });
         }

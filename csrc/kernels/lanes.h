@@ -2,14 +2,15 @@
 
 enum { FLOATS = V_BYTES / 4, SHORTS = V_BYTES / 2 };
 
-/* Runs the body over n elements, with `at` the position, `vectors` (a constant) how many units of `lanes` to do,
- * and `part` zero, or the count of a last, short unit. With `overlap` the last unit is pulled back instead where it
- * can be: faster, but wrong in place. */
+/* Runs the body over n elements, with `at` the position, `vectors` (a constant) how many units of `lanes` to
+ * do, and `part` zero, or the count of a last, short unit. With `overlap` the last unit is pulled back
+ * instead where it can be: faster, but wrong in place. */
 #define SWEEP(n, lanes, unroll, overlap, ...)                                                                \
     do {                                                                                                     \
         const size_t sweep_end = (n), sweep_lanes = (lanes), sweep_step = sweep_lanes * (unroll);            \
         size_t at = 0;                                                                                       \
-        for (const size_t sweep_bulk = sweep_end / sweep_step * sweep_step; at < sweep_bulk; at += sweep_step) \
+        for (const size_t sweep_bulk = sweep_end / sweep_step * sweep_step; at < sweep_bulk;                 \
+             at += sweep_step)                                                                               \
             SWEEP_BODY(unroll, 0, __VA_ARGS__)                                                               \
         if ((overlap) ? sweep_end >= sweep_lanes : (unroll) > 1)                                             \
             for (; (overlap) ? at < sweep_end : at + sweep_lanes <= sweep_end; at += sweep_lanes) {          \
@@ -46,10 +47,14 @@ PX_INLINE vec load(const char *from, size_t bytes, size_t part) {
 }
 
 PX_INLINE void store(char *to, vec v, size_t bytes, size_t part) {
-    if (part) v_store_part(to, v, part);
-    else if (bytes == V_BYTES) v_store(to, v);
-    else if (bytes == V_BYTES / 2) v_store_half(to, v);
-    else v_store_quarter(to, v);
+    if (part)
+        v_store_part(to, v, part);
+    else if (bytes == V_BYTES)
+        v_store(to, v);
+    else if (bytes == V_BYTES / 2)
+        v_store_half(to, v);
+    else
+        v_store_quarter(to, v);
 }
 
 /* Vector k of several in a row, of which only `part` bytes exist when that is not zero. */
@@ -61,8 +66,10 @@ PX_INLINE vec load_nth(const char *from, int k, size_t part) {
 
 PX_INLINE void store_nth(char *to, vec v, int k, size_t part) {
     size_t before = (size_t)k * V_BYTES;
-    if (!part || part >= before + V_BYTES) v_store(to + before, v);
-    else if (part > before) v_store_part(to + before, v, part - before);
+    if (!part || part >= before + V_BYTES)
+        v_store(to + before, v);
+    else if (part > before)
+        v_store_part(to + before, v, part - before);
 }
 
 /* Stores the low and high results of a zip or a widening. */
@@ -71,7 +78,8 @@ PX_INLINE void store_zipped(char *to, vec low, vec high, size_t part) {
 }
 
 /* One or four vectors of elements as float32, less `zero_point` if they are integers. */
-PX_INLINE void load_floats(px_type type, vec v[], int vectors, const char *from, size_t part, int32_t zero_point) {
+PX_INLINE void load_floats(px_type type, vec v[], int vectors, const char *from, size_t part,
+                           int32_t zero_point) {
     size_t width = px_width(type), bytes = FLOATS * width;
     EACH(k, vectors) {
         if (V_BYTES == 16 && vectors == 4 && !px_is_float(type) && width < 4) {
@@ -80,8 +88,10 @@ PX_INLINE void load_floats(px_type type, vec v[], int vectors, const char *from,
                               : v_widen(PX_I16, v_widen(type, v_load(from), k / 2), k % 2);
         } else {
             v[k] = load(from + k * bytes, bytes, part * width);
-            if (type == PX_F16) v[k] = vf_from_half(v[k]);
-            else if (type != PX_F32) v[k] = v_widen32(type, v[k]);
+            if (type == PX_F16)
+                v[k] = vf_from_half(v[k]);
+            else if (type != PX_F32)
+                v[k] = v_widen32(type, v[k]);
         }
         if (!px_is_float(type)) v[k] = vf_from_int(v_sub(4, v[k], v_splat32(zero_point)));
     }
@@ -94,7 +104,8 @@ PX_INLINE void store_integers(px_type type, char *to, const vec v[], int vectors
     } else if (px_width(type) == 2) {
         store(to, v_order2(v_pack(type, v[0], v[0])), V_BYTES / 2, 2 * part);
     } else {
-        vec low = v_pack(PX_I16, v[0], v[vectors / 4]), high = vectors == 4 ? v_pack(PX_I16, v[2], v[3]) : low;
+        vec low = v_pack(PX_I16, v[0], v[vectors / 4]),
+            high = vectors == 4 ? v_pack(PX_I16, v[2], v[3]) : low;
         store(to, v_order4(v_pack(type, low, high)), (size_t)vectors * FLOATS, part);
     }
 }
@@ -103,8 +114,10 @@ PX_INLINE void store_integers(px_type type, char *to, const vec v[], int vectors
 PX_INLINE void store_floats(px_type type, char *to, vec v[], int vectors, size_t part) {
     size_t width = px_width(type), bytes = FLOATS * width;
     EACH(k, vectors) {
-        if (px_is_float(type)) store(to + k * bytes, type == PX_F16 ? vf_to_half(v[k]) : v[k], bytes, part * width);
-        else v[k] = vf_round(v[k]);
+        if (px_is_float(type))
+            store(to + k * bytes, type == PX_F16 ? vf_to_half(v[k]) : v[k], bytes, part * width);
+        else
+            v[k] = vf_round(v[k]);
     }
     if (!px_is_float(type)) store_integers(type, to, v, vectors, part);
 }

@@ -14,8 +14,10 @@ PX_INLINE vec lerp_bytes(lerp_kind kind, vec pairs, vec weight) {
     return v_add(2, v_add(2, first, first), v_add(2, coarse, fine));
 }
 
-/* Floats take two gathers a step: both of neighbouring pairs, or the first samples and then the second ones. */
-PX_INLINE void lerp_step(lerp_kind kind, vec v[2], gather_cursor *cursor, int windows, const char *const sources[2]) {
+/* Floats take two gathers a step: both of neighbouring pairs, or the first samples and then the second ones.
+ */
+PX_INLINE void lerp_step(lerp_kind kind, vec v[2], gather_cursor *cursor, int windows,
+                         const char *const sources[2]) {
     vec weight = v_load(cursor->weights), more[2];
     gather_next(v, cursor, windows, sources, 2);
     cursor->weights += V_BYTES;
@@ -34,14 +36,14 @@ PX_INLINE void lerp_step(lerp_kind kind, vec v[2], gather_cursor *cursor, int wi
 PX_INLINE void lerp_gathered(lerp_kind kind, const px_gather g, const px_rows rows) {
     const size_t width = kind < LERP_FLOAT_PAIRS ? 2 : 4;
     WITH_WINDOWS(g.windows, EACH_ROW_PAIR(g, rows, {
-        gather_cursor cursor;
-        cursor.shuffles = g.shuffles, cursor.offsets = g.offsets, cursor.weights = g.weights;
-        SWEEP(g.length * width, V_BYTES, 1, true, {
-            vec v[2];
-            lerp_step(kind, v, &cursor, windows, sources);
-            EACH(r, 2) store(targets[r] + at, v[r], V_BYTES, part);
-        });
-    }))
+                     gather_cursor cursor;
+                     cursor.shuffles = g.shuffles, cursor.offsets = g.offsets, cursor.weights = g.weights;
+                     SWEEP(g.length * width, V_BYTES, 1, true, {
+                         vec v[2];
+                         lerp_step(kind, v, &cursor, windows, sources);
+                         EACH(r, 2) store(targets[r] + at, v[r], V_BYTES, part);
+                     });
+                 }))
 }
 
 #define LERP_GATHERED(name, kind)                                                                            \
@@ -53,7 +55,8 @@ LERP_GATHERED(lerp_pairs_float, LERP_FLOAT_PAIRS)
 LERP_GATHERED(lerp_split_float, LERP_FLOAT_SPLIT)
 
 PX_INLINE vec lerp_words(lerp_kind kind, vec a, vec b, vec w0, vec w1) {
-    if (kind == LERP_OPENCV) return v_mul_q15(v_add(2, v_mul_high16(a, w0), v_mul_high16(b, w1)), v_splat16(1 << 13));
+    if (kind == LERP_OPENCV)
+        return v_mul_q15(v_add(2, v_mul_high16(a, w0), v_mul_high16(b, w1)), v_splat16(1 << 13));
     return v_mul_q15(v_add(2, a, v_mul_q15(v_sub(2, a, b), w1)), v_splat16(1 << (15 - PX_MIDDLE_BITS)));
 }
 
@@ -67,10 +70,12 @@ PX_INLINE void lerp_rows(lerp_kind kind, const px_taps *all_taps, const px_pass 
             vec v[4];
             EACH(k, vectors) {
                 size_t offset = 2 * at + k * V_BYTES;
-                v[k] = lerp_words(kind, load(from + offset, V_BYTES, 2 * part), load(next + offset, V_BYTES, 2 * part), w0, w1);
+                v[k] = lerp_words(kind, load(from + offset, V_BYTES, 2 * part),
+                                  load(next + offset, V_BYTES, 2 * part), w0, w1);
             }
             for (int k = 0; k < vectors; k += 2)
-                store_bytes(kind == LERP_I8 ? PX_I8 : PX_U8, to + at + k * SHORTS, v + k, PX_MIN(vectors, 2), part);
+                store_bytes(kind == LERP_I8 ? PX_I8 : PX_U8, to + at + k * SHORTS, v + k, PX_MIN(vectors, 2),
+                            part);
         });
     })
 }

@@ -1,4 +1,5 @@
-/* PX_EXACT for 8 and 16-bit operands, in lanes of twice their width. The shift is at most that width less two. */
+/* PX_EXACT for 8 and 16-bit operands, in lanes of twice their width. The shift is at most that width less
+ * two. */
 
 /* Registers allow four vectors a step on NEON; wider vectors amortise the branches with two. */
 enum { EXACT_UNROLL = V_BYTES == 16 ? 4 : 2 };
@@ -27,7 +28,8 @@ PX_INLINE vec shifted(px_type type, vec product, const divisor *d) {
     const size_t wide = 2 * px_width(type);
     vec whole = v_shr(wide, product, d->shift), bias = v_add(wide, d->bias, v_and(whole, d->odd));
     /* An unsigned product has no room for the bias, but its fraction has. */
-    if (px_is_unsigned(type)) return v_add(wide, whole, v_shr(wide, v_add(wide, v_and(product, d->fraction), bias), d->shift));
+    if (px_is_unsigned(type))
+        return v_add(wide, whole, v_shr(wide, v_add(wide, v_and(product, d->fraction), bias), d->shift));
     bias = v_add(wide, bias, v_and(v_sar(wide, product, 8 * (int)wide - 1), d->negative));
     return v_sar(wide, v_add(wide, product, bias), d->shift);
 }
@@ -40,7 +42,8 @@ PX_INLINE vec over_255(px_type type, vec product, const divisor *d) {
     return v_sub(wide, v_xor(v_div255(wide, v_add(wide, size, d->bias)), sign), sign);
 }
 
-PX_INLINE void store_products(px_type type, px_type out, bool wrap, char *to, vec low, vec high, size_t part) {
+PX_INLINE void store_products(px_type type, px_type out, bool wrap, char *to, vec low, vec high,
+                              size_t part) {
     const size_t width = px_width(type), out_width = px_width(out);
     if (out == type && !wrap && px_is_unsigned(type)) {
         store(to, v_pack_unsigned(type, low, high), V_BYTES, part * width);
@@ -48,7 +51,8 @@ PX_INLINE void store_products(px_type type, px_type out, bool wrap, char *to, ve
     }
     if (!wrap && px_is_unsigned(type)) {
         vec highest = v_splat(2 * width, (uint64_t)px_highest(out));
-        low = v_min(width == 1 ? PX_U16 : PX_U32, low, highest), high = v_min(width == 1 ? PX_U16 : PX_U32, high, highest);
+        low = v_min(width == 1 ? PX_U16 : PX_U32, low, highest),
+        high = v_min(width == 1 ? PX_U16 : PX_U32, high, highest);
     } else if (!wrap && width == 1 && out == PX_U16) {
         low = v_max(PX_I16, low, v_zero()), high = v_max(PX_I16, high, v_zero());
     }
@@ -73,17 +77,26 @@ PX_INLINE void exact(px_type type, px_type out_type, char *out, const char *a, c
             vec x = load(a + offset, V_BYTES, part * width), y = load(b + offset, V_BYTES, part * width);
             EACH(half, 2) p[2 * k + half] = v_mul_wide(type, x, y, half);
         }
-        if (d.by_255) EACH(k, 2 * vectors) p[k] = over_255(type, p[k], &d);
-        else if (d.shift) EACH(k, 2 * vectors) p[k] = shifted(type, p[k], &d);
+        if (d.by_255)
+            EACH(k, 2 * vectors) p[k] = over_255(type, p[k], &d);
+        else if (d.shift)
+            EACH(k, 2 * vectors) p[k] = shifted(type, p[k], &d);
         char *to = out + at * out_width;
-        if (d.wrap) EACH(k, vectors) store_products(type, out_type, true, to + k * lanes * out_width, p[2 * k], p[2 * k + 1], part);
-        else EACH(k, vectors) store_products(type, out_type, false, to + k * lanes * out_width, p[2 * k], p[2 * k + 1], part);
+        if (d.wrap)
+            EACH(k, vectors)
+            store_products(type, out_type, true, to + k * lanes * out_width, p[2 * k], p[2 * k + 1], part);
+        else
+            EACH(k, vectors)
+            store_products(type, out_type, false, to + k * lanes * out_width, p[2 * k], p[2 * k + 1], part);
     });
 }
 
 #define EXACT(suffix, type)                                                                                  \
-    static void exact_##suffix(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) { \
-        if (spec->out == type) exact(type, type, out, a, b, count, spec);                                    \
-        else exact(type, spec->out, out, a, b, count, spec);                                                 \
+    static void exact_##suffix(char *out, const char *a, const char *b, size_t count,                        \
+                               const px_product_spec *spec) {                                                \
+        if (spec->out == type)                                                                               \
+            exact(type, type, out, a, b, count, spec);                                                       \
+        else                                                                                                 \
+            exact(type, spec->out, out, a, b, count, spec);                                                  \
     }
 FOR_INTEGER_TYPES(EXACT)

@@ -2,7 +2,8 @@
 
 PX_INLINE void single(px_type type, px_type b_type, char *out, const char *a, const char *b, size_t count,
                       const px_product_spec *spec) {
-    const vec scale = vf_splat((float)spec->scale), low = vf_splat((float)spec->low), high = vf_splat((float)spec->high);
+    const vec scale = vf_splat((float)spec->scale), low = vf_splat((float)spec->low),
+              high = vf_splat((float)spec->high);
     const bool scaled = spec->scale != 1, clamped = spec->low > -INFINITY || spec->high < INFINITY;
     const int32_t a_zero = spec->a_zero, b_zero = spec->b_zero;
     const px_quantizer quantizer = spec->quantizer;
@@ -13,7 +14,8 @@ PX_INLINE void single(px_type type, px_type b_type, char *out, const char *a, co
         EACH(k, vectors) x[k] = vf_mul(x[k], y[k]);
         if (scaled) EACH(k, vectors) x[k] = vf_mul(x[k], scale);
         if (clamped) EACH(k, vectors) x[k] = vf_at_most(vf_at_least(x[k], low), high);
-        store_quantized(type, out + at * px_width(type), x, vectors, part, quantizer.rounding, quantizer.zero_point);
+        store_quantized(type, out + at * px_width(type), x, vectors, part, quantizer.rounding,
+                        quantizer.zero_point);
     });
 }
 
@@ -34,12 +36,15 @@ PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
     return v_splat(1, (uint64_t)px_saturate(type, (int64_t)px_rint(near) + zero_point));
 }
 
-/* Products of 8-bit values are exact in float32, so they can be taken as integers first, at half the width. */
-PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) {
+/* Products of 8-bit values are exact in float32, so they can be taken as integers first, at half the width.
+ */
+PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, size_t count,
+                         const px_product_spec *spec) {
     const int32_t zero_point = spec->quantizer.zero_point;
     const vec scale = vf_splat((float)spec->scale), out_zero = v_splat16(zero_point);
     const vec a_zero = v_splat16(spec->a_zero), b_zero = v_splat16(spec->b_zero);
-    const vec low = quantized_bound(type, spec->low, zero_point), high = quantized_bound(type, spec->high, zero_point);
+    const vec low = quantized_bound(type, spec->low, zero_point),
+              high = quantized_bound(type, spec->high, zero_point);
     SWEEP(count, V_BYTES, 1, false, {
         vec x = load(a + at, V_BYTES, part), y = load(b + at, V_BYTES, part), words[2], rounded[2];
         EACH(half, 2) {
@@ -52,12 +57,14 @@ PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, 
 }
 
 #define QUANTIZED(suffix, type)                                                                              \
-    static void quantized_##suffix(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) { \
+    static void quantized_##suffix(char *out, const char *a, const char *b, size_t count,                    \
+                                   const px_product_spec *spec) {                                            \
         quantized(type, out, a, b, count, spec);                                                             \
     }
 FOR_BYTE_TYPES(QUANTIZED)
 
-static void complex_single(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) {
+static void complex_single(char *out, const char *a, const char *b, size_t count,
+                           const px_product_spec *spec) {
     const vec conjugation = v_splat32(spec->conjugate ? INT32_MIN : 0);
     SWEEP(count, FLOATS, 1, false, {
         vec x[2], y[2];

@@ -1,7 +1,8 @@
-/* Max pooling. Taps are met in row-major order and only a strictly better one wins, so the first maximum stays. */
+/* Max pooling. Taps are met in row-major order and only a strictly better one wins, so the first maximum
+ * stays. */
 
-/* When halving, lanes come in v_even's order. A tap past the first is the odd one of its pair, which keeps the
- * loads inside the window. */
+/* When halving, lanes come in v_even's order. A tap past the first is the odd one of its pair, which keeps
+ * the loads inside the window. */
 PX_INLINE vec load_tap(size_t width, bool halving, const char *from, bool first_column, size_t part) {
     if (!halving) return load(from, V_BYTES, part * width);
     if (!first_column) from -= width;
@@ -27,12 +28,15 @@ PX_INLINE void pool_vector(px_type type, bool indexed, bool halving, bool square
                            const char *const corners[4], size_t pixel, size_t at, size_t part) {
     const size_t width = px_width(type), element = pixel * row->lanes + at;
     const size_t row_count = square ? 2 : row->row_count, column_count = square ? 2 : row->column_count;
-    const ptrdiff_t offset = (ptrdiff_t)pixel * row->pixel_stride + (ptrdiff_t)(at * width * (halving ? 2 : 1));
+    const ptrdiff_t offset =
+        (ptrdiff_t)pixel * row->pixel_stride + (ptrdiff_t)(at * width * (halving ? 2 : 1));
     vec best = load_tap(width, halving, corners[0] + offset, true, part), winner = v_zero(), line = v_zero();
     for (size_t i = 0; i < row_count; i++, line = v_add(4, line, v_splat(4, row->row_step))) {
         vec tap = i ? line : v_splat(4, row->column_step);
         for (size_t j = i == 0; j < column_count; j++, tap = v_add(4, tap, v_splat(4, row->column_step))) {
-            const char *from = !square ? row->rows[i] + row->columns[j] : halving ? corners[2 * i] + j * width : corners[2 * i + j];
+            const char *from = !square   ? row->rows[i] + row->columns[j]
+                               : halving ? corners[2 * i] + j * width
+                                         : corners[2 * i + j];
             vec v = load_tap(width, halving, from + offset, j == 0, part);
             if (type == PX_F32) {
                 vmask better = vf_beats(v, best);
@@ -45,7 +49,8 @@ PX_INLINE void pool_vector(px_type type, bool indexed, bool halving, bool square
     }
     store(row->values + element * width, halving ? v_order2(best) : best, V_BYTES, part * width);
     if (!indexed) return;
-    vec origin = v_add(4, load((const char *)(row->origins + at), V_BYTES, 4 * part), v_splat(4, pixel * row->pixel_step));
+    vec origin = v_add(4, load((const char *)(row->origins + at), V_BYTES, 4 * part),
+                       v_splat(4, pixel * row->pixel_step));
     store_indices(row, element, v_add(4, origin, halving ? v_order2(winner) : winner), part);
 }
 
@@ -59,13 +64,18 @@ PX_INLINE void pool_pixels(px_type type, bool indexed, bool halving, bool square
 
 PX_INLINE void pool(px_type type, bool indexed, const px_pool_row row) {
     bool square = row.row_count == 2 && row.column_count == 2;
-    if (row.halving && square) pool_pixels(type, indexed, true, true, &row);
-    else if (row.halving) pool_pixels(type, indexed, true, false, &row);
-    else if (square) pool_pixels(type, indexed, false, true, &row);
-    else pool_pixels(type, indexed, false, false, &row);
+    if (row.halving && square)
+        pool_pixels(type, indexed, true, true, &row);
+    else if (row.halving)
+        pool_pixels(type, indexed, true, false, &row);
+    else if (square)
+        pool_pixels(type, indexed, false, true, &row);
+    else
+        pool_pixels(type, indexed, false, false, &row);
 }
 
-#define POOL(suffix, type) static void pool_##suffix(const px_pool_row *row) { pool(type, false, *row); }
+#define POOL(suffix, type)                                                                                   \
+    static void pool_##suffix(const px_pool_row *row) { pool(type, false, *row); }
 FOR_INTEGER_TYPES(POOL)
 POOL(f32, PX_F32)
 

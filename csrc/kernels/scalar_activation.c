@@ -1,4 +1,5 @@
-/* Activations in float64. The C library's functions differ between platforms in their last bit, so these are our own. */
+/* Activations in float64. The C library's functions differ between platforms in their last bit, so these are
+ * our own. */
 #include <math.h>
 
 #include "kernels.h"

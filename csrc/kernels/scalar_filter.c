@@ -1,16 +1,19 @@
 /* PX_DOUBLE: the filter for int32 and float64. */
 #include "kernels.h"
 
-PX_INLINE double sum_block(px_type type, const char *from, ptrdiff_t stride, const double *weights, int32_t count) {
+PX_INLINE double sum_block(px_type type, const char *from, ptrdiff_t stride, const double *weights,
+                           int32_t count) {
     double sum = px_read_real(type, from) * weights[0];
     for (ptrdiff_t t = 1; t < count; t++) sum += px_read_real(type, from + t * stride) * weights[t];
     return sum;
 }
 
-PX_INLINE double sum_taps(px_type type, const char *from, ptrdiff_t stride, const double *weights, int32_t count) {
+PX_INLINE double sum_taps(px_type type, const char *from, ptrdiff_t stride, const double *weights,
+                          int32_t count) {
     double sum = sum_block(type, from, stride, weights, PX_MIN(count, PX_SUM_BLOCK)), lost = 0;
     for (int32_t t = PX_SUM_BLOCK; t < count; t += PX_SUM_BLOCK) {
-        double addend = sum_block(type, from + t * stride, stride, weights + t, PX_MIN(count - t, PX_SUM_BLOCK)) - lost;
+        double addend =
+            sum_block(type, from + t * stride, stride, weights + t, PX_MIN(count - t, PX_SUM_BLOCK)) - lost;
         double total = sum + addend, error = (total - sum) - addend;
         lost = error - error == 0 ? error : 0;
         sum = total;
@@ -29,14 +32,19 @@ PX_INLINE void filter(px_type source, px_type target, const px_taps taps, const 
             const double *weights = (const double *)taps.weights + o * taps.stride;
             double sum = sum_taps(source, from + lane * px_width(source), stride, weights, taps.count[o]);
             if (taps.bias) sum += ((const double *)taps.bias)[o];
-            if (target == PX_F64) memcpy(to + 8 * lane, &sum, 8);
-            else px_write_bits(4, to + 4 * lane, (uint64_t)px_saturate(PX_I32, (int64_t)px_rint(sum)));
+            if (target == PX_F64)
+                memcpy(to + 8 * lane, &sum, 8);
+            else
+                px_write_bits(4, to + 4 * lane, (uint64_t)px_saturate(PX_I32, (int64_t)px_rint(sum)));
         }
     }
 }
 
 void px_filter_double(const px_taps *taps, const px_pass *pass, px_type source, px_type target) {
-    if (source == PX_F64 && target == PX_F64) filter(PX_F64, PX_F64, *taps, *pass);
-    else if (source == PX_F64) filter(PX_F64, PX_I32, *taps, *pass);
-    else filter(PX_I32, target, *taps, *pass);
+    if (source == PX_F64 && target == PX_F64)
+        filter(PX_F64, PX_F64, *taps, *pass);
+    else if (source == PX_F64)
+        filter(PX_F64, PX_I32, *taps, *pass);
+    else
+        filter(PX_I32, target, *taps, *pass);
 }

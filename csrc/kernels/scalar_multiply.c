@@ -14,9 +14,11 @@ enum { BLOCK = 128 };
         }                                                                                                    \
         break;
 #define INTEGER_CASES(...)                                                                                   \
-    TYPED_CASE(PX_U8, __VA_ARGS__) TYPED_CASE(PX_I8, __VA_ARGS__) TYPED_CASE(PX_U16, __VA_ARGS__)            \
-    TYPED_CASE(PX_I16, __VA_ARGS__) TYPED_CASE(PX_I32, __VA_ARGS__)
-#define FLOAT_CASES(...) TYPED_CASE(PX_F16, __VA_ARGS__) TYPED_CASE(PX_F32, __VA_ARGS__) TYPED_CASE(PX_F64, __VA_ARGS__)
+    TYPED_CASE(PX_U8, __VA_ARGS__)                                                                           \
+    TYPED_CASE(PX_I8, __VA_ARGS__) TYPED_CASE(PX_U16, __VA_ARGS__) TYPED_CASE(PX_I16, __VA_ARGS__)           \
+        TYPED_CASE(PX_I32, __VA_ARGS__)
+#define FLOAT_CASES(...)                                                                                     \
+    TYPED_CASE(PX_F16, __VA_ARGS__) TYPED_CASE(PX_F32, __VA_ARGS__) TYPED_CASE(PX_F64, __VA_ARGS__)
 
 static void read_integers(int64_t *to, const char *from, size_t count, px_type stored) {
     switch (stored) {
@@ -27,7 +29,8 @@ static void read_integers(int64_t *to, const char *from, size_t count, px_type s
 
 static void write_integers(char *to, const int64_t *from, size_t count, px_type stored, bool wrap) {
     switch (stored) {
-        INTEGER_CASES(count, px_write_bits(px_width(type), to + i * px_width(type), (uint64_t)(wrap ? from[i] : px_saturate(type, from[i]))))
+        INTEGER_CASES(count, px_write_bits(px_width(type), to + i * px_width(type),
+                                           (uint64_t)(wrap ? from[i] : px_saturate(type, from[i]))))
     default: break;
     }
 }
@@ -68,7 +71,8 @@ static int64_t quantized(double value, const px_quantizer *quantizer) {
     value *= quantizer->scale;
     value = value != value ? 0 : PX_MIN(PX_MAX(value, -0x1p40), 0x1p40);
     double rounded = quantizer->rounding == PX_TO_ZERO ? value : px_rint(value);
-    return (int64_t)rounded + (quantizer->rounding == PX_NEAREST_UP && value - rounded == 0.5) + quantizer->zero_point;
+    return (int64_t)rounded + (quantizer->rounding == PX_NEAREST_UP && value - rounded == 0.5) +
+           quantizer->zero_point;
 }
 
 static void write_reals(char *to, const double *from, size_t count, const px_product_spec *spec) {
@@ -97,7 +101,8 @@ void px_precise_product(char *out, const char *a, const char *b, size_t count, c
     }
 }
 
-void px_precise_complex_product(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) {
+void px_precise_complex_product(char *out, const char *a, const char *b, size_t count,
+                                const px_product_spec *spec) {
     double x[BLOCK], y[BLOCK], first[BLOCK], second[BLOCK];
     for (size_t at = 0; at < 2 * count; at += BLOCK) {
         size_t n = PX_MIN(2 * count - at, BLOCK);

@@ -1,7 +1,10 @@
-/* Transposing a band of rows makes its columns into vectors, so that a horizontal filter needs no shuffles. */
+/* Transposing a band of rows makes its columns into vectors, so that a horizontal filter needs no shuffles.
+ */
 
-/* A square of `side` elements in each block. Zipping row i with row i + side / 2, log2(side) times, transposes it. */
-PX_INLINE void transpose_tile(size_t width, char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride) {
+/* A square of `side` elements in each block. Zipping row i with row i + side / 2, log2(side) times,
+ * transposes it. */
+PX_INLINE void transpose_tile(size_t width, char *to, ptrdiff_t to_stride, const char *from,
+                              ptrdiff_t from_stride) {
     const int side = 16 / (int)width, rounds = 4 - px_width_slot(width);
     vec v[16], zipped[16];
     EACH(i, side) v[i] = v_load_blocks(from + i * from_stride, side * from_stride);
@@ -21,8 +24,9 @@ PX_INLINE void transpose(size_t width, const px_rows rows, size_t columns) {
         ptrdiff_t y = (ptrdiff_t)PX_MIN(top, rows.count - height);
         for (size_t left = 0; left < columns; left += side) {
             ptrdiff_t x = (ptrdiff_t)PX_MIN(left, columns - side);
-            transpose_tile(width, rows.target + x * rows.target_stride + y * (ptrdiff_t)width, rows.target_stride,
-                           rows.source + y * rows.source_stride + x * (ptrdiff_t)width, rows.source_stride);
+            transpose_tile(width, rows.target + x * rows.target_stride + y * (ptrdiff_t)width,
+                           rows.target_stride, rows.source + y * rows.source_stride + x * (ptrdiff_t)width,
+                           rows.source_stride);
         }
     }
 }

@@ -1,4 +1,5 @@
-/* Unpooling without a scatter: each tap of a window takes the value where the index names it, else the gap. */
+/* Unpooling without a scatter: each tap of a window takes the value where the index names it, else the gap.
+ */
 
 /* Vector k of indices, as distances from the first tap of their windows. */
 PX_INLINE vec load_distances(const px_unpool_row *row, size_t pixel, size_t at, int k, size_t part) {
@@ -6,23 +7,26 @@ PX_INLINE vec load_distances(const px_unpool_row *row, size_t pixel, size_t at, 
     vec origin = load_nth((const char *)(row->origins + at), k, 4 * part);
     origin = v_add(4, origin, v_splat(4, row->base + pixel * row->pixel_step));
     if (!row->wide_indices) return v_sub(4, load_nth(row->indices + 4 * element, k, 4 * part), origin);
-    vec a = load_nth(row->indices + 8 * element, 2 * k, 8 * part), b = load_nth(row->indices + 8 * element, 2 * k + 1, 8 * part);
+    vec a = load_nth(row->indices + 8 * element, 2 * k, 8 * part),
+        b = load_nth(row->indices + 8 * element, 2 * k + 1, 8 * part);
     /* No window reaches 2^31, so that stands for any index beyond 32 bits. */
     vec low = v_where_zero(4, v_odd(4, a, b), v_even(4, a, b), v_splat32(INT32_MIN));
     return v_sub(4, v_order2(low), origin);
 }
 
 /* Lowers `misses` to zero in the lanes whose index is this tap. */
-PX_INLINE vec unpool_tap(size_t width, const vec distances[], vec misses[], uint32_t tap, vec values, vec gap) {
+PX_INLINE vec unpool_tap(size_t width, const vec distances[], vec misses[], uint32_t tap, vec values,
+                         vec gap) {
     vec off[4];
     EACH(k, 4 / width) {
         off[k] = v_sub(4, distances[k], v_splat(4, tap));
         misses[k] = v_min(PX_U32, misses[k], off[k]);
     }
     /* Saturation keeps what is not zero from becoming zero. */
-    vec test = width == 4   ? off[0]
-               : width == 2 ? v_order2(v_pack(PX_I16, off[0], off[1]))
-                            : v_order4(v_pack(PX_I8, v_pack(PX_I16, off[0], off[1]), v_pack(PX_I16, off[2], off[3])));
+    vec test = width == 4 ? off[0]
+               : width == 2
+                   ? v_order2(v_pack(PX_I16, off[0], off[1]))
+                   : v_order4(v_pack(PX_I8, v_pack(PX_I16, off[0], off[1]), v_pack(PX_I16, off[2], off[3])));
     return v_where_zero(width, test, values, gap);
 }
 
@@ -44,13 +48,14 @@ PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_u
             store_zipped(to, v_zip_lo(width, left, right), v_zip_hi(width, left, right), 2 * part * width);
         } else {
             for (size_t j = 0; j < column_count; j++, tap += row->column_step)
-                store(to + (ptrdiff_t)j * row->column_stride, unpool_tap(width, distances, misses, tap, values, gap),
-                      V_BYTES, part * width);
+                store(to + (ptrdiff_t)j * row->column_stride,
+                      unpool_tap(width, distances, misses, tap, values, gap), V_BYTES, part * width);
         }
     }
     char ones[4 * V_BYTES];
     if (part) memset(ones, 0xff, sizeof ones);
-    EACH(k, 4 / width) missed = v_or(missed, part ? v_and(misses[k], load_nth(ones, k, 4 * part)) : misses[k]);
+    EACH(k, 4 / width)
+    missed = v_or(missed, part ? v_and(misses[k], load_nth(ones, k, 4 * part)) : misses[k]);
     return missed;
 }
 
@@ -65,8 +70,12 @@ PX_INLINE vec unpool_pixels(size_t width, bool doubling, bool square, const px_u
 PX_INLINE bool unpool(size_t width, const px_unpool_row row) {
     bool square = row.row_count == 2 && row.column_count == 2;
     uint64_t missed[V_BYTES / 8], any = 0;
-    if (row.doubling) v_store(missed, square ? unpool_pixels(width, true, true, &row) : unpool_pixels(width, true, false, &row));
-    else v_store(missed, square ? unpool_pixels(width, false, true, &row) : unpool_pixels(width, false, false, &row));
+    if (row.doubling)
+        v_store(missed,
+                square ? unpool_pixels(width, true, true, &row) : unpool_pixels(width, true, false, &row));
+    else
+        v_store(missed,
+                square ? unpool_pixels(width, false, true, &row) : unpool_pixels(width, false, false, &row));
     EACH(k, V_BYTES / 8) any |= missed[k];
     return !any;
 }

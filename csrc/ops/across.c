@@ -1,7 +1,8 @@
 /* The horizontal pass. Its filters are the vertical pass's; the work here is to line pixels up as vectors. */
 #include "resampler.h"
 
-/* Transposed columns should stay in the first-level cache; past the limit, a filter is too long to transpose. */
+/* Transposed columns should stay in the first-level cache; past the limit, a filter is too long to transpose.
+ */
 enum { COLUMN_BYTES = 12288, COLUMN_LIMIT = 4 << 20, GATHER_LIMIT = 1 << 24 };
 
 static bool stays_in_place(const px_axis *x) {
@@ -23,8 +24,10 @@ static bool splits_pairs(const px_resampler *r) { return r->depth.channels >= 3;
 static px_gather_kernel *choose_lerp(const px_resampler *r) {
     const px_resample_plan *plan = r->plan;
     if (plan->x.taps > 2 || plan->x.bias) return NULL;
-    if (plan->arithmetic == PX_FLOAT) return splits_pairs(r) ? r->kernels->lerp_split_float : r->kernels->lerp_pairs_float;
-    if (plan->arithmetic == PX_OPENCV) return weights_add_up(&plan->x, 2048) ? r->kernels->lerp_pairs_opencv : NULL;
+    if (plan->arithmetic == PX_FLOAT)
+        return splits_pairs(r) ? r->kernels->lerp_split_float : r->kernels->lerp_pairs_float;
+    if (plan->arithmetic == PX_OPENCV)
+        return weights_add_up(&plan->x, 2048) ? r->kernels->lerp_pairs_opencv : NULL;
     return plan->lerps ? r->kernels->lerp_pairs[plan->source] : NULL;
 }
 
@@ -40,19 +43,26 @@ static px_across_kind choose_kind(px_resampler *r, size_t span) {
     if (stays_in_place(&plan->x)) return PX_ACROSS_ROW;
     if (plan->arithmetic == PX_DOUBLE) return PX_ACROSS_PIXELS;
     const bool can_gather = span * pixel_bytes < GATHER_LIMIT;
-    if (plan->arithmetic == PX_COPY) return can_gather && pixel_bytes < vector ? PX_ACROSS_GATHER : PX_ACROSS_PIXELS;
+    if (plan->arithmetic == PX_COPY)
+        return can_gather && pixel_bytes < vector ? PX_ACROSS_GATHER : PX_ACROSS_PIXELS;
     const bool wide = channels >= (plan->arithmetic == PX_FLOAT ? PX_MIN(vector / 4, 8) : vector / 2);
     r->lerp = choose_lerp(r);
-    if (r->lerp && can_gather && (plan->arithmetic == PX_FLOAT ? !wide : channels < vector)) return PX_ACROSS_GATHER;
-    return wide || (size_t)plan->x.taps * pixel_bytes * transposed_band(r) > COLUMN_LIMIT ? PX_ACROSS_PIXELS : PX_ACROSS_TRANSPOSED;
+    if (r->lerp && can_gather && (plan->arithmetic == PX_FLOAT ? !wide : channels < vector))
+        return PX_ACROSS_GATHER;
+    return wide || (size_t)plan->x.taps * pixel_bytes * transposed_band(r) > COLUMN_LIMIT
+               ? PX_ACROSS_PIXELS
+               : PX_ACROSS_TRANSPOSED;
 }
 
 static bool gather_nearest(const px_resampler *r, px_strip *strip) {
-    const size_t pixel_bytes = (size_t)r->depth.channels * px_width(r->plan->source), pixels = strip->end - strip->begin;
+    const size_t pixel_bytes = (size_t)r->depth.channels * px_width(r->plan->source),
+                 pixels = strip->end - strip->begin;
     int32_t *positions = px_allocate(pixels, sizeof(int32_t));
     if (!positions) return false;
-    for (size_t i = 0; i < pixels; i++) positions[i] = (r->plan->x.first[strip->begin + i] - strip->origin) * (int32_t)pixel_bytes;
-    bool built = px_gather_elements(&strip->gather, r->kernels, positions, pixels, pixel_bytes, strip->span * pixel_bytes);
+    for (size_t i = 0; i < pixels; i++)
+        positions[i] = (r->plan->x.first[strip->begin + i] - strip->origin) * (int32_t)pixel_bytes;
+    bool built = px_gather_elements(&strip->gather, r->kernels, positions, pixels, pixel_bytes,
+                                    strip->span * pixel_bytes);
     px_free(positions);
     return built;
 }
@@ -63,8 +73,10 @@ static bool prepare_gathers(px_resampler *r, size_t span, size_t width) {
     if (floats && r->across.source != PX_F32) r->staged = px_reserve_rows(r, r->band, 4 * span * channels);
     if (floats && r->across.target != PX_F32) r->spilled = px_reserve_rows(r, r->band, 4 * width * channels);
     for (px_strip *strip = r->strips; strip < r->strips + r->strip_count; strip++) {
-        const px_pairs pairs = {&r->plan->x, r->plan->arithmetic, strip->begin, strip->end, channels, strip->origin, splits_pairs(r)};
-        if (!(r->lerp ? px_gather_pairs(&strip->gather, r->kernels, &pairs, strip->span * channels * (floats ? 4 : 1))
+        const px_pairs pairs = {&r->plan->x, r->plan->arithmetic, strip->begin,   strip->end,
+                                channels,    strip->origin,       splits_pairs(r)};
+        if (!(r->lerp ? px_gather_pairs(&strip->gather, r->kernels, &pairs,
+                                        strip->span * channels * (floats ? 4 : 1))
                       : gather_nearest(r, strip)))
             return false;
     }
@@ -72,7 +84,8 @@ static bool prepare_gathers(px_resampler *r, size_t span, size_t width) {
 }
 
 static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
-    const size_t channels = (size_t)r->depth.channels, in = px_width(r->across.source), out = px_width(r->across.target);
+    const size_t channels = (size_t)r->depth.channels, in = px_width(r->across.source),
+                 out = px_width(r->across.target);
     const size_t outputs = PX_MAX(width * channels, r->kernels->vector_bytes / out);
     r->band = transposed_band(r);
     r->column_span = PX_MAX(COLUMN_BYTES / (channels * r->band * in), 3 * (size_t)r->plan->x.taps);
@@ -90,14 +103,17 @@ bool px_prepare_across(px_resampler *r, size_t widest_span, size_t widest_strip)
 }
 
 static void across_pixels(const px_resampler *r, const px_strip *strip, px_rows rows) {
-    const size_t in = px_width(r->across.source), out = px_width(r->across.target), width = strip->end - strip->begin;
+    const size_t in = px_width(r->across.source), out = px_width(r->across.target),
+                 width = strip->end - strip->begin;
     const size_t pixels = r->across_kind == PX_ACROSS_ROW ? 1 : width;
     const size_t lanes = (size_t)r->depth.channels * (r->across_kind == PX_ACROSS_ROW ? width : 1);
     if (r->plan->arithmetic == PX_COPY) {
         r->kernels->copy_pixels(&rows, r->plan->x.first + strip->begin, strip->origin, pixels, lanes * in);
         return;
     }
-    px_pass pass = {NULL, (ptrdiff_t)(lanes * out), NULL, (ptrdiff_t)(lanes * in), strip->origin, UINT32_MAX, strip->begin, strip->begin + pixels, lanes};
+    px_pass pass = {
+        NULL,         (ptrdiff_t)(lanes * out), NULL, (ptrdiff_t)(lanes * in), strip->origin, UINT32_MAX,
+        strip->begin, strip->begin + pixels,    lanes};
     for (size_t i = 0; i < rows.count; i++) {
         pass.source = px_source_row(&rows, i), pass.target = rows.target + (ptrdiff_t)i * rows.target_stride;
         px_run_filter(&r->across, &pass);
@@ -111,14 +127,17 @@ static void across_gathered(const px_resampler *r, const px_strip *strip, const 
     if (r->staged.stride) {
         inner.source = scratch + r->staged.offset, inner.source_stride = r->staged.stride, inner.picks = NULL;
         for (size_t i = 0; i < rows.count; i++)
-            r->kernels->to_float[r->across.source]((float *)(void *)(scratch + r->staged.offset + i * r->staged.stride),
-                                                   px_source_row(&rows, i), strip->span * (size_t)r->depth.channels, 0);
+            r->kernels->to_float[r->across.source](
+                (float *)(void *)(scratch + r->staged.offset + i * r->staged.stride), px_source_row(&rows, i),
+                strip->span * (size_t)r->depth.channels, 0);
     }
-    if (r->spilled.stride) inner.target = scratch + r->spilled.offset, inner.target_stride = r->spilled.stride;
+    if (r->spilled.stride)
+        inner.target = scratch + r->spilled.offset, inner.target_stride = r->spilled.stride;
     (r->lerp ? r->lerp : r->kernels->gather)(&strip->gather, &inner);
     for (size_t i = 0; r->spilled.stride && i < rows.count; i++)
-        r->kernels->from_float[r->across.target](rows.target + (ptrdiff_t)i * rows.target_stride,
-                                                 (const float *)(void *)(inner.target + i * inner.target_stride), strip->gather.length, &rounding);
+        r->kernels->from_float[r->across.target](
+            rows.target + (ptrdiff_t)i * rows.target_stride,
+            (const float *)(void *)(inner.target + i * inner.target_stride), strip->gather.length, &rounding);
 }
 
 static void copy_rows(const px_resampler *r, px_rows rows, size_t bytes) {
@@ -137,14 +156,16 @@ static void make_columns(const px_resampler *r, px_rows rows, size_t low, size_t
         copy_rows(r, rows, bytes);
         rows.source = rows.target, rows.source_stride = rows.target_stride;
     }
-    rows.target = scratch + r->columns_in, rows.target_stride = (ptrdiff_t)(r->band * in), rows.count = r->band;
+    rows.target = scratch + r->columns_in, rows.target_stride = (ptrdiff_t)(r->band * in),
+    rows.count = r->band;
     r->kernels->transpose[px_width_slot(in)](&rows, padded / in);
 }
 
 static void make_rows(const px_resampler *r, px_rows rows, size_t elements, char *scratch) {
     const size_t out = px_width(r->across.target), padded = PX_MAX(elements, r->kernels->vector_bytes / out);
     const bool direct = elements == padded && rows.count * out >= 16;
-    px_rows columns = {rows.target, rows.target_stride, scratch + r->columns_out, (ptrdiff_t)(r->band * out), NULL, padded};
+    px_rows columns = {
+        rows.target, rows.target_stride, scratch + r->columns_out, (ptrdiff_t)(r->band * out), NULL, padded};
     if (!direct) columns.target = scratch + r->spilled.offset, columns.target_stride = r->spilled.stride;
     r->kernels->transpose[px_width_slot(out)](&columns, PX_MAX(rows.count, 16 / out));
     rows.source = columns.target, rows.source_stride = columns.target_stride;
@@ -162,7 +183,8 @@ static void across_transposed(const px_resampler *r, const px_strip *strip, px_r
     for (pass.begin = strip->begin; pass.begin < strip->end; pass.begin = pass.end) {
         int32_t low = INT32_MAX, high = 0;
         for (pass.end = pass.begin; pass.end < strip->end; pass.end++) {
-            int32_t lower = PX_MIN(low, taps->first[pass.end]), higher = PX_MAX(high, taps->first[pass.end] + taps->count[pass.end]);
+            int32_t lower = PX_MIN(low, taps->first[pass.end]),
+                    higher = PX_MAX(high, taps->first[pass.end] + taps->count[pass.end]);
             if ((size_t)(higher - lower) > r->column_span) break;
             low = lower, high = higher;
         }
@@ -175,7 +197,10 @@ static void across_transposed(const px_resampler *r, const px_strip *strip, px_r
 }
 
 void px_across(const px_resampler *r, const px_strip *strip, px_rows rows, char *scratch) {
-    if (r->across_kind == PX_ACROSS_GATHER) across_gathered(r, strip, rows, scratch);
-    else if (r->across_kind == PX_ACROSS_TRANSPOSED) across_transposed(r, strip, rows, scratch);
-    else across_pixels(r, strip, rows);
+    if (r->across_kind == PX_ACROSS_GATHER)
+        across_gathered(r, strip, rows, scratch);
+    else if (r->across_kind == PX_ACROSS_TRANSPOSED)
+        across_transposed(r, strip, rows, scratch);
+    else
+        across_pixels(r, strip, rows);
 }

@@ -22,7 +22,8 @@ static void move_axis(px_operands *o, int arrays, int to, int from) {
 
 static ptrdiff_t magnitude(ptrdiff_t stride) { return stride < 0 ? -stride : stride; }
 
-/* Puts the axes in the target's memory order, drops those of length 1, and joins those that run on from each other. */
+/* Puts the axes in the target's memory order, drops those of length 1, and joins those that run on from each
+ * other. */
 static void simplify(px_operands *o, int arrays) {
     int kept = 0;
     for (int axis = 0; axis < o->axes; axis++) {
@@ -31,16 +32,20 @@ static void simplify(px_operands *o, int arrays) {
         ptrdiff_t strides[3];
         for (int k = 0; k < arrays; k++) strides[k] = o->strides[k][axis];
         int at = kept++;
-        for (; at && magnitude(o->strides[0][at - 1]) < magnitude(strides[0]); at--) move_axis(o, arrays, at, at - 1);
+        for (; at && magnitude(o->strides[0][at - 1]) < magnitude(strides[0]); at--)
+            move_axis(o, arrays, at, at - 1);
         o->shape[at] = length;
         for (int k = 0; k < arrays; k++) o->strides[k][at] = strides[k];
     }
     o->axes = kept > 0;
     for (int axis = 1; axis < kept; axis++) {
         bool joins = true;
-        for (int k = 0; k < arrays; k++) joins &= o->strides[k][o->axes - 1] == o->strides[k][axis] * o->shape[axis];
-        if (joins) o->shape[axis] *= o->shape[o->axes - 1];
-        else o->axes++;
+        for (int k = 0; k < arrays; k++)
+            joins &= o->strides[k][o->axes - 1] == o->strides[k][axis] * o->shape[axis];
+        if (joins)
+            o->shape[axis] *= o->shape[o->axes - 1];
+        else
+            o->axes++;
         move_axis(o, arrays, o->axes - 1, axis);
     }
 }
@@ -59,7 +64,8 @@ static void run_row(const loop *l, size_t row, size_t begin, size_t end, const c
         /* A short first block lines the stores up with cache lines. */
         const size_t to_line = -(uintptr_t)out % PX_CACHE_LINE / op->widths[0];
         count = PX_MIN(l->block, end - x);
-        if (x == begin && to_line && l->channels == 1 && count * op->widths[0] >= PX_BLOCK_BYTES) count = to_line;
+        if (x == begin && to_line && l->channels == 1 && count * op->widths[0] >= PX_BLOCK_BYTES)
+            count = to_line;
         for (int k = 1; k <= op->inputs; k++) {
             const px_reader *reader = &l->readers[k];
             const char *from = in[k] = starts[k] + (ptrdiff_t)x * reader->pattern.pixel_stride;
@@ -67,8 +73,10 @@ static void run_row(const loop *l, size_t row, size_t begin, size_t end, const c
             if (!op->apply || l->dense[k]) continue;
             char *block = scratch + (k + 1) * PX_BLOCK_BYTES;
             /* What repeats along the row is laid out once. */
-            if (reader->pattern.pixel_stride) px_read(reader, block, from, count);
-            else if (held[k] != from) px_read(reader, block, held[k] = from, PX_MIN(l->block, l->pixels));
+            if (reader->pattern.pixel_stride)
+                px_read(reader, block, from, count);
+            else if (held[k] != from)
+                px_read(reader, block, held[k] = from, PX_MIN(l->block, l->pixels));
             in[k] = block;
         }
         if (op->apply) op->apply(op->context, out, in[1], in[2], count * l->channels, scratch);
@@ -77,7 +85,8 @@ static void run_row(const loop *l, size_t row, size_t begin, size_t end, const c
 
 static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
     const loop *l = context;
-    const size_t begin = px_share(l->rows * l->pixels, task, tasks), end = px_share(l->rows * l->pixels, task + 1, tasks);
+    const size_t begin = px_share(l->rows * l->pixels, task, tasks),
+                 end = px_share(l->rows * l->pixels, task + 1, tasks);
     const char *held[3] = {NULL};
     PX_EACH_IMAGE(begin, end, l->pixels, run_row(l, image, top, bottom, held, scratch))
 }
@@ -92,7 +101,8 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
                             o->strides[0][last - 1] == o->shape[last] * (ptrdiff_t)op->widths[0];
     const int pixel_axis = last - short_axis;
     loop l = {.operation = op, .operands = o, .outer = pixel_axis, .rows = 1};
-    l.pixels = last < 0 ? 1 : (size_t)o->shape[pixel_axis], l.channels = short_axis ? (size_t)o->shape[last] : 1;
+    l.pixels = last < 0 ? 1 : (size_t)o->shape[pixel_axis],
+    l.channels = short_axis ? (size_t)o->shape[last] : 1;
     l.block = PX_BLOCK_BYTES / (l.channels * widest);
     if (l.block > PX_CACHE_LINE) l.block -= l.block % PX_CACHE_LINE;
     for (int axis = 0; axis < l.outer; axis++) l.rows *= (size_t)o->shape[axis];
@@ -100,19 +110,24 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
 
     bool ready = true, all_dense = !op->staged_width;
     for (int k = 1; k <= op->inputs; k++) {
-        const px_pattern pattern = {op->widths[k], l.channels, last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
+        const px_pattern pattern = {op->widths[k], l.channels,
+                                    last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
                                     short_axis ? o->strides[k][last] : 0, NULL};
-        const bool worthy = elements >= TABLE_WORTHY && (pattern.pixel_stride || l.rows * l.channels * l.block >= TABLE_WORTHY);
+        const bool worthy = elements >= TABLE_WORTHY &&
+                            (pattern.pixel_stride || l.rows * l.channels * l.block >= TABLE_WORTHY);
         all_dense &= l.dense[k] = px_is_dense(&pattern);
         ready &= px_reader_init(&l.readers[k], op->kernels, pattern, worthy ? PX_MIN(l.block, l.pixels) : 0);
     }
     if (all_dense || !op->apply) l.block = l.pixels;
-    px_status status = ready ? px_parallel(run_share, &l, (double)elements * (double)moved, 4 * PX_BLOCK_BYTES) : PX_NO_MEMORY;
+    px_status status = ready
+                           ? px_parallel(run_share, &l, (double)elements * (double)moved, 4 * PX_BLOCK_BYTES)
+                           : PX_NO_MEMORY;
     for (int k = 1; k <= op->inputs; k++) px_gather_free(&l.readers[k].gather);
     return status;
 }
 
 px_status px_copy(px_operands *operands, size_t item_bytes) {
-    const px_elementwise copy = {.kernels = px_active_kernels(), .inputs = 1, .widths = {item_bytes, item_bytes}};
+    const px_elementwise copy = {
+        .kernels = px_active_kernels(), .inputs = 1, .widths = {item_bytes, item_bytes}};
     return px_for_elements(&copy, operands);
 }

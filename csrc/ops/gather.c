@@ -1,7 +1,8 @@
 #include "gather.h"
 
 static size_t offset_bytes(const px_gather *gather, const px_kernels *kernels) {
-    return gather->vectors * (size_t)gather->windows * (kernels->vector_bytes / kernels->gather_bytes) * sizeof(int32_t);
+    return gather->vectors * (size_t)gather->windows * (kernels->vector_bytes / kernels->gather_bytes) *
+           sizeof(int32_t);
 }
 
 static size_t shuffle_bytes(const px_gather *gather, const px_kernels *kernels) {
@@ -18,7 +19,8 @@ void px_gather_free(px_gather *gather) {
     px_free(gather->weights);
 }
 
-/* Kernels end a row with a whole step that overlaps the one before; a row of less than a step is padded with `fill`. */
+/* Kernels end a row with a whole step that overlaps the one before; a row of less than a step is padded with
+ * `fill`. */
 static void end_on_whole_step(void *table, size_t bytes, size_t step, int32_t fill) {
     if (bytes >= step) {
         memmove((char *)table + px_round_up(bytes, step) - step, (char *)table + bytes - step, step);
@@ -63,7 +65,8 @@ static bool cover(px_gather *gather, const px_kernels *kernels, const int32_t *p
 bool px_gather_elements(px_gather *gather, const px_kernels *kernels, const int32_t *positions, size_t count,
                         size_t width, size_t source_bytes) {
     const size_t step = kernels->vector_bytes, bytes = count * width;
-    *gather = (px_gather){.vectors = px_divide_up(bytes, step), .source_bytes = source_bytes, .length = bytes};
+    *gather =
+        (px_gather){.vectors = px_divide_up(bytes, step), .source_bytes = source_bytes, .length = bytes};
     int32_t *of_bytes = px_allocate(gather->vectors * step, sizeof(int32_t));
     if (!of_bytes) return false;
     memcpy(of_bytes, positions, count * sizeof(int32_t));
@@ -74,7 +77,8 @@ bool px_gather_elements(px_gather *gather, const px_kernels *kernels, const int3
     return built;
 }
 
-PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, int32_t *positions, void *weights) {
+PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, int32_t *positions,
+                          void *weights) {
     const px_axis axis = *pairs->axis;
     const int32_t width = floats ? 4 : 1, pixel = width * (int32_t)channels;
     const int32_t negation = pairs->arithmetic == PX_OPENCV ? -1 : -2;
@@ -90,26 +94,32 @@ PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, i
                 ((float *)weights)[2 * e] = ((const float *)axis.weights)[w];
                 ((float *)weights)[2 * e + 1] = two ? ((const float *)axis.weights)[w + 1] : -0.0f;
             } else {
-                ((int16_t *)weights)[e] = (int16_t)(two ? negation * ((const int32_t *)axis.weights)[w + 1] : 0);
+                ((int16_t *)weights)[e] =
+                    (int16_t)(two ? negation * ((const int32_t *)axis.weights)[w + 1] : 0);
             }
         }
     }
 }
 
-bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs, size_t source_bytes) {
+bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
+                     size_t source_bytes) {
     const bool floats = pairs->arithmetic == PX_FLOAT;
     const size_t width = floats ? 4 : 1, count = (pairs->end - pairs->begin) * pairs->channels;
     const size_t step = kernels->vector_bytes / (floats ? 4 : 2), samples = 2 * px_round_up(count, step);
     const size_t run = !floats ? kernels->pair_run : pairs->split ? step : 1;
-    *gather = (px_gather){.vectors = samples * width / kernels->vector_bytes, .source_bytes = source_bytes, .length = count};
+    *gather = (px_gather){
+        .vectors = samples * width / kernels->vector_bytes, .source_bytes = source_bytes, .length = count};
     int32_t *positions = px_allocate(samples * width, sizeof(int32_t));
     gather->weights = px_allocate(samples, width);
     bool built = positions && gather->weights;
     if (built) {
         /* Loaders plan for a new RGB shape on every call. */
-        if (floats) list_pairs(pairs, pairs->channels, true, positions, gather->weights);
-        else if (pairs->channels == 3) list_pairs(pairs, 3, false, positions, gather->weights);
-        else list_pairs(pairs, pairs->channels, false, positions, gather->weights);
+        if (floats)
+            list_pairs(pairs, pairs->channels, true, positions, gather->weights);
+        else if (pairs->channels == 3)
+            list_pairs(pairs, 3, false, positions, gather->weights);
+        else
+            list_pairs(pairs, pairs->channels, false, positions, gather->weights);
         end_on_whole_step(positions, 8 * count, 8 * step, PX_GATHER_ZERO);
         end_on_whole_step(gather->weights, 2 * width * count, 2 * width * step, 0);
         unzip_runs(positions, samples, run);

@@ -10,7 +10,8 @@
 bool px_gather_elements(px_gather *gather, const px_kernels *kernels, const int32_t *positions, size_t count,
                         size_t width, size_t source_bytes);
 
-/* The samples and weights of two-tap outputs begin..end, for the lerp kernels. Source pixel `origin` is at byte 0. */
+/* The samples and weights of two-tap outputs begin..end, for the lerp kernels. Source pixel `origin` is at
+ * byte 0. */
 typedef struct {
     const px_axis *axis;
     px_arithmetic arithmetic;
@@ -18,7 +19,8 @@ typedef struct {
     int32_t origin;
     bool split; /* floats only: first samples and second samples take a vector each */
 } px_pairs;
-bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs, size_t source_bytes);
+bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
+                     size_t source_bytes);
 
 size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels);
 void px_gather_free(px_gather *gather);

@@ -1,4 +1,5 @@
-/* Products: one fused kernel where the types have one, else convert, multiply, activate and store in blocks. */
+/* Products: one fused kernel where the types have one, else convert, multiply, activate and store in blocks.
+ */
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,7 +23,8 @@ static void choose_exact(px_multiplier *m) {
     const bool bytes_suffice = px_width(s->a) == 1 && s->a == s->b && px_width(s->out) <= 2 && s->shift <= 14;
     const bool has_u16 = s->a == PX_U16 || s->b == PX_U16;
     const px_type lanes = bytes_suffice ? s->a : has_u16 ? PX_U16 : PX_I16;
-    if (!px_has_lanes(s->a) || !px_has_lanes(s->b) || s->shift > 30 || (has_u16 && !(px_is_unsigned(s->a) && px_is_unsigned(s->b))))
+    if (!px_has_lanes(s->a) || !px_has_lanes(s->b) || s->shift > 30 ||
+        (has_u16 && !(px_is_unsigned(s->a) && px_is_unsigned(s->b))))
         use(m, px_exact_product, "exact_scalar", s->a, s->b);
     else
         use(m, m->kernels->exact[lanes], "exact", lanes, lanes);
@@ -31,10 +33,12 @@ static void choose_exact(px_multiplier *m) {
 static void choose_single(px_multiplier *m) {
     const px_product_spec *s = &m->spec;
     const bool plain = s->activation == PX_IDENTITY && s->a == s->out;
-    if (plain && s->b == s->out && px_width(s->out) == 1 && s->quantizer.rounding == PX_NEAREST_EVEN && fabs(s->scale) < 32768) {
+    if (plain && s->b == s->out && px_width(s->out) == 1 && s->quantizer.rounding == PX_NEAREST_EVEN &&
+        fabs(s->scale) < 32768) {
         use(m, m->kernels->quantized[s->out], "quantized", s->a, s->b);
     } else if (plain && (s->b == s->out || s->b == PX_F32)) {
-        use(m, (s->b == s->out ? m->kernels->single : m->kernels->by_float)[s->out], "float_fused", s->a, s->b);
+        use(m, (s->b == s->out ? m->kernels->single : m->kernels->by_float)[s->out], "float_fused", s->a,
+            s->b);
     } else {
         use(m, m->kernels->single[PX_F32], "float_blocks", PX_F32, PX_F32);
         m->inner.out = PX_F32, m->activates = s->activation != PX_IDENTITY;
@@ -46,13 +50,16 @@ px_multiplier *px_multiplier_new(const px_product_spec *spec) {
     if (!m) return NULL;
     m->kernels = px_active_kernels(), m->spec = *spec;
     m->swapped = !spec->is_complex && spec->a == PX_F32 && spec->b != PX_F32;
-    if (m->swapped) m->spec.a = spec->b, m->spec.b = spec->a, m->spec.a_zero = spec->b_zero, m->spec.b_zero = spec->a_zero;
+    if (m->swapped)
+        m->spec.a = spec->b, m->spec.b = spec->a, m->spec.a_zero = spec->b_zero,
+        m->spec.b_zero = spec->a_zero;
     m->inner = m->spec;
     if (spec->is_complex && spec->precision == PX_SINGLE) {
         use(m, m->kernels->complex_single, "complex", PX_F32, PX_F32);
         m->activates = spec->activation != PX_IDENTITY || spec->low > -INFINITY || spec->high < INFINITY;
     } else if (spec->precision == PX_PRECISE) {
-        use(m, spec->is_complex ? px_precise_complex_product : px_precise_product, spec->is_complex ? "complex_scalar" : "double_scalar", m->spec.a, m->spec.b);
+        use(m, spec->is_complex ? px_precise_complex_product : px_precise_product,
+            spec->is_complex ? "complex_scalar" : "double_scalar", m->spec.a, m->spec.b);
     } else if (spec->precision == PX_EXACT) {
         choose_exact(m);
     } else {
@@ -64,29 +71,36 @@ px_multiplier *px_multiplier_new(const px_product_spec *spec) {
 void px_multiplier_free(px_multiplier *m) { free(m); }
 const char *px_multiplier_kernel(const px_multiplier *m) { return m->name; }
 
-static const char *converted(const px_multiplier *m, px_type from, px_type to, int32_t zero_point, const char *source, size_t count, char *block) {
+static const char *converted(const px_multiplier *m, px_type from, px_type to, int32_t zero_point,
+                             const char *source, size_t count, char *block) {
     if (from == to) return source;
-    if (to == PX_F32) m->kernels->to_float[from]((float *)(void *)block, source, count, zero_point);
-    else m->kernels->to_int16[from](block, source, count);
+    if (to == PX_F32)
+        m->kernels->to_float[from]((float *)(void *)block, source, count, zero_point);
+    else
+        m->kernels->to_int16[from](block, source, count);
     return block;
 }
 
-static void multiply_block(const void *context, char *out, const char *a, const char *b, size_t count, char *scratch) {
+static void multiply_block(const void *context, char *out, const char *a, const char *b, size_t count,
+                           char *scratch) {
     const px_multiplier *m = context;
     const px_product_spec *s = &m->spec;
     char *product = m->inner.out == s->out ? out : scratch;
     const char *x = converted(m, s->a, m->inner.a, s->a_zero, m->swapped ? b : a, count, scratch);
-    const char *y = converted(m, s->b, m->inner.b, s->b_zero, m->swapped ? a : b, count, scratch + PX_BLOCK_BYTES);
+    const char *y =
+        converted(m, s->b, m->inner.b, s->b_zero, m->swapped ? a : b, count, scratch + PX_BLOCK_BYTES);
     m->kernel(product, x, y, count, &m->inner);
     if (m->activates) m->kernels->activate(product, count * (s->is_complex ? 2 : 1), s);
-    if (product != out) m->kernels->from_float[s->out](out, (const float *)(void *)product, count, &s->quantizer);
+    if (product != out)
+        m->kernels->from_float[s->out](out, (const float *)(void *)product, count, &s->quantizer);
 }
 
 px_status px_multiply(const px_multiplier *m, px_operands *operands) {
     const px_product_spec *s = &m->spec;
     const size_t parts = s->is_complex ? 2 : 1, a = parts * px_width(s->a), b = parts * px_width(s->b);
     const bool staged = m->activates || m->inner.a != s->a || m->inner.b != s->b || m->inner.out != s->out;
-    const px_elementwise product = {m->kernels, 2, {parts * px_width(s->out), m->swapped ? b : a, m->swapped ? a : b},
-                                    multiply_block, m, staged ? px_width(m->inner.a) : 0};
+    const px_elementwise product = {
+        m->kernels,     2, {parts * px_width(s->out), m->swapped ? b : a, m->swapped ? a : b},
+        multiply_block, m, staged ? px_width(m->inner.a) : 0};
     return px_for_elements(&product, operands);
 }

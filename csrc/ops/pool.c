@@ -1,4 +1,5 @@
-/* Max pooling: each source row is staged once so that every tap is a dense run, and the kernel compares runs. */
+/* Max pooling: each source row is staged once so that every tap is a dense run, and the kernel compares runs.
+ */
 #include <math.h>
 #include <stdlib.h>
 
@@ -47,7 +48,9 @@ static bool prepare(px_pooler *p) {
     p->stages = p->widens || p->pads || p->kind == PHASES;
     p->phase_bytes = ((size_t)x.pooled + (window - 1) / stride) * p->pixel_bytes;
     p->ring_rows = (size_t)PX_MIN(p->spec.y.window, p->spec.y.full);
-    p->ring_stride = px_round_up(p->kind == PHASES ? PX_MIN(stride, window) * p->phase_bytes : p->padded_width * p->pixel_bytes, PX_CACHE_LINE);
+    p->ring_stride = px_round_up(p->kind == PHASES ? PX_MIN(stride, window) * p->phase_bytes
+                                                   : p->padded_width * p->pixel_bytes,
+                                 PX_CACHE_LINE);
     p->row_list = px_reserve(&p->scratch_bytes, p->ring_rows * sizeof(char *));
     if (p->stages) p->ring = px_reserve(&p->scratch_bytes, p->ring_rows * p->ring_stride);
     if (p->kind == PHASES) p->padded_row = px_reserve(&p->scratch_bytes, p->padded_width * p->pixel_bytes);
@@ -57,10 +60,14 @@ static bool prepare(px_pooler *p) {
     p->origins = px_allocate(p->indexed ? run_pixels * channels : 1, sizeof(uint32_t));
     if (!p->columns || !p->origins) return false;
     for (size_t j = 0; j < window; j++)
-        p->columns[j] = (ptrdiff_t)(p->kind == PHASES ? j % stride * p->phase_bytes + j / stride * p->pixel_bytes : j * p->pixel_bytes);
+        p->columns[j] =
+            (ptrdiff_t)(p->kind == PHASES ? j % stride * p->phase_bytes + j / stride * p->pixel_bytes
+                                          : j * p->pixel_bytes);
     for (int64_t i = 0; p->indexed && i < (int64_t)run_pixels; i++)
         for (int64_t c = 0; c < p->depth.channels; c++)
-            p->origins[i * p->depth.channels + c] = (uint32_t)((i * x.stride - x.before) * p->spec.numbering.column + c * p->spec.numbering.channel);
+            p->origins[i * p->depth.channels + c] =
+                (uint32_t)((i * x.stride - x.before) * p->spec.numbering.column +
+                           c * p->spec.numbering.channel);
     const size_t width = px_width(p->lane_type);
     const px_pattern phase = {width, channels, (ptrdiff_t)(stride * p->pixel_bytes), (ptrdiff_t)width, NULL};
     return p->kind != PHASES || px_reader_init(&p->reader, p->kernels, phase, (size_t)x.pooled);
@@ -89,21 +96,28 @@ void px_pooler_free(px_pooler *p) {
 }
 
 const char *px_pooler_kernel(const px_pooler *p) {
-    static const char *const names[] = {"pool_flat", "pool_halving", "pool_pixels", "pool_phases", "pool_scalar"};
+    static const char *const names[] = {"pool_flat", "pool_halving", "pool_pixels", "pool_phases",
+                                        "pool_scalar"};
     return names[p->kind];
 }
 
 /* Padding holds the lowest value, which never wins. */
 static void widen_and_pad(const px_pooler *p, char *to, const char *row) {
-    const size_t before = (size_t)p->spec.x.before, kept = PX_MIN((size_t)p->spec.x.full, p->padded_width - before);
+    const size_t before = (size_t)p->spec.x.before,
+                 kept = PX_MIN((size_t)p->spec.x.full, p->padded_width - before);
     const size_t channels = (size_t)p->depth.channels, after = p->padded_width - before - kept;
-    const uint64_t lowest = p->lane_type == PX_F32 ? px_float_bits(-INFINITY) : (uint64_t)px_lowest(p->lane_type);
+    const uint64_t lowest =
+        p->lane_type == PX_F32 ? px_float_bits(-INFINITY) : (uint64_t)px_lowest(p->lane_type);
     char *inside = to + before * p->pixel_bytes;
-    if (p->widens) p->kernels->to_float[p->spec.type]((float *)(void *)inside, row, kept * channels, 0);
-    else memcpy(inside, row, kept * p->pixel_bytes);
+    if (p->widens)
+        p->kernels->to_float[p->spec.type]((float *)(void *)inside, row, kept * channels, 0);
+    else
+        memcpy(inside, row, kept * p->pixel_bytes);
     const int slot = px_width_slot(px_width(p->lane_type));
     if (before) p->kernels->spread[slot](to, (const char *)&lowest, 0, 1, before * channels);
-    if (after) p->kernels->spread[slot](inside + kept * p->pixel_bytes, (const char *)&lowest, 0, 1, after * channels);
+    if (after)
+        p->kernels->spread[slot](inside + kept * p->pixel_bytes, (const char *)&lowest, 0, 1,
+                                 after * channels);
 }
 
 static void stage(const px_pooler *p, char *to, const char *row, char *scratch) {
@@ -138,32 +152,39 @@ static void mend_left_edge(const pooling *job, const pooled_row *row, const char
     for (int64_t x = 0, e = 0; x * p->spec.x.stride < p->spec.x.before && x < p->spec.x.pooled; x++)
         for (int64_t c = 0; c < p->depth.channels; c++, e++)
             if (px_read_real(PX_F32, values + 4 * e) == -INFINITY)
-                px_write_bits(job->index_width, row->indices + (size_t)e * job->index_width, (uint64_t)(row->base + c * p->spec.numbering.channel));
+                px_write_bits(job->index_width, row->indices + (size_t)e * job->index_width,
+                              (uint64_t)(row->base + c * p->spec.numbering.channel));
 }
 
 PX_INLINE void pool_scalar(px_type type, const pooling *job, const pooled_row *row) {
     const px_pool_spec s = job->pooler->spec;
     const int64_t channels = job->pooler->depth.channels, width = (int64_t)px_width(type);
     for (int64_t x = 0, e = 0; x < s.x.pooled; x++) {
-        const int64_t start = x * s.x.stride - s.x.before, left = PX_MAX(start, 0), right = PX_MIN(start + s.x.window, s.x.full);
+        const int64_t start = x * s.x.stride - s.x.before, left = PX_MAX(start, 0),
+                      right = PX_MIN(start + s.x.window, s.x.full);
         for (int64_t c = 0; c < channels; c++, e++) {
-            const char *first = row->source + row->top * job->source.row_stride + c * width, *best = first + left * channels * width;
+            const char *first = row->source + row->top * job->source.row_stride + c * width,
+                       *best = first + left * channels * width;
             int64_t index = left * s.numbering.column;
             double highest = px_read_real(type, best);
             for (int64_t i = 0; i < row->bottom - row->top; i++)
                 for (int64_t j = left; j < right; j++) {
                     const char *tap = first + i * job->source.row_stride + j * channels * width;
                     double value = px_read_real(type, tap);
-                    if (!(value <= highest) && highest == highest) highest = value, best = tap, index = i * s.numbering.row + j * s.numbering.column;
+                    if (!(value <= highest) && highest == highest)
+                        highest = value, best = tap, index = i * s.numbering.row + j * s.numbering.column;
                 }
             memcpy(row->values + e * width, best, (size_t)width);
-            if (row->indices) px_write_bits(job->index_width, row->indices + (size_t)e * job->index_width, (uint64_t)(row->base + index + c * s.numbering.channel));
+            if (row->indices)
+                px_write_bits(job->index_width, row->indices + (size_t)e * job->index_width,
+                              (uint64_t)(row->base + index + c * s.numbering.channel));
         }
     }
 }
 
 /* `staged` is the first source row that the ring lacks. */
-static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row *call, int64_t *staged, char *scratch) {
+static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row *call, int64_t *staged,
+                         char *scratch) {
     static const px_quantizer exact = {.scale = 1};
     const px_pooler *p = job->pooler;
     const char **rows = (const char **)(void *)(scratch + p->row_list);
@@ -179,7 +200,9 @@ static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row 
     call->values = p->widens ? scratch + p->wide_values : row->values, call->indices = row->indices;
     (p->indexed ? p->kernels->pool_indexed : p->kernels->pool[p->lane_type])(call);
     if (p->indexed && p->spec.x.before && px_is_float(p->spec.type)) mend_left_edge(job, row, call->values);
-    if (p->widens) p->kernels->from_float[p->spec.type](row->values, (const float *)(void *)call->values, call->pixels * call->lanes, &exact);
+    if (p->widens)
+        p->kernels->from_float[p->spec.type](row->values, (const float *)(void *)call->values,
+                                             call->pixels * call->lanes, &exact);
 }
 
 static void pool_image(const pooling *job, size_t image, size_t top, size_t bottom, char *scratch) {
@@ -207,22 +230,29 @@ static void pool_image(const pooling *job, size_t image, size_t top, size_t bott
         row.base = image_base + row.top * s->numbering.row;
         row.values = values + y * job->values.row_stride;
         row.indices = indices ? indices + y * job->indices.row_stride : NULL;
-        if (p->kind != SCALAR) pool_vectors(job, &row, &call, &staged, scratch);
-        else if (s->type == PX_F64) pool_scalar(PX_F64, job, &row);
-        else pool_scalar(s->type, job, &row);
+        if (p->kind != SCALAR)
+            pool_vectors(job, &row, &call, &staged, scratch);
+        else if (s->type == PX_F64)
+            pool_scalar(PX_F64, job, &row);
+        else
+            pool_scalar(s->type, job, &row);
     }
 }
 
 static void pool_share(void *context, size_t task, size_t tasks, char *scratch) {
     const pooling *job = context;
     const px_pooler *p = job->pooler;
-    const size_t height = (size_t)p->spec.y.pooled, rows = (size_t)(p->depth.items * p->depth.planes) * height;
+    const size_t height = (size_t)p->spec.y.pooled,
+                 rows = (size_t)(p->depth.items * p->depth.planes) * height;
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
     PX_EACH_IMAGE(begin, end, height, pool_image(job, image, top, bottom, scratch))
 }
 
-px_status px_pool(const px_pooler *p, px_images source, px_images values, px_images indices, px_type index_type) {
+px_status px_pool(const px_pooler *p, px_images source, px_images values, px_images indices,
+                  px_type index_type) {
     pooling job = {p, source, values, indices, px_width(index_type)};
     const double outputs = (double)(p->depth.items * p->depth.planes) * p->spec.y.pooled * p->spec.x.pooled;
-    return px_parallel(pool_share, &job, outputs * (double)p->pixel_bytes * (2.0 + (double)p->spec.y.window * p->spec.x.window), p->scratch_bytes);
+    return px_parallel(pool_share, &job,
+                       outputs * (double)p->pixel_bytes * (2.0 + (double)p->spec.y.window * p->spec.x.window),
+                       p->scratch_bytes);
 }

@@ -6,7 +6,8 @@
 static double opencv_zoom(const px_extent *e) { return e->factor ? e->factor : (double)e->output / e->input; }
 
 static float torch_ratio(const px_resample_spec *spec, const px_extent *e) {
-    if (spec->sampling == PX_CORNERS) return e->output > 1 ? (float)(e->input - 1) / (float)(e->output - 1) : 0;
+    if (spec->sampling == PX_CORNERS)
+        return e->output > 1 ? (float)(e->input - 1) / (float)(e->output - 1) : 0;
     return e->factor ? (float)(1 / e->factor) : (float)e->input / (float)e->output;
 }
 
@@ -17,7 +18,8 @@ static int64_t torch_nearest(const px_resample_spec *spec, const px_extent *e, i
     const float ratio = torch_ratio(spec, e);
     const bool small = spec->y.output + spec->x.output <= 128; /* small outputs take another kernel */
     if (spec->sampling == PX_CENTER)
-        return small ? px_floor((float)(((double)o + 0.5) * ratio)) : px_floor((float)(PX_MAX(torch_centre(ratio, o), 0) + 0.5));
+        return small ? px_floor((float)(((double)o + 0.5) * ratio))
+                     : px_floor((float)(PX_MAX(torch_centre(ratio, o), 0) + 0.5));
     if (small && e->output == e->input) return o;
     return small && e->output == 2 * e->input ? o / 2 : px_floor((float)o * ratio);
 }
@@ -26,7 +28,7 @@ void px_preset_nearest(int32_t *picks, const px_resample_spec *spec, const px_ex
     const double ratio = (double)e->input / e->output;
     double running = ratio / 2;
     for (int32_t o = 0; o < e->output; o++, running += ratio) {
-        int64_t pick = spec->like == PX_LIKE_TORCH    ? torch_nearest(spec, e, o)
+        int64_t pick = spec->like == PX_LIKE_TORCH   ? torch_nearest(spec, e, o)
                        : spec->sampling == PX_CENTER ? px_floor(running)
                                                      : px_floor(o * (1 / opencv_zoom(e)));
         picks[o] = (int32_t)PX_MIN(pick, e->input - 1);
@@ -56,13 +58,15 @@ bool px_preset_position(px_position *position, const px_resample_spec *spec, con
         *position = opencv_position(spec, e, o);
         return true;
     }
-    if (spec->like != PX_LIKE_TORCH || spec->antialias || (spec->type != PX_F32 && spec->type != PX_F16)) return false;
+    if (spec->like != PX_LIKE_TORCH || spec->antialias || (spec->type != PX_F32 && spec->type != PX_F16))
+        return false;
     const float ratio = torch_ratio(spec, e);
     *position = split(spec->sampling == PX_CORNERS ? ratio * (float)o : torch_centre(ratio, o));
     return true;
 }
 
-bool px_preset_box(int64_t *first, int64_t *count, const px_resample_spec *spec, const px_extent *e, int32_t o) {
+bool px_preset_box(int64_t *first, int64_t *count, const px_resample_spec *spec, const px_extent *e,
+                   int32_t o) {
     if (spec->like == PX_LIKE_OPENCV) return false;
     if (spec->like == PX_LIKE_TORCH) {
         *first = (int64_t)o * e->input / e->output;
@@ -79,7 +83,8 @@ bool px_preset_box(int64_t *first, int64_t *count, const px_resample_spec *spec,
 
 bool px_preset_vertical_first(const px_resample_spec *spec) {
     const int32_t rows_lost = spec->y.input - spec->y.output;
-    return spec->like == PX_LIKE_PILLOW13 && rows_lost > 0 && rows_lost > 2 * (spec->x.input - spec->x.output);
+    return spec->like == PX_LIKE_PILLOW13 && rows_lost > 0 &&
+           rows_lost > 2 * (spec->x.input - spec->x.output);
 }
 
 void px_preset_opencv_axis(px_axis *axis, const px_resample_spec *spec, const px_extent *e) {

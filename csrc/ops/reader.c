@@ -10,20 +10,25 @@ static bool has_dense_pixels(const px_pattern *p) {
     return p->channels == 1 || (!p->order && p->channel_stride == (ptrdiff_t)p->width);
 }
 
-bool px_is_dense(const px_pattern *p) { return has_dense_pixels(p) && p->pixel_stride == (ptrdiff_t)(p->channels * p->width); }
+bool px_is_dense(const px_pattern *p) {
+    return has_dense_pixels(p) && p->pixel_stride == (ptrdiff_t)(p->channels * p->width);
+}
 
 static ptrdiff_t channel_offset(const px_pattern *p, size_t c) {
     return (p->order ? p->order[c] : (ptrdiff_t)c) * p->channel_stride;
 }
 
-static bool is_one_value(const px_pattern *p) { return !p->pixel_stride && (p->channels == 1 || !p->channel_stride); }
+static bool is_one_value(const px_pattern *p) {
+    return !p->pixel_stride && (p->channels == 1 || !p->channel_stride);
+}
 
 bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, size_t pixels) {
     const size_t pixel_bytes = p.channels * p.width, vector = kernels->vector_bytes;
     *reader = (px_reader){.kernels = kernels, .pattern = p};
     if (!pixels || px_is_dense(&p) || is_one_value(&p) || pixel_bytes > WIDEST_STRIDE) return true;
     if (pixel_bytes >= vector && (has_dense_pixels(&p) || !p.channel_stride)) return true;
-    if (llabs(p.pixel_stride) > WIDEST_STRIDE || (p.channels > 1 && llabs(p.channel_stride) > WIDEST_STRIDE)) return true;
+    if (llabs(p.pixel_stride) > WIDEST_STRIDE || (p.channels > 1 && llabs(p.channel_stride) > WIDEST_STRIDE))
+        return true;
 
     const size_t block = PX_MIN(pixels, BLOCK_VECTORS * vector / pixel_bytes);
     int32_t positions[LARGEST_BLOCK], lowest = 0, highest = 0;
@@ -34,22 +39,30 @@ bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, 
         }
     for (size_t e = 0; e < block * p.channels; e++) positions[e] -= lowest;
     reader->block = block, reader->lowest = lowest;
-    return px_gather_elements(&reader->gather, kernels, positions, block * p.channels, p.width, (size_t)(highest - lowest) + p.width);
+    return px_gather_elements(&reader->gather, kernels, positions, block * p.channels, p.width,
+                              (size_t)(highest - lowest) + p.width);
 }
 
 PX_INLINE void read_elements(size_t width, const px_pattern p, char *to, const char *from, size_t pixels) {
     for (size_t c = 0; c < p.channels; c++)
         for (size_t x = 0; x < pixels; x++)
-            memcpy(to + (x * p.channels + c) * width, from + (ptrdiff_t)x * p.pixel_stride + channel_offset(&p, c), width);
+            memcpy(to + (x * p.channels + c) * width,
+                   from + (ptrdiff_t)x * p.pixel_stride + channel_offset(&p, c), width);
 }
 
 static void read_blocks(const px_reader *reader, char *target, const char *source, size_t pixels) {
     const size_t block = reader->block, pixel_bytes = reader->pattern.channels * reader->pattern.width;
     const ptrdiff_t stride = reader->pattern.pixel_stride;
-    px_rows rows = {target, (ptrdiff_t)(block * pixel_bytes), source + reader->lowest, (ptrdiff_t)block * stride, NULL, pixels / block};
+    px_rows rows = {target,
+                    (ptrdiff_t)(block * pixel_bytes),
+                    source + reader->lowest,
+                    (ptrdiff_t)block * stride,
+                    NULL,
+                    pixels / block};
     reader->kernels->gather(&reader->gather, &rows);
     if (pixels % block == 0) return;
-    rows.target += (pixels - block) * pixel_bytes, rows.source += (ptrdiff_t)(pixels - block) * stride, rows.count = 1;
+    rows.target += (pixels - block) * pixel_bytes, rows.source += (ptrdiff_t)(pixels - block) * stride,
+        rows.count = 1;
     reader->kernels->gather(&reader->gather, &rows);
 }
 
@@ -63,7 +76,8 @@ void px_read(const px_reader *reader, char *target, const char *source, size_t p
     } else if (p->width <= 8 && is_one_value(p)) {
         reader->kernels->spread[px_width_slot(p->width)](target, source, 0, 1, pixels * p->channels);
     } else if (p->width <= 8 && p->channels > 1 && !p->channel_stride) {
-        reader->kernels->spread[px_width_slot(p->width)](target, source, p->pixel_stride, pixels, p->channels);
+        reader->kernels->spread[px_width_slot(p->width)](target, source, p->pixel_stride, pixels,
+                                                         p->channels);
     } else if (p->channels > 1 && has_dense_pixels(p)) {
         static const int32_t first = 0;
         px_rows rows = {target, (ptrdiff_t)pixel_bytes, source, p->pixel_stride, NULL, pixels};

@@ -12,18 +12,23 @@ typedef struct {
     char *scratch;
 } tile;
 
-/* Where the last pass should put rows from y on: the target itself, unless they go through the store stage. */
+/* Where the last pass should put rows from y on: the target itself, unless they go through the store stage.
+ */
 static px_rows landing(const tile *t, size_t y, size_t count) {
     const px_resampler *r = t->resampler;
-    if (r->store.active) return (px_rows){.target = t->scratch + r->finished.offset, .target_stride = r->finished.stride, .count = count};
+    if (r->store.active)
+        return (px_rows){
+            .target = t->scratch + r->finished.offset, .target_stride = r->finished.stride, .count = count};
     const ptrdiff_t stride = t->job->target.row_stride;
     return (px_rows){.target = t->target + (ptrdiff_t)y * stride, .target_stride = stride, .count = count};
 }
 
 static void finish(const tile *t, size_t y, const px_rows *landed) {
     for (size_t i = 0; t->resampler->store.active && i < landed->count; i++)
-        px_store_row(t->resampler, t->job, t->plane, t->target + (ptrdiff_t)(y + i) * t->job->target.row_stride,
-                     landed->target + (ptrdiff_t)i * landed->target_stride, t->strip->end - t->strip->begin, t->scratch);
+        px_store_row(t->resampler, t->job, t->plane,
+                     t->target + (ptrdiff_t)(y + i) * t->job->target.row_stride,
+                     landed->target + (ptrdiff_t)i * landed->target_stride, t->strip->end - t->strip->begin,
+                     t->scratch);
 }
 
 static void run_nearest(const tile *t, size_t top, size_t bottom) {
@@ -31,7 +36,8 @@ static void run_nearest(const tile *t, size_t top, size_t bottom) {
     const size_t band = r->store.active ? r->band : bottom - top;
     for (size_t y = top; y < bottom; y += band) {
         px_rows rows = landing(t, y, PX_MIN(band, bottom - y));
-        rows.source = t->source, rows.source_stride = t->job->source.row_stride, rows.picks = r->plan->y.first + y;
+        rows.source = t->source, rows.source_stride = t->job->source.row_stride,
+        rows.picks = r->plan->y.first + y;
         px_across(r, t->strip, rows, t->scratch);
         finish(t, y, &rows);
     }
@@ -39,7 +45,14 @@ static void run_nearest(const tile *t, size_t top, size_t bottom) {
 
 static void run_vertical_first(const tile *t, size_t top, size_t bottom) {
     const px_resampler *r = t->resampler;
-    px_pass pass = {t->scratch + r->middle.offset, r->middle.stride, t->source, t->job->source.row_stride, 0, UINT32_MAX, 0, 0,
+    px_pass pass = {t->scratch + r->middle.offset,
+                    r->middle.stride,
+                    t->source,
+                    t->job->source.row_stride,
+                    0,
+                    UINT32_MAX,
+                    0,
+                    0,
                     t->strip->span * (size_t)r->depth.channels};
     for (pass.begin = top; pass.begin < bottom; pass.begin = pass.end) {
         pass.end = PX_MIN(pass.begin + r->band, bottom);
@@ -55,11 +68,16 @@ static void run_vertical_first(const tile *t, size_t top, size_t bottom) {
 static void fill_ring(const tile *t, int32_t row, size_t slot, size_t count) {
     const px_resampler *r = t->resampler;
     const ptrdiff_t stride = t->job->source.row_stride;
-    px_rows rows = {t->scratch + r->middle.offset + slot * (size_t)r->middle.stride, r->middle.stride,
-                    r->used ? t->source : t->source + row * stride, stride, r->used ? r->used + row : NULL, count};
+    px_rows rows = {t->scratch + r->middle.offset + slot * (size_t)r->middle.stride,
+                    r->middle.stride,
+                    r->used ? t->source : t->source + row * stride,
+                    stride,
+                    r->used ? r->used + row : NULL,
+                    count};
     px_across(r, t->strip, rows, t->scratch);
     if (slot < r->mirrored)
-        memcpy(rows.target + r->ring * (size_t)r->middle.stride, rows.target, PX_MIN(count, r->mirrored - slot) * (size_t)r->middle.stride);
+        memcpy(rows.target + r->ring * (size_t)r->middle.stride, rows.target,
+               PX_MIN(count, r->mirrored - slot) * (size_t)r->middle.stride);
 }
 
 static void run_horizontal_first(const tile *t, size_t top, size_t bottom) {
@@ -79,7 +97,9 @@ static void run_horizontal_first(const tile *t, size_t top, size_t bottom) {
             filled += (int32_t)count;
         }
         const size_t limit = r->store.active ? PX_MIN(pass.begin + r->band, bottom) : bottom;
-        for (pass.end = pass.begin + 1; pass.end < limit && taps->first[pass.end] + taps->count[pass.end] <= filled;) pass.end++;
+        for (pass.end = pass.begin + 1;
+             pass.end < limit && taps->first[pass.end] + taps->count[pass.end] <= filled;)
+            pass.end++;
         px_rows rows = landing(t, pass.begin, pass.end - pass.begin);
         pass.target = rows.target, pass.target_stride = rows.target_stride;
         px_run_filter(&r->down, &pass);
@@ -89,15 +109,26 @@ static void run_horizontal_first(const tile *t, size_t top, size_t bottom) {
 
 static void run_image(const px_resample_job *job, size_t image, size_t top, size_t bottom, char *scratch) {
     const px_resampler *r = job->resampler;
-    const size_t plane = image % (size_t)r->depth.planes, source_pixel = (size_t)r->depth.channels * px_width(r->plan->source);
-    const size_t source_image = r->store.order && r->depth.planes > 1 ? image - plane + (size_t)r->store.order[plane] : image;
+    const size_t plane = image % (size_t)r->depth.planes,
+                 source_pixel = (size_t)r->depth.channels * px_width(r->plan->source);
+    const size_t source_image =
+        r->store.order && r->depth.planes > 1 ? image - plane + (size_t)r->store.order[plane] : image;
     const char *source = px_image_at(&job->source, &r->depth, source_image);
     char *target = px_image_at(&job->target, &r->depth, image);
     for (const px_strip *strip = r->strips; strip < r->strips + r->strip_count; strip++) {
-        const tile t = {r, job, strip, source + (size_t)strip->origin * source_pixel, target + (ptrdiff_t)strip->begin * job->target_pixel_stride, plane, scratch};
-        if (r->plan->arithmetic == PX_COPY) run_nearest(&t, top, bottom);
-        else if (r->plan->vertical_first) run_vertical_first(&t, top, bottom);
-        else run_horizontal_first(&t, top, bottom);
+        const tile t = {r,
+                        job,
+                        strip,
+                        source + (size_t)strip->origin * source_pixel,
+                        target + (ptrdiff_t)strip->begin * job->target_pixel_stride,
+                        plane,
+                        scratch};
+        if (r->plan->arithmetic == PX_COPY)
+            run_nearest(&t, top, bottom);
+        else if (r->plan->vertical_first)
+            run_vertical_first(&t, top, bottom);
+        else
+            run_horizontal_first(&t, top, bottom);
     }
 }
 
@@ -109,10 +140,12 @@ typedef struct {
 
 /* The row, over all of a job's images, at which `work` of it is done. Cuts fall between bands. */
 static size_t row_after(const px_resampler *r, double work) {
-    const size_t height = (size_t)r->plan->y.outputs, rows = (size_t)(r->depth.items * r->depth.planes) * height;
+    const size_t height = (size_t)r->plan->y.outputs,
+                 rows = (size_t)(r->depth.items * r->depth.planes) * height;
     if (work <= 0 || work >= r->work) return work <= 0 ? 0 : rows;
     const size_t row = (size_t)(work / r->work * (double)rows);
-    return row - row % height % (r->across_kind == PX_ACROSS_TRANSPOSED && r->plan->vertical_first ? r->band : 2);
+    return row -
+           row % height % (r->across_kind == PX_ACROSS_TRANSPOSED && r->plan->vertical_first ? r->band : 2);
 }
 
 static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
@@ -121,7 +154,8 @@ static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
     const double to = task + 1 == tasks ? 2 * b->work : b->work * (double)(task + 1) / (double)tasks;
     double before = 0;
     for (const px_resample_job *job = b->jobs; job < b->jobs + b->count; before += job++->resampler->work) {
-        const size_t begin = row_after(job->resampler, from - before), end = row_after(job->resampler, to - before);
+        const size_t begin = row_after(job->resampler, from - before),
+                     end = row_after(job->resampler, to - before);
         const size_t height = (size_t)job->resampler->plan->y.outputs;
         PX_EACH_IMAGE(begin, end, height, run_image(job, image, top, bottom, scratch))
     }

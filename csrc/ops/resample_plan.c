@@ -1,5 +1,5 @@
-/* The plan fixes the arithmetic and the order of the passes from types, options and geometry alone. No instruction
- * set, layout or device enters here, which is why they all give the same bytes. */
+/* The plan fixes the arithmetic and the order of the passes from types, options and geometry alone. No
+ * instruction set, layout or device enters here, which is why they all give the same bytes. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -33,11 +33,15 @@ static bool store_reals(const pass *p, size_t width, double border_value) {
         const double *from = p->exact.weights + o * p->exact.stride, outside = p->exact.outside[o];
         const size_t at = o * (size_t)axis->taps;
         for (int32_t t = 0; t < axis->count[o]; t++)
-            if (width == 4) ((float *)axis->weights)[at + t] = (float)from[t];
-            else ((double *)axis->weights)[at + t] = from[t];
+            if (width == 4)
+                ((float *)axis->weights)[at + t] = (float)from[t];
+            else
+                ((double *)axis->weights)[at + t] = from[t];
         const double bias = outside ? outside * border_value : -0.0;
-        if (axis->bias && width == 4) ((float *)axis->bias)[o] = (float)bias;
-        else if (axis->bias) ((double *)axis->bias)[o] = bias;
+        if (axis->bias && width == 4)
+            ((float *)axis->bias)[o] = (float)bias;
+        else if (axis->bias)
+            ((double *)axis->bias)[o] = bias;
     }
     return true;
 }
@@ -61,7 +65,8 @@ static bool store_fixed(const pass *p, int32_t bits, int32_t border_value, accur
     for (size_t o = 0; o < (size_t)axis->outputs; o++) {
         const double *from = p->exact.weights + o * p->exact.stride;
         int32_t *to = (int32_t *)axis->weights + o * (size_t)axis->taps;
-        double sum = p->exact.outside[o] * one, rounded = px_rint(sum), error = fabs(rounded - sum), gain = fabs(sum);
+        double sum = p->exact.outside[o] * one, rounded = px_rint(sum), error = fabs(rounded - sum),
+               gain = fabs(sum);
         if (axis->bias) ((int32_t *)axis->bias)[o] = (int32_t)rounded * border_value;
         for (int32_t t = 0, count = axis->count[o]; t < count; t++) {
             double exact = from[t] * one, weight = px_rint(sum += exact) - rounded;
@@ -86,11 +91,14 @@ static bool plan_reals(px_resample_plan *plan, const pass passes[2], const px_re
 }
 
 /* 8-bit samples, with int16 between the passes; float32 where that would miss the promised accuracy. */
-static bool plan_fixed(px_resample_plan *plan, const pass passes[2], const px_resample_spec *spec, bool two_taps) {
+static bool plan_fixed(px_resample_plan *plan, const pass passes[2], const px_resample_spec *spec,
+                       bool two_taps) {
     const int32_t border_value = (int32_t)spec->border_value + (spec->type == PX_I8 ? 128 : 0);
     accuracy worst[2];
     for (int i = 0; i < 2; i++) {
-        int32_t bits = two_taps ? PX_LERP_BITS : bits_that_fit(passes[i].exact.largest, i ? SECOND_PASS_BITS : FIRST_PASS_BITS);
+        int32_t bits = two_taps
+                           ? PX_LERP_BITS
+                           : bits_that_fit(passes[i].exact.largest, i ? SECOND_PASS_BITS : FIRST_PASS_BITS);
         px_axis *axis = passes[i].axis;
         if (!store_fixed(&passes[i], bits, border_value << (i * PX_MIDDLE_BITS), &worst[i])) return false;
         axis->shift = bits + (i ? PX_MIDDLE_BITS : -PX_MIDDLE_BITS);
@@ -98,7 +106,8 @@ static bool plan_fixed(px_resample_plan *plan, const pass passes[2], const px_re
         axis->rounder = (1 << (axis->shift - 1)) + (i && two_taps ? 1 << (bits - 1) : 0);
     }
     plan->arithmetic = PX_FIXED, plan->middle = PX_I16, plan->lerps = two_taps;
-    double error = (worst[0].error + 0.5 / (1 << PX_MIDDLE_BITS)) * worst[1].gain + worst[1].error * worst[0].gain;
+    double error =
+        (worst[0].error + 0.5 / (1 << PX_MIDDLE_BITS)) * worst[1].gain + worst[1].error * worst[0].gain;
     bool sums_fit = worst[0].gain * worst[1].gain < 2.9;
     return (error <= FIXED_ERROR_BUDGET && sums_fit) || plan_reals(plan, passes, spec);
 }
@@ -115,7 +124,8 @@ static bool plan_bytes(px_resample_plan *plan, const pass passes[2], const px_re
         for (size_t o = 0; o < (size_t)axis->outputs; o++)
             for (int32_t t = 0; t < axis->count[o]; t++) {
                 double weight = p->exact.weights[o * p->exact.stride + t] * (1 << bits);
-                ((int32_t *)axis->weights)[o * (size_t)axis->taps + t] = (int32_t)(weight + copysign(0.5, weight));
+                ((int32_t *)axis->weights)[o * (size_t)axis->taps + t] =
+                    (int32_t)(weight + copysign(0.5, weight));
             }
     }
     return true;
@@ -130,11 +140,14 @@ static bool plan_filter(px_resample_plan *plan, const px_resample_spec *spec) {
         const bool two_taps = fixed && y.exact.taps <= 2 && x.exact.taps <= 2 &&
                               (spec->interpolation == PX_BILINEAR || spec->interpolation == PX_AREA);
         const bool preset_order = spec->like > PX_LIKE_OPENCV && !px_is_float(spec->type);
-        /* The horizontal pass costs more, so it goes where there are fewer rows. Two-tap bytes are the exception:
-         * they gather faster than their 16-bit sums would. */
-        plan->vertical_first = preset_order ? px_preset_vertical_first(spec) : !two_taps && spec->y.output < spec->y.input;
+        /* The horizontal pass costs more, so it goes where there are fewer rows. Two-tap bytes are the
+         * exception: they gather faster than their 16-bit sums would. */
+        plan->vertical_first =
+            preset_order ? px_preset_vertical_first(spec) : !two_taps && spec->y.output < spec->y.input;
         const pass passes[2] = {plan->vertical_first ? y : x, plan->vertical_first ? x : y};
-        planned = !fixed ? plan_reals(plan, passes, spec) : preset_order ? plan_bytes(plan, passes, spec) : plan_fixed(plan, passes, spec, two_taps);
+        planned = !fixed         ? plan_reals(plan, passes, spec)
+                  : preset_order ? plan_bytes(plan, passes, spec)
+                                 : plan_fixed(plan, passes, spec, two_taps);
     }
     px_free(y.exact.weights), px_free(x.exact.weights);
     return planned;
@@ -147,9 +160,11 @@ static bool plan_passes(px_resample_plan *plan, const px_resample_spec *spec) {
         for (int32_t o = 0; o < plan->x.outputs; o++) plan->x.count[o] = 1;
         return true;
     }
-    if (spec->like == PX_LIKE_OPENCV && spec->type == PX_U8 && (spec->interpolation == PX_BILINEAR || px_preset_area_is_linear(spec))) {
+    if (spec->like == PX_LIKE_OPENCV && spec->type == PX_U8 &&
+        (spec->interpolation == PX_BILINEAR || px_preset_area_is_linear(spec))) {
         plan->arithmetic = PX_OPENCV, plan->middle = PX_I16;
-        if (!allocate_weights(&plan->y, 2, 4, false) || !allocate_weights(&plan->x, 2, 4, false)) return false;
+        if (!allocate_weights(&plan->y, 2, 4, false) || !allocate_weights(&plan->x, 2, 4, false))
+            return false;
         px_preset_opencv_axis(&plan->y, spec, &spec->y), px_preset_opencv_axis(&plan->x, spec, &spec->x);
         return true;
     }
@@ -157,7 +172,9 @@ static bool plan_passes(px_resample_plan *plan, const px_resample_spec *spec) {
 }
 
 static bool start_axis(px_axis *axis, const px_extent *extent) {
-    *axis = (px_axis){.outputs = extent->output, .taps = 1, .first = px_allocate((size_t)extent->output, 2 * sizeof(int32_t))};
+    *axis = (px_axis){.outputs = extent->output,
+                      .taps = 1,
+                      .first = px_allocate((size_t)extent->output, 2 * sizeof(int32_t))};
     if (axis->first) axis->count = axis->first + extent->output;
     return axis->first;
 }
@@ -182,7 +199,8 @@ px_resample_plan *px_resample_plan_new(const px_resample_spec *spec) {
     plan->source = plan->middle = plan->result = spec->type;
     plan->height = spec->y.input, plan->width = spec->x.input;
     uint64_t mode = px_enter_ieee_mode();
-    bool planned = start_axis(&plan->y, &spec->y) && start_axis(&plan->x, &spec->x) && plan_passes(plan, spec);
+    bool planned =
+        start_axis(&plan->y, &spec->y) && start_axis(&plan->x, &spec->x) && plan_passes(plan, spec);
     px_leave_ieee_mode(mode);
     if (!planned) {
         px_resample_plan_free(plan);

@@ -6,16 +6,22 @@
 /* The most bytes in a row between the passes, and in a band of rows that could be shorter. */
 enum { STRIP_BYTES = 16384, BAND_BYTES = 8192 };
 
-static px_filter_kernel *choose_kernel(const px_kernels *kernels, px_arithmetic arithmetic, px_type source, px_type target) {
+static px_filter_kernel *choose_kernel(const px_kernels *kernels, px_arithmetic arithmetic, px_type source,
+                                       px_type target) {
     if (arithmetic == PX_COPY || arithmetic == PX_DOUBLE) return NULL;
     if (arithmetic == PX_FLOAT)
-        return target == PX_F32 ? kernels->float_in[source] : source == PX_F32 ? kernels->float_out[target] : kernels->float_words;
-    return target == PX_I16 ? kernels->fixed_in[source] : source == PX_I16 ? kernels->fixed_out[target] : kernels->fixed_bytes;
+        return target == PX_F32   ? kernels->float_in[source]
+               : source == PX_F32 ? kernels->float_out[target]
+                                  : kernels->float_words;
+    return target == PX_I16   ? kernels->fixed_in[source]
+           : source == PX_I16 ? kernels->fixed_out[target]
+                              : kernels->fixed_bytes;
 }
 
 static bool pack_weights(px_filter *filter, const px_axis *axis) {
     const bool split = filter->source == filter->target;
-    const size_t taps = (size_t)axis->taps, stride = px_round_up(taps, 2), total = (size_t)axis->outputs * stride;
+    const size_t taps = (size_t)axis->taps, stride = px_round_up(taps, 2),
+                 total = (size_t)axis->outputs * stride;
     int16_t *high = filter->packed = px_allocate(total, split ? 4 : 2);
     if (!high) return false;
     memset(high, 0, total * (split ? 4 : 2));
@@ -25,7 +31,8 @@ static bool pack_weights(px_filter *filter, const px_axis *axis) {
         const int32_t *from = (const int32_t *)axis->weights + row * taps;
         int16_t *to = high + row * stride;
         for (size_t t = 0; t < length; t++) to[t] = (int16_t)(from[t] >> (split ? PX_LOW_BITS : 0));
-        for (size_t t = 0; split && t < length; t++) to[total + t] = (int16_t)(from[t] & ((1 << PX_LOW_BITS) - 1));
+        for (size_t t = 0; split && t < length; t++)
+            to[total + t] = (int16_t)(from[t] & ((1 << PX_LOW_BITS) - 1));
     }
     filter->taps.weights = high, filter->taps.low_weights = high + total, filter->taps.stride = stride;
     return true;
@@ -35,21 +42,25 @@ static bool prepare_filter(px_resampler *r, px_filter *filter, const px_axis *ax
     const px_resample_plan *plan = r->plan;
     filter->source = first_pass ? plan->source : plan->middle;
     filter->target = first_pass ? plan->middle : plan->result;
-    filter->taps = (px_taps){axis->first, axis->count, axis->weights, axis->bias, NULL, (size_t)axis->taps, axis->shift, axis->rounder};
+    filter->taps = (px_taps){axis->first, axis->count,        axis->weights, axis->bias,
+                             NULL,        (size_t)axis->taps, axis->shift,   axis->rounder};
     filter->kernel = choose_kernel(r->kernels, plan->arithmetic, filter->source, filter->target);
     return (plan->arithmetic != PX_FIXED && plan->arithmetic != PX_OPENCV) || pack_weights(filter, axis);
 }
 
 static void choose_lerp_rows(px_resampler *r) {
     const px_resample_plan *plan = r->plan;
-    if (plan->arithmetic == PX_OPENCV) r->down.kernel = r->kernels->lerp_rows_opencv;
-    else if (plan->lerps && !plan->y.bias) r->down.kernel = r->kernels->lerp_rows[plan->result];
+    if (plan->arithmetic == PX_OPENCV)
+        r->down.kernel = r->kernels->lerp_rows_opencv;
+    else if (plan->lerps && !plan->y.bias)
+        r->down.kernel = r->kernels->lerp_rows[plan->result];
 }
 
 /* Strips are equal, and whole cache lines of the target where they are wide enough. */
 static bool cut_strips(px_resampler *r, size_t *widest_span, size_t *widest_strip) {
     const px_resample_plan *plan = r->plan;
-    const size_t outputs = (size_t)plan->x.outputs, pixel_bytes = (size_t)r->depth.channels * px_width(plan->middle);
+    const size_t outputs = (size_t)plan->x.outputs,
+                 pixel_bytes = (size_t)r->depth.channels * px_width(plan->middle);
     const size_t middle_pixels = plan->vertical_first ? (size_t)plan->width : outputs;
     size_t width = px_divide_up(outputs, px_divide_up(middle_pixels * pixel_bytes, STRIP_BYTES));
     if (width > PX_CACHE_LINE) width = px_round_up(width, PX_CACHE_LINE);
@@ -75,7 +86,8 @@ static bool skip_unused_rows(px_resampler *r) {
     if (!r->used) return false;
     int32_t *first = r->used + 2 * outputs, count = 0, next = 0;
     for (size_t o = 0; o < outputs; o++) {
-        for (next = PX_MAX(next, y->first[o]); next < y->first[o] + y->count[o]; next++) r->used[count++] = next;
+        for (next = PX_MAX(next, y->first[o]); next < y->first[o] + y->count[o]; next++)
+            r->used[count++] = next;
         first[o] = count - (next - y->first[o]);
     }
     r->down.taps.first = first;
@@ -84,7 +96,9 @@ static bool skip_unused_rows(px_resampler *r) {
 
 static bool prepare_ring(px_resampler *r) {
     const px_axis *y = &r->plan->y;
-    if (y->taps <= 2 && y->outputs < r->plan->height && r->across_kind != PX_ACROSS_TRANSPOSED && !skip_unused_rows(r)) return false;
+    if (y->taps <= 2 && y->outputs < r->plan->height && r->across_kind != PX_ACROSS_TRANSPOSED &&
+        !skip_unused_rows(r))
+        return false;
     int32_t highest = 0, reach = 0;
     for (int32_t o = 0; o < y->outputs; o++) {
         highest = PX_MAX(highest, r->down.taps.first[o] + y->count[o]);
@@ -100,18 +114,20 @@ static double estimate_work(const px_resampler *r) {
     const px_resample_plan *plan = r->plan;
     const double height = plan->y.outputs, width = plan->x.outputs;
     const double rows_read = PX_MIN(plan->height, height * plan->y.taps);
-    const double products = plan->vertical_first ? height * ((double)plan->width * plan->y.taps + width * plan->x.taps)
-                                                 : width * (rows_read * plan->x.taps + height * plan->y.taps);
+    const double products = plan->vertical_first
+                                ? height * ((double)plan->width * plan->y.taps + width * plan->x.taps)
+                                : width * (rows_read * plan->x.taps + height * plan->y.taps);
     const double moved = rows_read * plan->width + height * width;
-    return (double)(r->depth.items * r->depth.planes * r->depth.channels) * (double)px_width(plan->source) * (moved + products / 4);
+    return (double)(r->depth.items * r->depth.planes * r->depth.channels) * (double)px_width(plan->source) *
+           (moved + products / 4);
 }
 
 static bool prepare(px_resampler *r, const px_store_spec *store) {
     const px_resample_plan *plan = r->plan;
     const size_t channels = (size_t)r->depth.channels;
     size_t span, strip;
-    if (!prepare_filter(r, &r->down, &plan->y, plan->vertical_first) || !prepare_filter(r, &r->across, &plan->x, !plan->vertical_first) ||
-        !cut_strips(r, &span, &strip))
+    if (!prepare_filter(r, &r->down, &plan->y, plan->vertical_first) ||
+        !prepare_filter(r, &r->across, &plan->x, !plan->vertical_first) || !cut_strips(r, &span, &strip))
         return false;
     choose_lerp_rows(r);
     const size_t middle_bytes = (plan->vertical_first ? span : strip) * channels * px_width(plan->middle);

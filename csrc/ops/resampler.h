@@ -1,8 +1,8 @@
 /* A plan made ready for one layout and instruction set.
  *
- * An image is cut into vertical strips, and a strip is worked through in bands of a few rows, so that what lies
- * between the two passes stays in cache. resampler.c sets this up, resample.c walks the bands, across.c is the
- * horizontal pass and store.c the way out. */
+ * An image is cut into vertical strips, and a strip is worked through in bands of a few rows, so that what
+ * lies between the two passes stays in cache. resampler.c sets this up, resample.c walks the bands, across.c
+ * is the horizontal pass and store.c the way out. */
 #ifndef PX_OPS_RESAMPLER_H
 #define PX_OPS_RESAMPLER_H
 
@@ -58,8 +58,9 @@ struct px_resampler {
     size_t strip_count;
     size_t band; /* rows */
 
-    /* With the horizontal pass first, its results go round a ring. Only the source rows in `used` (all if NULL)
-     * pass through it, and down.taps.first counts those. `mirrored` rows are repeated past the ring's end. */
+    /* With the horizontal pass first, its results go round a ring. Only the source rows in `used` (all if
+     * NULL) pass through it, and down.taps.first counts those. `mirrored` rows are repeated past the ring's
+     * end. */
     size_t ring, mirrored;
     int32_t *used;
 
@@ -71,11 +72,14 @@ struct px_resampler {
 };
 
 PX_INLINE void px_run_filter(const px_filter *filter, const px_pass *pass) {
-    if (filter->kernel) filter->kernel(&filter->taps, pass);
-    else px_filter_double(&filter->taps, pass, filter->source, filter->target);
+    if (filter->kernel)
+        filter->kernel(&filter->taps, pass);
+    else
+        px_filter_double(&filter->taps, pass, filter->source, filter->target);
 }
 
-/* The source samples that outputs begin..end read, as low..high. Trimmed zero weights make `first` step back at times. */
+/* The source samples that outputs begin..end read, as low..high. Trimmed zero weights make `first` step back
+ * at times. */
 PX_INLINE void px_samples_read(const px_taps *taps, size_t begin, size_t end, int32_t *low, int32_t *high) {
     int32_t lowest = INT32_MAX, highest = 0;
     for (size_t o = begin; o < end; o++) {

@@ -42,12 +42,14 @@ static double sin_pi(double x) {
 /* Up to a constant factor, for 0 <= x < radius. The cubic is in factors, which makes its zeros exact. */
 PX_INLINE double filter_at(px_interpolation filter, double x, double radius, double a) {
     if (filter == PX_BILINEAR) return 1 - x;
-    if (filter == PX_BICUBIC) return x < 1 ? (x - 1) * (((a + 2) * x - 1) * x - 1) : a * (x - 1) * (x - 2) * (x - 2);
+    if (filter == PX_BICUBIC)
+        return x < 1 ? (x - 1) * (((a + 2) * x - 1) * x - 1) : a * (x - 1) * (x - 2) * (x - 2);
     return x ? sin_pi(x) * sin_pi(x / radius) * radius / (x * x) : 9.869604401089358;
 }
 
 /* Takes raw weights for the pixels from `first` on, which may lie outside, and stores them as output o. */
-PX_INLINE void settle(px_exact_taps *taps, px_border border, int32_t length, int32_t o, int64_t first, int64_t count) {
+PX_INLINE void settle(px_exact_taps *taps, px_border border, int32_t length, int32_t o, int64_t first,
+                      int64_t count) {
     double *weights = taps->weights + (size_t)o * taps->stride, outside = 0, total = 0;
     int64_t begin = 0, end = count;
     if (first < 0 || first + count > length) {
@@ -56,9 +58,12 @@ PX_INLINE void settle(px_exact_taps *taps, px_border border, int32_t length, int
         for (int64_t t = 0; t < begin; t++) before += weights[t];
         for (int64_t t = PX_MAX(end, 0); t < count; t++) after += weights[t];
         /* A preset's rounded length can put every tap past the edge. */
-        if (end <= begin) first = length - 1, begin = 0, end = 1, weights[0] = 1;
-        else if (border == PX_REPLICATE) weights[begin] += before, weights[end - 1] += after;
-        else if (border == PX_CONSTANT) total = outside = before + after;
+        if (end <= begin)
+            first = length - 1, begin = 0, end = 1, weights[0] = 1;
+        else if (border == PX_REPLICATE)
+            weights[begin] += before, weights[end - 1] += after;
+        else if (border == PX_CONSTANT)
+            total = outside = before + after;
     }
     while (end - begin > 1 && weights[end - 1] == 0) end--;
     while (end - begin > 1 && weights[begin] == 0) begin++;
@@ -73,13 +78,14 @@ PX_INLINE void settle(px_exact_taps *taps, px_border border, int32_t length, int
     taps->taps = PX_MAX(taps->taps, taps->count[o]), taps->largest = largest, taps->bordered |= outside != 0;
 }
 
-PX_INLINE void fill_filter(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e, px_interpolation filter,
-                           double radius, double widening) {
+PX_INLINE void fill_filter(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e,
+                           px_interpolation filter, double radius, double widening) {
     const double reach = radius * widening, narrowing = 1 / widening, a = spec->cubic_a;
     walk w = walk_from(spec->sampling == PX_CENTER ? e->step - e->unit : 0, 2 * e->step, 2 * e->unit);
     for (int32_t o = 0; o < e->output; o++, advance(&w)) {
         px_position p;
-        if (!spec->like || !px_preset_position(&p, spec, e, o)) p = (px_position){w.pixel, (double)w.remainder / (double)w.unit};
+        if (!spec->like || !px_preset_position(&p, spec, e, o))
+            p = (px_position){w.pixel, (double)w.remainder / (double)w.unit};
         int64_t low = px_floor(p.fraction - reach) + 1, high = px_floor(p.fraction + reach);
         double *weights = taps->weights + (size_t)o * taps->stride;
         for (int64_t t = low; t <= high; t++) {
@@ -110,15 +116,23 @@ bool px_fill_taps(px_exact_taps *taps, const px_resample_spec *spec, const px_ex
     const double ratio = (double)e->step / (double)e->unit;
     const double widening = (spec->antialias || filter == PX_AREA) && ratio > 1 ? ratio : 1;
     const double lobes = spec->like == PX_LIKE_OPENCV ? 4 : 3;
-    const double radius = filter == PX_AREA ? 0.5 : filter == PX_BILINEAR ? 1 : filter == PX_BICUBIC ? 2 : lobes;
-    px_exact_taps filled = {.first = taps->first, .count = taps->count, .stride = (size_t)(2 * radius * widening) + 2};
+    const double radius = filter == PX_AREA       ? 0.5
+                          : filter == PX_BILINEAR ? 1
+                          : filter == PX_BICUBIC  ? 2
+                                                  : lobes;
+    px_exact_taps filled = {
+        .first = taps->first, .count = taps->count, .stride = (size_t)(2 * radius * widening) + 2};
     filled.weights = px_allocate((size_t)e->output, (filled.stride + 1) * sizeof(double));
     if (!filled.weights) return false;
     filled.outside = filled.weights + (size_t)e->output * filled.stride;
-    if (filter == PX_AREA) fill_area(&filled, spec, e);
-    else if (filter == PX_BILINEAR) fill_filter(&filled, spec, e, PX_BILINEAR, 1, widening);
-    else if (filter == PX_BICUBIC) fill_filter(&filled, spec, e, PX_BICUBIC, 2, widening);
-    else fill_filter(&filled, spec, e, PX_LANCZOS, radius, widening);
+    if (filter == PX_AREA)
+        fill_area(&filled, spec, e);
+    else if (filter == PX_BILINEAR)
+        fill_filter(&filled, spec, e, PX_BILINEAR, 1, widening);
+    else if (filter == PX_BICUBIC)
+        fill_filter(&filled, spec, e, PX_BICUBIC, 2, widening);
+    else
+        fill_filter(&filled, spec, e, PX_LANCZOS, radius, widening);
     *taps = filled;
     return true;
 }

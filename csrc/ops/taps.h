@@ -4,8 +4,8 @@
 
 #include "runtime.h"
 
-/* Output o is the sum of weights[o * stride + t] * sample[first[o] + t] over t < count[o], plus outside[o] times
- * the border value. Every sample is inside the image, and the weights at either end are not zero. */
+/* Output o is the sum of weights[o * stride + t] * sample[first[o] + t] over t < count[o], plus outside[o]
+ * times the border value. Every sample is inside the image, and the weights at either end are not zero. */
 typedef struct {
     int32_t *first, *count;
     double *weights, *outside;
@@ -27,9 +27,11 @@ typedef struct {
 
 /* How the presets depart from exact arithmetic. Those that return false leave the exact answer standing. */
 void px_preset_nearest(int32_t *picks, const px_resample_spec *spec, const px_extent *extent);
-bool px_preset_position(px_position *position, const px_resample_spec *spec, const px_extent *extent, int32_t o);
+bool px_preset_position(px_position *position, const px_resample_spec *spec, const px_extent *extent,
+                        int32_t o);
 /* The pixels whose plain mean a preset's area is. */
-bool px_preset_box(int64_t *first, int64_t *count, const px_resample_spec *spec, const px_extent *extent, int32_t o);
+bool px_preset_box(int64_t *first, int64_t *count, const px_resample_spec *spec, const px_extent *extent,
+                   int32_t o);
 bool px_preset_area_is_linear(const px_resample_spec *spec);
 bool px_preset_vertical_first(const px_resample_spec *spec);
 /* Fills an axis of two taps with OpenCV's 11-bit weights. */

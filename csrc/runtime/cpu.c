@@ -24,8 +24,8 @@ bool px_cpu_has_avx2(void) {
     enum { OSXSAVE = 1 << 27, AVX = 1 << 28, F16C = 1 << 29, AVX2 = 1 << 5, YMM_STATE = 0x06 };
     uint32_t highest[4], basic[4], extended[4];
     query(0, highest), query(1, basic), query(7, extended);
-    return highest[0] >= 7 && all_of(basic[2], OSXSAVE | AVX | F16C) && all_of(saved_registers(), YMM_STATE) &&
-           all_of(extended[1], AVX2);
+    return highest[0] >= 7 && all_of(basic[2], OSXSAVE | AVX | F16C) &&
+           all_of(saved_registers(), YMM_STATE) && all_of(extended[1], AVX2);
 }
 
 bool px_cpu_has_avx512(void) {

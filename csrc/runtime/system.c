@@ -7,7 +7,9 @@
 
 #include "platform.h"
 
-static bool too_large(size_t count, size_t item_bytes) { return item_bytes && count > PTRDIFF_MAX / item_bytes; }
+static bool too_large(size_t count, size_t item_bytes) {
+    return item_bytes && count > PTRDIFF_MAX / item_bytes;
+}
 static void (*thread_body)(void);
 
 #ifdef _WIN32
@@ -21,8 +23,12 @@ void *px_allocate(size_t count, size_t item_bytes) {
 void px_free(void *memory) { _aligned_free(memory); }
 
 int64_t px_atomic_load(px_atomic *atomic) { return InterlockedOr64(&atomic->value, 0); }
-int64_t px_atomic_add(px_atomic *atomic, int64_t amount) { return InterlockedExchangeAdd64(&atomic->value, amount); }
-int64_t px_atomic_swap(px_atomic *atomic, int64_t value) { return InterlockedExchange64(&atomic->value, value); }
+int64_t px_atomic_add(px_atomic *atomic, int64_t amount) {
+    return InterlockedExchangeAdd64(&atomic->value, amount);
+}
+int64_t px_atomic_swap(px_atomic *atomic, int64_t value) {
+    return InterlockedExchange64(&atomic->value, value);
+}
 bool px_atomic_replace(px_atomic *atomic, int64_t expected, int64_t value) {
     return InterlockedCompareExchange64(&atomic->value, value, expected) == expected;
 }
@@ -68,15 +74,22 @@ void px_after_fork(void (*reset)(void)) { (void)reset; }
 
 void *px_allocate(size_t count, size_t item_bytes) {
     void *memory;
-    return too_large(count, item_bytes) || posix_memalign(&memory, PX_CACHE_LINE, count * item_bytes) ? NULL : memory;
+    return too_large(count, item_bytes) || posix_memalign(&memory, PX_CACHE_LINE, count * item_bytes)
+               ? NULL
+               : memory;
 }
 void px_free(void *memory) { free(memory); }
 
 int64_t px_atomic_load(px_atomic *atomic) { return __atomic_load_n(&atomic->value, __ATOMIC_SEQ_CST); }
-int64_t px_atomic_add(px_atomic *atomic, int64_t amount) { return __atomic_fetch_add(&atomic->value, amount, __ATOMIC_SEQ_CST); }
-int64_t px_atomic_swap(px_atomic *atomic, int64_t value) { return __atomic_exchange_n(&atomic->value, value, __ATOMIC_SEQ_CST); }
+int64_t px_atomic_add(px_atomic *atomic, int64_t amount) {
+    return __atomic_fetch_add(&atomic->value, amount, __ATOMIC_SEQ_CST);
+}
+int64_t px_atomic_swap(px_atomic *atomic, int64_t value) {
+    return __atomic_exchange_n(&atomic->value, value, __ATOMIC_SEQ_CST);
+}
 bool px_atomic_replace(px_atomic *atomic, int64_t expected, int64_t value) {
-    return __atomic_compare_exchange_n(&atomic->value, &expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    return __atomic_compare_exchange_n(&atomic->value, &expected, value, false, __ATOMIC_SEQ_CST,
+                                       __ATOMIC_SEQ_CST);
 }
 
 static void *enter_thread(void *unused) {

@@ -1,5 +1,5 @@
-/* The thread pool. A caller offers seats at its job and starts on it at once; it waits only for workers that took a
- * seat, so a slow or missing worker costs nothing. A caller that finds the pool in use works alone. */
+/* The thread pool. A caller offers seats at its job and starts on it at once; it waits only for workers that
+ * took a seat, so a slow or missing worker costs nothing. A caller that finds the pool in use works alone. */
 #include "runtime.h"
 
 /* Below this much work, a thread costs more to wake than it saves. */
@@ -71,14 +71,17 @@ static void work_with_pool(job *job, size_t helpers) {
     wake_if_needed();
     work_on(job, 0);
     for (int64_t seen = px_atomic_load(&attendance), spins = 0; seen; seen = px_atomic_load(&attendance)) {
-        if (seen >= SEAT) px_atomic_replace(&attendance, seen, seen % SEAT);
-        else if (++spins < 2000) px_pause();
-        else px_yield();
+        if (seen >= SEAT)
+            px_atomic_replace(&attendance, seen, seen % SEAT);
+        else if (++spins < 2000)
+            px_pause();
+        else
+            px_yield();
     }
 }
 
-/* One block of scratch memory is kept between jobs: fresh pages would cost more than a small job. Its first cache
- * line holds its size. */
+/* One block of scratch memory is kept between jobs: fresh pages would cost more than a small job. Its first
+ * cache line holds its size. */
 static px_atomic kept_scratch;
 
 static size_t *take_scratch(size_t threads, size_t stride) {
@@ -91,7 +94,8 @@ static size_t *take_scratch(size_t threads, size_t stride) {
 }
 
 static void return_scratch(size_t *block) {
-    if (*block > LARGEST_KEPT_SCRATCH || !px_atomic_replace(&kept_scratch, 0, (int64_t)(intptr_t)block)) px_free(block);
+    if (*block > LARGEST_KEPT_SCRATCH || !px_atomic_replace(&kept_scratch, 0, (int64_t)(intptr_t)block))
+        px_free(block);
 }
 
 px_status px_parallel(px_task *task, void *context, double work, size_t scratch_bytes) {
@@ -100,9 +104,16 @@ px_status px_parallel(px_task *task, void *context, double work, size_t scratch_
     if (threads < 2 || !px_atomic_replace(&in_use, 0, 1)) threads = 1;
     size_t *block = take_scratch(threads, stride);
     if (block) {
-        job job = {task, context, threads > 1 ? threads * TASKS_PER_THREAD : 1, stride, (char *)block + PX_CACHE_LINE, {0}};
-        if (threads > 1) work_with_pool(&job, threads - 1);
-        else work_on(&job, 0);
+        job job = {task,
+                   context,
+                   threads > 1 ? threads * TASKS_PER_THREAD : 1,
+                   stride,
+                   (char *)block + PX_CACHE_LINE,
+                   {0}};
+        if (threads > 1)
+            work_with_pool(&job, threads - 1);
+        else
+            work_on(&job, 0);
         return_scratch(block);
     }
     if (threads > 1) px_atomic_swap(&in_use, 0);

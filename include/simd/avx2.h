@@ -20,10 +20,14 @@ typedef __m256 vmask;
 #include "x86.h"
 
 PX_INLINE __m128i load_block(const void *from) { return _mm_loadu_si128((const __m128i *)from); }
-PX_INLINE vec join_blocks(__m128i low, __m128i high) { return _mm256_inserti128_si256(MM_FROM_HALF(low), high, 1); }
+PX_INLINE vec join_blocks(__m128i low, __m128i high) {
+    return _mm256_inserti128_si256(MM_FROM_HALF(low), high, 1);
+}
 
 PX_INLINE vec v_load_half(const void *from) { return MM_FROM_HALF(load_block(from)); }
-PX_INLINE vec v_load_quarter(const void *from) { return MM_FROM_HALF(_mm_loadl_epi64((const __m128i *)from)); }
+PX_INLINE vec v_load_quarter(const void *from) {
+    return MM_FROM_HALF(_mm_loadl_epi64((const __m128i *)from));
+}
 PX_INLINE void v_store_half(void *to, vec v) { _mm_storeu_si128((__m128i *)to, MM_FIRST_HALF(v)); }
 PX_INLINE void v_store_quarter(void *to, vec v) { _mm_storel_epi64((__m128i *)to, MM_FIRST_HALF(v)); }
 
@@ -63,9 +67,12 @@ PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *off
 }
 
 PX_INLINE vec v_order2(vec v) { return _mm256_permute4x64_epi64(v, 0xd8); }
-PX_INLINE vec v_order4(vec v) { return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)); }
+PX_INLINE vec v_order4(vec v) {
+    return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
 PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
-    return half ? _mm256_permute2x128_si256(low, high, 0x31) : join_blocks(MM_FIRST_HALF(low), MM_FIRST_HALF(high));
+    return half ? _mm256_permute2x128_si256(low, high, 0x31)
+                : join_blocks(MM_FIRST_HALF(low), MM_FIRST_HALF(high));
 }
 
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {

@@ -22,12 +22,18 @@ typedef __mmask16 vmask;
 PX_INLINE __m128i load_block(const void *from) { return _mm_loadu_si128((const __m128i *)from); }
 PX_INLINE __mmask64 first_bytes(size_t bytes) { return ((uint64_t)1 << bytes) - 1; }
 
-PX_INLINE vec v_load_half(const void *from) { return MM_FROM_HALF(_mm256_loadu_si256((const __m256i *)from)); }
+PX_INLINE vec v_load_half(const void *from) {
+    return MM_FROM_HALF(_mm256_loadu_si256((const __m256i *)from));
+}
 PX_INLINE vec v_load_quarter(const void *from) { return _mm512_castsi128_si512(load_block(from)); }
-PX_INLINE vec v_load_part(const void *from, size_t bytes) { return _mm512_maskz_loadu_epi8(first_bytes(bytes), from); }
+PX_INLINE vec v_load_part(const void *from, size_t bytes) {
+    return _mm512_maskz_loadu_epi8(first_bytes(bytes), from);
+}
 PX_INLINE void v_store_half(void *to, vec v) { _mm256_storeu_si256((__m256i *)to, MM_FIRST_HALF(v)); }
 PX_INLINE void v_store_quarter(void *to, vec v) { _mm_storeu_si128((__m128i *)to, MM_FIRST_BLOCK(v)); }
-PX_INLINE void v_store_part(void *to, vec v, size_t bytes) { _mm512_mask_storeu_epi8(to, first_bytes(bytes), v); }
+PX_INLINE void v_store_part(void *to, vec v, size_t bytes) {
+    _mm512_mask_storeu_epi8(to, first_bytes(bytes), v);
+}
 
 /* Masked broadcasts from memory stay off the shuffle port. */
 PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
@@ -44,12 +50,16 @@ PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *off
                  : _mm512_mask_permutexvar_epi8(into, wanted, shuffle, window);
 }
 
-PX_INLINE vec v_order2(vec v) { return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), v); }
+PX_INLINE vec v_order2(vec v) {
+    return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), v);
+}
 PX_INLINE vec v_order4(vec v) {
-    return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), v);
+    return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15),
+                                    v);
 }
 PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
-    vec order = half ? _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15) : _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11);
+    vec order =
+        half ? _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15) : _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11);
     return _mm512_permutex2var_epi64(low, order, high);
 }
 

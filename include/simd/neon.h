@@ -16,8 +16,12 @@ typedef uint32x4_t vmask;
 #define BINARY(op, lanes, a, b) BITS(lanes, op##_##lanes(AS(lanes, a), AS(lanes, b)))
 
 PX_INLINE vec v_load(const void *from) { return vld1q_u8((const uint8_t *)from); }
-PX_INLINE vec v_load_half(const void *from) { return vcombine_u8(vld1_u8((const uint8_t *)from), vdup_n_u8(0)); }
-PX_INLINE vec v_load_quarter(const void *from) { return BITS(u32, vdupq_n_u32((uint32_t)px_read_bits(4, from))); }
+PX_INLINE vec v_load_half(const void *from) {
+    return vcombine_u8(vld1_u8((const uint8_t *)from), vdup_n_u8(0));
+}
+PX_INLINE vec v_load_quarter(const void *from) {
+    return BITS(u32, vdupq_n_u32((uint32_t)px_read_bits(4, from)));
+}
 PX_INLINE void v_store(void *to, vec v) { vst1q_u8((uint8_t *)to, v); }
 PX_INLINE void v_store_half(void *to, vec v) { vst1_u8((uint8_t *)to, vget_low_u8(v)); }
 PX_INLINE void v_store_quarter(void *to, vec v) { px_write_bits(4, to, vgetq_lane_u32(AS(u32, v), 0)); }

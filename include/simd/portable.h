@@ -1,8 +1,8 @@
 /* The vector operations in plain C. This file defines them: every other header gives the same bits.
  *
- * A vector is V_BYTES / 16 blocks of 16 bytes. Operations that move data between lanes work block by block, as
- * x86 does; v_order2, v_order4 and v_zip_blocks bridge to memory order, and cost nothing with a single block.
- * `width` and `type` arguments are constants. */
+ * A vector is V_BYTES / 16 blocks of 16 bytes. Operations that move data between lanes work block by block,
+ * as x86 does; v_order2, v_order4 and v_zip_blocks bridge to memory order, and cost nothing with a single
+ * block. `width` and `type` arguments are constants. */
 #include <math.h>
 
 #include "scalar.h"
@@ -77,40 +77,38 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return v_load(from);
 }
 
-/* Replaces each byte whose shuffle is below 128 by that byte of its window; `first` starts from zeros instead. */
+/* Replaces each byte whose shuffle is below 128 by that byte of its window; `first` starts from zeros
+ * instead. */
 static inline vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
     LANEWISE(u8, shuffle.u8[i] < 128 ? (uint8_t)row[offsets[0] + shuffle.u8[i]] : first ? 0 : into.u8[i]);
 }
 
 /* ---- Moving lanes ---- */
 
-PX_INLINE vec v_splat(size_t width, uint64_t bits) {
+PX_INLINE vec v_splat(size_t width, uint64_t bits){
 #define OP(f) LANEWISE(f, bits)
     BY_WIDTH(OP)
 #undef OP
-}
-PX_INLINE vec v_zip_lo(size_t width, vec a, vec b) {
+} PX_INLINE vec v_zip_lo(size_t width, vec a, vec b){
 #define OP(f) LANEWISE(f, i & 1 ? b.f[i / 2] : a.f[i / 2])
     BY_WIDTH(OP)
 #undef OP
-}
-PX_INLINE vec v_zip_hi(size_t width, vec a, vec b) {
+} PX_INLINE vec v_zip_hi(size_t width, vec a, vec b){
 #define OP(f) LANEWISE(f, i & 1 ? b.f[(n + i) / 2] : a.f[(n + i) / 2])
     BY_WIDTH(OP)
 #undef OP
-}
-PX_INLINE vec v_even(size_t width, vec a, vec b) {
+} PX_INLINE vec v_even(size_t width, vec a, vec b){
 #define OP(f) LANEWISE(f, i < n / 2 ? a.f[2 * i % n] : b.f[2 * i % n])
     BY_WIDTH(OP)
 #undef OP
-}
-PX_INLINE vec v_odd(size_t width, vec a, vec b) {
+} PX_INLINE vec v_odd(size_t width, vec a, vec b){
 #define OP(f) LANEWISE(f, i < n / 2 ? a.f[2 * i % n + 1] : b.f[2 * i % n + 1])
     BY_WIDTH(OP)
 #undef OP
+} /* Memory order after one, or two, rounds of v_pack, v_even or v_odd. */
+PX_INLINE vec v_order2(vec v) {
+    return v;
 }
-/* Memory order after one, or two, rounds of v_pack, v_even or v_odd. */
-PX_INLINE vec v_order2(vec v) { return v; }
 PX_INLINE vec v_order4(vec v) { return v; }
 /* Memory order for the low and high results of a zip or a widening: the first (half 0) or second vector. */
 PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : low; }
@@ -138,17 +136,15 @@ PX_INLINE vec v_div255(size_t width, vec a) {
     LANEWISE(u32, a.u32[i] / 255);
 }
 
-PX_INLINE vec v_max(px_type type, vec a, vec b) {
+PX_INLINE vec v_max(px_type type, vec a, vec b){
 #define OP(f) LANEWISE(f, PX_MAX(a.f[i], b.f[i]))
     BY_TYPE(OP)
 #undef OP
-}
-PX_INLINE vec v_min(px_type type, vec a, vec b) {
+} PX_INLINE vec v_min(px_type type, vec a, vec b){
 #define OP(f) LANEWISE(f, PX_MIN(a.f[i], b.f[i]))
     BY_TYPE(OP)
 #undef OP
-}
-PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
+} PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other){
 #define OP(f) LANEWISE(f, test.f[i] ? other.f[i] : zero.f[i])
     BY_WIDTH(OP)
 #undef OP
@@ -194,7 +190,8 @@ PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
     LANEWISE(u32, x.u32[i] * y.u32[i]);
 }
 
-/* Adds a * w0 + b * w1 to 32-bit sums in v_widen's order. Each 32-bit lane of `weights` holds int16 w0 and w1. */
+/* Adds a * w0 + b * w1 to 32-bit sums in v_widen's order. Each 32-bit lane of `weights` holds int16 w0 and
+ * w1. */
 PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
     for (int half = 0; half < 2; half++)
         for (int i = 0; i < 4; i++)

@@ -1,5 +1,5 @@
-/* The operations that AVX2 and AVX-512 spell alike. MM(name) and MM_SI(name) give the intrinsic at the width of
- * the including header. portable.h says what each operation means. */
+/* The operations that AVX2 and AVX-512 spell alike. MM(name) and MM_SI(name) give the intrinsic at the width
+ * of the including header. portable.h says what each operation means. */
 
 #define AS_FLOAT(v) MM_CAST_TO_FLOAT(v)
 #define FLOAT_OP(name, a, b) MM_CAST_TO_BITS(MM(name)(AS_FLOAT(a), AS_FLOAT(b)))
@@ -29,7 +29,7 @@ PX_INLINE vec v_splat(size_t width, uint64_t bits) {
 ZIP(v_zip_lo, unpacklo)
 ZIP(v_zip_hi, unpackhi)
 
-PX_INLINE vec v_and(vec a, vec b) { return MM_SI(and)(a, b); }
+PX_INLINE vec v_and(vec a, vec b) { return MM_SI (and)(a, b); }
 PX_INLINE vec v_or(vec a, vec b) { return MM_SI(or)(a, b); }
 PX_INLINE vec v_xor(vec a, vec b) { return MM_SI(xor)(a, b); }
 

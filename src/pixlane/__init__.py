@@ -15,10 +15,32 @@ from ._upsample import Upsample, upsample
 
 __version__ = VERSION
 __all__ = [
-    "Activation", "ComplexMultiply", "DeviceError", "MaxPool", "MaxUnpool", "Multiply", "Placement",
-    "Preprocess", "Quant", "Resize", "Status", "TensorInfo", "Upsample", "complex_multiply", "devices",
-    "get_num_threads", "info", "max_pool", "max_unpool", "multiply", "placement", "preprocess", "resize",
-    "set_device", "set_num_threads", "upsample",
+    "Activation",
+    "ComplexMultiply",
+    "DeviceError",
+    "MaxPool",
+    "MaxUnpool",
+    "Multiply",
+    "Placement",
+    "Preprocess",
+    "Quant",
+    "Resize",
+    "Status",
+    "TensorInfo",
+    "Upsample",
+    "complex_multiply",
+    "devices",
+    "get_num_threads",
+    "info",
+    "max_pool",
+    "max_unpool",
+    "multiply",
+    "placement",
+    "preprocess",
+    "resize",
+    "set_device",
+    "set_num_threads",
+    "upsample",
 ]
 
 # Pickles name a class by its module, and only this one is promised to stay.

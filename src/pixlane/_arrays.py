@@ -29,7 +29,9 @@ def as_array(name: str, x: ArrayLike) -> Array:
     try:
         array = np.asarray(x)
     except (TypeError, ValueError, RuntimeError) as error:
-        raise TypeError(f"{name} must be an array that NumPy can view, got {type(x).__name__}: {error}") from error
+        raise TypeError(
+            f"{name} must be an array that NumPy can view, got {type(x).__name__}: {error}"
+        ) from error
     if array.dtype.kind in "OSU" and not isinstance(x, np.ndarray):
         raise TypeError(refusal(name, "an array of numbers", x))
     return array

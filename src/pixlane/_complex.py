@@ -24,7 +24,9 @@ class ComplexOptions(Options):
 
     def plan(self, *infos: TensorInfo) -> ProductPlan:
         a, b = infos
-        dtype = np.result_type(require("the dtype of a", a.dtype, COMPLEX), require("the dtype of b", b.dtype, COMPLEX))
+        dtype = np.result_type(
+            require("the dtype of a", a.dtype, COMPLEX), require("the dtype of b", b.dtype, COMPLEX)
+        )
         return ProductPlan(
             (a, b),
             (broadcast_info(a, b, dtype, None),),

@@ -33,7 +33,9 @@ class Factor:
         is_whole = like is None and abs(product - round(product)) <= 4 * ulp
         m = round(product) if is_whole or like == "opencv" else math.floor(product)
         if not 1 <= m <= LONGEST_SIDE:
-            raise ValueError(refusal("factor", f"such that {n} pixels become 1 to {LONGEST_SIDE}", self.value))
+            raise ValueError(
+                refusal("factor", f"such that {n} pixels become 1 to {LONGEST_SIDE}", self.value)
+            )
         return m, is_whole or product == m
 
     def inverse(self) -> tuple[int, int]:

@@ -28,7 +28,9 @@ _UNQUANTIZED = Quant(1)
 class MultiplyOptions(Options):
     names = ("a", "b")
 
-    def __init__(self, scale: Any, overflow: Any, rounding: Any, activation: Any, dtype: Any, out_quant: Any) -> None:
+    def __init__(
+        self, scale: Any, overflow: Any, rounding: Any, activation: Any, dtype: Any, out_quant: Any
+    ) -> None:
         self.scale = finite("scale", scale)
         if self.scale < 0:
             raise ValueError(refusal("scale", "0 or more", scale))
@@ -46,7 +48,9 @@ class MultiplyOptions(Options):
     def plan(self, *infos: TensorInfo) -> ProductPlan:
         a, b = infos
         dtypes = arithmetic_dtype("a", a.dtype), arithmetic_dtype("b", b.dtype)
-        dtype = self.dtype if self.dtype is not None else dtypes[0] if self.out_quant else np.result_type(*dtypes)
+        dtype = (
+            self.dtype if self.dtype is not None else dtypes[0] if self.out_quant else np.result_type(*dtypes)
+        )
         self.check_result(dtype, bool(a.quant or b.quant))
         result = broadcast_info(a, b, dtype, self.out_quant)
         is_integral = self.out_quant is None and all(part.kind != "f" for part in (*dtypes, dtype))
@@ -118,7 +122,18 @@ def multiply(
         a, b, dtype = _with_scalar("ab", a, b, dtype)
     elif type(a) is not np.ndarray and isinstance(a, SCALARS):
         b, a, dtype = _with_scalar("ba", b, a, dtype)
-    arguments = (MultiplyOptions, None, quant, device, scale, overflow, rounding, activation, dtype, out_quant)
+    arguments = (
+        MultiplyOptions,
+        None,
+        quant,
+        device,
+        scale,
+        overflow,
+        rounding,
+        activation,
+        dtype,
+        out_quant,
+    )
     return cache.call(arguments, (a, b), out)
 
 

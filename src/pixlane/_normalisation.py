@@ -51,7 +51,9 @@ def store_stage(options: Normalisation, channels: int, source: DType) -> tuple[S
         raise ValueError(f"scale must be given for {source} images: its default of 1/255 is for uint8")
     for name in ("mean", "std", "pad_value"):
         if (count := len(getattr(options, name))) not in (1, channels):
-            raise ValueError(f"{name} must be one number, or one for each of {channels} channels, got {count}")
+            raise ValueError(
+                f"{name} must be one number, or one for each of {channels} channels, got {count}"
+            )
     if options.swap_rb and channels < 3:
         raise ValueError(f"swap_rb needs at least 3 channels, got {channels}")
     gain, offset, pad_value = (

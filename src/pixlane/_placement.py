@@ -35,10 +35,16 @@ class Frame:
             new, old = (rows, height) if rows * width <= columns * height else (columns, width)
             height, width = (max(_rounded_quotient(n * new, old), 1) for n in input_size)
             return (height, width), ((rows - height) // 2, (columns - width) // 2)
-        new, old = (self.cover[0], height) if self.cover[0] * width >= self.cover[1] * height else (self.cover[1], width)
+        new, old = (
+            (self.cover[0], height)
+            if self.cover[0] * width >= self.cover[1] * height
+            else (self.cover[1], width)
+        )
         height, width = height * new // old, width * new // old
         if max(height, width) > LONGEST_SIDE:
-            raise ValueError(f"fit='crop' would resize {input_size} to {height, width}, past a side of {LONGEST_SIDE}")
+            raise ValueError(
+                f"fit='crop' would resize {input_size} to {height, width}, past a side of {LONGEST_SIDE}"
+            )
         return (height, width), (-round((height - rows) / 2), -round((width - columns) / 2))
 
 
@@ -66,7 +72,9 @@ class Placement:
         if corners.shape[-1:] != (4,):
             raise ValueError(f"boxes must have (x0, y0, x1, y1) on the last axis, got shape {corners.shape}")
         height, width = self.input_size or (np.inf, np.inf)
-        mapped = (corners - np.array([self.offset_x, self.offset_y] * 2, float)) / ([self.scale_x, self.scale_y] * 2)
+        mapped = (corners - np.array([self.offset_x, self.offset_y] * 2, float)) / (
+            [self.scale_x, self.scale_y] * 2
+        )
         clipped: NDArray[Any] = np.clip(mapped, 0, [width, height] * 2)
         return clipped.astype(np.float32) if corners.dtype == np.float32 else clipped
 

@@ -85,7 +85,18 @@ def max_pool(
     device: DeviceLike | None = None,
 ) -> Array:
     """Take the largest value of each window, and perhaps its index."""
-    arguments = (PoolOptions, layout, None, device, window, stride, padding, ceil_mode, return_indices, indexing)
+    arguments = (
+        PoolOptions,
+        layout,
+        None,
+        device,
+        window,
+        stride,
+        padding,
+        ceil_mode,
+        return_indices,
+        indexing,
+    )
     return cache.call(arguments, (x,), out)
 
 
@@ -163,5 +174,7 @@ class MaxPool(Operator):
 
     def inverse(self) -> MaxUnpool:
         """Return the `MaxUnpool` that undoes this pooling, to the input's very size."""
-        shared = {name: self._arguments[name] for name in ("window", "stride", "padding", "indexing", "device")}
+        shared = {
+            name: self._arguments[name] for name in ("window", "stride", "padding", "indexing", "device")
+        }
         return MaxUnpool(self.output_info, self.indices_info, size=Images("x", self._infos[0]).size, **shared)

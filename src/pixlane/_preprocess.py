@@ -60,7 +60,9 @@ class PreprocessOptions(ResamplingOptions):
         if info.quant:
             raise ValueError(f"images must be unquantized, with any scale given as scale, got {info.quant}")
         item = (images.channels, *size) if self.out_layout == "NCHW" else (*size, images.channels)
-        result = result_info((images.items, *item), self.normalisation.dtype, self.out_layout, self.normalisation.quant)
+        result = result_info(
+            (images.items, *item), self.normalisation.dtype, self.out_layout, self.normalisation.quant
+        )
         store, padding = store_stage(self.normalisation, images.channels, info.dtype)
         resized, corner = self.frame.place(images.size)
         chosen = COPY if resized == images.size else self.filter_for(images.size, resized)
@@ -69,7 +71,9 @@ class PreprocessOptions(ResamplingOptions):
             for n, m, start, room in zip(images.size, resized, corner, size, strict=True)
         )
         tables = new_tables(info.dtype, chosen, y, x)
-        return ResamplePlan((info,), (result,), tables, store, (max(corner[0], 0), max(corner[1], 0)), padding)
+        return ResamplePlan(
+            (info,), (result,), tables, store, (max(corner[0], 0), max(corner[1], 0)), padding
+        )
 
 
 def _is_list_of_images(images: object) -> bool:

@@ -40,7 +40,12 @@ class ResamplingOptions(Options):
 
     def filter_for(self, size: tuple[int, int], new_size: tuple[int, int]) -> Filter:
         chosen = self.filter
-        if chosen.interpolation == "area" and not chosen.like and new_size[0] >= size[0] and new_size[1] >= size[1]:
+        if (
+            chosen.interpolation == "area"
+            and not chosen.like
+            and new_size[0] >= size[0]
+            and new_size[1] >= size[1]
+        ):
             return chosen._replace(interpolation="nearest")
         return chosen
 

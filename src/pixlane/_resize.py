@@ -43,12 +43,16 @@ class ResizeOptions(ResamplingOptions):
         self.factors = () if factor is None else pair("factor", factor, Factor)
         self.out_quant = as_quant("out_quant", out_quant)
         super().__init__(
-            checked_request(interpolation, sampling, align_corners, border, border_value, antialias, cubic_a, like)
+            checked_request(
+                interpolation, sampling, align_corners, border, border_value, antialias, cubic_a, like
+            )
         )
         if self.factors and is_pillow(self.filter.like):
             raise ValueError(f"like={like!r} needs size, since Pillow has no factor, got factor={factor!r}")
         if self.out_quant and like:
-            raise ValueError(f"out_quant must be None with like={like!r}, which cannot requantize, got {out_quant}")
+            raise ValueError(
+                f"out_quant must be None with like={like!r}, which cannot requantize, got {out_quant}"
+            )
 
     def plan(self, *infos: TensorInfo) -> ResamplePlan:
         images = Images("x", infos[0], photograph=True)
@@ -62,7 +66,9 @@ class ResizeOptions(ResamplingOptions):
             y, x = extent(chosen, size[0], new_size[0]), extent(chosen, size[1], new_size[1])
         else:
             y, x = (scaled_extent(chosen, n, factor) for n, factor in zip(size, self.factors, strict=True))
-        return ResamplePlan((info,), (result,), new_tables(info.dtype, chosen, y, x, store is not None), store)
+        return ResamplePlan(
+            (info,), (result,), new_tables(info.dtype, chosen, y, x, store is not None), store
+        )
 
     def scaled(self, size: tuple[int, int]) -> tuple[int, int]:
         height, width = (f.length(n, self.filter.like)[0] for n, f in zip(size, self.factors, strict=True))

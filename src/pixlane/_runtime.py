@@ -72,7 +72,9 @@ def _after_fork() -> None:
 
 use_isa(os.environ.get("PIXLANE_ISA") or _native.isas()[-1])
 if _threads := os.environ.get("PIXLANE_NUM_THREADS", "").strip():
-    set_num_threads(whole("PIXLANE_NUM_THREADS", int(_threads) if _threads.isdecimal() else _threads, 1, MOST_THREADS))
+    set_num_threads(
+        whole("PIXLANE_NUM_THREADS", int(_threads) if _threads.isdecimal() else _threads, 1, MOST_THREADS)
+    )
 else:
     _native.set_threads(1 if _is_worker_process() else min(_usable_cores(), MOST_THREADS))
 if hasattr(os, "register_at_fork"):

@@ -107,7 +107,9 @@ def trusted_info(shape: tuple[int, ...], dtype: DType, layout: Any, quant: Quant
     return info
 
 
-def checked_info(shape: tuple[int, ...], dtype: DType, layout: Layout | None, quant: Quant | None) -> TensorInfo:
+def checked_info(
+    shape: tuple[int, ...], dtype: DType, layout: Layout | None, quant: Quant | None
+) -> TensorInfo:
     """Checks that parts which are each valid fit together."""
     if layout is not None and len(layout) != len(shape):
         raise ValueError(f"layout {layout} needs {len(layout)} axes, got shape {shape}")
@@ -142,7 +144,9 @@ class Images:
         self.items = shape[0] if len(shape) == 4 else 1
         self.channels = shape[layout.find("C")] if len(shape) > 2 else 1
         if not (0 < height <= LONGEST_SIDE and 0 < width <= LONGEST_SIDE):
-            raise ValueError(f"{name} must have a height and width from 1 to {LONGEST_SIDE}, got shape {shape}")
+            raise ValueError(
+                f"{name} must have a height and width from 1 to {LONGEST_SIDE}, got shape {shape}"
+            )
 
     def resized(self, size: tuple[int, int], dtype: DType, quant: Quant | None) -> TensorInfo:
         shape, rows = self.info.shape, self.layout.find("H")
@@ -153,4 +157,6 @@ def _layout_needed(name: str, shape: tuple[int, ...]) -> str:
     fitting = " or ".join(repr(layout) for layout in LAYOUTS if len(layout) == len(shape))
     if not fitting:
         return f"{name} must have 2, 3 or 4 axes, got shape {shape}"
-    return f"layout must be given as {fitting}: the axes of {name}, of shape {shape}, could be read either way"
+    return (
+        f"layout must be given as {fitting}: the axes of {name}, of shape {shape}, could be read either way"
+    )

@@ -26,7 +26,9 @@ class UpsampleOptions(Options):
         require("the dtype of x", info.dtype, MOVABLE)
         size = height * self.factors[0], width * self.factors[1]
         if max(size) > LONGEST_SIDE:
-            raise ValueError(refusal("factor", f"such that no side of {images.size} passes {LONGEST_SIDE}", self.factors))
+            raise ValueError(
+                refusal("factor", f"such that no side of {images.size} passes {LONGEST_SIDE}", self.factors)
+            )
         result = images.resized(size, info.dtype, info.quant)
         tables = new_tables(info.dtype, COPY, extent(COPY, height, size[0]), extent(COPY, width, size[1]))
         return ResamplePlan((info,), (result,), tables)

@@ -28,7 +28,9 @@ class Slide(NamedTuple):
     def pooling(self, full: int, ceil_mode: bool) -> Window:
         room = full + self.before + self.after - self.window
         if room < 0:
-            raise ValueError(refusal("window", f"at most the padded length, {room + self.window}", self.window))
+            raise ValueError(
+                refusal("window", f"at most the padded length, {room + self.window}", self.window)
+            )
         steps, leftover = divmod(room, self.stride)
         keeps_partial = ceil_mode and leftover > 0 and (steps + 1) * self.stride < full + self.before
         pooled = steps + 1 + keeps_partial
@@ -86,7 +88,9 @@ def stray_index(layout: str, y: Window, x: Window, numbers: Numbering, indices: 
         given = indices.flat[start : start + _SEARCHED_AT_ONCE]
         places = np.unravel_index(np.arange(start, start + given.size), indices.shape)
         along = dict(zip(layout, places, strict=True))
-        offsets = given.astype(np.int64) - along.get("N", 0) * numbers.item - along.get("C", 0) * numbers.channel
+        offsets = (
+            given.astype(np.int64) - along.get("N", 0) * numbers.item - along.get("C", 0) * numbers.channel
+        )
         rows, within_row = np.divmod(offsets, numbers.row)
         columns, remainder = np.divmod(within_row, numbers.column)
         fits = _in_window(rows, along["H"], y) & _in_window(columns, along["W"], x) & (remainder == 0)
@@ -102,5 +106,7 @@ def stray_index(layout: str, y: Window, x: Window, numbers: Numbering, indices: 
 
 def _in_window(position: NDArray[Any], output: NDArray[Any], axis: Window) -> NDArray[Any]:
     start = output * axis.stride - axis.before
-    inside: NDArray[Any] = (position >= np.maximum(start, 0)) & (position < np.minimum(start + axis.window, axis.full))
+    inside: NDArray[Any] = (position >= np.maximum(start, 0)) & (
+        position < np.minimum(start + axis.window, axis.full)
+    )
     return inside
