@@ -1,21 +1,39 @@
-"""Builds the one extension module. Kernels enable their own instruction sets, so only baseline flags are given."""
+"""Builds the one extension. Kernels enable their own instruction sets, so only baseline flags are given."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 
+from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 # A fused multiply-add would give other bytes on other processors.
 UNIX_FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+# Python passes on its own -fwrapv, which hinders the optimisation of loops.
+UNIX_FLAGS += ["-fno-wrapv"]
 MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise"]
 
 
-class BuildWithExactFloats(build_ext):
-    def build_extension(self, extension: Extension) -> None:
-        from Cython.Build import cythonize
+def in_parallel(compile_files):
+    """Setuptools itself would compile one file at a time."""
 
+    def compile_each(sources, **options):
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(lambda source: compile_files([source], **options)[0], sources))
+
+    return compile_each
+
+
+class BuildNative(build_ext):
+    def build_extension(self, extension):
         extension.sources = cythonize(extension, build_dir=self.build_temp)[0].sources
-        extension.extra_compile_args = MSVC_FLAGS if self.compiler.compiler_type == "msvc" else UNIX_FLAGS
+        if self.compiler.compiler_type == "msvc":
+            extension.extra_compile_args = MSVC_FLAGS
+        else:
+            extension.extra_compile_args = UNIX_FLAGS
+            extension.libraries = ["m", "pthread"]
+            self.compiler.compile = in_parallel(self.compiler.compile)
         super().build_extension(extension)
 
 
@@ -30,6 +48,6 @@ setup(
             py_limited_api=True,
         )
     ],
-    cmdclass={"build_ext": BuildWithExactFloats},
+    cmdclass={"build_ext": BuildNative},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

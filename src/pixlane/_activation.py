@@ -13,7 +13,7 @@ ActivationName: TypeAlias = Literal[
 ]  # fmt: skip
 NAMES: tuple[ActivationName, ...] = get_args(ActivationName)
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, tuple[float, float]] = {
     "bounded_relu": (6, 0),
     "lu_bounded_relu": (6, 0),
     "leaky_relu": (0.01, 0),

@@ -61,8 +61,9 @@ class MultiplyOptions(Options):
             return ProductPlan((a, b), (result,), "exact", self.rounding, False, shift, by_255, self.wrap)
         if self.wrap and dtype.kind != "f":
             raise ValueError(
-                "overflow='wrap' needs an exact product, of unquantized integers with a scale of 2**-k or 1/255, "
-                f"got {a.dtype} and {b.dtype} with scale {self.scale} and out_quant {self.out_quant}"
+                "overflow='wrap' needs an exact product, of unquantized integers with a scale of 2**-k "
+                f"or 1/255, got {a.dtype} and {b.dtype} with scale {self.scale} "
+                f"and out_quant {self.out_quant}"
             )
         return self.real_plan(a, b, result)
 

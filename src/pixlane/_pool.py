@@ -7,7 +7,7 @@ import numpy as np
 
 from ._arrays import Array, ArrayLike
 from ._devices import DeviceLike
-from ._dtypes import ARITHMETIC, INTEGER, MOVABLE, require
+from ._dtypes import ARITHMETIC, INTEGER, MOVABLE, DType, require
 from ._job import Options, cache
 from ._operator import Operator
 from ._options import Size, Wholes, choice, flag, size_pair
@@ -15,7 +15,7 @@ from ._plans import Numbering, PoolPlan, UnpoolPlan
 from ._tensor import Images, Layout, Quant, TensorInfo, trusted_info
 from ._windows import INDEXINGS, Indexing, Padding, numbering, slides, stray_index
 
-_INDEX_DTYPES = {"acl": np.dtype(np.uint32), "torch": np.dtype(np.int64), "onnx": np.dtype(np.int64)}
+_INDEX_DTYPES: dict[str, DType] = {"acl": np.dtype("u4"), "torch": np.dtype("i8"), "onnx": np.dtype("i8")}
 
 
 class PoolOptions(Options):
@@ -139,8 +139,8 @@ class MaxUnpool(Operator):
         device: DeviceLike | None = None,
     ) -> None:
         self._configure(
-            UnpoolOptions, (values, indices), device, window=window, stride=stride, padding=padding, size=size,
-            indexing=indexing, check=check,
+            UnpoolOptions, (values, indices), device, window=window, stride=stride, padding=padding,
+            size=size, indexing=indexing, check=check,
         )  # fmt: skip
 
 

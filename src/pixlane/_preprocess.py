@@ -104,8 +104,8 @@ def preprocess(
 ) -> Array:
     """Turn images into a model's input in one pass: ``(resized * scale - mean) / std``."""
     arguments = (
-        PreprocessOptions, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value, swap_rb,
-        interpolation, antialias, like, dtype, out_layout, out_quant,
+        PreprocessOptions, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value,
+        swap_rb, interpolation, antialias, like, dtype, out_layout, out_quant,
     )  # fmt: skip
     if not _is_list_of_images(images):
         return cache.call(arguments, (images,), out)

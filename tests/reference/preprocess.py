@@ -55,7 +55,7 @@ def check_preprocess(
     out_layout="NCHW",
     out_quant=None,
 ):
-    """`resize` is pixlane's own: preprocess promises its very values, and `check_resize` vouches for those."""
+    """`resize` is pixlane's own: preprocess promises its very values, which `check_resize` vouches for."""
     if antialias is None and fit == "crop" and interpolation not in ("nearest", "area"):
         antialias = True
     batch = []

@@ -66,7 +66,7 @@ class Axis:
         return weights / weights.sum(axis=1, keepdims=True), overlap >= -1
 
     def filter(self, interpolation, antialias, cubic_a, border):
-        """Each pixel's weight, and whether it is in reach. What a row lacks of 1 falls on a constant border."""
+        """Each pixel's weight, and whether it is in reach. A constant border gets what is left of 1."""
         whole, fraction = self.positions()
         widening = float(max(self.step(), 1)) if antialias else 1
         reach = RADIUS[interpolation] * widening
