@@ -207,7 +207,7 @@ typedef struct {
 
 enum { PX_MAX_AXES = 64 };
 
-/* Arrays of one shape, the target first. A broadcast axis has stride 0. The target's closest elements touch.
+/* Arrays of one shape, the target first. A broadcast axis has stride 0.
  */
 typedef struct {
     int axes;

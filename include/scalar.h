@@ -9,8 +9,10 @@
 /* Kernels take types and counts as constant arguments and rely on inlining to specialise them. */
 #ifdef _MSC_VER
 #define PX_INLINE static __forceinline
+#define PX_NOINLINE static __declspec(noinline)
 #else
 #define PX_INLINE static inline __attribute__((always_inline))
+#define PX_NOINLINE static __attribute__((noinline, unused))
 #endif
 
 #define PX_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -10,6 +10,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport int32_t
 
 from collections import deque
+from math import prod
 
 import numpy as np
 

@@ -22,6 +22,7 @@ cdef class Form:
     cdef object dtype
     cdef int axes[4]
     cdef Py_ssize_t lengths[4]
+    cdef Py_ssize_t nbytes
     cdef Packing packing  # of a C-contiguous array
 
     cdef bint is_empty(self) noexcept:
@@ -53,8 +54,8 @@ cdef class Form:
 
     cdef View new(self, Packing packing):
         if packing == self.packing:
-            return view_of(empty(self.shape, self.dtype))
-        return view_of(empty_channels_last(self.shape, self.dtype))
+            return new_array(self.shape, self.dtype, self.nbytes)
+        return new_channels_last(self.shape, self.dtype, self.nbytes)
 
     cdef View source(self, View view, Packing packing):
         """`view`, or a copy of it where it is not packed so."""
@@ -75,12 +76,14 @@ cdef class Form:
         return view if self.is_packed(view, packing) else self.new(packing)
 
 
-cdef Form form_of(info):
+cdef Form form_of(info, dtype=None):
     cdef Form form = Form.__new__(Form)
     cdef tuple axes = LAYOUT_AXES[info.layout]
-    form.shape, form.dtype = info.shape, info.dtype
+    form.shape, form.dtype = info.shape, info.dtype if dtype is None else dtype
+    form.nbytes = form.dtype.itemsize
     for axis in range(4):
         form.axes[axis] = axes[axis]
         form.lengths[axis] = form.shape[form.axes[axis]] if form.axes[axis] >= 0 else 1
+        form.nbytes *= form.lengths[axis]
     form.packing = INTERLEAVED if form.axes[C] > form.axes[W] and form.lengths[C] > 1 else PLANAR
     return form

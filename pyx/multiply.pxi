@@ -1,7 +1,7 @@
 # Real and complex products on the CPU.
 
 cdef c.px_type part_type(dtype) except -1:
-    return TYPE[np.dtype(np.uint8) if dtype.kind == "b" else np.finfo(dtype).dtype if dtype.kind == "c" else dtype]
+    return TYPE[UINT8 if dtype.kind == "b" else np.finfo(dtype).dtype if dtype.kind == "c" else dtype]
 
 
 cdef bint is_channels_last(const Py_buffer *operand, int axes) noexcept:
@@ -9,9 +9,8 @@ cdef bint is_channels_last(const Py_buffer *operand, int axes) noexcept:
         return False
     cdef const Py_ssize_t *shape = operand.shape + axes - 3
     cdef const Py_ssize_t *strides = operand.strides + axes - 3
-    return (
-        shape[0] > 1 and shape[2] > 1 and strides[0] == operand.itemsize and strides[2] == shape[0] * strides[0]
-    )
+    cdef Py_ssize_t item = operand.itemsize
+    return shape[0] > 1 and shape[2] > 1 and strides[0] == item and strides[2] == shape[0] * item
 
 
 cdef bint is_in_the_way(c.px_operands *operands, int which, View target, View operand) noexcept:
@@ -29,6 +28,7 @@ cdef class Multiplier(Runner):
     cdef c.px_multiplier *multiplier
     cdef tuple shape
     cdef object dtype
+    cdef Py_ssize_t result_bytes
     cdef bint truths[2]
     cdef readonly str kernel
     cdef readonly Py_ssize_t nbytes
@@ -37,10 +37,12 @@ cdef class Multiplier(Runner):
         cdef c.px_product_spec spec
         (a, b), (result,) = plan.inputs, plan.outputs
         self.shape, self.dtype = result.shape, result.dtype
+        self.result_bytes = prod(self.shape) * self.dtype.itemsize
         self.truths[:] = [a.dtype.kind == "b", b.dtype.kind == "b"]
         spec.a, spec.b, spec.out = part_type(a.dtype), part_type(b.dtype), part_type(result.dtype)
         spec.precision, spec.is_complex = PRECISION[plan.precision], result.dtype.kind == "c"
-        spec.conjugate, spec.shift, spec.by_255, spec.wrap = plan.conjugate, plan.shift, plan.by_255, plan.wrap
+        spec.shift, spec.by_255, spec.wrap = plan.shift, plan.by_255, plan.wrap
+        spec.conjugate = plan.conjugate
         spec.a_zero, spec.b_zero, spec.scale = plan.a_zero, plan.b_zero, plan.scale
         spec.low, spec.high, activation, spec.alpha, spec.beta = plan.curve
         spec.activation = ACTIVATION[activation]
@@ -59,8 +61,8 @@ cdef class Multiplier(Runner):
     cdef View new(self, View a, View b):
         cdef View larger = a if a.buffer.len // a.buffer.itemsize >= b.buffer.len // b.buffer.itemsize else b
         if is_channels_last(&larger.buffer, len(self.shape)):
-            return view_of(empty_channels_last(self.shape, self.dtype))
-        return view_of(empty(self.shape, self.dtype))
+            return new_channels_last(self.shape, self.dtype, self.result_bytes)
+        return new_array(self.shape, self.dtype, self.result_bytes)
 
     cdef object run(self, tuple arrays, out):
         cdef View a = self.operand(arrays, 0), b = self.operand(arrays, 1)

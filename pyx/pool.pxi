@@ -80,11 +80,9 @@ cdef class Unpooler(Runner):
 
     def __cinit__(self, plan):
         self.plan, self.spec = plan, pool_spec(plan, plan.gap)
-        self.values, self.indices = form_of(plan.inputs[0]), form_of(plan.inputs[1])
-        self.target = form_of(plan.outputs[0])
-        self.widens = self.indices.dtype.itemsize < 4
-        if self.widens:
-            self.indices.dtype = np.dtype(np.int32)
+        self.widens = plan.inputs[1].dtype.itemsize < 4
+        self.values, self.target = form_of(plan.inputs[0]), form_of(plan.outputs[0])
+        self.indices = form_of(plan.inputs[1], np.dtype(np.int32) if self.widens else None)
         # A uint64 beyond int64 reads as negative, which is as wrong an index.
         self.index_type = TYPE.get(self.indices.dtype, TYPE[np.dtype(np.int64)])
         self.nbytes = table_bytes(plan, self.target)

@@ -19,7 +19,8 @@ cdef class Resampler(Runner):
 
     @property
     def kernel(self):
-        return self.kernel_name(c.px_resampler_kernel(self.resampler(self.source.packing, self.target.packing)))
+        cdef c.px_resampler *resampler = self.resampler(self.source.packing, self.target.packing)
+        return self.kernel_name(c.px_resampler_kernel(resampler))
 
     @property
     def nbytes(self):
@@ -65,7 +66,7 @@ cdef class Resampler(Runner):
         self, c.px_resample_job *job, View source, Packing packing, c.px_images target, Packing target_packing
     ) except -1:
         """Also fills the padding, which is all of the target that the job leaves alone."""
-        cdef Py_ssize_t item_bytes = source.buffer.itemsize if self.store is None else self.target.dtype.itemsize
+        cdef Py_ssize_t item_bytes = self.target.dtype.itemsize
         job.resampler = self.resampler(packing, target_packing)
         job.source, job.target = self.source.images(source), target
         job.target_pixel_stride = item_bytes * self.target.depth(target_packing).channels
@@ -76,7 +77,7 @@ cdef class Resampler(Runner):
             job.target.data += self.top * target.row_stride + self.left * job.target_pixel_stride
         return 0
 
-    cdef int pad(self, const c.px_resample_job *job) except -1:
+    cdef int pad(self, c.px_resample_job *job) except -1:
         cdef Py_ssize_t height = self.target.lengths[H], width = self.target.lengths[W]
         cdef Py_ssize_t bottom = self.top + self.tables.plan.y.outputs
         cdef Py_ssize_t right = self.left + self.tables.plan.x.outputs
@@ -86,7 +87,7 @@ cdef class Resampler(Runner):
         return self.fill(job, self.top, bottom, right, width)
 
     cdef int fill(
-        self, const c.px_resample_job *job, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left, Py_ssize_t right
+        self, c.px_resample_job *job, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left, Py_ssize_t right
     ) except -1:
         if top == bottom or left == right:
             return 0
@@ -127,7 +128,7 @@ cdef int resample(const c.px_resample_job *jobs, size_t count) except -1:
 
 
 def resample_together(list resamplers, tuple arrays, info, out):
-    """Runs each resampler on its array, as one job for the threads, into the next items of the batch `info`."""
+    """Runs each resampler on its array into the next items of the batch `info`, as one job for threads."""
     cdef Form form = form_of(info)
     cdef Resampler resampler
     cdef Packing packing

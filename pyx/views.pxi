@@ -102,7 +102,21 @@ cdef object delivered(View result, out):
     return out
 
 
-cdef object empty_channels_last(tuple shape, dtype):
-    if len(shape) == 3:
-        return empty((shape[1], shape[2], shape[0]), dtype).transpose(2, 0, 1)
-    return empty((shape[0], shape[2], shape[3], shape[1]), dtype).transpose(0, 3, 1, 2)
+cdef object UINT8 = np.dtype(np.uint8)
+
+cdef enum:
+    CACHE_LINE = 64
+    WORTH_ALIGNING = 32768
+
+
+cdef View new_array(tuple shape, dtype, Py_ssize_t nbytes):
+    """A large one starts on a cache line. NumPy's own do not, which splits every wide store in two."""
+    if nbytes < WORTH_ALIGNING:
+        return view_of(empty(shape, dtype))
+    cdef View room = view_of(empty(nbytes + CACHE_LINE, UINT8))
+    return view_of(ndarray(shape, dtype, room.array, -<size_t>room.buffer.buf % CACHE_LINE))
+
+
+cdef View new_channels_last(tuple shape, dtype, Py_ssize_t nbytes):
+    cdef View stored = new_array(shape[:-3] + shape[-2:] + (shape[-3],), dtype, nbytes)
+    return view_of(stored.array.transpose((2, 0, 1) if len(shape) == 3 else (0, 3, 1, 2)))

@@ -17,8 +17,12 @@ pytestmark = pytest.mark.cpu_only
 MAY_STAY_PORTABLE = ("int32", "float64", "complex128")
 
 
-def computes_in_a_wide_type(job, result):
-    only_moves = job.function in ("upsample", "max_unpool") or job.options.get("interpolation") == "nearest"
+def may_stay_portable(job, result):
+    if job.function == "max_unpool":  # vectors fill windows that tile, with values of up to 4 bytes
+        window, stride = (np.broadcast_to(job.options.get(name) or 0, 2) for name in ("window", "stride"))
+        is_ragged = np.any(job.options.get("padding", 0)) or np.any(np.less(job.options["size"], window))
+        return is_ragged or (stride.any() and (stride != window).any()) or result.itemsize == 8
+    only_moves = job.function == "upsample" or job.options.get("interpolation") == "nearest"
     return not only_moves and any(x.dtype in MAY_STAY_PORTABLE for x in (*job.arrays, parts(result)[0]))
 
 
@@ -27,7 +31,7 @@ def run_on(isa, threads, job):
         operator = job.operator()
         result = operator(*job.arrays)
         assert operator.kernel in type(operator).available_kernels()
-    endings = (f"_{isa}", "_portable") if computes_in_a_wide_type(job, result) else f"_{isa}"
+    endings = (f"_{isa}", "_portable") if may_stay_portable(job, result) else f"_{isa}"
     assert operator.kernel.endswith(endings), f"{job} ran {operator.kernel}"
     return result
 

@@ -70,24 +70,24 @@ PX_INLINE void filter_words(px_type type, char *to, const char *from, fixed_outp
         store_bytes(type, to + k * SHORTS, words + k, PX_MIN(vectors - k, 2), part);
 }
 
-PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_taps, const px_pass *whole_pass){
-    EACH_OUTPUT(all_taps, whole_pass,
-                {
-                    const fixed_output output = fixed_output_at(&taps, &pass, o, split);
-                    (void)count;
-                    SWEEP(pass.lanes, V_BYTES, 1, true,
-                          filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, part));
-                })}
+PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_taps,
+                                const px_pass *whole_pass) {
+    EACH_OUTPUT(all_taps, whole_pass, {
+        const fixed_output output = fixed_output_at(&taps, &pass, o, split);
+        (void)count;
+        SWEEP(pass.lanes, V_BYTES, 1, true,
+              filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, part));
+    });
+}
 
 /* Three vectors a step: a transposed RGB pixel. */
-PX_INLINE void fixed_from_words(px_type type, const px_taps *all_taps, const px_pass *whole_pass){
-    EACH_OUTPUT(all_taps, whole_pass,
-                {
-                    const fixed_output output = fixed_output_at(&taps, &pass, o, false);
-                    (void)count;
-                    SWEEP(pass.lanes, SHORTS, 3, true,
-                          filter_words(type, to + at, from + 2 * at, output, vectors, part));
-                })}
+PX_INLINE void fixed_from_words(px_type type, const px_taps *all_taps, const px_pass *whole_pass) {
+    EACH_OUTPUT(all_taps, whole_pass, {
+        const fixed_output output = fixed_output_at(&taps, &pass, o, false);
+        (void)count;
+        SWEEP(pass.lanes, SHORTS, 3, true, filter_words(type, to + at, from + 2 * at, output, vectors, part));
+    });
+}
 
 #define FIXED(suffix, type)                                                                                  \
     static void fixed_in_##suffix(const px_taps *taps, const px_pass *pass) {                                \
@@ -98,6 +98,6 @@ PX_INLINE void fixed_from_words(px_type type, const px_taps *all_taps, const px_
     }
 FOR_BYTE_TYPES(FIXED)
 
-    static void fixed_bytes(const px_taps *taps, const px_pass *pass) {
+static void fixed_bytes(const px_taps *taps, const px_pass *pass) {
     fixed_from_bytes(PX_U8, true, taps, pass);
 }

@@ -73,7 +73,7 @@ PX_INLINE void gather_next(vec v[2], gather_cursor *cursor, int windows, const c
 
 /* Runs the body with `windows` a constant where it is small. */
 #define WITH_WINDOWS(count, ...)                                                                             \
-    switch (count) {                                                                                         \
+    switch (V_UNROLLS ? (count) : 0) {                                                                       \
     case 1: {                                                                                                \
         const int windows = 1;                                                                               \
         __VA_ARGS__;                                                                                         \

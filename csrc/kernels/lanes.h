@@ -7,12 +7,13 @@ enum { FLOATS = V_BYTES / 4, SHORTS = V_BYTES / 2 };
  * instead where it can be: faster, but wrong in place. */
 #define SWEEP(n, lanes, unroll, overlap, ...)                                                                \
     do {                                                                                                     \
-        const size_t sweep_end = (n), sweep_lanes = (lanes), sweep_step = sweep_lanes * (unroll);            \
+        const int sweep_unroll = V_UNROLLS ? (unroll) : 1;                                                   \
+        const size_t sweep_end = (n), sweep_lanes = (lanes), sweep_step = sweep_lanes * sweep_unroll;        \
         size_t at = 0;                                                                                       \
         for (const size_t sweep_bulk = sweep_end / sweep_step * sweep_step; at < sweep_bulk;                 \
              at += sweep_step)                                                                               \
-            SWEEP_BODY(unroll, 0, __VA_ARGS__)                                                               \
-        if ((overlap) ? sweep_end >= sweep_lanes : (unroll) > 1)                                             \
+            SWEEP_BODY(sweep_unroll, 0, __VA_ARGS__)                                                         \
+        if ((overlap) ? sweep_end >= sweep_lanes : sweep_unroll > 1)                                         \
             for (; (overlap) ? at < sweep_end : at + sweep_lanes <= sweep_end; at += sweep_lanes) {          \
                 if (overlap) at = PX_MIN(at, sweep_end - sweep_lanes);                                       \
                 SWEEP_BODY(1, 0, __VA_ARGS__)                                                                \
@@ -32,8 +33,12 @@ enum { FLOATS = V_BYTES / 4, SHORTS = V_BYTES / 2 };
 
 /* Expands define(suffix, type) for each lane type. */
 #define FOR_BYTE_TYPES(define) define(u8, PX_U8) define(i8, PX_I8)
-#define FOR_INTEGER_TYPES(define) FOR_BYTE_TYPES(define) define(u16, PX_U16) define(i16, PX_I16)
-#define FOR_LANE_TYPES(define) FOR_INTEGER_TYPES(define) define(f16, PX_F16) define(f32, PX_F32)
+#define FOR_INTEGER_TYPES(define)                                                                            \
+    FOR_BYTE_TYPES(define)                                                                                   \
+    define(u16, PX_U16) define(i16, PX_I16)
+#define FOR_LANE_TYPES(define)                                                                               \
+    FOR_INTEGER_TYPES(define)                                                                                \
+    define(f16, PX_F16) define(f32, PX_F32)
 
 PX_INLINE vec v_zero(void) { return v_splat(4, 0); }
 PX_INLINE vec v_splat16(int32_t value) { return v_splat(2, (uint16_t)value); }

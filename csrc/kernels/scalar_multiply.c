@@ -15,8 +15,8 @@ enum { BLOCK = 128 };
         break;
 #define INTEGER_CASES(...)                                                                                   \
     TYPED_CASE(PX_U8, __VA_ARGS__)                                                                           \
-    TYPED_CASE(PX_I8, __VA_ARGS__) TYPED_CASE(PX_U16, __VA_ARGS__) TYPED_CASE(PX_I16, __VA_ARGS__)           \
-        TYPED_CASE(PX_I32, __VA_ARGS__)
+    TYPED_CASE(PX_I8, __VA_ARGS__)                                                                           \
+    TYPED_CASE(PX_U16, __VA_ARGS__) TYPED_CASE(PX_I16, __VA_ARGS__) TYPED_CASE(PX_I32, __VA_ARGS__)
 #define FLOAT_CASES(...)                                                                                     \
     TYPED_CASE(PX_F16, __VA_ARGS__) TYPED_CASE(PX_F32, __VA_ARGS__) TYPED_CASE(PX_F64, __VA_ARGS__)
 

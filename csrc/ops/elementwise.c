@@ -95,6 +95,11 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
     size_t widest = op->staged_width, moved = 0;
     for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]), moved += op->widths[k];
     simplify(o, op->inputs + 1);
+    /* A target whose elements do not touch is written one element at a time. */
+    if (o->axes && o->strides[0][o->axes - 1] != (ptrdiff_t)op->widths[0]) {
+        for (int k = 0; k <= op->inputs; k++) o->strides[k][o->axes] = (ptrdiff_t)op->widths[k];
+        o->shape[o->axes++] = 1;
+    }
     const int last = o->axes - 1;
     /* A short innermost axis becomes the channels of a pixel, so that blocks stay long. */
     const bool short_axis = last >= 1 && (size_t)o->shape[last] * widest <= PX_BLOCK_BYTES / 2 &&

@@ -13,6 +13,7 @@ enum {
     V_GATHER_BYTES = 16, /* gathered bytes that share one window */
     V_WINDOW = 128,      /* how far a shuffle reaches into its window */
     V_WINDOW_READ = 0,   /* bytes read from a window whether wanted or not */
+    V_UNROLLS = 0,       /* whether loops take several vectors a step, which here would only add code */
     V_PAIR_RUN = 1       /* v_pair_* take runs of this many first samples, then as many second ones */
 };
 
@@ -57,15 +58,16 @@ typedef vec vmask; /* a truth value per 32-bit lane */
 /* ---- Memory. v_load_part clears the rest; the other short loads leave it unspecified. A part is
  * less than a whole vector. ---- */
 
-PX_INLINE vec v_load_part(const void *from, size_t bytes) {
+PX_INLINE vec load_bytes(const void *from, size_t bytes) {
     vec v = {{0}};
-    memcpy(&v, from, PX_MIN(bytes, sizeof v));
+    memcpy(&v, from, bytes);
     return v;
 }
-PX_INLINE vec v_load(const void *from) { return v_load_part(from, 16); }
-PX_INLINE vec v_load_half(const void *from) { return v_load_part(from, 8); }
-PX_INLINE vec v_load_quarter(const void *from) { return v_load_part(from, 4); }
-PX_INLINE void v_store_part(void *to, vec v, size_t bytes) { memcpy(to, &v, bytes); }
+PX_NOINLINE vec v_load_part(const void *from, size_t bytes) { return load_bytes(from, bytes % 16); }
+PX_INLINE vec v_load(const void *from) { return load_bytes(from, 16); }
+PX_INLINE vec v_load_half(const void *from) { return load_bytes(from, 8); }
+PX_INLINE vec v_load_quarter(const void *from) { return load_bytes(from, 4); }
+PX_NOINLINE void v_store_part(void *to, vec v, size_t bytes) { memcpy(to, &v, bytes % 16); }
 PX_INLINE void v_store(void *to, vec v) { memcpy(to, &v, 16); }
 PX_INLINE void v_store_half(void *to, vec v) { memcpy(to, &v, 8); }
 PX_INLINE void v_store_quarter(void *to, vec v) { memcpy(to, &v, 4); }
@@ -79,36 +81,44 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
 
 /* Replaces each byte whose shuffle is below 128 by that byte of its window; `first` starts from zeros
  * instead. */
-static inline vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
+PX_NOINLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
     LANEWISE(u8, shuffle.u8[i] < 128 ? (uint8_t)row[offsets[0] + shuffle.u8[i]] : first ? 0 : into.u8[i]);
 }
 
 /* ---- Moving lanes ---- */
 
-PX_INLINE vec v_splat(size_t width, uint64_t bits){
+PX_INLINE vec v_splat(size_t width, uint64_t bits) {
 #define OP(f) LANEWISE(f, bits)
-    BY_WIDTH(OP)
+    BY_WIDTH(OP);
 #undef OP
-} PX_INLINE vec v_zip_lo(size_t width, vec a, vec b){
-#define OP(f) LANEWISE(f, i & 1 ? b.f[i / 2] : a.f[i / 2])
-    BY_WIDTH(OP)
-#undef OP
-} PX_INLINE vec v_zip_hi(size_t width, vec a, vec b){
-#define OP(f) LANEWISE(f, i & 1 ? b.f[(n + i) / 2] : a.f[(n + i) / 2])
-    BY_WIDTH(OP)
-#undef OP
-} PX_INLINE vec v_even(size_t width, vec a, vec b){
-#define OP(f) LANEWISE(f, i < n / 2 ? a.f[2 * i % n] : b.f[2 * i % n])
-    BY_WIDTH(OP)
-#undef OP
-} PX_INLINE vec v_odd(size_t width, vec a, vec b){
-#define OP(f) LANEWISE(f, i < n / 2 ? a.f[2 * i % n + 1] : b.f[2 * i % n + 1])
-    BY_WIDTH(OP)
-#undef OP
-} /* Memory order after one, or two, rounds of v_pack, v_even or v_odd. */
-PX_INLINE vec v_order2(vec v) {
-    return v;
 }
+
+PX_INLINE vec v_zip_lo(size_t width, vec a, vec b) {
+#define OP(f) LANEWISE(f, i & 1 ? b.f[i / 2] : a.f[i / 2])
+    BY_WIDTH(OP);
+#undef OP
+}
+
+PX_INLINE vec v_zip_hi(size_t width, vec a, vec b) {
+#define OP(f) LANEWISE(f, i & 1 ? b.f[(n + i) / 2] : a.f[(n + i) / 2])
+    BY_WIDTH(OP);
+#undef OP
+}
+
+PX_INLINE vec v_even(size_t width, vec a, vec b) {
+#define OP(f) LANEWISE(f, i < n / 2 ? a.f[2 * i % n] : b.f[2 * i % n])
+    BY_WIDTH(OP);
+#undef OP
+}
+
+PX_INLINE vec v_odd(size_t width, vec a, vec b) {
+#define OP(f) LANEWISE(f, i < n / 2 ? a.f[2 * i % n + 1] : b.f[2 * i % n + 1])
+    BY_WIDTH(OP);
+#undef OP
+}
+
+/* Memory order after one, or two, rounds of v_pack, v_even or v_odd. */
+PX_INLINE vec v_order2(vec v) { return v; }
 PX_INLINE vec v_order4(vec v) { return v; }
 /* Memory order for the low and high results of a zip or a widening: the first (half 0) or second vector. */
 PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : low; }
@@ -136,17 +146,21 @@ PX_INLINE vec v_div255(size_t width, vec a) {
     LANEWISE(u32, a.u32[i] / 255);
 }
 
-PX_INLINE vec v_max(px_type type, vec a, vec b){
+PX_INLINE vec v_max(px_type type, vec a, vec b) {
 #define OP(f) LANEWISE(f, PX_MAX(a.f[i], b.f[i]))
-    BY_TYPE(OP)
+    BY_TYPE(OP);
 #undef OP
-} PX_INLINE vec v_min(px_type type, vec a, vec b){
+}
+
+PX_INLINE vec v_min(px_type type, vec a, vec b) {
 #define OP(f) LANEWISE(f, PX_MIN(a.f[i], b.f[i]))
-    BY_TYPE(OP)
+    BY_TYPE(OP);
 #undef OP
-} PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other){
+}
+
+PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
 #define OP(f) LANEWISE(f, test.f[i] ? other.f[i] : zero.f[i])
-    BY_WIDTH(OP)
+    BY_WIDTH(OP);
 #undef OP
 }
 
@@ -231,5 +245,5 @@ PX_INLINE vec vf_from_int(vec v) { LANEWISE(f32, (float)v.i32[i]); }
 PX_INLINE vec vf_round(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)px_rint(v.f32[i]) : 0); }
 PX_INLINE vec vf_truncate(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)v.f32[i] : 0); }
 /* float16 lanes fill the first half of a vector. */
-static inline vec vf_from_half(vec v) { LANEWISE(f32, px_half_to_float(v.u16[i])); }
-static inline vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32[i % 4]) : 0); }
+PX_NOINLINE vec vf_from_half(vec v) { LANEWISE(f32, px_half_to_float(v.u16[i])); }
+PX_NOINLINE vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32[i % 4]) : 0); }
