@@ -5,31 +5,34 @@
 
 static double opencv_zoom(const px_extent *e) { return e->factor ? e->factor : (double)e->output / e->input; }
 
-static float torch_ratio(const px_resample_spec *spec, const px_extent *e) {
-    if (spec->sampling == PX_CORNERS)
-        return e->output > 1 ? (float)(e->input - 1) / (float)(e->output - 1) : 0;
-    return e->factor ? (float)(1 / e->factor) : (float)e->input / (float)e->output;
+static double torch_precise_ratio(const px_extent *e) {
+    return e->factor ? 1 / e->factor : (double)e->step / (double)e->unit;
 }
+
+static float torch_ratio(const px_extent *e) { return (float)torch_precise_ratio(e); }
 
 /* torch's build fuses this multiply and add. The product is exact in float64. */
 static float torch_centre(float ratio, int32_t o) { return (float)((double)ratio * ((float)o + 0.5f) - 0.5); }
 
 static int64_t torch_nearest(const px_resample_spec *spec, const px_extent *e, int32_t o) {
-    const float ratio = torch_ratio(spec, e);
-    const bool small = spec->y.output + spec->x.output <= 128; /* small outputs take another kernel */
-    if (spec->sampling == PX_CENTER)
-        return small ? px_floor((float)(((double)o + 0.5) * ratio))
-                     : px_floor((float)(PX_MAX(torch_centre(ratio, o), 0) + 0.5));
-    if (small && e->output == e->input) return o;
-    return small && e->output == 2 * e->input ? o / 2 : px_floor((float)o * ratio);
+    const float ratio = torch_ratio(e);
+    const bool centred = spec->sampling == PX_CENTER;
+    if (spec->y.output + spec->x.output <= 128) { /* small outputs take another kernel */
+        if (centred) return px_floor((float)((o + 0.5) * ratio));
+        return e->output == e->input ? o : e->output == 2 * e->input ? o / 2 : px_floor((float)o * ratio);
+    }
+    if (spec->type == PX_F64) return px_floor((float)((o + 0.5 * centred) * torch_precise_ratio(e)));
+    return px_floor(centred ? (float)(PX_MAX(torch_centre(ratio, o), 0) + 0.5) : (float)o * ratio);
 }
 
 void px_preset_nearest(int32_t *picks, const px_resample_spec *spec, const px_extent *e) {
     const double ratio = (double)e->input / e->output;
+    /* Pillow's 16-bit images miss the loop that keeps a running sum. */
+    const bool multiplies = spec->like != PX_LIKE_OPENCV && spec->type == PX_U16;
     double running = ratio / 2;
     for (int32_t o = 0; o < e->output; o++, running += ratio) {
         int64_t pick = spec->like == PX_LIKE_TORCH   ? torch_nearest(spec, e, o)
-                       : spec->sampling == PX_CENTER ? px_floor(running)
+                       : spec->sampling == PX_CENTER ? px_floor(multiplies ? (o + 0.5) * ratio : running)
                                                      : px_floor(o * (1 / opencv_zoom(e)));
         picks[o] = (int32_t)PX_MIN(pick, e->input - 1);
     }
@@ -40,29 +43,60 @@ bool px_preset_area_is_linear(const px_resample_spec *spec) {
            (opencv_zoom(&spec->y) > 1 || opencv_zoom(&spec->x) > 1);
 }
 
-static px_position split(float coordinate) {
+static px_position split(double coordinate) {
     int64_t pixel = px_floor(coordinate);
-    return (px_position){pixel, coordinate - (float)pixel};
+    return (px_position){pixel, coordinate - (double)pixel};
 }
 
 static px_position opencv_position(const px_resample_spec *spec, const px_extent *e, int32_t o) {
     const double zoom = opencv_zoom(e), ratio = 1 / zoom;
-    if (spec->interpolation != PX_AREA) return split((float)((o + 0.5) * ratio - 0.5));
+    if (spec->interpolation != PX_AREA) {
+        const px_position p = split((float)((o + 0.5) * ratio - 0.5));
+        return (px_position){p.pixel, (float)p.fraction};
+    }
     int64_t pixel = px_floor(o * ratio);
     float overhang = (float)((o + 1) - (double)(pixel + 1) * zoom);
     return (px_position){pixel, overhang <= 0 ? 0 : split(overhang).fraction};
 }
 
+/* On x86-64 OpenCV hands these jobs to Intel's IPP, whose positions are exact. */
+static bool opencv_delegates(const px_resample_spec *spec) {
+    const int32_t shorter = PX_MIN(spec->y.input, spec->x.input);
+    return spec->interpolation == PX_BILINEAR
+               ? shorter >= 2
+               : spec->interpolation == PX_BICUBIC && shorter >= 4 && spec->type != PX_F64;
+}
+
 bool px_preset_position(px_position *position, const px_resample_spec *spec, const px_extent *e, int32_t o) {
-    if (spec->like == PX_LIKE_OPENCV && spec->interpolation != PX_BILINEAR) {
+    if (spec->like == PX_LIKE_OPENCV && !opencv_delegates(spec)) {
         *position = opencv_position(spec, e, o);
         return true;
     }
-    if (spec->like != PX_LIKE_TORCH || spec->antialias || (spec->type != PX_F32 && spec->type != PX_F16))
-        return false;
-    const float ratio = torch_ratio(spec, e);
-    *position = split(spec->sampling == PX_CORNERS ? ratio * (float)o : torch_centre(ratio, o));
+    if (spec->like != PX_LIKE_TORCH || (spec->type != PX_F32 && spec->type != PX_F16)) return false;
+    const float ratio = torch_ratio(e);
+    *position = spec->antialias
+                    ? split((float)((o + 0.5) * ratio) - 0.5)
+                    : split(spec->sampling == PX_CORNERS ? ratio * (float)o : torch_centre(ratio, o));
     return true;
+}
+
+bool px_preset_drops_sliver(const px_resample_spec *spec, const px_extent *e, int32_t o, bool last) {
+    /* Bytes keep their weights adding up to one: a sliver is worth less than a level to them. */
+    if (spec->like != PX_LIKE_OPENCV || spec->type == PX_U8) return false;
+    const double ratio = 1 / opencv_zoom(e), edge = last ? o * ratio + ratio : -(o * ratio);
+    return edge < e->input && edge - (double)px_floor(edge) <= 1e-3;
+}
+
+bool px_preset_halves_unevenly(const px_resample_spec *spec) {
+    return spec->like == PX_LIKE_OPENCV && spec->type == PX_U8 && spec->y.factor == 0.5 &&
+           spec->x.factor == 0.5 && (spec->interpolation == PX_BILINEAR || spec->interpolation == PX_AREA) &&
+           (2 * spec->y.output > spec->y.input || 2 * spec->x.output > spec->x.input);
+}
+
+/* The two axes' nudges add up in a whole block, and cancel in a block of two. */
+void px_preset_nudge_ties(px_exact_taps *taps, const px_extent *e) {
+    for (int32_t o = 0; o < e->output; o++) taps->outside[o] = taps->count[o] == 2 ? 1 : -1;
+    taps->bordered = true;
 }
 
 bool px_preset_box(int64_t *first, int64_t *count, const px_resample_spec *spec, const px_extent *e,

@@ -135,7 +135,12 @@ static bool plan_filter(px_resample_plan *plan, const px_resample_spec *spec) {
     pass y = {&plan->y, {.first = plan->y.first, .count = plan->y.count}};
     pass x = {&plan->x, {.first = plan->x.first, .count = plan->x.count}};
     bool planned = px_fill_taps(&y.exact, spec, &spec->y) && px_fill_taps(&x.exact, spec, &spec->x);
-    if (planned) {
+    if (planned && px_preset_halves_unevenly(spec)) {
+        px_preset_nudge_ties(&y.exact, &spec->y), px_preset_nudge_ties(&x.exact, &spec->x);
+        plan->vertical_first = true;
+        planned = plan_reals(plan, (pass[]){y, x},
+                             &(px_resample_spec){.type = PX_U8, .border_value = PX_TIE_NUDGE});
+    } else if (planned) {
         const bool fixed = px_width(spec->type) == 1 && !spec->unrounded;
         const bool two_taps = fixed && y.exact.taps <= 2 && x.exact.taps <= 2 &&
                               (spec->interpolation == PX_BILINEAR || spec->interpolation == PX_AREA);
@@ -160,7 +165,7 @@ static bool plan_passes(px_resample_plan *plan, const px_resample_spec *spec) {
         for (int32_t o = 0; o < plan->x.outputs; o++) plan->x.count[o] = 1;
         return true;
     }
-    if (spec->like == PX_LIKE_OPENCV && spec->type == PX_U8 &&
+    if (spec->like == PX_LIKE_OPENCV && spec->type == PX_U8 && !px_preset_halves_unevenly(spec) &&
         (spec->interpolation == PX_BILINEAR || px_preset_area_is_linear(spec))) {
         plan->arithmetic = PX_OPENCV, plan->middle = PX_I16;
         if (!allocate_weights(&plan->y, 2, 4, false) || !allocate_weights(&plan->x, 2, 4, false))

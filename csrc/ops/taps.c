@@ -47,10 +47,11 @@ PX_INLINE double filter_at(px_interpolation filter, double x, double radius, dou
     return x ? sin_pi(x) * sin_pi(x / radius) * radius / (x * x) : 9.869604401089358;
 }
 
-/* Takes raw weights for the pixels from `first` on, which may lie outside, and stores them as output o. */
+/* Takes raw weights for the pixels from `first` on, which may lie outside, and stores them as output o.
+ * `lost` counts toward their total, though no pixel gets it. */
 PX_INLINE void settle(px_exact_taps *taps, px_border border, int32_t length, int32_t o, int64_t first,
-                      int64_t count) {
-    double *weights = taps->weights + (size_t)o * taps->stride, outside = 0, total = 0;
+                      int64_t count, double lost) {
+    double *weights = taps->weights + (size_t)o * taps->stride, outside = 0, total = lost;
     int64_t begin = 0, end = count;
     if (first < 0 || first + count > length) {
         double before = 0, after = 0;
@@ -63,7 +64,7 @@ PX_INLINE void settle(px_exact_taps *taps, px_border border, int32_t length, int
         else if (border == PX_REPLICATE)
             weights[begin] += before, weights[end - 1] += after;
         else if (border == PX_CONSTANT)
-            total = outside = before + after;
+            total += outside = before + after;
     }
     while (end - begin > 1 && weights[end - 1] == 0) end--;
     while (end - begin > 1 && weights[begin] == 0) begin++;
@@ -92,7 +93,7 @@ PX_INLINE void fill_filter(px_exact_taps *taps, const px_resample_spec *spec, co
             double x = fabs((double)t - p.fraction) * narrowing;
             weights[t - low] = x < radius ? filter_at(filter, x, radius, a) : 0;
         }
-        settle(taps, spec->border, e->input, o, p.pixel + low, high - low + 1);
+        settle(taps, spec->border, e->input, o, p.pixel + low, high - low + 1, 0);
     }
 }
 
@@ -107,7 +108,13 @@ static void fill_area(px_exact_taps *taps, const px_resample_spec *spec, const p
         if (!plain_mean) count = w.pixel - first + 1;
         for (int64_t t = 0; t < count; t++) weights[t] = (double)e->unit;
         if (!plain_mean) weights[count - 1] = (double)w.remainder, weights[0] -= (double)cut;
-        settle(taps, PX_EXCLUDE, e->input, o, first, count);
+        double lost = 0;
+        for (int last = 0; spec->like && last < 2; last++) {
+            double *end = weights + last * (count - 1);
+            if (2 * *end < (double)e->unit && px_preset_drops_sliver(spec, e, o, last))
+                lost += *end, *end = 0;
+        }
+        settle(taps, PX_EXCLUDE, e->input, o, first, count, lost);
     }
 }
 

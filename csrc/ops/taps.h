@@ -32,6 +32,13 @@ bool px_preset_position(px_position *position, const px_resample_spec *spec, con
 /* The pixels whose plain mean a preset's area is. */
 bool px_preset_box(int64_t *first, int64_t *count, const px_resample_spec *spec, const px_extent *extent,
                    int32_t o);
+/* OpenCV's area ignores a first or last pixel that it barely overlaps, and does not renormalise. */
+bool px_preset_drops_sliver(const px_resample_spec *spec, const px_extent *extent, int32_t o, bool last);
+/* OpenCV halves bytes with ties rounded up, but to even in blocks that the image's edge cuts short. A float
+ * plan does the same, with `outside` set by px_preset_nudge_ties and PX_TIE_NUDGE as the border value. */
+#define PX_TIE_NUDGE 0.0625
+bool px_preset_halves_unevenly(const px_resample_spec *spec);
+void px_preset_nudge_ties(px_exact_taps *taps, const px_extent *extent);
 bool px_preset_area_is_linear(const px_resample_spec *spec);
 bool px_preset_vertical_first(const px_resample_spec *spec);
 /* Fills an axis of two taps with OpenCV's 11-bit weights. */

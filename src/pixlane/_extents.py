@@ -52,6 +52,6 @@ def extent(chosen: Filter, n: int, m: int, inexact: Factor | None = None, factor
             step, unit = n - 1, m - 1
         elif chosen.like == "torch":
             step = 0
-    elif inexact is not None and (chosen.like, chosen.interpolation) != ("torch", "area"):
+    elif inexact is not None:
         step, unit = inexact.inverse()
     return n, m, step, unit, factor, 0, m

@@ -1,6 +1,6 @@
 """What each `like` fixes, and what its library lacks. The libraries' arithmetic is in csrc/ops/presets.c."""
 
-from ._dtypes import ARITHMETIC, Family, family
+from ._dtypes import ARITHMETIC, DType, Family, family
 from ._filter import Filter, Request
 from ._options import refusal
 
@@ -13,10 +13,23 @@ _DTYPES = {
     "torch": family("uint8 float16 float32 float64"),
 }
 _FLOATS = family("float16 float32 float64")
+_TORCH_ANTIALIASED = family("uint8 float32 float64")
 
 
 def filtered_dtypes(chosen: Filter) -> Family:
+    if chosen.like == "torch" and chosen.antialias:
+        return _TORCH_ANTIALIASED
     return _FLOATS if (chosen.like, chosen.interpolation) == ("torch", "area") else _DTYPES[chosen.like]
+
+
+def heeds_factor(chosen: Filter, dtype: DType, n: int, m: int) -> bool:
+    """Whether a factor sets the ratio along an axis. Most of torch's kernels skip one that keeps its length."""
+    if chosen.sampling == "corners":
+        return False
+    if chosen.like != "torch" or chosen.interpolation == "nearest":
+        return True
+    plain_cubic = chosen.interpolation == "bicubic" and not chosen.antialias and dtype.kind == "f"
+    return chosen.interpolation != "area" and (m != n or plain_cubic)
 
 
 def is_pillow(like: str | None) -> bool:
@@ -49,7 +62,7 @@ def _allowed(request: Request) -> dict[str, tuple[object, ...]]:
     widens = antialias[0] if request.antialias is None else request.antialias
     return {
         "antialias": antialias,
-        "align_corners": (False, True) if torch else (False,),
+        "align_corners": (False, True) if torch and interpolation != "lanczos" else (False,),
         "sampling": ("top_left",) if request.align_corners else ("center",),
         "border": ("exclude",) if widens else ("replicate",),
         "cubic_a": (-0.5,) if widens else (-0.75,),

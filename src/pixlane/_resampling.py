@@ -12,7 +12,7 @@ from ._filter import Filter, Request
 from ._job import Options
 from ._native import Tables
 from ._options import refusal
-from ._presets import choose_filter, filtered_dtypes, is_pillow
+from ._presets import choose_filter, filtered_dtypes, heeds_factor, is_pillow
 
 COPY = Filter("nearest")
 
@@ -58,8 +58,10 @@ def _check_border_value(value: float, dtype: DType) -> None:
         raise ValueError(refusal("border_value", f"a whole number within the range of {dtype}", value))
 
 
-def scaled_extent(chosen: Filter, n: int, factor: Factor) -> Extent:
+def scaled_extent(chosen: Filter, dtype: DType, n: int, factor: Factor) -> Extent:
     m, is_whole = factor.length(n, chosen.like)
+    if not heeds_factor(chosen, dtype, n, m):
+        return extent(chosen, n, m)
     return extent(chosen, n, m, None if is_whole else factor, factor.value if chosen.like else 0)
 
 

@@ -61,11 +61,16 @@ class ResizeOptions(ResamplingOptions):
         store = None if self.out_quant is None else _requantizing(images, self.out_quant)
         new_size = self.size or self.scaled(size)
         result = images.resized(new_size, info.dtype, self.out_quant or info.quant)
-        chosen = COPY if new_size == size and store is None else self.filter_for(size, new_size)
+        # torch lets a factor move the samples even where it leaves the size alone.
+        copies = new_size == size and store is None and not (self.factors and self.filter.like == "torch")
+        chosen = COPY if copies else self.filter_for(size, new_size)
         if self.size or chosen is COPY:
             y, x = extent(chosen, size[0], new_size[0]), extent(chosen, size[1], new_size[1])
         else:
-            y, x = (scaled_extent(chosen, n, factor) for n, factor in zip(size, self.factors, strict=True))
+            y, x = (
+                scaled_extent(chosen, info.dtype, n, factor)
+                for n, factor in zip(size, self.factors, strict=True)
+            )
         return ResamplePlan(
             (info,), (result,), new_tables(info.dtype, chosen, y, x, store is not None), store
         )
