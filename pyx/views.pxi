@@ -119,4 +119,4 @@ cdef View new_array(tuple shape, dtype, Py_ssize_t nbytes):
 
 cdef View new_channels_last(tuple shape, dtype, Py_ssize_t nbytes):
     cdef View stored = new_array(shape[:-3] + shape[-2:] + (shape[-3],), dtype, nbytes)
-    return view_of(stored.array.transpose((2, 0, 1) if len(shape) == 3 else (0, 3, 1, 2)))
+    return view_of(stored.array.swapaxes(-1, -2).swapaxes(-2, -3))
