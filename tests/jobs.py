@@ -21,12 +21,18 @@ OPERATORS = {
 }
 
 
+def outline(x):
+    if isinstance(x, list):
+        return f"[{', '.join(map(outline, x))}]"
+    return f"{x.dtype}{list(x.shape)}" if isinstance(x, np.ndarray) else repr(x)
+
+
 class Job:
     def __init__(self, function, *arrays, **options):
         self.function, self.arrays, self.options = function, arrays, options
 
     def __repr__(self):
-        arrays = [f"{x.dtype}{list(x.shape)}" if isinstance(x, np.ndarray) else repr(x) for x in self.arrays]
+        arrays = list(map(outline, self.arrays))
         options = [f"{name}={value!r}" for name, value in self.options.items()]
         return f"{self.function}({', '.join(arrays + options)})"
 

@@ -1,7 +1,5 @@
 """What every operator promises about its inputs and `out`, whatever their place in memory."""
 
-import ctypes
-import mmap
 import sys
 import tracemalloc
 
@@ -12,6 +10,7 @@ from hypothesis import strategies as st
 
 import pixlane as px
 from arrays import VIEWS, WRITABLE_VIEWS, cropped, noise, stored_in
+from fuzz.memory import guarded_bytes
 from jobs import EXAMPLES, Job, as_out, cpu_settings, parts
 from reference import assert_same
 from strategies import JOBS, pick
@@ -71,13 +70,8 @@ def test_nothing_around_out_is_written(kind, data):
 
 def between_guard_pages(x, at_end):
     """A copy that touches a page which it is fatal to read or write."""
-    page = mmap.PAGESIZE
-    room = -(-x.nbytes // page) * page
-    memory = np.frombuffer(mmap.mmap(-1, room + 2 * page), np.uint8)
-    for guard in (0, page + room):
-        address = ctypes.c_void_p(memory.ctypes.data + guard)
-        assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(page), 0) == 0
-    start = page + (room - x.nbytes) * at_end
+    memory = guarded_bytes(x.nbytes)
+    start = (memory.size - x.nbytes) * at_end
     return stored_in(memory[start : start + x.nbytes].view(x.dtype).reshape(x.shape), x)
 
 

@@ -172,3 +172,11 @@ def test_there_is_no_full_size_temporary(python):
     assert (
         int(child.stdout) < 6000
     )  # the smallest whole intermediate, the letterboxed uint8 image, is 13,700 kB
+
+
+@pytest.mark.parametrize("out_layout", ["NCHW", "NHWC"])
+@pytest.mark.parametrize("size", [(4, 5), (4, 6), (7, 1)])
+def test_padding_one_pixel_wide(size, out_layout):
+    for shape in [(4, 4), (4, 4, 3)]:
+        image = noise(shape, np.uint8)
+        Job("preprocess", image, size=size, fit="letterbox", pad_value=9, out_layout=out_layout).check()

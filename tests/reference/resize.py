@@ -95,6 +95,8 @@ def resampled_axes(lengths, size, factor, sampling):
 def tolerance(dtype, magnitude, two_taps):
     """The promised distance from the exact result. For float16 it holds before the final rounding."""
     if dtype.kind == "f":
+        # Subnormals are evenly spaced: no result can be nearer than that spacing, however small the input.
+        magnitude = max(magnitude, float(np.finfo(np.promote_types(dtype, np.float32)).smallest_normal))
         return magnitude * (1e-13 if dtype == np.float64 else 2e-6)
     if dtype == np.int32:
         return 1 - 1e-6

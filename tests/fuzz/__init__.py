@@ -1,0 +1,1 @@
+"""Seeded fuzzers, which need only NumPy. The commands are tests/fuzz_*.py."""

@@ -1,0 +1,87 @@
+"""Differential fuzzing: random calls, held to the NumPy reference on every instruction set.
+
+The portable kernels' result must meet the reference. Each instruction set must then give those very bytes,
+with the arrays laid out at random against guard pages, and leave the inputs and the gaps of `out` alone.
+"""
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the reference's products are tiny
+
+import numpy as np
+
+import pixlane as px
+from fuzz import calls, campaign
+from fuzz.memory import Arena
+from jobs import as_out, outline, parts
+from pixlane._runtime import use_isa
+
+INPUTS, OUTPUTS = [Arena() for _ in range(3)], [Arena() for _ in range(2)]
+
+
+def laid_out(dice, operand, arenas):
+    if isinstance(operand, list):
+        return [laid_out(dice, image, arenas) for image in operand]
+    if not isinstance(operand, np.ndarray):
+        return operand
+    arenas.append(INPUTS[len(arenas)])
+    return arenas[-1].copy(dice, operand)
+
+
+def assert_repeats(dice, job, expected):
+    inputs, outputs = [], OUTPUTS[: len(parts(expected))] if dice.chance(0.8) else []
+    moved = job.on(*(laid_out(dice, operand, inputs) for operand in job.arrays))
+    out = [arena.array(dice, part) for arena, part in zip(outputs, parts(expected), strict=False)]
+    if out and inputs and dice.chance(0.2) and outline(inputs[0].placed) == outline(out[0]):
+        out[0], outputs = inputs[0].placed, [inputs.pop(0), *outputs[1:]]  # in place
+    px.set_num_threads(dice.pick(1, 1, 2, 3, 5))
+    try:
+        job.assert_gives(moved.run(out=as_out(out) if out else None), expected)
+        for arena in inputs:
+            arena.assert_unchanged()
+        for arena in outputs:
+            arena.assert_gaps_untouched()
+    except AssertionError as error:
+        error.add_note(f"on {px.info()}, with strides {[arena.placed.strides for arena in inputs + outputs]}")
+        raise
+
+
+def on_the_cpu(worker, numbers):
+    use_isa("portable")
+    cases = []
+    for number in numbers:
+        with worker.at(number):
+            dice = worker.dice(number)
+            job = calls.any_call(dice)
+            cases.append((number, dice, job, job.check(), "against the reference"))
+            if dice.chance(0.15):
+                job = calls.wild_call(dice)
+                cases.append((number, dice, job, job.run(), "against portable alone"))
+    for isa in px.info()["isas"]:
+        use_isa(isa)
+        for number, dice, job, expected, judge in cases:
+            with worker.at(number):
+                assert_repeats(dice, job, expected)
+                worker.tally[f"{isa} {judge}"] += 1
+
+
+def on_a_device(worker, numbers):
+    """Floats meet the reference. Integers are also the CPU's bytes, but for activations."""
+    px.set_device(worker.options.device)
+    for number in numbers:
+        with worker.at(number):
+            dice = worker.dice(number)
+            job = calls.any_call(dice)
+            result = job.check()
+            assert_repeats(dice, job, result)
+            if parts(result)[0].dtype.kind not in "fc" and not job.options.get("activation"):
+                job.assert_gives(result, job.run(device="cpu"))
+            worker.tally[f"{worker.options.device} against the reference"] += 1
+
+
+if __name__ == "__main__":
+    parser = campaign.parser(__doc__, count=10_000)
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    px.set_device("cpu")
+    campaign.run(on_the_cpu if options.device == "cpu" else on_a_device, options)
