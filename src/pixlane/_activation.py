@@ -26,11 +26,26 @@ _DEFAULTS: dict[str, tuple[float, float]] = {
 
 @dataclass(frozen=True)
 class Activation:
-    """A function applied to each real product.
+    """A function applied to each real product ``x``. NaN passes through.
 
     Parameters
     ----------
     name : str
+        One of these, shown with the defaults of its parameters::
+
+            identity, abs, square, sqrt
+            relu                      max(0, x)
+            bounded_relu(a=6)         min(a, max(0, x))
+            lu_bounded_relu(a=6, b=0) min(a, max(b, x))
+            leaky_relu(a=0.01)        x if x >= 0 else a * x
+            elu(a=1)                  x if x >= 0 else a * (exp(x) - 1)
+            linear(a=1, b=0)          a * x + b
+            tanh(a=1, b=1)            a * tanh(b * x)
+            logistic                  1 / (1 + exp(-x))
+            soft_relu                 log(1 + exp(x))
+            swish(a=1)                x * logistic(a * x)
+            hard_swish                x * min(6, max(0, x + 3)) / 6
+            gelu                      x * (1 + erf(x / sqrt(2))) / 2
     a, b : float, optional
         The function's parameters, where it has any.
     """

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._activation import Activation, ActivationName, as_curve
-from ._arrays import Array, ArrayLike, as_array
+from ._arrays import as_array
 from ._devices import DeviceLike
 from ._dtypes import COMPLEX, require
 from ._job import Options, cache
@@ -14,6 +14,7 @@ from ._operator import Operator
 from ._options import flag, real
 from ._plans import ProductPlan
 from ._tensor import TensorInfo
+from ._typing import Array, HostArray
 
 
 class ComplexOptions(Options):
@@ -36,22 +37,43 @@ class ComplexOptions(Options):
         )
 
 
-def _with_scalar(names: str, x: ArrayLike, scalar: Any) -> tuple[Array, Array]:
+def _with_scalar(names: str, x: Any, scalar: Any) -> tuple[Any, Any]:
     array = as_array(names[0], x)
     dtype = require(f"the dtype of {names[0]}", array.dtype.newbyteorder("="), COMPLEX)
     return array, np.array(real(names[1], int(scalar)) if isinstance(scalar, int) else scalar, dtype)
 
 
 def complex_multiply(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: Array | HostArray,
+    b: Array | HostArray,
     *,
     conjugate: bool = False,
     activation: Activation | ActivationName | None = None,
-    out: ArrayLike | None = None,
+    out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """Multiply two complex tensors element by element, with NumPy's broadcasting."""
+    """Multiply two complex tensors element by element, with NumPy's broadcasting.
+
+    The four real products are never fused, so ``z * conj(z)`` is exactly real.
+
+    Parameters
+    ----------
+    a, b : array or number
+        complex64 or complex128.
+    conjugate : bool
+        Multiply by the conjugate of `b`, as a correlation does.
+    activation : Activation or str, optional
+        Applied to the real and the imaginary part separately.
+    out : array, optional
+        Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
+    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+        Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
+
+    Returns
+    -------
+    array
+        Of the broadcast shape, and the wider dtype.
+    """
     if type(b) is not np.ndarray and isinstance(b, SCALARS):
         a, b = _with_scalar("ab", a, b)
     elif type(a) is not np.ndarray and isinstance(a, SCALARS):
@@ -60,7 +82,17 @@ def complex_multiply(
 
 
 class ComplexMultiply(Operator):
-    """`complex_multiply`, configured for the tensors that `a` and `b` describe."""
+    """`complex_multiply`, configured once and run many times.
+
+    Parameters
+    ----------
+    a, b : TensorInfo
+        Describe the arrays that each call takes.
+
+    Notes
+    -----
+    The other parameters are those of `complex_multiply`, less out.
+    """
 
     _family = "complex"
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._activation import Activation, ActivationName, as_curve
-from ._arrays import Array, ArrayLike
 from ._devices import DeviceLike
 from ._dtypes import ARITHMETIC, DType, as_dtype, require
 from ._job import Options, cache
@@ -16,6 +15,7 @@ from ._operator import Operator
 from ._options import choice, finite, refusal
 from ._plans import Curve, ProductPlan
 from ._tensor import Quant, TensorInfo, as_quant, check_quant
+from ._typing import Array, HostArray
 
 Overflow: TypeAlias = Literal["saturate", "wrap"]
 Rounding: TypeAlias = Literal["nearest_even", "nearest_up", "to_zero"]
@@ -96,7 +96,7 @@ class MultiplyOptions(Options):
         )
 
 
-def _with_scalar(names: str, x: ArrayLike, scalar: Any, dtype: Any) -> tuple[Array, Array, DType]:
+def _with_scalar(names: str, x: Any, scalar: Any, dtype: Any) -> tuple[Any, Any, DType]:
     """The array, the scalar as an array, and the result's dtype, on which the scalar has no say."""
     array = as_operand(names[0], x)
     own = arithmetic_dtype(names[0], array.dtype)
@@ -105,8 +105,8 @@ def _with_scalar(names: str, x: ArrayLike, scalar: Any, dtype: Any) -> tuple[Arr
 
 
 def multiply(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: Array | HostArray,
+    b: Array | HostArray,
     *,
     scale: float = 1,
     overflow: Overflow = "saturate",
@@ -115,10 +115,44 @@ def multiply(
     dtype: DTypeLike | None = None,
     quant: tuple[Quant | None, Quant | None] | None = None,
     out_quant: Quant | None = None,
-    out: ArrayLike | None = None,
+    out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """Multiply two tensors element by element, with NumPy's broadcasting."""
+    """Compute ``activation(a * b * scale)`` element by element, with NumPy's broadcasting.
+
+    Integers take the full-width product, scale it, round it and then narrow it. That is exact if `scale` is
+    ``2**-k`` or ``1 / 255``. Otherwise, and with a float or quantized operand, an integer result may be one
+    step off where it is within 0.02 of a rounding boundary, and NaN becomes 0.
+
+    Parameters
+    ----------
+    a, b : array or number
+        Any two of bool, uint8, int8, uint16, int16, int32, float16, float32 and float64. A number leaves
+        the other's dtype alone, so ``multiply(image, 1.5)`` brightens an image.
+    scale : float
+        Finite, and 0 or more.
+    overflow : {"saturate", "wrap"}
+        What becomes of an integer that does not fit. Only an exact product can wrap.
+    rounding : {"nearest_even", "nearest_up", "to_zero"}
+        How an integer result is rounded. Nearest_up sends ties toward positive infinity.
+    activation : Activation or str, optional
+        Applied to the real product. The result must be float or quantized.
+    dtype : dtype, optional
+        The result's. The default is ``numpy.result_type(a, b)``, or that of `a` with `out_quant`.
+    quant : (Quant or None, Quant or None), optional
+        The quantization of `a` and of `b`. It needs `out_quant`, or a float `dtype`.
+    out_quant : Quant, optional
+        The quantization of the result.
+    out : array, optional
+        Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
+    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+        Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
+
+    Returns
+    -------
+    array
+        Of the broadcast shape.
+    """
     if type(b) is not np.ndarray and isinstance(b, SCALARS):
         a, b, dtype = _with_scalar("ab", a, b, dtype)
     elif type(a) is not np.ndarray and isinstance(a, SCALARS):
@@ -139,7 +173,17 @@ def multiply(
 
 
 class Multiply(Operator):
-    """`multiply`, configured for the tensors that `a` and `b` describe."""
+    """`multiply`, configured once and run many times.
+
+    Parameters
+    ----------
+    a, b : TensorInfo
+        Describe the arrays that each call takes.
+
+    Notes
+    -----
+    The other parameters are those of `multiply`, less quant and out.
+    """
 
     _family = "multiply"
 

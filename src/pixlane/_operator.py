@@ -2,20 +2,27 @@
 
 import copy
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn, Protocol
 
 from . import _cpu, _devices
-from ._arrays import Array, ArrayLike
 from ._devices import DeviceError, DeviceLike
 from ._job import Job, Options
 from ._options import refusal
 from ._tensor import TensorInfo
+from ._typing import Array, HostArray
 
 
 @dataclass(frozen=True)
 class Status:
-    """The verdict of ``validate``: true, or false with a `reason`."""
+    """The verdict of an operator's ``validate``, which is true if the arguments are accepted.
+
+    Attributes
+    ----------
+    reason : str
+        The message that the constructor would raise, or empty.
+    """
 
     reason: str = ""
 
@@ -28,7 +35,7 @@ class Runnable(Protocol):
     def kernel(self) -> str: ...
     @property
     def outputs(self) -> tuple[TensorInfo, ...]: ...
-    def run(self, arrays: tuple[ArrayLike, ...], out: Any) -> Any: ...
+    def run(self, arrays: tuple[Any, ...], out: Any) -> Any: ...
 
 
 def as_info(name: str, info: object) -> TensorInfo:
@@ -53,9 +60,12 @@ class Operator:
     def _new_job(self, options: Options, infos: tuple[Any, ...], device: DeviceLike) -> Runnable:
         return Job(options, tuple(map(as_info, options.names, infos)), device)
 
-    def __call__(self, *arrays: ArrayLike, out: ArrayLike | None = None) -> Array:
+    def __call__(
+        self, *arrays: Array | HostArray | Sequence[Array | HostArray], out: Array | HostArray | None = None
+    ) -> Array:
         """Run on arrays of the configured shapes and dtypes, into `out` if it is given."""
-        return self._job.run(arrays, out)
+        result: Array = self._job.run(arrays, out)
+        return result
 
     @classmethod
     def validate(cls, *arguments: Any, **options: Any) -> Status:

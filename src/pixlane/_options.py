@@ -48,7 +48,7 @@ def whole(name: str, value: Any, least: int = 1, most: int = LONGEST_SIDE) -> in
         value = int(value)
     if not least <= value <= most:
         raise ValueError(refusal(name, f"from {least} to {most}", value))
-    return value
+    return int(value)
 
 
 def real(name: str, value: Any) -> float:

@@ -56,7 +56,17 @@ def _rounded_quotient(dividend: int, divisor: int) -> int:
 
 @dataclass(frozen=True)
 class Placement:
-    """How input coordinates map to the output of `preprocess`: ``output = input * scale + offset``."""
+    """How input coordinates map to the output of `preprocess`: ``output = input * scale + offset``.
+
+    Attributes
+    ----------
+    scale_x, scale_y : float
+        As realised, after the resized image's sides were rounded.
+    offset_x, offset_y : float
+        In output pixels, and negative where the image was cut.
+    input_size : (int, int) or None
+        The height and width that `to_input` clips to.
+    """
 
     scale_x: float
     scale_y: float
@@ -83,7 +93,19 @@ class Placement:
 
 
 def placement(input_size: Size, size: Size, fit: Fit, crop_fraction: float = 1) -> Placement:
-    """Say where `preprocess` puts an image of ``(height, width)`` `input_size`."""
+    """Say where `preprocess` puts an image.
+
+    Parameters
+    ----------
+    input_size : (int, int)
+        The image's height and width.
+    size, fit, crop_fraction
+        Those that `preprocess` was given.
+
+    Returns
+    -------
+    Placement
+    """
     height, width = size_pair("input_size", input_size)
     resized, (top, left) = Frame(size, fit, crop_fraction).place((height, width))
     return Placement(resized[1] / width, resized[0] / height, left, top, (height, width))

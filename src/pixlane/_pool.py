@@ -1,11 +1,11 @@
 """max_pool, max_unpool and their classes."""
 
 import functools
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypedDict, Unpack, overload
 
 import numpy as np
 
-from ._arrays import Array, ArrayLike
 from ._devices import DeviceLike
 from ._dtypes import ARITHMETIC, INTEGER, MOVABLE, DType, require
 from ._job import Options, cache
@@ -13,6 +13,7 @@ from ._operator import Operator
 from ._options import Size, Wholes, choice, flag, size_pair
 from ._plans import Numbering, PoolPlan, UnpoolPlan
 from ._tensor import Images, Layout, Quant, TensorInfo, trusted_info
+from ._typing import Array, HostArray, Indexed
 from ._windows import INDEXINGS, Indexing, Padding, numbering, slides, stray_index
 
 _INDEX_DTYPES: dict[str, DType] = {"acl": np.dtype("u4"), "torch": np.dtype("i8"), "onnx": np.dtype("i8")}
@@ -71,8 +72,44 @@ class UnpoolOptions(Options):
         )
 
 
+class _PoolKeywords(TypedDict, total=False):
+    stride: Wholes | None
+    padding: Padding
+    ceil_mode: bool
+    layout: Layout | None
+    indexing: Indexing
+    device: DeviceLike | None
+
+
+@overload
+def max_pool(  # type: ignore[overload-overlap]
+    x: Array | HostArray,
+    window: Wholes,
+    *,
+    return_indices: Literal[False] = False,
+    out: Array | HostArray | None = None,
+    **options: Unpack[_PoolKeywords],
+) -> Array: ...
+@overload
+def max_pool(  # type: ignore[overload-overlap]
+    x: Array | HostArray,
+    window: Wholes,
+    *,
+    return_indices: Literal[True],
+    out: Sequence[Array | HostArray] | None = None,
+    **options: Unpack[_PoolKeywords],
+) -> tuple[Array, Array]: ...
+@overload
 def max_pool(
-    x: ArrayLike,
+    x: Array | HostArray,
+    window: Wholes,
+    *,
+    return_indices: bool,
+    out: Array | HostArray | Sequence[Array | HostArray] | None = None,
+    **options: Unpack[_PoolKeywords],
+) -> Array | tuple[Array, Array]: ...
+def max_pool(
+    x: Array | HostArray,
     window: Wholes,
     *,
     stride: Wholes | None = None,
@@ -81,10 +118,44 @@ def max_pool(
     layout: Layout | None = None,
     return_indices: bool = False,
     indexing: Indexing = "acl",
-    out: ArrayLike | None = None,
+    out: Any = None,
     device: DeviceLike | None = None,
-) -> Array:
-    """Take the largest value of each window, and perhaps its index."""
+) -> Any:
+    """Take the largest value of each window, and perhaps its index.
+
+    Of equal values the first wins, NaN beats numbers, and padding never wins.
+
+    Parameters
+    ----------
+    x : array
+        uint8, int8, uint16, int16, int32, float16, float32 or float64.
+    window : int or (int, int)
+        The window's height and width.
+    stride : int or (int, int), optional
+        The steps between windows. The default is `window`.
+    padding : int, (vertical, horizontal) or ((top, bottom), (left, right))
+        Each must be smaller than the window.
+    ceil_mode : bool
+        Keep a last, partial window if it starts inside the input.
+    layout : {"HW", "HWC", "CHW", "NHWC", "NCHW"}, optional
+        The meaning of the axes. It may be left out for HW only.
+    return_indices : bool
+        Also return where each value was found. `out` is then a pair.
+    indexing : {"acl", "torch", "onnx"}
+        An acl index is a uint32 offset within the batch item, in `layout`, as TensorFlow's is too. A torch
+        index is an int64 offset within the plane, and an onnx index one within the whole tensor, as NCHW.
+    out : array, optional
+        Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
+    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+        Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
+
+    Returns
+    -------
+    values : array
+        With the dtype and layout of `x`.
+    indices : array
+        Only with `return_indices`. It has the shape of `values`.
+    """
     arguments = (
         PoolOptions,
         layout,
@@ -101,8 +172,8 @@ def max_pool(
 
 
 def max_unpool(
-    values: ArrayLike,
-    indices: ArrayLike,
+    values: Array | HostArray,
+    indices: Array | HostArray,
     window: Wholes,
     *,
     stride: Wholes | None = None,
@@ -112,16 +183,63 @@ def max_unpool(
     indexing: Indexing = "acl",
     quant: Quant | None = None,
     check: bool = True,
-    out: ArrayLike | None = None,
+    out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """Put each value back where its index says, and zero everywhere else."""
+    """Put each value back where its index says, and zero everywhere else.
+
+    Of repeated indices the last wins.
+
+    Parameters
+    ----------
+    values : array
+        Of any numeric type of up to 8 bytes, or bool.
+    indices : array
+        Integers, with the shape of `values`.
+    window, stride, padding
+        Those that `max_pool` was given.
+    size : (int, int), optional
+        The height and width before pooling. The default, ``(n - 1) * stride + window`` less the padding,
+        lacks any row or column that pooling dropped.
+    layout : {"HW", "HWC", "CHW", "NHWC", "NCHW"}, optional
+        The meaning of the axes. It may be left out for HW only.
+    indexing : {"acl", "torch", "onnx"}
+        The one that `max_pool` was given.
+    quant : Quant, optional
+        The gaps are filled with its zero point.
+    check : bool
+        If false, a value with a stray index is dropped, and a call on a GPU need not wait.
+    out : array, optional
+        Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
+    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+        Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
+
+    Returns
+    -------
+    array
+        With the dtype and layout of `values`.
+
+    Raises
+    ------
+    IndexError
+        If an index lies outside its own window, channel or batch item. `out` may then be partly written.
+    """
     arguments = (UnpoolOptions, layout, quant, device, window, stride, padding, size, indexing, check)
     return cache.call(arguments, (values, indices), out)
 
 
 class MaxUnpool(Operator):
-    """`max_unpool`, configured for the tensors that `values` and `indices` describe."""
+    """`max_unpool`, configured once and run many times. `MaxPool.inverse` makes one.
+
+    Parameters
+    ----------
+    values, indices : TensorInfo
+        Describe the arrays that each call takes.
+
+    Notes
+    -----
+    The other parameters are those of `max_unpool`, less layout, quant and out.
+    """
 
     _family = "unpool"
 
@@ -144,8 +262,18 @@ class MaxUnpool(Operator):
         )  # fmt: skip
 
 
-class MaxPool(Operator):
-    """`max_pool`, configured for the tensor that `x` describes."""
+class MaxPool(Operator, Generic[Indexed]):
+    """`max_pool`, configured once and run many times.
+
+    Parameters
+    ----------
+    x : TensorInfo
+        Describes the array that each call takes.
+
+    Notes
+    -----
+    The other parameters are those of `max_pool`, less layout and out.
+    """
 
     _family = "pool"
 
@@ -157,7 +285,7 @@ class MaxPool(Operator):
         stride: Wholes | None = None,
         padding: Padding = 0,
         ceil_mode: bool = False,
-        return_indices: bool = False,
+        return_indices: Indexed | Literal[False] = False,
         indexing: Indexing = "acl",
         device: DeviceLike | None = None,
     ) -> None:
@@ -165,6 +293,20 @@ class MaxPool(Operator):
             PoolOptions, (x,), device, window=window, stride=stride, padding=padding, ceil_mode=ceil_mode,
             return_indices=return_indices, indexing=indexing,
         )  # fmt: skip
+
+    if TYPE_CHECKING:
+
+        @overload  # type: ignore[override]
+        def __call__(  # type: ignore[overload-overlap]
+            self: "MaxPool[Literal[False]]", x: Array | HostArray, /, *, out: Any = None
+        ) -> Array: ...
+        @overload
+        def __call__(  # type: ignore[overload-overlap]
+            self: "MaxPool[Literal[True]]", x: Array | HostArray, /, *, out: Any = None
+        ) -> tuple[Array, Array]: ...
+        @overload
+        def __call__(self, x: Array | HostArray, /, *, out: Any = None) -> Array | tuple[Array, Array]: ...
+        def __call__(self, x: Any, /, *, out: Any = None) -> Any: ...
 
     @property
     def indices_info(self) -> TensorInfo:

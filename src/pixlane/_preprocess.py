@@ -1,11 +1,10 @@
 """preprocess and Preprocess."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, TypeGuard, get_args
 
 from numpy.typing import DTypeLike
 
-from ._arrays import Array, ArrayLike
 from ._batch import Batch
 from ._devices import DeviceLike
 from ._dtypes import ARITHMETIC, require
@@ -19,6 +18,7 @@ from ._placement import Fit, Frame
 from ._plans import ResamplePlan
 from ._resampling import COPY, ResamplingOptions, new_tables
 from ._tensor import Images, Layout, Quant, TensorInfo, result_info
+from ._typing import Array, HostArray
 
 BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
 BATCH_LAYOUTS: tuple[BatchLayout, ...] = get_args(BatchLayout)
@@ -76,13 +76,20 @@ class PreprocessOptions(ResamplingOptions):
         )
 
 
-def _is_list_of_images(images: object) -> bool:
+def _is_list_of_images(images: object) -> TypeGuard[Sequence[Any]]:
     """As opposed to one array, which may be written as nested lists."""
     return isinstance(images, list | tuple) and not (images and isinstance(images[0], list | tuple))
 
 
+def _run_list(arguments: tuple[Any, ...], images: Sequence[Any], out: Array | HostArray | None) -> Array:
+    recipe = cache.recipe(arguments)
+    arrays = tuple(recipe.options.admit(f"images[{at}]", image) for at, image in enumerate(images))
+    batch: Array = Batch([cache.job(recipe, (array,)) for array in arrays]).run_checked(arrays, out)
+    return batch
+
+
 def preprocess(
-    images: ArrayLike | Sequence[ArrayLike],
+    images: Array | HostArray | Sequence[Array | HostArray],
     size: Size,
     *,
     mean: Reals = 0,
@@ -99,23 +106,73 @@ def preprocess(
     dtype: DTypeLike | None = None,
     out_layout: BatchLayout = "NCHW",
     out_quant: Quant | None = None,
-    out: ArrayLike | None = None,
+    out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """Turn images into a model's input in one pass: ``(resized * scale - mean) / std``."""
+    """Turn images into a model's input in one pass: ``(resized * scale - mean) / std``.
+
+    Parameters
+    ----------
+    images : array or list of arrays
+        One image, a batch, or a list of images whose sizes may differ.
+    size : (int, int)
+        The result's height and width.
+    mean, std : float or sequence of float
+        One number, or one for each channel in the result's order.
+    scale : float, optional
+        The default is 1/255 for uint8. It must be given for other dtypes, and if `mean` or `std` exceeds 1.
+    fit : {"stretch", "letterbox", "crop"}
+        Stretch ignores the aspect ratio. Letterbox fits the whole image in, centred, and pads the rest.
+        Crop covers the result and cuts out the middle, as torchvision and timm do.
+    crop_fraction : float
+        With crop, the image is resized to cover ``floor(size / crop_fraction)``.
+    pad_value : float or sequence of float
+        The colour of a letterbox's padding, in the input's units and the result's channel order.
+    swap_rb : bool
+        Exchange the first and the third channel.
+    interpolation, antialias, like, layout
+        As for `resize`, but crop antialiases by default if the filter and the preset can.
+    dtype : dtype, optional
+        float32, the default, or float16. With `out_quant` it must be named: uint8, int8 or int16.
+    out_layout : {"NCHW", "NHWC"}
+        The result's layout.
+    out_quant : Quant, optional
+        The quantization of the result.
+    out : array, optional
+        Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
+    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+        Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
+
+    Returns
+    -------
+    array
+        Always of four axes.
+
+    See Also
+    --------
+    placement : Maps boxes in the result back to the image.
+    """
     arguments = (
         PreprocessOptions, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value,
         swap_rb, interpolation, antialias, like, dtype, out_layout, out_quant,
     )  # fmt: skip
-    if not _is_list_of_images(images):
-        return cache.call(arguments, (images,), out)
-    recipe = cache.recipe(arguments)
-    arrays = tuple(recipe.options.admit(f"images[{at}]", image) for at, image in enumerate(images))
-    return Batch([cache.job(recipe, (array,)) for array in arrays]).run_checked(arrays, out)
+    if _is_list_of_images(images):
+        return _run_list(arguments, images, out)
+    return cache.call(arguments, (images,), out)
 
 
 class Preprocess(Operator):
-    """`preprocess`, configured for the tensor, or the list of tensors, that `images` describes."""
+    """`preprocess`, configured once and run many times.
+
+    Parameters
+    ----------
+    images : TensorInfo or list of TensorInfo
+        Describe the arrays that each call takes.
+
+    Notes
+    -----
+    The other parameters are those of `preprocess`, less layout and out.
+    """
 
     _family = "resample"
 

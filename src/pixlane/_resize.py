@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, ArrayLike
 from ._devices import DeviceLike
 from ._extents import Factor, extent
 from ._filter import Border, Interpolation, Like, Sampling, checked_request
@@ -15,6 +14,7 @@ from ._plans import ResamplePlan, Store
 from ._presets import is_pillow
 from ._resampling import COPY, ResamplingOptions, new_tables, scaled_extent
 from ._tensor import Images, Layout, Quant, TensorInfo, as_quant, check_quant
+from ._typing import Array, HostArray
 
 # Adding and removing these rounds a float32 to 2^-8 of a level for bytes, and 2^-3 for int16.
 _SNAPS = {1: 1.5 * 2**15, 2: 1.5 * 2**20}
@@ -92,7 +92,7 @@ def _requantizing(images: Images, out_quant: Quant) -> Store | None:
 
 
 def resize(
-    x: ArrayLike,
+    x: Array | HostArray,
     size: Size | None = None,
     *,
     factor: Reals | None = None,
@@ -107,10 +107,53 @@ def resize(
     like: Like | None = None,
     quant: Quant | None = None,
     out_quant: Quant | None = None,
-    out: ArrayLike | None = None,
+    out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """Resize an image or a batch of images."""
+    """Resize an image or a batch of images.
+
+    Parameters
+    ----------
+    x : array
+        uint8, int8, uint16, int16, int32, float16, float32 or float64. Nearest takes every numeric type of
+        up to 8 bytes, and bool.
+    size : (int, int), optional
+        The new height and width. Give either this or `factor`.
+    factor : float or (float, float), optional
+        A side of ``n`` becomes ``floor(n * factor)``, sampled at steps of ``1 / factor``. A product that is
+        whole but for float rounding counts as whole.
+    interpolation : {"bilinear", "nearest", "area", "bicubic", "lanczos"}
+        Area is the mean weighted by overlap, and acts as nearest if neither axis shrinks. Lanczos has
+        three lobes.
+    layout : {"HW", "HWC", "CHW", "NHWC", "NCHW"}, optional
+        The meaning of the axes. It may be left out for HW, and for HWC of at most four channels.
+    sampling : {"center", "top_left"}, optional
+        Which point of a pixel has its value. The default is center.
+    align_corners : bool
+        Make the first and last pixels of both images coincide. It implies top_left.
+    border : {"replicate", "constant", "exclude", "undefined"}, optional
+        What lies outside the image. Exclude drops such taps and rescales the rest; undefined acts as
+        replicate. The default is replicate, or exclude with `antialias`.
+    border_value : float
+        The value of a constant border, in stored units.
+    antialias : bool, optional
+        When shrinking, widen a bilinear, bicubic or lanczos filter by the ratio. Off by default.
+    cubic_a : float, optional
+        The bicubic coefficient, from -1 to 0. The default is -0.75, or -0.5 with `antialias`.
+    like : {"opencv", "pillow", "pillow13", "pillow12", "torch"}, optional
+        Reproduce that library's coordinates, filter and rounding. Options that conflict with it are refused.
+    quant, out_quant : Quant, optional
+        The quantization of `x`, and of the result if that differs.
+    out : array, optional
+        Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
+    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+        Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
+
+    Returns
+    -------
+    array
+        With the dtype and layout of `x`.
+    """
     arguments = (
         ResizeOptions, layout, quant, device, size, factor, interpolation, sampling, align_corners, border,
         border_value, antialias, cubic_a, like, out_quant,
@@ -119,7 +162,17 @@ def resize(
 
 
 class Resize(Operator):
-    """`resize`, configured for the tensor that `x` describes."""
+    """`resize`, configured once and run many times.
+
+    Parameters
+    ----------
+    x : TensorInfo
+        Describes the array that each call takes.
+
+    Notes
+    -----
+    The other parameters are those of `resize`, less layout, quant and out.
+    """
 
     _family = "resample"
 

@@ -92,7 +92,7 @@ class TensorInfo:
 
     @classmethod
     def of(cls, array: ArrayLike, layout: Layout | None = None, quant: Quant | None = None) -> "TensorInfo":
-        """Describe an array."""
+        """Describe an array, with the layout and quantization that it cannot tell itself."""
         viewed = as_array("array", array)
         return cls(viewed.shape, viewed.dtype, layout, quant)
 

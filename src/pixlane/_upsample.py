@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ._arrays import Array, ArrayLike
 from ._devices import DeviceLike
 from ._dtypes import MOVABLE, require
 from ._extents import extent
@@ -12,6 +11,7 @@ from ._options import LONGEST_SIDE, Wholes, pair, refusal, whole
 from ._plans import ResamplePlan
 from ._resampling import COPY, new_tables
 from ._tensor import Images, Layout, TensorInfo
+from ._typing import Array, HostArray
 
 
 class UpsampleOptions(Options):
@@ -35,19 +35,48 @@ class UpsampleOptions(Options):
 
 
 def upsample(
-    x: ArrayLike,
+    x: Array | HostArray,
     factor: Wholes = 2,
     *,
     layout: Layout | None = None,
-    out: ArrayLike | None = None,
+    out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """Repeat each pixel a whole number of times along the height and the width."""
+    """Repeat each pixel a whole number of times along the height and the width.
+
+    Parameters
+    ----------
+    x : array
+        Of any numeric type of up to 8 bytes, or bool.
+    factor : int or (int, int)
+        The repeats down and across.
+    layout : {"HW", "HWC", "CHW", "NHWC", "NCHW"}, optional
+        The meaning of the axes. It may be left out for HW only.
+    out : array, optional
+        Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
+    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+        Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
+
+    Returns
+    -------
+    array
+        With the dtype and layout of `x`.
+    """
     return cache.call((UpsampleOptions, layout, None, device, factor), (x,), out)
 
 
 class Upsample(Operator):
-    """`upsample`, configured for the tensor that `x` describes."""
+    """`upsample`, configured once and run many times.
+
+    Parameters
+    ----------
+    x : TensorInfo
+        Describes the array that each call takes.
+
+    Notes
+    -----
+    The other parameters are those of `upsample`, less layout and out.
+    """
 
     _family = "upsample"
 

@@ -1,0 +1,27 @@
+"""The types of arrays in public signatures."""
+
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
+
+from numpy.typing import ArrayLike, NDArray
+
+
+class HasArrayInterface(Protocol):
+    """Such as a Pillow image."""
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]: ...
+
+
+HostArray: TypeAlias = ArrayLike | HasArrayInterface
+
+if TYPE_CHECKING:
+    import typing_extensions
+    from pyopencl.array import Array as DeviceArray
+
+    # An argument of type `Array | HostArray` makes the result a device array if it is one, and else NumPy's.
+    Array = typing_extensions.TypeVar("Array", NDArray[Any], DeviceArray, default=NDArray[Any])
+    Indexed = typing_extensions.TypeVar(
+        "Indexed", Literal[False], Literal[True], bool, default=Literal[False]
+    )
+else:
+    Array, Indexed = TypeVar("Array"), TypeVar("Indexed")
