@@ -45,7 +45,10 @@ def as_info(name: str, info: object) -> TensorInfo:
 
 
 class Operator:
-    """An operation configured for tensors of one shape and dtype. It is immutable and may be shared."""
+    """An operator checks its arguments and builds its tables once, for tensors of one shape and dtype.
+
+    It is immutable, can be pickled, and may be called from many threads at once.
+    """
 
     _family: ClassVar[str]
     _job: Runnable
