@@ -26,7 +26,12 @@ cdef object frozen(value, int depth):
             return object()
         return (kind, value.dtype, value.shape, value.tobytes())
     # What can change without its hash changing, such as a torch tensor, must never be found again.
-    return (kind, value) if kind.__hash__ is not None and not hasattr(kind, "__array__") else object()
+    if hasattr(kind, "__array__") or hasattr(kind, "__index__"):
+        return object()
+    try:
+        return kind, hash(value), value
+    except Exception:
+        return object()  # the checks will refuse it by name
 
 
 @cython.final
@@ -48,12 +53,13 @@ cdef class Cache:
 
     cpdef object recipe(self, tuple arguments):
         key = frozen(arguments, 0)
-        recipe = self.recipes.get(key)
+        cdef dict recipes = self.recipes  # so that a recipe begun before a `clear` goes with it
+        recipe = recipes.get(key)
         if recipe is None:
             recipe = self.make_recipe(*arguments)
-            if len(self.recipes) >= self.entries:
-                self.recipes = {}
-            self.recipes[key] = recipe
+            if len(recipes) >= self.entries:
+                recipes.clear()
+            recipes[key] = recipe
         return recipe
 
     cpdef FastPath job(self, recipe, tuple arrays):
@@ -68,9 +74,9 @@ cdef class Cache:
         return job
 
     cdef int keep(self, key, job, Py_ssize_t nbytes) except -1:
+        entry, dropped = (key, nbytes), []  # made first, since a garbage collection may let other threads in
         if nbytes > self.nbytes or key in self.jobs:
             return 0
-        entry, dropped = (key, nbytes), []
         self.jobs[key] = job
         self.order.append(entry)
         self.held += nbytes

@@ -13,8 +13,9 @@ MARKERS = {
     "cpu_only": "tests the CPU back end itself; deselected when --device names another",
     "subprocess": "starts another Python, which an emulator cannot",
     "peers": "needs a library other than NumPy",
+    "long": "takes much time or memory; deselected unless --effort is long",
 }
-EXAMPLES = {"full": 60, "small": 6}
+EXAMPLES = {"long": 300, "full": 60, "small": 6}
 
 
 def pytest_addoption(parser):
@@ -59,14 +60,15 @@ def pytest_report_header(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    if not on_cpu(config):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("cpu_only")])
-        items[:] = [item for item in items if not item.get_closest_marker("cpu_only")]
+    for marker, is_wanted in [("cpu_only", on_cpu(config)), ("long", effort(config) == "long")]:
+        if not is_wanted:
+            config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
+            items[:] = [item for item in items if not item.get_closest_marker(marker)]
 
 
 @pytest.fixture(scope="session")
 def thorough(pytestconfig):
-    return effort(pytestconfig) == "full"
+    return effort(pytestconfig) != "small"
 
 
 @pytest.fixture(scope="session")

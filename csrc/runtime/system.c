@@ -71,12 +71,13 @@ void px_after_fork(void (*reset)(void)) { (void)reset; }
 #else
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 
 void *px_allocate(size_t count, size_t item_bytes) {
     void *memory;
-    return too_large(count, item_bytes) || posix_memalign(&memory, PX_CACHE_LINE, count * item_bytes)
-               ? NULL
-               : memory;
+    if (too_large(count, item_bytes)) return NULL;
+    const size_t bytes = count * item_bytes; /* for none, a C library may answer NULL */
+    return posix_memalign(&memory, PX_CACHE_LINE, bytes ? bytes : 1) ? NULL : memory;
 }
 void px_free(void *memory) { free(memory); }
 
@@ -100,7 +101,14 @@ static void *enter_thread(void *unused) {
 bool px_start_thread(void (*run)(void)) {
     pthread_t thread;
     if (!thread_body) thread_body = run;
-    return !pthread_create(&thread, NULL, enter_thread, NULL) && !pthread_detach(thread);
+    /* The process's signals are for its own threads. Only a fault of the worker's is the worker's to take. */
+    sigset_t blocked, before;
+    sigfillset(&blocked), sigdelset(&blocked, SIGSEGV), sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    const bool started = !pthread_create(&thread, NULL, enter_thread, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) pthread_detach(thread);
+    return started;
 }
 
 void px_yield(void) { sched_yield(); }

@@ -2,10 +2,18 @@
  * took a seat, so a slow or missing worker costs nothing. A caller that finds the pool in use works alone. */
 #include "runtime.h"
 
+#ifdef PX_STRESS
+/* For the sanitizers: small jobs are shared too, and scratch memory is never larger than what was asked for.
+ */
+#define WORK_PER_THREAD 64.0
+#define LARGEST_KEPT_SCRATCH 0
+#else
 /* Below this much work, a thread costs more to wake than it saves. */
 #define WORK_PER_THREAD 524288.0
+#define LARGEST_KEPT_SCRATCH (32 << 20)
+#endif
 #define SPIN_SECONDS 50e-6
-enum { TASKS_PER_THREAD = 4, SEAT = 1 << 16, LARGEST_KEPT_SCRATCH = 32 << 20 };
+enum { TASKS_PER_THREAD = 4, SEAT = 1 << 16 };
 
 typedef struct {
     px_task *task;
@@ -94,7 +102,7 @@ static size_t *take_scratch(size_t threads, size_t stride) {
 }
 
 static void return_scratch(size_t *block) {
-    if (*block > LARGEST_KEPT_SCRATCH || !px_atomic_replace(&kept_scratch, 0, (int64_t)(intptr_t)block))
+    if (*block >= LARGEST_KEPT_SCRATCH || !px_atomic_replace(&kept_scratch, 0, (int64_t)(intptr_t)block))
         px_free(block);
 }
 
@@ -103,6 +111,10 @@ px_status px_parallel(px_task *task, void *context, double work, size_t scratch_
     size_t threads = (size_t)PX_MIN(wanted, limit), stride = px_round_up(scratch_bytes, PX_CACHE_LINE);
     if (threads < 2 || !px_atomic_replace(&in_use, 0, 1)) threads = 1;
     size_t *block = take_scratch(threads, stride);
+    if (!block && threads > 1) {
+        px_atomic_swap(&in_use, 0);
+        block = take_scratch(threads = 1, stride);
+    }
     if (block) {
         job job = {task,
                    context,

@@ -37,6 +37,7 @@ class ComplexOptions(Options):
         )
 
 
+@np.errstate(over="ignore")
 def _with_scalar(names: str, x: Any, scalar: Any) -> tuple[Any, Any]:
     array = as_array(names[0], x)
     dtype = require(f"the dtype of {names[0]}", array.dtype.newbyteorder("="), COMPLEX)

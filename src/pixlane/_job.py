@@ -112,10 +112,12 @@ class Recipe:
         return tuple(map(self.options.admit, self.options.names, arrays))
 
     def job(self, arrays: tuple[Array, ...]) -> Job:
-        return Job(self.options, tuple(map(self.describe, arrays, self.quants)), self.device)
+        return Job(
+            self.options, tuple(map(self.describe, self.options.names, arrays, self.quants)), self.device
+        )
 
-    def describe(self, array: Array, quant: Quant | None) -> TensorInfo:
-        return checked_info(array.shape, array.dtype, self.layout, quant)
+    def describe(self, name: str, array: Array, quant: Quant | None) -> TensorInfo:
+        return checked_info(array.shape, array.dtype, self.layout, quant, name)
 
 
 cache = _native.Cache(Recipe, CACHED_JOBS, CACHED_BYTES)

@@ -10,7 +10,8 @@ from ._dtypes import ARITHMETIC, FLOAT32, FLOAT64, INT32, LARGEST_FLOAT32, UINT8
 from ._options import real, refusal
 from ._tensor import Quant, TensorInfo, result_info
 
-SCALARS = (int, float, complex, np.number, np.bool_)
+# Not np.integer, which takes in timedelta64.
+SCALARS = (int, float, complex, np.inexact, np.bool_, *(np.dtype(code).type for code in "bBhHiIlLqQ"))
 OPERANDS = family("bool") | ARITHMETIC
 NEED_FLOAT64 = (FLOAT64, INT32)
 

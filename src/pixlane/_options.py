@@ -2,7 +2,9 @@
 
 import math
 import numbers
+import operator
 import reprlib
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex, TypeAlias, TypeVar
 
@@ -18,8 +20,21 @@ Reals: TypeAlias = float | np.number[Any] | Sequence[float] | NDArray[np.number[
 LONGEST_SIDE = 2**24
 
 
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel, self.maxother = 3, 80
+
+    def repr_int(self, x: int, level: int) -> str:
+        # Python refuses to print an integer of thousands of digits.
+        return repr(x) if x.bit_length() <= 128 else f"an integer of {x.bit_length()} bits"
+
+
+brief = _Brief().repr
+
+
 def refusal(name: str, allowed: str, value: object) -> str:
-    return f"{name} must be {allowed}, got {reprlib.repr(value)}"
+    return f"{name} must be {allowed}, got {brief(value)}"
 
 
 def choice(name: str, value: object, allowed: Sequence[T]) -> T:
@@ -29,34 +44,45 @@ def choice(name: str, value: object, allowed: Sequence[T]) -> T:
     raise error(refusal(name, "one of " + ", ".join(map(repr, allowed)), value))
 
 
+def _is_index(value: object) -> bool:
+    return hasattr(type(value), "__index__") and not hasattr(type(value), "__len__")
+
+
 def flag(name: str, value: object) -> bool:
-    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
+    if not (isinstance(value, np.bool_) or _is_index(value)) or value not in (0, 1):
         raise TypeError(refusal(name, "True or False", value))
     return bool(value)
 
 
 def unboxed(value: Any) -> Any:
-    """A tensor or a 0-d array as the NumPy array or scalar that it holds."""
-    return np.asarray(value)[()] if hasattr(value, "__array__") else value
+    """A tensor or a 0-d array as the NumPy array or scalar that it holds, or None if that cannot be had."""
+    if not hasattr(type(value), "__array__"):
+        return value
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError):
+        return None
+    is_masked = "numpy.ma" in sys.modules and np.ma.is_masked(value)
+    return array[()] if array.dtype.kind in "biuf" and not is_masked else None
 
 
 def whole(name: str, value: Any, least: int = 1, most: int = LONGEST_SIDE) -> int:
     if type(value) is not int:
-        value = unboxed(value)
-        if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        number = unboxed(value)
+        if isinstance(number, bool | np.bool_) or not _is_index(number):
             raise TypeError(refusal(name, "a whole number", value))
-        value = int(value)
+        value = operator.index(number)
     if not least <= value <= most:
         raise ValueError(refusal(name, f"from {least} to {most}", value))
     return int(value)
 
 
 def real(name: str, value: Any) -> float:
-    value = unboxed(value)
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+    number = unboxed(value)
+    if isinstance(number, bool) or not isinstance(number, numbers.Real):
         raise TypeError(refusal(name, "a number", value))
     try:
-        return float(value)
+        return float(number)
     except OverflowError:
         raise ValueError(refusal(name, "within the range of float64", value)) from None
 
@@ -69,7 +95,7 @@ def finite(name: str, value: object) -> float:
 
 
 def is_sequence(value: object) -> bool:
-    return isinstance(value, tuple | list) or getattr(value, "ndim", 0) > 0
+    return isinstance(value, tuple | list) or isinstance(unboxed(value), np.ndarray)
 
 
 def pair(name: str, value: Any, check: Callable[[str, Any], T]) -> tuple[T, T]:
@@ -78,7 +104,8 @@ def pair(name: str, value: Any, check: Callable[[str, Any], T]) -> tuple[T, T]:
         return (check(name, value),) * 2
     if len(value) != 2:
         raise ValueError(refusal(name, "one number or a (height, width) pair", value))
-    return check(name, value[0]), check(name, value[1])
+    height, width = value
+    return check(name, height), check(name, width)
 
 
 def size_pair(name: str, value: Any) -> tuple[int, int]:
@@ -86,4 +113,5 @@ def size_pair(name: str, value: Any) -> tuple[int, int]:
         raise TypeError(refusal(name, "a (height, width) pair", value))
     if len(value) != 2:
         raise ValueError(refusal(name, "a (height, width) pair", value))
-    return whole(name, value[0]), whole(name, value[1])
+    height, width = value
+    return whole(name, height), whole(name, width)

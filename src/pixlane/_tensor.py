@@ -53,7 +53,7 @@ def as_quant(name: str, value: object) -> Quant | None:
 
 def check_quant(name: str, quant: Quant, dtype: DType) -> None:
     limits = np.iinfo(require("the dtype", dtype, QUANTIZED, f" with {name}"))
-    whole(f"the zero_point of {name} for {dtype}", quant.zero_point, limits.min, limits.max)
+    whole(f"the zero_point in {name} for {dtype}", quant.zero_point, limits.min, limits.max)
 
 
 def as_layout(value: object) -> Layout | None:
@@ -108,15 +108,15 @@ def trusted_info(shape: tuple[int, ...], dtype: DType, layout: Any, quant: Quant
 
 
 def checked_info(
-    shape: tuple[int, ...], dtype: DType, layout: Layout | None, quant: Quant | None
+    shape: tuple[int, ...], dtype: DType, layout: Layout | None, quant: Quant | None, name: str = "a tensor"
 ) -> TensorInfo:
     """Checks that parts which are each valid fit together."""
     if layout is not None and len(layout) != len(shape):
-        raise ValueError(f"layout {layout} needs {len(layout)} axes, got shape {shape}")
+        raise ValueError(f"layout {layout} needs {len(layout)} axes, got {name} of shape {shape}")
     if not dtype.isnative:
         dtype = dtype.newbyteorder("=")
     if quant is not None:
-        check_quant("quant", quant, dtype)
+        check_quant(f"the quant of {name}", quant, dtype)
     return trusted_info(shape, dtype, layout, quant)
 
 
