@@ -14,6 +14,15 @@ from math import prod
 
 import numpy as np
 
+
+cdef extern from *:
+    """
+    #ifdef __GNUC__ /* Cython writes helpers that nothing calls */
+    #pragma GCC diagnostic ignored "-Wunused-function"
+    #pragma GCC diagnostic ignored "-Wunused-parameter"
+    #endif
+    """
+
 cdef object ndarray = np.ndarray
 cdef object empty = np.empty
 
