@@ -62,9 +62,8 @@ static px_position opencv_position(const px_resample_spec *spec, const px_extent
 /* On x86-64 OpenCV hands these jobs to Intel's IPP, whose positions are exact. */
 static bool opencv_delegates(const px_resample_spec *spec) {
     const int32_t shorter = PX_MIN(spec->y.input, spec->x.input);
-    return spec->interpolation == PX_BILINEAR
-               ? shorter >= 2
-               : spec->interpolation == PX_BICUBIC && shorter >= 4 && spec->type != PX_F64;
+    if (spec->interpolation == PX_BILINEAR) return shorter >= 2;
+    return spec->interpolation == PX_BICUBIC && spec->type != PX_F64 && shorter >= (spec->x.factor ? 2 : 4);
 }
 
 bool px_preset_position(px_position *position, const px_resample_spec *spec, const px_extent *e, int32_t o) {
@@ -72,7 +71,14 @@ bool px_preset_position(px_position *position, const px_resample_spec *spec, con
         *position = opencv_position(spec, e, o);
         return true;
     }
-    if (spec->like != PX_LIKE_TORCH || (spec->type != PX_F32 && spec->type != PX_F16)) return false;
+    if (spec->like != PX_LIKE_TORCH) return false;
+    if (spec->type != PX_F32 && spec->type != PX_F16) {
+        /* The coordinate is a float64, but its floor is taken in float32, which may round it up first. */
+        const double half = spec->sampling == PX_CORNERS ? 0 : 0.5,
+                     exact = (o + half) * torch_precise_ratio(e) - half;
+        *position = (px_position){px_floor((float)exact), 0};
+        return !spec->antialias && (double)position->pixel > exact;
+    }
     const float ratio = torch_ratio(e);
     *position = spec->antialias
                     ? split((float)((o + 0.5) * ratio) - 0.5)
