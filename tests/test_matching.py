@@ -89,9 +89,6 @@ def test_a_row_states_its_difference(library, theirs, options, dtype, stated, th
         before, after = rng.integers(2, 200, (2, 2)).tolist()
         x = peers.uniform(rng, before, dtype)
         differences.append(peers.difference(px.resize(x, after, **options), library(theirs, x, *after)))
-    if stated.endswith("% of sizes"):
-        measured = np.count_nonzero(differences)
-    else:
-        measured = max(differences)
+    measured = np.count_nonzero(differences) if stated.endswith("% of sizes") else max(differences)
     print(f"{theirs}, {dtype}: {measured:.2g}")
     assert measured <= float(stated.removesuffix("% of sizes"))

@@ -23,7 +23,7 @@ def filtered_dtypes(chosen: Filter) -> Family:
 
 
 def heeds_factor(chosen: Filter, dtype: DType, n: int, m: int) -> bool:
-    """Whether a factor sets the ratio along an axis. Most of torch's kernels skip one that keeps its length."""
+    """Whether a factor sets the ratio along an axis. torch mostly skips one that keeps its length."""
     if chosen.sampling == "corners":
         return False
     if chosen.like != "torch" or chosen.interpolation == "nearest":
