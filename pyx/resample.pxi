@@ -1,5 +1,9 @@
 # Resize, upsample and preprocess on the CPU.
 
+cdef enum:
+    MOST_REORDERED = 65536  # channels: a copy serves better than a longer table
+
+
 @cython.final
 cdef class Resampler(Runner):
     cdef Tables tables
@@ -56,7 +60,7 @@ cdef class Resampler(Runner):
 
     cdef View admitted(self, array, Packing *packing):
         cdef View view = view_of(array)
-        if self.source.is_packed(view, REVERSED):
+        if self.source.is_packed(view, REVERSED) and self.source.lengths[C] <= MOST_REORDERED:
             packing[0] = REVERSED
             return view
         packing[0] = self.source.packing_for(view)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import textwrap
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -91,5 +92,19 @@ def python():
             timeout=120,
             check=False,
         )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def evaluate(python):
+    """The words that a script prints in a new interpreter, which has `np`, `px` and the tests' modules."""
+
+    def run(script, **variables):
+        prelude = f"import sys; sys.path.append({os.path.dirname(__file__)!r})\n"
+        prelude += "import numpy as np, pixlane as px\n"
+        child = python("-c", prelude + textwrap.dedent(script), **variables)
+        assert child.returncode == 0, child.stderr
+        return child.stdout.split()
 
     return run

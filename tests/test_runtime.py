@@ -2,7 +2,6 @@
 
 import os
 import signal
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 
@@ -17,18 +16,6 @@ from reference import assert_same
 pytestmark = pytest.mark.cpu_only
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-
-
-@pytest.fixture
-def evaluate(python):
-    """What a new interpreter prints, after importing pixlane."""
-
-    def run(script, **variables):
-        child = python("-c", "import pixlane as px\n" + textwrap.dedent(script), **variables)
-        assert child.returncode == 0, child.stderr
-        return child.stdout.split()
-
-    return run
 
 
 @pytest.fixture(scope="module")

@@ -35,6 +35,7 @@ static pool_kind choose_kind(const px_pooler *p) {
                          (double)p->padded_width * (double)s->numbering.column +
                          (double)(p->depth.channels - 1) * (double)s->numbering.channel;
     if (!px_has_lanes(s->type) || (p->indexed && reach > INT32_MAX)) return SCALAR;
+    if (s->x.window > s->x.full + 64) return SCALAR; /* which spends nothing on padding */
     if (s->x.stride == 1) return FLAT;
     if (s->x.stride == 2 && s->x.window >= 2 && p->depth.channels == 1) return HALVING;
     return p->pixel_bytes >= PX_MIN(p->kernels->vector_bytes, 32) ? PIXELS : PHASES;

@@ -16,7 +16,8 @@ LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 
 MOST_AXES = 64
 MOST_BYTES = 2**63 - 1
-MOST_RESULT_BYTES = 2**46
+# More than any machine can allocate, and few enough that no size worked out in C can overflow.
+MOST_HELD_BYTES = 2**46
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def checked_info(
 
 
 def result_info(shape: tuple[int, ...], dtype: DType, layout: str | None, quant: Quant | None) -> TensorInfo:
-    if math.prod(filter(None, shape)) * dtype.itemsize >= MOST_RESULT_BYTES:
+    if math.prod(filter(None, shape)) * dtype.itemsize >= MOST_HELD_BYTES:
         raise MemoryError(f"a {dtype} result of shape {shape} is past the limit of 2**46 bytes")
     return trusted_info(shape, dtype, layout, quant)
 
@@ -147,6 +148,8 @@ class Images:
             raise ValueError(
                 f"{name} must have a height and width from 1 to {LONGEST_SIDE}, got shape {shape}"
             )
+        if (self.items or 1) * self.channels * height * width * info.dtype.itemsize >= MOST_HELD_BYTES:
+            raise MemoryError(f"{name}, of {info.dtype} and shape {shape}, is past the limit of 2**46 bytes")
 
     def resized(self, size: tuple[int, int], dtype: DType, quant: Quant | None) -> TensorInfo:
         shape, rows = self.info.shape, self.layout.find("H")
