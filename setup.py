@@ -4,6 +4,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 
+import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
@@ -43,8 +44,8 @@ setup(
             "pixlane._native",
             ["pyx/_native.pyx", *sorted(glob("csrc/*/*.c"))],
             depends=[*glob("include/**/*.h", recursive=True), *glob("csrc/*/*.h"), *glob("pyx/*.px[di]")],
-            include_dirs=["include"],
-            define_macros=[("Py_LIMITED_API", "0x030B0000")],
+            include_dirs=["include", numpy.get_include()],
+            define_macros=[("Py_LIMITED_API", "0x030B0000"), ("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
             py_limited_api=True,
         )
     ],

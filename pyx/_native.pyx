@@ -1,16 +1,18 @@
-# cython: language_level=3, binding=False, auto_pickle=False
+# cython: language_level=3, binding=False, cdivision=True, auto_pickle=False
 # cython: c_string_type=unicode
 # cython: c_string_encoding=ascii
 """The bridge to C: buffers, the GIL and errors. Arguments arrive checked, and no arithmetic happens here."""
 
 cimport c_api as c
 cimport cython
-from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+cimport numpy_api as npy
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_GetItem, PyTuple_Size
 from libc.stdint cimport int32_t
 
 from collections import deque
-from math import prod
 
 import numpy as np
 
@@ -24,10 +26,10 @@ cdef extern from *:
     """
 
 cdef object ndarray = np.ndarray
-cdef object empty = np.empty
 
 include "names.pxi"
 include "views.pxi"
+include "results.pxi"
 include "images.pxi"
 include "calls.pxi"
 include "cache.pxi"
@@ -36,6 +38,7 @@ include "resample.pxi"
 include "pool.pxi"
 include "multiply.pxi"
 
+npy._import_array()
 c.px_start()
 
 

@@ -6,6 +6,7 @@ cdef object generic = np.generic
 cdef enum:
     DEEPEST_OPTION = 3
     LARGEST_OPTION = 4096
+    SHORTCUTS = 61
 
 
 cdef object frozen(value, int depth):
@@ -15,6 +16,8 @@ cdef object frozen(value, int depth):
         return value
     if kind is bool:
         return TRUE if value is True else FALSE
+    if kind is type:
+        return value
     if kind is float:
         return (kind, value) if value != 0 else (kind, value.hex())
     if isinstance(value, (tuple, list)):
@@ -34,11 +37,43 @@ cdef object frozen(value, int depth):
         return object()  # the checks will refuse it by name
 
 
+cdef size_t shortcut_slot(tuple arguments) noexcept:
+    cdef size_t mixed = 0
+    for at in range(PyTuple_Size(arguments)):
+        mixed = mixed * 31 + <size_t>PyTuple_GetItem(arguments, at)
+    return mixed % SHORTCUTS
+
+
+cdef bint are_identical(tuple some, tuple others) except -1:
+    cdef Py_ssize_t count = PyTuple_Size(some), at = 0
+    if PyTuple_Size(others) != count:
+        return False
+    while at < count and PyTuple_GetItem(some, at) == PyTuple_GetItem(others, at):
+        at += 1
+    return at == count
+
+
+cdef bint is_immutable(value) except -1:
+    """For an option that `frozen` has a lasting key for."""
+    if isinstance(value, tuple):
+        for item in value:
+            if not is_immutable(item):
+                return False
+    return not isinstance(value, list) and type(value) is not ndarray
+
+
 @cython.final
 cdef class Cache:
-    """Keeps at most `entries` jobs and `nbytes` of their tables, dropping the oldest first."""
+    """Keeps at most `entries` jobs and `nbytes` of their tables, dropping the oldest first.
+
+    A job is kept only once it is asked for again. A loader's ever new shapes then evict nothing, and each is
+    planned in the memory that the one before has left warm.
+    """
 
     cdef object make_recipe, order
+    cdef tuple newcomer
+    cdef set met_once
+    cdef list shortcuts  # to a recipe, from the very objects that a line of code passes each time
     cdef dict recipes, jobs
     cdef Py_ssize_t entries, nbytes, held
 
@@ -47,30 +82,54 @@ cdef class Cache:
         self.clear()
 
     def clear(self):
-        dropped = self.recipes, self.jobs, self.order  # finalizers may run other threads, so they go last
+        # Finalizers may run other threads, so they go last.
+        dropped = self.recipes, self.jobs, self.order, self.newcomer, self.shortcuts
+        self.newcomer, self.met_once, self.shortcuts = (None, None), set(), [((), None)] * SHORTCUTS
         self.recipes, self.jobs, self.order, self.held = {}, {}, deque(), 0
         del dropped
 
     cpdef object recipe(self, tuple arguments):
-        key = frozen(arguments, 0)
         cdef dict recipes = self.recipes  # so that a recipe begun before a `clear` goes with it
+        cdef list shortcuts = self.shortcuts
+        cdef size_t slot = shortcut_slot(arguments)
+        known, recipe = shortcuts[slot]
+        if are_identical(arguments, <tuple>known):
+            return recipe
+        key = frozen(arguments, 0)
         recipe = recipes.get(key)
         if recipe is None:
             recipe = self.make_recipe(*arguments)
             if len(recipes) >= self.entries:
                 recipes.clear()
             recipes[key] = recipe
+        elif is_immutable(arguments):
+            shortcuts[slot] = arguments, recipe
         return recipe
 
     cpdef FastPath job(self, recipe, tuple arrays):
         first, last = arrays[0], arrays[-1]
-        cdef tuple key = (recipe, first.shape, first.dtype)
-        if len(arrays) > 1:
-            key += (last.shape, last.dtype)
+        cdef tuple key
+        if len(arrays) == 1:
+            key = recipe, first.shape, first.dtype
+        else:
+            key = recipe, first.shape, first.dtype, last.shape, last.dtype
         job = self.jobs.get(key)
-        if job is None:
+        return self.welcome(key, recipe, arrays) if job is None else job
+
+    cdef FastPath welcome(self, tuple key, recipe, tuple arrays):
+        newest_key, job = self.newcomer
+        if key != newest_key:
+            job = newest_key = None
+            self.newcomer = (None, None)
             job = recipe.job(arrays)
-            self.keep(key, job, job.host.nbytes)
+        nbytes = job.host.nbytes
+        if hash(key) in self.met_once:
+            self.keep(key, job, nbytes)
+        elif nbytes <= self.nbytes:
+            if len(self.met_once) >= self.entries:
+                self.met_once.clear()
+            self.met_once.add(hash(key))
+            self.newcomer = key, job
         return job
 
     cdef int keep(self, key, job, Py_ssize_t nbytes) except -1:

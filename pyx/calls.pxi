@@ -17,18 +17,15 @@ cdef class Runner:
         return self.run(arrays, out)
 
 
-cdef bint is_plain(array, info) except -1:
-    if type(array) is not ndarray:
-        return False
-    dtype, expected = array.dtype, info.dtype
-    return (dtype is expected or dtype == expected) and array.shape == info.shape
+cdef list moulds_of(tuple infos):
+    return [mould_of(info.shape, info.dtype) for info in infos]
 
 
-cdef bint are_plain(arrays, tuple infos) except -1:
-    if type(arrays) is not tuple or len(<tuple>arrays) != len(infos):
+cdef bint are_plain(arrays, list moulds) except -1:
+    if type(arrays) is not tuple or len(<tuple>arrays) != len(moulds):
         return False
-    for at in range(len(infos)):
-        if not is_plain((<tuple>arrays)[at], infos[at]):
+    for at in range(len(moulds)):
+        if not (<Mould>moulds[at]).fits((<tuple>arrays)[at]):
             return False
     return True
 
@@ -36,11 +33,11 @@ cdef bint are_plain(arrays, tuple infos) except -1:
 cdef class FastPath:
     """Hands plain NumPy arrays straight to `host`, and anything else to the subclass's `run_slowly`."""
 
-    cdef tuple inputs, outputs
+    cdef list inputs, outputs
     cdef readonly object host
 
     def __init__(self, tuple inputs, tuple outputs, host):
-        self.inputs, self.outputs, self.host = inputs, outputs, host
+        self.inputs, self.outputs, self.host = moulds_of(inputs), moulds_of(outputs), host
 
     def run(self, tuple arrays, out):
         return self.dispatch(arrays, out)
@@ -55,4 +52,4 @@ cdef class FastPath:
 
     @cython.final
     cdef bint is_plain_out(self, out) except -1:
-        return is_plain(out, self.outputs[0]) if len(self.outputs) == 1 else are_plain(out, self.outputs)
+        return (<Mould>self.outputs[0]).fits(out) if len(self.outputs) == 1 else are_plain(out, self.outputs)

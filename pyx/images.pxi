@@ -18,11 +18,9 @@ cdef dict LAYOUT_AXES = {
 cdef class Form:
     """A TensorInfo with a layout, in C terms."""
 
-    cdef tuple shape
-    cdef object dtype
+    cdef Mould mould
     cdef int axes[4]
     cdef Py_ssize_t lengths[4]
-    cdef Py_ssize_t nbytes
     cdef Packing packing  # of a C-contiguous array
 
     cdef bint is_empty(self) noexcept:
@@ -49,13 +47,11 @@ cdef class Form:
 
     cdef c.px_images images(self, View view) noexcept:
         return c.px_images(
-            <char *>view.buffer.buf, self.stride(view, N), self.stride(view, C), self.stride(view, H)
+            view.buffer.buf, self.stride(view, N), self.stride(view, C), self.stride(view, H)
         )
 
     cdef View new(self, Packing packing):
-        if packing == self.packing:
-            return new_array(self.shape, self.dtype, self.nbytes)
-        return new_channels_last(self.shape, self.dtype, self.nbytes)
+        return self.mould.new(packing != self.packing)
 
     cdef View source(self, View view, Packing packing):
         """`view`, or a copy of it where it is not packed so."""
@@ -79,11 +75,9 @@ cdef class Form:
 cdef Form form_of(info, dtype=None):
     cdef Form form = Form.__new__(Form)
     cdef tuple axes = LAYOUT_AXES[info.layout]
-    form.shape, form.dtype = info.shape, info.dtype if dtype is None else dtype
-    form.nbytes = form.dtype.itemsize
+    form.mould = mould_of(info.shape, info.dtype if dtype is None else dtype)
     for axis in range(4):
         form.axes[axis] = axes[axis]
-        form.lengths[axis] = form.shape[form.axes[axis]] if form.axes[axis] >= 0 else 1
-        form.nbytes *= form.lengths[axis]
+        form.lengths[axis] = form.mould.shape[form.axes[axis]] if form.axes[axis] >= 0 else 1
     form.packing = INTERLEAVED if form.axes[C] > form.axes[W] and form.lengths[C] > 1 else PLANAR
     return form

@@ -4,7 +4,7 @@ cdef c.px_type part_type(dtype) except -1:
     return TYPE[UINT8 if dtype.kind == "b" else np.finfo(dtype).dtype if dtype.kind == "c" else dtype]
 
 
-cdef bint is_channels_last(const Py_buffer *operand, int axes) noexcept:
+cdef bint is_channels_last(const Buffer *operand, int axes) noexcept:
     if operand.ndim != axes or axes not in (3, 4):
         return False
     cdef const Py_ssize_t *shape = operand.shape + axes - 3
@@ -26,9 +26,7 @@ cdef bint is_in_the_way(c.px_operands *operands, int which, View target, View op
 @cython.final
 cdef class Multiplier(Runner):
     cdef c.px_multiplier *multiplier
-    cdef tuple shape
-    cdef object dtype
-    cdef Py_ssize_t result_bytes
+    cdef Mould result
     cdef bint truths[2]
     cdef readonly str kernel
     cdef readonly Py_ssize_t nbytes
@@ -36,8 +34,7 @@ cdef class Multiplier(Runner):
     def __cinit__(self, plan):
         cdef c.px_product_spec spec
         (a, b), (result,) = plan.inputs, plan.outputs
-        self.shape, self.dtype = result.shape, result.dtype
-        self.result_bytes = prod(self.shape) * self.dtype.itemsize
+        self.result = mould_of(result.shape, result.dtype)
         self.truths[:] = [a.dtype.kind == "b", b.dtype.kind == "b"]
         spec.a, spec.b, spec.out = part_type(a.dtype), part_type(b.dtype), part_type(result.dtype)
         spec.precision, spec.is_complex = PRECISION[plan.precision], result.dtype.kind == "c"
@@ -60,9 +57,7 @@ cdef class Multiplier(Runner):
 
     cdef View new(self, View a, View b):
         cdef View larger = a if a.buffer.len // a.buffer.itemsize >= b.buffer.len // b.buffer.itemsize else b
-        if is_channels_last(&larger.buffer, len(self.shape)):
-            return new_channels_last(self.shape, self.dtype, self.result_bytes)
-        return new_array(self.shape, self.dtype, self.result_bytes)
+        return self.result.new(is_channels_last(&larger.buffer, self.result.ndim))
 
     cdef object run(self, tuple arrays, out):
         cdef View a = self.operand(arrays, 0), b = self.operand(arrays, 1)

@@ -9,7 +9,7 @@ cdef c.px_pool_spec pool_spec(plan, gap) except *:
 
 cdef object table_bytes(plan, Form form):
     """At most an offset for each column of a window, and a position and a shuffle for each byte of a row."""
-    return 8 * plan.x.window + 8 * form.lengths[C] * plan.x.full * form.dtype.itemsize
+    return 8 * plan.x.window + 8 * form.lengths[C] * plan.x.full * form.mould.itemsize
 
 
 @cython.final
@@ -84,7 +84,7 @@ cdef class Unpooler(Runner):
         self.values, self.target = form_of(plan.inputs[0]), form_of(plan.outputs[0])
         self.indices = form_of(plan.inputs[1], np.dtype(np.int32) if self.widens else None)
         # A uint64 beyond int64 reads as negative, which is as wrong an index.
-        self.index_type = TYPE.get(self.indices.dtype, TYPE[np.dtype(np.int64)])
+        self.index_type = TYPE.get(self.indices.mould.dtype, TYPE[np.dtype(np.int64)])
         self.nbytes = table_bytes(plan, self.target)
 
     def __dealloc__(self):

@@ -17,6 +17,7 @@ cdef class Resampler(Runner):
         self.source, self.target = form_of(source), form_of(target)
 
     def __dealloc__(self):
+        cdef int source, target
         for source in range(3):
             for target in range(2):
                 c.px_resampler_free(self.resamplers[source][target])
@@ -48,7 +49,7 @@ cdef class Resampler(Runner):
         if self.store is not None and not self.source.is_empty():
             gain, offset = view_of(self.store.gain), view_of(self.store.offset)
             spec.gain, spec.offset = <const float *>gain.buffer.buf, <const float *>offset.buffer.buf
-            spec.snap, spec.type = self.store.snap, TYPE[self.target.dtype]
+            spec.snap, spec.type = self.store.snap, TYPE[self.target.mould.dtype]
             spec.quantizer.scale, spec.quantizer.zero_point = self.store.scale, self.store.zero_point
         self.isa = c.px_active_isa()
         cdef void *made = allocated(c.px_resampler_new(self.tables.plan, self.source.depth(source), &spec))
@@ -70,7 +71,7 @@ cdef class Resampler(Runner):
         self, c.px_resample_job *job, View source, Packing packing, c.px_images target, Packing target_packing
     ) except -1:
         """Also fills the padding, which is all of the target that the job leaves alone."""
-        cdef Py_ssize_t item_bytes = self.target.dtype.itemsize
+        cdef Py_ssize_t item_bytes = self.target.mould.itemsize
         job.resampler = self.resampler(packing, target_packing)
         job.source, job.target = self.source.images(source), target
         job.target_pixel_stride = item_bytes * self.target.depth(target_packing).channels
@@ -104,7 +105,7 @@ cdef class Resampler(Runner):
         operands.strides[0][:4] = [
             job.target.item_stride, job.target.plane_stride, job.target.row_stride, job.target_pixel_stride
         ]
-        operands.data[1] = <char *>values.buffer.buf
+        operands.data[1] = values.buffer.buf
         operands.strides[1][:4] = [0, item_bytes, 0, 0]
         return copy_operand(&operands, item_bytes)
 

@@ -1,26 +1,38 @@
 # NumPy arrays as pointers and strides.
 
+cdef struct Buffer:
+    char *buf
+    int ndim
+    Py_ssize_t itemsize, len
+    const Py_ssize_t *shape
+    const Py_ssize_t *strides
+
+
 @cython.final
 @cython.internal
 @cython.no_gc
 cdef class View:
-    cdef Py_buffer buffer
+    cdef Buffer buffer
     cdef object array
-
-    def __dealloc__(self):
-        PyBuffer_Release(&self.buffer)
 
 
 cdef View view_of(array):
+    if not npy.PyArray_Check(array):
+        raise TypeError(f"expected a NumPy array, got {type(array)}")
+    cdef npy.PyArrayObject *fields = <npy.PyArrayObject *>array
     cdef View view = View.__new__(View)
-    PyObject_GetBuffer(array, &view.buffer, PyBUF_STRIDES)
-    view.array = array
+    cdef Buffer *buffer = &view.buffer
+    view.array, buffer.buf, buffer.ndim = array, <char *>npy.PyArray_DATA(fields), npy.PyArray_NDIM(fields)
+    buffer.len = buffer.itemsize = npy.PyArray_ITEMSIZE(fields)
+    buffer.shape, buffer.strides = npy.PyArray_DIMS(fields), npy.PyArray_STRIDES(fields)
+    for axis in range(buffer.ndim):
+        buffer.len *= buffer.shape[axis]
     return view
 
 
-cdef void bound(const Py_buffer *buffer, char **low, char **high) noexcept:
+cdef void bound(const Buffer *buffer, char **low, char **high) noexcept:
     cdef Py_ssize_t reach
-    low[0], high[0] = <char *>buffer.buf, <char *>buffer.buf + buffer.itemsize
+    low[0], high[0] = buffer.buf, buffer.buf + buffer.itemsize
     for axis in range(buffer.ndim):
         reach = (buffer.shape[axis] - 1) * buffer.strides[axis]
         (low if reach < 0 else high)[0] += reach
@@ -34,7 +46,7 @@ cdef bint may_overlap(View a, View b) noexcept:
     return lows[0] < highs[1] and lows[1] < highs[0]
 
 
-cdef bint may_overlap_itself(const Py_buffer *buffer) noexcept:
+cdef bint may_overlap_itself(const Buffer *buffer) noexcept:
     """False when each axis steps over all that the axes of shorter stride cover, as in any slice."""
     cdef Py_ssize_t covered, stride, other_stride
     for axis in range(buffer.ndim):
@@ -50,28 +62,28 @@ cdef bint may_overlap_itself(const Py_buffer *buffer) noexcept:
 
 cdef View view_of_out(out):
     cdef View view = view_of(out)
-    if view.buffer.readonly:
+    if not npy.PyArray_ISWRITEABLE(<npy.PyArrayObject *>out):
         raise ValueError("out must be writable, got a read-only array")
     if may_overlap_itself(&view.buffer):
         raise ValueError(f"out must not overlap itself, got shape {out.shape} with strides {out.strides}")
     return view
 
 
-cdef bint has_dense_axis(const Py_buffer *buffer) noexcept:
+cdef bint has_dense_axis(const Buffer *buffer) noexcept:
     for axis in range(buffer.ndim):
         if buffer.shape[axis] > 1 and buffer.strides[axis] == buffer.itemsize:
             return True
     return buffer.len == buffer.itemsize
 
 
-cdef void set_operand(c.px_operands *operands, int which, const Py_buffer *buffer) noexcept:
+cdef void set_operand(c.px_operands *operands, int which, const Buffer *buffer) noexcept:
     """Operand 0, the target, gives the shape. The others are broadcast to it."""
-    cdef int own
+    cdef int own, axis
     if which == 0:
         operands.axes = buffer.ndim
         for axis in range(buffer.ndim):
             operands.shape[axis] = buffer.shape[axis]
-    operands.data[which] = <char *>buffer.buf
+    operands.data[which] = buffer.buf
     for axis in range(operands.axes):
         own = axis - operands.axes + buffer.ndim
         operands.strides[which][axis] = buffer.strides[own] if own >= 0 and buffer.shape[own] > 1 else 0
@@ -100,23 +112,3 @@ cdef object delivered(View result, out):
         return result.array
     copy(view_of(out), result)
     return out
-
-
-cdef object UINT8 = np.dtype(np.uint8)
-
-cdef enum:
-    CACHE_LINE = 64
-    WORTH_ALIGNING = 32768
-
-
-cdef View new_array(tuple shape, dtype, Py_ssize_t nbytes):
-    """A large one starts on a cache line. NumPy's own do not, which splits every wide store in two."""
-    if nbytes < WORTH_ALIGNING:
-        return view_of(empty(shape, dtype))
-    cdef View room = view_of(empty(nbytes + CACHE_LINE, UINT8))
-    return view_of(ndarray(shape, dtype, room.array, -<size_t>room.buffer.buf % CACHE_LINE))
-
-
-cdef View new_channels_last(tuple shape, dtype, Py_ssize_t nbytes):
-    cdef View stored = new_array(shape[:-3] + shape[-2:] + (shape[-3],), dtype, nbytes)
-    return view_of(stored.array.swapaxes(-1, -2).swapaxes(-2, -3))

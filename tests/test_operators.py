@@ -153,7 +153,8 @@ def test_the_cache_is_bounded(thorough):
 
     def memory_after_new_shapes(first):
         for n in range(first, first + calls):
-            px.resize(x, (1 + n % 100, 1 + n // 100))
+            for _ in range(2):  # a job is kept when it is asked for again
+                px.resize(x, (1 + n % 100, 1 + n // 100))
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 

@@ -1,0 +1,70 @@
+# New arrays.
+
+cdef enum:
+    CACHE_LINE = 64
+    WORTH_ALIGNING = 32768
+
+cdef object UINT8 = np.dtype(np.uint8)
+
+
+cdef object array_at(void *data, int axes, Py_ssize_t *shape, Py_ssize_t *strides, dtype):
+    """With no `data`, NumPy allocates it."""
+    Py_INCREF(dtype)
+    return npy.PyArray_NewFromDescr(
+        &npy.PyArray_Type, <npy.PyArray_Descr *>dtype, axes, shape, strides, data,
+        npy.NPY_ARRAY_WRITEABLE if data else 0, NULL
+    )
+
+
+@cython.final
+@cython.internal
+@cython.no_gc
+cdef class Mould:
+    """A shape and a dtype, in C terms."""
+
+    cdef object dtype
+    cdef int ndim
+    cdef Py_ssize_t *shape
+    cdef Py_ssize_t itemsize, nbytes
+
+    def __dealloc__(self):
+        PyMem_Free(self.shape)
+
+    cdef bint fits(self, array) except -1:
+        cdef npy.PyArrayObject *fields = <npy.PyArrayObject *>array
+        if type(array) is not ndarray or npy.PyArray_NDIM(fields) != self.ndim:
+            return False
+        for axis in range(self.ndim):
+            if npy.PyArray_DIMS(fields)[axis] != self.shape[axis]:
+                return False
+        return <object>npy.PyArray_DESCR(fields) is self.dtype or array.dtype == self.dtype
+
+    cdef View new(self, bint channels_last):
+        """A large array starts on a cache line. NumPy's own do not, which splits every wide store in two."""
+        cdef Py_ssize_t reordered[4]
+        cdef Py_ssize_t *strides = NULL
+        cdef Py_ssize_t size = self.nbytes + CACHE_LINE
+        cdef int rows = self.ndim - 2
+        if channels_last:
+            strides, reordered[0] = reordered, self.nbytes // max(self.shape[0], 1)
+            strides[rows - 1], strides[rows + 1] = self.itemsize, self.itemsize * self.shape[rows - 1]
+            strides[rows] = strides[rows + 1] * self.shape[rows + 1]
+        if self.nbytes < WORTH_ALIGNING:
+            return view_of(array_at(NULL, self.ndim, self.shape, strides, self.dtype))
+        room = array_at(NULL, 1, &size, NULL, UINT8)
+        cdef char *start = <char *>npy.PyArray_DATA(<npy.PyArrayObject *>room)
+        array = array_at(start + -<size_t>start % CACHE_LINE, self.ndim, self.shape, strides, self.dtype)
+        Py_INCREF(room)
+        npy.PyArray_SetBaseObject(<npy.PyArrayObject *>array, <PyObject *>room)
+        return view_of(array)
+
+
+cdef Mould mould_of(tuple shape, dtype):
+    cdef Mould mould = Mould.__new__(Mould)
+    mould.dtype, mould.ndim = dtype, len(shape)
+    mould.shape = <Py_ssize_t *>allocated(PyMem_Malloc(mould.ndim * sizeof(Py_ssize_t)))
+    mould.nbytes = mould.itemsize = dtype.itemsize
+    for axis in range(mould.ndim):
+        mould.shape[axis] = shape[axis]
+        mould.nbytes *= mould.shape[axis]
+    return mould
