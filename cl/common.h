@@ -1,0 +1,138 @@
+/* Element types, aligned packs of elements, and index arithmetic. include/pixlane.h states what the kernels compute.
+ *
+ * Each kernel takes a `Job`, which the host fills in by reading its declaration. For a large job the host also
+ * defines SPECIALISE to overwrite the types and options with constants, which inlining folds away, and picks LANES,
+ * the elements that a work-item handles side by side. Small jobs share one build with one lane. Sizes always stay
+ * variables, so a new shape needs no new build.
+ */
+#pragma OPENCL FP_CONTRACT OFF
+
+#define INLINE static inline __attribute__((always_inline))
+#define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
+
+#if FP64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double real;
+#else
+typedef float real;
+#endif
+
+/* ---- Indices: 32 bits, unless an array has 2^31 bytes ---- */
+
+typedef INDEX index;
+
+typedef struct {
+    index value;
+    uint magic, shift;
+} Divisor;
+
+/* Divides *n, and returns the remainder. */
+INLINE index split(index *n, Divisor by) {
+    index whole = *n;
+    *n = sizeof(index) == 4 ? (index)((mul_hi((uint)whole, by.magic) + (uint)whole) >> by.shift) : whole / by.value;
+    return whole - *n * by.value;
+}
+
+/* ---- Packs: GPUs reach their bandwidth only through wide, aligned words, which vloadn does not promise ---- */
+
+typedef struct {
+    uint words[4 * LANES];
+} Pack;
+
+/* `bytes` is a power of two, and the address a multiple of it or of 16. */
+INLINE Pack load(global const uchar *from, int bytes) {
+    Pack pack = {{0}};
+    if (bytes == 1) pack.words[0] = *from;
+    if (bytes == 2) pack.words[0] = *(global const ushort *)from;
+    if (bytes == 4) pack.words[0] = *(global const uint *)from;
+    if (bytes == 8) {
+        uint2 two = *(global const uint2 *)from;
+        pack.words[0] = two.x, pack.words[1] = two.y;
+    }
+    EACH(q, LANES) if (16 * q + 16 <= bytes) {
+        uint4 four = ((global const uint4 *)from)[q];
+        pack.words[4 * q] = four.x, pack.words[4 * q + 1] = four.y;
+        pack.words[4 * q + 2] = four.z, pack.words[4 * q + 3] = four.w;
+    }
+    return pack;
+}
+
+INLINE void store(global uchar *to, const Pack *pack, int bytes) {
+    const uint *w = pack->words;
+    if (bytes == 1) *to = (uchar)w[0];
+    if (bytes == 2) *(global ushort *)to = (ushort)w[0];
+    if (bytes == 4) *(global uint *)to = w[0];
+    if (bytes == 8) *(global uint2 *)to = (uint2)(w[0], w[1]);
+    EACH(q, LANES) if (16 * q + 16 <= bytes) {
+        ((global uint4 *)to)[q] = (uint4)(w[4 * q], w[4 * q + 1], w[4 * q + 2], w[4 * q + 3]);
+    }
+}
+
+INLINE ulong lane(const Pack *pack, int width, int k) {
+    if (width == 1) return pack->words[k / 4] >> 8 * (k % 4) & 0xff;
+    if (width == 2) return pack->words[k / 2] >> 16 * (k % 2) & 0xffff;
+    return width == 4 ? pack->words[k] : upsample(pack->words[2 * k + 1], pack->words[2 * k]);
+}
+
+/* The lane must still be zero. */
+INLINE void set_lane(Pack *pack, int width, int k, ulong bits) {
+    if (width == 1) pack->words[k / 4] |= ((uint)bits & 0xff) << 8 * (k % 4);
+    if (width == 2) pack->words[k / 2] |= ((uint)bits & 0xffff) << 16 * (k % 2);
+    if (width == 4) pack->words[k] = (uint)bits;
+    if (width == 8) pack->words[2 * k] = (uint)bits, pack->words[2 * k + 1] = (uint)(bits >> 32);
+}
+
+INLINE ulong load_one(global const uchar *from, int width) {
+    Pack pack = load(from, width);
+    return lane(&pack, width, 0);
+}
+
+INLINE void store_one(global uchar *to, int width, ulong bits) {
+    Pack pack = {{(uint)bits, (uint)(bits >> 32)}};
+    store(to, &pack, width);
+}
+
+/* ---- Values ---- */
+
+/* `kind` is NumPy's letter: 'b', 'u', 'i' or 'f'. */
+typedef struct {
+    int kind, width;
+} Type;
+
+enum { NEAREST_EVEN, NEAREST_UP, TO_ZERO };
+
+INLINE int highest(Type type) { return (int)(UINT_MAX >> (32 - 8 * type.width + (type.kind == 'i'))); }
+INLINE int lowest(Type type) { return type.kind == 'i' ? -highest(type) - 1 : 0; }
+
+INLINE long whole_of(Type type, ulong bits) {
+    if (type.kind == 'b') return bits != 0;
+    if (type.kind == 'u' || type.width == 8) return as_long(bits);
+    return type.width == 1 ? as_char((uchar)bits) : type.width == 2 ? as_short((ushort)bits) : as_int((uint)bits);
+}
+
+INLINE real real_of(Type type, ulong bits) {
+    if (type.kind != 'f') return (int)whole_of(type, bits);
+#if FP64
+    if (type.width == 8) return as_double(bits);
+#endif
+    /* vload_half and vstore_half are core: only arithmetic on halves needs cl_khr_fp16. */
+    ushort narrow = (ushort)bits;
+    return type.width == 2 ? vload_half(0, (const half *)&narrow) : as_float((uint)bits);
+}
+
+INLINE ulong float_bits(Type type, real value) {
+#if FP64
+    if (type.width == 8) return as_ulong(value);
+#endif
+    if (type.width == 4) return as_uint((float)value);
+    ushort narrow = 0;
+    vstore_half_rte((float)value, 0, (half *)&narrow);
+    return narrow;
+}
+
+/* saturate(round(value) + zero_point), where NaN rounds to 0. */
+INLINE int quantized(Type type, real value, int rounding, int zero_point) {
+    value = isnan(value) ? 0 : clamp(value, (real)(lowest(type) - zero_point), (real)(highest(type) - zero_point));
+    int whole = rounding == TO_ZERO ? convert_int(value) : convert_int_rte(value);
+    return whole + (rounding == NEAREST_UP && value - whole == 0.5f) + zero_point;
+}

@@ -1,0 +1,106 @@
+/* Resampling with any number of taps. A work-group makes one tile of the output: the first pass fills local memory,
+ * LANES elements at a time, and the second reads it. */
+#include "resample.h"
+
+typedef struct {
+    Resampling resampling;
+    int staged; /* else not even one output's taps fit, and the first pass runs on demand */
+    int tile_rows, tile_pixels;
+    Divisor middle_packs, tile_elements; /* in a row of local memory, and of the tile */
+} Job;
+
+/* A float sum runs in blocks, which Kahan's method joins. */
+typedef struct {
+    number total, block, lost;
+} Sum;
+
+#define BLOCK (FIXED ? 1 << 30 : SUM_BLOCK)
+#define NOTHING ((number)-0.0f) /* adding it changes no value, not even a zero's sign */
+
+INLINE void close_block(Sum *sum) {
+    const number addend = sum->block - sum->lost, total = sum->total + addend, error = (total - sum->total) - addend;
+    sum->total = total, sum->block = NOTHING, sum->lost = error - error == 0 ? error : 0;
+}
+
+INLINE number result_of(Taps taps, int output, Sum sum) {
+    return settled(taps.pass, taps.pass.biased ? sum.total + bias(taps, output) : sum.total);
+}
+
+/* The first pass at a row and an element, one of which counts outputs and the other samples. */
+INLINE void first_pass(number results[], const Resampling *r, Taps taps, global const uchar *source, int row,
+                       index element) {
+    const int width = r->source.width;
+    const index stride = r->vertical_first ? r->source_row : r->grid.channels.value;
+    index output = row, start = element;
+    if (!r->vertical_first) output = element, start = row * r->source_row + split(&output, r->grid.channels);
+    const int2 span = taps.spans[output];
+    source += (start + span.x * stride) * width;
+    Sum sums[LANES];
+    EACH(k, LANES) sums[k] = (Sum){NOTHING, NOTHING, 0};
+    for (int t = 0; t < span.y;) {
+#pragma unroll 4
+        for (const int end = min(t + BLOCK, span.y); t < end; t++) {
+            const Pack pack = load(source + t * stride * width, LANES * width);
+            const number w = weight(taps, output, t);
+            EACH(k, LANES) sums[k].block += sample_of(r->source, lane(&pack, width, k)) * w;
+        }
+        EACH(k, LANES) close_block(&sums[k]);
+    }
+    EACH(k, LANES) results[k] = result_of(taps, output, sums[k]);
+}
+
+/* `reaches` holds, for each tile along the second pass's axis, the first sample that it needs and the end. */
+kernel void filter(global const uchar *restrict source, long source_start, global uchar *restrict target,
+                   long target_start, global const int2 *restrict y_spans, global const number *restrict y_weights,
+                   global const int2 *restrict x_spans, global const number *restrict x_weights,
+                   global const Channel *restrict channels, global const int2 *restrict reaches, Job job) {
+    local number middle[MIDDLE] __attribute__((aligned(16)));
+    SPECIALISE;
+    const Resampling *r = &job.resampling;
+    const Cell cell = cell_of(r->grid, get_group_id(0));
+    const Taps y_taps = {r->y, y_spans, y_weights}, x_taps = {r->x, x_spans, x_weights};
+    const bool vertical = r->vertical_first;
+    const Taps first = vertical ? y_taps : x_taps, second = vertical ? x_taps : y_taps;
+    source += source_start + cell.image * r->source_image * r->source.width, target += target_start;
+
+    const index depth = r->grid.channels.value, pitch = job.middle_packs.value * LANES;
+    const int top = cell.row * job.tile_rows, bottom = min(top + job.tile_rows, r->y.outputs);
+    const int left = cell.column * job.tile_pixels, right = min(left + job.tile_pixels, r->x.outputs);
+    const int2 reach = reaches[vertical ? cell.column : cell.row];
+    const int first_row = vertical ? top : reach.x, rows = (vertical ? bottom : reach.y) - first_row;
+    const index begin = (vertical ? reach.x : left) * depth / LANES * LANES, end = (vertical ? reach.y : right) * depth;
+
+    for (int at = get_local_id(0); job.staged && at < rows * job.middle_packs.value; at += get_local_size(0)) {
+        index row = at, element = begin + split(&row, job.middle_packs) * LANES;
+        if (element >= end) continue;
+        number results[LANES];
+        first_pass(results, r, first, source, first_row + row, element);
+        EACH(k, LANES) middle[at * LANES + k] = results[k];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (index at = get_local_id(0); at < (bottom - top) * job.tile_elements.value; at += get_local_size(0)) {
+        index y = at, x = split(&y, job.tile_elements), channel = split(&x, r->grid.channels);
+        y += top, x += left;
+        if (x >= right) continue;
+        const int output = vertical ? x : y;
+        const int2 span = second.spans[output];
+        Sum sum = {NOTHING, NOTHING, 0};
+        for (int t = 0; t < span.y;) {
+#pragma unroll 4
+            for (const int stop = min(t + BLOCK, span.y); t < stop; t++) {
+                const index row = vertical ? y : span.x + t, element = (vertical ? span.x + t : x) * depth + channel;
+                number sample[LANES];
+                if (job.staged)
+                    sample[0] = middle[(row - first_row) * pitch + element - begin];
+                else
+                    first_pass(sample, r, first, source, row, element);
+                sum.block += sample[0] * weight(second, output, t);
+            }
+            close_block(&sum);
+        }
+        const Outlet outlet = outlet_of(r, channels, cell, x, channel);
+        store_one(target + (outlet.offset + y * r->target_row) * r->target.width, r->target.width,
+                  stored(r, outlet.channel, result_of(second, output, sum)));
+    }
+}

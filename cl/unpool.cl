@@ -1,0 +1,74 @@
+/* Max unpooling that writes each output once. A work-item owns the outputs from the start of its window to the start
+ * of the next, and asks every window over each of them whether it points there. */
+#include "windows.h"
+
+typedef struct {
+    Pooling pooling;
+    int checks;
+    ulong gap;
+} Job;
+
+/* How many earlier windows reach the output that is `step` past the start of this one; -1 if not even this one does. */
+INLINE int overlaps(Window w, int step) { return (w.window - 1 - step + w.stride) / w.stride - 1; }
+
+INLINE bool is_pooled(Window w, int output) {
+    return !(w.clipped || w.window != w.stride) || (output >= 0 && output < w.pooled);
+}
+
+INLINE Pack indices_at(const Pooling *p, global const uchar *indices, index at) {
+    return load(indices + at * p->index_type.width, LANES * p->index_type.width);
+}
+
+INLINE bool points_at(const Pooling *p, Place place, const Pack *indices, int k, long number) {
+    return whole_of(p->index_type, lane(indices, p->index_type.width, k)) == number + k * place.lane_step;
+}
+
+INLINE bool has_stray(const Pooling *p, Place place, global const uchar *indices) {
+    if (!is_pooled(p->y, place.y) || !is_pooled(p->x, place.x)) return false;
+    const Pack given = indices_at(p, indices, pooled_offset(p, place, place.y, place.x));
+    const int top = start_of(p->y, place.y), left = start_of(p->x, place.x);
+    const int2 rows = inside(p->y, top, p->y.window), columns = inside(p->x, left, p->x.window);
+    int found = 0;
+    for (int i = rows.x; i < rows.y; i++)
+        for (int j = columns.x; j < columns.y; j++)
+            EACH(k, LANES) found += points_at(p, place, &given, k, number_at(p, place, top + i, left + j));
+    return found != LANES;
+}
+
+kernel void unpool(global const uchar *restrict values, long values_start, global const uchar *restrict indices,
+                   long indices_start, global uchar *restrict target, long target_start, global int *restrict strayed,
+                   Job job) {
+    SPECIALISE;
+    const Pooling *p = &job.pooling;
+    if (get_global_id(0) >= (size_t)p->grid.count) return;
+    values += values_start, indices += indices_start, target += target_start;
+    const Place place = place_of(p, get_global_id(0));
+    const int width = p->type.width, top = start_of(p->y, place.y), left = start_of(p->x, place.x);
+    const int2 rows = inside(p->y, top, p->y.stride), columns = inside(p->x, left, p->x.stride);
+
+    for (int i = rows.x; i < rows.y; i++) {
+        Pack pairs = {{0}};
+        for (int j = columns.x; j < columns.y; j++) {
+            const long number = number_at(p, place, top + i, left + j);
+            ulong bits[LANES];
+            EACH(k, LANES) bits[k] = job.gap;
+            /* In row-major order, so that the last of repeated indices wins. */
+            for (int up = overlaps(p->y, i); up >= 0; up--)
+                for (int back = overlaps(p->x, j); back >= 0; back--) {
+                    if (!is_pooled(p->y, place.y - up) || !is_pooled(p->x, place.x - back)) continue;
+                    const index at = pooled_offset(p, place, place.y - up, place.x - back);
+                    const Pack given = indices_at(p, indices, at), pack = load(values + at * width, LANES * width);
+                    EACH(k, LANES) if (points_at(p, place, &given, k, number)) bits[k] = lane(&pack, width, k);
+                }
+            Pack pixel = {{0}};
+            EACH(k, LANES) {
+                if (!PAIRED) set_lane(&pixel, width, k, bits[k]);
+                if (PAIRED && j == 0) set_lane(&pairs, width, 2 * k, bits[k]);
+                if (PAIRED && j == 1) set_lane(&pairs, width, 2 * k + 1, bits[k]);
+            }
+            if (!PAIRED) store(target + full_offset(p, place, top + i, left + j) * width, &pixel, LANES * width);
+        }
+        if (PAIRED) store(target + full_offset(p, place, top + i, left) * width, &pairs, 2 * LANES * width);
+    }
+    if (job.checks && has_stray(p, place, indices)) atomic_or(strayed, 1);
+}

@@ -1,0 +1,19 @@
+/* From an element's number, counted in C order, to its place in a strided or broadcast array. */
+#include "common.h"
+
+typedef struct {
+    Divisor length;
+    index stride;
+} Axis;
+
+/* A run of the table of axes, the innermost first. */
+typedef struct {
+    int first, count;
+} Walk;
+
+INLINE index offset_of(global const Axis *restrict axes, Walk walk, index number) {
+    index offset = 0;
+    axes += walk.first;
+    for (int k = 1; k < walk.count; k++, axes++) offset += split(&number, axes->length) * axes->stride;
+    return offset + number * axes->stride;
+}
