@@ -35,8 +35,10 @@ INLINE Place place_of(const Pooling *p, index number) {
     return place;
 }
 
-/* Where the window of an output starts, perhaps in the padding. */
-INLINE int start_of(Window w, int output) { return output * w.stride - w.before; }
+/* Where the window of an output starts: perhaps in the padding, or past the end of a size that is too small. */
+INLINE int start_of(Window w, int output) {
+    return w.clipped ? (int)min((long)output * w.stride - w.before, (long)w.full) : output * w.stride;
+}
 
 /* The first of `length` steps from `start` that is inside the image, and the end. */
 INLINE int2 inside(Window w, int start, int length) {

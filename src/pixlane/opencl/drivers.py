@@ -1,0 +1,40 @@
+"""The devices that the installed drivers offer."""
+
+import functools
+
+import pyopencl as cl
+
+from .._hardware import Device, Kind
+
+_KINDS: dict[Kind, int] = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU}
+_IEEE = cl.device_fp_config.DENORM | cl.device_fp_config.INF_NAN | cl.device_fp_config.ROUND_TO_NEAREST
+
+
+def describe(device: cl.Device, index: int = -1) -> Device:
+    return Device(
+        index=index,
+        name=device.name.strip(),
+        kind=next((kind for kind, bit in _KINDS.items() if device.type & bit), "accelerator"),
+        shares_memory=bool(device.host_unified_memory),
+        has_fp64="cl_khr_fp64" in device.extensions.split(),
+        has_ieee_floats=device.single_fp_config & _IEEE == _IEEE,
+        largest_allocation=device.max_mem_alloc_size,
+    )
+
+
+def _usable(platform: cl.Platform) -> list[cl.Device]:
+    try:
+        return [d for d in platform.get_devices() if d.available and d.compiler_available and d.endian_little]
+    except cl.Error:  # a broken driver must not hide the others
+        return []
+
+
+@functools.cache
+def found() -> dict[Device, cl.Device]:
+    try:
+        platforms = cl.get_platforms()
+    except cl.Error:  # how the loader says that there is no driver
+        return {}
+    # Two files can name one driver.
+    handles = dict.fromkeys(device for platform in platforms for device in _usable(platform))
+    return {describe(handle, index): handle for index, handle in enumerate(handles)}

@@ -1,0 +1,51 @@
+"""Pooling and unpooling, as work for cl/pool.cl and cl/unpool.cl."""
+
+from .._dtypes import DType
+from .._plans import PoolPlan, UnpoolPlan, Window
+from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, element_type, lanes_dividing
+
+WIDEST_BYTES = PACK_BYTES
+
+
+def _window(w: Window, is_clipped: bool) -> Fields:
+    options = {"window": w.window, "stride": w.stride, "before": w.before, "clipped": is_clipped}
+    return w._asdict() | {name: Fixed(value) for name, value in options.items()}
+
+
+def _pooling(
+    plan: PoolPlan | UnpoolPlan, index_dtype: DType, cells: tuple[int, int], specialised: bool
+) -> tuple[Fields, dict[str, int | str]]:
+    """The Pooling of cl/windows.h, for a grid of so many rows and pixels, and its macros."""
+    depth, dtype, x = Depth.of(plan.inputs[0]), plan.inputs[0].dtype, plan.x
+    paired = specialised and depth.channels == 1 and x == Window(2 * x.pooled, x.pooled, 2, 2, 0)
+    most = WIDEST_BYTES // max(dtype.itemsize << paired, index_dtype.itemsize) if specialised else 1
+    lanes = lanes_dividing(most, [x.pooled if paired else depth.channels])
+    owns_strides = isinstance(plan, UnpoolPlan)
+    y_window, x_window = (
+        _window(w, w.before > 0 or (n - 1) * w.stride + max(w.window, w.stride * owns_strides) > w.full or n > w.pooled)
+        for w, n in zip((plan.y, x), cells, strict=True)
+    )
+    pooling = {
+        "grid": depth.grid(cells[0], cells[1] * depth.channels // lanes),
+        "y": y_window,
+        "x": x_window,
+        "numbering": plan.numbering,
+        "type": Fixed(element_type(dtype)),
+        "index_type": Fixed(element_type(index_dtype)),
+    }
+    return pooling, {"LANES": lanes, "PAIRED": int(paired)}
+
+
+def pool_work(plan: PoolPlan, specialised: bool) -> Work:
+    pooling, macros = _pooling(plan, plan.outputs[-1].dtype, (plan.y.pooled, plan.x.pooled), specialised)
+    macros["RANK"] = "int" if specialised and plan.inputs[0].dtype.itemsize < 8 else "long"
+    job = {"pooling": pooling, "indexed": Fixed(len(plan.outputs) == 2)}
+    return Work("pool", macros, job, (), pooling["grid"]["count"])
+
+
+def unpool_work(plan: UnpoolPlan, specialised: bool) -> Work:
+    # Every output needs an owner, and every index a check.
+    rows, pixels = (max(w.pooled, divide_up(w.full + w.before, w.stride)) for w in (plan.y, plan.x))
+    pooling, macros = _pooling(plan, plan.inputs[1].dtype, (rows, pixels), specialised)
+    job = {"pooling": pooling, "checks": Fixed(plan.check), "gap": plan.gap}
+    return Work("unpool", macros, job, (), pooling["grid"]["count"])

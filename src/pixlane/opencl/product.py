@@ -1,0 +1,75 @@
+"""Products, as work for cl/product.cl."""
+
+import math
+
+import numpy as np
+
+from .._dtypes import DType
+from .._plans import ProductPlan
+from .._tensor import TensorInfo
+from .views import Axes, dense_strides, merged, walks
+from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, element_type, nbytes
+
+# In the order of their enums in cl/.
+_ROUNDINGS = ("nearest_even", "nearest_up", "to_zero")
+_FUNCTIONS = (
+    "identity", "leaky_relu", "linear", "abs", "square", "sqrt", "hard_swish", "logistic", "tanh", "soft_relu",
+    "elu", "gelu", "swish",
+)  # fmt: skip
+_SCATTERED, _CONSECUTIVE, _REPEATED = range(3)
+
+
+def _part_type(dtype: DType) -> Fields:
+    return element_type(np.finfo(dtype).dtype if dtype.kind == "c" else dtype)
+
+
+def _broadcast_axes(operand: TensorInfo, shape: tuple[int, ...]) -> Axes:
+    own = (1,) * (len(shape) - len(operand.shape)) + operand.shape
+    strides = dense_strides(own, operand.dtype.itemsize)
+    return merged(shape, tuple(stride * (length > 1) for length, stride in zip(own, strides, strict=True)))
+
+
+def _lie(axes: Axes, lanes: int) -> int:
+    length, stride = axes[0]
+    if lanes == 1 or (len(axes) > 1 and length % lanes):
+        return _SCATTERED
+    return _CONSECUTIVE if stride else _REPEATED
+
+
+def _fits_int32(plan: ProductPlan) -> bool:
+    bits = sum(8 * info.dtype.itemsize - (info.dtype.kind == "i") for info in plan.inputs)
+    return bits <= 31 and plan.shift <= 30 and all(info.dtype.itemsize < 4 for info in plan.inputs)
+
+
+def product_work(plan: ProductPlan, specialised: bool) -> Work:
+    (a, b), (out,), curve = plan.inputs, plan.outputs, plan.curve
+    count = math.prod(out.shape)
+    lanes = PACK_BYTES // max(info.dtype.itemsize for info in (a, b, out)) if specialised else 1
+    both = [_broadcast_axes(operand, out.shape) for operand in (a, b)]
+    runs, table = walks(both, max(map(nbytes, (a, b, out))))
+    a_operand, b_operand = (
+        {"type": _part_type(info.dtype), "walk": run, "lie": _lie(axes, lanes)}
+        for info, run, axes in zip((a, b), runs, both, strict=True)
+    )
+    options = {
+        "a": a_operand,
+        "b": b_operand,
+        "out": _part_type(out.dtype),
+        "ragged": count % lanes > 0,
+        "rounding": _ROUNDINGS.index(plan.rounding),
+        "shift": plan.shift,
+        "by_255": plan.by_255,
+        "wrap": plan.wrap,
+        "conjugate": plan.conjugate,
+        "clamps": (curve.low, curve.high) != (-math.inf, math.inf),
+        "function": _FUNCTIONS.index(curve.function),
+    }
+    job = plan._asdict() | curve._asdict() | {name: Fixed(value) for name, value in options.items()}
+    macros: dict[str, int | str] = {
+        "LANES": lanes,
+        "PARTS": 2 if out.dtype.kind == "c" else 1,
+        "EXACT": int(plan.precision == "exact"),
+        "PRODUCT": "int" if specialised and _fits_int32(plan) else "long",
+        "FP64": int(plan.precision == "precise"),
+    }
+    return Work("product", macros, job | {"count": count}, (table,), divide_up(count, lanes))

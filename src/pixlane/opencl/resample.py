@@ -1,0 +1,189 @@
+"""Resampling, as work for cl/gather.cl, cl/blend.cl or cl/filter.cl."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._dtypes import DType
+from .._native import SUM_BLOCK
+from .._operands import NEED_FLOAT64
+from .._plans import ResamplePlan, Store
+from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, divisor, element_type, lanes_dividing
+
+# Rows for each work-item.
+ENLARGING_ROWS, SHRINKING_ROWS = 8, 4
+# Lanes that load one by one: more would spread a load of neighbouring work-items over too many cache lines.
+GATHERED_LANES = 8
+# Half of the local memory that OpenCL 1.2 promises.
+MIDDLE_BYTES = 16 << 10
+# What a tile aims to hold along the second pass's axis.
+TILE_ELEMENTS, TILE_ROWS = 1024, 32
+
+
+class Axis(NamedTuple):
+    """A px_axis."""
+
+    taps: int
+    first: NDArray[np.int32]
+    count: NDArray[np.int32]  # type: ignore[assignment]
+    weights: NDArray[Any] | None
+    bias: NDArray[Any] | None
+    shift: int
+    rounder: int
+
+    def tables(self, number: DType) -> tuple[NDArray[np.int32], NDArray[Any]]:
+        """The Taps of cl/resample.h. A row for each tap lets neighbouring outputs load theirs together."""
+        weights = np.zeros((1 + max(self.taps, 2), len(self.first)), number)
+        weights[0] = 0 if self.bias is None else self.bias
+        weights[1 : 1 + self.taps] = 1 if self.weights is None else self.weights.reshape(-1, self.taps).T
+        return np.stack([self.first, self.count], 1), weights
+
+    def fields(self, dtype: DType) -> Fields:
+        return {
+            "type": Fixed(element_type(dtype)),
+            "biased": Fixed(self.bias is not None),
+            "outputs": len(self.first),
+            "shift": self.shift,
+            "rounder": self.rounder,
+        }
+
+    @property
+    def step(self) -> float:
+        """The mean distance between the samples of neighbouring outputs."""
+        return max(int(self.first[-1]) - int(self.first[0]), 1) / max(len(self.first) - 1, 1)
+
+
+def resample_work(plan: ResamplePlan, specialised: bool) -> Work:
+    y, x = (Axis(**plan.tables.axis(name)) for name in "yx")
+    if plan.tables.arithmetic == "copy" and plan.store is None:
+        return _gather(plan, y, x, specialised)
+    is_fixed = plan.tables.arithmetic in ("fixed", "opencv")
+    is_precise = plan.inputs[0].dtype in NEED_FLOAT64
+    number = np.dtype("i4" if is_fixed else "f8" if is_precise else "f4")
+    tables = (*y.tables(number), *x.tables(number), None if plan.store is None else _channels(plan.store))
+    common = Work("", {"FIXED": int(is_fixed), "FP64": int(is_precise)}, _resampling(plan, y, x), tables, 0)
+    return (_blend if max(y.taps, x.taps) <= 2 else _filter)(common, plan, y, x, specialised)
+
+
+def _lanes(depth: Depth, pixels: int, itemsize: int) -> tuple[int, bool]:
+    """The lanes that a row of the target can be stored in, and whether they lie in one pixel."""
+    most = PACK_BYTES // itemsize
+    within_pixel = lanes_dividing(most, [depth.channels])
+    across_pixels = lanes_dividing(min(most, GATHERED_LANES), [pixels * depth.channels])
+    return max(within_pixel, across_pixels), within_pixel >= across_pixels
+
+
+def _rows(y: Axis, specialised: bool) -> int:
+    return 1 if not specialised else ENLARGING_ROWS if y.step < 1 else SHRINKING_ROWS
+
+
+def _gather(plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
+    depth, target, width = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0]), plan.inputs[0].dtype.itemsize
+    lanes, is_packed = _lanes(depth, target.width, width) if specialised else (1, True)
+    rows = _rows(y, specialised)
+    grid = depth.grid(divide_up(target.height, rows), target.width * depth.channels // lanes)
+    job = {
+        "grid": grid,
+        "width": Fixed(width),
+        "packed_source": Fixed(is_packed),
+        "repeats": Fixed(y.step < 1),
+        "source_height": depth.height,
+        "target_height": target.height,
+        "source_row": depth.width * depth.channels * width,
+        "target_row": target.width * depth.channels * width,
+    }
+    return Work("gather", {"LANES": lanes, "ROWS": rows}, job, (y.first, x.first), grid["count"])
+
+
+def _channels(store: Store) -> NDArray[Any]:
+    """The store stage by source channel."""
+    table = np.empty(len(store.gain), [("destination", "i4"), ("gain", "f4"), ("offset", "f4")])
+    sources = list(store.order or range(len(table)))
+    table["destination"][sources] = range(len(table))
+    table["gain"][sources], table["offset"][sources] = store.gain, store.offset
+    return table
+
+
+def _resampling(plan: ResamplePlan, y: Axis, x: Axis) -> Fields:
+    """The Resampling of cl/resample.h, but for its grid."""
+    source, target, store = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0]), plan.store
+    before, middle, result = plan.tables.types
+    vertical_first = plan.tables.vertical_first
+    source_row, target_row = source.width * source.channels, target.width * target.channels
+    return {
+        "y": y.fields(middle if vertical_first else result),
+        "x": x.fields(result if vertical_first else middle),
+        "source": Fixed(element_type(before)),
+        "target": Fixed(element_type(plan.outputs[0].dtype)),
+        "vertical_first": Fixed(vertical_first),
+        "opencv": Fixed(plan.tables.arithmetic == "opencv"),
+        "normalises": Fixed(store is not None),
+        "zero_point": store.zero_point if store else 0,
+        "snap": store.snap if store else 0,
+        "scale": store.scale if store else 1,
+        "source_row": source_row,
+        "source_image": source.height * source_row,
+        "corner": plan.corner[0] * target_row + plan.corner[1] * target.channels,
+        "target_item": target.planes * target.height * target_row,
+        "target_channel": target.height * target_row if target.planes > 1 else 1,
+        "target_row": target_row,
+        "target_pixel": target.channels,
+    }
+
+
+def _blend(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
+    depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
+    pixels, itemsize = len(x.first), max(info.dtype.itemsize for info in plan.inputs + plan.outputs)
+    stays_together = depth.channels == target.channels and not (plan.store and plan.store.order)
+    if not specialised:
+        lanes, is_packed = 1, True
+    elif stays_together:
+        lanes, is_packed = _lanes(depth, int(np.gcd.reduce([pixels, target.width, plan.corner[1]])), itemsize)
+    else:  # whole pixels, so that each store of neighbouring work-items goes to one plane
+        lanes, is_packed = depth.channels if depth.channels <= 4 else 1, False
+    rows = _rows(y, specialised)
+    grid = depth.grid(divide_up(len(y.first), rows), pixels * depth.channels // lanes)
+    job = {
+        "resampling": common.job | {"grid": grid},
+        "packed_source": Fixed(is_packed),
+        "packed_target": Fixed(stays_together),
+        "repeats": Fixed(y.step < 1),
+    }
+    return Work("blend", common.macros | {"LANES": lanes, "ROWS": rows}, job, common.tables, grid["count"])
+
+
+def _evened(total: int, most: int) -> int:
+    """The size of the fewest equal parts of at most `most`."""
+    return divide_up(total, divide_up(total, max(most, 1)))
+
+
+def _filter(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
+    depth, vertical = Depth.of(plan.inputs[0]), plan.tables.vertical_first
+    most = PACK_BYTES // plan.inputs[0].dtype.itemsize if specialised and vertical else 1
+    lanes = lanes_dividing(most, [depth.width * depth.channels])
+    capacity = MIDDLE_BYTES // (8 if common.macros["FP64"] else 4)
+
+    # A tile takes `along` outputs of the second pass and `abreast` of the first, whose results it must hold.
+    first, second = (y, x) if vertical else (x, y)
+    wanted = max(4 * second.taps, TILE_ELEMENTS // depth.channels if vertical else TILE_ROWS)
+    samples = min(wanted, (capacity - 2 * lanes) // depth.channels) - second.taps - 2
+    along = _evened(len(second.first), int(samples / second.step))
+    starts = np.arange(0, len(second.first), along)
+    low, high = np.minimum.reduceat(second.first, starts), np.maximum.reduceat(second.first + second.count, starts)
+    # Packs start at multiples of their size, so a row may need one more.
+    line = divide_up(int((high - low).max()) * depth.channels + lanes - 1, lanes) * lanes
+    abreast = _evened(len(first.first), capacity // line)
+
+    rows, pixels = (abreast, along) if vertical else (along, abreast)
+    grid = depth.grid(divide_up(len(y.first), rows), divide_up(len(x.first), pixels))
+    job = {
+        "resampling": common.job | {"grid": grid},
+        "staged": Fixed(line <= capacity),
+        "tile_rows": rows,
+        "tile_pixels": pixels,
+        "middle_packs": divisor(line // lanes if vertical else pixels * depth.channels),
+        "tile_elements": divisor(pixels * depth.channels),
+    }
+    macros = common.macros | {"LANES": lanes if line <= capacity else 1, "MIDDLE": capacity, "SUM_BLOCK": SUM_BLOCK}
+    return Work("filter", macros, job, (*common.tables, np.stack([low, high], 1)), grid["count"], in_groups=True)

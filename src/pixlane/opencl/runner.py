@@ -1,0 +1,182 @@
+"""Brings arrays of any kind to a task: from the host, with any strides, on other queues, or overlapping."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+from pyopencl.array import Array
+
+from .._hardware import Device, DeviceError
+from .._plans import Plan
+from .._tensor import TensorInfo
+from . import drivers, transfers, views
+from .stream import Stream, own_queue, stream_of
+from .tasks import TASKS, Task, Together
+
+Place = Device | cl.CommandQueue
+STREAMS_PER_PLAN = 8
+
+
+def _failure(stream: Stream, error: cl.Error) -> DeviceError:
+    cause = "is out of memory" if isinstance(error, cl.MemoryError) else "failed"
+    return DeviceError(f"{stream.device.name} {cause}: {error}")
+
+
+@contextlib.contextmanager
+def _reported(stream: Stream) -> Iterator[None]:
+    try:
+        yield
+    except cl.Error as error:
+        raise _failure(stream, error) from error
+
+
+def stream_at(place: Place) -> Stream:
+    return stream_of(own_queue(place) if isinstance(place, Device) else place)
+
+
+def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:
+    """Where device arrays run: on the queue that was asked for, else on the first one that they have."""
+    if isinstance(place, cl.CommandQueue):
+        return stream_of(place)
+    for array in arrays:
+        if isinstance(array, Array) and array.queue is not None:
+            stream = stream_of(array.queue)
+            if place is not None and drivers.found()[place] != stream.handle:
+                raise DeviceError(f"device is {place}, but the arrays are on {stream.device.name}")
+            return stream
+    raise DeviceError("a device array needs a queue: use array.with_queue(queue), or pass the queue as device")
+
+
+def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
+    """Orders the stream after all that the arrays wait for. Returns the other queues that they are on."""
+    others = []
+    for array in arrays:
+        if array.queue is not stream.queue:
+            if array.context != stream.context:
+                raise DeviceError("device arrays must belong to one context, that of the queue which runs the job")
+            if array.queue is not None and array.queue != stream.queue:
+                stream.follow(array.queue)
+                others.append(array.queue)
+        if isinstance(array.base_data, cl.SVMPointer):
+            raise DeviceError("a device array must be backed by a buffer, got shared virtual memory")
+        if not array.dtype.isnative:
+            raise TypeError(f"a device array must be in this machine's byte order, got {array.dtype}")
+        if array.events:
+            stream.wait_for(array.events)
+    return others
+
+
+def _check_outs(outs: Sequence[Any], share_memory: Any) -> None:
+    for out in outs:
+        if views.may_overlap_itself(out.shape, out.strides, out.dtype.itemsize):
+            raise ValueError(f"out must not overlap itself, got shape {out.shape} with strides {out.strides}")
+    if len(outs) == 2 and outs[0].size and share_memory(*outs):
+        raise ValueError("out must be a pair of separate arrays, got two that share memory")
+
+
+def _can_write_straight(task: Task | Together, out: Array, sources: Sequence[Array]) -> bool:
+    if not views.is_packed(out):
+        return False
+    for source in sources:
+        if source.size and views.may_overlap(out, source):
+            is_same = views.location(out) == views.location(source) and out.nbytes == source.nbytes
+            if not (task.works_in_place and is_same and out.size == source.size):
+                return False
+    return True
+
+
+@functools.lru_cache(64)
+def _scalar(stream: Stream, dtype: np.dtype[Any], value: bytes) -> Array:
+    return Array(stream.queue, (), dtype, data=stream.constant(np.frombuffer(value, dtype)))
+
+
+def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[Array]) -> Sequence[Array]:
+    """Any host arrays among `arrays` are 0-d. Nothing waits, unless the task checks indices."""
+    stream = task.stream
+    if outs:
+        _check_outs(outs, views.may_overlap)
+    try:
+        arrays = [x if isinstance(x, Array) else _scalar(stream, x.dtype, x.tobytes()) for x in arrays]
+        others = _admit(stream, (*arrays, *outs))
+        results = outs or [stream.empty(info.shape, info.dtype) for info in task.outputs]
+        if not results[0].size:
+            return results
+        sources = [views.dense(stream, array) for array in arrays]
+        targets = [x if _can_write_straight(task, x, sources) else stream.empty(x.shape, x.dtype) for x in outs]
+        event = task.run(sources, targets or results)
+        for out, target in zip(outs, targets, strict=True):
+            if target is not out:
+                event = views.copy(stream, out, target)
+        for result in results:
+            result.events[:] = (event,)  # it follows those that it replaces
+        for queue in others:
+            stream.lead(queue)
+        stream.queue.flush()
+    except cl.Error as error:
+        raise _failure(stream, error) from error
+    return results
+
+
+def run_from_host(task: Task | Together, arrays: Sequence[NDArray[Any]], out: Any) -> Any:
+    """Takes and returns what a runner on the CPU does."""
+    outs = () if out is None else out if isinstance(out, tuple) else (out,)
+    if not all(part.flags.writeable for part in outs):
+        raise ValueError("out must be writable, got a read-only array")
+    _check_outs(outs, np.shares_memory)
+    stream = task.stream
+    with _reported(stream):
+        results = run_on_device(task, [transfers.upload(stream, array) for array in arrays], ())
+        hosts = outs or tuple(np.empty(info.shape, info.dtype) for info in task.outputs)
+        for result, host in zip(results, hosts, strict=True):
+            transfers.download(stream, result, host)
+    return hosts if len(hosts) > 1 else hosts[0]
+
+
+class Runner:
+    """A plan on OpenCL. Host arrays go to `place`, and device arrays run where they are."""
+
+    def __init__(self, plan: Plan, place: Place | None) -> None:
+        self.plan, self.place = plan, place
+        self.tasks: dict[Stream, Task] = {}
+
+    def task(self, stream: Stream) -> Task:
+        task = self.tasks.get(stream)
+        if task is None:
+            if len(self.tasks) >= STREAMS_PER_PLAN:
+                self.tasks = {}
+            task = self.tasks[stream] = TASKS[type(self.plan)](stream, self.plan)
+        return task
+
+    @property
+    def home(self) -> Task:
+        assert self.place is not None
+        return self.task(stream_at(self.place))
+
+    @property
+    def kernel(self) -> str:
+        return self.home.kernel
+
+    @property
+    def nbytes(self) -> int:
+        return self.home.nbytes
+
+
+def together(runners: Sequence[Runner], stream: Stream, output: TensorInfo) -> Together:
+    return Together([runner.task(stream) for runner in runners], output)
+
+
+def to_device(host: NDArray[Any], place: Place) -> Array:
+    stream = stream_at(place)
+    with _reported(stream):
+        return transfers.upload(stream, host)
+
+
+def to_host(array: Array) -> NDArray[Any]:
+    stream = stream_for([array], None)
+    with _reported(stream):
+        _admit(stream, [array])
+        return transfers.download(stream, views.dense(stream, array), np.empty(array.shape, array.dtype))

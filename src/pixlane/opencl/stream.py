@@ -1,0 +1,120 @@
+"""A command queue with its memory pool, used in order."""
+
+import copy
+import functools
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+from pyopencl.array import Array
+from pyopencl.tools import ImmediateAllocator, MemoryPool
+
+from .._dtypes import DType
+from .._hardware import Device, DeviceError
+from . import drivers, programs
+from . import work as limits
+from .work import Work, divide_up
+
+CACHED_STREAMS = 16
+# The share of the device's memory that the pool may hold unused.
+IDLE_SHARE = 1 / 4
+
+
+class Stream:
+    """The pool hands a freed block out again at once, which is safe because commands run in order."""
+
+    def __init__(self, queue: cl.CommandQueue) -> None:
+        self.queue, self.context, self.handle = queue, queue.context, queue.device
+        self.device = drivers.describe(self.handle)
+        self.needs_barriers = bool(queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        self.flags = cl.mem_flags.READ_WRITE | (cl.mem_flags.ALLOC_HOST_PTR if self.device.shares_memory else 0)
+        self.pool = MemoryPool(ImmediateAllocator(queue, self.flags))
+        self.most_idle = int(self.handle.global_mem_size * IDLE_SHARE)
+        self.clear_flags: list[cl.Buffer] = []  # words that hold zero, for kernels to report in
+        self.staging: list[Any] = []  # see transfers.py
+        self.staging_lock = threading.Lock()
+
+    def allocate(self, nbytes: int) -> Any:
+        self.device.check_size(nbytes)
+        if nbytes * 9 // 8 > self.device.largest_allocation:  # the pool rounds sizes up
+            return cl.Buffer(self.context, self.flags, nbytes)
+        if self.pool.managed_bytes - self.pool.active_bytes > self.most_idle:
+            self.pool.free_held()
+        return self.pool.allocate(nbytes)
+
+    def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
+        array = copy.copy(self.blank(shape, dtype))  # a tenth of the constructor's time
+        array.base_data, array.events = self.allocate(array.nbytes) if array.nbytes else None, []
+        return array
+
+    @functools.lru_cache(1024)  # noqa: B019
+    def blank(self, shape: tuple[int, ...], dtype: DType) -> Array:
+        """An array without memory."""
+        return Array(self.queue, shape, dtype, data=False)
+
+    def constant(self, values: NDArray[Any]) -> cl.Buffer:
+        self.device.check_size(values.nbytes)
+        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+        return cl.Buffer(self.context, flags, hostbuf=values.tobytes())
+
+    def in_order(self) -> cl.CommandQueue:
+        """The queue, ready for a command that must follow all earlier ones."""
+        if self.needs_barriers:
+            cl.enqueue_barrier(self.queue)
+        return self.queue
+
+    def wait_for(self, events: Sequence[cl.Event]) -> None:
+        """Makes later commands wait for the events that belong to other queues, or to the user."""
+        foreign = [event for event in events if event.command_queue != self.queue]
+        for event in foreign:
+            if event.command_queue is not None:
+                event.command_queue.flush()
+        if foreign:
+            cl.enqueue_barrier(self.queue, wait_for=foreign)
+
+    def follow(self, other: cl.CommandQueue) -> None:
+        self.wait_for([cl.enqueue_marker(other)])
+
+    def lead(self, other: cl.CommandQueue) -> None:
+        """Until this stream is done with its arrays, the other queue must not change or reuse their memory."""
+        marker = cl.enqueue_marker(self.queue)
+        self.queue.flush()
+        cl.enqueue_barrier(other, wait_for=[marker])
+
+
+stream_of = functools.lru_cache(CACHED_STREAMS)(Stream)
+_own_queues: dict[Device, cl.CommandQueue] = {}
+
+
+def own_queue(device: Device) -> cl.CommandQueue:
+    if device not in _own_queues:
+        try:
+            queue = cl.CommandQueue(cl.Context([drivers.found()[device]]))
+        except cl.Error as error:
+            raise DeviceError(f"the driver of {device.name} cannot start: {error}") from error
+        _own_queues.setdefault(device, queue)  # racing threads must agree on one context
+    return _own_queues[device]
+
+
+class Launch:
+    """Work that is built, with its tables on the device."""
+
+    def __init__(self, stream: Stream, work: Work, specialised: bool, reach: int) -> None:
+        """`reach` is the most bytes that an array spans."""
+        recipe, self.job = programs.prepare(work, specialised, reach >= limits.LONG_INDICES_FROM)
+        self.stream, self.program = stream, programs.built(stream.context, stream.handle, recipe)
+        self.tables = [None if table is None else stream.constant(table) for table in work.tables]
+        size = self.program.group_size
+        self.sizes = (size * (work.count if work.in_groups else divide_up(work.count, size)),), (size,)
+
+    def __call__(self, views: Sequence[Any], *buffers: cl.Buffer | None) -> cl.Event:
+        arguments = [part for view in views for part in (view.base_data, _long(view.offset))]
+        kernel = self.program.kernel
+        with self.program.lock:
+            return kernel(self.stream.in_order(), *self.sizes, *arguments, *self.tables, *buffers, self.job)
+
+
+_long = functools.lru_cache(64)(np.int64)

@@ -1,0 +1,150 @@
+"""Plans on a stream, for arrays that are dense, aligned and apart."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from .._hardware import DeviceError
+from .._plans import Plan, PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
+from .._tensor import TensorInfo
+from . import transfers, views
+from . import work as limits
+from .pool import pool_work, unpool_work
+from .product import product_work
+from .resample import resample_work
+from .stream import Launch, Stream
+from .views import Part, View
+from .work import Depth, Work, nbytes
+
+
+class Task:
+    describe: Callable[[Any, bool], Work]
+    works_in_place = False  # the output may be an input
+
+    def __init__(self, stream: Stream, plan: Any) -> None:
+        self.stream, self.plan, self.outputs = stream, plan, plan.outputs
+        sizes = [nbytes(info) for info in plan.inputs + plan.outputs]
+        self.reach, self.specialised = max(sizes), sum(sizes) >= limits.SPECIALISED_FROM
+        stream.device.check_size(self.reach)
+        self.work = type(self).describe(plan, self.specialised) if sizes[-1] else None
+        if self.work and self.work.macros.get("FP64") and not stream.device.has_fp64:
+            dtypes = ", ".join(str(info.dtype) for info in plan.inputs + plan.outputs)
+            raise DeviceError(
+                f"{stream.device.name} has no float64 arithmetic, which this job on {dtypes} needs: "
+                "use float32, or device='cpu'"
+            )
+
+    @property
+    def kernel(self) -> str:
+        return f"{self.work.kernel if self.work else 'empty'}_opencl"
+
+    @property
+    def nbytes(self) -> int:
+        """Of the tables, which the host and the device each hold."""
+        return 2 * sum(table.nbytes for table in self.work.tables if table is not None) if self.work else 0
+
+    @functools.cached_property
+    def launch(self) -> Launch:
+        assert self.work is not None
+        return Launch(self.stream, self.work, self.specialised, self.reach)
+
+    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
+        """The targets are not empty."""
+        return self.launch((*sources, *targets))
+
+
+class Product(Task):
+    describe = product_work
+    works_in_place = True
+
+
+class Pooling(Task):
+    describe = pool_work
+
+    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
+        return self.launch((sources[0], targets[0], targets[1] if len(targets) == 2 else _NO_INDICES))
+
+
+_NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
+
+
+class Unpooling(Task):
+    describe = unpool_work
+
+    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
+        if not self.plan.check:
+            return self.launch((*sources, *targets), None)
+        stream, strayed = self.stream, bytearray(4)
+        try:
+            flag = stream.clear_flags.pop()
+        except IndexError:
+            flag = cl.Buffer(stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=strayed)
+        event = self.launch((*sources, *targets), flag)
+        cl.enqueue_copy(stream.in_order(), strayed, flag)
+        if any(strayed):
+            indices: Any = sources[1]
+            raise self.plan.index_error(transfers.download(stream, indices, np.empty(indices.shape, indices.dtype)))
+        stream.clear_flags.append(flag)
+        return event
+
+
+class Resampling(Task):
+    describe = resample_work
+
+    @functools.cached_property
+    def margins(self) -> list[tuple[Part, Part]]:
+        """The rectangles around the image, each as a part of the target and as the pixel that pads it."""
+        if self.plan.padding is None:
+            return []
+        (info,), (top, left) = self.outputs, self.plan.corner
+        size, strides = Depth.of(info), views.dense_strides(info.shape, info.dtype.itemsize)
+        bottom, right = (at + len(self.plan.tables.axis(a)["first"]) for at, a in ((top, "y"), (left, "x")))
+        spans = [(0, top, 0, size.width), (bottom, size.height, 0, size.width)]
+        spans += [(top, bottom, 0, left), (top, bottom, right, size.width)]
+        spans = [(y0, y1, x0, x1) for y0, y1, x0, x1 in spans if y0 < y1 and x0 < x1]
+        pixel = self.stream.constant(self.plan.padding) if spans else None
+        h, repeated = info.layout.find("H"), tuple(info.dtype.itemsize * (a == "C") for a in info.layout)
+        margins = []
+        for y0, y1, x0, x1 in spans:
+            shape = (*info.shape[:h], y1 - y0, x1 - x0, *info.shape[h + 2 :])
+            margin = Part(None, y0 * strides[h] + x0 * strides[h + 1], shape, strides, info.dtype)
+            margins.append((margin, Part(pixel, 0, shape, repeated, info.dtype)))
+        return margins
+
+    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
+        (target,) = targets
+        for margin, pixel in self.margins:
+            placed = margin._replace(base_data=target.base_data, offset=target.offset + margin.offset)
+            views.copy(self.stream, placed, pixel)
+        return self.launch((sources[0], target))
+
+
+TASKS: dict[type[Plan], type[Task]] = {
+    ResamplePlan: Resampling,
+    PoolPlan: Pooling,
+    UnpoolPlan: Unpooling,
+    ProductPlan: Product,
+}
+
+
+class Together:
+    """Tasks whose results are consecutive items of one batch."""
+
+    works_in_place = False
+
+    def __init__(self, tasks: Sequence[Task], output: TensorInfo) -> None:
+        self.tasks, self.stream, self.outputs = tasks, tasks[0].stream, (output,)
+
+    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
+        (batch,), events = targets, []
+        offset = batch.offset
+        for task, source in zip(self.tasks, sources, strict=True):
+            (info,) = task.outputs
+            if math.prod(info.shape):
+                events.append(task.run((source,), (Part(batch.base_data, offset, info.shape, batch.strides, info.dtype),)))
+            offset += nbytes(info)
+        return events[-1]
