@@ -2,7 +2,19 @@
 #include "common.h"
 
 enum {
-    IDENTITY, LEAKY_RELU, LINEAR, ABS, SQUARE, SQRT, HARD_SWISH, LOGISTIC, TANH, SOFT_RELU, ELU, GELU, SWISH
+    IDENTITY,
+    LEAKY_RELU,
+    LINEAR,
+    ABS,
+    SQUARE,
+    SQRT,
+    HARD_SWISH,
+    LOGISTIC,
+    TANH,
+    SOFT_RELU,
+    ELU,
+    GELU,
+    SWISH
 };
 
 /* Unlike clamp, this passes NaN on. */

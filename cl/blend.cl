@@ -1,5 +1,5 @@
-/* Resampling with at most two taps on each axis, in registers. A work-item makes LANES elements of ROWS rows, so it
- * reads its horizontal taps once, and when enlarging it filters each source row once. */
+/* Resampling with at most two taps on each axis, in registers. A work-item makes LANES elements of ROWS rows,
+ * so it reads its horizontal taps once, and when enlarging it filters each source row once. */
 #include "resample.h"
 
 typedef struct {
@@ -17,8 +17,9 @@ typedef struct {
 
 INLINE Pair pair_of(Taps taps, int output, index stride, index start) {
     const int2 span = taps.spans[output];
-    const Pair pair = {start + span.x * stride, start + (span.x + span.y - 1) * stride, weight(taps, output, 0),
-                       weight(taps, output, 1), taps.pass.biased ? bias(taps, output) : 0};
+    const Pair pair = {start + span.x * stride, start + (span.x + span.y - 1) * stride,
+                       weight(taps, output, 0), weight(taps, output, 1),
+                       taps.pass.biased ? bias(taps, output) : 0};
     return pair;
 }
 
@@ -32,7 +33,8 @@ INLINE number mixed(Pass pass, Pair pair, number near, number far) {
 INLINE number mixed_down(const Resampling *r, Pair pair, number near, number far) {
 #if FIXED
     if (r->opencv)
-        return saturated(r->y.type, ((near * pair.near_weight >> 16) + (far * pair.far_weight >> 16) + 2) >> 2);
+        return saturated(r->y.type,
+                         ((near * pair.near_weight >> 16) + (far * pair.far_weight >> 16) + 2) >> 2);
 #endif
     return mixed(r->y, pair, near, far);
 }
@@ -50,7 +52,8 @@ INLINE Row samples(const Job *job, global const uchar *source, index row, const 
         EACH(k, LANES) result.lanes[k] = sample_of(type, lane(&pack, type.width, k));
     } else {
         EACH(k, LANES) {
-            result.lanes[k] = sample_of(type, load_one(source + (far ? across[k].far : across[k].near), type.width));
+            result.lanes[k] =
+                sample_of(type, load_one(source + (far ? across[k].far : across[k].near), type.width));
         }
     }
     return result;
@@ -58,7 +61,8 @@ INLINE Row samples(const Job *job, global const uchar *source, index row, const 
 
 INLINE Row blend_across(const Job *job, const Pair across[], Row left, Row right) {
     EACH(k, LANES) {
-        left.lanes[k] = mixed(job->resampling.x, across[job->packed_source ? 0 : k], left.lanes[k], right.lanes[k]);
+        left.lanes[k] =
+            mixed(job->resampling.x, across[job->packed_source ? 0 : k], left.lanes[k], right.lanes[k]);
     }
     return left;
 }
@@ -69,18 +73,20 @@ INLINE Row blend_down(const Job *job, Pair down, Row upper, Row lower) {
 }
 
 INLINE Row filtered_row(const Job *job, global const uchar *source, index row, const Pair across[]) {
-    return blend_across(job, across, samples(job, source, row, across, false), samples(job, source, row, across, true));
+    return blend_across(job, across, samples(job, source, row, across, false),
+                        samples(job, source, row, across, true));
 }
 
-INLINE Row filtered_column(const Job *job, global const uchar *source, Pair down, const Pair across[], bool far) {
+INLINE Row filtered_column(const Job *job, global const uchar *source, Pair down, const Pair across[],
+                           bool far) {
     return blend_down(job, down, samples(job, source, down.near, across, far),
                       samples(job, source, down.far, across, far));
 }
 
 kernel void blend(global const uchar *restrict source, long source_start, global uchar *restrict target,
-                  long target_start, global const int2 *restrict y_spans, global const number *restrict y_weights,
-                  global const int2 *restrict x_spans, global const number *restrict x_weights,
-                  global const Channel *restrict channels, Job job) {
+                  long target_start, global const int2 *restrict y_spans,
+                  global const number *restrict y_weights, global const int2 *restrict x_spans,
+                  global const number *restrict x_weights, global const Channel *restrict channels, Job job) {
     SPECIALISE;
     const Resampling *r = &job.resampling;
     if (get_global_id(0) >= (size_t)r->grid.count) return;
@@ -122,6 +128,7 @@ kernel void blend(global const uchar *restrict source, long source_start, global
             else
                 store_one(target + (outlets[k].offset + y * r->target_row) * out, out, bits);
         }
-        if (job.packed_target) store(target + (outlets[0].offset + y * r->target_row) * out, &pack, LANES * out);
+        if (job.packed_target)
+            store(target + (outlets[0].offset + y * r->target_row) * out, &pack, LANES * out);
     }
 }

@@ -1,9 +1,10 @@
-/* Element types, aligned packs of elements, and index arithmetic. include/pixlane.h states what the kernels compute.
+/* Element types, aligned packs of elements, and index arithmetic. include/pixlane.h states what the kernels
+ * compute.
  *
- * Each kernel takes a `Job`, which the host fills in by reading its declaration. For a large job the host also
- * defines SPECIALISE to overwrite the types and options with constants, which inlining folds away, and picks LANES,
- * the elements that a work-item handles side by side. Small jobs share one build with one lane. Sizes always stay
- * variables, so a new shape needs no new build.
+ * Each kernel takes a `Job`, which the host fills in by reading its declaration. For a large job the host
+ * also defines SPECIALISE to overwrite the types and options with constants, which inlining folds away, and
+ * picks LANES, the elements that a work-item handles side by side. Small jobs share one build with one lane.
+ * Sizes always stay variables, so a new shape needs no new build.
  */
 #pragma OPENCL FP_CONTRACT OFF
 
@@ -29,11 +30,13 @@ typedef struct {
 /* Divides *n, and returns the remainder. */
 INLINE index split(index *n, Divisor by) {
     index whole = *n;
-    *n = sizeof(index) == 4 ? (index)((mul_hi((uint)whole, by.magic) + (uint)whole) >> by.shift) : whole / by.value;
+    *n = sizeof(index) == 4 ? (index)((mul_hi((uint)whole, by.magic) + (uint)whole) >> by.shift)
+                            : whole / by.value;
     return whole - *n * by.value;
 }
 
-/* ---- Packs: GPUs reach their bandwidth only through wide, aligned words, which vloadn does not promise ---- */
+/* ---- Packs: GPUs reach their bandwidth only through wide, aligned words, which vloadn does not promise ----
+ */
 
 typedef struct {
     uint words[4 * LANES];
@@ -107,7 +110,9 @@ INLINE int lowest(Type type) { return type.kind == 'i' ? -highest(type) - 1 : 0;
 INLINE long whole_of(Type type, ulong bits) {
     if (type.kind == 'b') return bits != 0;
     if (type.kind == 'u' || type.width == 8) return as_long(bits);
-    return type.width == 1 ? as_char((uchar)bits) : type.width == 2 ? as_short((ushort)bits) : as_int((uint)bits);
+    return type.width == 1   ? as_char((uchar)bits)
+           : type.width == 2 ? as_short((ushort)bits)
+                             : as_int((uint)bits);
 }
 
 INLINE real real_of(Type type, ulong bits) {
@@ -132,7 +137,9 @@ INLINE ulong float_bits(Type type, real value) {
 
 /* saturate(round(value) + zero_point), where NaN rounds to 0. */
 INLINE int quantized(Type type, real value, int rounding, int zero_point) {
-    value = isnan(value) ? 0 : clamp(value, (real)(lowest(type) - zero_point), (real)(highest(type) - zero_point));
+    value = isnan(value)
+                ? 0
+                : clamp(value, (real)(lowest(type) - zero_point), (real)(highest(type) - zero_point));
     int whole = rounding == TO_ZERO ? convert_int(value) : convert_int_rte(value);
     return whole + (rounding == NEAREST_UP && value - whole == 0.5f) + zero_point;
 }

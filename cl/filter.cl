@@ -1,5 +1,5 @@
-/* Resampling with any number of taps. A work-group makes one tile of the output: the first pass fills local memory,
- * LANES elements at a time, and the second reads it. */
+/* Resampling with any number of taps. A work-group makes one tile of the output: the first pass fills local
+ * memory, LANES elements at a time, and the second reads it. */
 #include "resample.h"
 
 typedef struct {
@@ -15,10 +15,11 @@ typedef struct {
 } Sum;
 
 #define BLOCK (FIXED ? 1 << 30 : SUM_BLOCK)
-#define NOTHING ((number)-0.0f) /* adding it changes no value, not even a zero's sign */
+#define NOTHING ((number) - 0.0f) /* adding it changes no value, not even a zero's sign */
 
 INLINE void close_block(Sum *sum) {
-    const number addend = sum->block - sum->lost, total = sum->total + addend, error = (total - sum->total) - addend;
+    const number addend = sum->block - sum->lost, total = sum->total + addend,
+                 error = (total - sum->total) - addend;
     sum->total = total, sum->block = NOTHING, sum->lost = error - error == 0 ? error : 0;
 }
 
@@ -51,9 +52,10 @@ INLINE void first_pass(number results[], const Resampling *r, Taps taps, global 
 
 /* `reaches` holds, for each tile along the second pass's axis, the first sample that it needs and the end. */
 kernel void filter(global const uchar *restrict source, long source_start, global uchar *restrict target,
-                   long target_start, global const int2 *restrict y_spans, global const number *restrict y_weights,
-                   global const int2 *restrict x_spans, global const number *restrict x_weights,
-                   global const Channel *restrict channels, global const int2 *restrict reaches, Job job) {
+                   long target_start, global const int2 *restrict y_spans,
+                   global const number *restrict y_weights, global const int2 *restrict x_spans,
+                   global const number *restrict x_weights, global const Channel *restrict channels,
+                   global const int2 *restrict reaches, Job job) {
     local number middle[MIDDLE] __attribute__((aligned(16)));
     SPECIALISE;
     const Resampling *r = &job.resampling;
@@ -68,9 +70,11 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
     const int left = cell.column * job.tile_pixels, right = min(left + job.tile_pixels, r->x.outputs);
     const int2 reach = reaches[vertical ? cell.column : cell.row];
     const int first_row = vertical ? top : reach.x, rows = (vertical ? bottom : reach.y) - first_row;
-    const index begin = (vertical ? reach.x : left) * depth / LANES * LANES, end = (vertical ? reach.y : right) * depth;
+    const index begin = (vertical ? reach.x : left) * depth / LANES * LANES,
+                end = (vertical ? reach.y : right) * depth;
 
-    for (int at = get_local_id(0); job.staged && at < rows * job.middle_packs.value; at += get_local_size(0)) {
+    for (int at = get_local_id(0); job.staged && at < rows * job.middle_packs.value;
+         at += get_local_size(0)) {
         index row = at, element = begin + split(&row, job.middle_packs) * LANES;
         if (element >= end) continue;
         number results[LANES];
@@ -89,7 +93,8 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
         for (int t = 0; t < span.y;) {
 #pragma unroll 4
             for (const int stop = min(t + BLOCK, span.y); t < stop; t++) {
-                const index row = vertical ? y : span.x + t, element = (vertical ? span.x + t : x) * depth + channel;
+                const index row = vertical ? y : span.x + t,
+                            element = (vertical ? span.x + t : x) * depth + channel;
                 number sample[LANES];
                 if (job.staged)
                     sample[0] = middle[(row - first_row) * pitch + element - begin];

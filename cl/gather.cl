@@ -1,4 +1,5 @@
-/* Resampling that only moves values. A work-item fills LANES elements of ROWS rows, and reads a repeated row once. */
+/* Resampling that only moves values. A work-item fills LANES elements of ROWS rows, and reads a repeated row
+ * once. */
 #include "grid.h"
 
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
 } Job;
 
 kernel void gather(global const uchar *restrict source, long source_start, global uchar *restrict target,
-                   long target_start, global const int *restrict rows, global const int *restrict pixels, Job job) {
+                   long target_start, global const int *restrict rows, global const int *restrict pixels,
+                   Job job) {
     SPECIALISE;
     if (get_global_id(0) >= (size_t)job.grid.count) return;
     const Cell cell = cell_of(job.grid, get_global_id(0));

@@ -1,5 +1,5 @@
-/* Where a work-item stands in a batch of images. Planar images have `planes` of one channel each; interleaved ones
- * have one plane of `channels`. The numbering is flat, so that small planes fill work-groups too. */
+/* Where a work-item stands in a batch of images. Planar images have `planes` of one channel each; interleaved
+ * ones have one plane of `channels`. The numbering is flat, so that small planes fill work-groups too. */
 #include "common.h"
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* Max pooling. Taps are met in row-major order and only a strictly better one wins, so the first maximum stays. */
+/* Max pooling. Taps are met in row-major order and only a strictly better one wins, so the first maximum
+ * stays. */
 #include "windows.h"
 
 typedef struct {
@@ -6,8 +7,8 @@ typedef struct {
     int indexed;
 } Job;
 
-/* An integer of the type RANK, in the order of the values, with NaN on top. Comparing these needs no float64, and
- * is exact where subnormals are flushed. */
+/* An integer of the type RANK, in the order of the values, with NaN on top. Comparing these needs no float64,
+ * and is exact where subnormals are flushed. */
 INLINE RANK rank_of(Type type, ulong bits) {
     if (type.kind != 'f') return whole_of(type, bits);
     const ulong sign = 1ul << (8 * type.width - 1);

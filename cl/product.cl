@@ -1,4 +1,5 @@
-/* Products with broadcasting: EXACT ones in the integer type PRODUCT, else real or, with two PARTS, complex. */
+/* Products with broadcasting: EXACT ones in the integer type PRODUCT, else real or, with two PARTS, complex.
+ */
 #include "activation.h"
 #include "walk.h"
 
@@ -70,7 +71,8 @@ INLINE void fetch(ulong bits[], int lanes, global const uchar *data, Operand ope
         return;
     }
     EACH(k, LANES) if (k < lanes) {
-        Pack pack = load(data + offset_of(axes, operand.walk, operand.lie == REPEATED ? at : at + k), PARTS * width);
+        Pack pack =
+            load(data + offset_of(axes, operand.walk, operand.lie == REPEATED ? at : at + k), PARTS * width);
         EACH(part, PARTS) bits[k * PARTS + part] = lane(&pack, width, part);
     }
 }
@@ -89,8 +91,8 @@ INLINE void multiply_lanes(const Job *job, int lanes, global const uchar *a, glo
 }
 
 /* `out` may be an operand. */
-kernel void product(global const uchar *a, long a_start, global const uchar *b, long b_start, global uchar *out,
-                    long out_start, global const Axis *restrict axes, Job job) {
+kernel void product(global const uchar *a, long a_start, global const uchar *b, long b_start,
+                    global uchar *out, long out_start, global const Axis *restrict axes, Job job) {
     SPECIALISE;
     a += a_start, b += b_start, out += out_start;
     if (get_global_id(0) * LANES >= (size_t)job.count) return;

@@ -12,7 +12,8 @@ typedef struct {
     int biased, outputs, shift, rounder;
 } Pass;
 
-/* `spans` holds each output's first sample and count. `weights` has a row of biases, then a row for each tap. */
+/* `spans` holds each output's first sample and count. `weights` has a row of biases, then a row for each tap.
+ */
 typedef struct {
     Pass pass;
     global const int2 *spans;
@@ -35,7 +36,9 @@ typedef struct {
     index corner, target_item, target_channel, target_row, target_pixel;
 } Resampling;
 
-INLINE number weight(Taps taps, int output, int t) { return taps.weights[(index)(t + 1) * taps.pass.outputs + output]; }
+INLINE number weight(Taps taps, int output, int t) {
+    return taps.weights[(index)(t + 1) * taps.pass.outputs + output];
+}
 INLINE number bias(Taps taps, int output) { return weight(taps, output, -1); }
 
 #if FIXED
@@ -47,10 +50,14 @@ INLINE ulong bits_of(Type type, number value) { return (value ^ lift(type)) & 0x
 INLINE number saturated(Type type, number value) {
     return clamp(value, lowest(type) + lift(type), highest(type) + lift(type));
 }
-INLINE number settled(Pass pass, number sum) { return saturated(pass.type, (sum + pass.rounder) >> pass.shift); }
+INLINE number settled(Pass pass, number sum) {
+    return saturated(pass.type, (sum + pass.rounder) >> pass.shift);
+}
 #else
 INLINE number sample_of(Type type, ulong bits) { return real_of(type, bits); }
-INLINE ulong bits_of(Type type, number value) { return type.kind == 'f' ? float_bits(type, value) : (uint)(int)value; }
+INLINE ulong bits_of(Type type, number value) {
+    return type.kind == 'f' ? float_bits(type, value) : (uint)(int)value;
+}
 
 INLINE number settled(Pass pass, number sum) {
     return pass.type.kind == 'f' ? sum : quantized(pass.type, sum, NEAREST_EVEN, 0);
@@ -63,11 +70,13 @@ typedef struct {
     Channel channel;
 } Outlet;
 
-INLINE Outlet outlet_of(const Resampling *job, global const Channel *channels, Cell cell, index x, index channel) {
+INLINE Outlet outlet_of(const Resampling *job, global const Channel *channels, Cell cell, index x,
+                        index channel) {
     Outlet outlet = {0, {0, 1, 0}};
     channel += cell.plane;
     if (job->normalises) outlet.channel = channels[channel], channel = outlet.channel.destination;
-    outlet.offset = job->corner + cell.item * job->target_item + channel * job->target_channel + x * job->target_pixel;
+    outlet.offset =
+        job->corner + cell.item * job->target_item + channel * job->target_channel + x * job->target_pixel;
     return outlet;
 }
 

@@ -1,5 +1,5 @@
-/* Max unpooling that writes each output once. A work-item owns the outputs from the start of its window to the start
- * of the next, and asks every window over each of them whether it points there. */
+/* Max unpooling that writes each output once. A work-item owns the outputs from the start of its window to
+ * the start of the next, and asks every window over each of them whether it points there. */
 #include "windows.h"
 
 typedef struct {
@@ -8,7 +8,8 @@ typedef struct {
     ulong gap;
 } Job;
 
-/* How many earlier windows reach the output that is `step` past the start of this one; -1 if not even this one does. */
+/* How many earlier windows reach the output that is `step` past the start of this one; -1 if not even this
+ * one does. */
 INLINE int overlaps(Window w, int step) { return (w.window - 1 - step + w.stride) / w.stride - 1; }
 
 INLINE bool is_pooled(Window w, int output) {
@@ -35,9 +36,9 @@ INLINE bool has_stray(const Pooling *p, Place place, global const uchar *indices
     return found != LANES;
 }
 
-kernel void unpool(global const uchar *restrict values, long values_start, global const uchar *restrict indices,
-                   long indices_start, global uchar *restrict target, long target_start, global int *restrict strayed,
-                   Job job) {
+kernel void unpool(global const uchar *restrict values, long values_start,
+                   global const uchar *restrict indices, long indices_start, global uchar *restrict target,
+                   long target_start, global int *restrict strayed, Job job) {
     SPECIALISE;
     const Pooling *p = &job.pooling;
     if (get_global_id(0) >= (size_t)p->grid.count) return;
@@ -57,8 +58,10 @@ kernel void unpool(global const uchar *restrict values, long values_start, globa
                 for (int back = overlaps(p->x, j); back >= 0; back--) {
                     if (!is_pooled(p->y, place.y - up) || !is_pooled(p->x, place.x - back)) continue;
                     const index at = pooled_offset(p, place, place.y - up, place.x - back);
-                    const Pack given = indices_at(p, indices, at), pack = load(values + at * width, LANES * width);
-                    EACH(k, LANES) if (points_at(p, place, &given, k, number)) bits[k] = lane(&pack, width, k);
+                    const Pack given = indices_at(p, indices, at),
+                               pack = load(values + at * width, LANES * width);
+                    EACH(k, LANES)
+                    if (points_at(p, place, &given, k, number)) bits[k] = lane(&pack, width, k);
                 }
             Pack pixel = {{0}};
             EACH(k, LANES) {
@@ -66,7 +69,8 @@ kernel void unpool(global const uchar *restrict values, long values_start, globa
                 if (PAIRED && j == 0) set_lane(&pairs, width, 2 * k, bits[k]);
                 if (PAIRED && j == 1) set_lane(&pairs, width, 2 * k + 1, bits[k]);
             }
-            if (!PAIRED) store(target + full_offset(p, place, top + i, left + j) * width, &pixel, LANES * width);
+            if (!PAIRED)
+                store(target + full_offset(p, place, top + i, left + j) * width, &pixel, LANES * width);
         }
         if (PAIRED) store(target + full_offset(p, place, top + i, left) * width, &pairs, 2 * LANES * width);
     }

@@ -1,5 +1,5 @@
-/* The geometry that pooling and unpooling share. A work-item takes LANES elements of a pooled row: channels of one
- * pixel or, when PAIRED, the pixels of a plane whose windows are adjacent pairs. */
+/* The geometry that pooling and unpooling share. A work-item takes LANES elements of a pooled row: channels
+ * of one pixel or, when PAIRED, the pixels of a plane whose windows are adjacent pairs. */
 #include "grid.h"
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 } Pooling;
 
 typedef struct {
-    int y, x;     /* in the pooled tensor */
+    int y, x;      /* in the pooled tensor */
     index channel; /* within the pixel */
     index image;
     long origin;    /* the number of lane 0's element (0, 0) */
@@ -29,13 +29,17 @@ typedef struct {
 INLINE Place place_of(const Pooling *p, index number) {
     const Cell cell = cell_of(p->grid, number);
     index x = cell.column * LANES, channel = split(&x, p->grid.channels);
-    const Place place = {cell.row, x, channel, cell.image,
+    const Place place = {cell.row,
+                         x,
+                         channel,
+                         cell.image,
                          cell.item * p->numbering.item + (cell.plane + channel) * p->numbering.channel,
                          PAIRED ? 2 * p->numbering.column : p->numbering.channel};
     return place;
 }
 
-/* Where the window of an output starts: perhaps in the padding, or past the end of a size that is too small. */
+/* Where the window of an output starts: perhaps in the padding, or past the end of a size that is too small.
+ */
 INLINE int start_of(Window w, int output) {
     return w.clipped ? (int)min((long)output * w.stride - w.before, (long)w.full) : output * w.stride;
 }

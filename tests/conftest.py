@@ -1,5 +1,6 @@
 """Options, markers and hypothesis profiles."""
 
+import importlib
 import os
 import subprocess
 import sys
@@ -21,6 +22,9 @@ EXAMPLES = {"long": 300, "full": 60, "small": 6}
 
 def pytest_addoption(parser):
     parser.addoption("--device", default="cpu", help="run the operators on this device, such as opencl")
+    parser.addoption(
+        "--specialise", action="store_true", help="give small OpenCL jobs the builds that large ones get"
+    )
     parser.addoption("--expect-isa", metavar="NAME", help="fail unless this instruction set is active")
     parser.addoption(
         "--effort",
@@ -45,6 +49,8 @@ def pytest_configure(config):
     if expected not in (None, active):
         raise pytest.UsageError(f"--expect-isa {expected}, but the active instruction set is {active}")
     px.set_device(config.getoption("device"))
+    if config.getoption("specialise"):
+        importlib.import_module("pixlane.opencl.work").SPECIALISED_FROM = 0
     settings.register_profile(
         "seeded",
         max_examples=EXAMPLES[effort(config)],

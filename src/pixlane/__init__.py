@@ -2,7 +2,8 @@
 
 from ._activation import Activation
 from ._complex import ComplexMultiply, complex_multiply
-from ._devices import DeviceError, devices
+from ._devices import devices
+from ._hardware import Device, DeviceError
 from ._multiply import Multiply, multiply
 from ._operator import Status
 from ._placement import Placement, placement
@@ -11,12 +12,14 @@ from ._preprocess import Preprocess, preprocess
 from ._resize import Resize, resize
 from ._runtime import VERSION, get_num_threads, info, set_device, set_num_threads
 from ._tensor import Quant, TensorInfo
+from ._transfers import to_device, to_host
 from ._upsample import Upsample, upsample
 
 __version__ = VERSION
 __all__ = [
     "Activation",
     "ComplexMultiply",
+    "Device",
     "DeviceError",
     "MaxPool",
     "MaxUnpool",
@@ -40,6 +43,8 @@ __all__ = [
     "resize",
     "set_device",
     "set_num_threads",
+    "to_device",
+    "to_host",
     "upsample",
 ]
 

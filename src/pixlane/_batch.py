@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from . import _native
+from . import _devices
 from ._arrays import Array, ArrayLike
-from ._job import Job, in_native_order, out_views, run_into
+from ._job import Job, are_on_device, out_views, run_on_device, run_on_host
 from ._options import refusal
 from ._tensor import result_info
 
@@ -37,11 +37,8 @@ class Batch:
         return self.run_checked(checked, out)
 
     def run_checked(self, images: tuple[Array, ...], out: Any) -> Any:
-        images = tuple(map(in_native_order, images))
-        if out is None:
-            return self.run_on_host(images, None)
-        run_into(self.run_on_host, images, out_views(out, self.outputs))
-        return out
-
-    def run_on_host(self, images: tuple[Array, ...], out: Any) -> Any:
-        return _native.resample_together([job.host for job in self.jobs], images, self.outputs[0], out)
+        outs = () if out is None else out_views(out, self.outputs)
+        if are_on_device(images, outs, self.jobs[0].device):
+            return run_on_device(self.jobs, self.outputs[0], images, outs)
+        runner = _devices.batch_runner([job.host for job in self.jobs], self.outputs[0])
+        return run_on_host(runner, images, out, outs)

@@ -5,14 +5,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from . import _devices, _native
-from ._arrays import Array, ArrayLike, as_array, as_out, refuse_palette
+from ._arrays import Array, ArrayLike, as_array, as_out, is_on_device, refuse_palette
 from ._devices import DeviceLike
+from ._hardware import DeviceError
 from ._options import refusal
 from ._plans import Plan
 from ._tensor import Quant, TensorInfo, as_layout, as_quant, checked_info
 
 CACHED_JOBS = 256
 CACHED_BYTES = 32 << 20
+STREAMS_PER_JOB = 8
 
 
 class Options:
@@ -54,8 +56,11 @@ def out_views(out: Any, infos: tuple[TensorInfo, ...]) -> tuple[Array, ...]:
     return tuple(check_array("out", as_out(part), info) for part, info in zip(out, infos, strict=True))
 
 
-def run_into(runner: Any, arrays: tuple[Array, ...], views: tuple[Array, ...]) -> None:
-    """Runs on host arrays, with a stand-in for an output in the other byte order."""
+def run_on_host(runner: Any, arrays: tuple[Array, ...], out: Any, views: tuple[Array, ...]) -> Any:
+    """Uses stand-ins for arrays in the other byte order. `views` are those of `out`."""
+    arrays = tuple(map(in_native_order, arrays))
+    if out is None:
+        return runner(arrays, None)
     if not all(view.flags.writeable for view in views):
         raise ValueError("out must be writable, got a read-only array")
     targets = tuple(map(in_native_order, views))
@@ -63,21 +68,45 @@ def run_into(runner: Any, arrays: tuple[Array, ...], views: tuple[Array, ...]) -
     for view, target in zip(views, targets, strict=True):
         if view is not target:
             np.copyto(view, target)
+    return out
+
+
+def are_on_device(arrays: tuple[Array, ...], outs: tuple[Array, ...], device: DeviceLike) -> bool:
+    """Whether a call is on device arrays, among which a host scalar may stand as an operand."""
+    where = {is_on_device(x) for x in arrays if x.shape or is_on_device(x)} or {False}
+    where.update(map(is_on_device, outs))
+    if len(where) > 1:
+        raise DeviceError("host and device arrays cannot be mixed in one call: use to_device or to_host")
+    if True in where and device == "cpu":
+        raise DeviceError("device is 'cpu', but the arrays are on an OpenCL device: use to_host first")
+    return True in where
+
+
+def run_on_device(
+    jobs: list["Job"], batch: TensorInfo | None, arrays: tuple[Array, ...], outs: tuple[Array, ...]
+) -> Any:
+    """Runs one job or, into a batch, several."""
+    opencl, device = _devices.opencl(), jobs[0].device
+    stream = opencl.stream_for(arrays, None if device in ("auto", "opencl") else _devices.place_of(device))
+    tasks = [job.task_on(stream) for job in jobs]
+    results = opencl.run_on_device(opencl.Together(tasks, batch) if batch else tasks[0], arrays, outs)
+    return tuple(results) if len(results) > 1 else results[0]
 
 
 class Job(_native.FastPath):
     """Runs one plan on any arrays of its shapes and dtypes."""
 
-    __slots__ = ("device", "options", "plan")
+    __slots__ = ("device", "options", "plan", "tasks")
 
     def __init__(self, options: Options, infos: tuple[TensorInfo, ...], device: DeviceLike) -> None:
         self.options, self.device = options, device
+        self.tasks: dict[Any, Any] = {}  # by OpenCL stream
         self.plan = plan = options.plan(*infos)
         _native.FastPath.__init__(self, plan.inputs, plan.outputs, _devices.host_runner(plan, device))
 
     @property
     def kernel(self) -> str:
-        return self.host.kernel
+        return str(self.host.kernel)
 
     @property
     def outputs(self) -> tuple[TensorInfo, ...]:
@@ -93,11 +122,23 @@ class Job(_native.FastPath):
         )
 
     def run_slowly(self, arrays: tuple[ArrayLike, ...], out: Any) -> Any:
-        arrays = tuple(map(in_native_order, self.checked(arrays)))
-        if out is None:
-            return self.host(arrays, None)
-        run_into(self.host, arrays, out_views(out, self.plan.outputs))
-        return out
+        for task in self.tasks.values():
+            if (results := _devices.opencl().run_if_plain(task, arrays, out)) is not None:
+                return results
+        arrays = self.checked(arrays)
+        outs = () if out is None else out_views(out, self.plan.outputs)
+        if are_on_device(arrays, outs, self.device):
+            results = run_on_device([self], None, arrays, outs)
+            return results if out is None else out
+        return run_on_host(self.host, arrays, out, outs)
+
+    def task_on(self, stream: Any) -> Any:
+        task = self.tasks.get(stream)
+        if task is None:
+            task = _devices.opencl().task_on(self.plan, stream)
+            # A new dict, since other threads may be reading this one.
+            self.tasks = dict([(stream, task), *self.tasks.items()][:STREAMS_PER_JOB])
+        return task
 
 
 class Recipe:

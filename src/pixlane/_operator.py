@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn, Protocol
 
-from . import _cpu, _devices
-from ._devices import DeviceError, DeviceLike
+from . import _devices
+from ._devices import DeviceLike
+from ._hardware import DeviceError
 from ._job import Job, Options
 from ._options import refusal
 from ._tensor import TensorInfo
@@ -56,7 +57,8 @@ class Operator:
     _arguments: dict[str, Any]
 
     def _configure(self, kind: type[Options], infos: tuple[Any, ...], device: Any, **options: Any) -> None:
-        job = self._new_job(kind(**options), infos, _devices.resolve(device))
+        checked, device = kind(**options), _devices.resolve(device)
+        job = self._new_job(checked, infos, device)
         # The copy keeps a pickle true when the caller goes on to change a list.
         vars(self).update(_job=job, _infos=infos, _arguments=copy.deepcopy(options) | {"device": device})
 
@@ -82,7 +84,7 @@ class Operator:
     @classmethod
     def available_kernels(cls) -> list[str]:
         """List the kernels that this operator can use on this machine."""
-        return _cpu.kernels(cls._family)
+        return _devices.kernels(cls._family)
 
     @property
     def output_info(self) -> TensorInfo:

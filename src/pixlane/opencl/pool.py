@@ -22,7 +22,12 @@ def _pooling(
     lanes = lanes_dividing(most, [x.pooled if paired else depth.channels])
     owns_strides = isinstance(plan, UnpoolPlan)
     y_window, x_window = (
-        _window(w, w.before > 0 or (n - 1) * w.stride + max(w.window, w.stride * owns_strides) > w.full or n > w.pooled)
+        _window(
+            w,
+            w.before > 0
+            or (n - 1) * w.stride + max(w.window, w.stride * owns_strides) > w.full
+            or n > w.pooled,
+        )
         for w, n in zip((plan.y, x), cells, strict=True)
     )
     pooling = {

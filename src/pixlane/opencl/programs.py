@@ -4,7 +4,6 @@ import functools
 import re
 import threading
 import warnings
-from collections.abc import Iterator
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -24,11 +23,11 @@ class Recipe(NamedTuple):
 
     kernel: str
     macros: tuple[tuple[str, int | str], ...]
-    constants: tuple[tuple[str, int], ...]  # fields of the job, as in "grid.channels.value"
+    constants: tuple[tuple[str, int], ...]  # fields of the job, as in "job.grid.channels.value"
 
     @property
     def source(self) -> str:
-        assignments = "; ".join(f"job.{name} = {value:d}" for name, value in self.constants)
+        assignments = "; ".join(f"{name} = {value}" for name, value in self.constants)
         return f"#define SPECIALISE {assignments}\n{source_of(self.kernel)}"
 
     @property
@@ -63,32 +62,30 @@ def job_dtype(kernel: str, index: str, fp64: int) -> np.dtype[Any]:
     return np.dtype(types["Job"])
 
 
-def _leaves(value: Any, path: str = "", is_fixed: bool = False) -> Iterator[tuple[str, Any, bool]]:
+def _record(
+    value: Any, dtype: np.dtype[Any], path: str, constants: dict[str, int], fixed: bool = False
+) -> Any:
+    """The value as NumPy takes a record. Those of its fields that are Fixed are added to `constants`."""
     if isinstance(value, Fixed):
-        yield from _leaves(value.value, path, True)
-    elif isinstance(value, dict | tuple):
-        for name, part in (value if isinstance(value, dict) else value._asdict()).items():  # type: ignore[attr-defined]
-            yield from _leaves(part, f"{path}.{name}", is_fixed)
-    else:
-        yield path[1:], value, is_fixed
-
-
-def _record(value: Any, dtype: np.dtype[Any]) -> Any:
-    value = value.value if isinstance(value, Fixed) else value
+        value, fixed = value.value, True
     if dtype.names is None:
+        if fixed:
+            constants[path] = int(value)
         return value
     fields: Fields = value if isinstance(value, dict) else value._asdict()
-    return tuple(_record(fields[name], dtype[name]) for name in dtype.names)
+    return tuple(
+        _record(fields[name], dtype[name], f"{path}.{name}", constants, fixed) for name in dtype.names
+    )
 
 
 def prepare(work: Work, specialised: bool, long_indices: bool) -> tuple[Recipe, bytes]:
     """The build that runs the work, and the bytes of its job."""
     macros = {"LANES": 1, "FP64": 0, "INDEX": "long" if long_indices else "int"} | work.macros
-    constants = [(name, int(value)) for name, value, is_fixed in _leaves(work.job) if is_fixed and specialised]
-    dtype = job_dtype(work.kernel, macros["INDEX"], macros["FP64"])
+    dtype, constants = job_dtype(work.kernel, macros["INDEX"], macros["FP64"]), dict[str, int]()
+    job = np.zeros((), dtype)
     with np.errstate(over="ignore"):  # a bound past float32 is infinite, as on the CPU
-        job = np.array(_record(work.job, dtype), dtype)
-    return Recipe(work.kernel, tuple(macros.items()), tuple(constants)), job.tobytes()
+        job[()] = _record(work.job, dtype, "job", constants)
+    return Recipe(work.kernel, tuple(macros.items()), tuple(constants.items()) * specialised), job.tobytes()
 
 
 class Program:
@@ -96,7 +93,9 @@ class Program:
         options = recipe.options
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             options.append("-cl-fp32-correctly-rounded-divide-sqrt")
-        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):  # some drivers always talk
+        with warnings.catch_warnings(
+            action="ignore", category=cl.CompilerWarning
+        ):  # some drivers always talk
             program = cl.Program(context, recipe.source).build(options, [device])
         self.kernel = cl.Kernel(program, recipe.kernel)
         self.lock = threading.Lock()  # a kernel holds its arguments until it is enqueued

@@ -170,7 +170,10 @@ def _filter(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: boo
     samples = min(wanted, (capacity - 2 * lanes) // depth.channels) - second.taps - 2
     along = _evened(len(second.first), int(samples / second.step))
     starts = np.arange(0, len(second.first), along)
-    low, high = np.minimum.reduceat(second.first, starts), np.maximum.reduceat(second.first + second.count, starts)
+    low, high = (
+        np.minimum.reduceat(second.first, starts),
+        np.maximum.reduceat(second.first + second.count, starts),
+    )
     # Packs start at multiples of their size, so a row may need one more.
     line = divide_up(int((high - low).max()) * depth.channels + lanes - 1, lanes) * lanes
     abreast = _evened(len(first.first), capacity // line)
@@ -185,5 +188,11 @@ def _filter(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: boo
         "middle_packs": divisor(line // lanes if vertical else pixels * depth.channels),
         "tile_elements": divisor(pixels * depth.channels),
     }
-    macros = common.macros | {"LANES": lanes if line <= capacity else 1, "MIDDLE": capacity, "SUM_BLOCK": SUM_BLOCK}
-    return Work("filter", macros, job, (*common.tables, np.stack([low, high], 1)), grid["count"], in_groups=True)
+    macros = common.macros | {
+        "LANES": lanes if line <= capacity else 1,
+        "MIDDLE": capacity,
+        "SUM_BLOCK": SUM_BLOCK,
+    }
+    return Work(
+        "filter", macros, job, (*common.tables, np.stack([low, high], 1)), grid["count"], in_groups=True
+    )

@@ -9,16 +9,28 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 from pyopencl.array import Array
+from pyopencl.tools import PooledBuffer
 
 from .._hardware import Device, DeviceError
 from .._plans import Plan
-from .._tensor import TensorInfo
 from . import drivers, transfers, views
 from .stream import Stream, own_queue, stream_of
 from .tasks import TASKS, Task, Together
 
 Place = Device | cl.CommandQueue
-STREAMS_PER_PLAN = 8
+
+_KERNELS = {
+    "upsample": "gather",
+    "resample": "gather blend filter",
+    "pool": "pool",
+    "unpool": "unpool",
+    "multiply": "product",
+    "complex": "product",
+}
+
+
+def kernels(family: str) -> list[str]:
+    return [f"{kernel}_opencl" for kernel in _KERNELS[family].split()]
 
 
 def _failure(stream: Stream, error: cl.Error) -> DeviceError:
@@ -38,6 +50,14 @@ def stream_at(place: Place) -> Stream:
     return stream_of(own_queue(place) if isinstance(place, Device) else place)
 
 
+def task_on(plan: Plan, stream: Stream) -> Task:
+    return TASKS[type(plan)](stream, plan)
+
+
+def task_at(plan: Plan, place: Place) -> Task:
+    return task_on(plan, stream_at(place))
+
+
 def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:
     """Where device arrays run: on the queue that was asked for, else on the first one that they have."""
     if isinstance(place, cl.CommandQueue):
@@ -48,7 +68,9 @@ def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:
             if place is not None and drivers.found()[place] != stream.handle:
                 raise DeviceError(f"device is {place}, but the arrays are on {stream.device.name}")
             return stream
-    raise DeviceError("a device array needs a queue: use array.with_queue(queue), or pass the queue as device")
+    raise DeviceError(
+        "a device array needs a queue: use array.with_queue(queue), or pass the queue as device"
+    )
 
 
 def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
@@ -57,7 +79,9 @@ def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
     for array in arrays:
         if array.queue is not stream.queue:
             if array.context != stream.context:
-                raise DeviceError("device arrays must belong to one context, that of the queue which runs the job")
+                raise DeviceError(
+                    "device arrays must belong to one context, that of the queue which runs the job"
+                )
             if array.queue is not None and array.queue != stream.queue:
                 stream.follow(array.queue)
                 others.append(array.queue)
@@ -106,7 +130,9 @@ def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[A
         if not results[0].size:
             return results
         sources = [views.dense(stream, array) for array in arrays]
-        targets = [x if _can_write_straight(task, x, sources) else stream.empty(x.shape, x.dtype) for x in outs]
+        targets = [
+            x if _can_write_straight(task, x, sources) else stream.empty(x.shape, x.dtype) for x in outs
+        ]
         event = task.run(sources, targets or results)
         for out, target in zip(outs, targets, strict=True):
             if target is not out:
@@ -119,6 +145,40 @@ def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[A
     except cl.Error as error:
         raise _failure(stream, error) from error
     return results
+
+
+def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
+    """A short cut for arrays like those that this module makes, on the task's queue. None for any others."""
+    stream, outs = task.stream, () if out is None else out if type(out) is tuple else (out,)
+    given = (*arrays, *outs)
+    if len(arrays) != len(task.plan.inputs) or (out is not None and len(outs) != len(task.outputs)):
+        return None
+    if (type(out) is tuple and len(outs) == 1) or not task.work:
+        return None
+    for x, form in zip(given, task.forms, strict=False):
+        if (
+            type(x) is not Array
+            or x.queue is not stream.queue
+            or (x.shape, x.strides, x.dtype, x.offset) != form
+        ):
+            return None
+        if type(x.base_data) is not PooledBuffer:
+            return None
+    for at in range(len(arrays), len(given)):
+        for other in given[:at]:
+            if other.base_data is given[at].base_data:
+                return None
+    try:
+        for x in given:
+            stream.wait_for(x.events)
+        results = outs or tuple([stream.empty(info.shape, info.dtype) for info in task.outputs])
+        event = task.run(arrays, results)
+        for result in results:
+            result.events[:] = (event,)
+        stream.queue.flush()
+    except cl.Error as error:
+        raise _failure(stream, error) from error
+    return results if len(results) > 1 else results[0]
 
 
 def run_from_host(task: Task | Together, arrays: Sequence[NDArray[Any]], out: Any) -> Any:
@@ -136,37 +196,12 @@ def run_from_host(task: Task | Together, arrays: Sequence[NDArray[Any]], out: An
     return hosts if len(hosts) > 1 else hosts[0]
 
 
-class Runner:
-    """A plan on OpenCL. Host arrays go to `place`, and device arrays run where they are."""
-
-    def __init__(self, plan: Plan, place: Place | None) -> None:
-        self.plan, self.place = plan, place
-        self.tasks: dict[Stream, Task] = {}
-
-    def task(self, stream: Stream) -> Task:
-        task = self.tasks.get(stream)
-        if task is None:
-            if len(self.tasks) >= STREAMS_PER_PLAN:
-                self.tasks = {}
-            task = self.tasks[stream] = TASKS[type(self.plan)](stream, self.plan)
-        return task
-
-    @property
-    def home(self) -> Task:
-        assert self.place is not None
-        return self.task(stream_at(self.place))
-
-    @property
-    def kernel(self) -> str:
-        return self.home.kernel
-
-    @property
-    def nbytes(self) -> int:
-        return self.home.nbytes
-
-
-def together(runners: Sequence[Runner], stream: Stream, output: TensorInfo) -> Together:
-    return Together([runner.task(stream) for runner in runners], output)
+def lies_at(array: Array, place: Place) -> bool:
+    if array.queue is None:
+        return False
+    return bool(
+        array.queue.device == drivers.found()[place] if isinstance(place, Device) else array.queue == place
+    )
 
 
 def to_device(host: NDArray[Any], place: Place) -> Array:

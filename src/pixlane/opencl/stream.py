@@ -18,7 +18,7 @@ from . import drivers, programs
 from . import work as limits
 from .work import Work, divide_up
 
-CACHED_STREAMS = 16
+CACHED_STREAMS, CACHED_SHAPES = 16, 256
 # The share of the device's memory that the pool may hold unused.
 IDLE_SHARE = 1 / 4
 
@@ -29,10 +29,18 @@ class Stream:
     def __init__(self, queue: cl.CommandQueue) -> None:
         self.queue, self.context, self.handle = queue, queue.context, queue.device
         self.device = drivers.describe(self.handle)
-        self.needs_barriers = bool(queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
-        self.flags = cl.mem_flags.READ_WRITE | (cl.mem_flags.ALLOC_HOST_PTR if self.device.shares_memory else 0)
+        self.needs_barriers = bool(
+            queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+        )
+        self.flags = cl.mem_flags.READ_WRITE | (
+            cl.mem_flags.ALLOC_HOST_PTR if self.device.shares_memory else 0
+        )
         self.pool = MemoryPool(ImmediateAllocator(queue, self.flags))
         self.most_idle = int(self.handle.global_mem_size * IDLE_SHARE)
+        # Arrays to copy from, which takes a tenth of the constructor's time. Each copy gets memory of its own.
+        self.blank = functools.lru_cache(CACHED_SHAPES)(
+            functools.partial(Array, queue, data=self.allocate(1))
+        )
         self.clear_flags: list[cl.Buffer] = []  # words that hold zero, for kernels to report in
         self.staging: list[Any] = []  # see transfers.py
         self.staging_lock = threading.Lock()
@@ -46,14 +54,9 @@ class Stream:
         return self.pool.allocate(nbytes)
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        array = copy.copy(self.blank(shape, dtype))  # a tenth of the constructor's time
+        array = copy.copy(self.blank(shape, dtype))
         array.base_data, array.events = self.allocate(array.nbytes) if array.nbytes else None, []
         return array
-
-    @functools.lru_cache(1024)  # noqa: B019
-    def blank(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        """An array without memory."""
-        return Array(self.queue, shape, dtype, data=False)
 
     def constant(self, values: NDArray[Any]) -> cl.Buffer:
         self.device.check_size(values.nbytes)
@@ -68,12 +71,11 @@ class Stream:
 
     def wait_for(self, events: Sequence[cl.Event]) -> None:
         """Makes later commands wait for the events that belong to other queues, or to the user."""
-        foreign = [event for event in events if event.command_queue != self.queue]
-        for event in foreign:
-            if event.command_queue is not None:
-                event.command_queue.flush()
-        if foreign:
-            cl.enqueue_barrier(self.queue, wait_for=foreign)
+        for event in events:
+            if (queue := event.get_info(cl.event_info.COMMAND_QUEUE)) is None or queue != self.queue:
+                if queue is not None:
+                    queue.flush()
+                cl.enqueue_barrier(self.queue, wait_for=[event])
 
     def follow(self, other: cl.CommandQueue) -> None:
         self.wait_for([cl.enqueue_marker(other)])

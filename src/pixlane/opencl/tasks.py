@@ -30,6 +30,11 @@ class Task:
         sizes = [nbytes(info) for info in plan.inputs + plan.outputs]
         self.reach, self.specialised = max(sizes), sum(sizes) >= limits.SPECIALISED_FROM
         stream.device.check_size(self.reach)
+        # The shape, strides, dtype and offset of each array, when it is as plain as can be.
+        self.forms = [
+            (info.shape, views.dense_strides(info.shape, info.dtype.itemsize), info.dtype, 0)
+            for info in plan.inputs + plan.outputs
+        ]
         self.work = type(self).describe(plan, self.specialised) if sizes[-1] else None
         if self.work and self.work.macros.get("FP64") and not stream.device.has_fp64:
             dtypes = ", ".join(str(info.dtype) for info in plan.inputs + plan.outputs)
@@ -82,12 +87,16 @@ class Unpooling(Task):
         try:
             flag = stream.clear_flags.pop()
         except IndexError:
-            flag = cl.Buffer(stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=strayed)
+            flag = cl.Buffer(
+                stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=strayed
+            )
         event = self.launch((*sources, *targets), flag)
         cl.enqueue_copy(stream.in_order(), strayed, flag)
         if any(strayed):
             indices: Any = sources[1]
-            raise self.plan.index_error(transfers.download(stream, indices, np.empty(indices.shape, indices.dtype)))
+            raise self.plan.index_error(
+                transfers.download(stream, indices, np.empty(indices.shape, indices.dtype))
+            )
         stream.clear_flags.append(flag)
         return event
 
@@ -145,6 +154,10 @@ class Together:
         for task, source in zip(self.tasks, sources, strict=True):
             (info,) = task.outputs
             if math.prod(info.shape):
-                events.append(task.run((source,), (Part(batch.base_data, offset, info.shape, batch.strides, info.dtype),)))
+                events.append(
+                    task.run(
+                        (source,), (Part(batch.base_data, offset, info.shape, batch.strides, info.dtype),)
+                    )
+                )
             offset += nbytes(info)
         return events[-1]

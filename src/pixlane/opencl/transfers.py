@@ -18,7 +18,9 @@ PIECE_BYTES = 4 << 20
 @contextlib.contextmanager
 def _mapped(stream: Stream, array: Array, flags: int) -> Iterator[NDArray[Any]]:
     memory: Any
-    memory, _ = cl.enqueue_map_buffer(stream.in_order(), array.base_data, flags, array.offset, array.nbytes, "u1")
+    memory, _ = cl.enqueue_map_buffer(
+        stream.in_order(), array.base_data, flags, array.offset, array.nbytes, "u1"
+    )
     try:
         yield memory.view(array.dtype).reshape(array.shape)
     finally:
@@ -40,7 +42,9 @@ class _Pinned:
     def __init__(self, stream: Stream) -> None:
         buffer = cl.Buffer(stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, PIECE_BYTES)
         flags = cl.map_flags.READ | cl.map_flags.WRITE
-        self.memory: NDArray[Any] = cl.enqueue_map_buffer(stream.queue, buffer, flags, 0, PIECE_BYTES, "u1")[0]
+        self.memory: NDArray[Any] = cl.enqueue_map_buffer(stream.queue, buffer, flags, 0, PIECE_BYTES, "u1")[
+            0
+        ]
         self.transfer: cl.Event | None = None
 
     def like(self, piece: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -90,7 +94,9 @@ def download(stream: Stream, array: Array, host: NDArray[Any]) -> NDArray[Any]:
         arriving: list[tuple[_Pinned, NDArray[Any]]] = []
         for pinned, piece, offset in _staged(stream, array, host):
             queue, memory = stream.in_order(), pinned.like(piece, array.dtype)
-            pinned.transfer = cl.enqueue_copy(queue, memory, array.base_data, src_offset=offset, is_blocking=False)
+            pinned.transfer = cl.enqueue_copy(
+                queue, memory, array.base_data, src_offset=offset, is_blocking=False
+            )
             queue.flush()
             _collect(arriving, array)
             arriving.append((pinned, piece))

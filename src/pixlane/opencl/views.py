@@ -97,7 +97,9 @@ def may_overlap(a: View, b: View) -> bool:
 
 
 @functools.lru_cache(256)
-def _copying(stream: Stream, shape: Shape, strides: tuple[Shape, Shape], itemsize: int, aligned: int) -> Launch:
+def _copying(
+    stream: Stream, shape: Shape, strides: tuple[Shape, Shape], itemsize: int, aligned: int
+) -> Launch:
     both = [merged((*shape, itemsize), (*each, 1)) for each in strides]
     # The innermost axis of each is a run of bytes, unless an element is one byte.
     runs = [length if stride == 1 else 1 for length, stride in (axes[0] for axes in both)]
@@ -108,7 +110,9 @@ def _copying(stream: Stream, shape: Shape, strides: tuple[Shape, Shape], itemsiz
     reach = max(nbytes, *(high - low for low, high in (extent(shape, each, itemsize) for each in strides)))
     (source, target), table = walks(both, reach)
     job = {"source": Fixed(source), "target": Fixed(target), "unit": Fixed(unit), "units": nbytes // unit}
-    work = Work("copy", {"ROUNDS": COPIES_PER_ITEM}, job, (table,), divide_up(nbytes // unit, COPIES_PER_ITEM))
+    work = Work(
+        "copy", {"ROUNDS": COPIES_PER_ITEM}, job, (table,), divide_up(nbytes // unit, COPIES_PER_ITEM)
+    )
     return Launch(stream, work, nbytes >= limits.SPECIALISED_FROM, reach)
 
 
