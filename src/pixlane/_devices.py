@@ -44,7 +44,7 @@ def _checked(name: str, device: Any) -> DeviceLike:
             raise ValueError(refusal(name, _ALLOWED, device))
         return str(device)
     if isinstance(device, Device | getattr(sys.modules.get("pyopencl"), "CommandQueue", Device)):
-        return device  # type: ignore[no-any-return]
+        return device
     raise TypeError(refusal(name, _ALLOWED, device))
 
 
@@ -121,7 +121,7 @@ def kernels(family: str) -> list[str]:
 
 
 class OnOpenCL:
-    """Runs a plan on host arrays through OpenCL or, if "auto" made that choice, perhaps on the CPU after all."""
+    """Runs a plan on host arrays through OpenCL. When "auto" chose that, the CPU is the fallback."""
 
     def __init__(self, plan: Plan, place: "Device | CommandQueue", fallback: Any = None) -> None:
         self.task, self.fallback = opencl().task_at(plan, place), fallback

@@ -7,7 +7,9 @@ from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, element_typ
 WIDEST_BYTES = PACK_BYTES
 
 
-def _window(w: Window, is_clipped: bool) -> Fields:
+def _window(w: Window, cells: int, unpools: bool) -> Fields:
+    end = (cells - 1) * w.stride + (max(w.window, w.stride) if unpools else w.window)
+    is_clipped = w.before > 0 or end > w.full or cells > w.pooled
     options = {"window": w.window, "stride": w.stride, "before": w.before, "clipped": is_clipped}
     return w._asdict() | {name: Fixed(value) for name, value in options.items()}
 
@@ -20,20 +22,10 @@ def _pooling(
     paired = specialised and depth.channels == 1 and x == Window(2 * x.pooled, x.pooled, 2, 2, 0)
     most = WIDEST_BYTES // max(dtype.itemsize << paired, index_dtype.itemsize) if specialised else 1
     lanes = lanes_dividing(most, [x.pooled if paired else depth.channels])
-    owns_strides = isinstance(plan, UnpoolPlan)
-    y_window, x_window = (
-        _window(
-            w,
-            w.before > 0
-            or (n - 1) * w.stride + max(w.window, w.stride * owns_strides) > w.full
-            or n > w.pooled,
-        )
-        for w, n in zip((plan.y, x), cells, strict=True)
-    )
     pooling = {
         "grid": depth.grid(cells[0], cells[1] * depth.channels // lanes),
-        "y": y_window,
-        "x": x_window,
+        "y": _window(plan.y, cells[0], isinstance(plan, UnpoolPlan)),
+        "x": _window(x, cells[1], isinstance(plan, UnpoolPlan)),
         "numbering": plan.numbering,
         "type": Fixed(element_type(dtype)),
         "index_type": Fixed(element_type(index_dtype)),

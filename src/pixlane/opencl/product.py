@@ -13,8 +13,8 @@ from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, element_type, nbyt
 # In the order of their enums in cl/.
 _ROUNDINGS = ("nearest_even", "nearest_up", "to_zero")
 _FUNCTIONS = (
-    "identity", "leaky_relu", "linear", "abs", "square", "sqrt", "hard_swish", "logistic", "tanh", "soft_relu",
-    "elu", "gelu", "swish",
+    "identity", "leaky_relu", "linear", "abs", "square", "sqrt", "hard_swish", "logistic", "tanh",
+    "soft_relu", "elu", "gelu", "swish",
 )  # fmt: skip
 _SCATTERED, _CONSECUTIVE, _REPEATED = range(3)
 

@@ -59,7 +59,8 @@ def job_dtype(kernel: str, index: str, fp64: int) -> np.dtype[Any]:
         members = [line.replace(",", " ").split() for line in body.split(";")[:-1]]
         if all(kind in types for kind, *_ in members):
             types[name] = np.dtype([(n, types[kind]) for kind, *names in members for n in names], align=True)
-    return np.dtype(types["Job"])
+    job: np.dtype[Any] = types["Job"]
+    return job
 
 
 def _record(
@@ -93,9 +94,8 @@ class Program:
         options = recipe.options
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             options.append("-cl-fp32-correctly-rounded-divide-sqrt")
-        with warnings.catch_warnings(
-            action="ignore", category=cl.CompilerWarning
-        ):  # some drivers always talk
+        # Some drivers write a log even for a clean build.
+        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             program = cl.Program(context, recipe.source).build(options, [device])
         self.kernel = cl.Kernel(program, recipe.kernel)
         self.lock = threading.Lock()  # a kernel holds its arguments until it is enqueued

@@ -68,9 +68,7 @@ def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:
             if place is not None and drivers.found()[place] != stream.handle:
                 raise DeviceError(f"device is {place}, but the arrays are on {stream.device.name}")
             return stream
-    raise DeviceError(
-        "a device array needs a queue: use array.with_queue(queue), or pass the queue as device"
-    )
+    raise DeviceError("a device array needs a queue: use its with_queue, or pass the queue as device")
 
 
 def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
@@ -79,9 +77,7 @@ def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
     for array in arrays:
         if array.queue is not stream.queue:
             if array.context != stream.context:
-                raise DeviceError(
-                    "device arrays must belong to one context, that of the queue which runs the job"
-                )
+                raise DeviceError("device arrays must belong to the context of the queue that runs the job")
             if array.queue is not None and array.queue != stream.queue:
                 stream.follow(array.queue)
                 others.append(array.queue)

@@ -37,7 +37,7 @@ class Stream:
         )
         self.pool = MemoryPool(ImmediateAllocator(queue, self.flags))
         self.most_idle = int(self.handle.global_mem_size * IDLE_SHARE)
-        # Arrays to copy from, which takes a tenth of the constructor's time. Each copy gets memory of its own.
+        # Copying one of these takes a tenth of the constructor's time. Each copy gets memory of its own.
         self.blank = functools.lru_cache(CACHED_SHAPES)(
             functools.partial(Array, queue, data=self.allocate(1))
         )
@@ -72,7 +72,8 @@ class Stream:
     def wait_for(self, events: Sequence[cl.Event]) -> None:
         """Makes later commands wait for the events that belong to other queues, or to the user."""
         for event in events:
-            if (queue := event.get_info(cl.event_info.COMMAND_QUEUE)) is None or queue != self.queue:
+            queue: Any = event.get_info(cl.event_info.COMMAND_QUEUE)
+            if queue is None or queue != self.queue:
                 if queue is not None:
                     queue.flush()
                 cl.enqueue_barrier(self.queue, wait_for=[event])
@@ -81,7 +82,7 @@ class Stream:
         self.wait_for([cl.enqueue_marker(other)])
 
     def lead(self, other: cl.CommandQueue) -> None:
-        """Until this stream is done with its arrays, the other queue must not change or reuse their memory."""
+        """Keeps the other queue from changing or reusing its arrays until this stream is done with them."""
         marker = cl.enqueue_marker(self.queue)
         self.queue.flush()
         cl.enqueue_barrier(other, wait_for=[marker])
@@ -110,7 +111,7 @@ class Launch:
         self.stream, self.program = stream, programs.built(stream.context, stream.handle, recipe)
         self.tables = [None if table is None else stream.constant(table) for table in work.tables]
         size = self.program.group_size
-        self.sizes = (size * (work.count if work.in_groups else divide_up(work.count, size)),), (size,)
+        self.sizes = (size * (work.size if work.in_groups else divide_up(work.size, size)),), (size,)
 
     def __call__(self, views: Sequence[Any], *buffers: cl.Buffer | None) -> cl.Event:
         arguments = [part for view in views for part in (view.base_data, _long(view.offset))]

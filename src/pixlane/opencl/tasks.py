@@ -35,7 +35,7 @@ class Task:
             (info.shape, views.dense_strides(info.shape, info.dtype.itemsize), info.dtype, 0)
             for info in plan.inputs + plan.outputs
         ]
-        self.work = type(self).describe(plan, self.specialised) if sizes[-1] else None
+        self.work = self.describe(plan, self.specialised) if sizes[-1] else None
         if self.work and self.work.macros.get("FP64") and not stream.device.has_fp64:
             dtypes = ", ".join(str(info.dtype) for info in plan.inputs + plan.outputs)
             raise DeviceError(
@@ -63,12 +63,12 @@ class Task:
 
 
 class Product(Task):
-    describe = product_work
+    describe = staticmethod(product_work)
     works_in_place = True
 
 
 class Pooling(Task):
-    describe = pool_work
+    describe = staticmethod(pool_work)
 
     def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
         return self.launch((sources[0], targets[0], targets[1] if len(targets) == 2 else _NO_INDICES))
@@ -78,7 +78,7 @@ _NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
 
 
 class Unpooling(Task):
-    describe = unpool_work
+    describe = staticmethod(unpool_work)
 
     def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
         if not self.plan.check:
@@ -102,7 +102,7 @@ class Unpooling(Task):
 
 
 class Resampling(Task):
-    describe = resample_work
+    describe = staticmethod(resample_work)
 
     @functools.cached_property
     def margins(self) -> list[tuple[Part, Part]]:

@@ -9,18 +9,20 @@ import pyopencl as cl
 from numpy.typing import NDArray
 from pyopencl.array import Array
 
+from .._dtypes import UINT8
 from .stream import Stream
 
 # Pieces take turns in two pinned buffers, so that the host copies one while the bus moves the other.
 PIECE_BYTES = 4 << 20
 
 
+def _map(stream: Stream, buffer: Any, flags: Any, offset: int, nbytes: int) -> Any:
+    return cl.enqueue_map_buffer(stream.in_order(), buffer, flags, offset, (nbytes,), UINT8)[0]
+
+
 @contextlib.contextmanager
 def _mapped(stream: Stream, array: Array, flags: int) -> Iterator[NDArray[Any]]:
-    memory: Any
-    memory, _ = cl.enqueue_map_buffer(
-        stream.in_order(), array.base_data, flags, array.offset, array.nbytes, "u1"
-    )
+    memory = _map(stream, array.base_data, flags, array.offset, array.nbytes)
     try:
         yield memory.view(array.dtype).reshape(array.shape)
     finally:
@@ -41,11 +43,15 @@ def _pieces(host: NDArray[Any]) -> Iterator[NDArray[Any]]:
 class _Pinned:
     def __init__(self, stream: Stream) -> None:
         buffer = cl.Buffer(stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, PIECE_BYTES)
-        flags = cl.map_flags.READ | cl.map_flags.WRITE
-        self.memory: NDArray[Any] = cl.enqueue_map_buffer(stream.queue, buffer, flags, 0, PIECE_BYTES, "u1")[
-            0
-        ]
+        self.memory: NDArray[Any] = _map(
+            stream, buffer, cl.map_flags.READ | cl.map_flags.WRITE, 0, PIECE_BYTES
+        )
         self.transfer: cl.Event | None = None
+
+    def start(self, stream: Stream, target: Any, source: Any, **offset: Any) -> cl.Event:
+        self.transfer = cl.enqueue_copy(stream.in_order(), target, source, is_blocking=False, **offset)
+        stream.queue.flush()
+        return self.transfer
 
     def like(self, piece: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
         """The buffer in the piece's shape, once its last transfer is over."""
@@ -76,10 +82,7 @@ def upload(stream: Stream, host: NDArray[Any]) -> Array:
     with stream.staging_lock:
         for pinned, piece, offset in _staged(stream, array, host):
             np.copyto(memory := pinned.like(piece, array.dtype), piece)
-            queue, data = stream.in_order(), array.base_data
-            pinned.transfer = cl.enqueue_copy(queue, data, memory, dst_offset=offset, is_blocking=False)
-            array.events[:] = [pinned.transfer]
-            queue.flush()
+            array.events[:] = [pinned.start(stream, array.base_data, memory, dst_offset=offset)]
     return array
 
 
@@ -93,11 +96,7 @@ def download(stream: Stream, array: Array, host: NDArray[Any]) -> NDArray[Any]:
     with stream.staging_lock:
         arriving: list[tuple[_Pinned, NDArray[Any]]] = []
         for pinned, piece, offset in _staged(stream, array, host):
-            queue, memory = stream.in_order(), pinned.like(piece, array.dtype)
-            pinned.transfer = cl.enqueue_copy(
-                queue, memory, array.base_data, src_offset=offset, is_blocking=False
-            )
-            queue.flush()
+            pinned.start(stream, pinned.like(piece, array.dtype), array.base_data, src_offset=offset)
             _collect(arriving, array)
             arriving.append((pinned, piece))
         _collect(arriving, array)

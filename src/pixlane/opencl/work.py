@@ -29,7 +29,7 @@ class Work(NamedTuple):
     macros: dict[str, int | str]
     job: Fields
     tables: tuple[NDArray[Any] | None, ...]  # the arguments between the arrays and the job
-    count: int  # of work-items
+    size: int  # in work-items
     in_groups: bool = False  # it counts work-groups instead
 
 
