@@ -23,7 +23,8 @@ def _depth(job: Resize | Pool) -> list[int]:
 
 def _resize(job: Resize) -> Command:
     form = [TYPES.index(job.dtype.name), job.dtype.itemsize, *_depth(job)]
-    filter_ = [INTERPOLATIONS.index(job.interpolation), 2 * job.align_corners, int(job.antialias)]
+    sampling = 2 if job.align_corners else int((job.like, job.interpolation) == ("opencv", "nearest"))
+    filter_ = [INTERPOLATIONS.index(job.interpolation), sampling, int(job.antialias)]
     return [*form, *filter_, LIKES.index(job.like), *job.sides[0], *job.sides[1]]
 
 

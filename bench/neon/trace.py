@@ -51,7 +51,7 @@ class Trace:
         return sum(len(block.instructions) * runs for block, runs in Counter(self.blocks).items())
 
     def loops(self, least_share: float) -> list[Loop]:
-        """Inner loops that take at least this share of the count: the commonest path from a block back to itself."""
+        """Inner loops with at least this share of the count, each by its commonest path."""
         least, loops = least_share * self.count(), []
         seen: set[Block] = set()
         for block, runs in sorted(Counter(self.blocks).items(), key=lambda b: -len(b[0].instructions) * b[1])[
