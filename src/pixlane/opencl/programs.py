@@ -63,6 +63,12 @@ def job_dtype(kernel: str, index: str, fp64: int) -> np.dtype[Any]:
     return job
 
 
+def argument_dtypes(kernel: str) -> list[Any]:
+    """As pyopencl wants them: None for a buffer, and raw bytes for the job."""
+    parameters = source_of(kernel).split("kernel void")[1].split(")")[0].split(",")
+    return [None if "*" in part else np.void if "Job" in part else np.int64 for part in parameters]
+
+
 def _record(
     value: Any, dtype: np.dtype[Any], path: str, constants: dict[str, int], fixed: bool = False
 ) -> Any:
@@ -98,6 +104,8 @@ class Program:
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             program = cl.Program(context, recipe.source).build(options, [device])
         self.kernel = cl.Kernel(program, recipe.kernel)
+        # Without these, pyopencl spends 30 µs on each argument that is not a buffer.
+        self.kernel.set_scalar_arg_dtypes(argument_dtypes(recipe.kernel))
         self.lock = threading.Lock()  # a kernel holds its arguments until it is enqueued
         most = self.kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device)
         self.group_size: int = min(GROUP_SIZE, most, device.max_work_item_sizes[0])

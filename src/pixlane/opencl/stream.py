@@ -114,10 +114,7 @@ class Launch:
         self.sizes = (size * (work.size if work.in_groups else divide_up(work.size, size)),), (size,)
 
     def __call__(self, views: Sequence[Any], *buffers: cl.Buffer | None) -> cl.Event:
-        arguments = [part for view in views for part in (view.base_data, _long(view.offset))]
+        arguments = [part for view in views for part in (view.base_data, view.offset)]
         kernel = self.program.kernel
         with self.program.lock:
             return kernel(self.stream.in_order(), *self.sizes, *arguments, *self.tables, *buffers, self.job)
-
-
-_long = functools.lru_cache(64)(np.int64)
