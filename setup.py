@@ -45,7 +45,10 @@ setup(
             ["pyx/_native.pyx", *sorted(glob("csrc/*/*.c"))],
             depends=[*glob("include/**/*.h", recursive=True), *glob("csrc/*/*.h"), *glob("pyx/*.px[di]")],
             include_dirs=["include", numpy.get_include()],
-            define_macros=[("Py_LIMITED_API", "0x030B0000"), ("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
+            define_macros=[
+                ("Py_LIMITED_API", "0x030B0000"),
+                ("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"),
+            ],
             py_limited_api=True,
         )
     ],

@@ -26,7 +26,8 @@ def host_gives_host(x: NDArray[np.uint8], image: Image, info: px.TensorInfo) -> 
 
 def device_gives_device(x: Device, info: px.TensorInfo) -> None:
     assert_type(px.resize(x, (2, 2), out=x), Device)
-    assert_type(px.upsample(x), Device)
+    assert_type(px.upsample(px.to_device([[1]])), Device)
+    assert_type(px.to_host(x), Host)
     assert_type(px.max_pool(x, 2), Device)
     assert_type(px.max_unpool(x, x, 2), Device)
     assert_type(px.multiply(1.5, x), Device)

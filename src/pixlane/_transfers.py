@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from . import _devices
-from ._arrays import ArrayLike, as_array, is_on_device
+from ._arrays import as_array, is_on_device
 from ._devices import DeviceLike
 from ._dtypes import COMPLEX, MOVABLE, require
 from ._hardware import DeviceError
+from ._typing import HostArray
 
 if TYPE_CHECKING:
     from pyopencl.array import Array as DeviceArray
 
 
-def to_device(x: ArrayLike, device: DeviceLike = "opencl") -> "DeviceArray":
+def to_device(x: "HostArray | DeviceArray", device: DeviceLike = "opencl") -> "DeviceArray":
     """Copy an array to an OpenCL device, where operators can take it and leave their results.
 
     Parameters
@@ -46,7 +47,7 @@ def to_device(x: ArrayLike, device: DeviceLike = "opencl") -> "DeviceArray":
     return result
 
 
-def to_host(x: ArrayLike) -> NDArray[Any]:
+def to_host(x: "HostArray | DeviceArray") -> NDArray[Any]:
     """Copy a device array to the host, once all that writes it has finished.
 
     Parameters
