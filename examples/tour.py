@@ -113,8 +113,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("photo", nargs="?", type=Path)
     parser.add_argument("--out", type=Path, default="tour.png")
-    parser.add_argument("--device", default="auto", help="auto, cpu or opencl")
+    parser.add_argument("--device", default="auto", help="auto, cpu, opencl or opencl:<index>")
     options = parser.parse_args()
+    if options.device not in ("auto", "cpu"):
+        try:
+            print(f"OpenCL device: {px.to_device([0], options.device).queue.device.name}")
+        except (ValueError, px.DeviceError) as error:
+            parser.error(str(error))
     if options.photo:
         try:
             photo = np.asarray(ImageOps.exif_transpose(Image.open(options.photo)).convert("RGB"))
