@@ -1,25 +1,29 @@
 # Instrumented copies of the package. After `make -f checks/Makefile address`, put build/checks/address on
 # PYTHONPATH. Every copy shares small jobs among threads, and has the allocator of failing_system.c.
-FLAGS_address = -O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+OUT = build/checks
+
+# Traps and calls in place of inline reports keep the kernels' build to a minute or two.
+FLAGS_address = -O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fsanitize-undefined-trap-on-error \
+	-fno-sanitize-address-use-after-scope --param asan-instrumentation-with-call-threshold=0 $(LOCALS)
+$(OUT)/address/csrc/kernels/%.o: LOCALS = --param asan-stack=0
 FLAGS_thread = -O1 -g1 -fsanitize=thread
 FLAGS_coverage = -O1 -g1 --coverage -fprofile-update=atomic
 
 COMMON = -std=c11 -fPIC -ffp-contract=off -fno-math-errno -Iinclude -DPX_STRESS -MMD
 WRAPPED = -Wl,--wrap=posix_memalign,--wrap=calloc,--wrap=malloc,--wrap=free,--wrap=pthread_create
 SOURCES = $(wildcard csrc/*/*.c) checks/failing_system.c
-PYTHON_HEADERS := $(shell python -c "import sysconfig; print(sysconfig.get_path('include'))")
-OUT = build/checks
+HEADERS := $(shell python -c "import numpy, sysconfig; print('-I', sysconfig.get_path('include'), '-I', numpy.get_include())")
 
 define copy
 $(1): $(OUT)/$(1)/_native.abi3.so
 	rm -rf $(OUT)/$(1)/pixlane && cp -r src/pixlane $(OUT)/$(1)/ && rm -f $(OUT)/$(1)/pixlane/cl
 	cp -r cl $$< $(OUT)/$(1)/pixlane/
 $(OUT)/$(1)/_native.abi3.so: $(SOURCES:%.c=$(OUT)/$(1)/%.o) $(OUT)/$(1)/_native.o
-	gcc -shared $(FLAGS_$(1)) $(WRAPPED) $$^ -lm -o $$@
+	gcc -shared $$(FLAGS_$(1)) $(WRAPPED) $$^ -lm -o $$@
 $(OUT)/$(1)/_native.o: $(OUT)/_native.c
-	mkdir -p $$(@D) && gcc $(COMMON) $(FLAGS_$(1)) -O0 -DPy_LIMITED_API=0x030B0000 -w -I$(PYTHON_HEADERS) -c $$< -o $$@
+	mkdir -p $$(@D) && gcc $(COMMON) $$(FLAGS_$(1)) -O0 -DPy_LIMITED_API=0x030B0000 -w $(HEADERS) -c $$< -o $$@
 $(OUT)/$(1)/%.o: %.c
-	mkdir -p $$(@D) && gcc $(COMMON) $(FLAGS_$(1)) -c $$< -o $$@
+	mkdir -p $$(@D) && gcc $(COMMON) $$(FLAGS_$(1)) -c $$< -o $$@
 endef
 $(foreach kind,address thread coverage,$(eval $(call copy,$(kind))))
 

@@ -55,8 +55,8 @@ cdef class Pooler(Runner):
         if self.indices is not None:
             indices = self.indices.target(indices_out, packing, (source,))
             images[2] = self.indices.images(indices)
-            if out is not None and np.shares_memory(values_out, indices_out):
-                raise ValueError("out must be a pair of separate arrays, got two that share memory")
+            if out is not None:
+                check_outs(out)
         cdef c.px_pooler *pooler = self.pooler(packing)
         if not self.source.is_empty():
             with nogil:

@@ -69,6 +69,12 @@ cdef View view_of_out(out):
     return view
 
 
+cpdef check_outs(outs):
+    cdef list views = [view_of_out(out) for out in outs]
+    if len(views) == 2 and may_overlap(views[0], views[1]) and np.shares_memory(*outs):
+        raise ValueError("out must be a pair of separate arrays, got two that share memory")
+
+
 cdef bint has_dense_axis(const Buffer *buffer) noexcept:
     for axis in range(buffer.ndim):
         if buffer.shape[axis] > 1 and buffer.strides[axis] == buffer.itemsize:

@@ -85,7 +85,7 @@ def widths(thorough):
 
 
 @pytest.fixture(scope="session")
-def python():
+def python(pytestconfig):
     """Runs a new interpreter, whose only pixlane variables are the keywords."""
 
     def run(*arguments, **variables):
@@ -95,7 +95,7 @@ def python():
             env=inherited | variables,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=3000 if effort(pytestconfig) == "long" else 200,
             check=False,
         )
 

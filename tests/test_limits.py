@@ -141,7 +141,7 @@ PAST_THE_LIMITS = {
     "px.resize(x, (SIDE, SIDE), interpolation='lanczos')": "MemoryError",
     "px.resize(np.broadcast_to(x[0, 0], (SIDE + 1, 1)), (2, 2))": "ValueError",
     "px.resize(np.broadcast_to(x[0, 0], (SIDE, SIDE)), (2, 2), antialias=True)": "MemoryError",
-    "px.Resize(px.TensorInfo((2, SIDE, 2**37), 'uint8', 'HWC'), (1, 1), antialias=True).kernel": "MemoryError",
+    "px.Resize(px.TensorInfo((2, SIDE, 2**37), 'uint8', 'HWC'), (1, 1), antialias=True)": "MemoryError",
     "px.TensorInfo((2**32, 2**32), 'uint8')": "ValueError",
     "px.upsample(x, 2**31)": "ValueError",
     "px.upsample(x, SIDE // 2)": "MemoryError",

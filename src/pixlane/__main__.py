@@ -1,7 +1,31 @@
-"""`python -m pixlane` prints what the package finds on this machine."""
+"""`python -m pixlane` prints what the package finds on this machine, and `check` tests its results."""
 
-from . import devices, info
+import argparse
+import sys
+from pathlib import Path
 
-for name, value in info().items():
-    print(f"{name}: {', '.join(value) if isinstance(value, list) else value}")
-print("devices:", *devices(), sep="\n  ")
+from . import DeviceError, _check, devices, info
+
+parser = argparse.ArgumentParser("python -m pixlane", description="Print the version, settings and devices.")
+check = parser.add_subparsers(dest="command").add_parser(
+    "check", help="confirm that this machine gives the same bytes as every other"
+)
+mode = check.add_mutually_exclusive_group()
+mode.add_argument("--device", choices=["cpu", "opencl"], default="cpu", help="opencl checks integer results")
+mode.add_argument("--record", type=Path, metavar="FILE", help="write a new pixlane/_digests.py instead")
+options = parser.parse_args()
+
+if options.command is None:
+    for name, value in info().items():
+        print(f"{name}: {', '.join(value) if isinstance(value, list) else value}")
+    print("devices:", *devices(), sep="\n  ")
+elif options.record:
+    options.record.write_text(_check.recording())
+else:
+    try:
+        verdicts = _check.differences(options.device)
+    except DeviceError as error:
+        sys.exit(str(error))
+    for place, different in verdicts.items():
+        print(f"{place}:", f"DIFFERENT in {', '.join(different)}" if different else "the same bytes")
+    sys.exit(any(verdicts.values()))

@@ -61,8 +61,7 @@ def run_on_host(runner: Any, arrays: tuple[Array, ...], out: Any, views: tuple[A
     arrays = tuple(map(in_native_order, arrays))
     if out is None:
         return runner(arrays, None)
-    if not all(view.flags.writeable for view in views):
-        raise ValueError("out must be writable, got a read-only array")
+    _native.check_outs(views)
     targets = tuple(map(in_native_order, views))
     runner(arrays, targets if len(targets) > 1 else targets[0])
     for view, target in zip(views, targets, strict=True):

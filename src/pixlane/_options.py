@@ -44,12 +44,8 @@ def choice(name: str, value: object, allowed: Sequence[T]) -> T:
     raise error(refusal(name, "one of " + ", ".join(map(repr, allowed)), value))
 
 
-def _is_index(value: object) -> bool:
-    return hasattr(type(value), "__index__") and not hasattr(type(value), "__len__")
-
-
 def flag(name: str, value: object) -> bool:
-    if not (isinstance(value, np.bool_) or _is_index(value)) or value not in (0, 1):
+    if not isinstance(truth := unboxed(value), int | np.integer | np.bool_) or truth not in (0, 1):
         raise TypeError(refusal(name, "True or False", value))
     return bool(value)
 
@@ -69,7 +65,7 @@ def unboxed(value: Any) -> Any:
 def whole(name: str, value: Any, least: int = 1, most: int = LONGEST_SIDE) -> int:
     if type(value) is not int:
         number = unboxed(value)
-        if isinstance(number, bool | np.bool_) or not _is_index(number):
+        if isinstance(number, bool | np.bool_ | np.ndarray) or not hasattr(type(number), "__index__"):
             raise TypeError(refusal(name, "a whole number", value))
         value = operator.index(number)
     if not least <= value <= most:

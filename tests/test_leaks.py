@@ -1,0 +1,90 @@
+"""Memory stays flat over calls with ever new shapes, refused ones included."""
+
+import ctypes
+import gc
+import sys
+
+import numpy as np
+import pytest
+
+import pixlane as px
+from pixlane._job import CACHED_BYTES, cache
+
+pytestmark = pytest.mark.cpu_only
+
+LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
+BYTES, FLOATS, INDICES = (np.zeros((130, 700, 3), dtype) for dtype in ("uint8", "float32", "int64"))
+SPECTRUM, SWAPPED, QUANT = FLOATS.astype("complex64"), FLOATS.astype(">f4"), px.Quant(0.1, 3)
+# Each takes a place in those arrays. Names say which are refused, and how.
+CALLS = {
+    "bilinear": lambda at: px.resize(BYTES[at][..., ::-1], (3, 40), quant=QUANT, out_quant=px.Quant(0.2)),
+    "lanczos": lambda at: px.resize(SWAPPED[at], (2, 30), interpolation="lanczos", antialias=True),
+    "class": lambda at: px.Resize(px.TensorInfo.of(BYTES[at]), (4, 50))(BYTES[at]),
+    "upsample": lambda at: px.upsample(BYTES[at], 1, layout="HWC", out=BYTES[at]),
+    "pooling": lambda at: px.max_unpool(
+        *px.max_pool(BYTES[at], 2, layout="HWC", return_indices=True),
+        2,
+        size=BYTES[at].shape[:2],
+        layout="HWC",
+    ),
+    "multiply": lambda at: px.multiply(BYTES[at], FLOATS[0, 0], scale=1 / at[1].stop),
+    "complex": lambda at: px.complex_multiply(SPECTRUM[at], 1j),
+    "preprocess": lambda at: px.preprocess([BYTES[at], BYTES[:5, :5]], (8, 8), fit="letterbox", swap_rb=True),
+    "IndexError": lambda at: px.max_unpool(
+        BYTES[at][:2], INDICES[at][:2], 2, size=(4, 1 + at[0].stop), layout="HWC"
+    ),
+    "ValueError": lambda at: px.multiply(
+        BYTES[at], BYTES[at], out=np.broadcast_to(BYTES[0, 0], BYTES[at].shape)
+    ),
+    "TypeError": lambda at: px.resize(INDICES[at], (at[0].stop, at[1].stop)),
+    "MemoryError": lambda at: px.resize(BYTES[at], (2**24, 2**24 - at[1].stop)),
+}
+REFUSALS = {error.__name__: error for error in (IndexError, ValueError, TypeError, MemoryError)}
+
+
+class MallocInfo(ctypes.Structure):
+    _fields_ = [
+        (name, ctypes.c_size_t) for name in ["a", "b", "c", "d", "mapped", "e", "f", "used", "g", "h"]
+    ]
+
+
+def call_with_new_shapes(first, rounds):
+    for number in range(first, first + rounds):
+        shape = number * 7 // 8  # the cache keeps only what comes twice
+        at = slice(2 + shape % 127), slice(2 + shape % 691)
+        for name, call in CALLS.items():
+            try:
+                call(at)
+            except REFUSALS.get(name, ()):
+                continue
+            assert name not in REFUSALS
+
+
+def usage():
+    """Bytes in C's heap, Python's objects, and references to an input."""
+    gc.collect()
+    LIBC.mallinfo2.restype = MallocInfo
+    heap = LIBC.mallinfo2()
+    return np.array([heap.mapped + heap.used, sys.getallocatedblocks(), sys.getrefcount(BYTES)])
+
+
+def report_growth(calls):
+    call_with_new_shapes(0, 500)
+    cache.clear()
+    before = usage()
+    call_with_new_shapes(500, -(-calls // len(CALLS)))
+    print((usage() - before)[0])
+    cache.clear()
+    print(*usage() - before)
+
+
+@pytest.mark.subprocess
+@pytest.mark.skipif(not hasattr(LIBC, "mallinfo2"), reason="needs glibc 2.33")
+@pytest.mark.parametrize("calls", [18_000, pytest.param(1_000_000, marks=pytest.mark.long)])
+def test_memory_stays_flat(evaluate, calls):
+    growth = evaluate(f"import test_leaks; test_leaks.report_growth({calls})")
+    cached_bytes, heap_bytes, objects, references = map(int, growth)
+    print(growth)
+    assert cached_bytes < CACHED_BYTES
+    # In the shortest run, one of the calls losing an object or malloc's least block each time exceeds these.
+    assert heap_bytes < 1500 * 32 and objects < 1500 // 2 and references == 0

@@ -1,0 +1,121 @@
+"""What programs may rely on from release to release: names, signatures, pickles and the results' bytes."""
+
+import inspect
+import io
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pixlane as px
+from arrays import noise
+from jobs import parts
+from pixlane import _check, _digests, _samples
+from reference import assert_same
+
+DATA = Path(__file__).parent / "data"
+
+
+def outline(name, value):
+    """A public name with its parameters, and a class's members after it."""
+    is_error = isinstance(value, type) and issubclass(value, Exception)
+    if is_error or not callable(value):
+        return [f"{name}({value.__base__.__name__})" if is_error else name]
+    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(value).parameters.values()]
+    lines = [f"{name}{inspect.Signature(parameters)}"]
+    if isinstance(value, type):
+        members = {*dir(value), *getattr(value, "__dataclass_fields__", ())}
+        for member in sorted(m for m in members if m == "__call__" or not m.startswith("_")):
+            lines += outline(f"{name}.{member}", getattr(value, member, None))
+    return lines
+
+
+def interface():
+    return [line for name in sorted(px.__all__) for line in outline(name, getattr(px, name))]
+
+
+def test_the_public_names_and_signatures():
+    """Lines may be added to the file, and parameters with defaults to a line. Nothing else may change."""
+    assert interface() == (DATA / "interface.txt").read_text().splitlines()
+
+
+def pickled_values():
+    """What data/pickles/0.1.0.pickle holds. Never rewrite that file: a later release may add its own."""
+    quant = px.Quant(0.1, 3)
+    image, features = (
+        px.TensorInfo((6, 8, 3), "uint8", quant=quant),
+        px.TensorInfo((2, 6, 8), "float16", "CHW"),
+    )
+    spectrum, photo = px.TensorInfo((5,), "complex64"), px.TensorInfo((6, 8, 3), "uint8")
+    pool = px.MaxPool(features, 3, stride=[2, 1], padding=1, return_indices=True, indexing="torch")
+    plain = [
+        quant,
+        image,
+        px.Activation("elu", 2),
+        px.Status("why"),
+        px.placement((4, 5), (6, 6), "letterbox"),
+    ]
+    operators = [
+        px.Resize(image, (4, 11), interpolation="bicubic", antialias=True, out_quant=px.Quant(0.2)),
+        px.Upsample(features, (2, 3), device="cpu"),
+        pool,
+        px.MaxUnpool(pool.output_info, pool.indices_info, 1, indexing="torch", check=False),
+        px.Multiply(features, features, scale=0.5, activation=px.Activation("leaky_relu", 0.2)),
+        px.ComplexMultiply(spectrum, spectrum, conjugate=True),
+        px.Preprocess(photo, (4, 4), mean=(0.1, 0.2, 0.3), fit="crop", dtype="int8", out_quant=quant),
+    ]
+    inputs = [[image], [features], [features], [pool.output_info, pool.indices_info], [features] * 2]
+    return plain, list(zip(operators, [*inputs, [spectrum] * 2, [photo]], strict=True))
+
+
+class PublicNamesOnly(pickle.Unpickler):
+    def find_class(self, module, name):
+        assert (module, name) == ("functools", "partial") or (module == "pixlane" and name in px.__all__)
+        return super().find_class(module, name)
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "this one"])
+def test_pickles_open_and_mean_the_same(release):
+    plain, operators = values = pickled_values()
+    data = (
+        pickle.dumps(values) if release == "this one" else (DATA / f"pickles/{release}.pickle").read_bytes()
+    )
+    opened_plain, opened_operators = PublicNamesOnly(io.BytesIO(data)).load()
+    assert opened_plain == plain
+    assert opened_plain[-1].input_size == (4, 5)
+    for (opened, _), (operator, infos) in zip(opened_operators, operators, strict=True):
+        arrays = [noise(info.shape, info.dtype, seed) for seed, info in enumerate(infos)]
+        assert opened.output_info == operator.output_info
+        for result, expected in zip(parts(opened(*arrays)), parts(operator(*arrays)), strict=True):
+            assert_same(result, expected)
+
+
+def test_a_pickle_holds_arguments_and_no_tables():
+    assert (
+        len(pickle.dumps(px.Resize(px.TensorInfo((9000, 9000), "uint8"), (7000, 7000), antialias=True))) < 500
+    )
+
+
+def test_results_have_the_recorded_digests(pytestconfig):
+    """After a change of arithmetic that is meant, run the command at the top of _digests.py."""
+    verdicts = _check.differences(pytestconfig.getoption("device"))
+    assert verdicts and not any(verdicts.values()), verdicts
+    assert list(_digests.RECORDED) == list(_samples.SAMPLES)
+
+
+def test_a_digest_sees_one_bit_but_not_which_nan():
+    x = np.array([1, np.nan], np.float32)
+    assert _check.digest([x]) == _check.digest([np.copysign(x, [1, -1], dtype="f4")])
+    assert _check.digest([x]) != _check.digest([np.nextafter(x, np.float32(2))])
+
+
+@pytest.mark.cpu_only
+@pytest.mark.subprocess
+def test_the_check_command(python, tmp_path):
+    child = python("-m", "pixlane", "check", "--record", tmp_path / "digests.py")
+    assert (tmp_path / "digests.py").read_text() == Path(_digests.__file__).read_text(), child.stderr
+    script = "import runpy, pixlane._digests as d; d.RECORDED['area int8'] = ''; runpy.run_module('pixlane')"
+    child = python("-c", script, "check")
+    assert child.returncode == 1
+    assert child.stdout.splitlines() == [f"{isa}: DIFFERENT in area int8" for isa in px.info()["isas"]]
