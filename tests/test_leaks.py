@@ -60,8 +60,13 @@ def call_with_new_shapes(first, rounds):
             assert name not in REFUSALS
 
 
-def usage():
+def usage(with_cache):
     """Bytes in C's heap, Python's objects, and references to an input."""
+    for size in range(1024):  # NumPy keeps a few freed blocks of each small size: let it have them all
+        [np.empty(size, np.uint8) for _ in range(16)]
+    px.resize(np.zeros((400, 4000), np.float32), (300, 3000), antialias=True)  # and pixlane its scratch block
+    if not with_cache:
+        cache.clear()
     gc.collect()
     LIBC.mallinfo2.restype = MallocInfo
     heap = LIBC.mallinfo2()
@@ -70,12 +75,9 @@ def usage():
 
 def report_growth(calls):
     call_with_new_shapes(0, 500)
-    cache.clear()
-    before = usage()
+    before = usage(with_cache=False)
     call_with_new_shapes(500, -(-calls // len(CALLS)))
-    print((usage() - before)[0])
-    cache.clear()
-    print(*usage() - before)
+    print((usage(with_cache=True) - before)[0], *usage(with_cache=False) - before)
 
 
 @pytest.mark.subprocess
@@ -84,7 +86,6 @@ def report_growth(calls):
 def test_memory_stays_flat(evaluate, calls):
     growth = evaluate(f"import test_leaks; test_leaks.report_growth({calls})")
     cached_bytes, heap_bytes, objects, references = map(int, growth)
-    print(growth)
     assert cached_bytes < CACHED_BYTES
     # In the shortest run, one of the calls losing an object or malloc's least block each time exceeds these.
     assert heap_bytes < 1500 * 32 and objects < 1500 // 2 and references == 0
