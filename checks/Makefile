@@ -7,7 +7,7 @@ FLAGS_address = -O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fsanit
 	-fno-sanitize-address-use-after-scope --param asan-instrumentation-with-call-threshold=0 $(LOCALS)
 $(OUT)/address/csrc/kernels/%.o: LOCALS = --param asan-stack=0
 FLAGS_thread = -O1 -g1 -fsanitize=thread
-FLAGS_coverage = -O1 -g1 --coverage -fprofile-update=atomic
+FLAGS_coverage = -O1 -g1 --coverage
 
 COMMON = -std=c11 -fPIC -ffp-contract=off -fno-math-errno -Iinclude -DPX_STRESS -MMD
 WRAPPED = -Wl,--wrap=posix_memalign,--wrap=calloc,--wrap=malloc,--wrap=free,--wrap=pthread_create

@@ -1,6 +1,7 @@
 """Shares numbered calls among processes, and names the call that fails, crashes or hangs."""
 
 import argparse
+import ctypes
 import faulthandler
 import multiprocessing
 import sys
@@ -59,6 +60,10 @@ class Worker:
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             run_batch(self, range(start, min(start + BATCH, end)))
         tallies.put(self.tally)
+        faulthandler.cancel_dump_traceback_later()
+        ctypes.CDLL(None).exit(
+            0
+        )  # multiprocessing would skip the C library's exit, where gcov and sanitizers report
 
 
 def run(run_batch, options):

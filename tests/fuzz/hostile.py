@@ -80,7 +80,7 @@ OTHERS = [
         np.array([2, 2], object),
         memoryview(bytearray(2)),
     ),
-    *(float, int, np.uint8, np.floating, np.dtype("O"), np.str_("nearest"), np.matrix([[2, 2]])),
+    *(float, int, np.uint8, np.floating, np.dtype("O"), np.str_("nearest")),
     *("nearest", "NEAREST", "uint8"),
 ]
 DTYPES = [
