@@ -12,7 +12,7 @@ def guarded_bytes(count):
     """Whole pages between two which it is fatal to read or write."""
     page = mmap.PAGESIZE
     room = -(-count // page) * page
-    memory = np.frombuffer(mmap.mmap(-1, room + 2 * page), np.uint8)
+    memory = np.frombuffer(mmap.mmap(-1, room + 2 * page, mmap.MAP_PRIVATE), np.uint8)
     for guard in (0, page + room):
         address = ctypes.c_void_p(memory.ctypes.data + guard)
         assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(page), 0) == 0
