@@ -1,4 +1,4 @@
-# The little of NumPy's C interface that is needed. It reads an array in a tenth of the buffer protocol's time.
+# The little of NumPy's C interface that is needed. It reads an array far faster than the buffer protocol.
 from cpython.object cimport PyObject, PyTypeObject
 
 
