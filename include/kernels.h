@@ -18,6 +18,7 @@ typedef struct {
     ptrdiff_t source_stride;
     const int32_t *picks;
     size_t count;
+    size_t following; /* source rows past these that will be wanted next */
 } px_rows;
 
 PX_INLINE const char *px_source_row(const px_rows *rows, size_t i) {
@@ -116,7 +117,7 @@ typedef struct {
     void (*transpose[3])(const px_rows *rows, size_t columns);
 
     /* Two taps: gathered pairs along x, and 16-bit arithmetic along y. */
-    px_gather_kernel *lerp_pairs[2], *lerp_pairs_opencv, *lerp_pairs_float, *lerp_split_float;
+    px_gather_kernel *lerp_pairs[4], *lerp_pairs_opencv, *lerp_pairs_float, *lerp_split_float;
     px_filter_kernel *lerp_rows[2], *lerp_rows_opencv;
     /* Any taps: into the middle type, out of it, and with no wider type between. */
     px_filter_kernel *fixed_in[2], *fixed_out[2], *fixed_bytes;

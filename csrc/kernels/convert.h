@@ -63,6 +63,7 @@ PX_INLINE void normalise(px_type type, char *target, const char *source, size_t 
         if (type == PX_F32) EACH(k, vectors) v[k] = vf_sub(vf_add(v[k], snap), snap);
         EACH(k, vectors) v[k] = vf_add(vf_mul(v[k], gains[k]), offsets[k]);
         store_floats(PX_F32, target + 4 * at, v, vectors, part);
+        fetch_ahead(target + 4 * at, (size_t)vectors * V_BYTES, STREAM_AHEAD);
     });
 }
 

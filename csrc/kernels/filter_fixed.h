@@ -44,6 +44,7 @@ PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from
     EACH(k, 4) sums[k] = v_splat32(output.start), highs[k] = v_zero();
     EACH_TAP_PAIR(output, from, {
         vec x = flip_sign(type, load(a, V_BYTES, part)), y = flip_sign(type, load(b, V_BYTES, part));
+        fetch_ahead(a, V_BYTES, TAP_AHEAD), fetch_ahead(b, V_BYTES, TAP_AHEAD);
         v_dot_u8(split ? highs : sums, x, y, weight_pair(output.weights + t));
         if (split) v_dot_u8(sums, x, y, weight_pair(output.low_weights + t));
     });

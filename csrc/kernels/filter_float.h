@@ -44,6 +44,7 @@ PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_
                 add_tap(source, sums, true, from + at * in, w0, vectors, part);
                 add_tap(source, sums, false, next + at * in, w1, vectors, part);
                 store_floats(target, to + at * out, sums, vectors, part);
+                fetch_ahead(to + at * out, (size_t)vectors * FLOATS * out, STREAM_AHEAD);
             });
         } else {
             SWEEP(pass.lanes, FLOATS, 4, true, {
@@ -51,6 +52,7 @@ PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_
                 if (taps.bias)
                     EACH(k, vectors) sums[k] = vf_add(sums[k], vf_splat(((const float *)taps.bias)[o]));
                 store_floats(target, to + at * out, sums, vectors, part);
+                fetch_ahead(to + at * out, (size_t)vectors * FLOATS * out, STREAM_AHEAD);
             });
         }
     })

@@ -31,86 +31,82 @@ static bool cover(const px_gather *gather, const int32_t *positions) {
     return true;
 }
 
-/* A position in a gather's tables. */
+/* Two rows, which share the table loads, and the place reached in the tables. */
 typedef struct {
+    const char *sources[2], *later[2];
+    char *targets[2];
     const uint8_t *shuffles;
     const int32_t *offsets;
     const char *weights;
-} gather_cursor;
+    bool same;
+} row_pair;
 
-/* The next vector of one or two rows, which share the table loads. */
-PX_INLINE void gather_next(vec v[2], gather_cursor *cursor, int windows, const char *const sources[2],
-                           int rows) {
-    EACH(r, rows) v[r] = v_gather(true, v_zero(), sources[r], cursor->offsets, v_load(cursor->shuffles));
-    for (int window = 1; window < windows; window++) {
-        vec shuffle = v_load(cursor->shuffles + window * V_BYTES);
-        EACH(r, rows)
-        v[r] = v_gather(false, v[r], sources[r], cursor->offsets + window * GATHER_GROUPS, shuffle);
+/* An odd last row stands for both. Rows shorter than a window are read from a copy in `padded`. */
+PX_INLINE row_pair row_pair_at(const px_gather *g, const px_rows *rows, size_t row, char padded[2][V_BYTES]) {
+    row_pair pair;
+    pair.shuffles = g->shuffles, pair.offsets = g->offsets, pair.weights = g->weights;
+    EACH(r, 2) {
+        const size_t nth = PX_MIN(row + r, rows->count - 1);
+        pair.sources[r] = px_source_row(rows, nth);
+        pair.later[r] = px_source_row(rows, PX_MIN(row + r + 2, rows->count + rows->following - 1));
+        pair.targets[r] = rows->target + (ptrdiff_t)nth * rows->target_stride;
     }
-    cursor->shuffles += windows * V_BYTES;
-    cursor->offsets += windows * GATHER_GROUPS;
+    pair.same = pair.sources[0] == pair.sources[1];
+    for (int r = 0; r < 2 && (ptrdiff_t)g->source_bytes < V_WINDOW_READ; r++) {
+        v_store(padded[r], v_load_part(pair.sources[r], g->source_bytes));
+        pair.sources[r] = padded[r];
+    }
+    return pair;
 }
 
-/* Runs the body on `sources` and `targets`, two rows at a time; an odd last row stands for both. Rows
- * shorter than a window are read from a padded copy. */
-#define EACH_ROW_PAIR(gather, rows, ...)                                                                     \
-    for (size_t row = 0; row < (rows).count; row += 2) {                                                     \
-        const char *sources[2];                                                                              \
-        char *targets[2], padded[2][V_BYTES];                                                                \
-        EACH(r, 2) {                                                                                         \
-            ptrdiff_t nth = (ptrdiff_t)PX_MIN(row + r, (rows).count - 1);                                    \
-            sources[r] = px_source_row(&(rows), (size_t)nth);                                                \
-            targets[r] = (rows).target + nth * (rows).target_stride;                                         \
-        }                                                                                                    \
-        const bool same = sources[0] == sources[1];                                                          \
-        if ((ptrdiff_t)(gather).source_bytes < V_WINDOW_READ) EACH(r, 2) {                                   \
-                v_store(padded[r], v_load_part(sources[r], (gather).source_bytes));                          \
-                sources[r] = padded[r];                                                                      \
-            }                                                                                                \
-        (void)same;                                                                                          \
-        __VA_ARGS__;                                                                                         \
+PX_INLINE void gather_window(vec v[2], row_pair *pair, bool first, int rows) {
+    const vec shuffle = v_load(pair->shuffles);
+    EACH(r, rows) {
+        v[r] = v_gather(first, first ? v_zero() : v[r], pair->sources[r], pair->offsets, shuffle);
+        fetch_ahead(pair->later[r] + pair->offsets[0], V_BYTES, 0);
+    }
+    pair->shuffles += V_BYTES, pair->offsets += GATHER_GROUPS;
+}
+
+/* The next vector of one or both rows. */
+PX_INLINE void gather_next(vec v[2], row_pair *pair, int windows, int rows) {
+    gather_window(v, pair, true, rows);
+    for (int window = 1; window < windows; window++) gather_window(v, pair, false, rows);
+}
+
+/* Calls function(windows, ...), with `windows` a constant where it is small. */
+#define WITH_WINDOWS(windows, function, ...)                                                                 \
+    switch (V_UNROLLS ? (windows) : 0) {                                                                     \
+    case 1: function(1, __VA_ARGS__); break;                                                                 \
+    case 2: function(2, __VA_ARGS__); break;                                                                 \
+    case 3: function(3, __VA_ARGS__); break;                                                                 \
+    default: function(windows, __VA_ARGS__);                                                                 \
     }
 
-/* Runs the body with `windows` a constant where it is small. */
-#define WITH_WINDOWS(count, ...)                                                                             \
-    switch (V_UNROLLS ? (count) : 0) {                                                                       \
-    case 1: {                                                                                                \
-        const int windows = 1;                                                                               \
-        __VA_ARGS__;                                                                                         \
-    } break;                                                                                                 \
-    case 2: {                                                                                                \
-        const int windows = 2;                                                                               \
-        __VA_ARGS__;                                                                                         \
-    } break;                                                                                                 \
-    case 3: {                                                                                                \
-        const int windows = 3;                                                                               \
-        __VA_ARGS__;                                                                                         \
-    } break;                                                                                                 \
-    default: {                                                                                               \
-        const int windows = (count);                                                                         \
-        __VA_ARGS__;                                                                                         \
-    }                                                                                                        \
-    }
-
-PX_INLINE void gather_pair(const px_gather *g, int windows, char *const targets[2],
-                           const char *const sources[2], int distinct) {
-    gather_cursor cursor = {g->shuffles, g->offsets, NULL};
+PX_INLINE void gather_pair(row_pair pair, size_t length, int windows, int distinct) {
     vec v[2];
-    SWEEP(g->length, V_BYTES, 1, true, {
-        gather_next(v, &cursor, windows, sources, distinct);
-        EACH(r, 2) store(targets[r] + at, v[r % distinct], V_BYTES, part);
+    SWEEP(length, V_BYTES, 1, true, {
+        gather_next(v, &pair, windows, distinct);
+        EACH(r, 2) {
+            store(pair.targets[r] + at, v[r % distinct], V_BYTES, part);
+            fetch_ahead(pair.targets[r] + at, V_BYTES, STREAM_AHEAD);
+        }
     });
 }
 
-static void gather_rows(const px_gather *gather, const px_rows *row_set) {
-    const px_gather g = *gather;
-    const px_rows rows = *row_set;
-    WITH_WINDOWS(g.windows, EACH_ROW_PAIR(g, rows, {
-                     if (same)
-                         gather_pair(&g, windows, targets, sources, 1);
-                     else
-                         gather_pair(&g, windows, targets, sources, 2);
-                 }))
+PX_INLINE void gather_with(int windows, const px_gather g, const px_rows rows) {
+    char padded[2][V_BYTES];
+    for (size_t row = 0; row < rows.count; row += 2) {
+        const row_pair pair = row_pair_at(&g, &rows, row, padded);
+        if (pair.same)
+            gather_pair(pair, g.length, windows, 1);
+        else
+            gather_pair(pair, g.length, windows, 2);
+    }
+}
+
+static void gather_rows(const px_gather *gather, const px_rows *rows) {
+    WITH_WINDOWS(gather->windows, gather_with, *gather, *rows);
 }
 
 static void copy_pixels(const px_rows *row_set, const int32_t *picks, int32_t origin, size_t pixels,
@@ -123,6 +119,7 @@ static void copy_pixels(const px_rows *row_set, const int32_t *picks, int32_t or
             const char *from = source + (size_t)(picks[x] - origin) * pixel_bytes;
             SWEEP(pixel_bytes, V_BYTES, 4, true, {
                 vec v[4];
+                fetch_ahead(to + at, (size_t)vectors * V_BYTES, STREAM_AHEAD);
                 EACH(k, vectors) v[k] = load(from + at + k * V_BYTES, V_BYTES, part);
                 EACH(k, vectors) store(to + at + k * V_BYTES, v[k], V_BYTES, part);
             });

@@ -45,6 +45,15 @@ PX_INLINE vec v_splat16(int32_t value) { return v_splat(2, (uint16_t)value); }
 PX_INLINE vec v_splat32(int32_t value) { return v_splat(4, (uint32_t)value); }
 PX_INLINE vec vf_splat(float value) { return v_splat(4, px_float_bits(value)); }
 
+/* Asks for the memory that a loop taking `bytes` a step will reach soon. Steps of under half a line would
+ * spend more on asking than they gain. */
+PX_INLINE void fetch_ahead(const char *at, size_t bytes, size_t distance) {
+    for (size_t line = 0; line + 32 <= bytes; line += 64)
+        v_prefetch((const void *)((uintptr_t)at + distance + line));
+}
+/* For a loop that streams through memory, and for each of the many lines that a filter reads at once. */
+enum { STREAM_AHEAD = 2048, TAP_AHEAD = 256 };
+
 /* A whole, half or quarter vector of `bytes`, or only `part` bytes of it when that is not zero. */
 PX_INLINE vec load(const char *from, size_t bytes, size_t part) {
     if (part) return v_load_part(from, part);

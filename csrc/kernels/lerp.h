@@ -1,7 +1,15 @@
 /* Two taps. These give the bytes of the general filters, in fewer instructions.
  * Integer weights are negated, so that a weight of one fits Q15. */
 
-typedef enum { LERP_U8, LERP_I8, LERP_OPENCV, LERP_FLOAT_PAIRS, LERP_FLOAT_SPLIT } lerp_kind;
+typedef enum {
+    LERP_U8,
+    LERP_I8,
+    LERP_OPENCV,
+    LERP_U16,
+    LERP_I16,
+    LERP_FLOAT_PAIRS,
+    LERP_FLOAT_SPLIT
+} lerp_kind;
 
 PX_INLINE vec lerp_bytes(lerp_kind kind, vec pairs, vec weight) {
     pairs = flip_sign(kind == LERP_I8 ? PX_I8 : PX_U8, pairs);
@@ -14,40 +22,48 @@ PX_INLINE vec lerp_bytes(lerp_kind kind, vec pairs, vec weight) {
     return v_add(2, v_add(2, first, first), v_add(2, coarse, fine));
 }
 
-/* Floats take two gathers a step: both of neighbouring pairs, or the first samples and then the second ones.
- */
-PX_INLINE void lerp_step(lerp_kind kind, vec v[2], gather_cursor *cursor, int windows,
-                         const char *const sources[2]) {
-    vec weight = v_load(cursor->weights), more[2];
-    gather_next(v, cursor, windows, sources, 2);
-    cursor->weights += V_BYTES;
-    if (kind < LERP_FLOAT_PAIRS) {
+/* Each block of 16-bit samples holds four first ones, then their second ones. Floats take two gathers a step:
+ * both of neighbouring pairs, or the first samples and then the second ones. */
+PX_INLINE void lerp_step(lerp_kind kind, vec v[2], row_pair *pair, int windows) {
+    const vec weight = v_load(pair->weights);
+    vec more[2];
+    gather_next(v, pair, windows, 2);
+    pair->weights += V_BYTES;
+    if (kind < LERP_U16) {
         EACH(r, 2) v[r] = lerp_bytes(kind, v[r], weight);
         return;
     }
-    gather_next(more, cursor, windows, sources, 2);
-    EACH(r, 2) {
-        vec a = vf_mul(v[r], weight), b = vf_mul(more[r], v_load(cursor->weights));
-        v[r] = kind == LERP_FLOAT_SPLIT ? vf_add(a, b) : v_order2(vf_add(v_even(4, a, b), v_odd(4, a, b)));
+    if (kind < LERP_FLOAT_PAIRS) {
+        const px_type type = kind == LERP_U16 ? PX_U16 : PX_I16;
+        EACH(r, 2) more[r] = vf_from_int(v_widen(type, v[r], 1)), v[r] = vf_from_int(v_widen(type, v[r], 0));
+    } else {
+        gather_next(more, pair, windows, 2);
     }
-    cursor->weights += V_BYTES;
+    EACH(r, 2) {
+        vec a = vf_mul(v[r], weight), b = vf_mul(more[r], v_load(pair->weights));
+        v[r] = kind == LERP_FLOAT_PAIRS ? v_order2(vf_add(v_even(4, a, b), v_odd(4, a, b))) : vf_add(a, b);
+    }
+    pair->weights += V_BYTES;
 }
 
-PX_INLINE void lerp_gathered(lerp_kind kind, const px_gather g, const px_rows rows) {
-    const size_t width = kind < LERP_FLOAT_PAIRS ? 2 : 4;
-    WITH_WINDOWS(g.windows, EACH_ROW_PAIR(g, rows, {
-                     gather_cursor cursor;
-                     cursor.shuffles = g.shuffles, cursor.offsets = g.offsets, cursor.weights = g.weights;
-                     SWEEP(g.length * width, V_BYTES, 1, true, {
-                         vec v[2];
-                         lerp_step(kind, v, &cursor, windows, sources);
-                         EACH(r, 2) store(targets[r] + at, v[r], V_BYTES, part);
-                     });
-                 }))
+PX_INLINE void lerp_gathered(int windows, lerp_kind kind, const px_gather g, const px_rows rows) {
+    char padded[2][V_BYTES];
+    for (size_t row = 0; row < rows.count; row += 2) {
+        row_pair pair = row_pair_at(&g, &rows, row, padded);
+        SWEEP(g.length * (kind < LERP_U16 ? 2 : 4), V_BYTES, 1, true, {
+            vec v[2];
+            lerp_step(kind, v, &pair, windows);
+            EACH(r, 2) store(pair.targets[r] + at, v[r], V_BYTES, part);
+        });
+    }
 }
 
 #define LERP_GATHERED(name, kind)                                                                            \
-    static void name(const px_gather *gather, const px_rows *rows) { lerp_gathered(kind, *gather, *rows); }
+    static void name(const px_gather *gather, const px_rows *rows) {                                         \
+        WITH_WINDOWS(gather->windows, lerp_gathered, kind, *gather, *rows);                                  \
+    }
+LERP_GATHERED(lerp_pairs_u16, LERP_U16)
+LERP_GATHERED(lerp_pairs_i16, LERP_I16)
 LERP_GATHERED(lerp_pairs_u8, LERP_U8)
 LERP_GATHERED(lerp_pairs_i8, LERP_I8)
 LERP_GATHERED(lerp_pairs_opencv, LERP_OPENCV)
@@ -68,6 +84,7 @@ PX_INLINE void lerp_rows(lerp_kind kind, const px_taps *all_taps, const px_pass 
         const vec w1 = v_splat16(kind == LERP_OPENCV ? weights[1] : -2 * weights[1]);
         SWEEP(pass.lanes, SHORTS, 4, true, {
             vec v[4];
+            fetch_ahead(to + at, (size_t)vectors * SHORTS, STREAM_AHEAD);
             EACH(k, vectors) {
                 size_t offset = 2 * at + k * V_BYTES;
                 v[k] = lerp_words(kind, load(from + offset, V_BYTES, 2 * part),

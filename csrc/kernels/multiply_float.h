@@ -9,6 +9,8 @@ PX_INLINE void single(px_type type, px_type b_type, char *out, const char *a, co
     const px_quantizer quantizer = spec->quantizer;
     SWEEP(count, FLOATS, 4, false, {
         vec x[4], y[4];
+        fetch_operands(out, a, b, at, (size_t)vectors * FLOATS, px_width(type), px_width(type),
+                       px_width(b_type));
         load_floats(type, x, vectors, a + at * px_width(type), part, a_zero);
         load_floats(b_type, y, vectors, b + at * px_width(b_type), part, b_zero);
         EACH(k, vectors) x[k] = vf_mul(x[k], y[k]);
@@ -47,6 +49,7 @@ PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, 
               high = quantized_bound(type, spec->high, zero_point);
     SWEEP(count, V_BYTES, 1, false, {
         vec x = load(a + at, V_BYTES, part), y = load(b + at, V_BYTES, part), words[2], rounded[2];
+        fetch_operands(out, a, b, at, V_BYTES, 1, 1, 1);
         EACH(half, 2) {
             vec p = v_sub(2, v_widen(type, x, half), a_zero), q = v_sub(2, v_widen(type, y, half), b_zero);
             EACH(k, 2) rounded[k] = vf_round(vf_mul(vf_from_int(v_mul_wide(PX_I16, p, q, k)), scale));
@@ -68,6 +71,7 @@ static void complex_single(char *out, const char *a, const char *b, size_t count
     const vec conjugation = v_splat32(spec->conjugate ? INT32_MIN : 0);
     SWEEP(count, FLOATS, 1, false, {
         vec x[2], y[2];
+        fetch_operands(out, a, b, at, FLOATS, 8, 8, 8);
         EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part), y[k] = load_nth(b + 8 * at, k, 8 * part);
         vec p = v_even(4, x[0], x[1]), q = v_odd(4, x[0], x[1]);
         vec u = v_even(4, y[0], y[1]), v = v_xor(v_odd(4, y[0], y[1]), conjugation);

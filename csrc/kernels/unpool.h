@@ -42,6 +42,7 @@ PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_u
     for (size_t i = 0; i < row_count; i++) {
         char *to = target + (ptrdiff_t)i * row->row_stride;
         uint32_t tap = (uint32_t)i * row->row_step;
+        if (doubling) fetch_ahead(to, 2 * V_BYTES, STREAM_AHEAD);
         if (doubling) {
             vec left = unpool_tap(width, distances, misses, tap, values, gap);
             vec right = unpool_tap(width, distances, misses, tap + row->column_step, values, gap);

@@ -18,12 +18,22 @@ static bool weights_add_up(const px_axis *x, int32_t one) {
     return !misses;
 }
 
-/* Interleaved pairs of wider pixels would straddle the windows. */
-static bool splits_pairs(const px_resampler *r) { return r->depth.channels >= 3; }
+/* Interleaved pairs take fewer windows when narrow pixels shrink, which pays for pulling them apart. */
+static bool splits_pairs(const px_resampler *r) {
+    return r->depth.channels >= 3 || r->plan->x.outputs >= r->plan->width;
+}
+
+/* Float arithmetic gathers 16-bit integers as they are, and anything else as float32. */
+static px_type gathered_type(const px_resampler *r) {
+    const px_type source = r->across.source;
+    return r->plan->arithmetic != PX_FLOAT || source == PX_U16 || source == PX_I16 ? source : PX_F32;
+}
 
 static px_gather_kernel *choose_lerp(const px_resampler *r) {
     const px_resample_plan *plan = r->plan;
     if (plan->x.taps > 2 || plan->x.bias) return NULL;
+    if (plan->arithmetic == PX_FLOAT && gathered_type(r) != PX_F32)
+        return r->kernels->lerp_pairs[gathered_type(r)];
     if (plan->arithmetic == PX_FLOAT)
         return splits_pairs(r) ? r->kernels->lerp_split_float : r->kernels->lerp_pairs_float;
     if (plan->arithmetic == PX_OPENCV)
@@ -70,13 +80,13 @@ static bool gather_nearest(const px_resampler *r, px_strip *strip) {
 static bool prepare_gathers(px_resampler *r, size_t span, size_t width) {
     const size_t channels = (size_t)r->depth.channels;
     const bool floats = r->plan->arithmetic == PX_FLOAT;
-    if (floats && r->across.source != PX_F32) r->staged = px_reserve_rows(r, r->band, 4 * span * channels);
+    const size_t sample = px_width(gathered_type(r));
+    if (r->across.source != gathered_type(r)) r->staged = px_reserve_rows(r, r->band, 4 * span * channels);
     if (floats && r->across.target != PX_F32) r->spilled = px_reserve_rows(r, r->band, 4 * width * channels);
     for (px_strip *strip = r->strips; strip < r->strips + r->strip_count; strip++) {
-        const px_pairs pairs = {&r->plan->x, r->plan->arithmetic, strip->begin,   strip->end,
-                                channels,    strip->origin,       splits_pairs(r)};
-        if (!(r->lerp ? px_gather_pairs(&strip->gather, r->kernels, &pairs,
-                                        strip->span * channels * (floats ? 4 : 1))
+        const px_pairs pairs = {&r->plan->x, r->plan->arithmetic, strip->begin, strip->end,
+                                channels,    strip->origin,       sample,       splits_pairs(r)};
+        if (!(r->lerp ? px_gather_pairs(&strip->gather, r->kernels, &pairs, strip->span * channels * sample)
                       : gather_nearest(r, strip)))
             return false;
     }
@@ -120,12 +130,12 @@ static void across_pixels(const px_resampler *r, const px_strip *strip, px_rows 
     }
 }
 
-/* The float kernels gather float32 only. */
 static void across_gathered(const px_resampler *r, const px_strip *strip, const px_rows rows, char *scratch) {
     static const px_quantizer rounding = {.scale = 1};
     px_rows inner = rows;
     if (r->staged.stride) {
         inner.source = scratch + r->staged.offset, inner.source_stride = r->staged.stride, inner.picks = NULL;
+        inner.following = 0;
         for (size_t i = 0; i < rows.count; i++)
             r->kernels->to_float[r->across.source](
                 (float *)(void *)(scratch + r->staged.offset + i * r->staged.stride), px_source_row(&rows, i),
@@ -164,8 +174,13 @@ static void make_columns(const px_resampler *r, px_rows rows, size_t low, size_t
 static void make_rows(const px_resampler *r, px_rows rows, size_t elements, char *scratch) {
     const size_t out = px_width(r->across.target), padded = PX_MAX(elements, r->kernels->vector_bytes / out);
     const bool direct = elements == padded && rows.count * out >= 16;
-    px_rows columns = {
-        rows.target, rows.target_stride, scratch + r->columns_out, (ptrdiff_t)(r->band * out), NULL, padded};
+    px_rows columns = {rows.target,
+                       rows.target_stride,
+                       scratch + r->columns_out,
+                       (ptrdiff_t)(r->band * out),
+                       NULL,
+                       padded,
+                       0};
     if (!direct) columns.target = scratch + r->spilled.offset, columns.target_stride = r->spilled.stride;
     r->kernels->transpose[px_width_slot(out)](&columns, PX_MAX(rows.count, 16 / out));
     rows.source = columns.target, rows.source_stride = columns.target_stride;

@@ -11,7 +11,7 @@ static size_t shuffle_bytes(const px_gather *gather, const px_kernels *kernels) 
 
 size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels) {
     return shuffle_bytes(gather, kernels) + offset_bytes(gather, kernels) +
-           (gather->weights ? gather->vectors * kernels->vector_bytes : 0);
+           (gather->weights ? 2 * gather->vectors * kernels->vector_bytes : 0);
 }
 
 void px_gather_free(px_gather *gather) {
@@ -80,7 +80,7 @@ bool px_gather_elements(px_gather *gather, const px_kernels *kernels, const int3
 PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, int32_t *positions,
                           void *weights) {
     const px_axis axis = *pairs->axis;
-    const int32_t width = floats ? 4 : 1, pixel = width * (int32_t)channels;
+    const int32_t width = floats ? (int32_t)pairs->width : 1, pixel = width * (int32_t)channels;
     const int32_t negation = pairs->arithmetic == PX_OPENCV ? -1 : -2;
     for (size_t o = pairs->begin, end = pairs->end, e = 0; o < end; o++) {
         const int32_t first = (axis.first[o] - pairs->origin) * pixel;
@@ -104,13 +104,15 @@ PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, i
 bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
                      size_t source_bytes) {
     const bool floats = pairs->arithmetic == PX_FLOAT;
-    const size_t width = floats ? 4 : 1, count = (pairs->end - pairs->begin) * pairs->channels;
+    const size_t width = pairs->width, weight_bytes = floats ? 4 : 1; /* for each sample */
+    const size_t count = (pairs->end - pairs->begin) * pairs->channels;
     const size_t step = kernels->vector_bytes / (floats ? 4 : 2), samples = 2 * px_round_up(count, step);
-    const size_t run = !floats ? kernels->pair_run : pairs->split ? step : 1;
+    const size_t weight_run = pairs->split || width == 2 ? step : 1;
+    const size_t run = !floats ? kernels->pair_run : width == 2 ? 4 : weight_run;
     *gather = (px_gather){
         .vectors = samples * width / kernels->vector_bytes, .source_bytes = source_bytes, .length = count};
     int32_t *positions = px_allocate(samples * width, sizeof(int32_t));
-    gather->weights = px_allocate(samples, width);
+    gather->weights = px_allocate(samples, weight_bytes);
     bool built = positions && gather->weights;
     if (built) {
         /* Loaders plan for a new RGB shape on every call. */
@@ -121,9 +123,9 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
         else
             list_pairs(pairs, pairs->channels, false, positions, gather->weights);
         end_on_whole_step(positions, 8 * count, 8 * step, PX_GATHER_ZERO);
-        end_on_whole_step(gather->weights, 2 * width * count, 2 * width * step, 0);
+        end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * step, 0);
         unzip_runs(positions, samples, run);
-        if (floats) unzip_runs(gather->weights, samples, run);
+        if (floats) unzip_runs(gather->weights, samples, weight_run);
         expand_to_bytes(positions, samples, width);
         built = cover(gather, kernels, positions);
     }

@@ -17,7 +17,8 @@ typedef struct {
     px_arithmetic arithmetic;
     size_t begin, end, channels;
     int32_t origin;
-    bool split; /* floats only: first samples and second samples take a vector each */
+    size_t width; /* of a sample */
+    bool split;   /* floats only: first samples and second samples take a vector each */
 } px_pairs;
 bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
                      size_t source_bytes);

@@ -58,7 +58,8 @@ static void read_blocks(const px_reader *reader, char *target, const char *sourc
                     source + reader->lowest,
                     (ptrdiff_t)block * stride,
                     NULL,
-                    pixels / block};
+                    pixels / block,
+                    0};
     reader->kernels->gather(&reader->gather, &rows);
     if (pixels % block == 0) return;
     rows.target += (pixels - block) * pixel_bytes, rows.source += (ptrdiff_t)(pixels - block) * stride,
@@ -80,7 +81,7 @@ void px_read(const px_reader *reader, char *target, const char *source, size_t p
                                                          p->channels);
     } else if (p->channels > 1 && has_dense_pixels(p)) {
         static const int32_t first = 0;
-        px_rows rows = {target, (ptrdiff_t)pixel_bytes, source, p->pixel_stride, NULL, pixels};
+        px_rows rows = {target, (ptrdiff_t)pixel_bytes, source, p->pixel_stride, NULL, pixels, 0};
         reader->kernels->copy_pixels(&rows, &first, 0, 1, pixel_bytes);
     } else {
         switch (p->width) {

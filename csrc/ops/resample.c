@@ -38,6 +38,7 @@ static void run_nearest(const tile *t, size_t top, size_t bottom) {
         px_rows rows = landing(t, y, PX_MIN(band, bottom - y));
         rows.source = t->source, rows.source_stride = t->job->source.row_stride,
         rows.picks = r->plan->y.first + y;
+        rows.following = bottom - y - rows.count;
         px_across(r, t->strip, rows, t->scratch);
         finish(t, y, &rows);
     }
@@ -65,7 +66,7 @@ static void run_vertical_first(const tile *t, size_t top, size_t bottom) {
 }
 
 /* Puts used rows from `row` on into the ring, from `slot` on. */
-static void fill_ring(const tile *t, int32_t row, size_t slot, size_t count) {
+static void fill_ring(const tile *t, int32_t row, size_t slot, size_t count, size_t following) {
     const px_resampler *r = t->resampler;
     const ptrdiff_t stride = t->job->source.row_stride;
     px_rows rows = {t->scratch + r->middle.offset + slot * (size_t)r->middle.stride,
@@ -73,7 +74,8 @@ static void fill_ring(const tile *t, int32_t row, size_t slot, size_t count) {
                     r->used ? t->source : t->source + row * stride,
                     stride,
                     r->used ? r->used + row : NULL,
-                    count};
+                    count,
+                    following};
     px_across(r, t->strip, rows, t->scratch);
     if (slot < r->mirrored)
         memcpy(rows.target + r->ring * (size_t)r->middle.stride, rows.target,
@@ -93,7 +95,8 @@ static void run_horizontal_first(const tile *t, size_t top, size_t bottom) {
     for (pass.begin = top; pass.begin < bottom; pass.begin = pass.end) {
         while (filled < taps->first[pass.begin] + taps->count[pass.begin]) {
             size_t count = PX_MIN(r->band, (size_t)(last - filled));
-            fill_ring(t, filled, (size_t)(filled - pass.origin) & pass.wrap, count);
+            fill_ring(t, filled, (size_t)(filled - pass.origin) & pass.wrap, count,
+                      (size_t)(last - filled) - count);
             filled += (int32_t)count;
         }
         const size_t limit = r->store.active ? PX_MIN(pass.begin + r->band, bottom) : bottom;

@@ -60,6 +60,7 @@ typedef struct {
 static bool store_fixed(const pass *p, int32_t bits, int32_t border_value, accuracy *worst) {
     px_axis *axis = p->axis;
     const double one = 1 << bits;
+    const int32_t taps = p->exact.taps;
     double worst_error = 0, worst_gain = 0;
     if (!allocate_weights(axis, p->exact.taps, 4, p->exact.bordered)) return false;
     for (size_t o = 0; o < (size_t)axis->outputs; o++) {
@@ -68,7 +69,7 @@ static bool store_fixed(const pass *p, int32_t bits, int32_t border_value, accur
         double sum = p->exact.outside[o] * one, rounded = px_rint(sum), error = fabs(rounded - sum),
                gain = fabs(sum);
         if (axis->bias) ((int32_t *)axis->bias)[o] = (int32_t)rounded * border_value;
-        for (int32_t t = 0, count = axis->count[o]; t < count; t++) {
+        for (int32_t t = 0; t < taps; t++) {
             double exact = from[t] * one, weight = px_rint(sum += exact) - rounded;
             to[t] = (int32_t)weight;
             rounded += weight, error += fabs(weight - exact), gain += fabs(weight);
@@ -142,11 +143,12 @@ static bool plan_filter(px_resample_plan *plan, const px_resample_spec *spec) {
                              &(px_resample_spec){.type = PX_U8, .border_value = PX_TIE_NUDGE});
     } else if (planned) {
         const bool fixed = px_width(spec->type) == 1 && !spec->unrounded;
-        const bool two_taps = fixed && y.exact.taps <= 2 && x.exact.taps <= 2 &&
+        const bool gathers = !px_is_float(spec->type) && px_width(spec->type) <= 2 && !spec->unrounded;
+        const bool two_taps = gathers && y.exact.taps <= 2 && x.exact.taps <= 2 &&
                               (spec->interpolation == PX_BILINEAR || spec->interpolation == PX_AREA);
         const bool preset_order = spec->like > PX_LIKE_OPENCV && !px_is_float(spec->type);
-        /* The horizontal pass costs more, so it goes where there are fewer rows. Two-tap bytes are the
-         * exception: they gather faster than their 16-bit sums would. */
+        /* The horizontal pass costs more, so it goes where there are fewer rows. Two taps of narrow integers
+         * are the exception: they gather faster than their wider sums would. */
         plan->vertical_first =
             preset_order ? px_preset_vertical_first(spec) : !two_taps && spec->y.output < spec->y.input;
         const pass passes[2] = {plan->vertical_first ? y : x, plan->vertical_first ? x : y};

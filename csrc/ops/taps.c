@@ -39,7 +39,7 @@ static double sin_pi(double x) {
     return (int64_t)turns & 1 ? -angle * sum : angle * sum;
 }
 
-/* Up to a constant factor, for 0 <= x < radius. The cubic is in factors, which makes its zeros exact. */
+/* Up to a constant factor, for 0 <= x <= radius. The cubic is in factors, which makes its zeros exact. */
 PX_INLINE double filter_at(px_interpolation filter, double x, double radius, double a) {
     if (filter == PX_BILINEAR) return 1 - x;
     if (filter == PX_BICUBIC)
@@ -74,27 +74,46 @@ PX_INLINE void settle(px_exact_taps *taps, px_border border, int32_t length, int
         double weight = weights[t - begin] = weights[t] / total;
         largest = PX_MAX(largest, fabs(weight));
     }
+    for (size_t t = (size_t)(end - begin); t < taps->stride; t++) weights[t] = 0;
     taps->first[o] = (int32_t)(first + begin), taps->count[o] = (int32_t)(end - begin);
     taps->outside[o] = outside ? outside / total : 0;
     taps->taps = PX_MAX(taps->taps, taps->count[o]), taps->largest = largest, taps->bordered |= outside != 0;
 }
 
-PX_INLINE void fill_filter(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e,
-                           px_interpolation filter, double radius, double widening) {
+/* As `settle`, for taps inside the image with no zero at either end. Every output then takes the same
+ * branches, which matters to loaders that plan for each image. */
+PX_INLINE void settle_inside(px_exact_taps *taps, int32_t o, int64_t first, int32_t count, int32_t span) {
+    double *weights = taps->weights + (size_t)o * taps->stride, total = 0, largest = 0;
+    for (int32_t t = 0; t < span; t++) total += weights[t];
+    for (int32_t t = 0; t < span; t++) weights[t] /= total, largest = PX_MAX(largest, fabs(weights[t]));
+    taps->first[o] = (int32_t)first, taps->count[o] = count, taps->outside[o] = 0;
+    taps->taps = PX_MAX(taps->taps, count), taps->largest = PX_MAX(taps->largest, largest);
+}
+
+/* `span` is the most pixels that the filter can reach. */
+PX_INLINE void fill_filter(px_exact_taps *all_taps, const px_resample_spec *spec, const px_extent *e,
+                           px_interpolation filter, double radius, double widening, int32_t span) {
     const double reach = radius * widening, narrowing = 1 / widening, a = spec->cubic_a;
+    px_exact_taps taps = *all_taps;
     walk w = walk_from(spec->sampling == PX_CENTER ? e->step - e->unit : 0, 2 * e->step, 2 * e->unit);
     for (int32_t o = 0; o < e->output; o++, advance(&w)) {
-        px_position p;
-        if (!spec->like || !px_preset_position(&p, spec, e, o))
-            p = (px_position){w.pixel, (double)w.remainder / (double)w.unit};
-        int64_t low = px_floor(p.fraction - reach) + 1, high = px_floor(p.fraction + reach);
-        double *weights = taps->weights + (size_t)o * taps->stride;
-        for (int64_t t = low; t <= high; t++) {
-            double x = fabs((double)t - p.fraction) * narrowing;
-            weights[t - low] = x < radius ? filter_at(filter, x, radius, a) : 0;
+        px_position p = {w.pixel, (double)w.remainder / (double)w.unit}, preset;
+        if (spec->like && px_preset_position(&preset, spec, e, o)) p = preset;
+        const int64_t low = widening == 1 ? 1 - (int64_t)radius : px_floor(p.fraction - reach) + 1;
+        const int64_t first = p.pixel + low;
+        double *weights = taps.weights + (size_t)o * taps.stride;
+        int32_t count = 0;
+        for (int32_t t = 0; t < span; t++) {
+            const double x = fabs((double)(low + t) - p.fraction) * narrowing;
+            weights[t] = filter_at(filter, PX_MIN(x, radius), radius, a);
+            count = weights[t] != 0 ? t + 1 : count;
         }
-        settle(taps, spec->border, e->input, o, p.pixel + low, high - low + 1, 0);
+        if (first >= 0 && first + count <= e->input && weights[0] != 0)
+            settle_inside(&taps, o, first, count, span);
+        else
+            settle(&taps, spec->border, e->input, o, first, span, 0);
     }
+    *all_taps = taps;
 }
 
 /* Weights are overlaps with the output's footprint, in 1 / unit of a pixel. */
@@ -127,6 +146,7 @@ bool px_fill_taps(px_exact_taps *taps, const px_resample_spec *spec, const px_ex
                           : filter == PX_BILINEAR ? 1
                           : filter == PX_BICUBIC  ? 2
                                                   : lobes;
+    const int32_t span = (int32_t)(2 * radius * widening) + (widening > 1);
     px_exact_taps filled = {
         .first = taps->first, .count = taps->count, .stride = (size_t)(2 * radius * widening) + 2};
     filled.weights = px_allocate((size_t)e->output, (filled.stride + 1) * sizeof(double));
@@ -134,12 +154,14 @@ bool px_fill_taps(px_exact_taps *taps, const px_resample_spec *spec, const px_ex
     filled.outside = filled.weights + (size_t)e->output * filled.stride;
     if (filter == PX_AREA)
         fill_area(&filled, spec, e);
+    else if (filter == PX_BILINEAR && widening == 1)
+        fill_filter(&filled, spec, e, PX_BILINEAR, 1, 1, 2);
     else if (filter == PX_BILINEAR)
-        fill_filter(&filled, spec, e, PX_BILINEAR, 1, widening);
+        fill_filter(&filled, spec, e, PX_BILINEAR, 1, widening, span);
     else if (filter == PX_BICUBIC)
-        fill_filter(&filled, spec, e, PX_BICUBIC, 2, widening);
+        fill_filter(&filled, spec, e, PX_BICUBIC, 2, widening, span);
     else
-        fill_filter(&filled, spec, e, PX_LANCZOS, radius, widening);
+        fill_filter(&filled, spec, e, PX_LANCZOS, radius, widening, span);
     *taps = filled;
     return true;
 }

@@ -5,7 +5,8 @@
 #include "runtime.h"
 
 /* Output o is the sum of weights[o * stride + t] * sample[first[o] + t] over t < count[o], plus outside[o]
- * times the border value. Every sample is inside the image, and the weights at either end are not zero. */
+ * times the border value. Every sample is inside the image, and the weights at either end are not zero. Those
+ * past them, up to `taps`, are. */
 typedef struct {
     int32_t *first, *count;
     double *weights, *outside;

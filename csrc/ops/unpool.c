@@ -160,7 +160,7 @@ static bool fill_windows(const unpooling *job, const window_row *row, px_unpool_
     bool inside = u->kernels->unpool[px_width_slot(px_width(u->spec.type))](call);
     if (u->kind == PHASES)
         u->kernels->gather(&u->interleave, &(px_rows){target, job->target.row_stride, scratch,
-                                                      call->row_stride, NULL, call->row_count});
+                                                      call->row_stride, NULL, call->row_count, 0});
     fill_gaps(job, row->target, row->top, row->bottom, 0, left);
     fill_gaps(job, row->target, row->top, row->bottom, right, x.full);
     if (u->first) inside &= scatter(job, row, 0, u->first);
