@@ -30,7 +30,7 @@ PX_INLINE const char *px_source_row(const px_rows *rows, size_t i) {
 typedef struct {
     uint8_t *shuffles;
     int32_t *offsets;
-    void *weights; /* one vector per gathered vector, for the kernels that blend pairs */
+    void *weights; /* for the bilinear kernels, in the order of their results */
     size_t vectors, source_bytes;
     size_t length; /* elements in a target row; bytes for plain gathers */
     int windows;
@@ -58,6 +58,21 @@ typedef struct {
     uint32_t wrap;
     size_t begin, end, lanes;
 } px_pass;
+
+/* Output rows top..bottom and pixels left..right, for two taps at most and no bias on both axes. `source` is
+ * pixel `origin` of row 0, and `target` the first output. With no gather, a pixel must fill a vector. */
+typedef struct {
+    char *target;
+    ptrdiff_t target_stride;
+    const char *source;
+    ptrdiff_t source_stride;
+    const px_axis *y, *x;
+    const px_gather *gather;
+    size_t top, bottom, left, right, channels;
+    int32_t origin;
+    bool float_target;
+} px_bilinear;
+enum { PX_BILINEAR_ROWS = 12 }; /* that the kernels take at a time */
 
 /* One pooled row, as `pixels` runs of `lanes`. Tap (i, j) of a lane lies at rows[i] + columns[j]; when
  * `halving`, lanes are two elements apart. Its index is base + origins[lane] + pixel * pixel_step + i *
@@ -96,6 +111,7 @@ typedef struct {
 } px_affine;
 
 typedef void px_gather_kernel(const px_gather *gather, const px_rows *rows);
+typedef void px_bilinear_kernel(const px_bilinear *job);
 typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);
 typedef void px_product_kernel(char *out, const char *a, const char *b, size_t count,
                                const px_product_spec *spec);
@@ -116,9 +132,8 @@ typedef struct {
     /* Needs vector_bytes / width rows and 16 / width columns, at least. */
     void (*transpose[3])(const px_rows *rows, size_t columns);
 
-    /* Two taps: gathered pairs along x, and 16-bit arithmetic along y. */
-    px_gather_kernel *lerp_pairs[4], *lerp_pairs_opencv, *lerp_pairs_float, *lerp_split_float;
-    px_filter_kernel *lerp_rows[2], *lerp_rows_opencv;
+    px_bilinear_kernel *bilinear_fixed[2], *bilinear_float[PX_LANE_TYPES], *bilinear_opencv;
+    px_filter_kernel *opencv_rows;
     /* Any taps: into the middle type, out of it, and with no wider type between. */
     px_filter_kernel *fixed_in[2], *fixed_out[2], *fixed_bytes;
     px_filter_kernel *float_in[PX_LANE_TYPES], *float_out[PX_LANE_TYPES], *float_words;

@@ -37,14 +37,14 @@ typedef struct {
     char *targets[2];
     const uint8_t *shuffles;
     const int32_t *offsets;
-    const char *weights;
+
     bool same;
 } row_pair;
 
 /* An odd last row stands for both. Rows shorter than a window are read from a copy in `padded`. */
 PX_INLINE row_pair row_pair_at(const px_gather *g, const px_rows *rows, size_t row, char padded[2][V_BYTES]) {
     row_pair pair;
-    pair.shuffles = g->shuffles, pair.offsets = g->offsets, pair.weights = g->weights;
+    pair.shuffles = g->shuffles, pair.offsets = g->offsets;
     EACH(r, 2) {
         const size_t nth = PX_MIN(row + r, rows->count - 1);
         pair.sources[r] = px_source_row(rows, nth);
@@ -74,15 +74,6 @@ PX_INLINE void gather_next(vec v[2], row_pair *pair, int windows, int rows) {
     for (int window = 1; window < windows; window++) gather_window(v, pair, false, rows);
 }
 
-/* Calls function(windows, ...), with `windows` a constant where it is small. */
-#define WITH_WINDOWS(windows, function, ...)                                                                 \
-    switch (V_UNROLLS ? (windows) : 0) {                                                                     \
-    case 1: function(1, __VA_ARGS__); break;                                                                 \
-    case 2: function(2, __VA_ARGS__); break;                                                                 \
-    case 3: function(3, __VA_ARGS__); break;                                                                 \
-    default: function(windows, __VA_ARGS__);                                                                 \
-    }
-
 PX_INLINE void gather_pair(row_pair pair, size_t length, int windows, int distinct) {
     vec v[2];
     SWEEP(length, V_BYTES, 1, true, {
@@ -106,7 +97,12 @@ PX_INLINE void gather_with(int windows, const px_gather g, const px_rows rows) {
 }
 
 static void gather_rows(const px_gather *gather, const px_rows *rows) {
-    WITH_WINDOWS(gather->windows, gather_with, *gather, *rows);
+    switch (V_UNROLLS ? gather->windows : 0) {
+    case 1: gather_with(1, *gather, *rows); break;
+    case 2: gather_with(2, *gather, *rows); break;
+    case 3: gather_with(3, *gather, *rows); break;
+    default: gather_with(gather->windows, *gather, *rows);
+    }
 }
 
 static void copy_pixels(const px_rows *row_set, const int32_t *picks, int32_t origin, size_t pixels,

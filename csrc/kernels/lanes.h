@@ -111,10 +111,10 @@ PX_INLINE void load_floats(px_type type, vec v[], int vectors, const char *from,
     }
 }
 
-/* One or four vectors of int32, saturated. */
+/* One or four vectors of int32, saturated. 16-bit types take two as well. */
 PX_INLINE void store_integers(px_type type, char *to, const vec v[], int vectors, size_t part) {
-    if (px_width(type) == 2 && vectors == 4) {
-        EACH(k, 2) v_store(to + k * V_BYTES, v_order2(v_pack(type, v[2 * k], v[2 * k + 1])));
+    if (px_width(type) == 2 && vectors > 1) {
+        EACH(k, vectors / 2) v_store(to + k * V_BYTES, v_order2(v_pack(type, v[2 * k], v[2 * k + 1])));
     } else if (px_width(type) == 2) {
         store(to, v_order2(v_pack(type, v[0], v[0])), V_BYTES / 2, 2 * part);
     } else {

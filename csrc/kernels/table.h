@@ -10,9 +10,10 @@
 #include "gather.h"
 
 #include "activation.h"
+#include "bilinear.h"
 #include "filter_fixed.h"
 #include "filter_float.h"
-#include "lerp.h"
+
 #include "multiply_exact.h"
 #include "multiply_float.h"
 #include "pool.h"
@@ -33,12 +34,10 @@ const px_kernels KERNEL_TABLE = {
     .copy_pixels = copy_pixels,
     .spread = {spread_1, spread_2, spread_4, spread_8},
     .transpose = {transpose_1, transpose_2, transpose_4},
-    .lerp_pairs = INTEGER_TYPES(lerp_pairs),
-    .lerp_pairs_opencv = lerp_pairs_opencv,
-    .lerp_pairs_float = lerp_pairs_float,
-    .lerp_split_float = lerp_split_float,
-    .lerp_rows = BYTE_TYPES(lerp_rows),
-    .lerp_rows_opencv = lerp_rows_opencv,
+    .bilinear_fixed = BYTE_TYPES(bilinear_fixed),
+    .bilinear_float = LANE_TYPES(bilinear_float),
+    .bilinear_opencv = bilinear_opencv,
+    .opencv_rows = opencv_rows,
     .fixed_in = BYTE_TYPES(fixed_in),
     .fixed_out = BYTE_TYPES(fixed_out),
     .fixed_bytes = fixed_bytes,

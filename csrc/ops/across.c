@@ -3,7 +3,7 @@
 
 /* Transposed columns should stay in the first-level cache; past the limit, a filter is too long to transpose.
  */
-enum { COLUMN_BYTES = 12288, COLUMN_LIMIT = 4 << 20, GATHER_LIMIT = 1 << 24 };
+enum { COLUMN_BYTES = 12288, COLUMN_LIMIT = 4 << 20 };
 
 static bool stays_in_place(const px_axis *x) {
     bool stays = x->taps == 1 && !x->bias;
@@ -11,54 +11,23 @@ static bool stays_in_place(const px_axis *x) {
     return stays;
 }
 
-static bool weights_add_up(const px_axis *x, int32_t one) {
-    const int32_t *weights = x->weights;
-    int32_t misses = 0;
-    for (int32_t o = 0; o < x->outputs; o++) misses |= (weights[2 * o] + weights[2 * o + 1]) ^ one;
-    return !misses;
-}
-
-/* Interleaved pairs take fewer windows when narrow pixels shrink, which pays for pulling them apart. */
-static bool splits_pairs(const px_resampler *r) {
-    return r->depth.channels >= 3 || r->plan->x.outputs >= r->plan->width;
-}
-
-/* Float arithmetic gathers 16-bit integers as they are, and anything else as float32. */
-static px_type gathered_type(const px_resampler *r) {
-    const px_type source = r->across.source;
-    return r->plan->arithmetic != PX_FLOAT || source == PX_U16 || source == PX_I16 ? source : PX_F32;
-}
-
-static px_gather_kernel *choose_lerp(const px_resampler *r) {
-    const px_resample_plan *plan = r->plan;
-    if (plan->x.taps > 2 || plan->x.bias) return NULL;
-    if (plan->arithmetic == PX_FLOAT && gathered_type(r) != PX_F32)
-        return r->kernels->lerp_pairs[gathered_type(r)];
-    if (plan->arithmetic == PX_FLOAT)
-        return splits_pairs(r) ? r->kernels->lerp_split_float : r->kernels->lerp_pairs_float;
-    if (plan->arithmetic == PX_OPENCV)
-        return weights_add_up(&plan->x, 2048) ? r->kernels->lerp_pairs_opencv : NULL;
-    return plan->lerps ? r->kernels->lerp_pairs[plan->source] : NULL;
-}
-
 /* A band fills whole vectors on the way in, and whole blocks on the way out. */
 static size_t transposed_band(const px_resampler *r) {
     return PX_MAX(r->kernels->vector_bytes / px_width(r->across.source), 16 / px_width(r->across.target));
 }
 
-static px_across_kind choose_kind(px_resampler *r, size_t span) {
+static px_across_kind choose_kind(const px_resampler *r, size_t span) {
     const px_resample_plan *plan = r->plan;
     const size_t channels = (size_t)r->depth.channels, vector = r->kernels->vector_bytes;
     const size_t pixel_bytes = channels * px_width(r->across.source);
     if (stays_in_place(&plan->x)) return PX_ACROSS_ROW;
     if (plan->arithmetic == PX_DOUBLE) return PX_ACROSS_PIXELS;
-    const bool can_gather = span * pixel_bytes < GATHER_LIMIT;
+
     if (plan->arithmetic == PX_COPY)
-        return can_gather && pixel_bytes < vector ? PX_ACROSS_GATHER : PX_ACROSS_PIXELS;
+        return span * pixel_bytes < PX_GATHER_LIMIT && pixel_bytes < vector ? PX_ACROSS_GATHER
+                                                                            : PX_ACROSS_PIXELS;
     const bool wide = channels >= (plan->arithmetic == PX_FLOAT ? PX_MIN(vector / 4, 8) : vector / 2);
-    r->lerp = choose_lerp(r);
-    if (r->lerp && can_gather && (plan->arithmetic == PX_FLOAT ? !wide : channels < vector))
-        return PX_ACROSS_GATHER;
+
     return wide || (size_t)plan->x.taps * pixel_bytes * transposed_band(r) > COLUMN_LIMIT
                ? PX_ACROSS_PIXELS
                : PX_ACROSS_TRANSPOSED;
@@ -77,22 +46,6 @@ static bool gather_nearest(const px_resampler *r, px_strip *strip) {
     return built;
 }
 
-static bool prepare_gathers(px_resampler *r, size_t span, size_t width) {
-    const size_t channels = (size_t)r->depth.channels;
-    const bool floats = r->plan->arithmetic == PX_FLOAT;
-    const size_t sample = px_width(gathered_type(r));
-    if (r->across.source != gathered_type(r)) r->staged = px_reserve_rows(r, r->band, 4 * span * channels);
-    if (floats && r->across.target != PX_F32) r->spilled = px_reserve_rows(r, r->band, 4 * width * channels);
-    for (px_strip *strip = r->strips; strip < r->strips + r->strip_count; strip++) {
-        const px_pairs pairs = {&r->plan->x, r->plan->arithmetic, strip->begin, strip->end,
-                                channels,    strip->origin,       sample,       splits_pairs(r)};
-        if (!(r->lerp ? px_gather_pairs(&strip->gather, r->kernels, &pairs, strip->span * channels * sample)
-                      : gather_nearest(r, strip)))
-            return false;
-    }
-    return true;
-}
-
 static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
     const size_t channels = (size_t)r->depth.channels, in = px_width(r->across.source),
                  out = px_width(r->across.target);
@@ -109,7 +62,9 @@ static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
 bool px_prepare_across(px_resampler *r, size_t widest_span, size_t widest_strip) {
     r->across_kind = choose_kind(r, widest_span);
     if (r->across_kind == PX_ACROSS_TRANSPOSED) prepare_transposes(r, widest_span, widest_strip);
-    return r->across_kind != PX_ACROSS_GATHER || prepare_gathers(r, widest_span, widest_strip);
+    for (size_t i = 0; r->across_kind == PX_ACROSS_GATHER && i < r->strip_count; i++)
+        if (!gather_nearest(r, &r->strips[i])) return false;
+    return true;
 }
 
 static void across_pixels(const px_resampler *r, const px_strip *strip, px_rows rows) {
@@ -128,26 +83,6 @@ static void across_pixels(const px_resampler *r, const px_strip *strip, px_rows 
         pass.source = px_source_row(&rows, i), pass.target = rows.target + (ptrdiff_t)i * rows.target_stride;
         px_run_filter(&r->across, &pass);
     }
-}
-
-static void across_gathered(const px_resampler *r, const px_strip *strip, const px_rows rows, char *scratch) {
-    static const px_quantizer rounding = {.scale = 1};
-    px_rows inner = rows;
-    if (r->staged.stride) {
-        inner.source = scratch + r->staged.offset, inner.source_stride = r->staged.stride, inner.picks = NULL;
-        inner.following = 0;
-        for (size_t i = 0; i < rows.count; i++)
-            r->kernels->to_float[r->across.source](
-                (float *)(void *)(scratch + r->staged.offset + i * r->staged.stride), px_source_row(&rows, i),
-                strip->span * (size_t)r->depth.channels, 0);
-    }
-    if (r->spilled.stride)
-        inner.target = scratch + r->spilled.offset, inner.target_stride = r->spilled.stride;
-    (r->lerp ? r->lerp : r->kernels->gather)(&strip->gather, &inner);
-    for (size_t i = 0; r->spilled.stride && i < rows.count; i++)
-        r->kernels->from_float[r->across.target](
-            rows.target + (ptrdiff_t)i * rows.target_stride,
-            (const float *)(void *)(inner.target + i * inner.target_stride), strip->gather.length, &rounding);
 }
 
 static void copy_rows(const px_resampler *r, px_rows rows, size_t bytes) {
@@ -213,7 +148,7 @@ static void across_transposed(const px_resampler *r, const px_strip *strip, px_r
 
 void px_across(const px_resampler *r, const px_strip *strip, px_rows rows, char *scratch) {
     if (r->across_kind == PX_ACROSS_GATHER)
-        across_gathered(r, strip, rows, scratch);
+        r->kernels->gather(&strip->gather, &rows);
     else if (r->across_kind == PX_ACROSS_TRANSPOSED)
         across_transposed(r, strip, rows, scratch);
     else

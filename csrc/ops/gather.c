@@ -42,11 +42,11 @@ static void unzip_runs(void *table, size_t count, size_t run) {
 }
 
 /* Turns the positions of elements into those of their bytes, in place. */
-static void expand_to_bytes(int32_t *positions, size_t count, size_t width) {
+static void expand_to_bytes(int32_t *positions, size_t count, size_t width, int32_t step) {
     for (size_t i = count; width > 1 && i--;) {
         int32_t position = positions[i];
         for (size_t k = 0; k < width; k++)
-            positions[i * width + k] = position == PX_GATHER_ZERO ? position : position + (int32_t)k;
+            positions[i * width + k] = position == PX_GATHER_ZERO ? position : position + step * (int32_t)k;
     }
 }
 
@@ -70,7 +70,7 @@ bool px_gather_elements(px_gather *gather, const px_kernels *kernels, const int3
     int32_t *of_bytes = px_allocate(gather->vectors * step, sizeof(int32_t));
     if (!of_bytes) return false;
     memcpy(of_bytes, positions, count * sizeof(int32_t));
-    expand_to_bytes(of_bytes, count, width);
+    expand_to_bytes(of_bytes, count, width, 1);
     end_on_whole_step(of_bytes, 4 * bytes, 4 * step, PX_GATHER_ZERO);
     bool built = cover(gather, kernels, of_bytes);
     px_free(of_bytes);
@@ -104,11 +104,12 @@ PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, i
 bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
                      size_t source_bytes) {
     const bool floats = pairs->arithmetic == PX_FLOAT;
-    const size_t width = pairs->width, weight_bytes = floats ? 4 : 1; /* for each sample */
+    const size_t width = floats ? PX_MAX(pairs->width, 2) : 1; /* as gathered */
+    const size_t weight_bytes = floats ? 4 : 1;                /* for each sample */
     const size_t count = (pairs->end - pairs->begin) * pairs->channels;
     const size_t step = kernels->vector_bytes / (floats ? 4 : 2), samples = 2 * px_round_up(count, step);
-    const size_t weight_run = pairs->split || width == 2 ? step : 1;
-    const size_t run = !floats ? kernels->pair_run : width == 2 ? 4 : weight_run;
+
+    const size_t run = !floats ? kernels->pair_run : width == 2 ? 4 : step;
     *gather = (px_gather){
         .vectors = samples * width / kernels->vector_bytes, .source_bytes = source_bytes, .length = count};
     int32_t *positions = px_allocate(samples * width, sizeof(int32_t));
@@ -125,8 +126,8 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
         end_on_whole_step(positions, 8 * count, 8 * step, PX_GATHER_ZERO);
         end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * step, 0);
         unzip_runs(positions, samples, run);
-        if (floats) unzip_runs(gather->weights, samples, weight_run);
-        expand_to_bytes(positions, samples, width);
+        if (floats) unzip_runs(gather->weights, samples, step);
+        expand_to_bytes(positions, samples, width, pairs->width > 1);
         built = cover(gather, kernels, positions);
     }
     px_free(positions);

@@ -4,21 +4,23 @@
 
 #include "runtime.h"
 
+/* The longest source row, in bytes, that is worth a table. */
+enum { PX_GATHER_LIMIT = 1 << 24 };
+
 /* The builders return false when memory runs out; px_gather_free is safe either way. */
 
 /* Target element i is the `width` source bytes at positions[i]. */
 bool px_gather_elements(px_gather *gather, const px_kernels *kernels, const int32_t *positions, size_t count,
                         size_t width, size_t source_bytes);
 
-/* The samples and weights of two-tap outputs begin..end, for the lerp kernels. Source pixel `origin` is at
- * byte 0. */
+/* The samples and weights of two-tap outputs begin..end, for the bilinear kernels. Source pixel `origin` is
+ * at byte 0. */
 typedef struct {
     const px_axis *axis;
     px_arithmetic arithmetic;
     size_t begin, end, channels;
     int32_t origin;
     size_t width; /* of a sample */
-    bool split;   /* floats only: first samples and second samples take a vector each */
 } px_pairs;
 bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
                      size_t source_bytes);

@@ -44,6 +44,19 @@ static void run_nearest(const tile *t, size_t top, size_t bottom) {
     }
 }
 
+static void run_bilinear(const tile *t, size_t top, size_t bottom) {
+    const px_resampler *r = t->resampler;
+    const size_t band = r->store.active ? r->band : bottom - top;
+    for (size_t y = top; y < bottom; y += band) {
+        const px_rows rows = landing(t, y, PX_MIN(band, bottom - y));
+        r->bilinear(&(px_bilinear){
+            rows.target, rows.target_stride, t->source, t->job->source.row_stride, &r->plan->y, &r->plan->x,
+            r->across_kind == PX_ACROSS_GATHER ? &t->strip->gather : NULL, y, y + rows.count, t->strip->begin,
+            t->strip->end, (size_t)r->depth.channels, t->strip->origin, r->plan->result == PX_F32});
+        finish(t, y, &rows);
+    }
+}
+
 static void run_vertical_first(const tile *t, size_t top, size_t bottom) {
     const px_resampler *r = t->resampler;
     px_pass pass = {t->scratch + r->middle.offset,
@@ -65,17 +78,17 @@ static void run_vertical_first(const tile *t, size_t top, size_t bottom) {
     }
 }
 
-/* Puts used rows from `row` on into the ring, from `slot` on. */
-static void fill_ring(const tile *t, int32_t row, size_t slot, size_t count, size_t following) {
+/* Puts source rows from `row` on into the ring, from `slot` on. */
+static void fill_ring(const tile *t, int32_t row, size_t slot, size_t count) {
     const px_resampler *r = t->resampler;
     const ptrdiff_t stride = t->job->source.row_stride;
     px_rows rows = {t->scratch + r->middle.offset + slot * (size_t)r->middle.stride,
                     r->middle.stride,
-                    r->used ? t->source : t->source + row * stride,
+                    t->source + row * stride,
                     stride,
-                    r->used ? r->used + row : NULL,
+                    NULL,
                     count,
-                    following};
+                    0};
     px_across(r, t->strip, rows, t->scratch);
     if (slot < r->mirrored)
         memcpy(rows.target + r->ring * (size_t)r->middle.stride, rows.target,
@@ -90,13 +103,12 @@ static void run_horizontal_first(const tile *t, size_t top, size_t bottom) {
                     .wrap = (uint32_t)r->ring - 1,
                     .lanes = (t->strip->end - t->strip->begin) * (size_t)r->depth.channels};
     int32_t last;
-    px_samples_read(taps, top, bottom, &pass.origin, &last);
+    px_samples_read(&r->plan->y, top, bottom, &pass.origin, &last);
     int32_t filled = pass.origin;
     for (pass.begin = top; pass.begin < bottom; pass.begin = pass.end) {
         while (filled < taps->first[pass.begin] + taps->count[pass.begin]) {
             size_t count = PX_MIN(r->band, (size_t)(last - filled));
-            fill_ring(t, filled, (size_t)(filled - pass.origin) & pass.wrap, count,
-                      (size_t)(last - filled) - count);
+            fill_ring(t, filled, (size_t)(filled - pass.origin) & pass.wrap, count);
             filled += (int32_t)count;
         }
         const size_t limit = r->store.active ? PX_MIN(pass.begin + r->band, bottom) : bottom;
@@ -128,6 +140,8 @@ static void run_image(const px_resample_job *job, size_t image, size_t top, size
                         scratch};
         if (r->plan->arithmetic == PX_COPY)
             run_nearest(&t, top, bottom);
+        else if (r->bilinear)
+            run_bilinear(&t, top, bottom);
         else if (r->plan->vertical_first)
             run_vertical_first(&t, top, bottom);
         else

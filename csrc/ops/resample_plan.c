@@ -143,14 +143,14 @@ static bool plan_filter(px_resample_plan *plan, const px_resample_spec *spec) {
                              &(px_resample_spec){.type = PX_U8, .border_value = PX_TIE_NUDGE});
     } else if (planned) {
         const bool fixed = px_width(spec->type) == 1 && !spec->unrounded;
-        const bool gathers = !px_is_float(spec->type) && px_width(spec->type) <= 2 && !spec->unrounded;
-        const bool two_taps = gathers && y.exact.taps <= 2 && x.exact.taps <= 2 &&
+        const bool two_taps = y.exact.taps <= 2 && x.exact.taps <= 2 &&
                               (spec->interpolation == PX_BILINEAR || spec->interpolation == PX_AREA);
         const bool preset_order = spec->like > PX_LIKE_OPENCV && !px_is_float(spec->type);
-        /* The horizontal pass costs more, so it goes where there are fewer rows. Two taps of narrow integers
-         * are the exception: they gather faster than their wider sums would. */
+        /* The horizontal pass costs more, so it goes where there are fewer rows. Two taps are the exception:
+         * they run as one pass, which reads only the rows and pixels that count. */
         plan->vertical_first =
-            preset_order ? px_preset_vertical_first(spec) : !two_taps && spec->y.output < spec->y.input;
+            preset_order ? px_preset_vertical_first(spec)
+                         : !(two_taps && px_has_lanes(spec->type)) && spec->y.output < spec->y.input;
         const pass passes[2] = {plan->vertical_first ? y : x, plan->vertical_first ? x : y};
         planned = !fixed         ? plan_reals(plan, passes, spec)
                   : preset_order ? plan_bytes(plan, passes, spec)

@@ -5,6 +5,8 @@
 
 /* The most bytes in a row between the passes, and in a band of rows that could be shorter. */
 enum { STRIP_BYTES = 16384, BAND_BYTES = 8192 };
+/* With nothing between the passes, strips only bound the rows that wait for the store stage. */
+enum { BILINEAR_STRIP_BYTES = 1 << 17 };
 
 static px_filter_kernel *choose_kernel(const px_kernels *kernels, px_arithmetic arithmetic, px_type source,
                                        px_type target) {
@@ -48,14 +50,6 @@ static bool prepare_filter(px_resampler *r, px_filter *filter, const px_axis *ax
     return (plan->arithmetic != PX_FIXED && plan->arithmetic != PX_OPENCV) || pack_weights(filter, axis);
 }
 
-static void choose_lerp_rows(px_resampler *r) {
-    const px_resample_plan *plan = r->plan;
-    if (plan->arithmetic == PX_OPENCV)
-        r->down.kernel = r->kernels->lerp_rows_opencv;
-    else if (plan->lerps && !plan->y.bias)
-        r->down.kernel = r->kernels->lerp_rows[plan->result];
-}
-
 /* Strips are equal, and whole cache lines of the target where they are wide enough. */
 static bool cut_strips(px_resampler *r, size_t *widest_span, size_t *widest_strip) {
     const px_resample_plan *plan = r->plan;
@@ -63,6 +57,7 @@ static bool cut_strips(px_resampler *r, size_t *widest_span, size_t *widest_stri
                  pixel_bytes = (size_t)r->depth.channels * px_width(plan->middle);
     const size_t middle_pixels = plan->vertical_first ? (size_t)plan->width : outputs;
     size_t width = px_divide_up(outputs, px_divide_up(middle_pixels * pixel_bytes, STRIP_BYTES));
+    if (r->bilinear) width = PX_MIN(outputs, px_divide_up(BILINEAR_STRIP_BYTES, pixel_bytes));
     if (width > PX_CACHE_LINE) width = px_round_up(width, PX_CACHE_LINE);
     r->strips = calloc(px_divide_up(outputs, width), sizeof(px_strip));
     if (!r->strips) return false;
@@ -71,43 +66,22 @@ static bool cut_strips(px_resampler *r, size_t *widest_span, size_t *widest_stri
         px_strip *strip = &r->strips[r->strip_count++];
         int32_t high;
         strip->begin = begin, strip->end = PX_MIN(begin + width, outputs);
-        px_samples_read(&r->across.taps, strip->begin, strip->end, &strip->origin, &high);
+        px_samples_read(&plan->x, strip->begin, strip->end, &strip->origin, &high);
         strip->span = (size_t)(high - strip->origin);
         *widest_span = PX_MAX(*widest_span, strip->span);
     }
     return true;
 }
 
-/* When two taps shrink an image, many of its rows are never read. */
-static bool skip_unused_rows(px_resampler *r) {
+static void prepare_ring(px_resampler *r) {
     const px_axis *y = &r->plan->y;
-    const size_t outputs = (size_t)y->outputs;
-    r->used = px_allocate(outputs, 3 * sizeof(int32_t));
-    if (!r->used) return false;
-    int32_t *first = r->used + 2 * outputs, count = 0, next = 0;
-    for (size_t o = 0; o < outputs; o++) {
-        for (next = PX_MAX(next, y->first[o]); next < y->first[o] + y->count[o]; next++)
-            r->used[count++] = next;
-        first[o] = count - (next - y->first[o]);
-    }
-    r->down.taps.first = first;
-    return true;
-}
-
-static bool prepare_ring(px_resampler *r) {
-    const px_axis *y = &r->plan->y;
-    if (y->taps <= 2 && y->outputs < r->plan->height && r->across_kind != PX_ACROSS_TRANSPOSED &&
-        !skip_unused_rows(r))
-        return false;
     int32_t highest = 0, reach = 0;
     for (int32_t o = 0; o < y->outputs; o++) {
-        highest = PX_MAX(highest, r->down.taps.first[o] + y->count[o]);
-        reach = PX_MAX(reach, highest - r->down.taps.first[o]);
+        highest = PX_MAX(highest, y->first[o] + y->count[o]);
+        reach = PX_MAX(reach, highest - y->first[o]);
     }
     for (r->ring = r->band; r->ring < r->band + (size_t)reach - 1;) r->ring *= 2;
-    const bool follows_wrap = y->taps <= 2 && !y->bias && (r->plan->arithmetic != PX_FIXED || r->plan->lerps);
-    r->mirrored = follows_wrap ? 0 : (size_t)y->taps - 1;
-    return true;
+    r->mirrored = (size_t)y->taps - 1;
 }
 
 static double estimate_work(const px_resampler *r) {
@@ -122,22 +96,32 @@ static double estimate_work(const px_resampler *r) {
            (moved + products / 4);
 }
 
-static bool prepare(px_resampler *r, const px_store_spec *store) {
+static bool prepare_passes(px_resampler *r, size_t span, size_t strip) {
     const px_resample_plan *plan = r->plan;
-    const size_t channels = (size_t)r->depth.channels;
-    size_t span, strip;
     if (!prepare_filter(r, &r->down, &plan->y, plan->vertical_first) ||
-        !prepare_filter(r, &r->across, &plan->x, !plan->vertical_first) || !cut_strips(r, &span, &strip))
+        !prepare_filter(r, &r->across, &plan->x, !plan->vertical_first))
         return false;
-    choose_lerp_rows(r);
-    const size_t middle_bytes = (plan->vertical_first ? span : strip) * channels * px_width(plan->middle);
+    if (plan->arithmetic == PX_OPENCV) r->down.kernel = r->kernels->opencv_rows;
+    const size_t middle_bytes =
+        (plan->vertical_first ? span : strip) * (size_t)r->depth.channels * px_width(plan->middle);
     for (r->band = 2; 2 * r->band * PX_MAX(middle_bytes, PX_CACHE_LINE) <= BAND_BYTES;) r->band *= 2;
-    if (!px_prepare_across(r, span, strip) || !px_prepare_store(r, store, strip)) return false;
-    if (plan->arithmetic != PX_COPY) {
-        if (!plan->vertical_first && !prepare_ring(r)) return false;
-        r->middle = px_reserve_rows(r, plan->vertical_first ? r->band : r->ring + r->mirrored, middle_bytes);
-    }
-    if (r->store.active) r->finished = px_reserve_rows(r, r->band, strip * channels * px_width(plan->result));
+    if (!px_prepare_across(r, span, strip)) return false;
+    if (plan->arithmetic == PX_COPY) return true;
+    if (!plan->vertical_first) prepare_ring(r);
+    r->middle = px_reserve_rows(r, plan->vertical_first ? r->band : r->ring + r->mirrored, middle_bytes);
+    return true;
+}
+
+static bool prepare(px_resampler *r, const px_store_spec *store) {
+    size_t span, strip;
+    r->bilinear = px_choose_bilinear(r);
+    if (!cut_strips(r, &span, &strip) ||
+        !(r->bilinear ? px_prepare_bilinear(r) : prepare_passes(r, span, strip)) ||
+        !px_prepare_store(r, store, strip))
+        return false;
+    if (r->store.active)
+        r->finished =
+            px_reserve_rows(r, r->band, strip * (size_t)r->depth.channels * px_width(r->plan->result));
     r->work = estimate_work(r);
     return true;
 }
@@ -155,7 +139,7 @@ void px_resampler_free(px_resampler *r) {
     if (!r) return;
     for (size_t i = 0; i < r->strip_count; i++) px_gather_free(&r->strips[i].gather);
     px_free_store(&r->store);
-    px_free(r->down.packed), px_free(r->across.packed), px_free(r->used);
+    px_free(r->down.packed), px_free(r->across.packed);
     free(r->strips), free(r);
 }
 
@@ -171,7 +155,7 @@ const char *px_resampler_kernel(const px_resampler *r) {
 }
 
 size_t px_resampler_bytes(const px_resampler *r) {
-    /* Packed weights and the list of rows come to no more than the plan's own tables. */
+    /* Packed weights come to no more than the plan's own tables. */
     size_t bytes = r->plan->bytes + r->table_bytes;
     for (size_t i = 0; i < r->strip_count; i++) bytes += px_gather_bytes(&r->strips[i].gather, r->kernels);
     return bytes;

@@ -53,16 +53,14 @@ struct px_resampler {
     px_depth depth;
     px_filter down, across;
     px_across_kind across_kind;
-    px_gather_kernel *lerp;
+    px_bilinear_kernel *bilinear; /* both passes in one, in place of `down` and `across` */
     px_strip *strips;
     size_t strip_count;
     size_t band; /* rows */
 
-    /* With the horizontal pass first, its results go round a ring. Only the source rows in `used` (all if
-     * NULL) pass through it, and down.taps.first counts those. `mirrored` rows are repeated past the ring's
-     * end. */
+    /* With the horizontal pass first, its results go round a ring, and `mirrored` rows repeat past its end.
+     */
     size_t ring, mirrored;
-    int32_t *used;
 
     size_t column_span; /* source pixels transposed at a time */
     px_buffer middle, staged, spilled, finished;
@@ -80,11 +78,11 @@ PX_INLINE void px_run_filter(const px_filter *filter, const px_pass *pass) {
 
 /* The source samples that outputs begin..end read, as low..high. Trimmed zero weights make `first` step back
  * at times. */
-PX_INLINE void px_samples_read(const px_taps *taps, size_t begin, size_t end, int32_t *low, int32_t *high) {
+PX_INLINE void px_samples_read(const px_axis *axis, size_t begin, size_t end, int32_t *low, int32_t *high) {
     int32_t lowest = INT32_MAX, highest = 0;
     for (size_t o = begin; o < end; o++) {
-        lowest = PX_MIN(lowest, taps->first[o]);
-        highest = PX_MAX(highest, taps->first[o] + taps->count[o]);
+        lowest = PX_MIN(lowest, axis->first[o]);
+        highest = PX_MAX(highest, axis->first[o] + axis->count[o]);
     }
     *low = lowest, *high = highest;
 }
@@ -95,6 +93,10 @@ PX_INLINE px_buffer px_reserve_rows(px_resampler *r, size_t rows, size_t row_byt
     if (stride % 512 == 0) stride += PX_CACHE_LINE;
     return (px_buffer){px_reserve(&r->scratch_bytes, rows * stride), (ptrdiff_t)stride};
 }
+
+/* NULL where the plan needs the general passes. */
+px_bilinear_kernel *px_choose_bilinear(const px_resampler *resampler);
+bool px_prepare_bilinear(px_resampler *resampler);
 
 /* Picks the kind of horizontal pass, which may change the band, and builds its tables. */
 bool px_prepare_across(px_resampler *resampler, size_t widest_span, size_t widest_strip);

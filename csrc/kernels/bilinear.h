@@ -1,0 +1,269 @@
+/* Two taps on both axes, in one pass. A column of vectors is walked down a few rows with its tables, and the
+ * two source rows that it last blended, in registers. This gives the bytes of the general filters.
+ * Integer weights are negated, so that a weight of one fits Q15. */
+
+enum { HELD_WINDOWS = V_UNROLLS ? 3 : 1, DESCENT_ROWS = PX_BILINEAR_ROWS };
+
+/* What a kernel is compiled for. With no windows, pixels are wide enough to fill vectors as they lie. */
+typedef struct {
+    px_arithmetic arithmetic;
+    px_type source;
+    int windows;
+} blend;
+
+/* How an output row comes by its upper and lower source rows. */
+enum { SAMPLE_UPPER = 1, LOWER_MOVES_UP = 2, SAMPLE_LOWER = 4, NO_LOWER = 8 };
+
+typedef struct {
+    const char *upper;
+    ptrdiff_t later; /* from there to the row that the next descent will want */
+    uint32_t actions, weights[2];
+} descent_row;
+
+typedef struct {
+    descent_row rows[DESCENT_ROWS], *end;
+    ptrdiff_t source_stride, target_stride;
+    bool float_target;
+} descent;
+
+/* The horizontal pass for up to two vectors. Each takes two gathers for float32, and otherwise one. */
+typedef struct {
+    vec shuffles[4][HELD_WINDOWS], weights[2][2];
+    int32_t offsets[4][HELD_WINDOWS][GATHER_GROUPS];
+    const px_gather *gather;
+    size_t first_gather;
+    ptrdiff_t left, right; /* of wide pixels; the same when there is one tap */
+} column;
+
+PX_INLINE int gathers_per_vector(blend b) { return b.source == PX_F32 ? 2 : 1; }
+PX_INLINE size_t vector_lanes(blend b) { return b.arithmetic == PX_FLOAT ? FLOATS : SHORTS; }
+
+/* The bits of a 32-bit lane that holds tap t's weight. A missing float tap adds 0 * -0, changing nothing. */
+PX_INLINE uint32_t tap_weight(blend b, const px_axis *axis, size_t o, int t) {
+    uint32_t bits = b.arithmetic == PX_FLOAT ? px_float_bits(-0.0f) : 0;
+    if (t < (b.arithmetic == PX_OPENCV ? 2 : axis->count[o]))
+        memcpy(&bits, (const uint32_t *)axis->weights + o * (size_t)axis->taps + t, 4);
+    return b.arithmetic == PX_FLOAT ? bits
+                                    : 0x10001 * (uint16_t)(b.arithmetic == PX_FIXED ? -2 * bits : bits);
+}
+
+PX_INLINE void plan_descent(blend b, descent *d, const px_bilinear *job, size_t top) {
+    const px_axis *y = job->y;
+    int32_t upper = -1, lower = -1;
+    d->end = d->rows;
+    for (size_t o = top; o < PX_MIN(top + DESCENT_ROWS, job->bottom); o++, d->end++) {
+        const int32_t first = y->first[o], later = y->first[PX_MIN(o + DESCENT_ROWS, (size_t)y->outputs - 1)];
+        d->end->upper = job->source + first * job->source_stride;
+        d->end->later = (later - first) * job->source_stride;
+        d->end->actions = (first == upper   ? 0
+                           : first == lower ? LOWER_MOVES_UP
+                                            : SAMPLE_UPPER) |
+                          (y->count[o] == 1     ? NO_LOWER
+                           : first + 1 == lower ? 0
+                                                : SAMPLE_LOWER);
+        EACH(t, 2) d->end->weights[t] = tap_weight(b, y, o, t);
+        upper = first, lower = y->count[o] == 1 ? -1 : first + 1;
+    }
+}
+
+PX_INLINE void hold_tables(blend b, column *c, const px_gather *g, size_t vector, int vectors) {
+    const int weights = b.arithmetic == PX_FLOAT ? 2 : 1;
+    c->gather = g, c->first_gather = vector * gathers_per_vector(b);
+    EACH(i, vectors * gathers_per_vector(b)) EACH(window, b.windows) {
+        const size_t slot = (c->first_gather + i) * g->windows + window;
+        c->shuffles[i][window] = v_load(g->shuffles + slot * V_BYTES);
+        EACH(group, GATHER_GROUPS) c->offsets[i][window][group] = g->offsets[slot * GATHER_GROUPS + group];
+    }
+    EACH(k, vectors)
+    EACH(t, weights)
+        c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
+}
+
+PX_INLINE vec gathered(blend b, const column *c, int i, const char *row) {
+    vec v = v_zero();
+    EACH(window, b.windows) v = v_gather(!window, v, row, c->offsets[i][window], c->shuffles[i][window]);
+    for (int window = HELD_WINDOWS; b.windows == HELD_WINDOWS && window < c->gather->windows; window++) {
+        const size_t slot = (c->first_gather + i) * c->gather->windows + window;
+        v = v_gather(false, v, row, c->gather->offsets + slot * GATHER_GROUPS,
+                     v_load(c->gather->shuffles + slot * V_BYTES));
+    }
+    return v;
+}
+
+PX_INLINE vec blend_pairs(blend b, vec pairs, vec weight) {
+    pairs = flip_sign(b.source, pairs);
+    vec first = v_pair_first(pairs), drop = v_pair_drop(pairs);
+    if (b.arithmetic == PX_FIXED) return v_add(2, first, v_mul_q15(drop, weight));
+    /* 128 a + floor((a - b) * weight / 16), with the weight split so that each product fits. */
+    vec difference = v_sar(2, drop, PX_MIDDLE_BITS);
+    vec coarse = v_mul_low16(difference, v_sar(2, weight, 4));
+    vec fine = v_sar(2, v_mul_low16(difference, v_and(weight, v_splat16(15))), 4);
+    return v_add(2, v_add(2, first, first), v_add(2, coarse, fine));
+}
+
+/* Narrow samples are gathered as 16 bits, bytes twice over: in each block, four left ones and then the right.
+ */
+PX_INLINE void sample_floats(blend b, vec taps[2], const column *c, int k, const char *row) {
+    const size_t vector_bytes = FLOATS * px_width(b.source);
+    if (!b.windows) {
+        load_floats(b.source, taps, 1, row + c->left + k * vector_bytes, 0, 0);
+        taps[1] = v_zero();
+        if (c->right != c->left) load_floats(b.source, taps + 1, 1, row + c->right + k * vector_bytes, 0, 0);
+    } else if (b.source == PX_F32) {
+        EACH(t, 2) taps[t] = gathered(b, c, 2 * k + t, row);
+    } else {
+        vec v = gathered(b, c, k, row);
+        if (px_width(b.source) == 1) v = b.source == PX_U8 ? v_shr(2, v, 8) : v_sar(2, v, 8);
+        EACH(t, 2)
+        taps[t] = b.source == PX_F16 ? vf_from_half(v_order2(t ? v_zip_hi(8, v, v) : v))
+                                     : vf_from_int(v_widen(px_is_unsigned(b.source) ? PX_U16 : PX_I16, v, t));
+    }
+}
+
+PX_INLINE void sample_row(blend b, vec v[2], const column *c, int vectors, const char *row, ptrdiff_t later) {
+    EACH(k, vectors) {
+        if (b.arithmetic == PX_FLOAT) {
+            vec taps[2];
+            sample_floats(b, taps, c, k, row);
+            v[k] = vf_add(vf_mul(taps[0], c->weights[k][0]), vf_mul(taps[1], c->weights[k][1]));
+        } else if (b.windows) {
+            v[k] = blend_pairs(b, gathered(b, c, k, row), c->weights[k][0]);
+        } else {
+            vec left = v_load(row + c->left), right = v_load(row + c->right);
+vec pairs = k ? v_zip_hi(V_PAIR_RUN, left, right) : v_zip_lo(V_PAIR_RUN, left, right);
+            v[k] = blend_pairs(b, pairs, c->weights[k][0]);
+        }
+        EACH(window, b.windows)
+        fetch_ahead(row + c->offsets[k * gathers_per_vector(b)][window][0], V_BYTES, (size_t)later);
+    }
+    if (!b.windows)
+        fetch_ahead(row + c->right, (size_t)vectors * vector_lanes(b) * px_width(b.source), (size_t)later);
+}
+
+PX_INLINE vec blend_rows(px_arithmetic arithmetic, vec upper, vec lower, vec w0, vec w1) {
+    if (arithmetic == PX_FLOAT) return vf_add(vf_mul(upper, w0), vf_mul(lower, w1));
+    if (arithmetic == PX_OPENCV)
+        return v_mul_q15(v_add(2, v_mul_high16(upper, w0), v_mul_high16(lower, w1)), v_splat16(1 << 13));
+    return v_mul_q15(v_add(2, upper, v_mul_q15(v_sub(2, upper, lower), w1)),
+                     v_splat16(1 << (15 - PX_MIDDLE_BITS)));
+}
+
+/* Float arithmetic takes bytes only to requantize them, and may take int16 for that too. */
+PX_INLINE bool stores_floats(blend b, const descent *d) {
+    return b.arithmetic == PX_FLOAT && (px_width(b.source) == 1 || (b.source == PX_I16 && d->float_target));
+}
+
+PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[2], int vectors, size_t part) {
+    if (stores_floats(b, d))
+        store_floats(PX_F32, to, v, vectors, part);
+    else if (b.arithmetic == PX_FLOAT)
+        store_floats(b.source, to, v, vectors, part);
+    else if (b.windows)
+        store_bytes(b.source, to, v, vectors, part);
+    else
+        v_store(to, flip_sign(b.source, v_pack(PX_U8, v[0], v[1])));
+}
+
+PX_INLINE void descend(blend b, const descent *d, const column *c, char *to, int vectors, size_t part) {
+    const ptrdiff_t down = d->source_stride, stride = d->target_stride;
+    vec upper[2], lower[2], v[2];
+    EACH(k, 2) upper[k] = lower[k] = v_zero();
+    for (const descent_row *row = d->rows, *end = d->end; row < end; row++, to += stride) {
+        const uint32_t actions = row->actions;
+        if (actions) {
+            if (actions & LOWER_MOVES_UP)
+                EACH(k, vectors) upper[k] = lower[k];
+            else if (actions & SAMPLE_UPPER)
+                sample_row(b, upper, c, vectors, row->upper, row->later);
+            if (actions & SAMPLE_LOWER)
+                sample_row(b, lower, c, vectors, row->upper + down, row->later);
+            else if (actions & NO_LOWER)
+                EACH(k, vectors) lower[k] = b.arithmetic == PX_FLOAT ? v_zero() : upper[k];
+        }
+        const vec w0 = v_splat(4, row->weights[0]), w1 = v_splat(4, row->weights[1]);
+        EACH(k, vectors) v[k] = blend_rows(b.arithmetic, upper[k], lower[k], w0, w1);
+        store_blended(b, d, to, v, vectors, part);
+        fetch_ahead(to, (size_t)vectors * vector_lanes(b) * px_width(b.source),
+                    (size_t)(DESCENT_ROWS * stride));
+    }
+}
+
+PX_INLINE void sweep_gathered(blend b, descent *d, const px_gather *g, char *target, size_t width) {
+    char padded[DESCENT_ROWS][2][V_BYTES];
+    if ((ptrdiff_t)g->source_bytes < V_WINDOW_READ) { /* rows shorter than a window are read from a copy */
+        for (descent_row *row = d->rows; row < d->end; row++) {
+            char (*copy)[V_BYTES] = padded[row - d->rows];
+            if (row->actions & SAMPLE_UPPER) v_store(copy[0], v_load_part(row->upper, g->source_bytes));
+            if (row->actions & SAMPLE_LOWER)
+                v_store(copy[1], v_load_part(row->upper + d->source_stride, g->source_bytes));
+            row->upper = copy[0], row->later = 0;
+        }
+        d->source_stride = V_BYTES;
+    }
+    column c;
+    size_t vector = 0;
+    SWEEP(g->length, vector_lanes(b), 2, true, {
+        hold_tables(b, &c, g, vector, vectors);
+        descend(b, d, &c, target + at * width, vectors, part);
+        vector += (size_t)vectors;
+    });
+}
+
+PX_INLINE void sweep_pixels(blend b, const descent *d, const px_bilinear *job, char *target, size_t width) {
+    const size_t channels = job->channels, in = px_width(b.source);
+    const bool floats = b.arithmetic == PX_FLOAT;
+    column c;
+    for (size_t o = job->left; o < job->right; o++, target += channels * width) {
+        const size_t first = (size_t)(job->x->first[o] - job->origin) * channels;
+        const size_t to_second = job->x->count[o] == 2 ? channels * in : 0;
+        EACH(k, 2) EACH(t, 2) c.weights[k][t] = v_splat(4, tap_weight(b, job->x, o, floats ? t : 1));
+        if (b.arithmetic == PX_OPENCV) EACH(k, 2) c.weights[k][0] = v_sub(2, v_zero(), c.weights[k][0]);
+        SWEEP(channels, floats ? FLOATS : V_BYTES, floats ? 2 : 1, true, {
+            c.left = (ptrdiff_t)((first + at) * in), c.right = c.left + (ptrdiff_t)to_second;
+            if (!part) descend(b, d, &c, target + at * width, floats ? vectors : 2, 0);
+        });
+    }
+}
+
+PX_INLINE void bilinear(px_arithmetic arithmetic, px_type source, const px_bilinear *job) {
+    const blend direct = {arithmetic, source, 0};
+    const int windows = job->gather ? job->gather->windows : 0;
+    descent d;
+    d.target_stride = job->target_stride, d.float_target = job->float_target;
+    const size_t width = stores_floats(direct, &d) ? 4 : px_width(source);
+    for (size_t top = job->top; top < job->bottom; top += DESCENT_ROWS) {
+        char *target = job->target + (ptrdiff_t)(top - job->top) * job->target_stride;
+        d.source_stride = job->source_stride;
+        plan_descent(direct, &d, job, top);
+        if (!windows)
+            sweep_pixels(direct, &d, job, target, width);
+        else if (V_UNROLLS && windows == 1)
+            sweep_gathered((blend){arithmetic, source, 1}, &d, job->gather, target, width);
+        else if (V_UNROLLS && windows == 2)
+            sweep_gathered((blend){arithmetic, source, 2}, &d, job->gather, target, width);
+        else
+            sweep_gathered((blend){arithmetic, source, HELD_WINDOWS}, &d, job->gather, target, width);
+    }
+}
+
+#define BILINEAR(name, arithmetic, source)                                                                   \
+    static void name(const px_bilinear *job) { bilinear(arithmetic, source, job); }
+#define BILINEAR_FIXED(suffix, type) BILINEAR(bilinear_fixed_##suffix, PX_FIXED, type)
+#define BILINEAR_FLOAT(suffix, type) BILINEAR(bilinear_float_##suffix, PX_FLOAT, type)
+FOR_BYTE_TYPES(BILINEAR_FIXED)
+FOR_LANE_TYPES(BILINEAR_FLOAT)
+BILINEAR(bilinear_opencv, PX_OPENCV, PX_U8)
+
+/* OpenCV's vertical pass alone, for the few widths at which its horizontal weights do not add up to one. */
+static void opencv_rows(const px_taps *all_taps, const px_pass *whole_pass) {
+    EACH_OUTPUT(all_taps, whole_pass, {
+        const char *next = source_line(&pass, taps.first[o] + count - 1);
+        const int16_t *weights = (const int16_t *)taps.weights + 2 * o;
+        SWEEP(pass.lanes, SHORTS, 1, true, {
+            vec v = blend_rows(PX_OPENCV, load(from + 2 * at, V_BYTES, 2 * part),
+                               load(next + 2 * at, V_BYTES, 2 * part), v_splat16(weights[0]),
+                               v_splat16(weights[1]));
+            store_bytes(PX_U8, to + at, &v, 1, part);
+        });
+    });
+}
