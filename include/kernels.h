@@ -72,7 +72,7 @@ typedef struct {
     int32_t origin;
     bool float_target;
 } px_bilinear;
-enum { PX_BILINEAR_ROWS = 12 }; /* that the kernels take at a time */
+enum { PX_BILINEAR_ROWS = 24 }; /* the most that the kernels take at a time */
 
 /* One pooled row, as `pixels` runs of `lanes`. Tap (i, j) of a lane lies at rows[i] + columns[j]; when
  * `halving`, lanes are two elements apart. Its index is base + origins[lane] + pixel * pixel_step + i *
@@ -129,7 +129,7 @@ typedef struct {
     void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels,
                         size_t pixel_bytes);
     void (*spread[4])(char *target, const char *source, ptrdiff_t source_stride, size_t pixels, size_t lanes);
-    /* Needs vector_bytes / width rows and 16 / width columns, at least. */
+    /* Needs 16 / width rows and as many columns, at least. */
     void (*transpose[3])(const px_rows *rows, size_t columns);
 
     px_bilinear_kernel *bilinear_fixed[2], *bilinear_float[PX_LANE_TYPES], *bilinear_opencv;

@@ -3,6 +3,8 @@
  * Integer weights are negated, so that a weight of one fits Q15. */
 
 enum { HELD_WINDOWS = V_UNROLLS ? 3 : 1, DESCENT_ROWS = PX_BILINEAR_ROWS };
+/* A descent ends early rather than read more rows at once than a prefetcher follows. */
+enum { DESCENT_SOURCE_ROWS = 20, NEARBY_BYTES = 8192 };
 
 /* What a kernel is compiled for. With no windows, pixels are wide enough to fill vectors as they lie. */
 typedef struct {
@@ -16,13 +18,13 @@ enum { SAMPLE_UPPER = 1, LOWER_MOVES_UP = 2, SAMPLE_LOWER = 4, NO_LOWER = 8 };
 
 typedef struct {
     const char *upper;
-    ptrdiff_t later; /* from there to the row that the next descent will want */
     uint32_t actions, weights[2];
 } descent_row;
 
 typedef struct {
     descent_row rows[DESCENT_ROWS], *end;
     ptrdiff_t source_stride, target_stride;
+size_t target_ahead;
     bool float_target;
 } descent;
 
@@ -48,22 +50,21 @@ PX_INLINE uint32_t tap_weight(blend b, const px_axis *axis, size_t o, int t) {
 }
 
 PX_INLINE void plan_descent(blend b, descent *d, const px_bilinear *job, size_t top) {
-    const px_axis *y = job->y;
-    int32_t upper = -1, lower = -1;
-    d->end = d->rows;
-    for (size_t o = top; o < PX_MIN(top + DESCENT_ROWS, job->bottom); o++, d->end++) {
-        const int32_t first = y->first[o], later = y->first[PX_MIN(o + DESCENT_ROWS, (size_t)y->outputs - 1)];
-        d->end->upper = job->source + first * job->source_stride;
-        d->end->later = (later - first) * job->source_stride;
-        d->end->actions = (first == upper   ? 0
-                           : first == lower ? LOWER_MOVES_UP
-                                            : SAMPLE_UPPER) |
-                          (y->count[o] == 1     ? NO_LOWER
-                           : first + 1 == lower ? 0
-                                                : SAMPLE_LOWER);
-        EACH(t, 2) d->end->weights[t] = tap_weight(b, y, o, t);
-        upper = first, lower = y->count[o] == 1 ? -1 : first + 1;
+    const px_axis y = *job->y;
+    const size_t bottom = PX_MIN(top + DESCENT_ROWS, job->bottom);
+    int32_t upper = -1, lower = -1, sampled = 0;
+    descent_row *row = d->rows;
+    for (size_t o = top; o < bottom && sampled < DESCENT_SOURCE_ROWS; o++, row++) {
+        const int32_t first = y.first[o];
+        const bool two = y.count[o] == 2, new_upper = (first != upper) & (first != lower), new_lower = two & (first + 1 != lower);
+        row->upper = job->source + first * job->source_stride;
+        row->actions = new_upper * SAMPLE_UPPER + (first == lower) * LOWER_MOVES_UP + new_lower * SAMPLE_LOWER + !two * NO_LOWER;
+        EACH(t, 2) row->weights[t] = tap_weight(b, &y, o, t);
+        upper = first, lower = two ? first + 1 : -1, sampled += new_upper + new_lower;
     }
+    d->end = row, d->source_stride = job->source_stride;
+    /* Short rows are fetched a descent ahead; long ones would leave the cache before their turn. */
+    d->target_ahead = (size_t)job->target_stride <= NEARBY_BYTES ? (size_t)((row - d->rows) * job->target_stride) : TAP_AHEAD;
 }
 
 PX_INLINE void hold_tables(blend b, column *c, const px_gather *g, size_t vector, int vectors) {
@@ -120,7 +121,7 @@ PX_INLINE void sample_floats(blend b, vec taps[2], const column *c, int k, const
     }
 }
 
-PX_INLINE void sample_row(blend b, vec v[2], const column *c, int vectors, const char *row, ptrdiff_t later) {
+PX_INLINE void sample_row(blend b, vec v[2], const column *c, int vectors, const char *row) {
     EACH(k, vectors) {
         if (b.arithmetic == PX_FLOAT) {
             vec taps[2];
@@ -134,10 +135,10 @@ vec pairs = k ? v_zip_hi(V_PAIR_RUN, left, right) : v_zip_lo(V_PAIR_RUN, left, r
             v[k] = blend_pairs(b, pairs, c->weights[k][0]);
         }
         EACH(window, b.windows)
-        fetch_ahead(row + c->offsets[k * gathers_per_vector(b)][window][0], V_BYTES, (size_t)later);
+        fetch_ahead(row + c->offsets[k * gathers_per_vector(b)][window][0], V_BYTES, TAP_AHEAD);
     }
     if (!b.windows)
-        fetch_ahead(row + c->right, (size_t)vectors * vector_lanes(b) * px_width(b.source), (size_t)later);
+        fetch_ahead(row + c->right, (size_t)vectors * vector_lanes(b) * px_width(b.source), TAP_AHEAD);
 }
 
 PX_INLINE vec blend_rows(px_arithmetic arithmetic, vec upper, vec lower, vec w0, vec w1) {
@@ -166,7 +167,8 @@ PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[2], int 
 
 PX_INLINE void descend(blend b, const descent *d, const column *c, char *to, int vectors, size_t part) {
     const ptrdiff_t down = d->source_stride, stride = d->target_stride;
-    vec upper[2], lower[2], v[2];
+    const size_t ahead = d->target_ahead;
+vec upper[2], lower[2], v[2];
     EACH(k, 2) upper[k] = lower[k] = v_zero();
     for (const descent_row *row = d->rows, *end = d->end; row < end; row++, to += stride) {
         const uint32_t actions = row->actions;
@@ -174,9 +176,9 @@ PX_INLINE void descend(blend b, const descent *d, const column *c, char *to, int
             if (actions & LOWER_MOVES_UP)
                 EACH(k, vectors) upper[k] = lower[k];
             else if (actions & SAMPLE_UPPER)
-                sample_row(b, upper, c, vectors, row->upper, row->later);
+                sample_row(b, upper, c, vectors, row->upper);
             if (actions & SAMPLE_LOWER)
-                sample_row(b, lower, c, vectors, row->upper + down, row->later);
+                sample_row(b, lower, c, vectors, row->upper + down);
             else if (actions & NO_LOWER)
                 EACH(k, vectors) lower[k] = b.arithmetic == PX_FLOAT ? v_zero() : upper[k];
         }
@@ -184,7 +186,7 @@ PX_INLINE void descend(blend b, const descent *d, const column *c, char *to, int
         EACH(k, vectors) v[k] = blend_rows(b.arithmetic, upper[k], lower[k], w0, w1);
         store_blended(b, d, to, v, vectors, part);
         fetch_ahead(to, (size_t)vectors * vector_lanes(b) * px_width(b.source),
-                    (size_t)(DESCENT_ROWS * stride));
+                    ahead);
     }
 }
 
@@ -196,7 +198,7 @@ PX_INLINE void sweep_gathered(blend b, descent *d, const px_gather *g, char *tar
             if (row->actions & SAMPLE_UPPER) v_store(copy[0], v_load_part(row->upper, g->source_bytes));
             if (row->actions & SAMPLE_LOWER)
                 v_store(copy[1], v_load_part(row->upper + d->source_stride, g->source_bytes));
-            row->upper = copy[0], row->later = 0;
+            row->upper = copy[0];
         }
         d->source_stride = V_BYTES;
     }
@@ -231,9 +233,9 @@ PX_INLINE void bilinear(px_arithmetic arithmetic, px_type source, const px_bilin
     descent d;
     d.target_stride = job->target_stride, d.float_target = job->float_target;
     const size_t width = stores_floats(direct, &d) ? 4 : px_width(source);
-    for (size_t top = job->top; top < job->bottom; top += DESCENT_ROWS) {
+    for (size_t top = job->top; top < job->bottom; top += (size_t)(d.end - d.rows)) {
         char *target = job->target + (ptrdiff_t)(top - job->top) * job->target_stride;
-        d.source_stride = job->source_stride;
+        
         plan_descent(direct, &d, job, top);
         if (!windows)
             sweep_pixels(direct, &d, job, target, width);

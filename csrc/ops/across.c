@@ -49,7 +49,7 @@ static bool gather_nearest(const px_resampler *r, px_strip *strip) {
 static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
     const size_t channels = (size_t)r->depth.channels, in = px_width(r->across.source),
                  out = px_width(r->across.target);
-    const size_t outputs = PX_MAX(width * channels, r->kernels->vector_bytes / out);
+    const size_t outputs = PX_MAX(width * channels, 16 / out);
     r->band = transposed_band(r);
     r->column_span = PX_MAX(COLUMN_BYTES / (channels * r->band * in), 3 * (size_t)r->plan->x.taps);
     r->column_span = PX_MIN(r->column_span, span);
@@ -107,7 +107,7 @@ static void make_columns(const px_resampler *r, px_rows rows, size_t low, size_t
 }
 
 static void make_rows(const px_resampler *r, px_rows rows, size_t elements, char *scratch) {
-    const size_t out = px_width(r->across.target), padded = PX_MAX(elements, r->kernels->vector_bytes / out);
+    const size_t out = px_width(r->across.target), padded = PX_MAX(elements, 16 / out);
     const bool direct = elements == padded && rows.count * out >= 16;
     px_rows columns = {rows.target,
                        rows.target_stride,

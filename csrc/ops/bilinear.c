@@ -31,7 +31,7 @@ px_bilinear_kernel *px_choose_bilinear(const px_resampler *r) {
 bool px_prepare_bilinear(px_resampler *r) {
     const size_t channels = (size_t)r->depth.channels, width = px_width(r->plan->source);
     r->across_kind = pixels_fill_vectors(r) ? PX_ACROSS_PIXELS : PX_ACROSS_GATHER;
-    r->band = PX_BILINEAR_ROWS;
+    r->band = PX_BILINEAR_ROWS / 2;
     for (size_t i = 0; r->across_kind == PX_ACROSS_GATHER && i < r->strip_count; i++) {
         px_strip *strip = &r->strips[i];
         const px_pairs pairs = {&r->plan->x, r->plan->arithmetic, strip->begin, strip->end,
