@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     descent_row rows[DESCENT_ROWS], *end;
     ptrdiff_t source_stride, target_stride;
-size_t target_ahead;
+    size_t target_ahead;
     bool float_target;
 } descent;
 
@@ -56,15 +56,19 @@ PX_INLINE void plan_descent(blend b, descent *d, const px_bilinear *job, size_t 
     descent_row *row = d->rows;
     for (size_t o = top; o < bottom && sampled < DESCENT_SOURCE_ROWS; o++, row++) {
         const int32_t first = y.first[o];
-        const bool two = y.count[o] == 2, new_upper = (first != upper) & (first != lower), new_lower = two & (first + 1 != lower);
+        const bool two = y.count[o] == 2, new_upper = (first != upper) & (first != lower),
+                   new_lower = two & (first + 1 != lower);
         row->upper = job->source + first * job->source_stride;
-        row->actions = new_upper * SAMPLE_UPPER + (first == lower) * LOWER_MOVES_UP + new_lower * SAMPLE_LOWER + !two * NO_LOWER;
+        row->actions = new_upper * SAMPLE_UPPER + (first == lower) * LOWER_MOVES_UP +
+                       new_lower * SAMPLE_LOWER + !two * NO_LOWER;
         EACH(t, 2) row->weights[t] = tap_weight(b, &y, o, t);
         upper = first, lower = two ? first + 1 : -1, sampled += new_upper + new_lower;
     }
     d->end = row, d->source_stride = job->source_stride;
     /* Short rows are fetched a descent ahead; long ones would leave the cache before their turn. */
-    d->target_ahead = (size_t)job->target_stride <= NEARBY_BYTES ? (size_t)((row - d->rows) * job->target_stride) : TAP_AHEAD;
+    d->target_ahead = (size_t)job->target_stride <= NEARBY_BYTES
+                          ? (size_t)((row - d->rows) * job->target_stride)
+                          : TAP_AHEAD;
 }
 
 PX_INLINE void hold_tables(blend b, column *c, const px_gather *g, size_t vector, int vectors) {
@@ -77,7 +81,7 @@ PX_INLINE void hold_tables(blend b, column *c, const px_gather *g, size_t vector
     }
     EACH(k, vectors)
     EACH(t, weights)
-        c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
+    c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
 }
 
 PX_INLINE vec gathered(blend b, const column *c, int i, const char *row) {
@@ -131,7 +135,7 @@ PX_INLINE void sample_row(blend b, vec v[2], const column *c, int vectors, const
             v[k] = blend_pairs(b, gathered(b, c, k, row), c->weights[k][0]);
         } else {
             vec left = v_load(row + c->left), right = v_load(row + c->right);
-vec pairs = k ? v_zip_hi(V_PAIR_RUN, left, right) : v_zip_lo(V_PAIR_RUN, left, right);
+            vec pairs = k ? v_zip_hi(V_PAIR_RUN, left, right) : v_zip_lo(V_PAIR_RUN, left, right);
             v[k] = blend_pairs(b, pairs, c->weights[k][0]);
         }
         EACH(window, b.windows)
@@ -168,7 +172,7 @@ PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[2], int 
 PX_INLINE void descend(blend b, const descent *d, const column *c, char *to, int vectors, size_t part) {
     const ptrdiff_t down = d->source_stride, stride = d->target_stride;
     const size_t ahead = d->target_ahead;
-vec upper[2], lower[2], v[2];
+    vec upper[2], lower[2], v[2];
     EACH(k, 2) upper[k] = lower[k] = v_zero();
     for (const descent_row *row = d->rows, *end = d->end; row < end; row++, to += stride) {
         const uint32_t actions = row->actions;
@@ -185,8 +189,7 @@ vec upper[2], lower[2], v[2];
         const vec w0 = v_splat(4, row->weights[0]), w1 = v_splat(4, row->weights[1]);
         EACH(k, vectors) v[k] = blend_rows(b.arithmetic, upper[k], lower[k], w0, w1);
         store_blended(b, d, to, v, vectors, part);
-        fetch_ahead(to, (size_t)vectors * vector_lanes(b) * px_width(b.source),
-                    ahead);
+        fetch_ahead(to, (size_t)vectors * vector_lanes(b) * px_width(b.source), ahead);
     }
 }
 
@@ -235,7 +238,7 @@ PX_INLINE void bilinear(px_arithmetic arithmetic, px_type source, const px_bilin
     const size_t width = stores_floats(direct, &d) ? 4 : px_width(source);
     for (size_t top = job->top; top < job->bottom; top += (size_t)(d.end - d.rows)) {
         char *target = job->target + (ptrdiff_t)(top - job->top) * job->target_stride;
-        
+
         plan_descent(direct, &d, job, top);
         if (!windows)
             sweep_pixels(direct, &d, job, target, width);

@@ -18,7 +18,8 @@ PX_INLINE void transpose_tile(size_t width, char *to, ptrdiff_t to_stride, const
     EACH(i, side) store(to + i * to_stride, v[i], one_block ? 16 : V_BYTES, 0);
 }
 
-PX_INLINE void transpose(size_t width, bool one_block, const px_rows rows, size_t columns) { const size_t height = (one_block ? 16 : V_BYTES) / width, side = 16 / width;
+PX_INLINE void transpose(size_t width, bool one_block, const px_rows rows, size_t columns) {
+    const size_t height = (one_block ? 16 : V_BYTES) / width, side = 16 / width;
     for (size_t top = 0; top < rows.count; top += height) {
         ptrdiff_t y = (ptrdiff_t)PX_MIN(top, rows.count - height);
         for (size_t left = 0; left < columns; left += side) {
@@ -30,10 +31,13 @@ PX_INLINE void transpose(size_t width, bool one_block, const px_rows rows, size_
     }
 }
 
-#define TRANSPOSE(width) \
-static void transpose_##width(const px_rows *rows, size_t columns) { \
-if (V_BYTES > 16 && rows->count < V_BYTES / width) transpose(width, true, *rows, columns); else transpose(width, false, *rows, columns); \
-}
+#define TRANSPOSE(width)                                                                                     \
+    static void transpose_##width(const px_rows *rows, size_t columns) {                                     \
+        if (V_BYTES > 16 && rows->count < V_BYTES / width)                                                   \
+            transpose(width, true, *rows, columns);                                                          \
+        else                                                                                                 \
+            transpose(width, false, *rows, columns);                                                         \
+    }
 TRANSPOSE(1)
 TRANSPOSE(2)
 TRANSPOSE(4)

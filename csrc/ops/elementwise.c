@@ -144,8 +144,10 @@ static void transpose_share(void *context, size_t task, size_t tasks, char *scra
     const px_operands *o = t->operands;
     const int last = o->axes - 1;
     (void)scratch;
-    for (size_t matrix = px_share(t->matrices, task, tasks); matrix < px_share(t->matrices, task + 1, tasks); matrix++) {
-        px_rows rows = {o->data[0], o->strides[0][t->across], o->data[1], o->strides[1][last], NULL, (size_t)o->shape[last], 0};
+    for (size_t matrix = px_share(t->matrices, task, tasks); matrix < px_share(t->matrices, task + 1, tasks);
+         matrix++) {
+        px_rows rows = {o->data[0], o->strides[0][t->across], o->data[1], o->strides[1][last],
+                        NULL,       (size_t)o->shape[last],   0};
         ptrdiff_t rest = (ptrdiff_t)matrix;
         for (int axis = last - 1; axis >= 0; axis--) {
             if (axis == t->across) continue;
@@ -164,9 +166,14 @@ px_status px_copy(px_operands *o, size_t item_bytes) {
     const int last = o->axes - 1;
     transposition t = {width <= 4 ? kernels->transpose[px_width_slot(item_bytes)] : NULL, o, -1, 1};
     for (int axis = 0; axis < last; axis++)
-        if (t.across < 0 && o->strides[1][axis] == width && o->shape[axis] * width >= 16) t.across = axis;
-        else t.matrices *= (size_t)o->shape[axis];
+        if (t.across < 0 && o->strides[1][axis] == width && o->shape[axis] * width >= 16)
+            t.across = axis;
+        else
+            t.matrices *= (size_t)o->shape[axis];
     if (t.kernel && t.across >= 0 && o->strides[0][last] == width && o->shape[last] * width >= 16)
-        return px_parallel(transpose_share, &t, 2.0 * (double)t.matrices * (double)(o->shape[t.across] * o->shape[last] * width), 0);
-    return px_for_elements(&(px_elementwise){.kernels = kernels, .inputs = 1, .widths = {item_bytes, item_bytes}}, o);
+        return px_parallel(transpose_share, &t,
+                           2.0 * (double)t.matrices * (double)(o->shape[t.across] * o->shape[last] * width),
+                           0);
+    return px_for_elements(
+        &(px_elementwise){.kernels = kernels, .inputs = 1, .widths = {item_bytes, item_bytes}}, o);
 }
