@@ -10,6 +10,9 @@ cdef class Runner:
         cdef str kind = name, isa = self.isa
         return f"{kind}_portable" if kind.endswith("_scalar") else f"{kind}_{isa}"
 
+    cdef str kernel_for(self, Packing packing):
+        raise NotImplementedError
+
     cdef object run(self, tuple arrays, out):
         raise NotImplementedError
 

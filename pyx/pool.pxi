@@ -8,8 +8,9 @@ cdef c.px_pool_spec pool_spec(plan, gap) except *:
 
 
 cdef object table_bytes(plan, Form form):
-    """At most an offset for each column of a window, and a position and a shuffle for each byte of a row."""
-    return 8 * plan.x.window + 8 * form.lengths[C] * plan.x.full * form.mould.itemsize
+    """At most an offset for each column of a window, and a few bytes for each byte under a row of windows."""
+    reach = max(plan.x.stride, plan.y.window, 8)
+    return 8 * plan.x.window + min(reach, 64) * form.lengths[C] * plan.x.full * form.mould.itemsize
 
 
 @cython.final
@@ -33,7 +34,10 @@ cdef class Pooler(Runner):
 
     @property
     def kernel(self):
-        return self.kernel_name(c.px_pooler_kernel(self.pooler(self.source.packing)))
+        return self.kernel_for(self.source.packing)
+
+    cdef str kernel_for(self, Packing packing):
+        return self.kernel_name(c.px_pooler_kernel(self.pooler(packing)))
 
     cdef c.px_pooler *pooler(self, Packing packing) except NULL:
         if not self.poolers[<int>packing]:
@@ -93,7 +97,10 @@ cdef class Unpooler(Runner):
 
     @property
     def kernel(self):
-        return self.kernel_name(c.px_unpooler_kernel(self.unpooler(self.values.packing)))
+        return self.kernel_for(self.values.packing)
+
+    cdef str kernel_for(self, Packing packing):
+        return self.kernel_name(c.px_unpooler_kernel(self.unpooler(packing)))
 
     cdef c.px_unpooler *unpooler(self, Packing packing) except NULL:
         if not self.unpoolers[<int>packing]:
@@ -120,3 +127,13 @@ cdef class Unpooler(Runner):
         if status == c.PX_BAD_INDEX and self.plan.check:
             raise self.plan.index_error(arrays[1] if out is None else indices.array)
         return delivered(target, out)
+
+
+def pooler(plan):
+    cdef Pooler runner = Pooler(plan)
+    return for_planes(runner, plan, runner.source, runner.values)
+
+
+def unpooler(plan):
+    cdef Unpooler runner = Unpooler(plan)
+    return for_planes(runner, plan, runner.values, runner.target)

@@ -24,8 +24,10 @@ cdef class Resampler(Runner):
 
     @property
     def kernel(self):
-        cdef c.px_resampler *resampler = self.resampler(self.source.packing, self.target.packing)
-        return self.kernel_name(c.px_resampler_kernel(resampler))
+        return self.kernel_for(self.source.packing)
+
+    cdef str kernel_for(self, Packing packing):
+        return self.kernel_name(c.px_resampler_kernel(self.resampler(packing, self.target_packing(packing))))
 
     @property
     def nbytes(self):
@@ -123,6 +125,14 @@ cdef class Resampler(Runner):
             self.describe(&job, source, packing, self.target.images(target), target_packing)
             resample(&job, 1)
         return delivered(target, out)
+
+
+def resampler(plan):
+    cdef Resampler runner = Resampler(plan)
+    # A list of images takes the resamplers themselves, and long rows are written well as they are.
+    if runner.padding is not None or runner.target.lengths[W] * runner.target.mould.itemsize > CACHE_LINE:
+        return runner
+    return for_planes(runner, plan, runner.source, runner.target)
 
 
 cdef int resample(const c.px_resample_job *jobs, size_t count) except -1:

@@ -210,3 +210,16 @@ def test_forgetting_the_size_of_an_odd_input_is_caught():
     x = np.arange(25, dtype=np.float32).reshape(5, 5)
     with pytest.raises(IndexError, match="size"):
         px.max_unpool(*px.max_pool(x, 2, return_indices=True), 2)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
+@pytest.mark.parametrize("side", [3, 7, 13])
+def test_many_small_planes(dtype, side):
+    x = noise((2, 37, side, side + 1), dtype)
+    for indexing in ("acl", "torch", "onnx"):
+        options = {"window": 2, "layout": "NCHW", "indexing": indexing}
+        results = [
+            *Job("max_pool", x, return_indices=True, **options).check(),
+            unpooling(x, dtype, **options).check(),
+        ]
+        assert all(result.flags.c_contiguous for result in results)

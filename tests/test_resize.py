@@ -174,3 +174,13 @@ def test_the_same_size_is_still_requantized(method):
     x = np.array([[10, 14, 110, 250]], np.uint8)
     result = px.resize(x, x.shape, quant=px.Quant(0.5, 10), out_quant=px.Quant(0.25, 3), **method)
     assert result.tolist() == [[3, 11, 203, 255]]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+@pytest.mark.parametrize("interpolation", ["nearest", "bilinear", "bicubic"])
+def test_many_small_planes(dtype, interpolation):
+    x = noise((2, 70, 7, 6), dtype)
+    for size in [(14, 12), (3, 5)]:
+        assert (
+            Job("resize", x, size=size, layout="NCHW", interpolation=interpolation).check().flags.c_contiguous
+        )

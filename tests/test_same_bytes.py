@@ -18,10 +18,11 @@ MAY_STAY_PORTABLE = ("int32", "float64", "complex128")
 
 
 def may_stay_portable(job, result):
-    if job.function == "max_unpool":  # vectors fill windows that tile, with values of up to 4 bytes
+    if job.function == "max_unpool":  # vectors fill small windows that tile, with values of up to 4 bytes
         window, stride = (np.broadcast_to(job.options.get(name) or 0, 2) for name in ("window", "stride"))
         is_ragged = np.any(job.options.get("padding", 0)) or np.any(np.less(job.options["size"], window))
-        return is_ragged or (stride.any() and (stride != window).any()) or result.itemsize == 8
+        overlaps = stride.any() and (stride != window).any()
+        return is_ragged or overlaps or window.prod() > 4 or result.itemsize == 8
     only_moves = job.function == "upsample" or job.options.get("interpolation") == "nearest"
     return not only_moves and any(x.dtype in MAY_STAY_PORTABLE for x in (*job.arrays, parts(result)[0]))
 

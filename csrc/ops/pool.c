@@ -23,10 +23,10 @@ struct px_pooler {
     size_t pixel_bytes;  /* in lanes */
     size_t padded_width; /* from the first window's start to the last one's end */
     size_t phase_bytes, ring_rows, ring_stride;
-    size_t row_list, padded_row, ring, wide_values, scratch_bytes;
+    size_t row_list, padded_rows, ring, wide_values, scratch_bytes;
     ptrdiff_t *columns;
     uint32_t *origins;
-    px_reader reader;
+    px_gather phases;
 };
 
 static pool_kind choose_kind(const px_pooler *p) {
@@ -38,7 +38,24 @@ static pool_kind choose_kind(const px_pooler *p) {
     if (s->x.window > s->x.full + 64) return SCALAR; /* which spends nothing on padding */
     if (s->x.stride == 1) return FLAT;
     if (s->x.stride == 2 && s->x.window >= 2 && p->depth.channels == 1) return HALVING;
-    return p->pixel_bytes >= PX_MIN(p->kernels->vector_bytes, 32) ? PIXELS : PHASES;
+    /* The table for the phases grows with the row times the stride. */
+    const bool splits =
+        (double)p->padded_width * (double)p->pixel_bytes * PX_MIN(s->x.stride, 64) < PX_GATHER_LIMIT;
+    return splits && p->pixel_bytes < PX_MIN(p->kernels->vector_bytes, 32) ? PHASES : PIXELS;
+}
+
+static bool prepare_phases(px_pooler *p) {
+    const size_t stride = (size_t)p->spec.x.stride, length = p->phase_bytes / p->pixel_bytes;
+    const size_t pixels = PX_MIN(stride, (size_t)p->spec.x.window) * length;
+    int32_t *positions = px_allocate(pixels, sizeof(int32_t));
+    if (!positions) return false;
+    for (size_t i = 0; i < pixels; i++)
+        positions[i] =
+            (int32_t)(PX_MIN(i % length * stride + i / length, p->padded_width - 1) * p->pixel_bytes);
+    bool built = px_gather_elements(&p->phases, p->kernels, positions, pixels, p->pixel_bytes,
+                                    p->padded_width * p->pixel_bytes);
+    px_free(positions);
+    return built;
 }
 
 static bool prepare(px_pooler *p) {
@@ -48,13 +65,15 @@ static bool prepare(px_pooler *p) {
     p->pads = x.before || p->padded_width > (size_t)x.full;
     p->stages = p->widens || p->pads || p->kind == PHASES;
     p->phase_bytes = ((size_t)x.pooled + (window - 1) / stride) * p->pixel_bytes;
-    p->ring_rows = (size_t)PX_MIN(p->spec.y.window, p->spec.y.full);
+    for (p->ring_rows = 1; p->ring_rows < (size_t)PX_MIN(p->spec.y.window, p->spec.y.full);)
+        p->ring_rows *= 2;
     p->ring_stride = px_round_up(p->kind == PHASES ? PX_MIN(stride, window) * p->phase_bytes
                                                    : p->padded_width * p->pixel_bytes,
                                  PX_CACHE_LINE);
     p->row_list = px_reserve(&p->scratch_bytes, p->ring_rows * sizeof(char *));
     if (p->stages) p->ring = px_reserve(&p->scratch_bytes, p->ring_rows * p->ring_stride);
-    if (p->kind == PHASES) p->padded_row = px_reserve(&p->scratch_bytes, p->padded_width * p->pixel_bytes);
+    if (p->kind == PHASES)
+        p->padded_rows = px_reserve(&p->scratch_bytes, 2 * p->padded_width * p->pixel_bytes);
     if (p->widens) p->wide_values = px_reserve(&p->scratch_bytes, (size_t)x.pooled * p->pixel_bytes);
 
     p->columns = px_allocate(window, sizeof(ptrdiff_t));
@@ -69,9 +88,7 @@ static bool prepare(px_pooler *p) {
             p->origins[i * p->depth.channels + c] =
                 (uint32_t)((i * x.stride - x.before) * p->spec.numbering.column +
                            c * p->spec.numbering.channel);
-    const size_t width = px_width(p->lane_type);
-    const px_pattern phase = {width, channels, (ptrdiff_t)(stride * p->pixel_bytes), (ptrdiff_t)width, NULL};
-    return p->kind != PHASES || px_reader_init(&p->reader, p->kernels, phase, (size_t)x.pooled);
+    return p->kind != PHASES || prepare_phases(p);
 }
 
 px_pooler *px_pooler_new(const px_pool_spec *spec, px_depth depth, bool indexed) {
@@ -91,7 +108,7 @@ px_pooler *px_pooler_new(const px_pool_spec *spec, px_depth depth, bool indexed)
 
 void px_pooler_free(px_pooler *p) {
     if (!p) return;
-    px_gather_free(&p->reader.gather);
+    px_gather_free(&p->phases);
     px_free(p->columns), px_free(p->origins);
     free(p);
 }
@@ -121,16 +138,17 @@ static void widen_and_pad(const px_pooler *p, char *to, const char *row) {
                                  after * channels);
 }
 
-static void stage(const px_pooler *p, char *to, const char *row, char *scratch) {
-    const px_window x = p->spec.x;
+/* Stages one or two rows, which is what a gather takes at a time. */
+static void stage(const px_pooler *p, px_rows rows, char *scratch) {
     if (p->widens || p->pads) {
-        char *padded = p->kind == PHASES ? scratch + p->padded_row : to;
-        widen_and_pad(p, padded, row);
-        row = padded;
+        char *padded = p->kind == PHASES ? scratch + p->padded_rows : rows.target;
+        const ptrdiff_t stride =
+            p->kind == PHASES ? (ptrdiff_t)(p->padded_width * p->pixel_bytes) : rows.target_stride;
+        for (size_t i = 0; i < rows.count; i++)
+            widen_and_pad(p, padded + (ptrdiff_t)i * stride, px_source_row(&rows, i));
+        rows.source = padded, rows.source_stride = stride;
     }
-    for (size_t phase = 0; p->kind == PHASES && phase < (size_t)PX_MIN(x.stride, x.window); phase++)
-        px_read(&p->reader, to + phase * p->phase_bytes, row + phase * p->pixel_bytes,
-                (size_t)x.pooled + ((size_t)x.window - 1 - phase) / (size_t)x.stride);
+    if (p->kind == PHASES) p->kernels->gather(&p->phases, &rows);
 }
 
 typedef struct {
@@ -189,12 +207,17 @@ static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row 
     static const px_quantizer exact = {.scale = 1};
     const px_pooler *p = job->pooler;
     const char **rows = (const char **)(void *)(scratch + p->row_list);
-    for (int64_t y = row->top; y < row->bottom; y++) {
-        rows[y - row->top] = row->source + y * job->source.row_stride;
-        if (!p->stages) continue;
-        char *slot = scratch + p->ring + (uint32_t)y % (uint32_t)p->ring_rows * p->ring_stride;
-        if (y >= *staged) stage(p, slot, rows[y - row->top], scratch);
-        rows[y - row->top] = slot;
+    const ptrdiff_t stride = job->source.row_stride;
+    for (int64_t y = row->top; y < row->bottom; y++)
+        rows[y - row->top] = p->stages ? scratch + p->ring + ((size_t)y & (p->ring_rows - 1)) * p->ring_stride
+                                       : row->source + y * stride;
+    for (int64_t y = PX_MAX(row->top, *staged); p->stages && y < row->bottom; y += 2) {
+        const char *const *slots = rows + (y - row->top);
+        const size_t count = (size_t)PX_MIN(row->bottom - y, 2);
+        stage(p,
+              (px_rows){(char *)slots[0], slots[count - 1] - slots[0], row->source + y * stride, stride, NULL,
+                        count, 0},
+              scratch);
     }
     *staged = row->bottom;
     call->rows = rows, call->row_count = (size_t)(row->bottom - row->top), call->base = row->base;

@@ -1,27 +1,7 @@
 /* Max unpooling. Windows that tile the target are filled by vectors; any others by a checked scatter. */
 #include <stdlib.h>
 
-#include "gather.h"
-
-typedef enum {
-    DOUBLING, /* one channel, two columns: the kernel interleaves them */
-    PIXELS,   /* many channels: each tap is a run */
-    PHASES,   /* each column of the windows is made as a run, and a gather interleaves the runs */
-    SCATTER
-} unpool_kind;
-
-struct px_unpooler {
-    const px_kernels *kernels;
-    px_pool_spec spec;
-    px_depth depth;
-    unpool_kind kind;
-    size_t pixel_bytes;
-    int64_t first, count; /* the pooled columns whose windows lie wholly inside the target */
-    uint32_t *origins;
-    px_gather interleave;
-};
-
-enum { PHASE_LIMIT = 1 << 22 };
+#include "unpool.h"
 
 static unpool_kind choose_kind(const px_unpooler *u) {
     const px_pool_spec *s = &u->spec;
@@ -32,7 +12,8 @@ static unpool_kind choose_kind(const px_unpooler *u) {
     if (!tiles || u->count <= 0 || px_width(s->type) == 8 || indices > INT32_MAX) return SCATTER;
     if (u->depth.channels == 1 && s->x.window == 2) return DOUBLING;
     if (u->pixel_bytes >= PX_MIN(u->kernels->vector_bytes, 32)) return PIXELS;
-    return (double)s->y.window * s->x.full * (double)u->pixel_bytes < PHASE_LIMIT ? PHASES : SCATTER;
+    const bool small = (int64_t)s->y.window * s->x.window <= LARGEST_PHASED;
+    return small && (double)s->y.window * s->x.full * (double)u->pixel_bytes < PHASE_LIMIT ? PHASES : SCATTER;
 }
 
 static bool prepare_interleave(px_unpooler *u) {
@@ -47,7 +28,20 @@ static bool prepare_interleave(px_unpooler *u) {
     return built;
 }
 
+static bool prepare_taps(px_unpooler *u) {
+    const px_pool_spec *s = &u->spec;
+    const double reach = (s->y.window - 1.0) * (double)s->numbering.row +
+                         (s->x.window - 1.0) * (double)s->numbering.column + 1;
+    if (u->count <= 0 || (int64_t)s->y.window * s->x.window > MOST_TAPS || reach > PHASE_LIMIT) return true;
+    u->reach = (uint64_t)reach, u->taps = calloc((size_t)reach, 1);
+    for (int i = 0; u->taps && i < s->y.window; i++)
+        for (int j = 0; j < s->x.window; j++)
+            u->taps[i * s->numbering.row + j * s->numbering.column] = (uint8_t)(1 + i * s->x.window + j);
+    return u->taps;
+}
+
 static bool prepare(px_unpooler *u) {
+    if (u->kind == SCATTER) return prepare_taps(u);
     const px_pool_spec *s = &u->spec;
     const int64_t run_pixels = u->kind == PIXELS ? 1 : u->count, channels = u->depth.channels;
     u->origins = px_allocate((size_t)(run_pixels * channels), sizeof(uint32_t));
@@ -65,10 +59,12 @@ px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth) {
     if (!u) return NULL;
     u->kernels = px_active_kernels(), u->spec = *spec, u->depth = depth;
     u->pixel_bytes = (size_t)depth.channels * px_width(spec->type);
-    u->first = spec->x.before > 0;
-    u->count = PX_MIN(((int64_t)spec->x.full + spec->x.before) / spec->x.stride, spec->x.pooled) - u->first;
+    const px_window x = spec->x;
+    const int64_t room = (int64_t)x.full + x.before - x.window;
+    u->first = ((int64_t)x.before + x.stride - 1) / x.stride;
+    u->count = room < 0 ? 0 : PX_MIN(room / x.stride + 1, x.pooled) - u->first;
     u->kind = choose_kind(u);
-    if (u->kind == SCATTER || prepare(u)) return u;
+    if (prepare(u)) return u;
     px_unpooler_free(u);
     return NULL;
 }
@@ -76,7 +72,7 @@ px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth) {
 void px_unpooler_free(px_unpooler *u) {
     if (!u) return;
     px_gather_free(&u->interleave);
-    px_free(u->origins);
+    px_free(u->origins), free(u->taps);
     free(u);
 }
 
@@ -85,66 +81,16 @@ const char *px_unpooler_kernel(const px_unpooler *u) {
     return names[u->kind];
 }
 
-typedef struct {
-    const px_unpooler *unpooler;
-    px_images values, indices, target;
-    px_type index_type;
-    px_atomic missed;
-} unpooling;
-
-/* One pooled row. Its windows cover target rows top..bottom, of which this task writes from..to. */
-typedef struct {
-    const char *values, *indices;
-    char *target; /* row 0 */
-    int64_t top, bottom, from, to;
-    int64_t base; /* the index of row `top` */
-} window_row;
-
 static void fill_gaps(const unpooling *job, char *image, int64_t from, int64_t to, int64_t left,
                       int64_t right) {
     const px_unpooler *u = job->unpooler;
+    if (right - left == u->spec.x.full &&
+        job->target.row_stride == (ptrdiff_t)((size_t)right * u->pixel_bytes) && from < to)
+        right *= to - from, to = from + 1; /* the rows run on */
     for (int64_t y = from; y < to && left < right; y++)
         u->kernels->spread[px_width_slot(px_width(u->spec.type))](
             image + y * job->target.row_stride + (size_t)left * u->pixel_bytes, (const char *)&u->spec.gap, 0,
             1, (size_t)((right - left) * u->depth.channels));
-}
-
-PX_INLINE bool scatter_as(px_type index_type, const unpooling *job, const window_row row, int64_t begin,
-                          int64_t end) {
-    const px_pool_spec s = job->unpooler->spec;
-    const int64_t channels = job->unpooler->depth.channels;
-    const uint64_t row_step = (uint64_t)s.numbering.row, column_step = (uint64_t)s.numbering.column;
-    const size_t width = px_width(s.type);
-    const ptrdiff_t stride = job->target.row_stride;
-    bool inside = true;
-    for (int64_t x = begin; x < end; x++) {
-        const int64_t start = x * s.x.stride - s.x.before, left = PX_MAX(start, 0),
-                      right = PX_MIN(start + s.x.window, s.x.full);
-        for (int64_t c = 0; c < channels; c++) {
-            const size_t e = (size_t)(x * channels + c);
-            const uint64_t distance =
-                (uint64_t)px_read_integer(index_type, row.indices + e * px_width(index_type)) -
-                (uint64_t)(row.base + left * s.numbering.column + c * s.numbering.channel);
-            const uint64_t i = distance / row_step, rest = distance % row_step,
-                           j = column_step > 1 ? rest / column_step : rest;
-            if (i >= (uint64_t)PX_MAX(row.bottom - row.top, 0) || j * column_step != rest ||
-                left + (int64_t)j >= right) {
-                inside = false;
-            } else if (row.top + (int64_t)i >= row.from && row.top + (int64_t)i < row.to) {
-                char *to = row.target + (row.top + (int64_t)i) * stride +
-                           (size_t)((left + (int64_t)j) * channels + c) * width;
-                px_write_bits(width, to, px_read_bits(width, row.values + e * width));
-            }
-        }
-    }
-    return inside;
-}
-
-/* Scatters pooled columns begin..end. False if an index is outside its window. */
-static bool scatter(const unpooling *job, const window_row *row, int64_t begin, int64_t end) {
-    if (job->index_type == PX_I64) return scatter_as(PX_I64, job, *row, begin, end);
-    return job->index_type == PX_U32 ? scatter_as(PX_U32, job, *row, begin, end)
-                                     : scatter_as(PX_I32, job, *row, begin, end);
 }
 
 static bool fill_windows(const unpooling *job, const window_row *row, px_unpool_row *call, char *scratch) {
@@ -163,8 +109,8 @@ static bool fill_windows(const unpooling *job, const window_row *row, px_unpool_
                                                       call->row_stride, NULL, call->row_count, 0});
     fill_gaps(job, row->target, row->top, row->bottom, 0, left);
     fill_gaps(job, row->target, row->top, row->bottom, right, x.full);
-    if (u->first) inside &= scatter(job, row, 0, u->first);
-    if (last < x.pooled) inside &= scatter(job, row, last, x.pooled);
+    if (u->first) inside &= px_scatter(job, row, 0, u->first);
+    if (last < x.pooled) inside &= px_scatter(job, row, last, x.pooled);
     return inside;
 }
 
@@ -215,7 +161,7 @@ static bool unpool_image(const unpooling *job, size_t image, int64_t begin, int6
             inside &= fill_windows(job, &row, &call, scratch);
         } else {
             fill_gaps(job, row.target, written, reached, 0, u->spec.x.full);
-            inside &= scatter(job, &row, 0, u->spec.x.pooled);
+            inside &= px_scatter_row(job, &row);
         }
         written = reached;
     }
@@ -237,7 +183,12 @@ static void unpool_share(void *context, size_t task, size_t tasks, char *scratch
 
 px_status px_unpool(const px_unpooler *u, px_images values, px_images indices, px_type index_type,
                     px_images target) {
-    unpooling job = {u, values, indices, target, index_type, {0}};
+    unpooling job;
+    job.unpooler = u, job.values = values, job.indices = indices, job.target = target,
+    job.index_type = index_type, job.missed.value = 0;
+    for (int i = 0, tap = 1; u->taps && i < u->spec.y.window; i++)
+        for (int j = 0; j < u->spec.x.window; j++)
+            job.tap_offsets[tap++] = i * target.row_stride + j * (ptrdiff_t)u->pixel_bytes;
     const double target_bytes =
         (double)(u->depth.items * u->depth.planes) * u->spec.y.full * u->spec.x.full * (double)u->pixel_bytes;
     const size_t scratch_bytes = u->kind == PHASES ? (size_t)u->spec.y.window * u->interleave.length : 0;

@@ -7,9 +7,9 @@ from . import _native
 from ._plans import PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
 
 RUNNERS: dict[type, Callable[[Any], _native.Runner]] = {
-    ResamplePlan: _native.Resampler,
-    PoolPlan: _native.Pooler,
-    UnpoolPlan: _native.Unpooler,
+    ResamplePlan: _native.resampler,
+    PoolPlan: _native.pooler,
+    UnpoolPlan: _native.unpooler,
     ProductPlan: _native.Multiplier,
 }
 
