@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pixlane as px
 from arrays import ARITHMETIC, FLOATS, INTEGERS, LAYOUTS, MOVABLE, QUANTIZED, in_layout, noise
 from reference import assert_same
+from reference.accuracy import ROUND, clamp
 from reference.axes import to_nchw
 from strategies import INDEXINGS, INTERPOLATIONS
 
@@ -267,3 +268,10 @@ def test_a_number_times_its_conjugate_is_real(dtype, widths):
         z[0] = 0.1 + 0.7j
         assert not px.complex_multiply(z, z.conj()).imag.any()
         assert not px.complex_multiply(z, z, conjugate=True).imag.any()
+
+
+@pytest.mark.parametrize("rounding", ROUND)
+def test_q15_products_round_their_ties(rounding):
+    a, b = np.meshgrid(np.arange(-(2**15), 2**15, dtype=np.int16), np.int16([-(2**15), -(2**14), 3, 2**13]))
+    expected = clamp(ROUND[rounding](a.astype(np.int64) * b / 2**15), np.int16).astype(np.int16)
+    assert_same(px.multiply(a, b, scale=2**-15, rounding=rounding), expected)

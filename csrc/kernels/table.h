@@ -20,6 +20,10 @@
 #include "transpose.h"
 #include "unpool.h"
 
+#ifdef OWN_KERNELS
+#include OWN_KERNELS
+#endif
+
 #define BYTE_TYPES(name) {name##_u8, name##_i8}
 #define INTEGER_TYPES(name) {name##_u8, name##_i8, name##_u16, name##_i16}
 #define LANE_TYPES(name) {name##_u8, name##_i8, name##_u16, name##_i16, name##_f16, name##_f32}
@@ -57,4 +61,7 @@ const px_kernels KERNEL_TABLE = {
     .by_float = LANE_TYPES(by_float),
     .complex_single = complex_single,
     .activate = activate,
+#ifdef OWN_KERNELS
+    OWN_ENTRIES,
+#endif
 };
