@@ -44,11 +44,15 @@ typedef struct {
     const int16_t *low_weights;
     size_t stride; /* weights per output */
     int32_t shift, rounder;
+    /* Integers only. `lead`, unless zero, is the furthest that `first` steps, and as many zeros follow each
+     * output's weights. `most`, unless zero, is a count for every output, which saves branches where the
+     * source may be read past its end. */
+    int32_t lead, most;
 } px_taps;
 
 /* Filters lines of `lanes` elements: rows in a vertical pass, pixels in a horizontal one. Output `begin` goes
- * to the first target line, and sample i is source line (i - origin) & wrap. Only two-tap filters may
- * straddle a wrap. */
+ * to the first target line, and sample i is source line (i - origin) & wrap. No output's taps straddle a
+ * wrap. */
 typedef struct {
     char *target;
     ptrdiff_t target_stride;

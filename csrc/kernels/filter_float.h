@@ -37,12 +37,12 @@ PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_
     EACH_OUTPUT(all_taps, whole_pass, {
         const float *weights = (const float *)taps.weights + o * taps.stride;
         vec sums[4];
-        if (count == 2 && !taps.bias) {
-            const char *next = source_line(&pass, taps.first[o] + 1);
-            const vec w0 = vf_splat(weights[0]), w1 = vf_splat(weights[1]);
+        if (V_UNROLLS && count == 4 && !taps.bias) { /* bicubic */
+            vec held[4];
+            EACH(t, 4) held[t] = vf_splat(weights[t]);
             SWEEP(pass.lanes, FLOATS, 4, true, {
-                add_tap(source, sums, true, from + at * in, w0, vectors, part);
-                add_tap(source, sums, false, next + at * in, w1, vectors, part);
+                EACH(t, 4)
+                add_tap(source, sums, !t, from + t * pass.source_stride + at * in, held[t], vectors, part);
                 store_floats(target, to + at * out, sums, vectors, part);
                 fetch_ahead(to + at * out, (size_t)vectors * FLOATS * out, STREAM_AHEAD);
             });

@@ -24,6 +24,10 @@ PX_INLINE void transpose(size_t width, bool one_block, const px_rows rows, size_
         ptrdiff_t y = (ptrdiff_t)PX_MIN(top, rows.count - height);
         for (size_t left = 0; left < columns; left += side) {
             ptrdiff_t x = (ptrdiff_t)PX_MIN(left, columns - side);
+            /* So many rows outrun the hardware's prefetcher. Each tile asks for one block's rows. */
+            const char *asked =
+                rows.source + (y + (ptrdiff_t)(left % height)) * rows.source_stride + x * (ptrdiff_t)width;
+            EACH(i, side) fetch_ahead(asked + i * rows.source_stride, V_BYTES, 128);
             transpose_tile(width, rows.target + x * rows.target_stride + y * (ptrdiff_t)width,
                            rows.target_stride, rows.source + y * rows.source_stride + x * (ptrdiff_t)width,
                            rows.source_stride, one_block);

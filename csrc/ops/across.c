@@ -53,7 +53,9 @@ static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
     r->band = transposed_band(r);
     r->column_span = PX_MAX(COLUMN_BYTES / (channels * r->band * in), 3 * (size_t)r->plan->x.taps);
     r->column_span = PX_MIN(r->column_span, span);
-    r->columns_in = px_reserve(&r->scratch_bytes, PX_MAX(r->column_span * channels * in, 16) * r->band);
+    r->across.taps.most = r->plan->x.taps;
+    r->columns_in = px_reserve(
+        &r->scratch_bytes, PX_MAX((r->column_span + r->across.taps.stride) * channels * in, 16) * r->band);
     r->columns_out = px_reserve(&r->scratch_bytes, outputs * out * r->band);
     r->staged = px_reserve_rows(r, r->band, r->column_span * channels * in);
     r->spilled = px_reserve_rows(r, r->band, outputs * out);

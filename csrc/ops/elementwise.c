@@ -117,7 +117,7 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
     for (int k = 1; k <= op->inputs; k++) {
         const px_pattern pattern = {op->widths[k], l.channels,
                                     last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
-                                    short_axis ? o->strides[k][last] : 0, NULL};
+                                    short_axis ? o->strides[k][last] : 0};
         const bool worthy = elements >= TABLE_WORTHY &&
                             (pattern.pixel_stride || l.rows * l.channels * l.block >= TABLE_WORTHY);
         all_dense &= l.dense[k] = px_is_dense(&pattern);

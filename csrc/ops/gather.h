@@ -28,11 +28,10 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
 size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels);
 void px_gather_free(px_gather *gather);
 
-/* Channel c of pixel x lies at x * pixel_stride + (order ? order[c] : c) * channel_stride. */
+/* Channel c of pixel x lies at x * pixel_stride + c * channel_stride. */
 typedef struct {
     size_t width, channels;
     ptrdiff_t pixel_stride, channel_stride;
-    const int32_t *order;
 } px_pattern;
 
 /* Copies a row of such pixels into a dense one. */

@@ -7,16 +7,14 @@
 enum { WIDEST_STRIDE = 64, BLOCK_VECTORS = 6, LARGEST_BLOCK = 512 };
 
 static bool has_dense_pixels(const px_pattern *p) {
-    return p->channels == 1 || (!p->order && p->channel_stride == (ptrdiff_t)p->width);
+    return p->channels == 1 || p->channel_stride == (ptrdiff_t)p->width;
 }
 
 bool px_is_dense(const px_pattern *p) {
     return has_dense_pixels(p) && p->pixel_stride == (ptrdiff_t)(p->channels * p->width);
 }
 
-static ptrdiff_t channel_offset(const px_pattern *p, size_t c) {
-    return (p->order ? p->order[c] : (ptrdiff_t)c) * p->channel_stride;
-}
+static ptrdiff_t channel_offset(const px_pattern *p, size_t c) { return (ptrdiff_t)c * p->channel_stride; }
 
 static bool is_one_value(const px_pattern *p) {
     return !p->pixel_stride && (p->channels == 1 || !p->channel_stride);

@@ -24,11 +24,15 @@ static px_rows landing(const tile *t, size_t y, size_t count) {
 }
 
 static void finish(const tile *t, size_t y, const px_rows *landed) {
-    for (size_t i = 0; t->resampler->store.active && i < landed->count; i++)
-        px_store_row(t->resampler, t->job, t->plane,
-                     t->target + (ptrdiff_t)(y + i) * t->job->target.row_stride,
-                     landed->target + (ptrdiff_t)i * landed->target_stride, t->strip->end - t->strip->begin,
-                     t->scratch);
+    const ptrdiff_t stride = t->job->target.row_stride;
+    const px_rows rows = {t->target + (ptrdiff_t)y * stride,
+                          stride,
+                          landed->target,
+                          landed->target_stride,
+                          NULL,
+                          landed->count,
+                          0};
+    if (t->resampler->store.active) px_store_rows(t->resampler, t->job, t->strip, t->plane, rows, t->scratch);
 }
 
 static void run_nearest(const tile *t, size_t top, size_t bottom) {

@@ -20,7 +20,7 @@ typedef struct {
     size_t begin, end; /* output pixels */
     int32_t origin;    /* the first source pixel that they read */
     size_t span;
-    px_gather gather;
+    px_gather gather, reorder; /* for the horizontal pass, and for the store stage */
 } px_strip;
 
 typedef struct {
@@ -30,6 +30,12 @@ typedef struct {
     int16_t *packed;          /* owns the integer weights */
 } px_filter;
 
+/* A block of scratch rows. */
+typedef struct {
+    size_t offset;
+    ptrdiff_t stride;
+} px_buffer;
+
 typedef struct {
     bool active, planar;
     px_type source, type;
@@ -37,15 +43,9 @@ typedef struct {
     int32_t *order; /* one per channel or plane, or NULL */
     float *gain;    /* owns the offsets too; NULL if values stay */
     px_affine affine;
-    px_reader reader;
-    size_t reordered, floats, converted; /* offsets into scratch */
+    px_buffer reordered;      /* none if pixels stay as they are */
+    size_t floats, converted; /* offsets into scratch */
 } px_store;
-
-/* A block of scratch rows. */
-typedef struct {
-    size_t offset;
-    ptrdiff_t stride;
-} px_buffer;
 
 struct px_resampler {
     const px_kernels *kernels;
@@ -105,8 +105,8 @@ void px_across(const px_resampler *resampler, const px_strip *strip, px_rows row
 
 bool px_prepare_store(px_resampler *resampler, const px_store_spec *spec, size_t widest_strip);
 void px_free_store(px_store *store);
-/* `target` is where the row's first channel goes. */
-void px_store_row(const px_resampler *resampler, const px_resample_job *job, size_t plane, char *target,
-                  const char *row, size_t pixels, char *scratch);
+/* The rows' target is where their first channel goes. */
+void px_store_rows(const px_resampler *resampler, const px_resample_job *job, const px_strip *strip,
+                   size_t plane, px_rows rows, char *scratch);
 
 #endif

@@ -1,4 +1,4 @@
-/* The store stage: reorder channels, normalise, convert and change layout, a row at a time. */
+/* The store stage: reorder channels, normalise, convert and change layout, a band of rows at a time. */
 #include "resampler.h"
 
 static bool prepare_affine(px_resampler *r, const px_store_spec *spec, size_t widest_strip) {
@@ -17,6 +17,23 @@ static bool prepare_affine(px_resampler *r, const px_store_spec *spec, size_t wi
     return true;
 }
 
+/* The table gives one channel of each pixel for a planar target, and otherwise all of them in their new
+ * order. */
+static bool prepare_reorder(const px_resampler *r, px_strip *strip) {
+    const size_t channels = (size_t)r->depth.channels, kept = r->store.planar ? 1 : channels;
+    const size_t width = px_width(r->store.source), pixels = strip->end - strip->begin;
+    int32_t *positions = px_allocate(pixels * kept, sizeof(int32_t));
+    if (!positions) return false;
+    for (size_t x = 0; x < pixels; x++)
+        for (size_t c = 0; c < kept; c++)
+            positions[x * kept + c] =
+                (int32_t)((x * channels + (r->store.planar ? 0 : (size_t)r->store.order[c])) * width);
+    bool built = px_gather_elements(&strip->reorder, r->kernels, positions, pixels * kept, width,
+                                    ((pixels - 1) * channels + kept) * width);
+    px_free(positions);
+    return built;
+}
+
 bool px_prepare_store(px_resampler *r, const px_store_spec *spec, size_t widest_strip) {
     px_store *store = &r->store;
     const size_t channels = (size_t)r->depth.channels, width = px_width(r->plan->result),
@@ -31,20 +48,18 @@ bool px_prepare_store(px_resampler *r, const px_store_spec *spec, size_t widest_
         memcpy(store->order, spec->order, bytes);
     }
     if (!store->active) return true;
-    store->reordered = px_reserve(&r->scratch_bytes, elements * width);
+
     store->floats = px_reserve(&r->scratch_bytes, elements * sizeof(float));
     store->converted = px_reserve(&r->scratch_bytes, elements * sizeof(float));
-    const bool reorders = channels > 1 && !store->planar;
-    const px_pattern pattern = {width, store->planar ? 1 : channels, (ptrdiff_t)(channels * width),
-                                (ptrdiff_t)width, reorders ? store->order : NULL};
-    return px_reader_init(&store->reader, r->kernels, pattern, widest_strip) &&
-           (!spec->gain || prepare_affine(r, spec, widest_strip));
+    if (channels > 1 && (store->planar || store->order)) {
+        store->reordered = px_reserve_rows(r, r->band, (store->planar ? widest_strip : elements) * width);
+        for (size_t i = 0; i < r->strip_count; i++)
+            if (!prepare_reorder(r, &r->strips[i])) return false;
+    }
+    return !spec->gain || prepare_affine(r, spec, widest_strip);
 }
 
-void px_free_store(px_store *store) {
-    px_gather_free(&store->reader.gather);
-    px_free(store->order), px_free(store->gain);
-}
+void px_free_store(px_store *store) { px_free(store->order), px_free(store->gain); }
 
 static void convert(const px_resampler *r, size_t channel, char *target, const char *row, size_t count,
                     char *scratch) {
@@ -65,27 +80,43 @@ static void convert(const px_resampler *r, size_t channel, char *target, const c
         r->kernels->from_float[store->type](target, (const float *)(void *)floats, count, &store->quantizer);
 }
 
-void px_store_row(const px_resampler *r, const px_resample_job *job, size_t plane, char *target,
-                  const char *row, size_t pixels, char *scratch) {
+/* A plane of a planar source, spaced out among the channels of an interleaved target. */
+static void convert_and_space(const px_resampler *r, size_t plane, char *target, ptrdiff_t pixel_stride,
+                              const char *row, size_t pixels, char *scratch) {
+    const size_t width = px_width(r->store.type);
+    char *converted = scratch + r->store.converted;
+    convert(r, plane, converted, row, pixels, scratch);
+    for (size_t x = 0; x < pixels; x++)
+        px_write_bits(width, target + (ptrdiff_t)x * pixel_stride,
+                      px_read_bits(width, converted + x * width));
+}
+
+void px_store_rows(const px_resampler *r, const px_resample_job *job, const px_strip *strip, size_t plane,
+                   px_rows rows, char *scratch) {
     const px_store *store = &r->store;
-    const size_t channels = (size_t)r->depth.channels, width = px_width(store->type);
-    char *reordered = scratch + store->reordered;
     if (!store->gain) {
-        px_read(&store->reader, target, row, pixels);
-    } else if (store->planar) {
-        for (size_t c = 0; c < channels; c++, target += job->target.plane_stride) {
-            px_read(&store->reader, reordered,
-                    row + (store->order ? (size_t)store->order[c] : c) * px_width(store->source), pixels);
-            convert(r, c, target, reordered, pixels, scratch);
+        r->kernels->gather(&strip->reorder, &rows);
+        return;
+    }
+    const size_t channels = (size_t)r->depth.channels, pixels = strip->end - strip->begin;
+    const size_t planes = store->planar ? channels : 1, together = channels / planes;
+    const bool spaced = job->target_pixel_stride != (ptrdiff_t)(together * px_width(store->type));
+    for (size_t c = 0; c < planes; c++, rows.target += job->target.plane_stride) {
+        px_rows ready = rows;
+        if (store->reordered.stride) {
+            if (store->planar)
+                ready.source += (store->order ? (size_t)store->order[c] : c) * px_width(store->source);
+            ready.target = scratch + store->reordered.offset, ready.target_stride = store->reordered.stride;
+            r->kernels->gather(&strip->reorder, &ready);
+            ready.source = ready.target, ready.source_stride = ready.target_stride;
         }
-    } else if (job->target_pixel_stride != (ptrdiff_t)(channels * width)) {
-        char *converted = scratch + store->converted;
-        convert(r, plane, converted, row, pixels, scratch);
-        for (size_t x = 0; x < pixels; x++)
-            px_write_bits(width, target + (ptrdiff_t)x * job->target_pixel_stride,
-                          px_read_bits(width, converted + x * width));
-    } else {
-        if (store->reader.pattern.order) px_read(&store->reader, reordered, row, pixels);
-        convert(r, plane, target, store->reader.pattern.order ? reordered : row, pixels * channels, scratch);
+        for (size_t i = 0; i < rows.count; i++) {
+            char *target = rows.target + (ptrdiff_t)i * rows.target_stride;
+            if (spaced)
+                convert_and_space(r, plane, target, job->target_pixel_stride, px_source_row(&ready, i),
+                                  pixels, scratch);
+            else
+                convert(r, plane + c, target, px_source_row(&ready, i), pixels * together, scratch);
+        }
     }
 }
