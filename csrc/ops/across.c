@@ -46,11 +46,33 @@ static bool gather_nearest(const px_resampler *r, px_strip *strip) {
     return built;
 }
 
+/* Cuts a strip into the longest runs of outputs whose samples fit `column_span`. */
+static bool cut_runs(const px_resampler *r, px_strip *strip) {
+    const px_axis x = r->plan->x;
+    px_run *run = strip->runs = px_allocate(strip->end - strip->begin, sizeof(px_run));
+    if (!run) return false;
+    *run = (px_run){0, INT32_MAX, 0};
+    for (int32_t o = (int32_t)strip->begin; o < (int32_t)strip->end; o++) {
+        const px_run alone = {o + 1, x.first[o], x.first[o] + x.count[o]};
+        const px_run joined = {o + 1, PX_MIN(run->low, alone.low), PX_MAX(run->high, alone.high)};
+        if ((size_t)(joined.high - joined.low) > r->column_span)
+            *++run = alone;
+        else
+            *run = joined;
+    }
+    return true;
+}
+
 static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
     const size_t channels = (size_t)r->depth.channels, in = px_width(r->across.source),
                  out = px_width(r->across.target);
     const size_t outputs = PX_MAX(width * channels, 16 / out);
-    r->band = transposed_band(r);
+    const size_t rows = (size_t)(r->plan->vertical_first ? r->plan->y.outputs : r->plan->height);
+    /* Taller bands spread the cost of each output over more vectors. */
+    for (r->band = transposed_band(r);
+         channels * r->band * in < 3 * r->kernels->vector_bytes && 8 * r->band <= rows;)
+        r->band *= 2;
+    r->table_bytes += (size_t)r->plan->x.outputs * sizeof(px_run);
     r->column_span = PX_MAX(COLUMN_BYTES / (channels * r->band * in), 3 * (size_t)r->plan->x.taps);
     r->column_span = PX_MIN(r->column_span, span);
     r->across.taps.most = r->plan->x.taps;
@@ -64,8 +86,10 @@ static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
 bool px_prepare_across(px_resampler *r, size_t widest_span, size_t widest_strip) {
     r->across_kind = choose_kind(r, widest_span);
     if (r->across_kind == PX_ACROSS_TRANSPOSED) prepare_transposes(r, widest_span, widest_strip);
-    for (size_t i = 0; r->across_kind == PX_ACROSS_GATHER && i < r->strip_count; i++)
-        if (!gather_nearest(r, &r->strips[i])) return false;
+    for (px_strip *strip = r->strips; strip < r->strips + r->strip_count; strip++) {
+        if (r->across_kind == PX_ACROSS_GATHER && !gather_nearest(r, strip)) return false;
+        if (r->across_kind == PX_ACROSS_TRANSPOSED && !cut_runs(r, strip)) return false;
+    }
     return true;
 }
 
@@ -92,19 +116,20 @@ static void copy_rows(const px_resampler *r, px_rows rows, size_t bytes) {
     r->kernels->copy_pixels(&rows, &first, 0, 1, bytes);
 }
 
-/* Transposes source pixels low..high of the rows. The kernel needs a whole band of 16-byte rows at least. */
+/* Transposes source pixels low..high of the rows. The kernel needs a square of 16-byte rows at least. */
 static void make_columns(const px_resampler *r, px_rows rows, size_t low, size_t high, char *scratch) {
     const size_t in = px_width(r->across.source), pixel_bytes = (size_t)r->depth.channels * in;
     const size_t bytes = (high - low) * pixel_bytes, padded = PX_MAX(bytes, 16);
     rows.source += low * pixel_bytes;
-    if (rows.count < r->band || bytes < padded) {
+    if (rows.count * in < 16 || bytes < padded) {
         rows.target = scratch + r->staged.offset, rows.target_stride = r->staged.stride;
-        memset(rows.target, 0, r->band * (size_t)r->staged.stride);
+
+        memset(rows.target, 0, 16 / in * (size_t)r->staged.stride);
         copy_rows(r, rows, bytes);
         rows.source = rows.target, rows.source_stride = rows.target_stride;
     }
     rows.target = scratch + r->columns_in, rows.target_stride = (ptrdiff_t)(r->band * in),
-    rows.count = r->band;
+    rows.count = PX_MAX(rows.count, 16 / in);
     r->kernels->transpose[px_width_slot(in)](&rows, padded / in);
 }
 
@@ -125,23 +150,21 @@ static void make_rows(const px_resampler *r, px_rows rows, size_t elements, char
 }
 
 static void across_transposed(const px_resampler *r, const px_strip *strip, px_rows rows, char *scratch) {
-    const px_taps *taps = &r->across.taps;
+
     const size_t lanes = (size_t)r->depth.channels * r->band;
     px_pass pass = {.target_stride = (ptrdiff_t)(lanes * px_width(r->across.target)),
                     .source = scratch + r->columns_in,
                     .source_stride = (ptrdiff_t)(lanes * px_width(r->across.source)),
                     .wrap = UINT32_MAX,
                     .lanes = lanes};
-    for (pass.begin = strip->begin; pass.begin < strip->end; pass.begin = pass.end) {
-        int32_t low = INT32_MAX, high = 0;
-        for (pass.end = pass.begin; pass.end < strip->end; pass.end++) {
-            int32_t lower = PX_MIN(low, taps->first[pass.end]),
-                    higher = PX_MAX(high, taps->first[pass.end] + taps->count[pass.end]);
-            if ((size_t)(higher - lower) > r->column_span) break;
-            low = lower, high = higher;
-        }
-        make_columns(r, rows, (size_t)(low - strip->origin), (size_t)(high - strip->origin), scratch);
-        pass.origin = low;
+    /* The rest of a short band is filtered too, and leftovers there could be slow, subnormal floats. */
+    if (rows.count < r->band && px_is_float(r->across.source))
+        memset(scratch + r->columns_in, 0, r->column_span * (size_t)pass.source_stride);
+    const px_run *run = strip->runs;
+    for (pass.begin = strip->begin; pass.begin < strip->end; pass.begin = pass.end, run++) {
+        make_columns(r, rows, (size_t)(run->low - strip->origin), (size_t)(run->high - strip->origin),
+                     scratch);
+        pass.origin = run->low, pass.end = (size_t)run->end;
         pass.target = scratch + r->columns_out + (pass.begin - strip->begin) * (size_t)pass.target_stride;
         px_run_filter(&r->across, &pass);
     }

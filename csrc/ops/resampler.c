@@ -146,7 +146,8 @@ px_resampler *px_resampler_new(const px_resample_plan *plan, px_depth depth, con
 void px_resampler_free(px_resampler *r) {
     if (!r) return;
     for (size_t i = 0; i < r->strip_count; i++)
-        px_gather_free(&r->strips[i].gather), px_gather_free(&r->strips[i].reorder);
+        px_gather_free(&r->strips[i].gather), px_gather_free(&r->strips[i].reorder),
+            px_free(r->strips[i].runs);
     px_free_store(&r->store);
     px_free(r->down.packed), px_free(r->across.packed);
     free(r->strips), free(r);

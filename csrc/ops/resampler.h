@@ -16,11 +16,17 @@ typedef enum {
     PX_ACROSS_TRANSPOSED /* with the same pixel of a band's rows */
 } px_across_kind;
 
+/* Outputs up to `end`, which read source pixels low..high. */
+typedef struct {
+    int32_t end, low, high;
+} px_run;
+
 typedef struct {
     size_t begin, end; /* output pixels */
     int32_t origin;    /* the first source pixel that they read */
     size_t span;
     px_gather gather, reorder; /* for the horizontal pass, and for the store stage */
+    px_run *runs;              /* that are transposed at a time */
 } px_strip;
 
 typedef struct {
