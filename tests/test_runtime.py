@@ -1,7 +1,10 @@
 """info(), the thread settings, the environment variables and fork."""
 
+import ctypes
 import os
+import platform
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 
@@ -52,6 +55,36 @@ def test_callers_share_the_pool_while_its_size_changes(threaded_call):
     with cpu_settings(), ThreadPoolExecutor(4) as callers:
         for result in callers.map(call, [2, 3, 1, 4] * 3):
             assert_same(result, expected)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs the C library by name")
+def test_another_rounding_mode_changes_nothing_and_is_put_back():
+    x = noise((40, 50), np.float32)
+    operator, library = px.Resize(px.TensorInfo.of(x), (31, 77)), ctypes.CDLL(None)
+    expected, upward = operator(x), 0x800 if platform.machine() == "x86_64" else 0x400000
+    assert library.fesetround(upward) == 0
+    try:
+        result, mode = operator(x), library.fegetround()
+        rounds_up = 1 + float(x[0, 0]) ** 2 * 1e-30 > 1
+    finally:
+        library.fesetround(0)
+    assert mode == upward and rounds_up
+    assert_same(result, expected)
+
+
+@pytest.mark.peers
+def test_subnormals_survive_torch_flushing_them():
+    import torch
+
+    x = noise((40, 50), np.float32) * np.float32(1e-40)
+    expected = px.multiply(px.resize(x, (31, 77)), 0.5)
+    assert torch.set_flush_denormal(True)
+    try:
+        result, flushed = px.multiply(px.resize(x, (31, 77)), 0.5), x * 0.5
+    finally:
+        torch.set_flush_denormal(False)
+    assert expected.any() and not flushed.any()
+    assert_same(result, expected)
 
 
 @needs_fork

@@ -133,7 +133,7 @@ def multiply(dice):
     options = {
         "scale": scale if scale else dice.pick(0, 2, 1 / 254, 10 ** dice.uniform(-6, 3)),
         "rounding": dice.choice(list(ROUND)),
-        "dtype": dice.pick(None, None, dice.choice(ARITHMETIC)),
+        "dtype": dice.pick(None, None, dice.choice(ARITHMETIC), dice.choice(ARITHMETIC[:4])),
     }
     if np.dtype(options["dtype"] or np.result_type(a, b)).kind == "f":
         options["activation"] = activation(dice)
@@ -228,7 +228,8 @@ def preset_resize(dice):
         job = resize(dice)
         kept = {name: value for name, value in job.options.items() if dice.chance(0.2)}
         needed = {name: job.options.get(name) for name in ("size", "factor", "interpolation", "layout")}
-        job = Job("resize", *job.arrays, **kept | needed, like=like)
+        x = dice.pick(job.arrays[0], noise(job.arrays[0].shape, "uint8"))
+        job = Job("resize", x, **kept | needed, like=like)
         infos, options = job.constructor_arguments()
         if px.Resize.validate(*infos, **options):
             return job
