@@ -81,6 +81,17 @@ static bool store_fixed(const pass *p, int32_t bits, int32_t border_value, accur
     return true;
 }
 
+/* store_fixed for two positive taps inside the image, whose error is always within the budget. */
+static bool store_lerps(const pass *p) {
+    if (!allocate_weights(p->axis, 2, 4, false)) return false;
+    int32_t *weights = p->axis->weights;
+    for (size_t o = 0, outputs = (size_t)p->axis->outputs; o < outputs; o++) {
+        weights[2 * o] = (int32_t)px_rint(p->exact.weights[o * p->exact.stride] * (1 << PX_LERP_BITS));
+        weights[2 * o + 1] = (1 << PX_LERP_BITS) - weights[2 * o];
+    }
+    return true;
+}
+
 static bool plan_reals(px_resample_plan *plan, const pass passes[2], const px_resample_spec *spec) {
     const bool precise = !px_has_lanes(spec->type);
     const bool pillow = spec->like == PX_LIKE_PILLOW12 || spec->like == PX_LIKE_PILLOW13;
@@ -95,13 +106,16 @@ static bool plan_reals(px_resample_plan *plan, const pass passes[2], const px_re
 static bool plan_fixed(px_resample_plan *plan, const pass passes[2], const px_resample_spec *spec,
                        bool two_taps) {
     const int32_t border_value = (int32_t)spec->border_value + (spec->type == PX_I8 ? 128 : 0);
-    accuracy worst[2];
+    accuracy worst[2] = {{0, 1}, {0, 1}};
     for (int i = 0; i < 2; i++) {
         int32_t bits = two_taps
                            ? PX_LERP_BITS
                            : bits_that_fit(passes[i].exact.largest, i ? SECOND_PASS_BITS : FIRST_PASS_BITS);
         px_axis *axis = passes[i].axis;
-        if (!store_fixed(&passes[i], bits, border_value << (i * PX_MIDDLE_BITS), &worst[i])) return false;
+        const bool lerps = two_taps && passes[i].exact.taps == 2 && !passes[i].exact.bordered;
+        if (!(lerps ? store_lerps(&passes[i])
+                    : store_fixed(&passes[i], bits, border_value << (i * PX_MIDDLE_BITS), &worst[i])))
+            return false;
         axis->shift = bits + (i ? PX_MIDDLE_BITS : -PX_MIDDLE_BITS);
         /* The two-tap kernels round twice in the second pass, which comes to a slightly larger rounder. */
         axis->rounder = (1 << (axis->shift - 1)) + (i && two_taps ? 1 << (bits - 1) : 0);

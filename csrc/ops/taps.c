@@ -80,14 +80,18 @@ PX_INLINE void settle(px_exact_taps *taps, px_border border, int32_t length, int
     taps->taps = PX_MAX(taps->taps, taps->count[o]), taps->largest = largest, taps->bordered |= outside != 0;
 }
 
+PX_INLINE void record_inside(px_exact_taps *taps, int32_t o, int64_t first, int32_t count, double largest) {
+    taps->first[o] = (int32_t)first, taps->count[o] = count, taps->outside[o] = 0;
+    taps->taps = PX_MAX(taps->taps, count), taps->largest = PX_MAX(taps->largest, largest);
+}
+
 /* As `settle`, for taps inside the image with no zero at either end. Every output then takes the same
  * branches, which matters to loaders that plan for each image. */
 PX_INLINE void settle_inside(px_exact_taps *taps, int32_t o, int64_t first, int32_t count, int32_t span) {
     double *weights = taps->weights + (size_t)o * taps->stride, total = 0, largest = 0;
     for (int32_t t = 0; t < span; t++) total += weights[t];
     for (int32_t t = 0; t < span; t++) weights[t] /= total, largest = PX_MAX(largest, fabs(weights[t]));
-    taps->first[o] = (int32_t)first, taps->count[o] = count, taps->outside[o] = 0;
-    taps->taps = PX_MAX(taps->taps, count), taps->largest = PX_MAX(taps->largest, largest);
+    record_inside(taps, o, first, count, largest);
 }
 
 /* `span` is the most pixels that the filter can reach. */
@@ -102,6 +106,11 @@ PX_INLINE void fill_filter(px_exact_taps *all_taps, const px_resample_spec *spec
         const int64_t low = widening == 1 ? 1 - (int64_t)radius : px_floor(p.fraction - reach) + 1;
         const int64_t first = p.pixel + low;
         double *weights = taps.weights + (size_t)o * taps.stride;
+        if (filter == PX_BILINEAR && widening == 1 && first >= 0 && first + 2 <= e->input && !spec->like) {
+            weights[0] = 1 - p.fraction, weights[1] = p.fraction;
+            record_inside(&taps, o, first, 1 + (p.fraction != 0), PX_MAX(weights[0], weights[1]));
+            continue;
+        }
         int32_t count = 0;
         for (int32_t t = 0; t < span; t++) {
             const double x = fabs((double)(low + t) - p.fraction) * narrowing;

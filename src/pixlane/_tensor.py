@@ -1,5 +1,6 @@
 """Descriptions of tensors: shape, dtype, layout and quantization."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
@@ -121,6 +122,7 @@ def checked_info(
     return trusted_info(shape, dtype, layout, quant)
 
 
+@functools.lru_cache(maxsize=64)  # images of ever new sizes are resized to the same one
 def result_info(shape: tuple[int, ...], dtype: DType, layout: str | None, quant: Quant | None) -> TensorInfo:
     if math.prod(filter(None, shape)) * dtype.itemsize >= MOST_HELD_BYTES:
         raise MemoryError(f"a {dtype} result of shape {shape} is past the limit of 2**46 bytes")
