@@ -46,14 +46,16 @@ typedef struct {
 INLINE Row samples(const Job *job, global const uchar *source, index row, const Pair across[], bool far) {
     const Type type = job->resampling.source;
     Row result;
-    source += row * type.width;
+    source += (size_t)row * type.width;
     if (job->packed_source) {
-        Pack pack = load(source + (far ? across[0].far : across[0].near), LANES * type.width);
+        Pack pack =
+            load(source + (size_t)(far ? across[0].far : across[0].near) * type.width, LANES * type.width);
         EACH(k, LANES) result.lanes[k] = sample_of(type, lane(&pack, type.width, k));
     } else {
         EACH(k, LANES) {
             result.lanes[k] =
-                sample_of(type, load_one(source + (far ? across[k].far : across[k].near), type.width));
+                sample_of(type, load_one(source + (size_t)(far ? across[k].far : across[k].near) * type.width,
+                                         type.width));
         }
     }
     return result;
@@ -89,7 +91,7 @@ kernel void blend(global const uchar *restrict source, long source_start, global
                   global const number *restrict x_weights, global const Channel *restrict channels, Job job) {
     SPECIALISE;
     const Resampling *r = &job.resampling;
-    if (get_global_id(0) >= (size_t)r->grid.count) return;
+    if (get_global_id(0) >= r->grid.count) return;
     const Cell cell = cell_of(r->grid, get_global_id(0));
     const Taps y_taps = {r->y, y_spans, y_weights}, x_taps = {r->x, x_spans, x_weights};
     const int in = r->source.width, out = r->target.width;
@@ -99,12 +101,13 @@ kernel void blend(global const uchar *restrict source, long source_start, global
     Outlet outlets[LANES];
     EACH(k, LANES) {
         index x = cell.column * LANES + k, channel = split(&x, r->grid.channels);
-        across[k] = pair_of(x_taps, x, r->grid.channels.value * in, channel * in);
+        across[k] = pair_of(x_taps, x, r->grid.channels.value, channel);
         outlets[k] = outlet_of(r, channels, cell, x, channel);
     }
     Row upper = {{0}}, lower = {{0}}, result;
     index upper_row = -1, lower_row = -1;
-    EACH(step, ROWS) {
+#pragma unroll 2
+    for (int step = 0; step < ROWS; step++) {
         /* Repeating the last row leaves no branch between the loads. */
         const int y = min((int)cell.row * ROWS + step, r->y.outputs - 1);
         const Pair down = pair_of(y_taps, y, r->source_row, 0);

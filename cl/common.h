@@ -20,7 +20,8 @@ typedef float real;
 
 /* ---- Indices: 32 bits, unless an array has 2^31 bytes ---- */
 
-typedef INDEX index;
+/* Unsigned, which spares each address a sign extension. */
+typedef unsigned INDEX index;
 
 typedef struct {
     index value;
@@ -30,8 +31,7 @@ typedef struct {
 /* Divides *n, and returns the remainder. */
 INLINE index split(index *n, Divisor by) {
     index whole = *n;
-    *n = sizeof(index) == 4 ? (index)((mul_hi((uint)whole, by.magic) + (uint)whole) >> by.shift)
-                            : whole / by.value;
+    *n = sizeof(index) == 4 ? (mul_hi((uint)whole, by.magic) + whole) >> by.shift : whole / by.value;
     return whole - *n * by.value;
 }
 

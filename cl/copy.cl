@@ -12,7 +12,7 @@ kernel void copy(global const uchar *restrict source, long source_start, global 
     SPECIALISE;
     EACH(round, ROUNDS) {
         size_t at = (get_group_id(0) * ROUNDS + round) * get_local_size(0) + get_local_id(0);
-        if (at >= (size_t)job.units) return;
+        if (at >= job.units) return;
         Pack pack = load(source + source_start + offset_of(axes, job.source, at), job.unit);
         store(target + target_start + offset_of(axes, job.target, at), &pack, job.unit);
     }

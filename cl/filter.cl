@@ -9,23 +9,51 @@ typedef struct {
     Divisor middle_packs, tile_elements; /* in a row of local memory, and of the tile */
 } Job;
 
+#if FIXED
+typedef short middle_value;
+
+/* Unsigned, since sums of unmasked words wrap round. */
+typedef struct {
+    uint total;
+} Sum;
+
+#define NO_SUM {0}
+#define EACH_TAP(t, count, sums, lanes) _Pragma("unroll 4") for (int t = 0; t < (count); t++)
+
+INLINE void add(Sum *sum, number sample, number weight) { sum->total += (uint)sample * (uint)weight; }
+#else
+typedef number middle_value;
+
 /* A float sum runs in blocks, which Kahan's method joins. */
 typedef struct {
     number total, block, lost;
 } Sum;
 
-#define BLOCK (FIXED ? 1 << 30 : SUM_BLOCK)
-#define NOTHING ((number) - 0.0f) /* adding it changes no value, not even a zero's sign */
-
-INLINE void close_block(Sum *sum) {
-    const number addend = sum->block - sum->lost, total = sum->total + addend,
-                 error = (total - sum->total) - addend;
-    sum->total = total, sum->block = NOTHING, sum->lost = error - error == 0 ? error : 0;
+INLINE void close_blocks(Sum sums[], int lanes) {
+    EACH(k, LANES) if (k < lanes) {
+        const number addend = sums[k].block - sums[k].lost, total = sums[k].total + addend;
+        const number error = (total - sums[k].total) - addend;
+        sums[k] = (Sum){total, -0.0f, error - error == 0 ? error : 0};
+    }
 }
+
+/* Adding -0 changes no value, not even a zero's sign. */
+#define NO_SUM {-0.0f, -0.0f, 0}
+#define EACH_TAP(t, count, sums, lanes)                                                                      \
+    for (int t = 0; t < (count); close_blocks(sums, lanes))                                                  \
+    _Pragma("unroll 4") for (const int last = min(t + SUM_BLOCK, count); t < last; t++)
+
+INLINE void add(Sum *sum, number sample, number weight) { sum->block += sample * weight; }
+#endif
 
 INLINE number result_of(Taps taps, int output, Sum sum) {
-    return settled(taps.pass, taps.pass.biased ? sum.total + bias(taps, output) : sum.total);
+    const number total = (number)sum.total;
+    return settled(taps.pass, taps.pass.biased ? total + bias(taps, output) : total);
 }
+
+/* A byte is summed together with the bytes above it in its word, which saves masking them at every tap: their
+ * share is the next lane's sum, and is taken away once. */
+#define UNMASKED (FIXED && LANES >= 4)
 
 /* The first pass at a row and an element, one of which counts outputs and the other samples. */
 INLINE void first_pass(number results[], const Resampling *r, Taps taps, global const uchar *source, int row,
@@ -37,16 +65,19 @@ INLINE void first_pass(number results[], const Resampling *r, Taps taps, global 
     const int2 span = taps.spans[output];
     source += (start + span.x * stride) * width;
     Sum sums[LANES];
-    EACH(k, LANES) sums[k] = (Sum){NOTHING, NOTHING, 0};
-    for (int t = 0; t < span.y;) {
-#pragma unroll 4
-        for (const int end = min(t + BLOCK, span.y); t < end; t++) {
-            const Pack pack = load(source + t * stride * width, LANES * width);
-            const number w = weight(taps, output, t);
-            EACH(k, LANES) sums[k].block += sample_of(r->source, lane(&pack, width, k)) * w;
-        }
-        EACH(k, LANES) close_block(&sums[k]);
+    EACH(k, LANES) sums[k] = (Sum)NO_SUM;
+    EACH_TAP(t, span.y, sums, LANES) {
+        const Pack pack = load(source + t * stride * width, LANES * width);
+        const number w = weight(taps, output, t);
+#if UNMASKED
+        EACH(k, LANES) add(&sums[k], (pack.words[k / 4] ^ lift(r->source) * 0x01010101u) >> 8 * (k % 4), w);
+#else
+        EACH(k, LANES) add(&sums[k], sample_of(r->source, lane(&pack, width, k)), w);
+#endif
     }
+#if UNMASKED
+    EACH(k, LANES) if (k % 4 < 3) sums[k].total -= sums[k + 1].total << 8;
+#endif
     EACH(k, LANES) results[k] = result_of(taps, output, sums[k]);
 }
 
@@ -56,7 +87,7 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
                    global const number *restrict y_weights, global const int2 *restrict x_spans,
                    global const number *restrict x_weights, global const Channel *restrict channels,
                    global const int2 *restrict reaches, Job job) {
-    local number middle[MIDDLE] __attribute__((aligned(16)));
+    local middle_value middle[MIDDLE] __attribute__((aligned(16)));
     SPECIALISE;
     const Resampling *r = &job.resampling;
     const Cell cell = cell_of(r->grid, get_group_id(0));
@@ -89,20 +120,19 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
         if (x >= right) continue;
         const int output = vertical ? x : y;
         const int2 span = second.spans[output];
-        Sum sum = {NOTHING, NOTHING, 0};
-        for (int t = 0; t < span.y;) {
-#pragma unroll 4
-            for (const int stop = min(t + BLOCK, span.y); t < stop; t++) {
-                const index row = vertical ? y : span.x + t,
-                            element = (vertical ? span.x + t : x) * depth + channel;
-                number sample[LANES];
-                if (job.staged)
-                    sample[0] = middle[(row - first_row) * pitch + element - begin];
-                else
-                    first_pass(sample, r, first, source, row, element);
-                sum.block += sample[0] * weight(second, output, t);
-            }
-            close_block(&sum);
+        /* Along x, neighbouring taps are a pixel apart; along y, a row of local memory. */
+        const index nearest =
+            vertical ? (y - top) * pitch + span.x * depth : (span.x - first_row) * pitch + x * depth;
+        local const middle_value *samples = middle + (job.staged ? nearest + channel - begin : 0);
+        Sum sum = NO_SUM;
+        EACH_TAP(t, span.y, &sum, 1) {
+            number sample[LANES];
+            if (job.staged)
+                sample[0] = samples[t * (vertical ? depth : pitch)];
+            else
+                first_pass(sample, r, first, source, vertical ? y : span.x + t,
+                           (vertical ? span.x + t : x) * depth + channel);
+            add(&sum, sample[0], weight(second, output, t));
         }
         const Outlet outlet = outlet_of(r, channels, cell, x, channel);
         store_one(target + (outlet.offset + y * r->target_row) * r->target.width, r->target.width,

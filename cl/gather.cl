@@ -15,7 +15,7 @@ kernel void gather(global const uchar *restrict source, long source_start, globa
                    long target_start, global const int *restrict rows, global const int *restrict pixels,
                    Job job) {
     SPECIALISE;
-    if (get_global_id(0) >= (size_t)job.grid.count) return;
+    if (get_global_id(0) >= job.grid.count) return;
     const Cell cell = cell_of(job.grid, get_global_id(0));
     const int bytes = LANES * job.width;
     source += source_start + cell.image * job.source_height * job.source_row;

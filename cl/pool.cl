@@ -21,28 +21,28 @@ kernel void pool(global const uchar *restrict source, long source_start, global 
                  long values_start, global uchar *restrict indices, long indices_start, Job job) {
     SPECIALISE;
     const Pooling *p = &job.pooling;
-    if (get_global_id(0) >= (size_t)p->grid.count) return;
+    if (get_global_id(0) >= p->grid.count) return;
     const Place place = place_of(p, get_global_id(0));
     const int width = p->type.width, top = start_of(p->y, place.y), left = start_of(p->x, place.x);
     const int2 rows = inside(p->y, top, p->y.window), columns = inside(p->x, left, p->x.window);
 
     RANK ranks[LANES] = {0};
     ulong best[LANES] = {0};
-    long numbers[LANES] = {0};
-    for (int i = rows.x; i < rows.y; i++)
-        for (int j = columns.x; j < columns.y; j++) {
-            const index at = full_offset(p, place, top + i, PAIRED ? left : left + j);
-            const Pack pack = load(source + source_start + at * width, (1 + PAIRED) * LANES * width);
-            const long number = number_at(p, place, top + i, left + j);
-            EACH(k, LANES) {
-                const ulong bits = !PAIRED ? lane(&pack, width, k)
-                                   : j     ? lane(&pack, width, 2 * k + 1)
-                                           : lane(&pack, width, 2 * k);
-                const RANK rank = rank_of(p->type, bits);
-                if (rank > ranks[k] || (i == rows.x && j == columns.x))
-                    ranks[k] = rank, best[k] = bits, numbers[k] = number;
-            }
+    index numbers[LANES] = {0};
+    EACH_STEP(i, rows)
+    EACH_STEP(j, columns) {
+        const index at = full_offset(p, place, top + i, PAIRED ? left : left + j);
+        const Pack pack = load(source + source_start + at * width, (1 + PAIRED) * LANES * width);
+        const index number = number_at(p, place, top + i, left + j);
+        EACH(k, LANES) {
+            const ulong bits = !PAIRED ? lane(&pack, width, k)
+                               : j     ? lane(&pack, width, 2 * k + 1)
+                                       : lane(&pack, width, 2 * k);
+            const RANK rank = rank_of(p->type, bits);
+            if (rank > ranks[k] || (i == rows.x && j == columns.x))
+                ranks[k] = rank, best[k] = bits, numbers[k] = number;
         }
+    }
 
     const index at = get_global_id(0) * LANES;
     Pack maxima = {{0}}, winners = {{0}};

@@ -95,7 +95,7 @@ kernel void product(global const uchar *a, long a_start, global const uchar *b, 
                     global uchar *out, long out_start, global const Axis *restrict axes, Job job) {
     SPECIALISE;
     a += a_start, b += b_start, out += out_start;
-    if (get_global_id(0) * LANES >= (size_t)job.count) return;
+    if (get_global_id(0) * LANES >= job.count) return;
     index at = get_global_id(0) * LANES;
     if (LANES > 1 && job.ragged && job.count - at < LANES)
         for (; at < job.count; at++) multiply_lanes(&job, 1, a, b, out, axes, at);

@@ -10,7 +10,9 @@ typedef struct {
 
 /* How many earlier windows reach the output that is `step` past the start of this one; -1 if not even this
  * one does. */
-INLINE int overlaps(Window w, int step) { return (w.window - 1 - step + w.stride) / w.stride - 1; }
+INLINE int overlaps(Window w, int step) {
+    return w.window == w.stride ? 0 : (w.window - 1 - step + w.stride) / w.stride - 1;
+}
 
 INLINE bool is_pooled(Window w, int output) {
     return !(w.clipped || w.window != w.stride) || (output >= 0 && output < w.pooled);
@@ -20,8 +22,9 @@ INLINE Pack indices_at(const Pooling *p, global const uchar *indices, index at) 
     return load(indices + at * p->index_type.width, LANES * p->index_type.width);
 }
 
-INLINE bool points_at(const Pooling *p, Place place, const Pack *indices, int k, long number) {
-    return whole_of(p->index_type, lane(indices, p->index_type.width, k)) == number + k * place.lane_step;
+INLINE bool points_at(const Pooling *p, Place place, const Pack *indices, int k, index number) {
+    const ulong given = whole_of(p->index_type, lane(indices, p->index_type.width, k));
+    return (given == (index)given ? (index)given : (index)-1) - k * place.lane_step == number;
 }
 
 INLINE bool has_stray(const Pooling *p, Place place, global const uchar *indices) {
@@ -29,11 +32,12 @@ INLINE bool has_stray(const Pooling *p, Place place, global const uchar *indices
     const Pack given = indices_at(p, indices, pooled_offset(p, place, place.y, place.x));
     const int top = start_of(p->y, place.y), left = start_of(p->x, place.x);
     const int2 rows = inside(p->y, top, p->y.window), columns = inside(p->x, left, p->x.window);
-    int found = 0;
-    for (int i = rows.x; i < rows.y; i++)
-        for (int j = columns.x; j < columns.y; j++)
-            EACH(k, LANES) found += points_at(p, place, &given, k, number_at(p, place, top + i, left + j));
-    return found != LANES;
+    bool found[LANES] = {false}, all_found = true;
+    EACH_STEP(i, rows)
+    EACH_STEP(j, columns)
+    EACH(k, LANES) found[k] |= points_at(p, place, &given, k, number_at(p, place, top + i, left + j));
+    EACH(k, LANES) all_found &= found[k];
+    return !all_found;
 }
 
 kernel void unpool(global const uchar *restrict values, long values_start,
@@ -41,16 +45,16 @@ kernel void unpool(global const uchar *restrict values, long values_start,
                    long target_start, global int *restrict strayed, Job job) {
     SPECIALISE;
     const Pooling *p = &job.pooling;
-    if (get_global_id(0) >= (size_t)p->grid.count) return;
+    if (get_global_id(0) >= p->grid.count) return;
     values += values_start, indices += indices_start, target += target_start;
     const Place place = place_of(p, get_global_id(0));
     const int width = p->type.width, top = start_of(p->y, place.y), left = start_of(p->x, place.x);
     const int2 rows = inside(p->y, top, p->y.stride), columns = inside(p->x, left, p->x.stride);
 
-    for (int i = rows.x; i < rows.y; i++) {
+    EACH_STEP(i, rows) {
         Pack pairs = {{0}};
-        for (int j = columns.x; j < columns.y; j++) {
-            const long number = number_at(p, place, top + i, left + j);
+        EACH_STEP(j, columns) {
+            const index number = number_at(p, place, top + i, left + j);
             ulong bits[LANES];
             EACH(k, LANES) bits[k] = job.gap;
             /* In row-major order, so that the last of repeated indices wins. */

@@ -3,7 +3,7 @@
 
 typedef struct {
     Divisor length;
-    index stride;
+    index stride; /* a negative one wraps round */
 } Axis;
 
 /* A run of the table of axes, the innermost first. */
@@ -11,9 +11,9 @@ typedef struct {
     int first, count;
 } Walk;
 
-INLINE index offset_of(global const Axis *restrict axes, Walk walk, index number) {
+INLINE INDEX offset_of(global const Axis *restrict axes, Walk walk, index number) {
     index offset = 0;
     axes += walk.first;
     for (int k = 1; k < walk.count; k++, axes++) offset += split(&number, axes->length) * axes->stride;
-    return offset + number * axes->stride;
+    return (INDEX)(offset + number * axes->stride);
 }

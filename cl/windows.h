@@ -2,13 +2,16 @@
  * of one pixel or, when PAIRED, the pixels of a plane whose windows are adjacent pairs. */
 #include "grid.h"
 
+/* Compilers leave nested loops rolled, even those over the commonest window, 2x2. */
+#define EACH_STEP(i, range) _Pragma("unroll 2") for (int i = range.x; i < range.y; i++)
+
 typedef struct {
     int full, pooled, window, stride, before;
     int clipped; /* some window or stride crosses an edge */
 } Window;
 
 typedef struct {
-    long item, channel, row, column;
+    index item, channel, row, column;
 } Numbering;
 
 typedef struct {
@@ -22,8 +25,8 @@ typedef struct {
     int y, x;      /* in the pooled tensor */
     index channel; /* within the pixel */
     index image;
-    long origin;    /* the number of lane 0's element (0, 0) */
-    long lane_step; /* what each further lane adds to a number */
+    index origin;    /* the number of lane 0's element (0, 0) */
+    index lane_step; /* what each further lane adds to a number */
 } Place;
 
 INLINE Place place_of(const Pooling *p, index number) {
@@ -49,7 +52,7 @@ INLINE int2 inside(Window w, int start, int length) {
     return w.clipped ? (int2)(max(-start, 0), min(length, w.full - start)) : (int2)(0, length);
 }
 
-INLINE long number_at(const Pooling *p, Place place, int y, int x) {
+INLINE index number_at(const Pooling *p, Place place, int y, int x) {
     return place.origin + y * p->numbering.row + x * p->numbering.column;
 }
 

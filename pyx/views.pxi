@@ -112,6 +112,11 @@ cdef int copy(View target, View source) except -1:
     return copy_operand(&operands, target.buffer.itemsize)
 
 
+def copy_into(target, source):
+    """Copies between arrays of one shape and dtype that are neither empty nor overlapping, on all threads."""
+    copy(view_of(target), view_of(source))
+
+
 cdef object delivered(View result, out):
     """The caller's array: `result` itself, or `out` once a stand-in has been copied into it."""
     if out is None or out is result.array:

@@ -13,6 +13,7 @@ import pixlane as px
 
 MARKERS = {
     "cpu_only": "tests the CPU back end itself; deselected when --device names another",
+    "opencl": "tests the OpenCL back end itself; deselected unless --device names an OpenCL device",
     "subprocess": "starts another Python, which an emulator cannot",
     "peers": "needs a library other than NumPy",
     "long": "takes much time or memory; deselected unless --effort is long",
@@ -67,7 +68,8 @@ def pytest_report_header(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    for marker, is_wanted in [("cpu_only", on_cpu(config)), ("long", effort(config) == "long")]:
+    wanted = {"cpu_only": on_cpu(config), "opencl": not on_cpu(config), "long": effort(config) == "long"}
+    for marker, is_wanted in wanted.items():
         if not is_wanted:
             config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
             items[:] = [item for item in items if not item.get_closest_marker(marker)]

@@ -9,6 +9,7 @@ from ._arrays import as_array, is_on_device
 from ._devices import DeviceLike
 from ._dtypes import COMPLEX, MOVABLE, require
 from ._hardware import DeviceError
+from ._job import in_native_order
 from ._typing import HostArray
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def to_device(x: "HostArray | DeviceArray", device: DeviceLike = "opencl") -> "D
     place = _devices.place_of("opencl" if is_any else device)
     require("the dtype of x", array.dtype.newbyteorder("="), MOVABLE | COMPLEX)
     stays = is_on_device(array) and (is_any or opencl.lies_at(array, place))
-    result: DeviceArray = array if stays else opencl.to_device(to_host(array), place)
+    result: DeviceArray = array if stays else opencl.to_device(in_native_order(to_host(array)), place)
     return result
 
 

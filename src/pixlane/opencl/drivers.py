@@ -22,9 +22,16 @@ def describe(device: cl.Device, index: int = -1) -> Device:
     )
 
 
+def _is_usable(device: cl.Device) -> bool:
+    """Only the full profile promises 64-bit integers and 32 KiB of local memory."""
+    is_recent = not device.opencl_c_version.startswith(("OpenCL C 1.0", "OpenCL C 1.1"))
+    is_ready = device.available and device.compiler_available
+    return bool(is_ready and is_recent and device.endian_little and device.profile == "FULL_PROFILE")
+
+
 def _usable(platform: cl.Platform) -> list[cl.Device]:
     try:
-        return [d for d in platform.get_devices() if d.available and d.compiler_available and d.endian_little]
+        return list(filter(_is_usable, platform.get_devices()))
     except cl.Error:  # a broken driver must not hide the others
         return []
 

@@ -4,8 +4,6 @@ from .._dtypes import DType
 from .._plans import PoolPlan, UnpoolPlan, Window
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, element_type, lanes_dividing
 
-WIDEST_BYTES = PACK_BYTES
-
 
 def _window(w: Window, cells: int, unpools: bool) -> Fields:
     end = (cells - 1) * w.stride + (max(w.window, w.stride) if unpools else w.window)
@@ -20,7 +18,7 @@ def _pooling(
     """The Pooling of cl/windows.h, for a grid of so many rows and pixels, and its macros."""
     depth, dtype, x = Depth.of(plan.inputs[0]), plan.inputs[0].dtype, plan.x
     paired = specialised and depth.channels == 1 and x == Window(2 * x.pooled, x.pooled, 2, 2, 0)
-    most = WIDEST_BYTES // max(dtype.itemsize << paired, index_dtype.itemsize) if specialised else 1
+    most = PACK_BYTES // max(dtype.itemsize << paired, index_dtype.itemsize) if specialised else 1
     lanes = lanes_dividing(most, [x.pooled if paired else depth.channels])
     pooling = {
         "grid": depth.grid(cells[0], cells[1] * depth.channels // lanes),

@@ -16,6 +16,7 @@ GROUP_SIZE = 256
 CACHED_PROGRAMS = 512
 
 _SCALARS = {"int": "i4", "uint": "u4", "long": "i8", "ulong": "u8", "float": "f4"}
+_building = threading.Lock()  # catch_warnings is not safe among threads
 
 
 class Recipe(NamedTuple):
@@ -32,7 +33,7 @@ class Recipe(NamedTuple):
 
     @property
     def options(self) -> list[str]:
-        return ["-cl-std=CL1.2", *(f"-D{name}={value}" for name, value in self.macros)]
+        return ["-cl-std=CL1.2", "-w", *(f"-D{name}={value}" for name, value in self.macros)]
 
 
 @functools.cache
@@ -53,7 +54,7 @@ def source_of(kernel: str) -> str:
 @functools.cache
 def job_dtype(kernel: str, index: str, fp64: int) -> np.dtype[Any]:
     """The layout of the kernel's Job, read from its declaration."""
-    types: dict[str, Any] = _SCALARS | {"index": _SCALARS[index], "real": "f8" if fp64 else "f4"}
+    types: dict[str, Any] = _SCALARS | {"index": _SCALARS[f"u{index}"], "real": "f8" if fp64 else "f4"}
     text = re.sub(r"/\*.*?\*/", "", source_of(kernel), flags=re.DOTALL)
     for body, name in re.findall(r"typedef struct \{(.*?)\} (\w+);", text, re.DOTALL):
         members = [line.replace(",", " ").split() for line in body.split(";")[:-1]]
@@ -101,7 +102,7 @@ class Program:
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             options.append("-cl-fp32-correctly-rounded-divide-sqrt")
         # Some drivers write a log even for a clean build.
-        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+        with _building, warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             program = cl.Program(context, recipe.source).build(options, [device])
         self.kernel = cl.Kernel(program, recipe.kernel)
         # Without these, pyopencl spends 30 µs on each argument that is not a buffer.

@@ -11,14 +11,14 @@ from .._operands import NEED_FLOAT64
 from .._plans import ResamplePlan, Store
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, divisor, element_type, lanes_dividing
 
-# Rows for each work-item.
-ENLARGING_ROWS, SHRINKING_ROWS = 8, 4
-# Lanes that load one by one: more would spread a load of neighbouring work-items over too many cache lines.
-GATHERED_LANES = 8
+# Rows for each work-item. Enlarging reuses them, and lanes with taps of their own take longer to set up.
+SHRINKING_ROWS, ENLARGING_ROWS, GATHERING_ROWS = 2, 8, 16
+# Lanes that load one by one, and lanes that each keep a long sum. More would cost too many registers.
+GATHERED_LANES, SUMMED_LANES = 4, 8
 # Half of the local memory that OpenCL 1.2 promises.
 MIDDLE_BYTES = 16 << 10
 # What a tile aims to hold along the second pass's axis.
-TILE_ELEMENTS, TILE_ROWS = 1024, 32
+TILE_ELEMENTS, TILE_ROWS = 2048, 32
 
 
 class Axis(NamedTuple):
@@ -74,8 +74,10 @@ def _lanes(depth: Depth, pixels: int, itemsize: int) -> tuple[int, bool]:
     return max(within_pixel, across_pixels), within_pixel >= across_pixels
 
 
-def _rows(y: Axis, specialised: bool) -> int:
-    return 1 if not specialised else ENLARGING_ROWS if y.step < 1 else SHRINKING_ROWS
+def _rows(y: Axis, specialised: bool, gathers_taps: bool = False) -> int:
+    if specialised and y.step < 1:
+        return GATHERING_ROWS if gathers_taps else ENLARGING_ROWS
+    return SHRINKING_ROWS if specialised else 1
 
 
 def _gather(plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
@@ -142,7 +144,7 @@ def _blend(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool
         lanes, is_packed = _lanes(depth, int(np.gcd.reduce([pixels, target.width, plan.corner[1]])), itemsize)
     else:  # whole pixels, so that each store of neighbouring work-items goes to one plane
         lanes, is_packed = depth.channels if depth.channels <= 4 else 1, False
-    rows = _rows(y, specialised)
+    rows = _rows(y, specialised, not is_packed)
     grid = depth.grid(divide_up(len(y.first), rows), pixels * depth.channels // lanes)
     job = {
         "resampling": common.job | {"grid": grid},
@@ -160,9 +162,9 @@ def _evened(total: int, most: int) -> int:
 
 def _filter(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     depth, vertical = Depth.of(plan.inputs[0]), plan.tables.vertical_first
-    most = PACK_BYTES // plan.inputs[0].dtype.itemsize if specialised and vertical else 1
+    most = min(PACK_BYTES // plan.inputs[0].dtype.itemsize, SUMMED_LANES) if specialised and vertical else 1
     lanes = lanes_dividing(most, [depth.width * depth.channels])
-    capacity = MIDDLE_BYTES // (8 if common.macros["FP64"] else 4)
+    capacity = MIDDLE_BYTES // (2 if common.macros["FIXED"] else 8 if common.macros["FP64"] else 4)
 
     # A tile takes `along` outputs of the second pass and `abreast` of the first, whose results it must hold.
     first, second = (y, x) if vertical else (x, y)

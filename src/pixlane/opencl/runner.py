@@ -90,6 +90,11 @@ def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
     return others
 
 
+def _check_access(rule: str, arrays: Sequence[Any], forbidden: int) -> None:
+    if any(array.size and array.base_data.flags & forbidden for array in arrays):
+        raise ValueError(f"{rule}, got an array whose buffer is {cl.mem_flags.to_string(forbidden)}")
+
+
 def _check_outs(outs: Sequence[Any], share_memory: Any) -> None:
     for out in outs:
         if views.may_overlap_itself(out.shape, out.strides, out.dtype.itemsize):
@@ -120,8 +125,12 @@ def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[A
     if outs:
         _check_outs(outs, views.may_overlap)
     try:
-        arrays = [x if isinstance(x, Array) else _scalar(stream, x.dtype, x.tobytes()) for x in arrays]
+        arrays = [
+            x if isinstance(x, Array) else _scalar(stream, x[()].dtype, x[()].tobytes()) for x in arrays
+        ]
         others = _admit(stream, (*arrays, *outs))
+        _check_access("an input must be readable", arrays, cl.mem_flags.WRITE_ONLY)
+        _check_access("out must be writable", outs, cl.mem_flags.READ_ONLY)
         results = outs or [stream.empty(info.shape, info.dtype) for info in task.outputs]
         if not results[0].size:
             return results
@@ -133,11 +142,9 @@ def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[A
         for out, target in zip(outs, targets, strict=True):
             if target is not out:
                 event = views.copy(stream, out, target)
-        for result in results:
-            result.events[:] = (event,)  # it follows those that it replaces
+        stream.deliver(results, event)
         for queue in others:
             stream.lead(queue)
-        stream.queue.flush()
     except cl.Error as error:
         raise _failure(stream, error) from error
     return results
@@ -145,33 +152,30 @@ def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[A
 
 def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
     """A short cut for arrays like those that this module makes, on the task's queue. None for any others."""
-    stream, outs = task.stream, () if out is None else out if type(out) is tuple else (out,)
-    given = (*arrays, *outs)
-    if len(arrays) != len(task.plan.inputs) or (out is not None and len(outs) != len(task.outputs)):
+    stream, count = task.stream, len(task.plan.inputs)
+    outs = () if out is None else (out,) if len(task.outputs) == 1 else out
+    if len(arrays) != count or type(outs) is not tuple or not task.work:
         return None
-    if (type(out) is tuple and len(outs) == 1) or not task.work:
+    if out is not None and len(outs) != len(task.outputs):
         return None
-    for x, form in zip(given, task.forms, strict=False):
-        if (
-            type(x) is not Array
-            or x.queue is not stream.queue
-            or (x.shape, x.strides, x.dtype, x.offset) != form
-        ):
-            return None
-        if type(x.base_data) is not PooledBuffer:
-            return None
-    for at in range(len(arrays), len(given)):
-        for other in given[:at]:
-            if other.base_data is given[at].base_data:
-                return None
+    queue = stream.queue
+    blocks: list[int] = []
     try:
-        for x in given:
+        for x, form in zip((*arrays, *outs), task.forms):  # noqa: B905 (a keyword doubles its cost)
+            if (
+                type(x) is not Array
+                or x.queue is not queue
+                or (x.shape, x.strides, x.dtype, x.offset) != form
+            ):
+                return None
+            if type(block := x.base_data) is not PooledBuffer or (
+                len(blocks) >= count and id(block) in blocks
+            ):
+                return None
+            blocks.append(id(block))
             stream.wait_for(x.events)
         results = outs or tuple([stream.empty(info.shape, info.dtype) for info in task.outputs])
-        event = task.run(arrays, results)
-        for result in results:
-            result.events[:] = (event,)
-        stream.queue.flush()
+        stream.deliver(results, task.run(arrays, results))
     except cl.Error as error:
         raise _failure(stream, error) from error
     return results if len(results) > 1 else results[0]

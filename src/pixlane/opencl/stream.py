@@ -6,7 +6,6 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 from pyopencl.array import Array
@@ -21,6 +20,7 @@ from .work import Work, divide_up
 CACHED_STREAMS, CACHED_SHAPES = 16, 256
 # The share of the device's memory that the pool may hold unused.
 IDLE_SHARE = 1 / 4
+NOTED_EVENTS = 256
 
 
 class Stream:
@@ -41,6 +41,7 @@ class Stream:
         self.blank = functools.lru_cache(CACHED_SHAPES)(
             functools.partial(Array, queue, data=self.allocate(1))
         )
+        self.followed: dict[int, cl.Event] = {}
         self.clear_flags: list[cl.Buffer] = []  # words that hold zero, for kernels to report in
         self.staging: list[Any] = []  # see transfers.py
         self.staging_lock = threading.Lock()
@@ -70,13 +71,27 @@ class Stream:
         return self.queue
 
     def wait_for(self, events: Sequence[cl.Event]) -> None:
-        """Makes later commands wait for the events that belong to other queues, or to the user."""
+        """Makes later commands wait for the events, as they do anyway for those of this queue."""
         for event in events:
-            queue: Any = event.get_info(cl.event_info.COMMAND_QUEUE)
-            if queue is None or queue != self.queue:
-                if queue is not None:
+            if id(event) not in self.followed:
+                queue: Any = event.get_info(cl.event_info.COMMAND_QUEUE)
+                if queue is not None and queue != self.queue:
                     queue.flush()
                 cl.enqueue_barrier(self.queue, wait_for=[event])
+                self.note(event)
+
+    def note(self, event: cl.Event) -> None:
+        """Remembers that later commands follow the event, which is quicker than asking the driver."""
+        if len(self.followed) >= NOTED_EVENTS:
+            self.followed = {}
+        self.followed[id(event)] = event
+
+    def deliver(self, results: Sequence[Array], event: cl.Event) -> None:
+        """Ends a call. The event follows all that the results waited for, so it can replace them."""
+        for result in results:
+            result.events[:] = (event,)
+        self.note(event)
+        self.queue.flush()
 
     def follow(self, other: cl.CommandQueue) -> None:
         self.wait_for([cl.enqueue_marker(other)])

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 
 from .._dtypes import UINT8
+from .._native import copy_into
 from .stream import Stream
 
 # Pieces take turns in two pinned buffers, so that the host copies one while the bus moves the other.
-PIECE_BYTES = 4 << 20
+PIECE_BYTES = 8 << 20
 
 
 def _map(stream: Stream, buffer: Any, flags: Any, offset: int, nbytes: int) -> Any:
@@ -72,16 +73,16 @@ def _staged(stream: Stream, array: Array, host: NDArray[Any]) -> Iterator[tuple[
 
 def upload(stream: Stream, host: NDArray[Any]) -> Array:
     """The host array may change as soon as this returns."""
-    array = stream.empty(host.shape, host.dtype.newbyteorder("="))
+    array = stream.empty(host.shape, host.dtype)
     if not host.size:
         return array
     if stream.device.shares_memory:
         with _mapped(stream, array, cl.map_flags.WRITE_INVALIDATE_REGION) as memory:
-            np.copyto(memory, host)
+            copy_into(memory, host)
         return array
     with stream.staging_lock:
         for pinned, piece, offset in _staged(stream, array, host):
-            np.copyto(memory := pinned.like(piece, array.dtype), piece)
+            copy_into(memory := pinned.like(piece, array.dtype), piece)
             array.events[:] = [pinned.start(stream, array.base_data, memory, dst_offset=offset)]
     return array
 
@@ -91,7 +92,7 @@ def download(stream: Stream, array: Array, host: NDArray[Any]) -> NDArray[Any]:
         return host
     if stream.device.shares_memory:
         with _mapped(stream, array, cl.map_flags.READ) as memory:
-            np.copyto(host, memory)
+            copy_into(host, memory)
         return host
     with stream.staging_lock:
         arriving: list[tuple[_Pinned, NDArray[Any]]] = []
@@ -106,4 +107,4 @@ def download(stream: Stream, array: Array, host: NDArray[Any]) -> NDArray[Any]:
 def _collect(arriving: list[tuple[_Pinned, NDArray[Any]]], array: Array) -> None:
     while arriving:
         pinned, piece = arriving.pop()
-        np.copyto(piece, pinned.like(piece, array.dtype))
+        copy_into(piece, pinned.like(piece, array.dtype))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
-from .._dtypes import DType
+from .._dtypes import UINT8, DType
 from . import work as limits
 from .stream import Launch, Stream
 from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, divisor, lanes_dividing
@@ -88,6 +88,14 @@ def location(view: View) -> tuple[int, int]:
     return parent.int_ptr, data.offset + view.offset
 
 
+def address(view: View) -> int:
+    """A number with the alignment of the first element. A driver's own buffers suit any pack."""
+    data: Any = view.base_data
+    if type(data) is PooledBuffer or not data.flags & cl.mem_flags.USE_HOST_PTR:
+        return view.offset
+    return int(data.get_host_array((1,), UINT8).ctypes.data) + view.offset
+
+
 def may_overlap(a: View, b: View) -> bool:
     (a_owner, a_start), (b_owner, b_start) = location(a), location(b)
     if a_owner != b_owner:
@@ -118,7 +126,7 @@ def _copying(
 
 def copy(stream: Stream, target: View, source: View) -> cl.Event:
     """The two have one shape, are not empty and do not overlap."""
-    aligned = lanes_dividing(PACK_BYTES, (source.offset, target.offset))
+    aligned = lanes_dividing(PACK_BYTES, (address(source), address(target)))
     strides = source.strides, target.strides
     return _copying(stream, target.shape, strides, target.dtype.itemsize, aligned)((source, target))
 
@@ -133,4 +141,4 @@ def dense(stream: Stream, array: Array) -> Array:
 
 
 def is_packed(array: Array) -> bool:
-    return not array.offset % PACK_BYTES and is_dense(array.shape, array.strides, array.dtype.itemsize)
+    return not address(array) % PACK_BYTES and is_dense(array.shape, array.strides, array.dtype.itemsize)

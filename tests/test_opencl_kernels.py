@@ -1,0 +1,227 @@
+"""Every path of the OpenCL kernels gives the CPU's bytes. This is also the set that runs under Oclgrind.
+
+The operator tests use small tensors, and so the general builds. Here small jobs get the specialised ones too.
+"""
+
+import importlib
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pixlane as px
+from arrays import noise, with_specials
+from jobs import Job, parts, unpooling
+from pixlane._job import cache
+from strategies import JOBS
+
+pytestmark = pytest.mark.opencl
+
+QUANT, OTHER = px.Quant(0.03, 7), px.Quant(0.05, -3)
+
+
+def values(shape, dtype, seed=0):
+    return with_specials(noise(shape, dtype, seed), seed, 0.03)
+
+
+def resize(shape, dtype, size, layout="NHWC", **options):
+    return Job("resize", values(shape, dtype), size=size, layout=layout, **options)
+
+
+def preprocess(shape, size, layout="NHWC", **options):
+    return Job("preprocess", noise(shape, "uint8"), size=size, layout=layout, mean=(0.1, 0.2, 0.3), **options)
+
+
+def pool(shape, dtype, window, layout, **options):
+    return Job("max_pool", values(shape, dtype), window=window, layout=layout, **options)
+
+
+def unpool(shape, dtype, window, layout, **options):
+    return unpooling(noise(shape, "float32"), dtype, window=window, layout=layout, **options)
+
+
+def multiply(a, b, a_dtype, b_dtype=None, function="multiply", **options):
+    return Job(function, values(a, a_dtype), values(b, b_dtype or a_dtype, 1), **options)
+
+
+WIDE = {"antialias": True, "interpolation": "bicubic"}
+CASES = {
+    "gather": {
+        "pixels": Job("upsample", values((2, 5, 3, 8), "float16"), layout="NHWC"),
+        "planes": resize((2, 3, 11, 9), "uint8", (5, 12), "NCHW", interpolation="nearest"),
+        "complex": resize((2, 4, 5, 3), "complex64", (9, 6), interpolation="nearest"),
+    },
+    "blend": {
+        "enlarged planes": resize((2, 2, 9, 6), "float16", (19, 12), "NCHW"),
+        "shrunk pixels": resize((2, 9, 7, 8), "float32", (5, 4), border="constant", sampling="top_left"),
+        "bytes": resize((2, 9, 11, 3), "uint8", (5, 8)),
+        "signed bytes": resize((1, 4, 3, 16), "int8", (9, 7), border="constant", border_value=-9),
+        "requantized": resize((1, 6, 5, 4), "int16", (7, 9), quant=QUANT, out_quant=OTHER),
+        "int32": resize((1, 6, 5, 2), "int32", (4, 9)),
+        "opencv": resize((1, 6, 5, 1), "uint8", (13, 7), like="opencv"),
+        "to planes": preprocess((2, 9, 11, 3), (8, 8), swap_rb=True, fit="letterbox"),
+        "padded pixels": preprocess(
+            (2, 12, 6, 3), (8, 12), fit="letterbox", out_layout="NHWC", dtype="float16"
+        ),
+        "to pixels": preprocess(
+            (1, 3, 9, 5),
+            (6, 7),
+            "NCHW",
+            out_layout="NHWC",
+            interpolation="nearest",
+            dtype="int8",
+            out_quant=OTHER,
+        ),
+    },
+    "filter": {
+        "bytes": resize((2, 21, 32, 3), "uint8", (5, 7), **WIDE),
+        "signed bytes": resize((1, 21, 20, 1), "int8", (7, 7), border="constant", border_value=5, **WIDE),
+        "long sums": resize((1, 2, 70, 44), "float32", (3, 5), "NCHW", **WIDE),
+        "tiles along x": resize((1, 3, 300, 16), "float16", (2, 40), **WIDE),
+        "tiles along y": resize((1, 70, 3, 2), "uint16", (75, 4), interpolation="lanczos"),
+        "pillow": resize((1, 9, 30, 3), "uint8", (7, 4), like="pillow12", interpolation="lanczos"),
+        "float64": resize((1, 9, 10, 1), "float64", (4, 3), interpolation="area"),
+        "past local memory": resize((1, 3, 1100, 4), "float32", (2, 1), interpolation="area"),
+        "crop": preprocess((2, 17, 24, 3), (6, 6), fit="crop", swap_rb=True),
+    },
+    "pool": {
+        "pairs": pool((2, 3, 4, 16), "float16", 2, "NCHW", return_indices=True),
+        "pixels": pool(
+            (2, 6, 7, 8), "float32", 3, "NHWC", stride=2, padding=1, return_indices=True, indexing="onnx"
+        ),
+        "bytes": pool((1, 2, 5, 32), "int8", (3, 2), "NCHW", ceil_mode=True),
+        "float64": pool((1, 2, 5, 7), "float64", 2, "NCHW", stride=1, return_indices=True, indexing="torch"),
+    },
+    "unpool": {
+        "pairs": unpool((2, 3, 4, 16), "float16", 2, "NCHW"),
+        "pixels": unpool((2, 5, 7, 4), "float32", 2, "NHWC", indexing="onnx"),
+        "overlaps": unpool((1, 7, 6, 8), "uint8", 3, "NHWC", stride=1, padding=1),
+        "gaps": unpool((1, 2, 9, 11), "float64", 2, "NCHW", stride=(3, 4), indexing="torch"),
+    },
+    "product": {
+        "ragged": multiply((67,), (67,), "uint8"),
+        "mask": multiply((5, 7, 3), (5, 7, 1), "uint8", scale=1 / 255),
+        "shifted": multiply((3, 16), (16,), "int16", "uint16", dtype="int32", scale=2**-15),
+        "wrapped": multiply((3, 9), (3, 1), "int32", scale=2**-7, overflow="wrap", rounding="to_zero"),
+        "by channel": multiply((2, 3, 4, 4), (3, 1, 1), "float32", activation="relu"),
+        "halves": multiply((35,), (), "float16", activation="hard_swish"),
+        "quantized": multiply(
+            (3, 16), (1, 16), "int8", quant=(QUANT, OTHER), out_quant=QUANT, rounding="nearest_up"
+        ),
+        "float64": multiply((9,), (9,), "float64", "bool"),
+        "complex": multiply((3, 5), (5,), "complex64", function="complex_multiply", conjugate=True),
+        "mixed complex": multiply((7,), (7,), "complex64", "complex128", "complex_multiply"),
+    },
+}
+NAMED = {f"{kernel}, {name}": (kernel, job) for kernel, jobs in CASES.items() for name, job in jobs.items()}
+each_case = pytest.mark.parametrize(("kernel", "job"), NAMED.values(), ids=NAMED)
+
+
+def module(name):
+    return importlib.import_module(f"pixlane.opencl.{name}")
+
+
+@pytest.fixture
+def limits(monkeypatch):
+    """Sets the back end's limits. Buffers are new and of the exact size, so that Oclgrind can see any stray access."""
+    import pyopencl as cl
+
+    def forget():
+        cache.clear()
+        module("views")._copying.cache_clear()
+
+    def exact(stream, nbytes):
+        return cl.Buffer(stream.context, cl.mem_flags.READ_WRITE, nbytes)
+
+    def set_limits(**numbers):
+        for name, number in numbers.items():
+            monkeypatch.setattr(module("work"), name, number)
+
+    monkeypatch.setattr(module("stream").Stream, "allocate", exact)
+    forget()
+    yield set_limits
+    forget()
+
+
+def assert_matches_the_cpu(kernel, job):
+    assert job.operator().kernel == f"{kernel}_opencl"
+    job.assert_gives(job.run(), job.run(device="cpu"))
+
+
+@each_case
+@pytest.mark.parametrize("specialised_from", [2**20, 0], ids=["general", "specialised"])
+def test_a_build_matches_the_cpu(kernel, job, specialised_from, limits):
+    limits(SPECIALISED_FROM=specialised_from)
+    assert_matches_the_cpu(kernel, job)
+
+
+@pytest.mark.parametrize("kernel", CASES)
+def test_64_bit_indices_match_the_cpu(kernel, limits):
+    limits(SPECIALISED_FROM=0, LONG_INDICES_FROM=0)
+    assert_matches_the_cpu(kernel, next(iter(CASES[kernel].values())))
+
+
+@pytest.mark.parametrize("long_from", [2**30, 0])
+@pytest.mark.parametrize("view", [np.s_[::-1, 1:, ::2], np.s_[1:, ::-2, 4:]])
+def test_strided_copies(view, long_from, limits):
+    limits(SPECIALISED_FROM=0, LONG_INDICES_FROM=long_from)
+    x = noise((3, 5, 12), "float32")
+    np.testing.assert_array_equal(px.to_host(px.to_device(x)[view]), x[view])
+
+
+@pytest.mark.parametrize("name", ["pairs", "overlaps"])
+@pytest.mark.parametrize("stray", [-1000, 2**32])
+def test_a_stray_index_is_found_in_the_last_lane(name, stray, limits):
+    limits(SPECIALISED_FROM=0)
+    job = CASES["unpool"][name]
+    indices = job.arrays[1].astype(np.int64)
+    indices.flat[-1] += stray
+    with pytest.raises(IndexError, match="outside its own window"):
+        job.on(job.arrays[0], indices).run()
+
+
+@pytest.mark.parametrize("kind", JOBS)
+@given(data=st.data())
+def test_any_integer_result_matches_the_cpu(kind, data):
+    job = data.draw(JOBS[kind])
+    activation = job.options.get("activation")
+    is_transcendental = getattr(activation, "name", activation) in (
+        "sqrt", "logistic", "tanh", "soft_relu", "elu", "gelu", "swish",
+    )  # fmt: skip
+    for ours, expected in zip(parts(job.run()), parts(job.run(device="cpu")), strict=True):
+        if ours.dtype.kind in "biu" and not is_transcendental:
+            job.assert_gives(ours, expected)
+
+
+def compiles_without_float64(recipe):
+    """With the extension off, clang refuses the type double, and warns of a constant that would have it."""
+    clang = shutil.which("clang") or shutil.which("clang-15") or pytest.skip("needs clang")
+    flags = ["-x", "cl", "-target", "spir64", "-Xclang", "-cl-ext=-cl_khr_fp64", "-fsyntax-only", "-Werror"]
+    command = [clang, *flags, *(option for option in recipe.options if option != "-w"), "-"]
+    return (
+        subprocess.run(command, input=recipe.source, text=True, capture_output=True, check=False).returncode
+        == 0
+    )
+
+
+class TestFloat64:
+    @each_case
+    def test_only_wide_types_need_it(self, kernel, job, limits):
+        limits(SPECIALISED_FROM=0)
+        task = job.operator()._job.host.task
+        recipe, _ = module("programs").prepare(task.work, True, False)
+        dtypes = {info.dtype.name for info in task.plan.inputs + task.plan.outputs}
+        may_need_it = bool(dtypes & {"float64", "complex128", "int32"})
+        assert compiles_without_float64(recipe) == (not task.work.macros.get("FP64"))
+        assert may_need_it or not task.work.macros.get("FP64")
+
+    def test_the_check_notices_a_double_constant(self, monkeypatch):
+        programs = module("programs")
+        recipe = programs.Recipe("copy", (("LANES", 1), ("FP64", 0), ("INDEX", "int"), ("ROUNDS", 1)), ())
+        assert compiles_without_float64(recipe)
+        planted = recipe.source + "float half_of(float x) { return x * 0.5; }"
+        monkeypatch.setattr(programs.Recipe, "source", planted)
+        assert not compiles_without_float64(recipe)
