@@ -348,7 +348,7 @@ class TestMemory:
             for n in range(first, first + 1000):
                 size = 2 + n % 47, 2 + n % 43
                 values, indices = px.max_pool(px.resize(x[n % 3 :], size), 2, return_indices=True)
-                px.to_host(px.multiply(px.max_unpool(values, indices, 2), 1 + n / 7))
+                px.to_host(px.multiply(px.max_unpool(values, indices, 2, size=size), 1 + n / 7))
                 with pytest.raises(IndexError):
                     px.max_unpool(values, px.to_device(np.full(indices.shape, -1)), 2)
             del values, indices

@@ -126,7 +126,7 @@ def module(name):
 
 @pytest.fixture
 def limits(monkeypatch):
-    """Sets the back end's limits. Buffers are new and of the exact size, so that Oclgrind can see any stray access."""
+    """Sets the back end's limits. Buffers are new and exact in size, so Oclgrind sees any stray access."""
     import pyopencl as cl
 
     def forget():

@@ -12,6 +12,7 @@ from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
 from .._hardware import Device, DeviceError
+from .._native import check_outs
 from .._plans import Plan
 from . import drivers, transfers, views
 from .stream import Stream, own_queue, stream_of
@@ -90,17 +91,18 @@ def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
     return others
 
 
-def _check_access(rule: str, arrays: Sequence[Any], forbidden: int) -> None:
-    if any(array.size and array.base_data.flags & forbidden for array in arrays):
-        raise ValueError(f"{rule}, got an array whose buffer is {cl.mem_flags.to_string(forbidden)}")
+def _check_access(rule: str, arrays: Sequence[Any], forbidden: str) -> None:
+    if any(array.size and array.base_data.flags & getattr(cl.mem_flags, forbidden) for array in arrays):
+        raise ValueError(f"{rule}, got an array whose buffer is {forbidden}")
 
 
-def _check_outs(outs: Sequence[Any], share_memory: Any) -> None:
+def _check_outs(outs: Sequence[Array]) -> None:
+    _check_access("out must be writable", outs, "READ_ONLY")
     for out in outs:
         if views.may_overlap_itself(out.shape, out.strides, out.dtype.itemsize):
             raise ValueError(f"out must not overlap itself, got shape {out.shape} with strides {out.strides}")
-    if len(outs) == 2 and outs[0].size and share_memory(*outs):
-        raise ValueError("out must be a pair of separate arrays, got two that share memory")
+    if len(outs) == 2 and outs[0].size and views.may_overlap(*outs):
+        raise ValueError("out must be a pair of separate arrays, got two whose memory may be shared")
 
 
 def _can_write_straight(task: Task | Together, out: Array, sources: Sequence[Array]) -> bool:
@@ -122,15 +124,13 @@ def _scalar(stream: Stream, dtype: np.dtype[Any], value: bytes) -> Array:
 def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[Array]) -> Sequence[Array]:
     """Any host arrays among `arrays` are 0-d. Nothing waits, unless the task checks indices."""
     stream = task.stream
-    if outs:
-        _check_outs(outs, views.may_overlap)
     try:
         arrays = [
             x if isinstance(x, Array) else _scalar(stream, x[()].dtype, x[()].tobytes()) for x in arrays
         ]
         others = _admit(stream, (*arrays, *outs))
-        _check_access("an input must be readable", arrays, cl.mem_flags.WRITE_ONLY)
-        _check_access("out must be writable", outs, cl.mem_flags.READ_ONLY)
+        _check_access("an input must be readable", arrays, "WRITE_ONLY")
+        _check_outs(outs)
         results = outs or [stream.empty(info.shape, info.dtype) for info in task.outputs]
         if not results[0].size:
             return results
@@ -184,9 +184,7 @@ def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
 def run_from_host(task: Task | Together, arrays: Sequence[NDArray[Any]], out: Any) -> Any:
     """Takes and returns what a runner on the CPU does."""
     outs = () if out is None else out if isinstance(out, tuple) else (out,)
-    if not all(part.flags.writeable for part in outs):
-        raise ValueError("out must be writable, got a read-only array")
-    _check_outs(outs, np.shares_memory)
+    check_outs(outs)
     stream = task.stream
     with _reported(stream):
         results = run_on_device(task, [transfers.upload(stream, array) for array in arrays], ())
