@@ -65,10 +65,8 @@ INLINE void store(global uchar *to, const Pack *pack, int bytes) {
     if (bytes == 1) *to = (uchar)w[0];
     if (bytes == 2) *(global ushort *)to = (ushort)w[0];
     if (bytes == 4) *(global uint *)to = w[0];
-    if (bytes == 8) *(global uint2 *)to = (uint2)(w[0], w[1]);
-    EACH(q, LANES) if (16 * q + 16 <= bytes) {
-        ((global uint4 *)to)[q] = (uint4)(w[4 * q], w[4 * q + 1], w[4 * q + 2], w[4 * q + 3]);
-    }
+    if (bytes == 8) *(global uint2 *)to = vload2(0, w);
+    EACH(q, LANES) if (16 * q + 16 <= bytes) { ((global uint4 *)to)[q] = vload4(q, w); }
 }
 
 INLINE ulong lane(const Pack *pack, int width, int k) {
