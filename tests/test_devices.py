@@ -111,7 +111,8 @@ except px.DeviceError as error:
 
     @pytest.mark.opencl
     @pytest.mark.parametrize("driver", [None, "libthat_is_missing.so", "libm.so.6"])
-    def test_no_driver_or_a_broken_one(self, python, tmp_path, driver):
+    def test_no_driver_or_a_broken_one(self, python, tmp_path, driver, monkeypatch):
+        monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
         if driver:
             (tmp_path / "broken.icd").write_text(driver)
         assert "pocl-opencl-icd" in self.refusal(python, OCL_ICD_VENDORS=str(tmp_path))

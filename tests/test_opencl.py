@@ -4,7 +4,7 @@ import dataclasses
 import gc
 import importlib
 import pickle
-import tracemalloc
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -353,15 +353,13 @@ class TestMemory:
                     px.max_unpool(values, px.to_device(np.full(indices.shape, -1)), 2)
             del values, indices
             gc.collect()
-            return stream.pool.active_blocks, stream.pool.managed_bytes, tracemalloc.get_traced_memory()[0]
+            return stream.pool.active_blocks, stream.pool.managed_bytes, sys.getallocatedblocks()
 
-        tracemalloc.start()
-        try:
-            filled, later = held_after(0), held_after(1000)
-        finally:
-            tracemalloc.stop()
+        filled, later = held_after(0), held_after(1000)
         assert later[0] == filled[0]
-        assert later[1] < 1.5 * filled[1] and later[2] < 1.5 * filled[2]
+        assert later[1] < 1.5 * filled[1]
+        # Any other buffer lives only as long as its Python object, so a leak would leave thousands of those.
+        assert later[2] - filled[2] < 1000
 
     def test_a_freed_block_is_used_again_unless_too_much_lies_idle(self, stream, monkeypatch):
         host = np.zeros(2**22, np.uint8)

@@ -225,3 +225,20 @@ class TestFloat64:
         planted = recipe.source + "float half_of(float x) { return x * 0.5; }"
         monkeypatch.setattr(programs.Recipe, "source", planted)
         assert not compiles_without_float64(recipe)
+
+
+@pytest.mark.long
+def test_more_than_2_to_the_31_elements():
+    host = np.resize(noise((1_000_003,), "uint8"), (3, 27_000, 27_000))
+    x, planar = px.to_device(host), {"layout": "CHW"}
+    pooled = px.max_pool(host, 2, return_indices=True, device="cpu", **planar)
+    for job, arrays in [
+        (Job("resize", host, size=(27_000, 27_004), interpolation="nearest", **planar), [x]),
+        (Job("resize", host, size=(27_000, 27_004), **planar), [x]),
+        (Job("resize", host, size=(900, 900), antialias=True, **planar), [x]),
+        (Job("max_pool", host, window=2, return_indices=True, indexing="onnx", **planar), [x]),
+        (Job("max_unpool", *pooled, window=2, **planar), map(px.to_device, pooled)),
+        (Job("multiply", host, host[::-1], scale=1 / 255), [x, x[::-1]]),
+    ]:
+        for ours, expected in zip(parts(job.on(*arrays).run()), parts(job.run(device="cpu")), strict=True):
+            assert np.array_equal(px.to_host(ours), expected), job

@@ -1,7 +1,6 @@
 """The choice of device, and the door to the OpenCL back end, which stays shut until a job needs it."""
 
 import contextlib
-import copy
 import functools
 import importlib
 import os
@@ -123,9 +122,16 @@ def kernels(family: str) -> list[str]:
 class OnOpenCL:
     """Runs a plan on host arrays through OpenCL. When "auto" chose that, the CPU is the fallback."""
 
-    def __init__(self, plan: Plan, place: "Device | CommandQueue", fallback: Any = None) -> None:
-        self.task, self.fallback = opencl().task_at(plan, place), fallback
-        self.kernel, self.nbytes = self.task.kernel, self.task.nbytes
+    def __init__(self, task: Any, fallback: Any = None) -> None:
+        self.task, self.fallback = task, fallback
+
+    @property
+    def kernel(self) -> str:
+        return str(self.task.kernel)
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.task.nbytes)
 
     def __call__(self, arrays: tuple[Any, ...], out: Any) -> Any:
         if self.fallback is None:
@@ -140,11 +146,11 @@ class OnOpenCL:
 def host_runner(plan: Plan, device: DeviceLike) -> Any:
     """What runs the plan on host arrays."""
     if device not in ("auto", "cpu"):
-        return OnOpenCL(plan, place_of(device))
+        return OnOpenCL(opencl().task_at(plan, place_of(device)))
     on_cpu = _cpu.RUNNERS[type(plan)](plan)
     if device == "auto" and is_large(plan) and (gpu := automatic_gpu(plan, _opencl_devices())):
         with contextlib.suppress(DeviceError):
-            return OnOpenCL(plan, gpu, on_cpu)
+            return OnOpenCL(opencl().task_at(plan, gpu), on_cpu)
     return on_cpu
 
 
@@ -154,9 +160,7 @@ def batch_runner(hosts: Sequence[Any], output: TensorInfo) -> Any:
     fallback = None if None in on_cpu else functools.partial(_together_on_cpu, on_cpu, output)
     if not all(isinstance(host, OnOpenCL) for host in hosts):
         return fallback
-    runner = copy.copy(hosts[0])
-    runner.task, runner.fallback = opencl().Together([host.task for host in hosts], output), fallback
-    return runner
+    return OnOpenCL(opencl().Together([host.task for host in hosts], output), fallback)
 
 
 def _together_on_cpu(runners: list[Any], output: TensorInfo, arrays: tuple[Any, ...], out: Any) -> Any:
