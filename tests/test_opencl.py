@@ -341,7 +341,7 @@ print(op(x).get().all())
 
 class TestMemory:
     def test_it_stays_flat_over_ten_thousand_calls(self, stream):
-        x = px.to_device(noise((40, 40), "float32"))
+        x, views = px.to_device(noise((40, 40), "float32")), _devices.opencl().views
 
         def held_after(first):
             """Each round calls five operators on new sizes, and the last call fails."""
@@ -352,6 +352,9 @@ class TestMemory:
                 with pytest.raises(IndexError):
                     px.max_unpool(values, px.to_device(np.full(indices.shape, -1)), 2)
             del values, indices
+            cache.clear()  # the bounded caches hold more or less, by which shapes came last
+            for bounded in (stream.blank, views.extent, views.is_dense):
+                bounded.cache_clear()
             gc.collect()
             return stream.pool.active_blocks, stream.pool.managed_bytes, sys.getallocatedblocks()
 
