@@ -294,6 +294,11 @@ class TestRefusals:
         with pytest.raises(px.DeviceError, match=r"opencl:0 .* got opencl:99"):
             px.upsample(X, device="opencl:99")
 
+    def test_a_driver_that_cannot_start(self, cl, queue, monkeypatch):
+        monkeypatch.setattr(_devices.opencl(), "own_queue", lambda _: cl.Buffer(queue.context, 0, 2**62))
+        with pytest.raises(px.DeviceError, match="cannot start"):
+            px.to_device(X)
+
     def test_an_out_that_overlaps_itself_or_its_partner(self, cl):
         x = px.to_device(X)
         repeated = cl.array.Array(x.queue, X.shape, X.dtype, data=x.base_data, strides=(0, 4))
@@ -323,14 +328,15 @@ class TestRefusals:
 import os, numpy, pixlane as px
 host = numpy.ones((4096, 4096), "uint8")
 x, op = px.to_device(host[:2, :2]), px.Upsample(px.TensorInfo((2, 2), "uint8"), device="opencl")
-op(x).finish()
+auto = px.Upsample(px.TensorInfo((2, 2), "uint8"))
+op(x).finish(), auto(x).finish()
 if os.fork() == 0:
     for call in (lambda: op(x), lambda: op(host[:2, :2]), lambda: px.to_host(x), lambda: px.to_device(host)):
         try:
             call()
         except px.DeviceError as error:
             print("spawn" in str(error), flush=True)
-    print(px.multiply(host, host).all(), flush=True)
+    print(px.multiply(host, host).all() and auto(memoryview(host[:2, :2])).all(), flush=True)
     os._exit(0)
 os.wait()
 print(op(x).get().all())

@@ -121,7 +121,7 @@ class Job(_native.FastPath):
         )
 
     def run_slowly(self, arrays: tuple[ArrayLike, ...], out: Any) -> Any:
-        for task in self.tasks.values():
+        for task in self.tasks.values() if arrays and is_on_device(arrays[0]) else ():
             if (results := _devices.opencl().run_if_plain(task, arrays, out)) is not None:
                 return results
         arrays = self.checked(arrays)

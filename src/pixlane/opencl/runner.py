@@ -48,7 +48,10 @@ def _reported(stream: Stream) -> Iterator[None]:
 
 
 def stream_at(place: Place) -> Stream:
-    return stream_of(own_queue(place) if isinstance(place, Device) else place)
+    try:
+        return stream_of(own_queue(place) if isinstance(place, Device) else place)
+    except cl.Error as error:
+        raise DeviceError(f"the driver of {place} cannot start: {error}") from error
 
 
 def task_on(plan: Plan, stream: Stream) -> Task:
@@ -162,15 +165,10 @@ def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
     blocks: list[int] = []
     try:
         for x, form in zip((*arrays, *outs), task.forms):  # noqa: B905 (a keyword doubles its cost)
-            if (
-                type(x) is not Array
-                or x.queue is not queue
-                or (x.shape, x.strides, x.dtype, x.offset) != form
-            ):
+            if type(x) is not Array or x.queue is not queue or type(block := x.base_data) is not PooledBuffer:
                 return None
-            if type(block := x.base_data) is not PooledBuffer or (
-                len(blocks) >= count and id(block) in blocks
-            ):
+            may_overlap = len(blocks) >= count and id(block) in blocks
+            if may_overlap or (x.shape, x.strides, x.dtype, x.offset) != form:
                 return None
             blocks.append(id(block))
             stream.wait_for(x.events)
@@ -195,11 +193,9 @@ def run_from_host(task: Task | Together, arrays: Sequence[NDArray[Any]], out: An
 
 
 def lies_at(array: Array, place: Place) -> bool:
-    if array.queue is None:
-        return False
-    return bool(
-        array.queue.device == drivers.found()[place] if isinstance(place, Device) else array.queue == place
-    )
+    if isinstance(place, Device):
+        return array.queue is not None and array.queue.device == drivers.found()[place]
+    return array.queue == place
 
 
 def to_device(host: NDArray[Any], place: Place) -> Array:

@@ -12,7 +12,7 @@ from pyopencl.array import Array
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from .._dtypes import DType
-from .._hardware import Device, DeviceError
+from .._hardware import Device
 from . import drivers, programs
 from . import work as limits
 from .work import Work, divide_up
@@ -109,10 +109,7 @@ _own_queues: dict[Device, cl.CommandQueue] = {}
 
 def own_queue(device: Device) -> cl.CommandQueue:
     if device not in _own_queues:
-        try:
-            queue = cl.CommandQueue(cl.Context([drivers.found()[device]]))
-        except cl.Error as error:
-            raise DeviceError(f"the driver of {device.name} cannot start: {error}") from error
+        queue = cl.CommandQueue(cl.Context([drivers.found()[device]]))
         _own_queues.setdefault(device, queue)  # racing threads must agree on one context
     return _own_queues[device]
 

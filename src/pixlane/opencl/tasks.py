@@ -154,10 +154,7 @@ class Together:
         for task, source in zip(self.tasks, sources, strict=True):
             (info,) = task.outputs
             if math.prod(info.shape):
-                events.append(
-                    task.run(
-                        (source,), (Part(batch.base_data, offset, info.shape, batch.strides, info.dtype),)
-                    )
-                )
+                items = Part(batch.base_data, offset, info.shape, batch.strides, info.dtype)
+                events.append(task.run((source,), (items,)))
             offset += nbytes(info)
         return events[-1]

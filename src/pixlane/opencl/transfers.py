@@ -28,6 +28,7 @@ def _mapped(stream: Stream, array: Array, flags: int) -> Iterator[NDArray[Any]]:
         yield memory.view(array.dtype).reshape(array.shape)
     finally:
         array.events[:] = [memory.base.release(stream.in_order())]
+        stream.queue.flush()
 
 
 def _pieces(host: NDArray[Any]) -> Iterator[NDArray[Any]]:
