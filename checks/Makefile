@@ -9,7 +9,7 @@ $(OUT)/address/csrc/kernels/%.o: LOCALS = --param asan-stack=0
 FLAGS_thread = -O1 -g1 -fsanitize=thread
 FLAGS_coverage = -O1 -g1 --coverage
 
-COMMON = -std=c11 -fPIC -ffp-contract=off -fno-math-errno -Iinclude -DPX_STRESS -MMD
+COMMON = -std=c11 -fPIC -ffp-contract=off -fno-math-errno -Iinclude -DPX_STRESS -MMD -MP
 WRAPPED = -Wl,--wrap=posix_memalign,--wrap=calloc,--wrap=malloc,--wrap=free,--wrap=pthread_create
 SOURCES = $(wildcard csrc/*/*.c) checks/failing_system.c
 HEADERS := $(shell python -c "import numpy, sysconfig; print('-I', sysconfig.get_path('include'), '-I', numpy.get_include())")
@@ -31,7 +31,7 @@ $(OUT)/_native.c: $(wildcard pyx/*)
 	mkdir -p $(@D) && cython -3 --module-name pixlane._native pyx/_native.pyx -o $@
 
 $(OUT)/pool_stress: checks/pool_stress.c $(filter-out %/dispatch.c,$(wildcard csrc/runtime/*.c))
-	mkdir -p $(@D) && gcc $(filter-out -MMD,$(COMMON)) $(FLAGS_thread) $^ -o $@
+	mkdir -p $(@D) && gcc $(filter-out -M%,$(COMMON)) $(FLAGS_thread) $^ -o $@
 
 .PHONY: address thread coverage
 -include $(wildcard $(OUT)/*/*.d $(OUT)/*/csrc/*/*.d)
