@@ -295,7 +295,7 @@ class TestRefusals:
             px.upsample(X, device="opencl:99")
 
     def test_a_driver_that_cannot_start(self, cl, queue, monkeypatch):
-        monkeypatch.setattr(_devices.opencl(), "own_queue", lambda _: cl.Buffer(queue.context, 0, 2**62))
+        monkeypatch.setattr(_devices.opencl(), "own_queue", lambda _: cl.Buffer(queue.context, 0, 0))
         with pytest.raises(px.DeviceError, match="cannot start"):
             px.to_device(X)
 
