@@ -11,6 +11,10 @@ CHANNELS = [1, 1, 2, 3, 3, 3, 4, 4, 5, 7, 8, 9, 16, 17, 21, 32, 33, 64, 67]
 
 
 class Dice(random.Random):
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.is_large = self.chance(0.002)  # enough for threads, and the tallest bands
+
     def chance(self, probability):
         return self.random() < probability
 
@@ -19,11 +23,11 @@ class Dice(random.Random):
 
     def width(self):
         """Up to past two vectors of bytes, and rarely enough to be cut into strips."""
-        return self.randint(1, 1500 if self.chance(0.003) else self.pick(8, 20, 40, 140))
+        return self.randint(1, 1500 if self.is_large or self.chance(0.003) else self.pick(8, 20, 40, 140))
 
     def height(self):
         """Sometimes more than a band of rows."""
-        return self.randint(1, 140 if self.chance(0.03) else self.pick(4, 10, 20))
+        return self.randint(1, 400 if self.is_large else 140 if self.chance(0.03) else self.pick(4, 10, 20))
 
     def size(self):
         return self.height(), self.width()
