@@ -46,7 +46,7 @@ PX_INLINE uint32_t tap_weight(blend b, const px_axis *axis, size_t o, int t) {
     if (t < (b.arithmetic == PX_OPENCV ? 2 : axis->count[o]))
         memcpy(&bits, (const uint32_t *)axis->weights + o * (size_t)axis->taps + t, 4);
     return b.arithmetic == PX_FLOAT ? bits
-                                    : 0x10001 * (uint16_t)(b.arithmetic == PX_FIXED ? -2 * bits : bits);
+                                    : 0x10001u * (uint16_t)(b.arithmetic == PX_FIXED ? -2 * bits : bits);
 }
 
 PX_INLINE void plan_descent(blend b, descent *d, const px_bilinear *job, size_t top) {
