@@ -11,7 +11,7 @@ typedef struct {
     int first, count;
 } Walk;
 
-INLINE INDEX offset_of(global const Axis *restrict axes, Walk walk, index number) {
+INLINE INDEX offset_of(global const Axis *axes, Walk walk, index number) {
     index offset = 0;
     axes += walk.first;
     for (int k = 1; k < walk.count; k++, axes++) offset += split(&number, axes->length) * axes->stride;

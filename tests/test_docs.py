@@ -21,10 +21,9 @@ def code_of(page):
 def script(path, code):
     """A test's parameter, marked if the code needs more than NumPy and the CPU."""
     imported = set(re.findall(r"^\s*(?:from|import) (\w+)", code, re.MULTILINE))
-    needs_more = imported - {"numpy", "pixlane", *sys.stdlib_module_names} or re.search(
-        "opencl|to_device", code
-    )
-    return pytest.param(code, id=path.name, marks=[pytest.mark.peers] if needs_more else [])
+    marks = [pytest.mark.opencl if re.search("opencl|to_device", code) else pytest.mark.cpu_only]
+    marks += [pytest.mark.peers] if imported - {"numpy", "pixlane", *sys.stdlib_module_names} else []
+    return pytest.param(code, id=path.name, marks=marks)
 
 
 # classify.py downloads a model, and the tour has a test of its own.
@@ -33,7 +32,6 @@ SCRIPTS = [script(page, code_of(page)) for page in PAGES if code_of(page)]
 SCRIPTS += [script(path, path.read_text("utf-8")) for path in EXAMPLES]
 
 
-@pytest.mark.cpu_only
 @pytest.mark.subprocess
 @pytest.mark.parametrize("code", SCRIPTS)
 def test_code_runs(code, python, tmp_path, monkeypatch):
