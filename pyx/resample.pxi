@@ -129,8 +129,10 @@ cdef class Resampler(Runner):
 
 def resampler(plan):
     cdef Resampler runner = Resampler(plan)
-    # A list of images takes the resamplers themselves, and long rows are written well as they are.
-    if runner.padding is not None or runner.target.lengths[W] * runner.target.mould.itemsize > CACHE_LINE:
+    # A list of images takes the resamplers themselves, and copies have a way of their own.
+    if runner.padding is not None or runner.tables.arithmetic == "copy":
+        return runner
+    if runner.target.lengths[W] * runner.target.mould.itemsize > CACHE_LINE:
         return runner
     return for_planes(runner, plan, runner.source, runner.target)
 

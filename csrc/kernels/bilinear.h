@@ -28,10 +28,10 @@ typedef struct {
     bool float_target;
 } descent;
 
-/* The horizontal pass for up to two vectors. Each takes two gathers for float32, and otherwise one. */
+/* The horizontal pass for up to four vectors. Each takes two gathers for float32, and otherwise one. */
 typedef struct {
-    vec shuffles[4][HELD_WINDOWS], weights[2][2];
-    int32_t offsets[4][HELD_WINDOWS][GATHER_GROUPS];
+    vec shuffles[8][HELD_WINDOWS], weights[4][2];
+    int32_t offsets[8][HELD_WINDOWS][GATHER_GROUPS];
     const px_gather *gather;
     size_t first_gather;
     ptrdiff_t left, right; /* of wide pixels; the same when there is one tap */
@@ -82,6 +82,9 @@ PX_INLINE void hold_tables(blend b, column *c, const px_gather *g, size_t vector
     EACH(k, vectors)
     EACH(t, weights)
     c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
+    /* Signed samples come 2^16 times too large, which saves extending their signs. */
+    if (b.arithmetic == PX_FLOAT && (b.source == PX_I8 || b.source == PX_I16))
+        EACH(k, vectors) EACH(t, 2) c->weights[k][t] = vf_mul(c->weights[k][t], vf_splat(0x1p-16f));
 }
 
 PX_INLINE vec gathered(blend b, const column *c, int i, const char *row) {
@@ -121,11 +124,13 @@ PX_INLINE void sample_floats(blend b, vec taps[2], const column *c, int k, const
         if (px_width(b.source) == 1) v = b.source == PX_U8 ? v_shr(2, v, 8) : v_sar(2, v, 8);
         EACH(t, 2)
         taps[t] = b.source == PX_F16 ? vf_from_half(v_order2(t ? v_zip_hi(8, v, v) : v))
-                                     : vf_from_int(v_widen(px_is_unsigned(b.source) ? PX_U16 : PX_I16, v, t));
+                                     : vf_from_int(px_is_unsigned(b.source) ? v_widen(PX_U16, v, t)
+                                                   : t                      ? v_zip_hi(2, v_zero(), v)
+                                                                            : v_zip_lo(2, v_zero(), v));
     }
 }
 
-PX_INLINE void sample_row(blend b, vec v[2], const column *c, int vectors, const char *row) {
+PX_INLINE void sample_row(blend b, vec v[], const column *c, int vectors, const char *row) {
     EACH(k, vectors) {
         if (b.arithmetic == PX_FLOAT) {
             vec taps[2];
@@ -158,13 +163,14 @@ PX_INLINE bool stores_floats(blend b, const descent *d) {
     return b.arithmetic == PX_FLOAT && (px_width(b.source) == 1 || (b.source == PX_I16 && d->float_target));
 }
 
-PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[2], int vectors, size_t part) {
+PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[], int vectors, size_t part) {
     if (stores_floats(b, d))
         store_floats(PX_F32, to, v, vectors, part);
     else if (b.arithmetic == PX_FLOAT)
         store_floats(b.source, to, v, vectors, part);
     else if (b.windows)
-        store_bytes(b.source, to, v, vectors, part);
+        for (int k = 0; k < vectors; k += 2)
+            store_bytes(b.source, to + k * SHORTS, v + k, PX_MIN(vectors, 2), part);
     else
         v_store(to, flip_sign(b.source, v_pack(PX_U8, v[0], v[1])));
 }
@@ -172,8 +178,8 @@ PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[2], int 
 PX_INLINE void descend(blend b, const descent *d, const column *c, char *to, int vectors, size_t part) {
     const ptrdiff_t down = d->source_stride, stride = d->target_stride;
     const size_t ahead = d->target_ahead;
-    vec upper[2], lower[2], v[2];
-    EACH(k, 2) upper[k] = lower[k] = v_zero();
+    vec upper[4], lower[4], v[4];
+    EACH(k, vectors) upper[k] = lower[k] = v_zero();
     for (const descent_row *row = d->rows, *end = d->end; row < end; row++, to += stride) {
         const uint32_t actions = row->actions;
         if (actions) {
@@ -207,7 +213,8 @@ PX_INLINE void sweep_gathered(blend b, descent *d, const px_gather *g, char *tar
     }
     column c;
     size_t vector = 0;
-    SWEEP(g->length, vector_lanes(b), 2, true, {
+    /* Four vectors need 32 registers, which AVX2 lacks. */
+    SWEEP(g->length, vector_lanes(b), V_BYTES != 32 && b.windows * gathers_per_vector(b) <= 2 ? 4 : 2, true, {
         hold_tables(b, &c, g, vector, vectors);
         descend(b, d, &c, target + at * width, vectors, part);
         vector += (size_t)vectors;

@@ -12,12 +12,12 @@ PX_INLINE void fetch_operands(char *out, const char *a, const char *b, size_t at
 }
 
 typedef struct {
-    vec bias, odd, fraction, negative;
+    vec bias, odd, fraction;
     int shift;
-    bool by_255, wrap;
+    bool by_255, wrap, to_zero;
 } divisor;
 
-/* A quotient is (product + bias + (its floor & odd) + (product < 0 ? negative : 0)) >> shift. */
+/* A quotient is (product + bias + (its floor & odd)) >> shift, unless it is negative and goes to zero. */
 PX_INLINE divisor make_divisor(size_t wide, const px_product_spec *spec) {
     const px_rounding rounding = spec->quantizer.rounding;
     const uint32_t fraction = (1u << spec->shift) - 1;
@@ -25,19 +25,20 @@ PX_INLINE divisor make_divisor(size_t wide, const px_product_spec *spec) {
     return (divisor){v_splat(wide, rounding == PX_TO_ZERO ? 0 : half),
                      v_splat(wide, rounding == PX_NEAREST_EVEN),
                      v_splat(wide, fraction),
-                     v_splat(wide, rounding == PX_TO_ZERO ? fraction : 0),
+
                      spec->shift,
                      spec->by_255,
-                     spec->wrap};
+                     spec->wrap,
+                     rounding == PX_TO_ZERO};
 }
 
-PX_INLINE vec shifted(px_type type, vec product, const divisor *d) {
+PX_INLINE vec shifted(px_type type, bool to_zero, vec product, const divisor *d) {
     const size_t wide = 2 * px_width(type);
     vec whole = v_shr(wide, product, d->shift), bias = v_add(wide, d->bias, v_and(whole, d->odd));
     /* An unsigned product has no room for the bias, but its fraction has. */
     if (px_is_unsigned(type))
         return v_add(wide, whole, v_shr(wide, v_add(wide, v_and(product, d->fraction), bias), d->shift));
-    bias = v_add(wide, bias, v_and(v_sar(wide, product, 8 * (int)wide - 1), d->negative));
+    if (to_zero) bias = v_and(v_sar(wide, product, 8 * (int)wide - 1), d->fraction);
     return v_sar(wide, v_add(wide, product, bias), d->shift);
 }
 
@@ -87,8 +88,10 @@ PX_INLINE void exact(px_type type, px_type out_type, char *out, const char *a, c
         }
         if (d.by_255)
             EACH(k, 2 * vectors) p[k] = over_255(type, p[k], &d);
+        else if (d.shift && d.to_zero && !px_is_unsigned(type))
+            EACH(k, 2 * vectors) p[k] = shifted(type, true, p[k], &d);
         else if (d.shift)
-            EACH(k, 2 * vectors) p[k] = shifted(type, p[k], &d);
+            EACH(k, 2 * vectors) p[k] = shifted(type, false, p[k], &d);
         char *to = out + at * out_width;
         if (d.wrap) EACH(k, vectors)
         store_products(type, out_type, true, to + k * lanes * out_width, p[2 * k], p[2 * k + 1], part);

@@ -30,6 +30,9 @@ PX_INLINE void pool_vector(px_type type, bool indexed, bool halving, bool square
     const size_t row_count = square ? 2 : row->row_count, column_count = square ? 2 : row->column_count;
     const ptrdiff_t offset =
         (ptrdiff_t)pixel * row->pixel_stride + (ptrdiff_t)(at * width * (halving ? 2 : 1));
+    EACH(k, square && halving ? 2 : 0) fetch_ahead(corners[2 * k] + offset, 2 * V_BYTES, STREAM_AHEAD);
+    fetch_ahead(row->values + element * width, V_BYTES, STREAM_AHEAD / 2);
+    if (indexed && !row->wide_indices) fetch_ahead(row->indices + 4 * element, V_BYTES, STREAM_AHEAD / 2);
     vec best = load_tap(width, halving, corners[0] + offset, true, part), winner = v_zero(), line = v_zero();
     for (size_t i = 0; i < row_count; i++, line = v_add(4, line, v_splat(4, row->row_step))) {
         vec tap = i ? line : v_splat(4, row->column_step);

@@ -178,6 +178,7 @@ static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
         const size_t begin = row_after(job->resampler, from - before),
                      end = row_after(job->resampler, to - before);
         const size_t height = (size_t)job->resampler->plan->y.outputs;
+        if (px_copy_whole_planes(job, begin, end)) continue;
         PX_EACH_IMAGE(begin, end, height, run_image(job, image, top, bottom, scratch))
     }
 }

@@ -131,7 +131,7 @@ static bool prepare(px_resampler *r, const px_store_spec *store) {
         r->finished =
             px_reserve_rows(r, r->band, strip * (size_t)r->depth.channels * px_width(r->plan->result));
     r->work = estimate_work(r);
-    return true;
+    return px_prepare_whole_planes(r);
 }
 
 px_resampler *px_resampler_new(const px_resample_plan *plan, px_depth depth, const px_store_spec *store) {
@@ -148,7 +148,7 @@ void px_resampler_free(px_resampler *r) {
     for (size_t i = 0; i < r->strip_count; i++)
         px_gather_free(&r->strips[i].gather), px_gather_free(&r->strips[i].reorder),
             px_free(r->strips[i].runs);
-    px_free_store(&r->store);
+    px_free_store(&r->store), px_gather_free(&r->whole_plane);
     px_free(r->down.packed), px_free(r->across.packed);
     free(r->strips), free(r);
 }
@@ -166,7 +166,7 @@ const char *px_resampler_kernel(const px_resampler *r) {
 
 size_t px_resampler_bytes(const px_resampler *r) {
     /* Packed weights come to no more than the plan's own tables. */
-    size_t bytes = r->plan->bytes + r->table_bytes;
+    size_t bytes = r->plan->bytes + r->table_bytes + px_gather_bytes(&r->whole_plane, r->kernels);
     for (size_t i = 0; i < r->strip_count; i++)
         bytes += px_gather_bytes(&r->strips[i].gather, r->kernels) +
                  px_gather_bytes(&r->strips[i].reorder, r->kernels);

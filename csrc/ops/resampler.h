@@ -62,7 +62,8 @@ struct px_resampler {
     px_bilinear_kernel *bilinear; /* both passes in one, in place of `down` and `across` */
     px_strip *strips;
     size_t strip_count;
-    size_t band; /* rows */
+    px_gather whole_plane; /* for nearest on many small planes, each taken as one row; else empty */
+    size_t band;           /* rows */
 
     /* With the horizontal pass first, its results go round a ring, and `mirrored` rows repeat past its end.
      */
@@ -108,6 +109,10 @@ bool px_prepare_bilinear(px_resampler *resampler);
 bool px_prepare_across(px_resampler *resampler, size_t widest_span, size_t widest_strip);
 /* Filters up to a band of rows. Their source starts at the strip's origin. */
 void px_across(const px_resampler *resampler, const px_strip *strip, px_rows rows, char *scratch);
+
+bool px_prepare_whole_planes(px_resampler *resampler);
+/* False, having done nothing, unless the job suits that table. */
+bool px_copy_whole_planes(const px_resample_job *job, size_t begin, size_t end);
 
 bool px_prepare_store(px_resampler *resampler, const px_store_spec *spec, size_t widest_strip);
 void px_free_store(px_store *store);

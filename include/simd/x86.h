@@ -33,15 +33,22 @@ PX_INLINE vec v_and(vec a, vec b) { return MM_SI (and)(a, b); }
 PX_INLINE vec v_or(vec a, vec b) { return MM_SI(or)(a, b); }
 PX_INLINE vec v_xor(vec a, vec b) { return MM_SI(xor)(a, b); }
 
-#define ARITHMETIC(name, op, second_type)                                                                    \
-    PX_INLINE vec name(size_t width, vec a, second_type b) {                                                 \
-        return width == 2 ? MM(op##_epi16)(a, b) : MM(op##_epi32)(a, b);                                     \
+PX_INLINE vec v_add(size_t width, vec a, vec b) {
+    return width == 2 ? MM(add_epi16)(a, b) : MM(add_epi32)(a, b);
+}
+PX_INLINE vec v_sub(size_t width, vec a, vec b) {
+    return width == 2 ? MM(sub_epi16)(a, b) : MM(sub_epi32)(a, b);
+}
+
+/* A count for each lane costs Intel one operation, where one count for all, unless it is a constant, costs
+ * two. */
+#define SHIFT(name, op)                                                                                      \
+    PX_INLINE vec name(size_t width, vec a, int bits) {                                                      \
+        return width == 2 ? MM(op##i_epi16)(a, bits) : MM(op##v_epi32)(a, MM(set1_epi32)(bits));             \
     }
-ARITHMETIC(v_add, add, vec)
-ARITHMETIC(v_sub, sub, vec)
-ARITHMETIC(v_shl, slli, int)
-ARITHMETIC(v_shr, srli, int)
-ARITHMETIC(v_sar, srai, int)
+SHIFT(v_shl, sll)
+SHIFT(v_shr, srl)
+SHIFT(v_sar, sra)
 
 #define EXTREME(name, op)                                                                                    \
     PX_INLINE vec name(px_type type, vec a, vec b) {                                                         \
