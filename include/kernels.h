@@ -63,6 +63,23 @@ typedef struct {
     size_t begin, end, lanes;
 } px_pass;
 
+/* How an output row comes by its two source rows, `first` and the next, given those of the row above. */
+enum { PX_SAMPLE_UPPER = 1, PX_LOWER_MOVES_UP = 2, PX_SAMPLE_LOWER = 4, PX_NO_LOWER = 8 };
+typedef struct {
+    int32_t first;
+    uint32_t actions, weights[2];
+} px_row_step;
+
+/* Tap t's weight as the bilinear kernels take it, in 32 bits. Fixed-point weights are negated, so that one
+ * fits Q15. A missing float tap adds 0 * -0, which changes nothing. */
+PX_INLINE uint32_t px_lerp_weight(px_arithmetic arithmetic, const px_axis *axis, size_t o, int t) {
+    uint32_t bits = arithmetic == PX_FLOAT ? px_float_bits(-0.0f) : 0;
+    if (t < (arithmetic == PX_OPENCV ? 2 : axis->count[o]))
+        memcpy(&bits, (const uint32_t *)axis->weights + o * (size_t)axis->taps + t, 4);
+    return arithmetic == PX_FLOAT ? bits
+                                  : 0x10001u * (uint16_t)(arithmetic == PX_FIXED ? 0 - 2 * bits : bits);
+}
+
 /* Output rows top..bottom and pixels left..right, for two taps at most and no bias on both axes. `source` is
  * pixel `origin` of row 0, and `target` the first output. With no gather, a pixel must fill a vector. */
 typedef struct {
@@ -70,13 +87,15 @@ typedef struct {
     ptrdiff_t target_stride;
     const char *source;
     ptrdiff_t source_stride;
-    const px_axis *y, *x;
+    const px_row_step *steps; /* for every output row, and one more */
+    const px_axis *x;
     const px_gather *gather;
     size_t top, bottom, left, right, channels;
+    size_t descent; /* rows taken at a time, at most PX_LONGEST_DESCENT */
     int32_t origin;
     bool float_target;
 } px_bilinear;
-enum { PX_BILINEAR_ROWS = 24 }; /* the most that the kernels take at a time */
+enum { PX_LONGEST_DESCENT = 24 };
 
 /* One pooled row, as `pixels` runs of `lanes`. Tap (i, j) of a lane lies at rows[i] + columns[j]; when
  * `halving`, lanes are two elements apart. Its index is base + origins[lane] + pixel * pixel_step + i *

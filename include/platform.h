@@ -18,6 +18,11 @@
 #define PX_BEGIN_TARGET(features)                                                                            \
     PX_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define PX_END_TARGET PX_PRAGMA(clang attribute pop)
+#elif __GNUC__ >= 12
+/* Partial redundancy elimination makes GCC copy each running sum twice in every step of a loop. Before
+ * version 12, this pragma would undo the flags that keep floats exact. */
+#define PX_BEGIN_TARGET(features) PX_PRAGMA(GCC target(features)) PX_PRAGMA(GCC optimize("no-tree-pre"))
+#define PX_END_TARGET
 #elif defined(__GNUC__)
 #define PX_BEGIN_TARGET(features) PX_PRAGMA(GCC target(features))
 #define PX_END_TARGET

@@ -1,10 +1,7 @@
 /* Two taps on both axes, in one pass. A column of vectors is walked down a few rows with its tables, and the
- * two source rows that it last blended, in registers. This gives the bytes of the general filters.
- * Integer weights are negated, so that a weight of one fits Q15. */
+ * two source rows that it last blended, in registers. This gives the bytes of the general filters. */
 
-enum { HELD_WINDOWS = V_UNROLLS ? 3 : 1, DESCENT_ROWS = PX_BILINEAR_ROWS };
-/* A descent ends early rather than read more rows at once than a prefetcher follows. */
-enum { DESCENT_SOURCE_ROWS = 20, NEARBY_BYTES = 8192 };
+enum { HELD_WINDOWS = V_UNROLLS ? 3 : 1, NEARBY_BYTES = 8192 };
 
 /* What a kernel is compiled for. With no windows, pixels are wide enough to fill vectors as they lie. */
 typedef struct {
@@ -13,16 +10,10 @@ typedef struct {
     int windows;
 } blend;
 
-/* How an output row comes by its upper and lower source rows. */
-enum { SAMPLE_UPPER = 1, LOWER_MOVES_UP = 2, SAMPLE_LOWER = 4, NO_LOWER = 8 };
-
+/* A few output rows. */
 typedef struct {
-    const char *upper;
-    uint32_t actions, weights[2];
-} descent_row;
-
-typedef struct {
-    descent_row rows[DESCENT_ROWS], *end;
+    const px_row_step *steps, *end;
+    const char *source;
     ptrdiff_t source_stride, target_stride;
     size_t target_ahead;
     bool float_target;
@@ -39,37 +30,6 @@ typedef struct {
 
 PX_INLINE int gathers_per_vector(blend b) { return b.source == PX_F32 ? 2 : 1; }
 PX_INLINE size_t vector_lanes(blend b) { return b.arithmetic == PX_FLOAT ? FLOATS : SHORTS; }
-
-/* The bits of a 32-bit lane that holds tap t's weight. A missing float tap adds 0 * -0, changing nothing. */
-PX_INLINE uint32_t tap_weight(blend b, const px_axis *axis, size_t o, int t) {
-    uint32_t bits = b.arithmetic == PX_FLOAT ? px_float_bits(-0.0f) : 0;
-    if (t < (b.arithmetic == PX_OPENCV ? 2 : axis->count[o]))
-        memcpy(&bits, (const uint32_t *)axis->weights + o * (size_t)axis->taps + t, 4);
-    return b.arithmetic == PX_FLOAT ? bits
-                                    : 0x10001u * (uint16_t)(b.arithmetic == PX_FIXED ? -2 * bits : bits);
-}
-
-PX_INLINE void plan_descent(blend b, descent *d, const px_bilinear *job, size_t top) {
-    const px_axis y = *job->y;
-    const size_t bottom = PX_MIN(top + DESCENT_ROWS, job->bottom);
-    int32_t upper = -1, lower = -1, sampled = 0;
-    descent_row *row = d->rows;
-    for (size_t o = top; o < bottom && sampled < DESCENT_SOURCE_ROWS; o++, row++) {
-        const int32_t first = y.first[o];
-        const bool two = y.count[o] == 2, new_upper = (first != upper) & (first != lower),
-                   new_lower = two & (first + 1 != lower);
-        row->upper = job->source + first * job->source_stride;
-        row->actions = new_upper * SAMPLE_UPPER + (first == lower) * LOWER_MOVES_UP +
-                       new_lower * SAMPLE_LOWER + !two * NO_LOWER;
-        EACH(t, 2) row->weights[t] = tap_weight(b, &y, o, t);
-        upper = first, lower = two ? first + 1 : -1, sampled += new_upper + new_lower;
-    }
-    d->end = row, d->source_stride = job->source_stride;
-    /* Short rows are fetched a descent ahead; long ones would leave the cache before their turn. */
-    d->target_ahead = (size_t)job->target_stride <= NEARBY_BYTES
-                          ? (size_t)((row - d->rows) * job->target_stride)
-                          : TAP_AHEAD;
-}
 
 PX_INLINE void hold_tables(blend b, column *c, const px_gather *g, size_t vector, int vectors) {
     const int weights = b.arithmetic == PX_FLOAT ? 2 : 1;
@@ -175,42 +135,55 @@ PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[], int v
         v_store(to, flip_sign(b.source, v_pack(PX_U8, v[0], v[1])));
 }
 
-PX_INLINE void descend(blend b, const descent *d, const column *c, char *to, int vectors, size_t part) {
-    const ptrdiff_t down = d->source_stride, stride = d->target_stride;
-    const size_t ahead = d->target_ahead;
+PX_INLINE uint32_t opening_actions(const px_row_step *step) {
+    return PX_SAMPLE_UPPER | (step->actions & PX_NO_LOWER ? PX_NO_LOWER : PX_SAMPLE_LOWER);
+}
+
+PX_INLINE void descend(blend b, const descent d, const column *c, char *to, int vectors, size_t part) {
     vec upper[4], lower[4], v[4];
     EACH(k, vectors) upper[k] = lower[k] = v_zero();
-    for (const descent_row *row = d->rows, *end = d->end; row < end; row++, to += stride) {
-        const uint32_t actions = row->actions;
+    uint32_t actions = opening_actions(d.steps);
+    for (const px_row_step *step = d.steps; step < d.end;
+         actions = (++step)->actions, to += d.target_stride) {
         if (actions) {
-            if (actions & LOWER_MOVES_UP)
+            const char *row = d.source + step->first * d.source_stride;
+            if (actions & PX_LOWER_MOVES_UP)
                 EACH(k, vectors) upper[k] = lower[k];
-            else if (actions & SAMPLE_UPPER)
-                sample_row(b, upper, c, vectors, row->upper);
-            if (actions & SAMPLE_LOWER)
-                sample_row(b, lower, c, vectors, row->upper + down);
-            else if (actions & NO_LOWER)
+            else if (actions & PX_SAMPLE_UPPER)
+                sample_row(b, upper, c, vectors, row);
+            if (actions & PX_SAMPLE_LOWER)
+                sample_row(b, lower, c, vectors, row + d.source_stride);
+            else if (actions & PX_NO_LOWER)
                 EACH(k, vectors) lower[k] = b.arithmetic == PX_FLOAT ? v_zero() : upper[k];
         }
-        const vec w0 = v_splat(4, row->weights[0]), w1 = v_splat(4, row->weights[1]);
+        const vec w0 = v_splat(4, step->weights[0]), w1 = v_splat(4, step->weights[1]);
         EACH(k, vectors) v[k] = blend_rows(b.arithmetic, upper[k], lower[k], w0, w1);
-        store_blended(b, d, to, v, vectors, part);
-        fetch_ahead(to, (size_t)vectors * vector_lanes(b) * px_width(b.source), ahead);
+        store_blended(b, &d, to, v, vectors, part);
+        fetch_ahead(to, (size_t)vectors * vector_lanes(b) * px_width(b.source), d.target_ahead);
     }
 }
 
-PX_INLINE void sweep_gathered(blend b, descent *d, const px_gather *g, char *target, size_t width) {
-    char padded[DESCENT_ROWS][2][V_BYTES];
-    if ((ptrdiff_t)g->source_bytes < V_WINDOW_READ) { /* rows shorter than a window are read from a copy */
-        for (descent_row *row = d->rows; row < d->end; row++) {
-            char (*copy)[V_BYTES] = padded[row - d->rows];
-            if (row->actions & SAMPLE_UPPER) v_store(copy[0], v_load_part(row->upper, g->source_bytes));
-            if (row->actions & SAMPLE_LOWER)
-                v_store(copy[1], v_load_part(row->upper + d->source_stride, g->source_bytes));
-            row->upper = copy[0];
-        }
-        d->source_stride = V_BYTES;
+/* Rows shorter than a window are read from a copy. */
+typedef struct {
+    px_row_step steps[PX_LONGEST_DESCENT + 1];
+    char rows[2 * PX_LONGEST_DESCENT][V_BYTES];
+} padded_descent;
+
+PX_NOINLINE descent pad_rows(padded_descent *padded, descent d, size_t bytes) {
+    const size_t count = (size_t)(d.end - d.steps);
+    memcpy(padded->steps, d.steps, (count + 1) * sizeof *d.steps);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t actions = i ? d.steps[i].actions : opening_actions(d.steps);
+        EACH(t, 2)
+        if (actions & (t ? PX_SAMPLE_LOWER : PX_SAMPLE_UPPER)) v_store(
+            padded->rows[2 * i + t], v_load_part(d.source + (d.steps[i].first + t) * d.source_stride, bytes));
+        padded->steps[i].first = 2 * (int32_t)i;
     }
+    d.steps = padded->steps, d.end = d.steps + count, d.source = padded->rows[0], d.source_stride = V_BYTES;
+    return d;
+}
+
+PX_INLINE void sweep_gathered(blend b, const descent d, const px_gather *g, char *target, size_t width) {
     column c;
     size_t vector = 0;
     /* Four vectors need 32 registers, which AVX2 lacks. */
@@ -221,14 +194,15 @@ PX_INLINE void sweep_gathered(blend b, descent *d, const px_gather *g, char *tar
     });
 }
 
-PX_INLINE void sweep_pixels(blend b, const descent *d, const px_bilinear *job, char *target, size_t width) {
+PX_INLINE void sweep_pixels(blend b, const descent d, const px_bilinear *job, char *target, size_t width) {
     const size_t channels = job->channels, in = px_width(b.source);
     const bool floats = b.arithmetic == PX_FLOAT;
     column c;
     for (size_t o = job->left; o < job->right; o++, target += channels * width) {
         const size_t first = (size_t)(job->x->first[o] - job->origin) * channels;
         const size_t to_second = job->x->count[o] == 2 ? channels * in : 0;
-        EACH(k, 2) EACH(t, 2) c.weights[k][t] = v_splat(4, tap_weight(b, job->x, o, floats ? t : 1));
+        EACH(k, 2)
+        EACH(t, 2) c.weights[k][t] = v_splat(4, px_lerp_weight(b.arithmetic, job->x, o, floats ? t : 1));
         if (b.arithmetic == PX_OPENCV) EACH(k, 2) c.weights[k][0] = v_sub(2, v_zero(), c.weights[k][0]);
         SWEEP(channels, floats ? FLOATS : V_BYTES, floats ? 2 : 1, true, {
             c.left = (ptrdiff_t)((first + at) * in), c.right = c.left + (ptrdiff_t)to_second;
@@ -240,21 +214,27 @@ PX_INLINE void sweep_pixels(blend b, const descent *d, const px_bilinear *job, c
 PX_INLINE void bilinear(px_arithmetic arithmetic, px_type source, const px_bilinear *job) {
     const blend direct = {arithmetic, source, 0};
     const int windows = job->gather ? job->gather->windows : 0;
-    descent d;
-    d.target_stride = job->target_stride, d.float_target = job->float_target;
-    const size_t width = stores_floats(direct, &d) ? 4 : px_width(source);
-    for (size_t top = job->top; top < job->bottom; top += (size_t)(d.end - d.rows)) {
+    padded_descent padded;
+    for (size_t top = job->top; top < job->bottom; top += job->descent) {
         char *target = job->target + (ptrdiff_t)(top - job->top) * job->target_stride;
-
-        plan_descent(direct, &d, job, top);
+        /* Short rows are fetched a descent ahead; long ones would leave the cache before their turn. */
+        const size_t stride = (size_t)job->target_stride,
+                     ahead = stride <= NEARBY_BYTES ? job->descent * stride : TAP_AHEAD;
+        descent d = {job->steps + top,   job->steps + PX_MIN(top + job->descent, job->bottom),
+                     job->source,        job->source_stride,
+                     job->target_stride, ahead,
+                     job->float_target};
+        const size_t width = stores_floats(direct, &d) ? 4 : px_width(source);
+        if (windows && (ptrdiff_t)job->gather->source_bytes < V_WINDOW_READ)
+            d = pad_rows(&padded, d, job->gather->source_bytes);
         if (!windows)
-            sweep_pixels(direct, &d, job, target, width);
+            sweep_pixels(direct, d, job, target, width);
         else if (V_UNROLLS && windows == 1)
-            sweep_gathered((blend){arithmetic, source, 1}, &d, job->gather, target, width);
+            sweep_gathered((blend){arithmetic, source, 1}, d, job->gather, target, width);
         else if (V_UNROLLS && windows == 2)
-            sweep_gathered((blend){arithmetic, source, 2}, &d, job->gather, target, width);
+            sweep_gathered((blend){arithmetic, source, 2}, d, job->gather, target, width);
         else
-            sweep_gathered((blend){arithmetic, source, HELD_WINDOWS}, &d, job->gather, target, width);
+            sweep_gathered((blend){arithmetic, source, HELD_WINDOWS}, d, job->gather, target, width);
     }
 }
 

@@ -28,10 +28,38 @@ px_bilinear_kernel *px_choose_bilinear(const px_resampler *r) {
     }
 }
 
+/* A descent stays short rather than read more rows at once than a prefetcher follows. */
+enum { DESCENT_SOURCE_ROWS = 20 };
+
+static bool plan_steps(px_resampler *r) {
+    const px_axis y = r->plan->y;
+    const px_arithmetic arithmetic = r->plan->arithmetic;
+    const size_t outputs = (size_t)y.outputs;
+    px_row_step *steps = r->steps = px_allocate(outputs + 1, sizeof *steps);
+    if (!steps) return false;
+    size_t sampled = 0;
+    int32_t upper = -1, lower = -1;
+    for (size_t o = 0; o < outputs; o++) {
+        const int32_t first = y.first[o];
+        const bool two = y.count[o] == 2, new_upper = (first != upper) & (first != lower),
+                   new_lower = two & (first + 1 != lower);
+        steps[o] =
+            (px_row_step){first,
+                          new_upper * PX_SAMPLE_UPPER + (first == lower) * PX_LOWER_MOVES_UP +
+                              new_lower * PX_SAMPLE_LOWER + !two * PX_NO_LOWER,
+                          {px_lerp_weight(arithmetic, &y, o, 0), px_lerp_weight(arithmetic, &y, o, 1)}};
+        upper = first, lower = two ? first + 1 : -1, sampled += new_upper + new_lower;
+    }
+    steps[outputs] = steps[0];
+    r->band = PX_MIN(DESCENT_SOURCE_ROWS * outputs / sampled, PX_LONGEST_DESCENT);
+    r->table_bytes += outputs * sizeof *steps;
+    return true;
+}
+
 bool px_prepare_bilinear(px_resampler *r) {
     const size_t channels = (size_t)r->depth.channels, width = px_width(r->plan->source);
     r->across_kind = pixels_fill_vectors(r) ? PX_ACROSS_PIXELS : PX_ACROSS_GATHER;
-    r->band = PX_BILINEAR_ROWS / 2;
+    if (!plan_steps(r)) return false;
     for (size_t i = 0; r->across_kind == PX_ACROSS_GATHER && i < r->strip_count; i++) {
         px_strip *strip = &r->strips[i];
         const px_pairs pairs = {&r->plan->x, r->plan->arithmetic, strip->begin, strip->end,

@@ -54,9 +54,9 @@ static void run_bilinear(const tile *t, size_t top, size_t bottom) {
     for (size_t y = top; y < bottom; y += band) {
         const px_rows rows = landing(t, y, PX_MIN(band, bottom - y));
         r->bilinear(&(px_bilinear){
-            rows.target, rows.target_stride, t->source, t->job->source.row_stride, &r->plan->y, &r->plan->x,
+            rows.target, rows.target_stride, t->source, t->job->source.row_stride, r->steps, &r->plan->x,
             r->across_kind == PX_ACROSS_GATHER ? &t->strip->gather : NULL, y, y + rows.count, t->strip->begin,
-            t->strip->end, (size_t)r->depth.channels, t->strip->origin, r->plan->result == PX_F32});
+            t->strip->end, (size_t)r->depth.channels, r->band, t->strip->origin, r->plan->result == PX_F32});
         finish(t, y, &rows);
     }
 }

@@ -149,7 +149,7 @@ void px_resampler_free(px_resampler *r) {
         px_gather_free(&r->strips[i].gather), px_gather_free(&r->strips[i].reorder),
             px_free(r->strips[i].runs);
     px_free_store(&r->store), px_gather_free(&r->whole_plane);
-    px_free(r->down.packed), px_free(r->across.packed);
+    px_free(r->down.packed), px_free(r->across.packed), px_free(r->steps);
     free(r->strips), free(r);
 }
 

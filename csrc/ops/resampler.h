@@ -60,6 +60,7 @@ struct px_resampler {
     px_filter down, across;
     px_across_kind across_kind;
     px_bilinear_kernel *bilinear; /* both passes in one, in place of `down` and `across` */
+    px_row_step *steps;
     px_strip *strips;
     size_t strip_count;
     px_gather whole_plane; /* for nearest on many small planes, each taken as one row; else empty */
