@@ -60,6 +60,7 @@ INLINE Pack load(global const uchar *from, int bytes) {
     return pack;
 }
 
+/* The words go through vloadn because Oclgrind takes a stored vector literal for uninitialised. */
 INLINE void store(global uchar *to, const Pack *pack, int bytes) {
     const uint *w = pack->words;
     if (bytes == 1) *to = (uchar)w[0];
