@@ -144,8 +144,7 @@ typedef struct {
     const char *isa;
     size_t vector_bytes, gather_bytes, pair_run; /* see simd/portable.h */
 
-    /* Fills the tables so that gathered byte i is source byte positions[i]. False if they need more windows.
-     */
+    /* Fills the tables so that gathered byte i is source byte positions[i]. False with too few windows. */
     bool (*cover)(const px_gather *gather, const int32_t *positions);
     px_gather_kernel *gather;
     /* Target pixel x is source pixel picks[x] - origin. */

@@ -1,5 +1,4 @@
-/* pixlane's C interface. Arguments arrive checked: the only failures left are memory and unpooling indices.
- */
+/* pixlane's C interface. Arguments arrive checked: only memory and unpooling indices can fail. */
 #ifndef PIXLANE_H
 #define PIXLANE_H
 
@@ -14,8 +13,7 @@ enum { PX_LANE_TYPES = PX_F32 + 1 };
 typedef enum { PX_OK, PX_NO_MEMORY, PX_BAD_INDEX } px_status;
 typedef enum { PX_NEAREST_EVEN, PX_NEAREST_UP, PX_TO_ZERO } px_rounding;
 
-/* How a real number becomes a stored integer: saturate(round(value * scale) + zero_point). NaN rounds to 0.
- */
+/* From a real number to a stored integer: saturate(round(value * scale) + zero_point). NaN rounds to 0. */
 typedef struct {
     double scale;
     int32_t zero_point;
@@ -164,8 +162,7 @@ typedef struct px_unpooler px_unpooler;
 px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth);
 void px_unpooler_free(px_unpooler *unpooler);
 const char *px_unpooler_kernel(const px_unpooler *unpooler);
-/* Indices outside their window are dropped, and reported as PX_BAD_INDEX. They are PX_U32, PX_I32 or PX_I64.
- */
+/* Indices are PX_U32, PX_I32 or PX_I64. Any outside its window is dropped, and gives PX_BAD_INDEX. */
 px_status px_unpool(const px_unpooler *unpooler, px_images values, px_images indices, px_type index_type,
                     px_images target);
 
@@ -207,8 +204,7 @@ typedef struct {
 
 enum { PX_MAX_AXES = 64 };
 
-/* Arrays of one shape, the target first. A broadcast axis has stride 0.
- */
+/* Arrays of one shape, the target first. A broadcast axis has stride 0. */
 typedef struct {
     int axes;
     int64_t shape[PX_MAX_AXES];

@@ -36,8 +36,7 @@ PX_INLINE int64_t px_image_index(const px_numbering *numbering, const px_depth *
            (int64_t)index % depth->planes * numbering->channel;
 }
 
-/* Runs the body for each `image` with its rows from `top` to `bottom`, out of rows begin..end of all images.
- */
+/* Runs the body for each `image` with its rows from `top` to `bottom`, out of all rows begin..end. */
 #define PX_EACH_IMAGE(begin, end, height, ...)                                                               \
     for (size_t image = (begin) / (height), top = (begin) % (height); image * (height) + top < (end);        \
          image++, top = 0) {                                                                                 \

@@ -1,5 +1,4 @@
-/* Activations in float32, from additions, products and quotients alone, so that every machine rounds alike.
- */
+/* Activations in float32, from additions, products and quotients alone, so all machines round alike. */
 
 PX_INLINE vec vf_abs(vec x) { return v_and(x, v_splat32(INT32_MAX)); }
 PX_INLINE vec vf_negate(vec x) { return v_xor(x, v_splat32(INT32_MIN)); }

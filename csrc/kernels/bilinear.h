@@ -39,9 +39,10 @@ PX_INLINE void hold_tables(blend b, column *c, const px_gather *g, size_t vector
         c->shuffles[i][window] = v_load(g->shuffles + slot * V_BYTES);
         EACH(group, GATHER_GROUPS) c->offsets[i][window][group] = g->offsets[slot * GATHER_GROUPS + group];
     }
-    EACH(k, vectors)
-    EACH(t, weights)
-    c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
+    EACH(k, vectors) {
+        const char *own = (const char *)g->weights + (vector + k) * weights * V_BYTES;
+        EACH(t, weights) c->weights[k][t] = v_load(own + t * V_BYTES);
+    }
     /* Signed samples come 2^16 times too large, which saves extending their signs. */
     if (b.arithmetic == PX_FLOAT && (b.source == PX_I8 || b.source == PX_I16))
         EACH(k, vectors) EACH(t, 2) c->weights[k][t] = vf_mul(c->weights[k][t], vf_splat(0x1p-16f));
@@ -69,8 +70,13 @@ PX_INLINE vec blend_pairs(blend b, vec pairs, vec weight) {
     return v_add(2, v_add(2, first, first), v_add(2, coarse, fine));
 }
 
-/* Narrow samples are gathered as 16 bits, bytes twice over: in each block, four left ones and then the right.
- */
+/* Narrow samples are gathered as 16 bits, bytes twice over. A block has four left ones, then the right. */
+PX_INLINE vec narrow_tap(px_type source, vec v, int right) {
+    if (source == PX_F16) return vf_from_half(v_order2(right ? v_zip_hi(8, v, v) : v));
+    if (px_is_unsigned(source)) return vf_from_int(v_widen(PX_U16, v, right));
+    return vf_from_int(right ? v_zip_hi(2, v_zero(), v) : v_zip_lo(2, v_zero(), v));
+}
+
 PX_INLINE void sample_floats(blend b, vec taps[2], const column *c, int k, const char *row) {
     const size_t vector_bytes = FLOATS * px_width(b.source);
     if (!b.windows) {
@@ -82,11 +88,7 @@ PX_INLINE void sample_floats(blend b, vec taps[2], const column *c, int k, const
     } else {
         vec v = gathered(b, c, k, row);
         if (px_width(b.source) == 1) v = b.source == PX_U8 ? v_shr(2, v, 8) : v_sar(2, v, 8);
-        EACH(t, 2)
-        taps[t] = b.source == PX_F16 ? vf_from_half(v_order2(t ? v_zip_hi(8, v, v) : v))
-                                     : vf_from_int(px_is_unsigned(b.source) ? v_widen(PX_U16, v, t)
-                                                   : t                      ? v_zip_hi(2, v_zero(), v)
-                                                                            : v_zip_lo(2, v_zero(), v));
+        EACH(t, 2) taps[t] = narrow_tap(b.source, v, t);
     }
 }
 
@@ -103,8 +105,9 @@ PX_INLINE void sample_row(blend b, vec v[], const column *c, int vectors, const 
             vec pairs = k ? v_zip_hi(V_PAIR_RUN, left, right) : v_zip_lo(V_PAIR_RUN, left, right);
             v[k] = blend_pairs(b, pairs, c->weights[k][0]);
         }
-        EACH(window, b.windows)
-        fetch_ahead(row + c->offsets[k * gathers_per_vector(b)][window][0], V_BYTES, TAP_AHEAD);
+        EACH(window, b.windows) {
+            fetch_ahead(row + c->offsets[k * gathers_per_vector(b)][window][0], V_BYTES, TAP_AHEAD);
+        }
     }
     if (!b.windows)
         fetch_ahead(row + c->right, (size_t)vectors * vector_lanes(b) * px_width(b.source), TAP_AHEAD);
@@ -174,9 +177,11 @@ PX_NOINLINE descent pad_rows(padded_descent *padded, descent d, size_t bytes) {
     memcpy(padded->steps, d.steps, (count + 1) * sizeof *d.steps);
     for (size_t i = 0; i < count; i++) {
         const uint32_t actions = i ? d.steps[i].actions : opening_actions(d.steps);
-        EACH(t, 2)
-        if (actions & (t ? PX_SAMPLE_LOWER : PX_SAMPLE_UPPER)) v_store(
-            padded->rows[2 * i + t], v_load_part(d.source + (d.steps[i].first + t) * d.source_stride, bytes));
+        EACH(t, 2) {
+            if (actions & (t ? PX_SAMPLE_LOWER : PX_SAMPLE_UPPER))
+                v_store(padded->rows[2 * i + t],
+                        v_load_part(d.source + (d.steps[i].first + t) * d.source_stride, bytes));
+        }
         padded->steps[i].first = 2 * (int32_t)i;
     }
     d.steps = padded->steps, d.end = d.steps + count, d.source = padded->rows[0], d.source_stride = V_BYTES;
@@ -201,9 +206,11 @@ PX_INLINE void sweep_pixels(blend b, const descent d, const px_bilinear *job, ch
     for (size_t o = job->left; o < job->right; o++, target += channels * width) {
         const size_t first = (size_t)(job->x->first[o] - job->origin) * channels;
         const size_t to_second = job->x->count[o] == 2 ? channels * in : 0;
-        EACH(k, 2)
-        EACH(t, 2) c.weights[k][t] = v_splat(4, px_lerp_weight(b.arithmetic, job->x, o, floats ? t : 1));
-        if (b.arithmetic == PX_OPENCV) EACH(k, 2) c.weights[k][0] = v_sub(2, v_zero(), c.weights[k][0]);
+        EACH(t, 2) {
+            vec weight = v_splat(4, px_lerp_weight(b.arithmetic, job->x, o, floats ? t : 1));
+            c.weights[0][t] = c.weights[1][t] =
+                b.arithmetic == PX_OPENCV ? v_sub(2, v_zero(), weight) : weight;
+        }
         SWEEP(channels, floats ? FLOATS : V_BYTES, floats ? 2 : 1, true, {
             c.left = (ptrdiff_t)((first + at) * in), c.right = c.left + (ptrdiff_t)to_second;
             if (!part) descend(b, d, &c, target + at * width, floats ? vectors : 2, 0);

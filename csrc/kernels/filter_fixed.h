@@ -69,9 +69,10 @@ PX_INLINE void filter_words(px_type type, char *to, const char *from, fixed_outp
     EACH(k, 2 * vectors) sums[k] = v_splat32(output.start);
     EACH_TAP_PAIR(output, from, {
         vec weights = weight_pair(output.weights + t);
-        EACH(k, vectors)
-        v_dot_i16(sums + 2 * k, load(a + k * V_BYTES, V_BYTES, 2 * part),
-                  load(b + k * V_BYTES, V_BYTES, 2 * part), weights);
+        EACH(k, vectors) {
+            v_dot_i16(sums + 2 * k, load(a + k * V_BYTES, V_BYTES, 2 * part),
+                      load(b + k * V_BYTES, V_BYTES, 2 * part), weights);
+        }
     });
     EACH(k, vectors) words[k] = narrow_sums(sums + 2 * k, output.shift);
     for (int k = 0; k < vectors; k += 2)

@@ -41,8 +41,10 @@ PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_
             vec held[4];
             EACH(t, 4) held[t] = vf_splat(weights[t]);
             SWEEP(pass.lanes, FLOATS, 4, true, {
-                EACH(t, 4)
-                add_tap(source, sums, !t, from + t * pass.source_stride + at * in, held[t], vectors, part);
+                EACH(t, 4) {
+                    add_tap(source, sums, !t, from + t * pass.source_stride + at * in, held[t], vectors,
+                            part);
+                }
                 store_floats(target, to + at * out, sums, vectors, part);
                 fetch_ahead(to + at * out, (size_t)vectors * FLOATS * out, STREAM_AHEAD);
             });

@@ -38,8 +38,7 @@ PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
     return v_splat(1, (uint64_t)px_saturate(type, (int64_t)px_rint(near) + zero_point));
 }
 
-/* Products of 8-bit values are exact in float32, so they can be taken as integers first, at half the width.
- */
+/* Products of 8-bit values are exact in float32, so they can be taken as integers, at half the width. */
 PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, size_t count,
                          const px_product_spec *spec) {
     const int32_t zero_point = spec->quantizer.zero_point;

@@ -36,8 +36,9 @@ PX_INLINE void neon_fixed_step(neon_pass kind, px_type type, char *to, const cha
         EACH(k, 4 * groups) sums[k] = vaddq_s32(vshlq_n_s32(sums[k], PX_LOW_BITS), lows[k]);
     if (kind == BYTES_TO_WORDS) {
         EACH(k, 4 * groups) sums[k] = vrshlq_s32(sums[k], vdupq_n_s32(-shift));
-        EACH(k, 2 * groups)
-        v_store(to + k * V_BYTES, v_pack(PX_I16, BITS(s32, sums[2 * k]), BITS(s32, sums[2 * k + 1])));
+        EACH(k, 2 * groups) {
+            v_store(to + k * V_BYTES, v_pack(PX_I16, BITS(s32, sums[2 * k]), BITS(s32, sums[2 * k + 1])));
+        }
         return;
     }
     /* The low halves lie below the rounding bit. */

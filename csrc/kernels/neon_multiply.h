@@ -27,9 +27,10 @@ PX_INLINE void neon_products(neon_product kind, char *out, const char *a, const 
     const vec least = vf_splat((float)spec->low);
     SWEEP(bytes, V_BYTES, 4, false, {
         vec v[4];
-        EACH(k, vectors)
-        v[k] = neon_multiply(kind, load(a + at + k * V_BYTES, V_BYTES, part),
-                             load(b + at + k * V_BYTES, V_BYTES, part), least);
+        EACH(k, vectors) {
+            v[k] = neon_multiply(kind, load(a + at + k * V_BYTES, V_BYTES, part),
+                                 load(b + at + k * V_BYTES, V_BYTES, part), least);
+        }
         EACH(k, vectors) store(out + at + k * V_BYTES, v[k], V_BYTES, part);
     });
 }

@@ -1,5 +1,4 @@
-/* Transposing a band of rows makes its columns into vectors, so that a horizontal filter needs no shuffles.
- */
+/* Transposing a band of rows makes its columns into vectors, so a horizontal filter needs no shuffles. */
 
 /* A square of `side` elements in each block. Zipping row i with row i + side / 2, log2(side) times,
  * transposes it. */

@@ -1,5 +1,4 @@
-/* Unpooling without a scatter: each tap of a window takes the value where the index names it, else the gap.
- */
+/* Unpooling without a scatter: each tap takes the value where the index names it, else the gap. */
 
 /* Vector k of indices, as distances from the first tap of their windows. */
 PX_INLINE vec load_distances(const px_unpool_row *row, size_t pixel, size_t at, int k, size_t part) {
@@ -55,8 +54,9 @@ PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_u
     }
     char ones[4 * V_BYTES];
     if (part) memset(ones, 0xff, sizeof ones);
-    EACH(k, 4 / width)
-    missed = v_or(missed, part ? v_and(misses[k], load_nth(ones, k, 4 * part)) : misses[k]);
+    EACH(k, 4 / width) {
+        missed = v_or(missed, part ? v_and(misses[k], load_nth(ones, k, 4 * part)) : misses[k]);
+    }
     return missed;
 }
 

@@ -1,8 +1,7 @@
 /* The horizontal pass. Its filters are the vertical pass's; the work here is to line pixels up as vectors. */
 #include "resampler.h"
 
-/* Transposed columns should stay in the first-level cache; past the limit, a filter is too long to transpose.
- */
+/* Transposed columns should stay in the first-level cache; a filter past the limit is not transposed. */
 enum { COLUMN_BYTES = 12288, COLUMN_LIMIT = 4 << 20 };
 
 static bool stays_in_place(const px_axis *x) {

@@ -1,5 +1,4 @@
-/* Products: one fused kernel where the types have one, else convert, multiply, activate and store in blocks.
- */
+/* Products: one fused kernel if the types have one, else convert, multiply and store in blocks. */
 #include <math.h>
 #include <stdlib.h>
 

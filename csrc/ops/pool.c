@@ -1,5 +1,4 @@
-/* Max pooling: each source row is staged once so that every tap is a dense run, and the kernel compares runs.
- */
+/* Max pooling: each source row is staged once so that every tap is a dense run for the kernel. */
 #include <math.h>
 #include <stdlib.h>
 

@@ -12,8 +12,7 @@ typedef struct {
     char *scratch;
 } tile;
 
-/* Where the last pass should put rows from y on: the target itself, unless they go through the store stage.
- */
+/* Where the last pass should put rows from y on: the target itself, unless there is a store stage. */
 static px_rows landing(const tile *t, size_t y, size_t count) {
     const px_resampler *r = t->resampler;
     if (r->store.active)

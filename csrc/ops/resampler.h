@@ -2,7 +2,8 @@
  *
  * An image is cut into vertical strips, and a strip is worked through in bands of a few rows, so that what
  * lies between the two passes stays in cache. resampler.c sets this up, resample.c walks the bands, across.c
- * is the horizontal pass and store.c the way out. */
+ * is the horizontal pass and store.c the way out. Two taps on both axes take one pass, which bilinear.c sets
+ * up. */
 #ifndef PX_OPS_RESAMPLER_H
 #define PX_OPS_RESAMPLER_H
 
@@ -66,8 +67,7 @@ struct px_resampler {
     px_gather whole_plane; /* for nearest on many small planes, each taken as one row; else empty */
     size_t band;           /* rows */
 
-    /* With the horizontal pass first, its results go round a ring, and `mirrored` rows repeat past its end.
-     */
+    /* A horizontal first pass fills a ring, of which `mirrored` rows repeat past its end. */
     size_t ring, mirrored;
 
     size_t column_span; /* source pixels transposed at a time */

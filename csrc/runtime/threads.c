@@ -3,8 +3,7 @@
 #include "runtime.h"
 
 #ifdef PX_STRESS
-/* For the sanitizers: small jobs are shared too, and scratch memory is never larger than what was asked for.
- */
+/* For the sanitizers: small jobs are shared too, and scratch memory is no larger than was asked for. */
 #define WORK_PER_THREAD 64.0
 #define LARGEST_KEPT_SCRATCH 0
 #else
