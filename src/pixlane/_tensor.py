@@ -87,10 +87,10 @@ class TensorInfo:
         if not is_sequence(shape):
             raise TypeError(refusal("shape", "a tuple or list of whole numbers", shape))
         lengths = tuple(whole("shape", length, 0, MOST_BYTES) for length in shape)
-        info = checked_info(lengths, as_dtype("dtype", dtype), as_layout(layout), as_quant("quant", quant))
-        if len(lengths) > MOST_AXES or math.prod(filter(None, lengths)) * info.dtype.itemsize > MOST_BYTES:
+        dtype = as_dtype("dtype", dtype)
+        if len(lengths) > MOST_AXES or math.prod(filter(None, lengths)) * dtype.itemsize > MOST_BYTES:
             raise ValueError(refusal("shape", f"of at most {MOST_AXES} axes and under 2**63 bytes", shape))
-        vars(self).update(vars(info))
+        vars(self).update(vars(checked_info(lengths, dtype, as_layout(layout), as_quant("quant", quant))))
 
     @classmethod
     def of(cls, array: ArrayLike, layout: Layout | None = None, quant: Quant | None = None) -> "TensorInfo":

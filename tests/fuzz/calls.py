@@ -226,7 +226,7 @@ def preset_resize(dice):
     like = dice.pick("opencv", "pillow12", "pillow13", "torch")
     while True:
         job = resize(dice)
-        kept = {name: value for name, value in job.options.items() if dice.chance(0.2)}
+        kept = {name: value for name, value in job.options.items() if dice.chance(0.2) and name != "quant"}
         needed = {name: job.options.get(name) for name in ("size", "factor", "interpolation", "layout")}
         x = dice.pick(job.arrays[0], noise(job.arrays[0].shape, "uint8"))
         job = Job("resize", x, **kept | needed, like=like)
