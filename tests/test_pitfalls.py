@@ -275,3 +275,12 @@ def test_q15_products_round_their_ties(rounding):
     a, b = np.meshgrid(np.arange(-(2**15), 2**15, dtype=np.int16), np.int16([-(2**15), -(2**14), 3, 2**13]))
     expected = clamp(ROUND[rounding](a.astype(np.int64) * b / 2**15), np.int16).astype(np.int16)
     assert_same(px.multiply(a, b, scale=2**-15, rounding=rounding), expected)
+
+
+@pytest.mark.parametrize("like", [None, "opencv"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_halving_bytes_is_a_rounded_mean_of_four(channels, like, widths):
+    for width in [*widths, 9001]:
+        x = noise((6, 2 * width, channels), "uint8", width)
+        expected = (x.reshape(3, 2, width, 2, channels).sum((1, 3)) + 2) // 4
+        assert_same(px.resize(x, (3, width), like=like), expected.astype(np.uint8))

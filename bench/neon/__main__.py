@@ -6,7 +6,9 @@ With no arguments it rewrites the tables of docs/neon.md, which gives the method
 import argparse
 import io
 import math
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
@@ -86,17 +88,23 @@ def print_families(counts: list[Count]) -> None:
     print_table(["family", "NEON", "scalar / NEON", "worst row", "OpenCV / NEON", "worst row"], table)
 
 
+def measure(driver: Path, opencv: Path, index: int) -> tuple[float, float, float | None, int, list[Loop]]:
+    """Takes the row's index, since a row cannot be sent to another process."""
+    job = COUNTED[index].make(Maker(0))
+    neon, elements = follow_pixlane(driver, "neon", job)
+    scalar, few_elements = follow_pixlane(driver, "portable", COUNTED[index].make(Tenth(0)))
+    theirs = count_opencv(opencv, job)
+    return neon.count() / elements, scalar.count() / few_elements, theirs, elements, neon.loops(0.25)
+
+
 def print_tables(driver: Path, rows: list[Row]) -> None:
-    opencv = build.opencv_driver()
-    counts, loops = [], {}
-    for row in rows:
-        job = row.make(Maker(0))
-        neon, elements = follow_pixlane(driver, "neon", job)
-        scalar, few_elements = follow_pixlane(driver, "portable", row.make(Tenth(0)))
-        counts.append(
-            Count(row, neon.count() / elements, scalar.count() / few_elements, count_opencv(opencv, job))
-        )
-        for loop in neon.loops(0.25):
+    with ProcessPoolExecutor() as pool:
+        measured = list(pool.map(partial(measure, driver, build.opencv_driver()), map(COUNTED.index, rows)))
+    counts = []
+    loops: dict[str, tuple[Row, Loop, float]] = {}
+    for row, (neon, scalar, opencv, elements, busiest) in zip(rows, measured, strict=True):
+        counts.append(Count(row, neon, scalar, opencv))
+        for loop in busiest:
             loops.setdefault(loop.function, (row, loop, elements / loop.turns))
     print("\n## Instructions for each element of the result\n\nGeometric means, then each row.")
     print_families(counts)

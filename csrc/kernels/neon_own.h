@@ -1,6 +1,7 @@
 /* Kernels that NEON writes its own way. Each takes the common cases, and hands the rest to the shared one. */
 #include "neon_fixed.h"
 #include "neon_float.h"
+#include "neon_halve.h"
 #include "neon_multiply.h"
 
 /* A later initialiser wins. */
@@ -9,6 +10,8 @@
 #endif
 /* clang-format off */
 #define OWN_ENTRIES                                                                                          \
+    .bilinear_fixed[PX_U8] = neon_bilinear_u8,                                                               \
+    .bilinear_opencv = neon_bilinear_opencv,                                                                 \
     .fixed_in = {neon_fixed_in_u8, neon_fixed_in_i8},                                                        \
     .fixed_out = {neon_fixed_out_u8, neon_fixed_out_i8},                                                     \
     .fixed_bytes = neon_fixed_bytes,                                                                         \
