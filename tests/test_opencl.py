@@ -268,7 +268,7 @@ class TestChoice:
         assert not runs_on_gpu(image, kind="cpu")
         assert not runs_on_gpu(image[:2, :2].copy()) and not runs_on_gpu([image, image[:2, :2].copy()])
         assert not runs_on_gpu(image[::-1])
-        monkeypatch.setattr(stream, "allocate", lambda _: stream.device.check_size(2**60))
+        monkeypatch.setattr(stream, "allocate", lambda _: _hardware.check_size(stream.device, 2**60))
         assert not runs_on_gpu(image)
         pretend(largest_allocation=10)
         assert not runs_on_gpu(image)

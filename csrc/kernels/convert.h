@@ -67,10 +67,15 @@ PX_INLINE void normalise(px_type type, char *target, const char *source, size_t 
     });
 }
 
-#define CONVERSIONS(suffix, type)                                                                            \
+#define TO_FLOAT(suffix, type)                                                                               \
     static void to_float_##suffix(float *target, const char *source, size_t count, int32_t zero_point) {     \
         to_float(type, target, source, count, zero_point);                                                   \
-    }                                                                                                        \
+    }
+FOR_INTEGER_TYPES(TO_FLOAT)
+TO_FLOAT(f16, PX_F16)
+#define to_float_f32 NULL
+
+#define CONVERSIONS(suffix, type)                                                                            \
     static void from_float_##suffix(char *target, const float *source, size_t count,                         \
                                     const px_quantizer *quantizer) {                                         \
         from_float(type, target, source, count, *quantizer);                                                 \

@@ -51,13 +51,13 @@ class Device:
     def __str__(self) -> str:
         return f"opencl:{self.index} ({self.name}, {self.kind}{', shared memory' * self.shares_memory})"
 
-    def check_size(self, nbytes: int) -> None:
-        """Raise `DeviceError` if the device cannot hold an array of so many bytes."""
-        if nbytes > self.largest_allocation:
-            raise DeviceError(
-                f"an array of {nbytes:,} bytes is too large for {self.name}, which allows "
-                f"{self.largest_allocation:,}: split the batch, or use device='cpu'"
-            )
+
+def check_size(device: Device, nbytes: int) -> None:
+    if nbytes > device.largest_allocation:
+        raise DeviceError(
+            f"an array of {nbytes:,} bytes is too large for {device.name}, which allows "
+            f"{device.largest_allocation:,}: split the batch, or use device='cpu'"
+        )
 
 
 def best(devices: Iterable[Device]) -> Device:

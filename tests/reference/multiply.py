@@ -43,7 +43,9 @@ def assert_activated(result, product, activation, precision, relative_error=0):
     if relative_error:
         slack = slack + np.finfo(precision).smallest_subnormal
     # At an infinity, a formula such as gelu's is inf * 0, though it has a limit. Either will do.
-    unspecified = np.isinf(product) & np.isnan(exact[0])
+    # So will sqrt's NaN or -0.0, where a negative product is too small for `precision` to hold.
+    underflows = (product != 0) & (np.abs(product) < np.finfo(precision).smallest_subnormal)
+    unspecified = (np.isinf(product) | underflows) & np.isnan(exact[0])
     assert_between(result, (exact - slack).min(axis=0), (exact + slack).max(axis=0), unspecified)
 
 

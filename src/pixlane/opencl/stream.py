@@ -12,7 +12,7 @@ from pyopencl.array import Array
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from .._dtypes import DType
-from .._hardware import Device
+from .._hardware import Device, check_size
 from . import drivers, programs
 from . import work as limits
 from .work import Work, divide_up
@@ -47,7 +47,7 @@ class Stream:
         self.staging_lock = threading.Lock()
 
     def allocate(self, nbytes: int) -> Any:
-        self.device.check_size(nbytes)
+        check_size(self.device, nbytes)
         if nbytes * 9 // 8 > self.device.largest_allocation:  # the pool rounds sizes up
             return cl.Buffer(self.context, self.flags, nbytes)
         if self.pool.managed_bytes - self.pool.active_bytes > self.most_idle:
@@ -60,7 +60,7 @@ class Stream:
         return array
 
     def constant(self, values: NDArray[Any]) -> cl.Buffer:
-        self.device.check_size(values.nbytes)
+        check_size(self.device, values.nbytes)
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
         return cl.Buffer(self.context, flags, hostbuf=values.tobytes())
 

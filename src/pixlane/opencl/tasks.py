@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from .._hardware import DeviceError
+from .._hardware import DeviceError, check_size
 from .._plans import Plan, PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
 from .._tensor import TensorInfo
 from . import transfers, views
@@ -29,7 +29,7 @@ class Task:
         self.stream, self.plan, self.outputs = stream, plan, plan.outputs
         sizes = [nbytes(info) for info in plan.inputs + plan.outputs]
         self.reach, self.specialised = max(sizes), sum(sizes) >= limits.SPECIALISED_FROM
-        stream.device.check_size(self.reach)
+        check_size(stream.device, self.reach)
         # The shape, strides, dtype and offset of each array, when it is as plain as can be.
         self.forms = [
             (info.shape, views.dense_strides(info.shape, info.dtype.itemsize), info.dtype, 0)
