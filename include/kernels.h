@@ -34,6 +34,7 @@ typedef struct {
     size_t vectors, source_bytes;
     size_t length; /* elements in a target row; bytes for plain gathers */
     int windows;
+    bool paired; /* float32 taps come as neighbouring pairs, rather than all left ones and then all right */
 } px_gather;
 enum { PX_GATHER_ZERO = INT32_MAX }; /* the position of a byte that reads as zero */
 

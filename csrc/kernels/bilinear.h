@@ -8,6 +8,7 @@ typedef struct {
     px_arithmetic arithmetic;
     px_type source;
     int windows;
+    bool paired;
 } blend;
 
 /* A few output rows. */
@@ -50,11 +51,17 @@ PX_INLINE void hold_tables(blend b, column *c, const px_gather *g, size_t vector
 
 PX_INLINE vec gathered(blend b, const column *c, int i, const char *row) {
     vec v = v_zero();
-    EACH(window, b.windows) v = v_gather(!window, v, row, c->offsets[i][window], c->shuffles[i][window]);
+    EACH(window, b.windows) {
+        v = v_gather(!window, v, row, c->offsets[i][window], c->shuffles[i][window]);
+        /* Right taps lie in the lines of the left ones. */
+        if (b.paired || i % gathers_per_vector(b) == 0)
+            fetch_ahead(row + c->offsets[i][window][0], V_BYTES, TAP_AHEAD);
+    }
     for (int window = HELD_WINDOWS; b.windows == HELD_WINDOWS && window < c->gather->windows; window++) {
         const size_t slot = (c->first_gather + i) * c->gather->windows + window;
         v = v_gather(false, v, row, c->gather->offsets + slot * GATHER_GROUPS,
                      v_load(c->gather->shuffles + slot * V_BYTES));
+        fetch_ahead(row + c->gather->offsets[slot * GATHER_GROUPS], V_BYTES, TAP_AHEAD);
     }
     return v;
 }
@@ -84,7 +91,8 @@ PX_INLINE void sample_floats(blend b, vec taps[2], const column *c, int k, const
         taps[1] = v_zero();
         if (c->right != c->left) load_floats(b.source, taps + 1, 1, row + c->right + k * vector_bytes, 0, 0);
     } else if (b.source == PX_F32) {
-        EACH(t, 2) taps[t] = gathered(b, c, 2 * k + t, row);
+        const vec x = gathered(b, c, 2 * k, row), y = gathered(b, c, 2 * k + 1, row);
+        taps[0] = b.paired ? v_order2(v_even(4, x, y)) : x, taps[1] = b.paired ? v_order2(v_odd(4, x, y)) : y;
     } else {
         vec v = gathered(b, c, k, row);
         if (px_width(b.source) == 1) v = b.source == PX_U8 ? v_shr(2, v, 8) : v_sar(2, v, 8);
@@ -104,9 +112,6 @@ PX_INLINE void sample_row(blend b, vec v[], const column *c, int vectors, const 
             vec left = v_load(row + c->left), right = v_load(row + c->right);
             vec pairs = k ? v_zip_hi(V_PAIR_RUN, left, right) : v_zip_lo(V_PAIR_RUN, left, right);
             v[k] = blend_pairs(b, pairs, c->weights[k][0]);
-        }
-        EACH(window, b.windows) {
-            fetch_ahead(row + c->offsets[k * gathers_per_vector(b)][window][0], V_BYTES, TAP_AHEAD);
         }
     }
     if (!b.windows)
@@ -199,6 +204,15 @@ PX_INLINE void sweep_gathered(blend b, const descent d, const px_gather *g, char
     });
 }
 
+PX_INLINE void sweep_windows(blend b, const descent d, const px_gather *g, char *target, size_t width) {
+    if (V_UNROLLS && g->windows == 1)
+        sweep_gathered((blend){b.arithmetic, b.source, 1, b.paired}, d, g, target, width);
+    else if (V_UNROLLS && g->windows == 2)
+        sweep_gathered((blend){b.arithmetic, b.source, 2, b.paired}, d, g, target, width);
+    else
+        sweep_gathered((blend){b.arithmetic, b.source, HELD_WINDOWS, b.paired}, d, g, target, width);
+}
+
 PX_INLINE void sweep_pixels(blend b, const descent d, const px_bilinear *job, char *target, size_t width) {
     const size_t channels = job->channels, in = px_width(b.source);
     const bool floats = b.arithmetic == PX_FLOAT;
@@ -219,7 +233,7 @@ PX_INLINE void sweep_pixels(blend b, const descent d, const px_bilinear *job, ch
 }
 
 PX_INLINE void bilinear(px_arithmetic arithmetic, px_type source, const px_bilinear *job) {
-    const blend direct = {arithmetic, source, 0};
+    const blend direct = {arithmetic, source, 0, false};
     const int windows = job->gather ? job->gather->windows : 0;
     padded_descent padded;
     for (size_t top = job->top; top < job->bottom; top += job->descent) {
@@ -236,12 +250,10 @@ PX_INLINE void bilinear(px_arithmetic arithmetic, px_type source, const px_bilin
             d = pad_rows(&padded, d, job->gather->source_bytes);
         if (!windows)
             sweep_pixels(direct, d, job, target, width);
-        else if (V_UNROLLS && windows == 1)
-            sweep_gathered((blend){arithmetic, source, 1}, d, job->gather, target, width);
-        else if (V_UNROLLS && windows == 2)
-            sweep_gathered((blend){arithmetic, source, 2}, d, job->gather, target, width);
+        else if (source == PX_F32 && job->gather->paired)
+            sweep_windows((blend){arithmetic, source, 0, true}, d, job->gather, target, width);
         else
-            sweep_gathered((blend){arithmetic, source, HELD_WINDOWS}, d, job->gather, target, width);
+            sweep_windows(direct, d, job->gather, target, width);
     }
 }
 

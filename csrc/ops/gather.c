@@ -109,9 +109,13 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
     const size_t count = (pairs->end - pairs->begin) * pairs->channels;
     const size_t step = kernels->vector_bytes / (floats ? 4 : 2), samples = 2 * px_round_up(count, step);
 
-    const size_t run = !floats ? kernels->pair_run : width == 2 ? 4 : step;
-    *gather = (px_gather){
-        .vectors = samples * width / kernels->vector_bytes, .source_bytes = source_bytes, .length = count};
+    /* A vector of pairs spans half as much of the source, which saves windows when rows shrink by much. */
+    const bool paired = width == 4 && source_bytes > 2 * 4 * count;
+    const size_t run = !floats ? kernels->pair_run : width == 2 ? 4 : paired ? 1 : step;
+    *gather = (px_gather){.vectors = samples * width / kernels->vector_bytes,
+                          .source_bytes = source_bytes,
+                          .length = count,
+                          .paired = paired};
     int32_t *positions = px_allocate(samples * width, sizeof(int32_t));
     gather->weights = px_allocate(samples, weight_bytes);
     bool built = positions && gather->weights;
