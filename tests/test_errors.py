@@ -118,6 +118,7 @@ WRONG_TYPES = [
     (multiply(COMPLEX), "complex64"),
     (multiply(b=GRAY.astype(np.int64)), "int64"),
     (multiply(dtype="int64"), "dtype int64"),
+    (multiply(dtype=px.TensorInfo.of(GRAY)), "dtype"),
     (multiply(scale="1"), "scale"),
     (multiply(REAL, activation=3), "activation"),
     (Job("complex_multiply", COMPLEX, REAL), "float32 complex64"),

@@ -26,7 +26,8 @@ LARGEST_FLOAT32 = float(np.finfo(FLOAT32).max)
 def as_dtype(name: str, value: Any) -> DType:
     """The dtype in this machine's byte order."""
     try:
-        dtype: DType = np.dtype("None" if value is None else value)  # NumPy would read None as float64
+        # NumPy would read None as float64, and anything that has a dtype as that.
+        dtype: DType = np.dtype(value if isinstance(value, str | type | np.dtype) else "")
     except (TypeError, ValueError, SyntaxError):
         raise TypeError(refusal(name, "a NumPy dtype or its name", value)) from None
     return dtype if dtype.isnative else dtype.newbyteorder("=")
