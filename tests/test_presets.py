@@ -135,3 +135,11 @@ def test_pillow_premultiplies_alpha(mode):
     premultiplied = image.convert(mode[:-1] + "a")
     ours = px.resize(premultiplied, (7, 9), like="pillow")
     assert_same(ours, np.asarray(premultiplied.resize((9, 7), Image.Resampling.BILINEAR)))
+
+
+@pytest.mark.parametrize("height", [3, 7])
+def test_opencv_where_its_weights_do_not_add_up(height):
+    import cv2
+
+    x = np.random.default_rng(0).integers(0, 256, (5, 5), np.uint8)
+    assert_same(px.resize(x, (height, 5463), like="opencv"), cv2.resize(x, (5463, height)))

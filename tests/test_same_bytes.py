@@ -167,3 +167,10 @@ def test_a_bad_index_is_found_on_any_number_of_threads():
     for threads in (1, 2, 7):
         with cpu_settings(threads=threads), pytest.raises(IndexError, match="1, 2, 49, 1499"):
             job.run()
+
+
+@pytest.mark.parametrize("channels", [1, 3, 40])
+def test_opencv_weights_that_do_not_add_up(channels):
+    job = Job("resize", noise((5, 5, channels), np.uint8), size=(7, 5463), layout="HWC", like="opencv")
+    assert not job.operator().kernel.startswith("opencv_gather")
+    assert_same_everywhere(job)
