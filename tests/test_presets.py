@@ -143,3 +143,11 @@ def test_opencv_where_its_weights_do_not_add_up(height):
 
     x = np.random.default_rng(0).integers(0, 256, (5, 5), np.uint8)
     assert_same(px.resize(x, (height, 5463), like="opencv"), cv2.resize(x, (5463, height)))
+
+
+@pytest.mark.cpu_only
+def test_torch_where_its_float32_position_lies_past_the_edge():
+    x = np.zeros((1, 8388658), np.float32)
+    x[0, -1] = 3
+    options = {"size": (1, 8388610), "interpolation": "bilinear"}
+    assert px.resize(x, **options, like="torch")[0, -1] == peers.torch(x, **options)[0, -1] == 3
