@@ -35,8 +35,7 @@ INLINE index split(index *n, Divisor by) {
     return whole - *n * by.value;
 }
 
-/* ---- Packs: GPUs reach their bandwidth only through wide, aligned words, which vloadn does not promise ----
- */
+/* ---- Packs: GPUs need wide, aligned words for their bandwidth, which vloadn does not promise ---- */
 
 typedef struct {
     uint words[4 * LANES];

@@ -1,5 +1,4 @@
-/* Products with broadcasting: EXACT ones in the integer type PRODUCT, else real or, with two PARTS, complex.
- */
+/* Broadcast products: EXACT ones in the integer type PRODUCT, else real or, with two PARTS, complex. */
 #include "activation.h"
 #include "walk.h"
 

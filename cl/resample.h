@@ -12,8 +12,7 @@ typedef struct {
     int biased, outputs, shift, rounder;
 } Pass;
 
-/* `spans` holds each output's first sample and count. `weights` has a row of biases, then a row for each tap.
- */
+/* `spans` holds each output's first sample and count. `weights` has a row of biases, then one per tap. */
 typedef struct {
     Pass pass;
     global const int2 *spans;

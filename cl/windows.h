@@ -41,8 +41,7 @@ INLINE Place place_of(const Pooling *p, index number) {
     return place;
 }
 
-/* Where the window of an output starts: perhaps in the padding, or past the end of a size that is too small.
- */
+/* Where an output's window starts: perhaps in the padding, or past the end of a size that is too small. */
 INLINE int start_of(Window w, int output) {
     return w.clipped ? (int)min((long)output * w.stride - w.before, (long)w.full) : output * w.stride;
 }

@@ -7,7 +7,7 @@ import numpy as np
 from .._dtypes import DType
 from .._plans import ProductPlan
 from .._tensor import TensorInfo
-from .views import Axes, dense_strides, merged, walks
+from .strides import Axes, dense_strides, merged, walks
 from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, element_type, nbytes
 
 # In the order of their enums in cl/.

@@ -54,6 +54,14 @@ class Axis(NamedTuple):
         return max(int(self.first[-1]) - int(self.first[0]), 1) / max(len(self.first) - 1, 1)
 
 
+class Passes(NamedTuple):
+    """What the work of both filtering kernels starts from."""
+
+    macros: dict[str, int | str]
+    resampling: Fields
+    tables: tuple[NDArray[Any] | None, ...]
+
+
 def resample_work(plan: ResamplePlan, specialised: bool) -> Work:
     y, x = (Axis(**plan.tables.axis(name)) for name in "yx")
     if plan.tables.arithmetic == "copy" and plan.store is None:
@@ -62,8 +70,8 @@ def resample_work(plan: ResamplePlan, specialised: bool) -> Work:
     is_precise = plan.inputs[0].dtype in NEED_FLOAT64
     number = np.dtype("i4" if is_fixed else "f8" if is_precise else "f4")
     tables = (*y.tables(number), *x.tables(number), None if plan.store is None else _channels(plan.store))
-    common = Work("", {"FIXED": int(is_fixed), "FP64": int(is_precise)}, _resampling(plan, y, x), tables, 0)
-    return (_blend if max(y.taps, x.taps) <= 2 else _filter)(common, plan, y, x, specialised)
+    passes = Passes({"FIXED": int(is_fixed), "FP64": int(is_precise)}, _resampling(plan, y, x), tables)
+    return (_blend if max(y.taps, x.taps) <= 2 else _filter)(passes, plan, y, x, specialised)
 
 
 def _lanes(depth: Depth, pixels: int, itemsize: int) -> tuple[int, bool]:
@@ -134,7 +142,7 @@ def _resampling(plan: ResamplePlan, y: Axis, x: Axis) -> Fields:
     }
 
 
-def _blend(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
+def _blend(passes: Passes, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
     pixels, itemsize = len(x.first), max(info.dtype.itemsize for info in plan.inputs + plan.outputs)
     stays_together = depth.channels == target.channels and not (plan.store and plan.store.order)
@@ -147,12 +155,12 @@ def _blend(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool
     rows = _rows(y, specialised, not is_packed)
     grid = depth.grid(divide_up(len(y.first), rows), pixels * depth.channels // lanes)
     job = {
-        "resampling": common.job | {"grid": grid},
+        "resampling": passes.resampling | {"grid": grid},
         "packed_source": Fixed(is_packed),
         "packed_target": Fixed(stays_together),
         "repeats": Fixed(y.step < 1),
     }
-    return Work("blend", common.macros | {"LANES": lanes, "ROWS": rows}, job, common.tables, grid["count"])
+    return Work("blend", passes.macros | {"LANES": lanes, "ROWS": rows}, job, passes.tables, grid["count"])
 
 
 def _evened(total: int, most: int) -> int:
@@ -160,11 +168,11 @@ def _evened(total: int, most: int) -> int:
     return divide_up(total, divide_up(total, max(most, 1)))
 
 
-def _filter(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
+def _filter(passes: Passes, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     depth, vertical = Depth.of(plan.inputs[0]), plan.tables.vertical_first
     most = min(PACK_BYTES // plan.inputs[0].dtype.itemsize, SUMMED_LANES) if specialised and vertical else 1
     lanes = lanes_dividing(most, [depth.width * depth.channels])
-    capacity = MIDDLE_BYTES // (2 if common.macros["FIXED"] else 8 if common.macros["FP64"] else 4)
+    capacity = MIDDLE_BYTES // (2 if passes.macros["FIXED"] else 8 if passes.macros["FP64"] else 4)
 
     # A tile takes `along` outputs of the second pass and `abreast` of the first, whose results it must hold.
     first, second = (y, x) if vertical else (x, y)
@@ -183,18 +191,18 @@ def _filter(common: Work, plan: ResamplePlan, y: Axis, x: Axis, specialised: boo
     rows, pixels = (abreast, along) if vertical else (along, abreast)
     grid = depth.grid(divide_up(len(y.first), rows), divide_up(len(x.first), pixels))
     job = {
-        "resampling": common.job | {"grid": grid},
+        "resampling": passes.resampling | {"grid": grid},
         "staged": Fixed(line <= capacity),
         "tile_rows": rows,
         "tile_pixels": pixels,
         "middle_packs": divisor(line // lanes if vertical else pixels * depth.channels),
         "tile_elements": divisor(pixels * depth.channels),
     }
-    macros = common.macros | {
+    macros = passes.macros | {
         "LANES": lanes if line <= capacity else 1,
         "MIDDLE": capacity,
         "SUM_BLOCK": SUM_BLOCK,
     }
     return Work(
-        "filter", macros, job, (*common.tables, np.stack([low, high], 1)), grid["count"], in_groups=True
+        "filter", macros, job, (*passes.tables, np.stack([low, high], 1)), grid["count"], in_groups=True
     )

@@ -14,7 +14,7 @@ from pyopencl.tools import PooledBuffer
 from .._hardware import Device, DeviceError
 from .._native import check_outs
 from .._plans import Plan
-from . import drivers, transfers, views
+from . import copies, drivers, transfers, views
 from .stream import Stream, own_queue, stream_of
 from .tasks import TASKS, Task, Together
 
@@ -137,14 +137,14 @@ def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[A
         results = outs or [stream.empty(info.shape, info.dtype) for info in task.outputs]
         if not results[0].size:
             return results
-        sources = [views.dense(stream, array) for array in arrays]
+        sources = [copies.dense(stream, array) for array in arrays]
         targets = [
             x if _can_write_straight(task, x, sources) else stream.empty(x.shape, x.dtype) for x in outs
         ]
         event = task.run(sources, targets or results)
         for out, target in zip(outs, targets, strict=True):
             if target is not out:
-                event = views.copy(stream, out, target)
+                event = copies.copy(stream, out, target)
         stream.deliver(results, event)
         for queue in others:
             stream.lead(queue)
@@ -208,4 +208,4 @@ def to_host(array: Array) -> NDArray[Any]:
     stream = stream_for([array], None)
     with _reported(stream):
         _admit(stream, [array])
-        return transfers.download(stream, views.dense(stream, array), np.empty(array.shape, array.dtype))
+        return transfers.download(stream, copies.dense(stream, array), np.empty(array.shape, array.dtype))

@@ -13,9 +13,7 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from .._dtypes import DType
 from .._hardware import Device, check_size
-from . import drivers, programs
-from . import work as limits
-from .work import Work, divide_up
+from . import drivers
 
 CACHED_STREAMS, CACHED_SHAPES = 16, 256
 # The share of the device's memory that the pool may hold unused.
@@ -112,21 +110,3 @@ def own_queue(device: Device) -> cl.CommandQueue:
         queue = cl.CommandQueue(cl.Context([drivers.found()[device]]))
         _own_queues.setdefault(device, queue)  # racing threads must agree on one context
     return _own_queues[device]
-
-
-class Launch:
-    """Work that is built, with its tables on the device."""
-
-    def __init__(self, stream: Stream, work: Work, specialised: bool, reach: int) -> None:
-        """`reach` is the most bytes that an array spans."""
-        recipe, self.job = programs.prepare(work, specialised, reach >= limits.LONG_INDICES_FROM)
-        self.stream, self.program = stream, programs.built(stream.context, stream.handle, recipe)
-        self.tables = [None if table is None else stream.constant(table) for table in work.tables]
-        size = self.program.group_size
-        self.sizes = (size * (work.size if work.in_groups else divide_up(work.size, size)),), (size,)
-
-    def __call__(self, views: Sequence[Any], *buffers: cl.Buffer | None) -> cl.Event:
-        arguments = [part for view in views for part in (view.base_data, view.offset)]
-        kernel = self.program.kernel
-        with self.program.lock:
-            return kernel(self.stream.in_order(), *self.sizes, *arguments, *self.tables, *buffers, self.job)

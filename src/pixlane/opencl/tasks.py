@@ -11,28 +11,32 @@ import pyopencl as cl
 from .._hardware import DeviceError, check_size
 from .._plans import Plan, PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
 from .._tensor import TensorInfo
-from . import transfers, views
-from . import work as limits
+from . import copies, transfers
+from .launch import Launch
 from .pool import pool_work, unpool_work
 from .product import product_work
 from .resample import resample_work
-from .stream import Launch, Stream
+from .stream import Stream
+from .strides import dense_strides
 from .views import Part, View
-from .work import Depth, Work, nbytes
+from .work import Depth, Work, deserves_a_build, nbytes
+
+_NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
 
 
 class Task:
     describe: Callable[[Any, bool], Work]
+    plainest_kernel: str  # what a job with an empty result reports, though it runs none
     works_in_place = False  # the output may be an input
 
     def __init__(self, stream: Stream, plan: Any) -> None:
         self.stream, self.plan, self.outputs = stream, plan, plan.outputs
         sizes = [nbytes(info) for info in plan.inputs + plan.outputs]
-        self.reach, self.specialised = max(sizes), sum(sizes) >= limits.SPECIALISED_FROM
+        self.reach, self.specialised = max(sizes), deserves_a_build(sum(sizes))
         check_size(stream.device, self.reach)
         # The shape, strides, dtype and offset of each array, when it is as plain as can be.
         self.forms = [
-            (info.shape, views.dense_strides(info.shape, info.dtype.itemsize), info.dtype, 0)
+            (info.shape, dense_strides(info.shape, info.dtype.itemsize), info.dtype, 0)
             for info in plan.inputs + plan.outputs
         ]
         self.work = self.describe(plan, self.specialised) if sizes[-1] else None
@@ -45,7 +49,7 @@ class Task:
 
     @property
     def kernel(self) -> str:
-        return f"{self.work.kernel if self.work else 'empty'}_opencl"
+        return f"{self.work.kernel if self.work else self.plainest_kernel}_opencl"
 
     @property
     def nbytes(self) -> int:
@@ -64,21 +68,21 @@ class Task:
 
 class Product(Task):
     describe = staticmethod(product_work)
+    plainest_kernel = "product"
     works_in_place = True
 
 
 class Pooling(Task):
     describe = staticmethod(pool_work)
+    plainest_kernel = "pool"
 
     def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
         return self.launch((sources[0], targets[0], targets[1] if len(targets) == 2 else _NO_INDICES))
 
 
-_NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
-
-
 class Unpooling(Task):
     describe = staticmethod(unpool_work)
+    plainest_kernel = "unpool"
 
     def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
         if not self.plan.check:
@@ -103,6 +107,7 @@ class Unpooling(Task):
 
 class Resampling(Task):
     describe = staticmethod(resample_work)
+    plainest_kernel = "gather"
 
     @functools.cached_property
     def margins(self) -> list[tuple[Part, Part]]:
@@ -110,7 +115,7 @@ class Resampling(Task):
         if self.plan.padding is None:
             return []
         (info,), (top, left) = self.outputs, self.plan.corner
-        size, strides = Depth.of(info), views.dense_strides(info.shape, info.dtype.itemsize)
+        size, strides = Depth.of(info), dense_strides(info.shape, info.dtype.itemsize)
         bottom, right = (at + len(self.plan.tables.axis(a)["first"]) for at, a in ((top, "y"), (left, "x")))
         spans = [(0, top, 0, size.width), (bottom, size.height, 0, size.width)]
         spans += [(top, bottom, 0, left), (top, bottom, right, size.width)]
@@ -128,7 +133,7 @@ class Resampling(Task):
         (target,) = targets
         for margin, pixel in self.margins:
             placed = margin._replace(base_data=target.base_data, offset=target.offset + margin.offset)
-            views.copy(self.stream, placed, pixel)
+            copies.copy(self.stream, placed, pixel)
         return self.launch((sources[0], target))
 
 

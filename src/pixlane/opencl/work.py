@@ -33,6 +33,15 @@ class Work(NamedTuple):
     in_groups: bool = False  # it counts work-groups instead
 
 
+def deserves_a_build(nbytes: int) -> bool:
+    return nbytes >= SPECIALISED_FROM
+
+
+def needs_long_indices(reach: int) -> bool:
+    """`reach` is the most bytes that one of the arrays spans."""
+    return reach >= LONG_INDICES_FROM
+
+
 class Divisor(NamedTuple):
     """n // value is ((n * magic >> 32) + n) >> shift, for every n below 2**31."""
 

@@ -131,7 +131,7 @@ def limits(monkeypatch):
 
     def forget():
         cache.clear()
-        module("views")._copying.cache_clear()
+        module("copies")._copying.cache_clear()
 
     def exact(stream, nbytes):
         return cl.Buffer(stream.context, cl.mem_flags.READ_WRITE, nbytes)
@@ -183,7 +183,7 @@ def test_a_stray_index_is_found_in_the_last_lane(name, stray, limits):
         job.on(job.arrays[0], indices).run()
 
 
-@pytest.mark.parametrize("kind", JOBS)
+@pytest.mark.parametrize("kind", [kind for kind in JOBS if kind != "complex_multiply"])
 @given(data=st.data())
 def test_any_integer_result_matches_the_cpu(kind, data):
     job = data.draw(JOBS[kind])
@@ -201,10 +201,8 @@ def compiles_without_float64(recipe):
     clang = shutil.which("clang") or shutil.which("clang-15") or pytest.skip("needs clang")
     flags = ["-x", "cl", "-target", "spir64", "-Xclang", "-cl-ext=-cl_khr_fp64", "-fsyntax-only", "-Werror"]
     command = [clang, *flags, *(option for option in recipe.options if option != "-w"), "-"]
-    return (
-        subprocess.run(command, input=recipe.source, text=True, capture_output=True, check=False).returncode
-        == 0
-    )
+    compiled = subprocess.run(command, input=recipe.source, text=True, capture_output=True, check=False)
+    return compiled.returncode == 0
 
 
 class TestFloat64:

@@ -1,0 +1,49 @@
+"""Shapes and strides as plain numbers, and as cl/walk.h takes them."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .work import Fields, divisor, needs_long_indices
+
+Shape: TypeAlias = tuple[int, ...]
+Axes: TypeAlias = list[tuple[int, int]]  # lengths and strides, the innermost first
+
+
+def dense_strides(shape: Shape, itemsize: int) -> Shape:
+    return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def merged(shape: Shape, strides: Shape) -> Axes:
+    """The fewest axes that visit the same places in the same order."""
+    axes: Axes = []
+    for length, stride in zip(shape[::-1], strides[::-1], strict=True):
+        if axes and stride == axes[-1][0] * axes[-1][1]:
+            axes[-1] = axes[-1][0] * length, axes[-1][1]
+        elif length > 1:
+            axes.append((length, stride))
+    return axes or [(1, 0)]
+
+
+def walks(both: Sequence[Axes], reach: int) -> tuple[list[Fields], NDArray[Any]]:
+    """The Walk of cl/walk.h for each of two arrays, and their table of axes."""
+    index = "i8" if needs_long_indices(reach) else "i4"
+    rows = [(*divisor(length), stride) for axes in both for length, stride in axes]
+    table = np.array(rows, [("value", index), ("magic", "u4"), ("shift", "u4"), ("stride", index)])
+    return [{"first": 0, "count": len(both[0])}, {"first": len(both[0]), "count": len(both[1])}], table
+
+
+@functools.lru_cache(1024)
+def extent(shape: Shape, strides: Shape, itemsize: int) -> tuple[int, int]:
+    """The first byte and the end, counted from the first element."""
+    reaches = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
+    return sum(min(reach, 0) for reach in reaches), sum(max(reach, 0) for reach in reaches) + itemsize
+
+
+@functools.lru_cache(1024)
+def is_dense(shape: Shape, strides: Shape, itemsize: int) -> bool:
+    return merged(shape, strides) == merged(shape, dense_strides(shape, itemsize))

@@ -1,0 +1,53 @@
+"""Device memory is used again, given back, and never leaked."""
+
+import gc
+import sys
+
+import numpy as np
+import pytest
+
+import pixlane as px
+from arrays import noise
+from pixlane._job import cache
+
+pytestmark = pytest.mark.opencl
+
+X = noise((6, 8), "float32")
+
+
+def test_it_stays_flat_over_ten_thousand_calls(stream):
+    from pixlane.opencl import strides
+
+    x = px.to_device(noise((40, 40), "float32"))
+
+    def held_after(first):
+        """Each round calls five operators on new sizes, and the last call fails."""
+        for n in range(first, first + 1000):
+            size = 2 + n % 47, 2 + n % 43
+            values, indices = px.max_pool(px.resize(x[n % 3 :], size), 2, return_indices=True)
+            px.to_host(px.multiply(px.max_unpool(values, indices, 2, size=size), 1 + n / 7))
+            with pytest.raises(IndexError):
+                px.max_unpool(values, px.to_device(np.full(indices.shape, -1)), 2)
+        del values, indices
+        cache.clear()  # the bounded caches hold more or less, by which shapes came last
+        for bounded in (stream.blank, strides.extent, strides.is_dense):
+            bounded.cache_clear()
+        gc.collect()
+        return stream.pool.active_blocks, stream.pool.managed_bytes, sys.getallocatedblocks()
+
+    filled, later = held_after(0), held_after(1000)
+    assert later[0] == filled[0]
+    assert later[1] < 1.5 * filled[1]
+    # Any other buffer lives only as long as its Python object, so a leak would leave thousands of those.
+    assert later[2] - filled[2] < 1000
+
+
+def test_a_freed_block_is_used_again_unless_too_much_lies_idle(stream, monkeypatch):
+    host = np.zeros(2**22, np.uint8)
+    px.to_device(host)
+    held = stream.pool.managed_bytes
+    px.to_device(host)
+    assert stream.pool.managed_bytes == held
+    monkeypatch.setattr(stream, "most_idle", 2**21)
+    px.to_device(X)
+    assert stream.pool.managed_bytes <= held - 2**22
