@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
@@ -11,9 +12,8 @@ import pyopencl as cl
 import torch
 
 import pixlane as px
-
-from .gpu_rows import Row, noise, rows
-from .report import machine, print_table, times
+from bench.gpu_rows import Row, noise, rows
+from bench.report import machine, print_table, times
 
 ROUNDS, CALLS = 7, 20
 COPIED_BYTES = 1 << 30
@@ -115,7 +115,7 @@ def print_host_times() -> None:
     lines = []
     for op, arrays in operators:
         out = op(*arrays)
-        lines.append([type(op).__name__, *take_turns(lambda: op(*arrays, out=out), repeats=2000)])  # noqa: B023
+        lines.append([type(op).__name__, *take_turns(partial(op, *arrays, out=out), repeats=2000)])
     print_table(["operator, with out=", "µs a call"], lines)
 
 
@@ -129,11 +129,11 @@ def print_transfers() -> None:
             for name in ("cpu", "opencl")
         }
         calls = {
-            "to_device": lambda: px.to_device(host),  # noqa: B023
-            "to_host": lambda: px.to_host(on_device),  # noqa: B023
-            "resize on the CPU": lambda: resize["cpu"](host),  # noqa: B023
-            "resize through the GPU": lambda: resize["opencl"](host),  # noqa: B023
-            "resize on the GPU": lambda: resize["opencl"](on_device),  # noqa: B023
+            "to_device": partial(px.to_device, host),
+            "to_host": partial(px.to_host, on_device),
+            "resize on the CPU": partial(resize["cpu"], host),
+            "resize through the GPU": partial(resize["opencl"], host),
+            "resize on the GPU": partial(resize["opencl"], on_device),
         }
         lines.append([str(frames), *take_turns(*calls.values(), repeats=max(2, 20 // frames))])
     print_table(["1080p frames", *(f"{name}, µs" for name in calls)], lines)

@@ -5,17 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bench.arrays import Pair
-from bench.jobs import (
-    Crops,
-    Job,
-    Maker,
-    Multiply,
-    Pool,
-    Preprocess,
-    Resize,
-    Unpool,
-    Upsample,
-)
+from bench.jobs import Crops, Job, Maker, Multiply, Pool, Preprocess, Resize, Unpool, Upsample
 
 Recipe = Callable[[Maker], Job]
 
@@ -34,14 +24,7 @@ def _resize(dtype: str, layout: str, shape: tuple[int, ...], size: Pair, **optio
 
 
 def _image(shape: tuple[int, ...], size: Pair, interpolation: str = "bilinear", **options: Any) -> Recipe:
-    return _resize(
-        "uint8",
-        "HWC"[: len(shape)],
-        shape,
-        size,
-        interpolation=interpolation,
-        **options,
-    )
+    return _resize("uint8", "HWC"[: len(shape)], shape, size, interpolation=interpolation, **options)
 
 
 def _upsample(dtype: str, layout: str, shape: tuple[int, ...]) -> Recipe:
@@ -57,12 +40,7 @@ def _multiply(dtype: str, *shapes: tuple[int, ...], **options: Any) -> Callable[
     return lambda maker: maker.multiply(dtype, *shapes, **options)
 
 
-FULL_HD, HD, PHOTO, FEATURES = (
-    (1080, 1920, 3),
-    (720, 1280, 3),
-    (375, 500, 3),
-    (64, 56, 56),
-)
+FULL_HD, HD, PHOTO, FEATURES = (1080, 1920, 3), (720, 1280, 3), (375, 500, 3), (64, 56, 56)
 
 # fmt: off
 FAMILIES: dict[str, dict[str, Recipe]] = {
