@@ -23,6 +23,7 @@ import pixlane as px
 
 MODEL = "hf_hub:timm/resnet18.a1_in1k"
 TOLERANCE = 2e-6
+INSTALLED_PILLOW = "pillow13" if int(PIL.__version__.split(".")[0]) >= 13 else "pillow12"
 
 
 def load(paths: list[Path]) -> dict[str, Image.Image]:
@@ -54,9 +55,7 @@ def main() -> None:
         fit="crop",
         crop_fraction=config["crop_pct"],
         interpolation=config["interpolation"],
-        like="pillow13"
-        if int(PIL.__version__.split(".")[0]) >= 13
-        else "pillow12",  # timm resizes with Pillow
+        like=INSTALLED_PILLOW,  # timm resizes with Pillow
     )
 
     torch.set_num_threads(1)  # a like-for-like timing: Pillow has one thread

@@ -71,9 +71,8 @@ def torch(x, size=None, factor=None, *, interpolation, sampling=None, align_corn
     from torch.nn.functional import interpolate
 
     mode = "nearest-exact" if sampling == "center" else interpolation
-    return interpolate(from_numpy(x)[None, None], size, factor, mode, align_corners, antialias=antialias)[
-        0, 0
-    ].numpy()
+    batch = from_numpy(x)[None, None]
+    return interpolate(batch, size, factor, mode, align_corners, antialias=antialias)[0, 0].numpy()
 
 
 def onnx_resize(x, size, **attributes):

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import pixlane as px
+from jobs import OPERATORS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-FUNCTIONS = ["resize", "upsample", "max_pool", "max_unpool", "multiply", "complex_multiply", "preprocess"]
 
 
 def code_of(page):
@@ -76,7 +76,7 @@ def test_the_reference_is_current(python):
     assert written == (ROOT / "docs/api.md").read_text("utf-8"), "run: python docs/write_api.py > docs/api.md"
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", OPERATORS)
 def test_docstrings_describe_every_parameter(name):
     function = getattr(px, name)
     section = inspect.getdoc(function).split("Parameters\n----------\n")[1].split("\n\n")[0]

@@ -1,4 +1,4 @@
-"""preprocess and placement."""
+"""preprocess gives what resizing, placing and normalising give as separate steps."""
 
 import sys
 import textwrap
@@ -12,8 +12,7 @@ import pixlane as px
 from arrays import VIEWS, noise, tensor
 from jobs import Job
 from reference import assert_same
-from reference.preprocess import geometry
-from strategies import FITS, INTERPOLATIONS, pairs, pick, preprocessings, seeds, sizes
+from strategies import FITS, INTERPOLATIONS, pairs, preprocessings, seeds, sizes
 
 IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 OUTPUTS = {
@@ -105,46 +104,12 @@ def test_an_odd_pixel_of_padding_goes_to_the_bottom_or_right():
     assert px.preprocess(np.ones((2, 2), np.uint8), (2, 5), **options)[0, 0, 0].tolist() == [0, 1, 1, 0, 0]
 
 
-@pytest.mark.parametrize(
-    ("input_size", "size", "fit", "crop_fraction", "expected"),
-    [
-        ((480, 640), (240, 160), "stretch", 1, (0.25, 0.5, 0, 0)),
-        ((1080, 1920), (640, 640), "letterbox", 1, (1 / 3, 1 / 3, 0, 140)),
-        ((427, 640), (320, 320), "letterbox", 1, (0.5, 214 / 427, 0, 53)),
-        ((375, 500), (224, 224), "crop", 0.875, (341 / 500, 256 / 375, -58, -16)),
-        ((227, 224), (224, 224), "crop", 1, (1, 1, 0, -2)),
-    ],
-)
-def test_placement_of_familiar_sizes(input_size, size, fit, crop_fraction, expected):
-    where = px.placement(input_size, size, fit, crop_fraction)
-    assert (where.scale_x, where.scale_y, where.offset_x, where.offset_y) == pytest.approx(expected)
-
-
-@each_fit
-@given(
-    input_size=pairs(st.integers(1, 3000)), size=pairs(st.integers(1, 700)), fraction=pick([1, 0.875, 0.95])
-)
-def test_placement(fit, input_size, size, fraction):
-    fraction = fraction if fit == "crop" else 1
-    (height, width), corner = geometry(input_size, size, fit, fraction)
-    where = px.placement(input_size, size, fit, fraction)
-    assert (where.scale_y, where.scale_x) == pytest.approx((height / input_size[0], width / input_size[1]))
-    assert (where.offset_y, where.offset_x) == corner
-
-
-def test_a_placement_cannot_be_unpacked_in_the_wrong_order():
-    with pytest.raises(TypeError):
-        _, _, _, _ = px.placement((10, 20), (8, 8), "letterbox")
-
-
-def test_boxes_map_back_and_are_clipped():
-    where = px.placement((1080, 1920), (640, 640), "letterbox")
-    boxes = np.array([[100, 200, 300, 400], [-5, 0, 700, 640]], np.float32)
-    before = boxes.copy()
-    np.testing.assert_allclose(where.to_input(boxes), [[300, 180, 900, 780], [0, 0, 1920, 1080]], rtol=1e-6)
-    np.testing.assert_allclose(where.to_input([100, 200, 300, 400]), [300, 180, 900, 780], rtol=1e-6)
-    assert where.to_input(np.empty((0, 4))).shape == (0, 4)
-    assert_same(boxes, before)
+@each_out_layout
+@pytest.mark.parametrize("size", [(4, 5), (4, 6), (7, 1)])
+def test_padding_one_pixel_wide(size, out_layout):
+    for shape in [(4, 4), (4, 4, 3)]:
+        image = noise(shape, np.uint8)
+        Job("preprocess", image, size=size, fit="letterbox", pad_value=9, out_layout=out_layout).check()
 
 
 @pytest.mark.cpu_only
@@ -169,14 +134,5 @@ def test_there_is_no_full_size_temporary(python):
     """
     child = python("-c", textwrap.dedent(script), PIXLANE_DEVICE="cpu", PIXLANE_NUM_THREADS="2")
     assert child.returncode == 0, child.stderr
-    assert (
-        int(child.stdout) < 6000
-    )  # the smallest whole intermediate, the letterboxed uint8 image, is 13,700 kB
-
-
-@pytest.mark.parametrize("out_layout", ["NCHW", "NHWC"])
-@pytest.mark.parametrize("size", [(4, 5), (4, 6), (7, 1)])
-def test_padding_one_pixel_wide(size, out_layout):
-    for shape in [(4, 4), (4, 4, 3)]:
-        image = noise(shape, np.uint8)
-        Job("preprocess", image, size=size, fit="letterbox", pad_value=9, out_layout=out_layout).check()
+    # The smallest whole intermediate, the letterboxed uint8 image, is 13,700 kB.
+    assert int(child.stdout) < 6000

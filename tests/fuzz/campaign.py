@@ -61,9 +61,8 @@ class Worker:
             run_batch(self, range(start, min(start + BATCH, end)))
         tallies.put(self.tally)
         faulthandler.cancel_dump_traceback_later()
-        ctypes.CDLL(None).exit(
-            0
-        )  # multiprocessing would skip the C library's exit, where gcov and sanitizers report
+        # multiprocessing would skip the C library's exit, where gcov and sanitizers report.
+        ctypes.CDLL(None).exit(0)
 
 
 def run(run_batch, options):

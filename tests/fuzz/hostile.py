@@ -54,25 +54,8 @@ NUMBERS = [
     *(True, False, 1j, complex(1e300, np.nan), Fraction(1, 3), Fraction(10**400), np.True_, np.array(2)),
     *(np.int8(-128), np.uint8(255), np.uint64(2**64 - 1), np.float16(2), np.float32(1e-45), np.longdouble(2)),
 ]
-WORDS = (
-    "nearest area lanczos center top_left constant exclude opencv pillow torch onnx wrap to_zero relu crop"
-)
-WORDS += (
-    " letterbox HW HWC CHW NHWC NCHW nchw auto uint8 int16 int64 float16 >f4 complex64 bool S0 (2,)u1 i4,,"
-)
 OTHERS = [
-    *(
-        None,
-        [],
-        (),
-        [2],
-        b"22",
-        bytearray(2),
-        range(2, 4),
-        deque([2, 2]),
-        [1] * 5000,
-        endless(),
-    ),
+    *(None, [], (), [2], b"22", bytearray(2), range(2, 4), deque([2, 2]), [1] * 5000, endless()),
     *(
         np.zeros(0),
         np.ones((2, 2), int),
@@ -84,29 +67,8 @@ OTHERS = [
     *("nearest", "NEAREST", "uint8"),
 ]
 DTYPES = [
-    "?",
-    "u1",
-    "i1",
-    ">u2",
-    "i2",
-    "i4",
-    "u4",
-    "i8",
-    "u8",
-    "f2",
-    ">f4",
-    "f8",
-    "g",
-    "c8",
-    ">c8",
-    "c16",
-    "G",
-    "O",
-    "S1",
-    "U1",
-    "V2",
-    "M8[s]",
-    "m8[s]",
+    *("?", "u1", "i1", ">u2", "i2", "i4", "u4", "i8", "u8", "f2", ">f4", "f8", "g"),
+    *("c8", ">c8", "c16", "G", "O", "S1", "U1", "V2", "M8[s]", "m8[s]"),
 ]
 
 QUANTS = [px.Quant(scale, zero) for scale in (1e-45, 1, 3e38) for zero in (0, 0, 200, -32768)]
