@@ -45,10 +45,9 @@ typedef struct {
     const int16_t *low_weights;
     size_t stride; /* weights per output */
     int32_t shift, rounder;
-    /* Integers only. `lead`, unless zero, is the furthest that `first` steps, and as many zeros follow each
-     * output's weights. `most`, unless zero, is a count for every output, which saves branches where the
-     * source may be read past its end. */
-    int32_t lead, most;
+    /* Unless zero, an integer filter's count for every output, which saves branches where the source may be
+     * read past its end. */
+    int32_t most;
 } px_taps;
 
 /* Filters lines of `lanes` elements: rows in a vertical pass, pixels in a horizontal one. Output `begin` goes

@@ -16,6 +16,39 @@ PX_INLINE const char *source_line(const px_pass *pass, int32_t sample) {
         __VA_ARGS__;                                                                                         \
     }
 
+/* Runs the body with `known`, which is the pass, and `unroll`. A transposed pixel is mostly three or four
+ * vectors of `lanes`, and then starting an output costs as much as its taps, unless the sizes are constants.
+ */
+#define WITH_COLUMNS(pass, lanes, in, out, ...)                                                              \
+    do {                                                                                                     \
+        if (is_columns(pass, 3 * (lanes), in, out))                                                          \
+            WITH_PASS(as_columns(pass, 3 * (lanes), in, out), 3, __VA_ARGS__)                                \
+        else if (is_columns(pass, 4 * (lanes), in, out))                                                     \
+            WITH_PASS(as_columns(pass, 4 * (lanes), in, out), 4, __VA_ARGS__)                                \
+        else                                                                                                 \
+            WITH_PASS(*(pass), 4, __VA_ARGS__)                                                               \
+    } while (0)
+
+#define WITH_PASS(value, vectors, ...)                                                                       \
+    {                                                                                                        \
+        const px_pass known[1] = {value};                                                                    \
+        const int unroll = (vectors);                                                                        \
+        (void)unroll;                                                                                        \
+        __VA_ARGS__;                                                                                         \
+    }
+
+PX_INLINE bool is_columns(const px_pass *pass, size_t lanes, size_t in, size_t out) {
+    return V_UNROLLS && pass->lanes == lanes && pass->wrap == UINT32_MAX &&
+           pass->source_stride == (ptrdiff_t)(lanes * in) && pass->target_stride == (ptrdiff_t)(lanes * out);
+}
+
+PX_INLINE px_pass as_columns(const px_pass *pass, size_t lanes, size_t in, size_t out) {
+    px_pass known = *pass;
+    known.lanes = lanes, known.wrap = UINT32_MAX;
+    known.source_stride = (ptrdiff_t)(lanes * in), known.target_stride = (ptrdiff_t)(lanes * out);
+    return known;
+}
+
 /* Fixed-point filters work on int8 moved up by 128; this moves it either way. */
 PX_INLINE vec flip_sign(px_type type, vec bytes) {
     return type == PX_I8 ? v_xor(bytes, v_splat(1, 0x80)) : bytes;

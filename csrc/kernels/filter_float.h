@@ -32,7 +32,7 @@ PX_INLINE void sum_taps(px_type type, vec sums[], const char *from, ptrdiff_t st
 }
 
 PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_taps,
-                             const px_pass *whole_pass) {
+                             const px_pass *whole_pass, int unroll) {
     const size_t in = px_width(source), out = px_width(target);
     EACH_OUTPUT(all_taps, whole_pass, {
         const float *weights = (const float *)taps.weights + o * taps.stride;
@@ -40,32 +40,41 @@ PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_
         if (V_UNROLLS && count == 4 && !taps.bias) { /* bicubic */
             vec held[4];
             EACH(t, 4) held[t] = vf_splat(weights[t]);
-            SWEEP(pass.lanes, FLOATS, 4, true, {
+            SWEEP(pass.lanes, FLOATS, unroll, true, {
                 EACH(t, 4) {
                     add_tap(source, sums, !t, from + t * pass.source_stride + at * in, held[t], vectors,
                             part);
                 }
                 store_floats(target, to + at * out, sums, vectors, part);
-                fetch_ahead(to + at * out, (size_t)vectors * FLOATS * out, STREAM_AHEAD);
+                if (pass.lanes > 4 * FLOATS)
+                    fetch_ahead(to + at * out, (size_t)vectors * FLOATS * out, STREAM_AHEAD);
             });
         } else {
-            SWEEP(pass.lanes, FLOATS, 4, true, {
+            SWEEP(pass.lanes, FLOATS, unroll, true, {
                 sum_taps(source, sums, from + at * in, pass.source_stride, weights, count, vectors, part);
                 if (taps.bias)
                     EACH(k, vectors) sums[k] = vf_add(sums[k], vf_splat(((const float *)taps.bias)[o]));
                 store_floats(target, to + at * out, sums, vectors, part);
-                fetch_ahead(to + at * out, (size_t)vectors * FLOATS * out, STREAM_AHEAD);
+                if (pass.lanes > 4 * FLOATS)
+                    fetch_ahead(to + at * out, (size_t)vectors * FLOATS * out, STREAM_AHEAD);
             });
         }
     })
 }
 
 #define FLOAT_FILTER(name, source, target)                                                                   \
-    static void name(const px_taps *taps, const px_pass *pass) { filter_floats(source, target, taps, pass); }
+    static void name(const px_taps *taps, const px_pass *pass) {                                             \
+        filter_floats(source, target, taps, pass, 4);                                                        \
+    }
 #define FLOAT_IN(suffix, type) FLOAT_FILTER(float_in_##suffix, type, PX_F32)
 #define FLOAT_OUT(suffix, type) FLOAT_FILTER(float_out_##suffix, PX_F32, type)
-FOR_LANE_TYPES(FLOAT_IN)
+FOR_INTEGER_TYPES(FLOAT_IN)
+FLOAT_IN(f16, PX_F16)
 FOR_INTEGER_TYPES(FLOAT_OUT)
 FLOAT_OUT(f16, PX_F16)
 FLOAT_FILTER(float_words, PX_U16, PX_U16)
+
+static void float_in_f32(const px_taps *taps, const px_pass *pass) {
+    WITH_COLUMNS(pass, FLOATS, 4, 4, filter_floats(PX_F32, PX_F32, taps, known, unroll));
+}
 #define float_out_f32 float_in_f32

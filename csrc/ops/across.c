@@ -2,7 +2,7 @@
 #include "resampler.h"
 
 /* Transposed columns should stay in the first-level cache; a filter past the limit is not transposed. */
-enum { COLUMN_BYTES = 12288, COLUMN_LIMIT = 4 << 20 };
+enum { COLUMN_BYTES = 20480, COLUMN_LIMIT = 4 << 20 };
 
 static bool stays_in_place(const px_axis *x) {
     bool stays = x->taps == 1 && !x->bias;

@@ -20,17 +20,9 @@ static px_filter_kernel *choose_kernel(const px_kernels *kernels, px_arithmetic 
                               : kernels->fixed_bytes;
 }
 
-/* Neighbouring outputs of bytes are filtered together where they share most of their taps. */
-static int32_t lead_of(const px_axis *axis) {
-    int32_t lead = 1;
-    for (int32_t o = 1; o < axis->outputs; o++) lead = PX_MAX(lead, axis->first[o] - axis->first[o - 1]);
-    return axis->taps > 4 && axis->taps >= 3 * lead ? lead : 0;
-}
-
 static bool pack_weights(px_filter *filter, const px_axis *axis) {
     const bool split = filter->source == filter->target;
-    filter->taps.lead = filter->target == PX_I16 ? lead_of(axis) : 0;
-    const size_t taps = (size_t)axis->taps, stride = px_round_up(taps + (size_t)filter->taps.lead, 2),
+    const size_t taps = (size_t)axis->taps, stride = px_round_up(taps, 2),
                  total = (size_t)axis->outputs * stride;
     int16_t *high = filter->packed = px_allocate(total, split ? 4 : 2);
     if (!high) return false;
@@ -53,7 +45,7 @@ static bool prepare_filter(px_resampler *r, px_filter *filter, const px_axis *ax
     filter->source = first_pass ? plan->source : plan->middle;
     filter->target = first_pass ? plan->middle : plan->result;
     filter->taps = (px_taps){axis->first,        axis->count, axis->weights, axis->bias, NULL,
-                             (size_t)axis->taps, axis->shift, axis->rounder, 0,          0};
+                             (size_t)axis->taps, axis->shift, axis->rounder, 0};
     filter->kernel = choose_kernel(r->kernels, plan->arithmetic, filter->source, filter->target);
     return (plan->arithmetic != PX_FIXED && plan->arithmetic != PX_OPENCV) || pack_weights(filter, axis);
 }

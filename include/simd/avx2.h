@@ -16,6 +16,7 @@ typedef __m256 vmask;
 #define MM_FIRST_BLOCK _mm256_castsi256_si128
 #define MM_FIRST_HALF _mm256_castsi256_si128
 #define MM_FROM_HALF _mm256_castsi128_si256
+#define MM_JOIN16(low, high) _mm256_blend_epi16(low, high, 0xaa)
 #define MM_DOT(sums, pairs, weights) _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, weights))
 #include "x86.h"
 

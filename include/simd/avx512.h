@@ -16,7 +16,17 @@ typedef __mmask16 vmask;
 #define MM_FIRST_BLOCK _mm512_castsi512_si128
 #define MM_FIRST_HALF _mm512_castsi512_si256
 #define MM_FROM_HALF _mm512_castsi256_si512
+#define MM_JOIN16(low, high) _mm512_mask_blend_epi16(0xaaaaaaaa, low, high)
+#if defined(__GNUC__) && !defined(__clang__)
+/* Given the intrinsic, GCC copies each running sum twice in every step of a loop. */
+PX_INLINE vec dot(vec sums, vec pairs, vec weights) {
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(pairs), "v"(weights));
+    return sums;
+}
+#define MM_DOT dot
+#else
 #define MM_DOT _mm512_dpwssd_epi32
+#endif
 #include "x86.h"
 
 PX_INLINE __m128i load_block(const void *from) { return _mm_loadu_si128((const __m128i *)from); }

@@ -4,6 +4,13 @@
 #define AS_FLOAT(v) MM_CAST_TO_FLOAT(v)
 #define FLOAT_OP(name, a, b) MM_CAST_TO_BITS(MM(name)(AS_FLOAT(a), AS_FLOAT(b)))
 
+/* Keeps a vector in a register, where GCC would load it again for each use. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define PX_HOLD(v) __asm__("" : "+v"(v))
+#else
+#define PX_HOLD(v) (void)(v)
+#endif
+
 PX_INLINE vec v_load(const void *from) { return MM_SI(loadu)((const vec *)from); }
 PX_INLINE void v_store(void *to, vec v) { MM_SI(storeu)((vec *)to, v); }
 PX_INLINE void v_prefetch(const void *address) { _mm_prefetch((const char *)address, _MM_HINT_T0); }
@@ -125,16 +132,25 @@ PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
 }
 
 PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
+    PX_HOLD(a);
+    PX_HOLD(b);
     sums[0] = MM_DOT(sums[0], v_zip_lo(2, a, b), weights);
     sums[1] = MM_DOT(sums[1], v_zip_hi(2, a, b), weights);
 }
 
+/* Even and odd bytes have their own sums: masks and shifts, unlike widening, leave the shuffle port free. */
 PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
-    vec low = v_zip_lo(1, a, b), high = v_zip_hi(1, a, b);
-    sums[0] = MM_DOT(sums[0], v_widen(PX_U8, low, 0), weights);
-    sums[1] = MM_DOT(sums[1], v_widen(PX_U8, low, 1), weights);
-    sums[2] = MM_DOT(sums[2], v_widen(PX_U8, high, 0), weights);
-    sums[3] = MM_DOT(sums[3], v_widen(PX_U8, high, 1), weights);
+    PX_HOLD(a);
+    PX_HOLD(b);
+    for (int half = 0; half < 2; half++) {
+        const vec both = half ? v_zip_hi(2, a, b) : v_zip_lo(2, a, b);
+        sums[2 * half] = MM_DOT(sums[2 * half], v_and(both, v_splat(2, 0xff)), weights);
+        sums[2 * half + 1] = MM_DOT(sums[2 * half + 1], v_shr(2, both, 8), weights);
+    }
+}
+
+PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
+    return MM_JOIN16(v_sar(4, sums[0], shift), v_shl(4, sums[1], 16 - shift));
 }
 
 PX_INLINE vec v_pair_first(vec pairs) { return MM(maddubs_epi16)(pairs, v_splat(2, 0x0040)); }
