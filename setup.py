@@ -10,9 +10,9 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 # A fused multiply-add would give other bytes on other processors.
-UNIX_FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
-# Python passes on its own -fwrapv, which hinders the optimisation of loops.
-UNIX_FLAGS += ["-fno-wrapv"]
+UNIX_FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fvisibility=hidden"]
+# These change no result, and let loops vectorise. Python passes on its own -fwrapv.
+UNIX_FLAGS += ["-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
 MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise"]
 
 

@@ -45,18 +45,18 @@ def tiny_calls() -> None:
 
 
 def new_shapes(antialias: bool) -> list[float]:
-    """Median µs of a crop's first call, of its second, and of their difference."""
+    """Median µs of a crop's first call, of one that finds its plan, and of their difference."""
     job = Maker(int(antialias)).crops(antialias=antialias)
     job.check(job.ours()())
     times = defaultdict(list)
     for box in itertools.chain(*job.batches[1:]):
         crop = job.view(box)
-        crop.max()  # both calls find the pixels in the cache
-        for call in ("first", "second"):
+        crop.max()  # every call finds the pixels in the cache
+        for call in ("new", "kept", "cached"):
             start = timeit.default_timer()
             px.resize(crop, job.whole.size, antialias=antialias)
             times[call].append((timeit.default_timer() - start) * 1e6)
-    return [median(times["first"]), median(times["second"]), median(np.subtract(*times.values()))]
+    return [median(times["new"]), median(times["cached"]), median(np.subtract(times["new"], times["cached"]))]
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ $(OUT)/address/csrc/kernels/%.o: LOCALS = --param asan-stack=0
 FLAGS_thread = -O1 -g1 -fsanitize=thread
 FLAGS_coverage = -O1 -g1 --coverage
 
-COMMON = -std=c11 -fPIC -ffp-contract=off -fno-math-errno -Iinclude -DPX_STRESS -MMD -MP
+COMMON = -std=c11 -fPIC -ffp-contract=off -fno-math-errno -fno-trapping-math -Iinclude -DPX_STRESS -MMD -MP
 WRAPPED = -Wl,--wrap=posix_memalign,--wrap=calloc,--wrap=malloc,--wrap=free,--wrap=pthread_create
 SOURCES = $(wildcard csrc/*/*.c) checks/failing_system.c
 HEADERS := $(shell python -c "import numpy, sysconfig; print('-I', sysconfig.get_path('include'), '-I', numpy.get_include())")

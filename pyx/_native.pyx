@@ -33,11 +33,12 @@ include "results.pxi"
 include "images.pxi"
 include "calls.pxi"
 include "small_planes.pxi"
-include "cache.pxi"
 include "tables.pxi"
 include "resample.pxi"
+include "stretcher.pxi"
 include "pool.pxi"
 include "multiply.pxi"
+include "cache.pxi"
 
 npy._import_array()
 c.px_start()

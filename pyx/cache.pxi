@@ -62,6 +62,13 @@ cdef bint is_immutable(value) except -1:
     return not isinstance(value, list) and type(value) is not ndarray
 
 
+cdef tuple key_of(recipe, tuple arrays):
+    first, last = arrays[0], arrays[-1]
+    if len(arrays) == 1:
+        return recipe, first.shape, first.dtype
+    return recipe, first.shape, first.dtype, last.shape, last.dtype
+
+
 @cython.final
 cdef class Cache:
     """Keeps at most `entries` jobs and `nbytes` of their tables, dropping the oldest first.
@@ -106,15 +113,9 @@ cdef class Cache:
             shortcuts[slot] = arguments, recipe
         return recipe
 
-    cpdef FastPath job(self, recipe, tuple arrays):
-        first, last = arrays[0], arrays[-1]
-        cdef tuple key
-        if len(arrays) == 1:
-            key = recipe, first.shape, first.dtype
-        else:
-            key = recipe, first.shape, first.dtype, last.shape, last.dtype
-        job = self.jobs.get(key)
-        return self.welcome(key, recipe, arrays) if job is None else job
+    def job(self, recipe, tuple arrays):
+        key = key_of(recipe, arrays)
+        return self.jobs.get(key) or self.welcome(key, recipe, arrays)
 
     cdef FastPath welcome(self, tuple key, recipe, tuple arrays):
         newest_key, job = self.newcomer
@@ -126,11 +127,23 @@ cdef class Cache:
         if hash(key) in self.met_once:
             self.keep(key, job, nbytes)
         elif nbytes <= self.nbytes:
-            if len(self.met_once) >= self.entries:
-                self.met_once.clear()
-            self.met_once.add(hash(key))
+            self.meet(hash(key))
             self.newcomer = key, job
         return job
+
+    cdef int meet(self, digest) except -1:
+        if len(self.met_once) >= self.entries:
+            self.met_once.clear()
+        self.met_once.add(digest)
+        return 0
+
+    cdef Runner for_one_call(self, tuple key, Stretcher stretcher, array, out):
+        if stretcher is None or (digest := hash(key)) in self.met_once:
+            return None
+        runner = stretcher.resampler_for(array, out)
+        if runner is not None:
+            self.meet(digest)
+        return runner
 
     cdef int keep(self, key, job, Py_ssize_t nbytes) except -1:
         entry, dropped = (key, nbytes), []  # made first, since a garbage collection may let other threads in
@@ -149,4 +162,10 @@ cdef class Cache:
         recipe = self.recipe(arguments)
         if type(arrays[0]) is not ndarray or type(arrays[-1]) is not ndarray:
             arrays = recipe.admit(arrays)
-        return self.job(recipe, arrays).dispatch(arrays, out)
+        key = key_of(recipe, arrays)
+        job = self.jobs.get(key)
+        if job is None:
+            if (runner := self.for_one_call(key, recipe.stretcher, arrays[0], out)) is not None:
+                return runner.run(arrays, out)
+            job = self.welcome(key, recipe, arrays)
+        return (<FastPath>job).dispatch(arrays, out)

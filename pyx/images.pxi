@@ -50,6 +50,20 @@ cdef class Form:
             view.buffer.buf, self.stride(view, N), self.stride(view, C), self.stride(view, H)
         )
 
+    cdef Form resized_like(self, View view):
+        """This form with the height and width of `view`, or None if that has other axes."""
+        cdef Py_ssize_t shape[4]
+        if view.buffer.ndim != self.mould.ndim:
+            return None
+        for axis in range(self.mould.ndim):
+            is_side = axis == self.axes[H] or axis == self.axes[W]
+            shape[axis] = view.buffer.shape[axis] if is_side else self.mould.shape[axis]
+        cdef Form form = Form.__new__(Form)
+        form.mould = new_mould(self.mould.ndim, shape, self.mould.dtype, self.mould.itemsize)
+        form.axes, form.lengths, form.packing = self.axes, self.lengths, self.packing
+        form.lengths[H], form.lengths[W] = shape[self.axes[H]], shape[self.axes[W]]
+        return form
+
     cdef View new(self, Packing packing):
         return self.mould.new(packing != self.packing)
 

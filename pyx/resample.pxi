@@ -9,11 +9,13 @@ cdef class Resampler(Runner):
     cdef Tables tables
     cdef Form source, target
     cdef object store, padding
+    cdef tuple margins
     cdef Py_ssize_t top, left
     cdef c.px_resampler *resamplers[3][2]  # by the packing of the source and of the target, made on first use
 
-    def __cinit__(self, plan):
-        (source,), (target,), self.tables, self.store, (self.top, self.left), self.padding = plan
+    def __init__(self, plan):
+        (source,), (target,), self.tables, self.store, corner, self.padding, self.margins = plan
+        self.top, self.left = corner
         self.source, self.target = form_of(source), form_of(target)
 
     def __dealloc__(self):
@@ -79,25 +81,14 @@ cdef class Resampler(Runner):
         job.target_pixel_stride = item_bytes * self.target.depth(target_packing).channels
         if packing == REVERSED:
             job.source.data += (self.source.lengths[C] - 1) * job.source.plane_stride
-        if self.padding is not None:
-            self.pad(job)
-            job.target.data += self.top * target.row_stride + self.left * job.target_pixel_stride
+        for top, bottom, left, right in self.margins or ():
+            self.fill(job, top, bottom, left, right)
+        job.target.data += self.top * target.row_stride + self.left * job.target_pixel_stride
         return 0
-
-    cdef int pad(self, c.px_resample_job *job) except -1:
-        cdef Py_ssize_t height = self.target.lengths[H], width = self.target.lengths[W]
-        cdef Py_ssize_t bottom = self.top + self.tables.plan.y.outputs
-        cdef Py_ssize_t right = self.left + self.tables.plan.x.outputs
-        self.fill(job, 0, self.top, 0, width)
-        self.fill(job, bottom, height, 0, width)
-        self.fill(job, self.top, bottom, 0, self.left)
-        return self.fill(job, self.top, bottom, right, width)
 
     cdef int fill(
         self, c.px_resample_job *job, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left, Py_ssize_t right
     ) except -1:
-        if top == bottom or left == right:
-            return 0
         cdef View values = view_of(self.padding)
         cdef Py_ssize_t item_bytes = values.buffer.itemsize
         cdef c.px_operands operands

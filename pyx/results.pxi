@@ -59,12 +59,19 @@ cdef class Mould:
         return view_of(array)
 
 
-cdef Mould mould_of(tuple shape, dtype):
+cdef Mould new_mould(int ndim, const Py_ssize_t *shape, dtype, Py_ssize_t itemsize):
     cdef Mould mould = Mould.__new__(Mould)
-    mould.dtype, mould.ndim = dtype, len(shape)
-    mould.shape = <Py_ssize_t *>allocated(PyMem_Malloc(mould.ndim * sizeof(Py_ssize_t)))
-    mould.nbytes = mould.itemsize = dtype.itemsize
-    for axis in range(mould.ndim):
+    mould.dtype, mould.ndim = dtype, ndim
+    mould.shape = <Py_ssize_t *>allocated(PyMem_Malloc(ndim * sizeof(Py_ssize_t)))
+    mould.nbytes = mould.itemsize = itemsize
+    for axis in range(ndim):
         mould.shape[axis] = shape[axis]
-        mould.nbytes *= mould.shape[axis]
+        mould.nbytes *= shape[axis]
     return mould
+
+
+cdef Mould mould_of(tuple shape, dtype):
+    cdef Py_ssize_t lengths[c.PX_MAX_AXES]
+    for axis in range(len(shape)):
+        lengths[axis] = shape[axis]
+    return new_mould(len(shape), lengths, dtype, dtype.itemsize)

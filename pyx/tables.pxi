@@ -18,16 +18,21 @@ cdef object copied(const void *data, Py_ssize_t count, dtype):
 cdef class Tables:
     """A px_resample_plan. pixlane.h gives the arithmetic that its fields stand for."""
 
+    cdef c.px_resample_spec spec
     cdef c.px_resample_plan *plan
 
-    def __cinit__(self, dtype, filter, bint unrounded, y, x):
+    def __init__(self, dtype, filter, bint unrounded, y, x):
         cdef c.px_resample_spec spec
         interpolation, sampling, border, like, spec.antialias, spec.border_value, spec.cubic_a = filter
         spec.interpolation, spec.sampling = INTERPOLATION[interpolation], SAMPLING[sampling]
         spec.border, spec.like = BORDER[border], LIKE[like]
         spec.type, spec.unrounded = type_or_width(dtype), unrounded
         spec.y, spec.x = extent_of(<tuple>y), extent_of(<tuple>x)
-        self.plan = <c.px_resample_plan *>allocated(c.px_resample_plan_new(&spec))
+        self.build(&spec)
+
+    cdef int build(self, const c.px_resample_spec *spec) except -1:
+        self.spec, self.plan = spec[0], <c.px_resample_plan *>allocated(c.px_resample_plan_new(spec))
+        return 0
 
     def __dealloc__(self):
         c.px_resample_plan_free(self.plan)

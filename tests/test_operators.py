@@ -164,3 +164,48 @@ def test_the_cache_is_bounded(thorough):
     finally:
         tracemalloc.stop()
     assert later < 1.5 * filled
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("resize", {}),
+        ("resize", {"interpolation": "nearest"}),
+        ("resize", {"interpolation": "area"}),
+        ("resize", {"align_corners": True}),
+        ("resize", {"interpolation": "lanczos", "antialias": True}),
+        ("resize", {"border": "constant", "border_value": 9}),
+        ("resize", {"like": "opencv"}),
+        ("resize", {"like": "torch", "antialias": True}),
+        ("resize", {"quant": px.Quant(0.5, 3), "out_quant": px.Quant(0.75)}),
+        ("preprocess", {"mean": (0.1, 0.2, 0.3), "swap_rb": True}),
+        ("preprocess", {"fit": "letterbox"}),
+        ("preprocess", {"fit": "crop"}),
+    ],
+    ids=str,
+)
+def test_a_run_of_new_sizes_gives_what_operators_give(name, options):
+    function, operator = getattr(px, name), getattr(px, name.capitalize())
+    arguments = {key: value for key, value in options.items() if key != "quant"}
+    whole = noise((40, 50, 4), np.uint8)
+    # The result's own size comes first and in between: it is a copy, and no model for the others.
+    for at, (height, width) in enumerate(
+        [(12, 14), (30, 41), (7, 9), (12, 14), (12, 50), (1, 1), (40, 3)] * 2
+    ):
+        x = whole[:height, :width, :3] if at % 3 else whole[:height, :width, 2::-1]
+        expected = operator(px.TensorInfo.of(x, quant=options.get("quant")), (12, 14), **arguments)(x)
+        assert_same(
+            function(x, (12, 14), **options, out=np.empty_like(expected) if at % 2 else None), expected
+        )
+
+
+def test_a_run_of_new_sizes_does_not_excuse_other_changes():
+    px.resize(noise((9, 9, 3), np.uint8), (5, 6))
+    for x in noise((10, 11, 4), np.uint8), noise((10, 12, 4), np.int8), noise((11, 12), np.int8):
+        assert_same(px.resize(x, (5, 6)), px.Resize(px.TensorInfo.of(x), (5, 6))(x))
+    with pytest.raises(ValueError, match="height and width"):
+        px.resize(np.zeros((0, 4), np.int8), (5, 6))
+    with pytest.raises(ValueError, match="height and width"):
+        px.resize(np.broadcast_to(np.int8(1), (1, 2**24 + 1)), (5, 6))
+    with pytest.raises(ValueError, match="out must have shape"):
+        px.resize(np.zeros((3, 4), np.int8), (5, 6), out=np.zeros((6, 5), np.int8))

@@ -9,7 +9,8 @@ ROOT = HERE.parents[1]
 WORK = ROOT / "build" / "neon"
 
 # As in setup.py.
-FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-fPIC"]
+FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-fPIC"]
+FLAGS += ["-fno-math-errno", "-fno-trapping-math"]
 OPENCV_PACKAGES = ["libopencv-core-dev:arm64", "libopencv-imgproc-dev:arm64", "zlib1g-dev:arm64"]
 
 

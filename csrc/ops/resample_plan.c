@@ -30,13 +30,13 @@ static bool store_reals(const pass *p, size_t width, double border_value) {
     px_axis *axis = p->axis;
     if (!allocate_weights(axis, p->exact.taps, width, p->exact.bordered)) return false;
     for (size_t o = 0; o < (size_t)axis->outputs; o++) {
-        const double *from = p->exact.weights + o * p->exact.stride, outside = p->exact.outside[o];
+        const double *from = p->exact.weights + o, outside = p->exact.outside[o];
         const size_t at = o * (size_t)axis->taps;
         for (int32_t t = 0; t < axis->count[o]; t++)
             if (width == 4)
-                ((float *)axis->weights)[at + t] = (float)from[t];
+                ((float *)axis->weights)[at + t] = (float)from[t * p->exact.outputs];
             else
-                ((double *)axis->weights)[at + t] = from[t];
+                ((double *)axis->weights)[at + t] = from[t * p->exact.outputs];
         const double bias = outside ? outside * border_value : -0.0;
         if (axis->bias && width == 4)
             ((float *)axis->bias)[o] = (float)bias;
@@ -56,28 +56,33 @@ typedef struct {
     double error, gain;
 } accuracy;
 
-/* Rounds the running sum rather than each weight, so that they add up to one and a flat image stays flat. */
+/* One tap of every output. Rounding the running sum, rather than each weight, makes them add up to one, so
+ * that a flat image stays flat. */
+static void round_tap(size_t outputs, double one, const double *restrict weights, double *restrict sums,
+                      double *restrict errors, double *restrict gains, int32_t *restrict to, size_t stride) {
+    for (size_t o = 0; o < outputs; o++) {
+        const double exact = weights[o] * one, weight = px_rint(sums[o] + exact) - px_rint(sums[o]);
+        sums[o] += exact, errors[o] += fabs(weight - exact), gains[o] += fabs(weight);
+        to[o * stride] = (int32_t)weight;
+    }
+}
+
 static bool store_fixed(const pass *p, int32_t bits, int32_t border_value, accuracy *worst) {
     px_axis *axis = p->axis;
     const double one = 1 << bits;
-    const int32_t taps = p->exact.taps;
-    double worst_error = 0, worst_gain = 0;
+    const size_t n = p->exact.outputs, taps = (size_t)p->exact.taps;
+    double *const sums = p->exact.spare, *const errors = sums + n, *const gains = errors + n;
     if (!allocate_weights(axis, p->exact.taps, 4, p->exact.bordered)) return false;
-    for (size_t o = 0; o < (size_t)axis->outputs; o++) {
-        const double *from = p->exact.weights + o * p->exact.stride;
-        int32_t *to = (int32_t *)axis->weights + o * (size_t)axis->taps;
-        double sum = p->exact.outside[o] * one, rounded = px_rint(sum), error = fabs(rounded - sum),
-               gain = fabs(sum);
-        if (axis->bias) ((int32_t *)axis->bias)[o] = (int32_t)rounded * border_value;
-        for (int32_t t = 0; t < taps; t++) {
-            double exact = from[t] * one, weight = px_rint(sum += exact) - rounded;
-            to[t] = (int32_t)weight;
-            rounded += weight, error += fabs(weight - exact), gain += fabs(weight);
-        }
-        worst_error = PX_MAX(worst_error, error), worst_gain = PX_MAX(worst_gain, gain);
+    memset(sums, 0, 3 * n * sizeof *sums);
+    for (size_t o = 0; axis->bias && o < n; o++) {
+        const double sum = sums[o] = p->exact.outside[o] * one, rounded = px_rint(sum);
+        errors[o] = fabs(rounded - sum), gains[o] = fabs(sum);
+        ((int32_t *)axis->bias)[o] = (int32_t)rounded * border_value;
     }
+    for (size_t t = 0; t < taps; t++)
+        round_tap(n, one, p->exact.weights + t * n, sums, errors, gains, (int32_t *)axis->weights + t, taps);
     /* The errors add up to zero, so pixels can exploit only half of them. */
-    *worst = (accuracy){255 * worst_error / 2 / one, worst_gain / one};
+    *worst = (accuracy){255 * px_largest(errors, n) / 2 / one, px_largest(gains, n) / one};
     return true;
 }
 
@@ -86,7 +91,7 @@ static bool store_lerps(const pass *p) {
     if (!allocate_weights(p->axis, 2, 4, false)) return false;
     int32_t *weights = p->axis->weights;
     for (size_t o = 0, outputs = (size_t)p->axis->outputs; o < outputs; o++) {
-        weights[2 * o] = (int32_t)px_rint(p->exact.weights[o * p->exact.stride] * (1 << PX_LERP_BITS));
+        weights[2 * o] = (int32_t)px_rint(p->exact.weights[o] * (1 << PX_LERP_BITS));
         weights[2 * o + 1] = (1 << PX_LERP_BITS) - weights[2 * o];
     }
     return true;
@@ -138,7 +143,7 @@ static bool plan_bytes(px_resample_plan *plan, const pass passes[2], const px_re
         axis->shift = bits, axis->rounder = 1 << (bits - 1);
         for (size_t o = 0; o < (size_t)axis->outputs; o++)
             for (int32_t t = 0; t < axis->count[o]; t++) {
-                double weight = p->exact.weights[o * p->exact.stride + t] * (1 << bits);
+                double weight = p->exact.weights[(size_t)t * p->exact.outputs + o] * (1 << bits);
                 ((int32_t *)axis->weights)[o * (size_t)axis->taps + t] =
                     (int32_t)(weight + copysign(0.5, weight));
             }
@@ -170,7 +175,7 @@ static bool plan_filter(px_resample_plan *plan, const px_resample_spec *spec) {
                   : preset_order ? plan_bytes(plan, passes, spec)
                                  : plan_fixed(plan, passes, spec, two_taps);
     }
-    px_free(y.exact.weights), px_free(x.exact.weights);
+    px_free(y.exact.outside), px_free(x.exact.outside);
     return planned;
 }
 

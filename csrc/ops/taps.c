@@ -31,12 +31,12 @@ void px_fill_nearest(int32_t *picks, const px_resample_spec *spec, const px_exte
 }
 
 /* sin(pi x), by a series of our own: C libraries differ in the last bit, which can move a weight. */
-static double sin_pi(double x) {
+PX_INLINE double sin_pi(double x) {
     static const double inverse_steps[] = {1 / 420.0, 1 / 342.0, 1 / 272.0, 1 / 210.0, 1 / 156.0,
                                            1 / 110.0, 1 / 72.0,  1 / 42.0,  1 / 20.0,  1 / 6.0};
     double turns = px_rint(x), angle = 3.141592653589793 * (x - turns), square = angle * angle, sum = 1;
     for (int k = 0; k < 10; k++) sum = 1 - sum * (square * inverse_steps[k]);
-    return (int64_t)turns & 1 ? -angle * sum : angle * sum;
+    return px_rint(turns / 2) * 2 != turns ? -angle * sum : angle * sum;
 }
 
 /* Up to a constant factor, for 0 <= x <= radius. The cubic is in factors, which makes its zeros exact. */
@@ -47,98 +47,133 @@ PX_INLINE double filter_at(px_interpolation filter, double x, double radius, dou
     return x ? sin_pi(x) * sin_pi(x / radius) * radius / (x * x) : 9.869604401089358;
 }
 
-/* Takes raw weights for the pixels from `first` on, which may lie outside, and stores them as output o.
+#define WEIGHT(t) taps->weights[(size_t)(t) * taps->outputs + (size_t)o]
+
+/* Takes output o's raw weights for the pixels from `first` on, which may lie outside, and makes them final.
  * `lost` counts toward their total, though no pixel gets it. */
-PX_INLINE void settle(px_exact_taps *taps, px_border border, int32_t length, int32_t o, int64_t first,
-                      int64_t count, double lost) {
-    double *weights = taps->weights + (size_t)o * taps->stride, outside = 0, total = lost;
+static void settle(px_exact_taps *taps, px_border border, int32_t length, int32_t o, int64_t first,
+                   int64_t count, double lost) {
+    double outside = 0, total = lost;
     int64_t begin = 0, end = count;
     if (first < 0 || first + count > length) {
         double before = 0, after = 0;
         begin = PX_MAX(-first, 0), end = PX_MIN(count, length - first);
-        for (int64_t t = 0; t < begin; t++) before += weights[t];
-        for (int64_t t = PX_MAX(end, 0); t < count; t++) after += weights[t];
+        for (int64_t t = 0; t < PX_MIN(begin, count); t++) before += WEIGHT(t);
+        for (int64_t t = PX_MAX(end, 0); t < count; t++) after += WEIGHT(t);
         /* A preset's rounded length can put every tap past the edge. */
         if (end <= begin)
-            first = length - 1, begin = 0, end = 1, weights[0] = 1;
+            first = length - 1, begin = 0, end = 1, WEIGHT(0) = 1;
         else if (border == PX_REPLICATE)
-            weights[begin] += before, weights[end - 1] += after;
+            WEIGHT(begin) += before, WEIGHT(end - 1) += after;
         else if (border == PX_CONSTANT)
             total += outside = before + after;
     }
-    while (end - begin > 1 && weights[end - 1] == 0) end--;
-    while (end - begin > 1 && weights[begin] == 0) begin++;
-    for (int64_t t = begin; t < end; t++) total += weights[t];
+    while (end - begin > 1 && WEIGHT(end - 1) == 0) end--;
+    while (end - begin > 1 && WEIGHT(begin) == 0) begin++;
+    for (int64_t t = begin; t < end; t++) total += WEIGHT(t);
     double largest = taps->largest;
     for (int64_t t = begin; t < end; t++) {
-        double weight = weights[t - begin] = weights[t] / total;
+        double weight = WEIGHT(t - begin) = WEIGHT(t) / total;
         largest = PX_MAX(largest, fabs(weight));
     }
-    for (size_t t = (size_t)(end - begin); t < taps->stride; t++) weights[t] = 0;
+    for (int64_t t = end - begin; t < count; t++) WEIGHT(t) = 0;
     taps->first[o] = (int32_t)(first + begin), taps->count[o] = (int32_t)(end - begin);
     taps->outside[o] = outside ? outside / total : 0;
     taps->taps = PX_MAX(taps->taps, taps->count[o]), taps->largest = largest, taps->bordered |= outside != 0;
 }
 
-PX_INLINE void record_inside(px_exact_taps *taps, int32_t o, int64_t first, int32_t count, double largest) {
-    taps->first[o] = (int32_t)first, taps->count[o] = count, taps->outside[o] = 0;
-    taps->taps = PX_MAX(taps->taps, count), taps->largest = PX_MAX(taps->largest, largest);
+static walk walk_samples(const px_resample_spec *spec, const px_extent *e) {
+    return walk_from(spec->sampling == PX_CENTER ? e->step - e->unit : 0, 2 * e->step, 2 * e->unit);
 }
 
-/* As `settle`, for taps inside the image with no zero at either end. Every output then takes the same
- * branches, which matters to loaders that plan for each image. */
-PX_INLINE void settle_inside(px_exact_taps *taps, int32_t o, int64_t first, int32_t count, int32_t span) {
-    double *weights = taps->weights + (size_t)o * taps->stride, total = 0, largest = 0;
-    for (int32_t t = 0; t < span; t++) total += weights[t];
-    for (int32_t t = 0; t < span; t++) weights[t] /= total, largest = PX_MAX(largest, fabs(weights[t]));
-    record_inside(taps, o, first, count, largest);
+/* Plain bilinear, whose two weights need no normalising. */
+static void fill_lerps(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e) {
+    int32_t most = 0;
+    double largest = 0;
+    walk w = walk_samples(spec, e);
+    for (int32_t o = 0, outputs = e->output, last = e->input - 1; o < outputs; o++, advance(&w)) {
+        const double fraction = (double)w.remainder / (double)w.unit;
+        const int32_t count = 1 + (w.remainder != 0);
+        WEIGHT(0) = 1 - fraction;
+        if (w.pixel < 0 || w.pixel >= last) {
+            WEIGHT(1) = 1 - WEIGHT(0);
+            settle(taps, spec->border, e->input, o, w.pixel, 2, 0);
+            continue;
+        }
+        WEIGHT(1) = fraction, taps->first[o] = (int32_t)w.pixel, taps->count[o] = count;
+        most = PX_MAX(most, count), largest = PX_MAX(largest, PX_MAX(1 - fraction, fraction));
+    }
+    taps->taps = PX_MAX(taps->taps, most), taps->largest = PX_MAX(taps->largest, largest);
+}
+
+/* Tap t of every output. It lies starts[o] + t pixels from the sample's own. */
+PX_INLINE void weigh(px_interpolation filter, double radius, double narrowing, double a, int32_t t,
+                     size_t outputs, double *restrict weights, const double *restrict starts,
+                     const double *restrict fractions, double *restrict totals, double *restrict counts) {
+    for (size_t o = 0; o < outputs; o++) {
+        const double x = fabs(starts[o] + t - fractions[o]) * narrowing;
+        const double weight = weights[o] = filter_at(filter, PX_MIN(x, radius), radius, a);
+        totals[o] += weight, counts[o] = weight != 0 ? t + 1 : counts[o];
+    }
+}
+
+static void normalise(size_t outputs, double *restrict weights, const double *restrict totals,
+                      double *restrict largest) {
+    for (size_t o = 0; o < outputs; o++) {
+        const double size = fabs(weights[o] /= totals[o]);
+        largest[o] = PX_MAX(size, largest[o]);
+    }
 }
 
 /* `span` is the most pixels that the filter can reach. */
-PX_INLINE void fill_filter(px_exact_taps *all_taps, const px_resample_spec *spec, const px_extent *e,
-                           px_interpolation filter, double radius, double widening, int32_t span) {
+static void fill_filter(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e,
+                        px_interpolation filter, double radius, double widening, int32_t span) {
+    const size_t n = taps->outputs;
     const double reach = radius * widening, narrowing = 1 / widening, a = spec->cubic_a;
-    px_exact_taps taps = *all_taps;
-    walk w = walk_from(spec->sampling == PX_CENTER ? e->step - e->unit : 0, 2 * e->step, 2 * e->unit);
-    for (int32_t o = 0; o < e->output; o++, advance(&w)) {
+    double *const starts = taps->spare, *const fractions = starts + n, *const totals = fractions + n,
+                  *const counts = totals + n, *const largest = fractions;
+    int32_t *const first = taps->first, *const count = taps->count, most = 0;
+    walk w = walk_samples(spec, e);
+    for (int32_t o = 0; o < (int32_t)n; o++, advance(&w)) {
         px_position p = {w.pixel, (double)w.remainder / (double)w.unit}, preset;
         if (spec->like && px_preset_position(&preset, spec, e, o)) p = preset;
-        const int64_t low = widening == 1 ? 1 - (int64_t)radius : px_floor(p.fraction - reach) + 1;
-        const int64_t first = p.pixel + low;
-        double *weights = taps.weights + (size_t)o * taps.stride;
-        if (filter == PX_BILINEAR && widening == 1 && first >= 0 && first + 2 <= e->input && !spec->like) {
-            weights[0] = 1 - p.fraction, weights[1] = p.fraction;
-            record_inside(&taps, o, first, 1 + (p.fraction != 0), PX_MAX(weights[0], weights[1]));
-            continue;
-        }
-        int32_t count = 0;
-        for (int32_t t = 0; t < span; t++) {
-            const double x = fabs((double)(low + t) - p.fraction) * narrowing;
-            weights[t] = filter_at(filter, PX_MIN(x, radius), radius, a);
-            count = weights[t] != 0 ? t + 1 : count;
-        }
-        if (first >= 0 && first + count <= e->input && weights[0] != 0)
-            settle_inside(&taps, o, first, count, span);
-        else
-            settle(&taps, spec->border, e->input, o, first, span, 0);
+        const int64_t start = widening == 1 ? 1 - (int64_t)radius : px_floor(p.fraction - reach) + 1;
+        first[o] = (int32_t)(p.pixel + start), starts[o] = (double)start, fractions[o] = p.fraction;
+        totals[o] = counts[o] = 0;
     }
-    *all_taps = taps;
+    for (int32_t t = 0; t < span; t++) {
+        double *weights = taps->weights + (size_t)t * n;
+        if (filter == PX_BILINEAR)
+            weigh(PX_BILINEAR, 1, narrowing, a, t, n, weights, starts, fractions, totals, counts);
+        else if (filter == PX_BICUBIC)
+            weigh(PX_BICUBIC, 2, narrowing, a, t, n, weights, starts, fractions, totals, counts);
+        else
+            weigh(PX_LANCZOS, radius, narrowing, a, t, n, weights, starts, fractions, totals, counts);
+    }
+    /* Outputs that reach past the edge, or start with a zero, are settled one by one. */
+    for (int32_t o = 0, length = e->input; o < (int32_t)n; o++) {
+        count[o] = (int32_t)counts[o], largest[o] = 0;
+        if (first[o] < 0 || first[o] + count[o] > length || WEIGHT(0) == 0)
+            settle(taps, spec->border, length, o, first[o], span, 0), totals[o] = 1;
+        most = PX_MAX(most, count[o]);
+    }
+    for (int32_t t = 0; t < most; t++) normalise(n, taps->weights + (size_t)t * n, totals, largest);
+    taps->taps = most, taps->largest = px_largest(largest, n);
 }
 
 /* Weights are overlaps with the output's footprint, in 1 / unit of a pixel. */
 static void fill_area(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e) {
     walk w = walk_from(0, e->step, e->unit);
     for (int32_t o = 0; o < e->output; o++) {
-        double *weights = taps->weights + (size_t)o * taps->stride;
         int64_t first = w.pixel, cut = w.remainder, count;
         advance(&w);
         bool plain_mean = spec->like && px_preset_box(&first, &count, spec, e, o);
         if (!plain_mean) count = w.pixel - first + 1;
-        for (int64_t t = 0; t < count; t++) weights[t] = (double)e->unit;
-        if (!plain_mean) weights[count - 1] = (double)w.remainder, weights[0] -= (double)cut;
+        for (int64_t t = 0; t < count; t++) WEIGHT(t) = (double)e->unit;
+        if (!plain_mean) WEIGHT(count - 1) = (double)w.remainder, WEIGHT(0) -= (double)cut;
         double lost = 0;
         for (int last = 0; spec->like && last < 2; last++) {
-            double *end = weights + last * (count - 1);
+            double *end = &WEIGHT(last * (count - 1));
             if (2 * *end < (double)e->unit && px_preset_drops_sliver(spec, e, o, last))
                 lost += *end, *end = 0;
         }
@@ -155,22 +190,17 @@ bool px_fill_taps(px_exact_taps *taps, const px_resample_spec *spec, const px_ex
                           : filter == PX_BILINEAR ? 1
                           : filter == PX_BICUBIC  ? 2
                                                   : lobes;
-    const int32_t span = (int32_t)(2 * radius * widening) + (widening > 1);
-    px_exact_taps filled = {
-        .first = taps->first, .count = taps->count, .stride = (size_t)(2 * radius * widening) + 2};
-    filled.weights = px_allocate((size_t)e->output, (filled.stride + 1) * sizeof(double));
-    if (!filled.weights) return false;
-    filled.outside = filled.weights + (size_t)e->output * filled.stride;
+    const int32_t span = (int32_t)(2 * radius * widening) + (filter == PX_AREA ? 2 : widening > 1);
+    const size_t n = taps->outputs = (size_t)e->output, rows = 1 + (size_t)span;
+    taps->outside = px_allocate(n, (rows + PX_SPARE_ROWS) * sizeof(double));
+    if (!taps->outside) return false;
+    taps->weights = taps->outside + n, taps->spare = taps->outside + rows * n;
+    memset(taps->outside, 0, (filter == PX_AREA ? rows : 1) * n * sizeof(double));
     if (filter == PX_AREA)
-        fill_area(&filled, spec, e);
-    else if (filter == PX_BILINEAR && widening == 1)
-        fill_filter(&filled, spec, e, PX_BILINEAR, 1, 1, 2);
-    else if (filter == PX_BILINEAR)
-        fill_filter(&filled, spec, e, PX_BILINEAR, 1, widening, span);
-    else if (filter == PX_BICUBIC)
-        fill_filter(&filled, spec, e, PX_BICUBIC, 2, widening, span);
+        fill_area(taps, spec, e);
+    else if (filter == PX_BILINEAR && widening == 1 && !spec->like)
+        fill_lerps(taps, spec, e);
     else
-        fill_filter(&filled, spec, e, PX_LANCZOS, radius, widening, span);
-    *taps = filled;
+        fill_filter(taps, spec, e, filter, radius, widening, span);
     return true;
 }

@@ -4,21 +4,29 @@
 
 #include "runtime.h"
 
-/* Output o is the sum of weights[o * stride + t] * sample[first[o] + t] over t < count[o], plus outside[o]
+/* Output o is the sum of weights[t * outputs + o] * sample[first[o] + t] over t < count[o], plus outside[o]
  * times the border value. Every sample is inside the image, and the weights at either end are not zero. Those
- * past them, up to `taps`, are. */
+ * past them, up to `taps`, are. Tap by tap, loops over the outputs vectorise: loaders plan for each image. */
 typedef struct {
     int32_t *first, *count;
     double *weights, *outside;
-    size_t stride;
+    double *spare; /* PX_SPARE_ROWS rows of a number for each output */
+    size_t outputs;
     int32_t taps;   /* the largest count */
     double largest; /* the largest size of a weight */
     bool bordered;  /* some outside weight is not zero */
 } px_exact_taps;
+enum { PX_SPARE_ROWS = 4 };
 
-/* `first` and `count` are the caller's. Allocates `weights`, which `outside` shares; false without memory. */
+/* `first` and `count` are the caller's. Allocates `outside`, which the rest share; false without memory. */
 bool px_fill_taps(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *extent);
 void px_fill_nearest(int32_t *picks, const px_resample_spec *spec, const px_extent *extent);
+
+PX_INLINE double px_largest(const double *sizes, size_t count) {
+    double even = 0, odd = sizes[count - 1]; /* two chains run in half the time */
+    for (size_t i = 0; i + 1 < count; i += 2) even = PX_MAX(sizes[i], even), odd = PX_MAX(sizes[i + 1], odd);
+    return PX_MAX(even, odd);
+}
 
 /* A sample position, as a pixel and a fraction from 0 to 1. */
 typedef struct {

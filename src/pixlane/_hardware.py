@@ -1,12 +1,12 @@
 """Descriptions of OpenCL devices, and the rules that choose among them. Nothing here loads a driver."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 from ._operands import NEED_FLOAT64
 from ._plans import Plan, ProductPlan, ResamplePlan
+from ._tensor import nbytes
 
 Kind: TypeAlias = Literal["gpu", "accelerator", "cpu"]
 PREFERENCE: tuple[Kind, ...] = get_args(Kind)
@@ -52,10 +52,10 @@ class Device:
         return f"opencl:{self.index} ({self.name}, {self.kind}{', shared memory' * self.shares_memory})"
 
 
-def check_size(device: Device, nbytes: int) -> None:
-    if nbytes > device.largest_allocation:
+def check_size(device: Device, size: int) -> None:
+    if size > device.largest_allocation:
         raise DeviceError(
-            f"an array of {nbytes:,} bytes is too large for {device.name}, which allows "
+            f"an array of {size:,} bytes is too large for {device.name}, which allows "
             f"{device.largest_allocation:,}: split the batch, or use device='cpu'"
         )
 
@@ -65,10 +65,7 @@ def best(devices: Iterable[Device]) -> Device:
 
 
 def is_large(plan: Plan) -> bool:
-    total = 0
-    for info in plan.inputs + plan.outputs:
-        total += math.prod(info.shape) * info.dtype.itemsize
-    return total >= AUTO_GPU_FROM
+    return sum(map(nbytes, plan.inputs + plan.outputs)) >= AUTO_GPU_FROM
 
 
 def gives_the_same_bytes(plan: Plan, device: Device) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 from . import _devices, _native
 from ._arrays import Array, ArrayLike, as_array, as_out, is_on_device, refuse_palette
 from ._devices import DeviceLike
-from ._hardware import DeviceError
-from ._options import refusal
+from ._hardware import AUTO_GPU_FROM, DeviceError
+from ._options import LONGEST_SIDE, refusal
 from ._plans import Plan
-from ._tensor import Quant, TensorInfo, as_layout, as_quant, checked_info
+from ._tensor import Quant, TensorInfo, as_layout, as_quant, checked_info, nbytes
 
 CACHED_JOBS = 256
 CACHED_BYTES = 32 << 20
@@ -22,6 +22,7 @@ class Options:
 
     names: ClassVar[tuple[str, ...]] = ("x",)  # of the arrays
     only_moves = False
+    stretches = False  # whether the size of an image changes only the lengths and steps in its plan
 
     def plan(self, *infos: TensorInfo) -> Plan:
         raise NotImplementedError
@@ -147,14 +148,19 @@ class Recipe:
         self.options = kind(*options)
         self.layout, self.quants = as_layout(layout), self.options.quants(quant)
         self.device = _devices.resolve(device)
+        self.stretcher: _native.Stretcher | None = None
 
     def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[Array, ...]:
         return tuple(map(self.options.admit, self.options.names, arrays))
 
     def job(self, arrays: tuple[Array, ...]) -> Job:
-        return Job(
-            self.options, tuple(map(self.describe, self.options.names, arrays, self.quants)), self.device
-        )
+        infos = tuple(map(self.describe, self.options.names, arrays, self.quants))
+        job = Job(self.options, infos, self.device)
+        if self.options.stretches and isinstance(job.host, _native.Resampler):
+            # Anything larger may be for a GPU, or have too long a side.
+            room = min(AUTO_GPU_FROM - nbytes(job.outputs[0]), LONGEST_SIDE)
+            self.stretcher = _native.Stretcher(job.host, room)
+        return job
 
     def describe(self, name: str, array: Array, quant: Quant | None) -> TensorInfo:
         return checked_info(array.shape, array.dtype, self.layout, quant, name)

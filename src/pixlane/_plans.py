@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from ._native import Tables
 from ._tensor import TensorInfo
 
+Rectangle: TypeAlias = tuple[int, int, int, int]  # top, bottom, left, right
+
 
 class Store(NamedTuple):
     """Output channel c is `value[order[c]] * gain[c] + offset[c]`, quantized if its dtype is an integer."""
@@ -31,6 +33,7 @@ class ResamplePlan(NamedTuple):
     store: Store | None = None
     corner: tuple[int, int] = (0, 0)  # where the resampled image starts in the output
     padding: NDArray[Any] | None = None  # the pixel around it; given whenever the output has its own layout
+    margins: tuple[Rectangle, ...] = ()  # the parts of the output that it fills
 
 
 class Window(NamedTuple):

@@ -15,7 +15,7 @@ from ._normalisation import Normalisation, store_stage
 from ._operator import Operator, Runnable, as_info
 from ._options import Reals, Size, choice
 from ._placement import Fit, Frame
-from ._plans import ResamplePlan
+from ._plans import Rectangle, ResamplePlan
 from ._resampling import COPY, ResamplingOptions, new_tables
 from ._tensor import Images, Layout, Quant, TensorInfo, result_info
 from ._typing import Array, HostArray
@@ -51,7 +51,7 @@ class PreprocessOptions(ResamplingOptions):
         can_antialias = request.like != "opencv" and request.interpolation not in ("nearest", "area")
         if antialias is None and self.frame.fit == "crop" and can_antialias:
             request = request._replace(antialias=True)
-        super().__init__(request)
+        super().__init__(request, self.frame.fit == "stretch")
 
     def plan(self, *infos: TensorInfo) -> ResamplePlan:
         images = Images("images", infos[0], photograph=True)
@@ -70,10 +70,21 @@ class PreprocessOptions(ResamplingOptions):
             (*extent(chosen, n, m)[:5], max(-start, 0), min(m, room))
             for n, m, start, room in zip(images.size, resized, corner, size, strict=True)
         )
+        top, left = max(corner[0], 0), max(corner[1], 0)
+        margins = _margins(size, top, top + y[-1], left, left + x[-1])
         tables = new_tables(info.dtype, chosen, y, x)
-        return ResamplePlan(
-            (info,), (result,), tables, store, (max(corner[0], 0), max(corner[1], 0)), padding
-        )
+        return ResamplePlan((info,), (result,), tables, store, (top, left), padding, margins)
+
+
+def _margins(size: tuple[int, int], top: int, bottom: int, left: int, right: int) -> tuple[Rectangle, ...]:
+    height, width = size
+    around = (
+        (0, top, 0, width),
+        (bottom, height, 0, width),
+        (top, bottom, 0, left),
+        (top, bottom, right, width),
+    )
+    return tuple([(y0, y1, x0, x1) for y0, y1, x0, x1 in around if y0 < y1 and x0 < x1])
 
 
 def _is_list_of_images(images: object) -> TypeGuard[Sequence[Any]]:

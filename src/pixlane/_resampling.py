@@ -18,8 +18,10 @@ COPY = Filter("nearest")
 
 
 class ResamplingOptions(Options):
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, to_one_size: bool) -> None:
         self.filter = chosen = choose_filter(request)
+        # `filter_for` and `extent` have rules of their own for these two.
+        self.stretches = to_one_size and chosen.interpolation != "area" and chosen.sampling != "corners"
         self.only_moves = chosen.interpolation == "nearest"
         self.dtypes = MOVABLE if self.only_moves else filtered_dtypes(chosen)
         self.purpose = f" for {chosen.interpolation}" + (f" with like={chosen.like!r}" if chosen.like else "")

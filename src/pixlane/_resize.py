@@ -45,7 +45,8 @@ class ResizeOptions(ResamplingOptions):
         super().__init__(
             checked_request(
                 interpolation, sampling, align_corners, border, border_value, antialias, cubic_a, like
-            )
+            ),
+            to_one_size=self.size is not None,
         )
         if self.factors and is_pillow(self.filter.like):
             raise ValueError(f"like={like!r} needs size, since Pillow has no factor, got factor={factor!r}")

@@ -129,6 +129,10 @@ def result_info(shape: tuple[int, ...], dtype: DType, layout: str | None, quant:
     return trusted_info(shape, dtype, layout, quant)
 
 
+def nbytes(info: TensorInfo) -> int:
+    return math.prod(info.shape) * info.dtype.itemsize
+
+
 class Images:
     """A tensor read as a batch of images, with its layout settled."""
 

@@ -196,12 +196,12 @@ def test_any_integer_result_matches_the_cpu(kind, data):
             job.assert_gives(ours, expected)
 
 
-def compiles_without_float64(recipe):
+def compiles_without_float64(variant):
     """With the extension off, clang refuses the type double, and warns of a constant that would have it."""
     clang = shutil.which("clang") or shutil.which("clang-15") or pytest.skip("needs clang")
     flags = ["-x", "cl", "-target", "spir64", "-Xclang", "-cl-ext=-cl_khr_fp64", "-fsyntax-only", "-Werror"]
-    command = [clang, *flags, *(option for option in recipe.options if option != "-w"), "-"]
-    compiled = subprocess.run(command, input=recipe.source, text=True, capture_output=True, check=False)
+    command = [clang, *flags, *(option for option in variant.options if option != "-w"), "-"]
+    compiled = subprocess.run(command, input=variant.source, text=True, capture_output=True, check=False)
     return compiled.returncode == 0
 
 
@@ -210,19 +210,19 @@ class TestFloat64:
     def test_only_wide_types_need_it(self, kernel, job, limits):
         limits(SPECIALISED_FROM=0)
         task = job.operator()._job.host.task
-        recipe, _ = module("programs").prepare(task.work, True, False)
+        variant, _ = module("programs").prepare(task.work, True, False)
         dtypes = {info.dtype.name for info in task.plan.inputs + task.plan.outputs}
         may_need_it = bool(dtypes & {"float64", "complex128", "int32"})
-        assert compiles_without_float64(recipe) == (not task.work.macros.get("FP64"))
+        assert compiles_without_float64(variant) == (not task.work.macros.get("FP64"))
         assert may_need_it or not task.work.macros.get("FP64")
 
     def test_the_check_notices_a_double_constant(self, monkeypatch):
         programs = module("programs")
-        recipe = programs.Recipe("copy", (("LANES", 1), ("FP64", 0), ("INDEX", "int"), ("ROUNDS", 1)), ())
-        assert compiles_without_float64(recipe)
-        planted = recipe.source + "float half_of(float x) { return x * 0.5; }"
-        monkeypatch.setattr(programs.Recipe, "source", planted)
-        assert not compiles_without_float64(recipe)
+        variant = programs.Variant("copy", (("LANES", 1), ("FP64", 0), ("INDEX", "int"), ("ROUNDS", 1)), ())
+        assert compiles_without_float64(variant)
+        planted = variant.source + "float half_of(float x) { return x * 0.5; }"
+        monkeypatch.setattr(programs.Variant, "source", planted)
+        assert not compiles_without_float64(variant)
 
 
 @pytest.mark.long

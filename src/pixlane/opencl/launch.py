@@ -13,8 +13,8 @@ from .work import Work, divide_up, needs_long_indices
 
 class Launch:
     def __init__(self, stream: Stream, work: Work, specialised: bool, reach: int) -> None:
-        recipe, self.job = programs.prepare(work, specialised, needs_long_indices(reach))
-        self.stream, self.program = stream, programs.built(stream.context, stream.handle, recipe)
+        variant, self.job = programs.prepare(work, specialised, needs_long_indices(reach))
+        self.stream, self.program = stream, programs.built(stream.context, stream.handle, variant)
         self.tables = [None if table is None else stream.constant(table) for table in work.tables]
         size = self.program.group_size
         self.sizes = (size * (work.size if work.in_groups else divide_up(work.size, size)),), (size,)

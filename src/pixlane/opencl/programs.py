@@ -19,7 +19,7 @@ _SCALARS = {"int": "i4", "uint": "u4", "long": "i8", "ulong": "u8", "float": "f4
 _building = threading.Lock()  # catch_warnings is not safe among threads
 
 
-class Recipe(NamedTuple):
+class Variant(NamedTuple):
     """All that makes one build differ from another."""
 
     kernel: str
@@ -86,27 +86,27 @@ def _record(
     )
 
 
-def prepare(work: Work, specialised: bool, long_indices: bool) -> tuple[Recipe, bytes]:
+def prepare(work: Work, specialised: bool, long_indices: bool) -> tuple[Variant, bytes]:
     """The build that runs the work, and the bytes of its job."""
     macros = {"LANES": 1, "FP64": 0, "INDEX": "long" if long_indices else "int"} | work.macros
     dtype, constants = job_dtype(work.kernel, macros["INDEX"], macros["FP64"]), dict[str, int]()
     job = np.zeros((), dtype)
     with np.errstate(over="ignore"):  # a bound past float32 is infinite, as on the CPU
         job[()] = _record(work.job, dtype, "job", constants)
-    return Recipe(work.kernel, tuple(macros.items()), tuple(constants.items()) * specialised), job.tobytes()
+    return Variant(work.kernel, tuple(macros.items()), tuple(constants.items()) * specialised), job.tobytes()
 
 
 class Program:
-    def __init__(self, context: cl.Context, device: cl.Device, recipe: Recipe) -> None:
-        options = recipe.options
+    def __init__(self, context: cl.Context, device: cl.Device, variant: Variant) -> None:
+        options = variant.options
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             options.append("-cl-fp32-correctly-rounded-divide-sqrt")
         # Some drivers write a log even for a clean build.
         with _building, warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-            program = cl.Program(context, recipe.source).build(options, [device])
-        self.kernel = cl.Kernel(program, recipe.kernel)
+            program = cl.Program(context, variant.source).build(options, [device])
+        self.kernel = cl.Kernel(program, variant.kernel)
         # Without these, pyopencl spends 30 µs on each argument that is not a buffer.
-        self.kernel.set_scalar_arg_dtypes(argument_dtypes(recipe.kernel))
+        self.kernel.set_scalar_arg_dtypes(argument_dtypes(variant.kernel))
         self.lock = threading.Lock()  # a kernel holds its arguments until it is enqueued
         most = self.kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device)
         self.group_size: int = min(GROUP_SIZE, most, device.max_work_item_sizes[0])

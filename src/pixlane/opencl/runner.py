@@ -12,7 +12,7 @@ from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
 from .._hardware import Device, DeviceError
-from .._native import check_outs
+from .._native import check_outs, overlaps_itself
 from .._plans import Plan
 from . import copies, drivers, transfers, views
 from .stream import Stream, own_queue, stream_of
@@ -102,7 +102,7 @@ def _check_access(rule: str, arrays: Sequence[Any], forbidden: str) -> None:
 def _check_outs(outs: Sequence[Array]) -> None:
     _check_access("out must be writable", outs, "READ_ONLY")
     for out in outs:
-        if views.may_overlap_itself(out.shape, out.strides, out.dtype.itemsize):
+        if overlaps_itself(out.shape, out.strides, out.dtype.itemsize):
             raise ValueError(f"out must not overlap itself, got shape {out.shape} with strides {out.strides}")
     if len(outs) == 2 and outs[0].size and views.may_overlap(*outs):
         raise ValueError("out must be a pair of separate arrays, got two whose memory may be shared")

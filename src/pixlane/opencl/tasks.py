@@ -10,7 +10,7 @@ import pyopencl as cl
 
 from .._hardware import DeviceError, check_size
 from .._plans import Plan, PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
-from .._tensor import TensorInfo
+from .._tensor import TensorInfo, nbytes
 from . import copies, transfers
 from .launch import Launch
 from .pool import pool_work, unpool_work
@@ -19,7 +19,7 @@ from .resample import resample_work
 from .stream import Stream
 from .strides import dense_strides
 from .views import Part, View
-from .work import Depth, Work, deserves_a_build, nbytes
+from .work import Work, deserves_a_build
 
 _NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
 
@@ -112,18 +112,13 @@ class Resampling(Task):
     @functools.cached_property
     def margins(self) -> list[tuple[Part, Part]]:
         """The rectangles around the image, each as a part of the target and as the pixel that pads it."""
-        if self.plan.padding is None:
+        if not self.plan.margins:
             return []
-        (info,), (top, left) = self.outputs, self.plan.corner
-        size, strides = Depth.of(info), dense_strides(info.shape, info.dtype.itemsize)
-        bottom, right = (at + len(self.plan.tables.axis(a)["first"]) for at, a in ((top, "y"), (left, "x")))
-        spans = [(0, top, 0, size.width), (bottom, size.height, 0, size.width)]
-        spans += [(top, bottom, 0, left), (top, bottom, right, size.width)]
-        spans = [(y0, y1, x0, x1) for y0, y1, x0, x1 in spans if y0 < y1 and x0 < x1]
-        pixel = self.stream.constant(self.plan.padding) if spans else None
+        (info,), pixel = self.outputs, self.stream.constant(self.plan.padding)
+        strides = dense_strides(info.shape, info.dtype.itemsize)
         h, repeated = info.layout.find("H"), tuple(info.dtype.itemsize * (a == "C") for a in info.layout)
         margins = []
-        for y0, y1, x0, x1 in spans:
+        for y0, y1, x0, x1 in self.plan.margins:
             shape = (*info.shape[:h], y1 - y0, x1 - x0, *info.shape[h + 2 :])
             margin = Part(None, y0 * strides[h] + x0 * strides[h + 1], shape, strides, info.dtype)
             margins.append((margin, Part(pixel, 0, shape, repeated, info.dtype)))

@@ -24,16 +24,6 @@ class Part(NamedTuple):
 View: TypeAlias = Array | Part
 
 
-def may_overlap_itself(shape: Shape, strides: Shape, itemsize: int) -> bool:
-    """False when each axis steps over all that the axes of shorter stride cover, as in any slice."""
-    covered = itemsize
-    for stride, length in sorted(zip(map(abs, strides), shape, strict=True)):
-        if length > 1 and stride < covered:
-            return 0 not in shape
-        covered += (length - 1) * stride
-    return False
-
-
 def location(view: View) -> tuple[int, int]:
     """The buffer that owns the view's memory, and the view's offset in it."""
     data: Any = view.base_data

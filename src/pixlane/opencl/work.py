@@ -55,10 +55,6 @@ def divisor(value: int) -> Divisor:
     return Divisor(value, 2**32 * (2**shift - value) // value + 1, shift)
 
 
-def nbytes(info: TensorInfo) -> int:
-    return math.prod(info.shape) * info.dtype.itemsize
-
-
 def element_type(dtype: DType) -> Fields:
     return {"kind": ord(dtype.kind), "width": dtype.itemsize}
 
