@@ -64,7 +64,7 @@ def overlaps_itself(tuple shape, tuple strides, Py_ssize_t itemsize):
     """`may_overlap_itself` for an array that is not NumPy's."""
     cdef Py_ssize_t lengths[c.PX_MAX_AXES]
     cdef Py_ssize_t steps[c.PX_MAX_AXES]
-    cdef Buffer buffer = Buffer(NULL, len(shape), itemsize, 0 not in shape, lengths, steps)
+    cdef Buffer buffer = Buffer(NULL, len(shape), itemsize, 0 not in shape, &lengths[0], &steps[0])
     for axis in range(buffer.ndim):
         lengths[axis], steps[axis] = shape[axis], strides[axis]
     return may_overlap_itself(&buffer)

@@ -6,9 +6,9 @@ import numpy as np
 
 from .._dtypes import DType
 from .._plans import ProductPlan
-from .._tensor import TensorInfo
+from .._tensor import TensorInfo, nbytes
 from .strides import Axes, dense_strides, merged, walks
-from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, element_type, nbytes
+from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, element_type
 
 # In the order of their enums in cl/.
 _ROUNDINGS = ("nearest_even", "nearest_up", "to_zero")
