@@ -1,5 +1,7 @@
 """complex_multiply and ComplexMultiply."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

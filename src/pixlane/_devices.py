@@ -1,5 +1,7 @@
 """The choice of device, and the door to the OpenCL back end, which stays shut until a job needs it."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import importlib
@@ -100,7 +102,7 @@ def devices() -> list[Literal["cpu"] | Device]:
     return ["cpu", *_opencl_devices()]
 
 
-def place_of(device: DeviceLike) -> "Device | CommandQueue":
+def place_of(device: DeviceLike) -> Device | CommandQueue:
     """The device or the queue that a request for OpenCL means."""
     found: list[Device] = list(opencl().drivers.found())
     if not isinstance(device, str | Device):

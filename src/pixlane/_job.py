@@ -1,5 +1,7 @@
 """A plan bound to a device, and the cache of such jobs behind the functions."""
 
+from __future__ import annotations
+
 from typing import Any, ClassVar
 
 import numpy as np
@@ -83,7 +85,7 @@ def are_on_device(arrays: tuple[Array, ...], outs: tuple[Array, ...], device: De
 
 
 def run_on_device(
-    jobs: list["Job"], batch: TensorInfo | None, arrays: tuple[Array, ...], outs: tuple[Array, ...]
+    jobs: list[Job], batch: TensorInfo | None, arrays: tuple[Array, ...], outs: tuple[Array, ...]
 ) -> Any:
     """Runs one job or, into a batch, several."""
     opencl, device = _devices.opencl(), jobs[0].device

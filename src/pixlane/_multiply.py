@@ -1,5 +1,7 @@
 """multiply and Multiply."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, Literal, TypeAlias, get_args
 

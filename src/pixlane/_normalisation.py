@@ -1,5 +1,7 @@
 """The store stage of `preprocess`: channel order, mean and std, the output's dtype, and padding."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
 from typing import Any

@@ -1,5 +1,7 @@
 """Checks for single arguments. Each returns the value in its plain Python form."""
 
+from __future__ import annotations
+
 import math
 import numbers
 import operator

@@ -1,5 +1,7 @@
 """max_pool, max_unpool and their classes."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypedDict, Unpack, overload
@@ -298,11 +300,11 @@ class MaxPool(Operator, Generic[Indexed]):
 
         @overload  # type: ignore[override]
         def __call__(  # type: ignore[overload-overlap]
-            self: "MaxPool[Literal[False]]", x: Array | HostArray, /, *, out: Any = None
+            self: MaxPool[Literal[False]], x: Array | HostArray, /, *, out: Any = None
         ) -> Array: ...
         @overload
         def __call__(  # type: ignore[overload-overlap]
-            self: "MaxPool[Literal[True]]", x: Array | HostArray, /, *, out: Any = None
+            self: MaxPool[Literal[True]], x: Array | HostArray, /, *, out: Any = None
         ) -> tuple[Array, Array]: ...
         @overload
         def __call__(self, x: Array | HostArray, /, *, out: Any = None) -> Array | tuple[Array, Array]: ...

@@ -1,5 +1,7 @@
 """preprocess and Preprocess."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, TypeGuard, get_args
 

@@ -1,5 +1,7 @@
 """resize and Resize."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

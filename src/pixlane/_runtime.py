@@ -1,5 +1,7 @@
 """Process-wide settings: the instruction set, the threads and the default device."""
 
+from __future__ import annotations
+
 import os
 import sys
 from typing import Any, SupportsIndex

@@ -1,5 +1,7 @@
 """to_device and to_host."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
     from pyopencl.array import Array as DeviceArray
 
 
-def to_device(x: "HostArray | DeviceArray", device: DeviceLike = "opencl") -> "DeviceArray":
+def to_device(x: HostArray | DeviceArray, device: DeviceLike = "opencl") -> DeviceArray:
     """Copy an array to an OpenCL device, where operators can take it and leave their results.
 
     Parameters
@@ -48,7 +50,7 @@ def to_device(x: "HostArray | DeviceArray", device: DeviceLike = "opencl") -> "D
     return result
 
 
-def to_host(x: "HostArray | DeviceArray") -> NDArray[Any]:
+def to_host(x: HostArray | DeviceArray) -> NDArray[Any]:
     """Copy a device array to the host, once all that writes it has finished.
 
     Parameters

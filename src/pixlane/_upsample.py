@@ -1,5 +1,7 @@
 """upsample and Upsample."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from ._devices import DeviceLike
