@@ -169,6 +169,9 @@ typedef struct {
     void (*pool[PX_LANE_TYPES])(const px_pool_row *row); /* none for float16 */
     void (*pool_indexed)(const px_pool_row *row);        /* float32 */
     bool (*unpool[3])(const px_unpool_row *row);         /* false if an index is outside its window */
+    /* For windows of any kind, as one run: where each value goes, in bytes from the row's first window row.
+     * `origins` is followed by as many offsets of the windows, then of their last columns within them. */
+    bool (*locate)(const px_unpool_row *row, int32_t *offsets);
 
     px_product_kernel *exact[4];              /* operands of that type */
     px_product_kernel *quantized[2];          /* all three of that type, nearest even, no overflow of int32 */

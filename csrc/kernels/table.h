@@ -55,6 +55,7 @@ const px_kernels KERNEL_TABLE = {
     .pool = {pool_u8, pool_i8, pool_u16, pool_i16, NULL, pool_f32},
     .pool_indexed = pool_indexed,
     .unpool = {unpool_1, unpool_2, unpool_4},
+    .locate = locate,
     .exact = INTEGER_TYPES(exact),
     .quantized = BYTE_TYPES(quantized),
     .single = LANE_TYPES(single),

@@ -1,4 +1,4 @@
-/* Unpooling without a scatter: each tap takes the value where the index names it, else the gap. */
+/* Unpooling. Where windows tile the target, each tap takes the value if the index names it, else the gap. */
 
 /* Vector k of indices, as distances from the first tap of their windows. */
 PX_INLINE vec load_distances(const px_unpool_row *row, size_t pixel, size_t at, int k, size_t part) {
@@ -29,6 +29,20 @@ PX_INLINE vec unpool_tap(size_t width, const vec distances[], vec misses[], uint
     return v_where_zero(width, test, values, gap);
 }
 
+/* Clears the lanes of vector k that lie past a short step. */
+PX_INLINE vec in_use(vec v, int k, size_t part) {
+    char ones[4 * V_BYTES];
+    if (part) memset(ones, 0xff, sizeof ones);
+    return part ? v_and(v, load_nth(ones, k, 4 * part)) : v;
+}
+
+PX_INLINE bool is_zero(vec v) {
+    uint64_t words[V_BYTES / 8], any = 0;
+    v_store(words, v);
+    EACH(k, V_BYTES / 8) any |= words[k];
+    return !any;
+}
+
 /* Returns zeros if every index lay in its window. */
 PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_unpool_row *row, size_t pixel,
                             size_t at, size_t part) {
@@ -52,11 +66,7 @@ PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_u
                       unpool_tap(width, distances, misses, tap, values, gap), V_BYTES, part * width);
         }
     }
-    char ones[4 * V_BYTES];
-    if (part) memset(ones, 0xff, sizeof ones);
-    EACH(k, 4 / width) {
-        missed = v_or(missed, part ? v_and(misses[k], load_nth(ones, k, 4 * part)) : misses[k]);
-    }
+    EACH(k, 4 / width) missed = v_or(missed, in_use(misses[k], k, part));
     return missed;
 }
 
@@ -70,17 +80,44 @@ PX_INLINE vec unpool_pixels(size_t width, bool doubling, bool square, const px_u
 
 PX_INLINE bool unpool(size_t width, const px_unpool_row row) {
     bool square = row.row_count == 2 && row.column_count == 2;
-    uint64_t missed[V_BYTES / 8], any = 0;
     if (row.doubling)
-        v_store(missed,
-                square ? unpool_pixels(width, true, true, &row) : unpool_pixels(width, true, false, &row));
-    else
-        v_store(missed,
-                square ? unpool_pixels(width, false, true, &row) : unpool_pixels(width, false, false, &row));
-    EACH(k, V_BYTES / 8) any |= missed[k];
-    return !any;
+        return is_zero(square ? unpool_pixels(width, true, true, &row)
+                              : unpool_pixels(width, true, false, &row));
+    return is_zero(square ? unpool_pixels(width, false, true, &row)
+                          : unpool_pixels(width, false, false, &row));
 }
 
 static bool unpool_1(const px_unpool_row *row) { return unpool(1, *row); }
 static bool unpool_2(const px_unpool_row *row) { return unpool(2, *row); }
 static bool unpool_4(const px_unpool_row *row) { return unpool(4, *row); }
+
+/* Takes `step` from each distance as often as it goes, up to `times`, and moves by as many `stride`s. */
+PX_INLINE void walk_window(vec distances[], int vectors, vec moved[], size_t times, uint32_t step,
+                           ptrdiff_t stride) {
+    EACH(k, vectors) moved[k] = v_zero();
+    for (; times; times--) EACH(k, vectors) {
+            const vec rest = v_min(PX_U32, distances[k], v_sub(4, distances[k], v_splat(4, step)));
+            moved[k] = v_where_zero(4, v_xor(rest, distances[k]), moved[k],
+                                    v_add(4, moved[k], v_splat32((int32_t)stride)));
+            distances[k] = rest;
+        }
+}
+
+static bool locate(const px_unpool_row *call, int32_t *offsets) {
+    const px_unpool_row row = *call;
+    const char *corners = (const char *)(row.origins + row.lanes), *widths = corners + 4 * row.lanes;
+    vec missed = v_zero();
+    SWEEP(row.lanes, FLOATS, 2, true, {
+        vec distances[2], down[2], across[2];
+        EACH(k, vectors) distances[k] = load_distances(&row, 0, at, k, part);
+        walk_window(distances, vectors, down, row.row_count - 1, row.row_step, row.row_stride);
+        walk_window(distances, vectors, across, row.column_count - 1, row.column_step, row.column_stride);
+        EACH(k, vectors) {
+            const vec inside = v_min(PX_U32, across[k], load_nth(widths + 4 * at, k, 4 * part));
+            const vec corner = load_nth(corners + 4 * at, k, 4 * part);
+            missed = v_or(missed, in_use(v_or(distances[k], v_xor(inside, across[k])), k, part));
+            store_nth((char *)(offsets + at), v_add(4, corner, v_add(4, down[k], across[k])), k, 4 * part);
+        }
+    });
+    return is_zero(missed);
+}

@@ -4,6 +4,8 @@
 
 /* Below this many elements, a gather's tables cost more than they save. */
 enum { TABLE_WORTHY = 1024 };
+/* In bytes. Longer rows of a cropped input are read where they lie, rather than copied together. */
+enum { LONGEST_GATHERED_ROW = 512 };
 
 /* The innermost one or two axes are a row of pixels; the `outer` ones count the rows. */
 typedef struct {
@@ -91,6 +93,19 @@ static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
     PX_EACH_IMAGE(begin, end, l->pixels, run_row(l, image, top, bottom, held, scratch))
 }
 
+/* Such an innermost axis becomes the channels of a pixel, so that blocks stay long. */
+static bool has_short_axis(const px_elementwise *op, const px_operands *o, size_t widest) {
+    const int last = o->axes - 1;
+    size_t longest = PX_BLOCK_BYTES / 2;
+    for (int k = 0; k <= op->inputs; k++) {
+        const ptrdiff_t width = (ptrdiff_t)op->widths[k], outer = o->strides[k][last - 1];
+        if (outer == o->shape[last] * width) continue;
+        if (k == 0) return false;
+        if (outer && o->strides[k][last] == width) longest = LONGEST_GATHERED_ROW;
+    }
+    return (size_t)o->shape[last] * widest <= longest;
+}
+
 px_status px_for_elements(const px_elementwise *op, px_operands *o) {
     size_t widest = op->staged_width, moved = 0;
     for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]), moved += op->widths[k];
@@ -101,9 +116,7 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
         o->shape[o->axes++] = 1;
     }
     const int last = o->axes - 1;
-    /* A short innermost axis becomes the channels of a pixel, so that blocks stay long. */
-    const bool short_axis = last >= 1 && (size_t)o->shape[last] * widest <= PX_BLOCK_BYTES / 2 &&
-                            o->strides[0][last - 1] == o->shape[last] * (ptrdiff_t)op->widths[0];
+    const bool short_axis = last >= 1 && has_short_axis(op, o, widest);
     const int pixel_axis = last - short_axis;
     loop l = {.operation = op, .operands = o, .outer = pixel_axis, .rows = 1};
     l.pixels = last < 0 ? 1 : (size_t)o->shape[pixel_axis],

@@ -1,5 +1,8 @@
-/* Unpooling one checked value at a time, onto rows that already hold the gap. */
+/* Unpooling one value at a time, onto rows that already hold the gap. */
 #include "unpool.h"
+
+/* The most steps through a window that are cheaper than a division, and the most elements in a table. */
+enum { MOST_STEPS = 64, LONGEST_TABLE = 1 << 22 };
 
 PX_INLINE bool scatter_as(px_type index_type, const unpooling *job, const window_row row, int64_t begin,
                           int64_t end) {
@@ -38,64 +41,49 @@ bool px_scatter(const unpooling *job, const window_row *row, int64_t begin, int6
                                      : scatter_as(PX_I32, job, *row, begin, end);
 }
 
-/* Scatters whole windows from pooled column `x` on, with no division. Stops at, and returns, the first column
- * with an index that is outside its window or in another task's rows. */
-PX_INLINE int64_t scatter_inside_as(size_t width, px_type index_type, bool planar, const unpooling *job,
-                                    const window_row *row, int64_t x) {
-    const px_unpooler *u = job->unpooler;
-    const px_pool_spec s = u->spec;
-    const uint8_t *taps = u->taps;
-    const int64_t channels = planar ? 1 : u->depth.channels, end = u->first + u->count,
-                  left = x * s.x.stride - s.x.before;
-    const uint64_t lowest = (uint64_t)(PX_MAX(row->from - row->top, 0) * s.numbering.row);
-    const uint64_t highest =
-        PX_MIN((uint64_t)(PX_MAX(PX_MIN(row->bottom, row->to) - row->top, 0) * s.numbering.row), u->reach);
-    if (lowest >= highest) return x;
-    const char *values = row->values + (size_t)(x * channels) * width;
-    const char *indices = row->indices + (size_t)(x * channels) * px_width(index_type);
-    char *corner = row->target + row->top * job->target.row_stride + (size_t)(left * channels) * width;
-    uint64_t origin = (uint64_t)(row->base + left * s.numbering.column) + lowest;
-    for (; x < end; x++, origin += (uint64_t)(s.x.stride * s.numbering.column),
-                    corner += (size_t)(s.x.stride * channels) * width)
-        for (int64_t c = 0; c < channels; c++, values += width, indices += px_width(index_type)) {
-            const uint64_t past_lowest =
-                (uint64_t)px_read_integer(index_type, indices) - origin - (uint64_t)(c * s.numbering.channel);
-            if (past_lowest >= highest - lowest || !taps[lowest + past_lowest]) return x;
-            memcpy(corner + job->tap_offsets[taps[lowest + past_lowest]] + (size_t)c * width, values, width);
+bool px_prepare_scatter(px_unpooler *u) {
+    const px_pool_spec *s = &u->spec;
+    const int64_t channels = u->depth.channels, pixel = (int64_t)u->pixel_bytes;
+    const int64_t last_start = (int64_t)(s->x.pooled - 1) * s->x.stride - s->x.before;
+    if (!u->narrow_indices || s->y.window + s->x.window > MOST_STEPS || last_start >= s->x.full ||
+        (double)s->x.pooled * (double)channels > LONGEST_TABLE)
+        return true;
+    const size_t count = (size_t)(s->x.pooled * channels);
+    if (!(u->origins = px_allocate(count, 3 * sizeof(uint32_t)))) return false;
+    uint32_t *origins = u->origins, *corners = origins + count, *widths = corners + count;
+    for (int64_t x = 0; x < s->x.pooled; x++) {
+        const int64_t start = x * s->x.stride - s->x.before, left = PX_MAX(start, 0),
+                      right = PX_MIN(start + s->x.window, s->x.full);
+        for (int64_t c = 0; c < channels; c++) {
+            *origins++ = (uint32_t)(left * s->numbering.column + c * s->numbering.channel);
+            *corners++ = (uint32_t)(left * pixel + c * (int64_t)px_width(s->type));
+            *widths++ = (uint32_t)((right - left - 1) * pixel);
         }
-    return x;
-}
-
-PX_INLINE int64_t scatter_inside_of(size_t width, const unpooling *job, const window_row *row, int64_t x) {
-    const bool planar = job->unpooler->depth.channels == 1;
-    switch (job->index_type) {
-    case PX_U32:
-        return planar ? scatter_inside_as(width, PX_U32, true, job, row, x)
-                      : scatter_inside_as(width, PX_U32, false, job, row, x);
-    case PX_I64:
-        return planar ? scatter_inside_as(width, PX_I64, true, job, row, x)
-                      : scatter_inside_as(width, PX_I64, false, job, row, x);
-    default: return scatter_inside_as(width, PX_I32, false, job, row, x);
     }
+    return true;
 }
 
-static int64_t scatter_inside(const unpooling *job, const window_row *row, int64_t x) {
-    switch (px_width(job->unpooler->spec.type)) {
-    case 1: return scatter_inside_of(1, job, row, x);
-    case 2: return scatter_inside_of(2, job, row, x);
-    case 4: return scatter_inside_of(4, job, row, x);
-    default: return scatter_inside_of(8, job, row, x);
-    }
+PX_INLINE void place(size_t width, char *target, const int32_t *offsets, const char *values, size_t count) {
+    size_t e = 0;
+    for (; e + 4 <= count; e += 4)
+        for (size_t k = e; k < e + 4; k++) memcpy(target + offsets[k], values + k * width, width);
+    for (; e < count; e++) memcpy(target + offsets[e], values + e * width, width);
 }
 
-bool px_scatter_row(const unpooling *job, const window_row *row) {
+bool px_scatter_row(const unpooling *job, const window_row *row, px_unpool_row *call, char *scratch) {
     const px_unpooler *u = job->unpooler;
-    const int64_t pooled = u->spec.x.pooled;
-    if (!u->taps) return px_scatter(job, row, 0, pooled);
-    bool inside = !u->first || px_scatter(job, row, 0, u->first);
-    for (int64_t x = u->first; x < pooled; x++) {
-        if (x < u->first + u->count) x = scatter_inside(job, row, x);
-        if (x < pooled) inside &= px_scatter(job, row, x, x + 1);
+    int32_t *const offsets = (int32_t *)(void *)scratch;
+    call->indices = row->indices, call->base = (uint32_t)row->base;
+    call->row_count = (size_t)(row->bottom - row->top);
+    const bool owned = row->from <= row->top && row->top < row->bottom && row->bottom <= row->to;
+    if (!job->locates || !owned || !u->kernels->locate(call, offsets))
+        return px_scatter(job, row, 0, u->spec.x.pooled);
+    char *const target = row->target + row->top * job->target.row_stride;
+    switch (px_width(u->spec.type)) {
+    case 1: place(1, target, offsets, row->values, call->lanes); break;
+    case 2: place(2, target, offsets, row->values, call->lanes); break;
+    case 4: place(4, target, offsets, row->values, call->lanes); break;
+    default: place(8, target, offsets, row->values, call->lanes);
     }
-    return inside;
+    return true;
 }

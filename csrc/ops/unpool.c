@@ -1,15 +1,22 @@
 /* Max unpooling. Windows that tile the target are filled by vectors; any others by a checked scatter. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "unpool.h"
 
+/* Past LARGEST_PHASED taps, storing one value costs less than choosing for each tap. */
+enum { PHASE_LIMIT = 1 << 22, LARGEST_PHASED = 4 };
+
+static double index_range(const px_pool_spec *s, px_depth depth) {
+    const px_numbering n = s->numbering;
+    return (double)(depth.items - 1) * (double)n.item + (double)s->y.full * (double)n.row +
+           (double)(depth.planes * depth.channels - 1) * (double)n.channel;
+}
+
 static unpool_kind choose_kind(const px_unpooler *u) {
     const px_pool_spec *s = &u->spec;
-    const px_numbering n = s->numbering;
-    const double indices = (double)(u->depth.items - 1) * (double)n.item + (double)s->y.full * (double)n.row +
-                           (double)(u->depth.planes * u->depth.channels - 1) * (double)n.channel;
     const bool tiles = s->y.window == s->y.stride && s->x.window == s->x.stride;
-    if (!tiles || u->count <= 0 || px_width(s->type) == 8 || indices > INT32_MAX) return SCATTER;
+    if (!tiles || u->count <= 0 || px_width(s->type) == 8 || !u->narrow_indices) return SCATTER;
     if (u->depth.channels == 1 && s->x.window == 2) return DOUBLING;
     if (u->pixel_bytes >= PX_MIN(u->kernels->vector_bytes, 32)) return PIXELS;
     const bool small = (int64_t)s->y.window * s->x.window <= LARGEST_PHASED;
@@ -28,20 +35,8 @@ static bool prepare_interleave(px_unpooler *u) {
     return built;
 }
 
-static bool prepare_taps(px_unpooler *u) {
-    const px_pool_spec *s = &u->spec;
-    const double reach = (s->y.window - 1.0) * (double)s->numbering.row +
-                         (s->x.window - 1.0) * (double)s->numbering.column + 1;
-    if (u->count <= 0 || (int64_t)s->y.window * s->x.window > MOST_TAPS || reach > PHASE_LIMIT) return true;
-    u->reach = (uint64_t)reach, u->taps = calloc((size_t)reach, 1);
-    for (int i = 0; u->taps && i < s->y.window; i++)
-        for (int j = 0; j < s->x.window; j++)
-            u->taps[i * s->numbering.row + j * s->numbering.column] = (uint8_t)(1 + i * s->x.window + j);
-    return u->taps;
-}
-
 static bool prepare(px_unpooler *u) {
-    if (u->kind == SCATTER) return prepare_taps(u);
+    if (u->kind == SCATTER) return px_prepare_scatter(u);
     const px_pool_spec *s = &u->spec;
     const int64_t run_pixels = u->kind == PIXELS ? 1 : u->count, channels = u->depth.channels;
     u->origins = px_allocate((size_t)(run_pixels * channels), sizeof(uint32_t));
@@ -63,6 +58,7 @@ px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth) {
     const int64_t room = (int64_t)x.full + x.before - x.window;
     u->first = ((int64_t)x.before + x.stride - 1) / x.stride;
     u->count = room < 0 ? 0 : PX_MIN(room / x.stride + 1, x.pooled) - u->first;
+    u->narrow_indices = index_range(spec, depth) <= INT32_MAX;
     u->kind = choose_kind(u);
     if (prepare(u)) return u;
     px_unpooler_free(u);
@@ -72,7 +68,7 @@ px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth) {
 void px_unpooler_free(px_unpooler *u) {
     if (!u) return;
     px_gather_free(&u->interleave);
-    px_free(u->origins), free(u->taps);
+    px_free(u->origins);
     free(u);
 }
 
@@ -118,12 +114,13 @@ static px_unpool_row describe_call(const unpooling *job) {
     const px_unpooler *u = job->unpooler;
     const px_pool_spec *s = &u->spec;
     const ptrdiff_t pixel = (ptrdiff_t)u->pixel_bytes, run = u->count * pixel;
+    const int64_t run_pixels = u->kind == PIXELS ? 1 : u->kind == SCATTER ? s->x.pooled : u->count;
     return (px_unpool_row){.row_stride = u->kind == PHASES ? run * s->x.window : job->target.row_stride,
                            .column_stride = u->kind == PHASES ? run : pixel,
                            .pixel_stride = s->x.stride * pixel,
                            .column_count = (size_t)s->x.window,
                            .pixels = (size_t)(u->kind == PIXELS ? u->count : 1),
-                           .lanes = (size_t)((u->kind == PIXELS ? 1 : u->count) * u->depth.channels),
+                           .lanes = (size_t)(run_pixels * u->depth.channels),
                            .doubling = u->kind == DOUBLING,
                            .wide_indices = job->index_type == PX_I64,
                            .origins = u->origins,
@@ -161,7 +158,7 @@ static bool unpool_image(const unpooling *job, size_t image, int64_t begin, int6
             inside &= fill_windows(job, &row, &call, scratch);
         } else {
             fill_gaps(job, row.target, written, reached, 0, u->spec.x.full);
-            inside &= px_scatter_row(job, &row);
+            inside &= px_scatter_row(job, &row, &call, scratch);
         }
         written = reached;
     }
@@ -183,15 +180,15 @@ static void unpool_share(void *context, size_t task, size_t tasks, char *scratch
 
 px_status px_unpool(const px_unpooler *u, px_images values, px_images indices, px_type index_type,
                     px_images target) {
-    unpooling job;
-    job.unpooler = u, job.values = values, job.indices = indices, job.target = target,
-    job.index_type = index_type, job.missed.value = 0;
-    for (int i = 0, tap = 1; u->taps && i < u->spec.y.window; i++)
-        for (int j = 0; j < u->spec.x.window; j++)
-            job.tap_offsets[tap++] = i * target.row_stride + j * (ptrdiff_t)u->pixel_bytes;
+    const double window_bytes = fabs((double)target.row_stride) * u->spec.y.window +
+                                (double)u->pixel_bytes * ((double)u->spec.x.full + u->spec.x.window);
+    const bool locates = u->kind == SCATTER && u->origins && window_bytes <= INT32_MAX;
+    unpooling job = {u, values, indices, target, index_type, {0}, locates};
     const double target_bytes =
         (double)(u->depth.items * u->depth.planes) * u->spec.y.full * u->spec.x.full * (double)u->pixel_bytes;
-    const size_t scratch_bytes = u->kind == PHASES ? (size_t)u->spec.y.window * u->interleave.length : 0;
+    const size_t scratch_bytes = u->kind == PHASES ? (size_t)u->spec.y.window * u->interleave.length
+                                 : locates ? (size_t)(u->spec.x.pooled * u->depth.channels) * sizeof(int32_t)
+                                           : 0;
     px_status status = px_parallel(unpool_share, &job, 2 * target_bytes, scratch_bytes);
     return status == PX_OK && px_atomic_load(&job.missed) ? PX_BAD_INDEX : status;
 }

@@ -18,22 +18,17 @@ struct px_unpooler {
     unpool_kind kind;
     size_t pixel_bytes;
     int64_t first, count; /* the pooled columns whose windows lie wholly inside the target */
-    uint32_t *origins;
+    bool narrow_indices;  /* all fit int32 */
+    uint32_t *origins;    /* as in px_unpool_row; a scatter may have none */
     px_gather interleave;
-    /* For a scatter: which tap, counted from 1, lies at each distance from a window's first index. */
-    uint8_t *taps;
-    uint64_t reach;
 };
-
-/* Past LARGEST_PHASED taps, storing one value costs less than choosing for each tap. */
-enum { PHASE_LIMIT = 1 << 22, LARGEST_PHASED = 4, MOST_TAPS = 255 };
 
 typedef struct {
     const px_unpooler *unpooler;
     px_images values, indices, target;
     px_type index_type;
     px_atomic missed;
-    ptrdiff_t tap_offsets[MOST_TAPS + 1]; /* in the target, from a window's corner */
+    bool locates; /* a scatter has tables, and its offsets fit int32 */
 } unpooling;
 
 /* One pooled row. Its windows cover target rows top..bottom, of which this task writes from..to. */
@@ -44,8 +39,9 @@ typedef struct {
     int64_t base; /* the index of row `top` */
 } window_row;
 
+bool px_prepare_scatter(px_unpooler *unpooler);
 /* Store the values of pooled columns begin..end, or of all. False if an index is outside its window. */
 bool px_scatter(const unpooling *job, const window_row *row, int64_t begin, int64_t end);
-bool px_scatter_row(const unpooling *job, const window_row *row);
+bool px_scatter_row(const unpooling *job, const window_row *row, px_unpool_row *call, char *scratch);
 
 #endif
