@@ -63,6 +63,27 @@ typedef struct {
     size_t begin, end, lanes;
 } px_pass;
 
+/* A horizontal filter for rows of `length` elements, in steps of a unit: a pixel of floats, or two pixels of
+ * integers as int16 pairs. A vector of outputs loads two registers of units, and permutes them for each step.
+ */
+enum { PX_PERMUTED_LANES = 16, PX_PERMUTED_ROWS = 8 };
+typedef struct {
+    uint32_t
+        codes[PX_PERMUTED_LANES]; /* its first unit's lane | (its output - `output`) << 8 | its taps << 16 */
+    size_t byte, output;          /* where the loads begin, and the first lane's output */
+} px_lanes;
+
+typedef struct {
+    px_lanes *lanes;   /* the last is pulled back to end with the row */
+    uint32_t *weights; /* rows of `stride` outputs: the bias and rounder, then one for each step */
+    size_t stride, length, channels, steps, steps_per_load;
+    /* In the source: between the two registers, between loads, over all of a vector's, and in a row. */
+    size_t register_bytes, load_bytes, reach, source_bytes;
+    uint32_t pairings[2][PX_PERMUTED_LANES]; /* the byte shuffles that make pairs */
+    int32_t shift;
+    bool biased;
+} px_permutation;
+
 /* How an output row comes by its two source rows, `first` and the next, given those of the row above. */
 enum { PX_SAMPLE_UPPER = 1, PX_LOWER_MOVES_UP = 2, PX_SAMPLE_LOWER = 4, PX_NO_LOWER = 8 };
 typedef struct {
@@ -135,6 +156,7 @@ typedef struct {
 
 typedef void px_gather_kernel(const px_gather *gather, const px_rows *rows);
 typedef void px_bilinear_kernel(const px_bilinear *job);
+typedef void px_permute_kernel(const px_permutation *table, const px_rows *rows);
 typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);
 typedef void px_product_kernel(char *out, const char *a, const char *b, size_t count,
                                const px_product_spec *spec);
@@ -159,6 +181,8 @@ typedef struct {
     /* Any taps: into the middle type, out of it, and with no wider type between. */
     px_filter_kernel *fixed_in[2], *fixed_out[2], *fixed_bytes;
     px_filter_kernel *float_in[PX_LANE_TYPES], *float_out[PX_LANE_TYPES], *float_words;
+    /* Horizontal ones, PX_FIXED for bytes and else PX_FLOAT. NULL where transposing does better. */
+    px_permute_kernel *permute_in[PX_LANE_TYPES], *permute_out[PX_LANE_TYPES];
 
     void (*to_float[PX_LANE_TYPES])(float *target, const char *source, size_t count, int32_t zero_point);
     void (*from_float[PX_LANE_TYPES])(char *target, const float *source, size_t count,

@@ -25,7 +25,6 @@ PX_INLINE divisor make_divisor(size_t wide, const px_product_spec *spec) {
     return (divisor){v_splat(wide, rounding == PX_TO_ZERO ? 0 : half),
                      v_splat(wide, rounding == PX_NEAREST_EVEN),
                      v_splat(wide, fraction),
-
                      spec->shift,
                      spec->by_255,
                      spec->wrap,

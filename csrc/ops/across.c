@@ -1,4 +1,5 @@
-/* The horizontal pass. Its filters are the vertical pass's; the work here is to line pixels up as vectors. */
+/* The horizontal pass. Its filters are mostly the vertical pass's: the work is to line pixels up as vectors.
+ */
 #include "resampler.h"
 
 /* Transposed columns should stay in the first-level cache; a filter past the limit is not transposed. */
@@ -21,12 +22,10 @@ static px_across_kind choose_kind(const px_resampler *r, size_t span) {
     const size_t pixel_bytes = channels * px_width(r->across.source);
     if (stays_in_place(&plan->x)) return PX_ACROSS_ROW;
     if (plan->arithmetic == PX_DOUBLE) return PX_ACROSS_PIXELS;
-
     if (plan->arithmetic == PX_COPY)
         return span * pixel_bytes < PX_GATHER_LIMIT && pixel_bytes < vector ? PX_ACROSS_GATHER
                                                                             : PX_ACROSS_PIXELS;
     const bool wide = channels >= (plan->arithmetic == PX_FLOAT ? PX_MIN(vector / 4, 8) : vector / 2);
-
     return wide || (size_t)plan->x.taps * pixel_bytes * transposed_band(r) > COLUMN_LIMIT
                ? PX_ACROSS_PIXELS
                : PX_ACROSS_TRANSPOSED;
@@ -76,7 +75,7 @@ static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
     r->column_span = PX_MIN(r->column_span, span);
     r->across.taps.most = r->plan->x.taps;
     r->columns_in = px_reserve(
-        &r->scratch_bytes, PX_MAX((r->column_span + r->across.taps.stride) * channels * in, 16) * r->band);
+        &r->scratch_bytes, PX_MAX((r->column_span + (size_t)r->plan->x.taps) * channels * in, 16) * r->band);
     r->columns_out = px_reserve(&r->scratch_bytes, outputs * out * r->band);
     r->staged = px_reserve_rows(r, r->band, r->column_span * channels * in);
     r->spilled = px_reserve_rows(r, r->band, outputs * out);
@@ -84,9 +83,12 @@ static void prepare_transposes(px_resampler *r, size_t span, size_t width) {
 
 bool px_prepare_across(px_resampler *r, size_t widest_span, size_t widest_strip) {
     r->across_kind = choose_kind(r, widest_span);
+    if (r->across_kind == PX_ACROSS_TRANSPOSED && (r->permute = px_choose_permute(r)))
+        r->across_kind = PX_ACROSS_PERMUTED, r->band = PX_MAX(r->band, PX_PERMUTED_ROWS);
     if (r->across_kind == PX_ACROSS_TRANSPOSED) prepare_transposes(r, widest_span, widest_strip);
     for (px_strip *strip = r->strips; strip < r->strips + r->strip_count; strip++) {
         if (r->across_kind == PX_ACROSS_GATHER && !gather_nearest(r, strip)) return false;
+        if (r->permute && !px_prepare_permute(r, strip)) return false;
         if (r->across_kind == PX_ACROSS_TRANSPOSED && !cut_runs(r, strip)) return false;
     }
     return true;
@@ -122,7 +124,6 @@ static void make_columns(const px_resampler *r, px_rows rows, size_t low, size_t
     rows.source += low * pixel_bytes;
     if (rows.count * in < 16 || bytes < padded) {
         rows.target = scratch + r->staged.offset, rows.target_stride = r->staged.stride;
-
         memset(rows.target, 0, 16 / in * (size_t)r->staged.stride);
         copy_rows(r, rows, bytes);
         rows.source = rows.target, rows.source_stride = rows.target_stride;
@@ -149,7 +150,6 @@ static void make_rows(const px_resampler *r, px_rows rows, size_t elements, char
 }
 
 static void across_transposed(const px_resampler *r, const px_strip *strip, px_rows rows, char *scratch) {
-
     const size_t lanes = (size_t)r->depth.channels * r->band;
     px_pass pass = {.target_stride = (ptrdiff_t)(lanes * px_width(r->across.target)),
                     .source = scratch + r->columns_in,
@@ -173,6 +173,8 @@ static void across_transposed(const px_resampler *r, const px_strip *strip, px_r
 void px_across(const px_resampler *r, const px_strip *strip, px_rows rows, char *scratch) {
     if (r->across_kind == PX_ACROSS_GATHER)
         r->kernels->gather(&strip->gather, &rows);
+    else if (r->permute)
+        r->permute(&strip->permutation, &rows);
     else if (r->across_kind == PX_ACROSS_TRANSPOSED)
         across_transposed(r, strip, rows, scratch);
     else

@@ -165,7 +165,7 @@ static size_t row_after(const px_resampler *r, double work) {
     if (work <= 0 || work >= r->work) return work <= 0 ? 0 : rows;
     const size_t row = (size_t)(work / r->work * (double)rows);
     return row -
-           row % height % (r->across_kind == PX_ACROSS_TRANSPOSED && r->plan->vertical_first ? r->band : 2);
+           row % height % (r->across_kind >= PX_ACROSS_PERMUTED && r->plan->vertical_first ? r->band : 2);
 }
 
 static void run_share(void *context, size_t task, size_t tasks, char *scratch) {

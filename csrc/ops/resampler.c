@@ -40,14 +40,13 @@ static bool pack_weights(px_filter *filter, const px_axis *axis) {
     return true;
 }
 
-static bool prepare_filter(px_resampler *r, px_filter *filter, const px_axis *axis, bool first_pass) {
+static void choose_filter(px_resampler *r, px_filter *filter, const px_axis *axis, bool first_pass) {
     const px_resample_plan *plan = r->plan;
     filter->source = first_pass ? plan->source : plan->middle;
     filter->target = first_pass ? plan->middle : plan->result;
     filter->taps = (px_taps){axis->first,        axis->count, axis->weights, axis->bias, NULL,
                              (size_t)axis->taps, axis->shift, axis->rounder, 0};
     filter->kernel = choose_kernel(r->kernels, plan->arithmetic, filter->source, filter->target);
-    return (plan->arithmetic != PX_FIXED && plan->arithmetic != PX_OPENCV) || pack_weights(filter, axis);
 }
 
 /* Strips are equal, and whole cache lines of the target where they are wide enough. */
@@ -98,15 +97,17 @@ static double estimate_work(const px_resampler *r) {
 
 static bool prepare_passes(px_resampler *r, size_t span, size_t strip) {
     const px_resample_plan *plan = r->plan;
-    if (!prepare_filter(r, &r->down, &plan->y, plan->vertical_first) ||
-        !prepare_filter(r, &r->across, &plan->x, !plan->vertical_first))
-        return false;
+    choose_filter(r, &r->down, &plan->y, plan->vertical_first);
+    choose_filter(r, &r->across, &plan->x, !plan->vertical_first);
     if (plan->arithmetic == PX_OPENCV) r->down.kernel = r->kernels->opencv_rows;
     const size_t middle_bytes =
         (plan->vertical_first ? span : strip) * (size_t)r->depth.channels * px_width(plan->middle);
     for (r->band = 2; 2 * r->band * PX_MAX(middle_bytes, PX_CACHE_LINE) <= BAND_BYTES;) r->band *= 2;
     if (!px_prepare_across(r, span, strip)) return false;
     if (plan->arithmetic == PX_COPY) return true;
+    if ((plan->arithmetic == PX_FIXED || plan->arithmetic == PX_OPENCV) &&
+        !(pack_weights(&r->down, &plan->y) && (r->permute || pack_weights(&r->across, &plan->x))))
+        return false;
     if (!plan->vertical_first) prepare_ring(r);
     r->middle = px_reserve_rows(r, plan->vertical_first ? r->band : r->ring + r->mirrored, middle_bytes);
     return true;
@@ -139,18 +140,18 @@ void px_resampler_free(px_resampler *r) {
     if (!r) return;
     for (size_t i = 0; i < r->strip_count; i++)
         px_gather_free(&r->strips[i].gather), px_gather_free(&r->strips[i].reorder),
-            px_free(r->strips[i].runs);
+            px_free(r->strips[i].runs), px_free(r->strips[i].permutation.lanes);
     px_free_store(&r->store), px_gather_free(&r->whole_plane);
     px_free(r->down.packed), px_free(r->across.packed), px_free(r->steps);
     free(r->strips), free(r);
 }
 
 const char *px_resampler_kernel(const px_resampler *r) {
-    static const char *const names[][4] = {
+    static const char *const names[][5] = {
         [PX_COPY] = {"copy_rows", "copy_pixels", "copy_gather"},
-        [PX_FIXED] = {"fixed_rows", "fixed_pixels", "fixed_gather", "fixed_transposed"},
-        [PX_OPENCV] = {"opencv_rows", "opencv_pixels", "opencv_gather", "opencv_transposed"},
-        [PX_FLOAT] = {"float_rows", "float_pixels", "float_gather", "float_transposed"},
+        [PX_FIXED] = {"fixed_rows", "fixed_pixels", "fixed_gather", "fixed_permuted", "fixed_transposed"},
+        [PX_OPENCV] = {"opencv_rows", "opencv_pixels", "opencv_gather", NULL, "opencv_transposed"},
+        [PX_FLOAT] = {"float_rows", "float_pixels", "float_gather", "float_permuted", "float_transposed"},
         [PX_DOUBLE] = {"double_scalar", "double_scalar"},
     };
     return names[r->plan->arithmetic][r->across_kind];

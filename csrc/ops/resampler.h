@@ -14,6 +14,7 @@ typedef enum {
     PX_ACROSS_ROW,       /* nothing moves sideways: a row is one long pixel */
     PX_ACROSS_PIXELS,    /* with the channels of a pixel */
     PX_ACROSS_GATHER,    /* one or two taps, by table lookup */
+    PX_ACROSS_PERMUTED,  /* any taps, by permuting registers */
     PX_ACROSS_TRANSPOSED /* with the same pixel of a band's rows */
 } px_across_kind;
 
@@ -28,6 +29,7 @@ typedef struct {
     size_t span;
     px_gather gather, reorder; /* for the horizontal pass, and for the store stage */
     px_run *runs;              /* that are transposed at a time */
+    px_permutation permutation;
 } px_strip;
 
 typedef struct {
@@ -61,6 +63,7 @@ struct px_resampler {
     px_filter down, across;
     px_across_kind across_kind;
     px_bilinear_kernel *bilinear; /* both passes in one, in place of `down` and `across` */
+    px_permute_kernel *permute;   /* in place of `across` */
     px_row_step *steps;
     px_strip *strips;
     size_t strip_count;
@@ -105,6 +108,10 @@ PX_INLINE px_buffer px_reserve_rows(px_resampler *r, size_t rows, size_t row_byt
 /* NULL where the plan needs the general passes. */
 px_bilinear_kernel *px_choose_bilinear(const px_resampler *resampler);
 bool px_prepare_bilinear(px_resampler *resampler);
+
+/* NULL where the samples of a vector of outputs lie too far apart. */
+px_permute_kernel *px_choose_permute(px_resampler *resampler);
+bool px_prepare_permute(px_resampler *resampler, px_strip *strip);
 
 /* Picks the kind of horizontal pass, which may change the band, and builds its tables. */
 bool px_prepare_across(px_resampler *resampler, size_t widest_span, size_t widest_strip);

@@ -21,7 +21,7 @@ _FILTERS = " ".join(
 )
 _KERNELS = {
     "upsample": _COPIES,
-    "resample": f"{_COPIES} {_FILTERS} double_scalar",
+    "resample": f"{_COPIES} {_FILTERS} fixed_permuted float_permuted double_scalar",
     "pool": "pool_flat pool_halving pool_pixels pool_phases pool_scalar",
     "unpool": "unpool_doubling unpool_pixels unpool_phases unpool_scalar",
     "multiply": "exact quantized float_fused float_blocks exact_scalar double_scalar",
@@ -29,10 +29,13 @@ _KERNELS = {
 }
 
 
+_WRITTEN_FOR = {"scalar": "portable", "permuted": "avx512"}  # the others are for every instruction set
+
+
 def kernels(family: str) -> list[str]:
-    isas = _native.isas()
     return [
         f"{kernel}_{isa}"
         for kernel in _KERNELS[family].split()
-        for isa in (["portable"] if kernel.endswith("_scalar") else isas)
+        for isa in _native.isas()
+        if _WRITTEN_FOR.get(kernel.rpartition("_")[2], isa) == isa
     ]
