@@ -38,6 +38,7 @@ include "resample.pxi"
 include "stretcher.pxi"
 include "pool.pxi"
 include "multiply.pxi"
+include "keys.pxi"
 include "cache.pxi"
 
 npy._import_array()

@@ -1,72 +1,16 @@
 # The cache behind the functions: first from options to a recipe, then from a recipe and shapes to a job.
 
-cdef object TRUE = object(), FALSE = object()
-cdef object generic = np.generic
+@cython.final
+@cython.internal
+cdef class Shortcut:
+    """From the very objects that a line of code passes each time, to their recipe and its latest kept job."""
 
-cdef enum:
-    DEEPEST_OPTION = 3
-    LARGEST_OPTION = 4096
-    SHORTCUTS = 61
+    cdef tuple arguments
+    cdef object recipe
+    cdef FastPath job
 
-
-cdef object frozen(value, int depth):
-    """A key that equals another only for options that mean the same, so 1, 1.0 and True differ."""
-    kind = type(value)
-    if value is None or kind is str or kind is int:
-        return value
-    if kind is bool:
-        return TRUE if value is True else FALSE
-    if kind is type:
-        return value
-    if kind is float:
-        return (kind, value) if value != 0 else (kind, value.hex())
-    if isinstance(value, (tuple, list)):
-        if depth == DEEPEST_OPTION or len(value) > LARGEST_OPTION:
-            return object()
-        return tuple([frozen(item, depth + 1) for item in value])
-    if kind is ndarray or isinstance(value, generic):
-        if value.size > LARGEST_OPTION or value.dtype.hasobject:
-            return object()
-        return (kind, value.dtype, value.shape, value.tobytes())
-    # What can change without its hash changing, such as a torch tensor, must never be found again.
-    if hasattr(kind, "__array__") or hasattr(kind, "__index__"):
-        return object()
-    try:
-        return kind, hash(value), value
-    except Exception:
-        return object()  # the checks will refuse it by name
-
-
-cdef size_t shortcut_slot(tuple arguments) noexcept:
-    cdef size_t mixed = 0
-    for at in range(PyTuple_Size(arguments)):
-        mixed = mixed * 31 + <size_t>PyTuple_GetItem(arguments, at)
-    return mixed % SHORTCUTS
-
-
-cdef bint are_identical(tuple some, tuple others) except -1:
-    cdef Py_ssize_t count = PyTuple_Size(some), at = 0
-    if PyTuple_Size(others) != count:
-        return False
-    while at < count and PyTuple_GetItem(some, at) == PyTuple_GetItem(others, at):
-        at += 1
-    return at == count
-
-
-cdef bint is_immutable(value) except -1:
-    """For an option that `frozen` has a lasting key for."""
-    if isinstance(value, tuple):
-        for item in value:
-            if not is_immutable(item):
-                return False
-    return not isinstance(value, list) and type(value) is not ndarray
-
-
-cdef tuple key_of(recipe, tuple arrays):
-    first, last = arrays[0], arrays[-1]
-    if len(arrays) == 1:
-        return recipe, first.shape, first.dtype
-    return recipe, first.shape, first.dtype, last.shape, last.dtype
+    def __init__(self, tuple arguments, recipe):
+        self.arguments, self.recipe = arguments, recipe
 
 
 @cython.final
@@ -74,13 +18,13 @@ cdef class Cache:
     """Keeps at most `entries` jobs and `nbytes` of their tables, dropping the oldest first.
 
     A job is kept only once it is asked for again. A loader's ever new shapes then evict nothing, and each is
-    planned in the memory that the one before has left warm.
+    planned in the memory that the one before has left warm, by a Stretcher where its recipe has one.
     """
 
     cdef object make_recipe, order
     cdef tuple newcomer
     cdef set met_once
-    cdef list shortcuts  # to a recipe, from the very objects that a line of code passes each time
+    cdef list shortcuts
     cdef dict recipes, jobs
     cdef Py_ssize_t entries, nbytes, held
 
@@ -91,7 +35,7 @@ cdef class Cache:
     def clear(self):
         # Finalizers may run other threads, so they go last.
         dropped = self.recipes, self.jobs, self.order, self.newcomer, self.shortcuts
-        self.newcomer, self.met_once, self.shortcuts = (None, None), set(), [((), None)] * SHORTCUTS
+        self.newcomer, self.met_once, self.shortcuts = (None, None), set(), [Shortcut((), None)] * SHORTCUTS
         self.recipes, self.jobs, self.order, self.held = {}, {}, deque(), 0
         del dropped
 
@@ -99,9 +43,9 @@ cdef class Cache:
         cdef dict recipes = self.recipes  # so that a recipe begun before a `clear` goes with it
         cdef list shortcuts = self.shortcuts
         cdef size_t slot = shortcut_slot(arguments)
-        known, recipe = shortcuts[slot]
-        if are_identical(arguments, <tuple>known):
-            return recipe
+        cdef Shortcut known = shortcuts[slot]
+        if are_identical(arguments, known.arguments):
+            return known.recipe
         key = frozen(arguments, 0)
         recipe = recipes.get(key)
         if recipe is None:
@@ -110,7 +54,7 @@ cdef class Cache:
                 recipes.clear()
             recipes[key] = recipe
         elif is_immutable(arguments):
-            shortcuts[slot] = arguments, recipe
+            shortcuts[slot] = Shortcut(arguments, recipe)
         return recipe
 
     def job(self, recipe, tuple arrays):
@@ -156,9 +100,16 @@ cdef class Cache:
             key, nbytes = self.order.popleft()
             dropped.append(self.jobs.pop(key))
             self.held -= nbytes
+            for shortcut in self.shortcuts:
+                if (<Shortcut>shortcut).job is dropped[-1]:
+                    (<Shortcut>shortcut).job = None
         return 0
 
     def call(self, tuple arguments, tuple arrays, out):
+        cdef Shortcut known = self.shortcuts[shortcut_slot(arguments)]
+        cdef FastPath job = known.job
+        if job is not None and are_identical(arguments, known.arguments) and are_plain(arrays, job.inputs):
+            return job.dispatch(arrays, out)
         recipe = self.recipe(arguments)
         if type(arrays[0]) is not ndarray or type(arrays[-1]) is not ndarray:
             arrays = recipe.admit(arrays)
@@ -168,4 +119,6 @@ cdef class Cache:
             if (runner := self.for_one_call(key, recipe.stretcher, arrays[0], out)) is not None:
                 return runner.run(arrays, out)
             job = self.welcome(key, recipe, arrays)
-        return (<FastPath>job).dispatch(arrays, out)
+        elif known.recipe is recipe:
+            known.job = job
+        return job.dispatch(arrays, out)

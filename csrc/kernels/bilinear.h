@@ -196,7 +196,7 @@ PX_NOINLINE descent pad_rows(padded_descent *padded, descent d, size_t bytes) {
 PX_INLINE void sweep_gathered(blend b, const descent d, const px_gather *g, char *target, size_t width) {
     column c;
     size_t vector = 0;
-    /* Four vectors need 32 registers, which AVX2 lacks. */
+    /* Four vectors save a tenth to a fifth over two, but need 32 registers, which AVX2 lacks. */
     SWEEP(g->length, vector_lanes(b), V_BYTES != 32 && b.windows * gathers_per_vector(b) <= 2 ? 4 : 2, true, {
         hold_tables(b, &c, g, vector, vectors);
         descend(b, d, &c, target + at * width, vectors, part);

@@ -1,0 +1,69 @@
+# What the cache knows a function's arguments and arrays by.
+
+cdef object TRUE = object(), FALSE = object()
+cdef object generic = np.generic
+
+cdef enum:
+    DEEPEST_OPTION = 3
+    LARGEST_OPTION = 4096
+    SHORTCUTS = 61
+
+
+cdef object frozen(value, int depth):
+    """A key that equals another only for options that mean the same, so 1, 1.0 and True differ."""
+    kind = type(value)
+    if value is None or kind is str or kind is int:
+        return value
+    if kind is bool:
+        return TRUE if value is True else FALSE
+    if kind is type:
+        return value
+    if kind is float:
+        return (kind, value) if value != 0 else (kind, value.hex())
+    if isinstance(value, (tuple, list)):
+        if depth == DEEPEST_OPTION or len(value) > LARGEST_OPTION:
+            return object()
+        return tuple([frozen(item, depth + 1) for item in value])
+    if kind is ndarray or isinstance(value, generic):
+        if value.size > LARGEST_OPTION or value.dtype.hasobject:
+            return object()
+        return (kind, value.dtype, value.shape, value.tobytes())
+    # What can change without its hash changing, such as a torch tensor, must never be found again.
+    if hasattr(kind, "__array__") or hasattr(kind, "__index__"):
+        return object()
+    try:
+        return kind, hash(value), value
+    except Exception:
+        return object()  # the checks will refuse it by name
+
+
+cdef size_t shortcut_slot(tuple arguments) noexcept:
+    cdef size_t mixed = 0
+    for at in range(PyTuple_Size(arguments)):
+        mixed = mixed * 31 + <size_t>PyTuple_GetItem(arguments, at)
+    return mixed % SHORTCUTS
+
+
+cdef bint are_identical(tuple some, tuple others) except -1:
+    cdef Py_ssize_t count = PyTuple_Size(some), at = 0
+    if PyTuple_Size(others) != count:
+        return False
+    while at < count and PyTuple_GetItem(some, at) == PyTuple_GetItem(others, at):
+        at += 1
+    return at == count
+
+
+cdef bint is_immutable(value) except -1:
+    """For an option that `frozen` has a lasting key for."""
+    if isinstance(value, tuple):
+        for item in value:
+            if not is_immutable(item):
+                return False
+    return not isinstance(value, list) and type(value) is not ndarray
+
+
+cdef tuple key_of(recipe, tuple arrays):
+    first, last = arrays[0], arrays[-1]
+    if len(arrays) == 1:
+        return recipe, first.shape, first.dtype
+    return recipe, first.shape, first.dtype, last.shape, last.dtype
