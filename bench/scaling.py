@@ -2,6 +2,7 @@
 
 import ctypes
 import multiprocessing
+import os
 import re
 import time
 from collections.abc import Callable
@@ -111,6 +112,7 @@ def _memory(field: str) -> float:
 
 def peak_memory(name: str, n: int) -> float:
     """MB by which one call raises the resident peak, its result included. Needs a fresh process, on Linux."""
+    px.set_device("cpu")  # "auto" would load the OpenCL drivers, to look for a GPU
     call = JOBS[name](Maker(0), n).ours()
     ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse, unseen, what making its data left behind
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
@@ -119,34 +121,31 @@ def peak_memory(name: str, n: int) -> float:
     return _memory("VmHWM") - before
 
 
+def system_share(call: Call) -> float:
+    """How much of a call's CPU time is the operating system's, which clears each fresh page."""
+    before = os.times()
+    timing.take_turns({"": call}, timing.Pace(rounds=20, turn=0.02))
+    user, system = np.subtract(os.times(), before)[:2]
+    return float(system / (user + system))
+
+
 def ten_times_the_size() -> None:
     sizes = [(name, n) for name in JOBS for n in (1, 10)]
     with multiprocessing.get_context("spawn").Pool(maxtasksperchild=1) as pool:
         peaks = dict(zip(sizes, pool.starmap(peak_memory, sizes, 1), strict=True))
     lines = []
     for name, make in JOBS.items():
-        usual = make(Maker(0), 1)
-        read, written = usual.traffic()
-        calls = [
-            usual.ours(),
-            make(Maker(0), 10).ours(),
-            timing.floor(read, written),
-            timing.floor(10 * read, 10 * written),
-        ]
-        small, large, small_floor, large_floor = np.median(
-            [[time_on(1, call) for call in calls] for _ in range(3)], 0
+        read, written = make(Maker(0), 1).traffic()
+        calls = [make(Maker(0), n).ours() for n in (1, 10)]
+        calls += [timing.floor(n * read, n * written) for n in (1, 10)]
+        usual, ten, floor, floor_at_ten = np.median(
+            [[time_on(1, call) for call in calls] for _ in range(5)], 0
         )
+        growth = [times(ten / usual), times(floor_at_ten / floor), f"{system_share(calls[1]):.0%}"]
         memory = [f"{figure(peaks[name, n])} ({figure(n * written / 1e6)})" for n in (1, 10)]
-        lines.append([name, small, times(large / small), times(large_floor / small_floor), *memory])
-    header = [
-        "one thread",
-        "µs",
-        "time at 10x",
-        "floor at 10x",
-        "peak MB (result)",
-        "peak MB at 10x (result)",
-    ]
-    print_table(header, lines)
+        lines.append([name, usual, *growth, *memory])
+    header = ["one thread", "µs", "time at 10x", "floor at 10x", "in the system"]
+    print_table([*header, "peak MB (result)", "peak MB at 10x (result)"], lines)
 
 
 def main() -> None:

@@ -64,7 +64,7 @@ def usage(with_cache):
     """Bytes in C's heap, Python's objects, and references to an input."""
     for size in range(1024):  # NumPy keeps a few freed blocks of each small size: let it have them all
         [np.empty(size, np.uint8) for _ in range(16)]
-    px.resize(np.zeros((400, 4000), np.float32), (300, 3000), antialias=True)  # and pixlane its scratch block
+    px.resize(np.zeros((400, 4000), np.float32), (300, 900), antialias=True)  # and pixlane its scratch block
     if not with_cache:
         cache.clear()
     gc.collect()

@@ -32,16 +32,10 @@ static px_across_kind choose_kind(const px_resampler *r, size_t span) {
 }
 
 static bool gather_nearest(const px_resampler *r, px_strip *strip) {
-    const size_t pixel_bytes = (size_t)r->depth.channels * px_width(r->plan->source),
-                 pixels = strip->end - strip->begin;
-    int32_t *positions = px_allocate(pixels, sizeof(int32_t));
-    if (!positions) return false;
-    for (size_t i = 0; i < pixels; i++)
-        positions[i] = (r->plan->x.first[strip->begin + i] - strip->origin) * (int32_t)pixel_bytes;
-    bool built = px_gather_elements(&strip->gather, r->kernels, positions, pixels, pixel_bytes,
-                                    strip->span * pixel_bytes);
-    px_free(positions);
-    return built;
+    const ptrdiff_t pixel = (ptrdiff_t)((size_t)r->depth.channels * px_width(r->plan->source));
+    const px_steps picks = {strip->end - strip->begin, pixel, r->plan->x.first + strip->begin};
+    return px_gather_grid(&strip->gather, r->kernels, -strip->origin * pixel, PX_ONE_STEP, picks,
+                          (size_t)pixel, strip->span * (size_t)pixel);
 }
 
 /* Cuts a strip into the longest runs of outputs whose samples fit `column_span`. */

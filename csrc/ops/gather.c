@@ -62,18 +62,26 @@ static bool cover(px_gather *gather, const px_kernels *kernels, const int32_t *p
     return true;
 }
 
-bool px_gather_elements(px_gather *gather, const px_kernels *kernels, const int32_t *positions, size_t count,
-                        size_t width, size_t source_bytes) {
-    const size_t step = kernels->vector_bytes, bytes = count * width;
+PX_INLINE ptrdiff_t step_at(px_steps steps, size_t i) {
+    return (steps.picks ? steps.picks[i] : (ptrdiff_t)i) * steps.stride;
+}
+
+bool px_gather_grid(px_gather *gather, const px_kernels *kernels, ptrdiff_t start, px_steps outer,
+                    px_steps inner, size_t width, size_t source_bytes) {
+    const size_t step = kernels->vector_bytes, count = outer.count * inner.count, bytes = count * width;
+    const ptrdiff_t last = (ptrdiff_t)(source_bytes - width);
     *gather =
         (px_gather){.vectors = px_divide_up(bytes, step), .source_bytes = source_bytes, .length = bytes};
-    int32_t *of_bytes = px_allocate(gather->vectors * step, sizeof(int32_t));
-    if (!of_bytes) return false;
-    memcpy(of_bytes, positions, count * sizeof(int32_t));
-    expand_to_bytes(of_bytes, count, width, 1);
-    end_on_whole_step(of_bytes, 4 * bytes, 4 * step, PX_GATHER_ZERO);
-    bool built = cover(gather, kernels, of_bytes);
-    px_free(of_bytes);
+    int32_t *positions = px_allocate(gather->vectors * step, sizeof(int32_t));
+    if (!positions) return false;
+    for (size_t i = 0; i < outer.count; i++)
+        for (size_t j = 0; j < inner.count; j++)
+            positions[i * inner.count + j] =
+                (int32_t)PX_MIN(start + step_at(outer, i) + step_at(inner, j), last);
+    expand_to_bytes(positions, count, width, 1);
+    end_on_whole_step(positions, 4 * bytes, 4 * step, PX_GATHER_ZERO);
+    bool built = cover(gather, kernels, positions);
+    px_free(positions);
     return built;
 }
 

@@ -9,9 +9,18 @@ enum { PX_GATHER_LIMIT = 1 << 24 };
 
 /* The builders return false when memory runs out; px_gather_free is safe either way. */
 
-/* Target element i is the `width` source bytes at positions[i]. */
-bool px_gather_elements(px_gather *gather, const px_kernels *kernels, const int32_t *positions, size_t count,
-                        size_t width, size_t source_bytes);
+/* Step i of `count` lies picks[i] strides on, or i strides when there are no picks. */
+typedef struct {
+    size_t count;
+    ptrdiff_t stride;
+    const int32_t *picks;
+} px_steps;
+#define PX_ONE_STEP ((px_steps){1, 0, NULL})
+
+/* Target element (i, j) is the `width` source bytes at `start`, plus outer step i, plus inner step j. Any
+ * that would lie past the source is its last element. */
+bool px_gather_grid(px_gather *gather, const px_kernels *kernels, ptrdiff_t start, px_steps outer,
+                    px_steps inner, size_t width, size_t source_bytes);
 
 /* The samples and weights of two-tap outputs begin..end, for the bilinear kernels. Source pixel `origin` is
  * at byte 0. */

@@ -44,17 +44,11 @@ static pool_kind choose_kind(const px_pooler *p) {
 }
 
 static bool prepare_phases(px_pooler *p) {
-    const size_t stride = (size_t)p->spec.x.stride, length = p->phase_bytes / p->pixel_bytes;
-    const size_t pixels = PX_MIN(stride, (size_t)p->spec.x.window) * length;
-    int32_t *positions = px_allocate(pixels, sizeof(int32_t));
-    if (!positions) return false;
-    for (size_t i = 0; i < pixels; i++)
-        positions[i] =
-            (int32_t)(PX_MIN(i % length * stride + i / length, p->padded_width - 1) * p->pixel_bytes);
-    bool built = px_gather_elements(&p->phases, p->kernels, positions, pixels, p->pixel_bytes,
-                                    p->padded_width * p->pixel_bytes);
-    px_free(positions);
-    return built;
+    const ptrdiff_t pixel = (ptrdiff_t)p->pixel_bytes;
+    const px_steps phases = {(size_t)PX_MIN(p->spec.x.stride, p->spec.x.window), pixel, NULL};
+    const px_steps run = {p->phase_bytes / p->pixel_bytes, p->spec.x.stride * pixel, NULL};
+    return px_gather_grid(&p->phases, p->kernels, 0, phases, run, p->pixel_bytes,
+                          p->padded_width * p->pixel_bytes);
 }
 
 static bool prepare(px_pooler *p) {

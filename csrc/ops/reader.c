@@ -4,7 +4,7 @@
 #include "gather.h"
 
 /* A gather reads between the pixels, so they must lie too close for an unmapped page to fit there. */
-enum { WIDEST_STRIDE = 64, BLOCK_VECTORS = 6, LARGEST_BLOCK = 512 };
+enum { WIDEST_STRIDE = 64, BLOCK_VECTORS = 6 };
 
 static bool has_dense_pixels(const px_pattern *p) {
     return p->channels == 1 || p->channel_stride == (ptrdiff_t)p->width;
@@ -28,17 +28,14 @@ bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, 
     if (llabs(p.pixel_stride) > WIDEST_STRIDE || (p.channels > 1 && llabs(p.channel_stride) > WIDEST_STRIDE))
         return true;
 
-    const size_t block = PX_MIN(pixels, BLOCK_VECTORS * vector / pixel_bytes);
-    int32_t positions[LARGEST_BLOCK], lowest = 0, highest = 0;
-    for (size_t x = 0, e = 0; x < block; x++)
-        for (size_t c = 0; c < p.channels; c++, e++) {
-            positions[e] = (int32_t)((ptrdiff_t)x * p.pixel_stride + channel_offset(&p, c));
-            lowest = PX_MIN(lowest, positions[e]), highest = PX_MAX(highest, positions[e]);
-        }
-    for (size_t e = 0; e < block * p.channels; e++) positions[e] -= lowest;
-    reader->block = block, reader->lowest = lowest;
-    return px_gather_elements(&reader->gather, kernels, positions, block * p.channels, p.width,
-                              (size_t)(highest - lowest) + p.width);
+    reader->block = PX_MIN(pixels, BLOCK_VECTORS * vector / pixel_bytes);
+    const ptrdiff_t along = (ptrdiff_t)(reader->block - 1) * p.pixel_stride,
+                    within = channel_offset(&p, p.channels - 1);
+    reader->lowest = PX_MIN(along, 0) + PX_MIN(within, 0);
+    return px_gather_grid(&reader->gather, kernels, -reader->lowest,
+                          (px_steps){reader->block, p.pixel_stride, NULL},
+                          (px_steps){p.channels, p.channel_stride, NULL}, p.width,
+                          (size_t)(llabs(along) + llabs(within)) + p.width);
 }
 
 PX_INLINE void read_elements(size_t width, const px_pattern p, char *to, const char *from, size_t pixels) {

@@ -2,8 +2,8 @@
  *
  * An image is cut into vertical strips, and a strip is worked through in bands of a few rows, so that what
  * lies between the two passes stays in cache. resampler.c sets this up, resample.c walks the bands, across.c
- * is the horizontal pass and store.c the way out. Two taps on both axes take one pass, which bilinear.c sets
- * up. */
+ * is the horizontal pass, with permute.c, and store.c the way out. Two taps on both axes take one pass, which
+ * bilinear.c sets up. */
 #ifndef PX_OPS_RESAMPLER_H
 #define PX_OPS_RESAMPLER_H
 

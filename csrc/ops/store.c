@@ -22,16 +22,10 @@ static bool prepare_affine(px_resampler *r, const px_store_spec *spec, size_t wi
 static bool prepare_reorder(const px_resampler *r, px_strip *strip) {
     const size_t channels = (size_t)r->depth.channels, kept = r->store.planar ? 1 : channels;
     const size_t width = px_width(r->store.source), pixels = strip->end - strip->begin;
-    int32_t *positions = px_allocate(pixels * kept, sizeof(int32_t));
-    if (!positions) return false;
-    for (size_t x = 0; x < pixels; x++)
-        for (size_t c = 0; c < kept; c++)
-            positions[x * kept + c] =
-                (int32_t)((x * channels + (r->store.planar ? 0 : (size_t)r->store.order[c])) * width);
-    bool built = px_gather_elements(&strip->reorder, r->kernels, positions, pixels * kept, width,
-                                    ((pixels - 1) * channels + kept) * width);
-    px_free(positions);
-    return built;
+    const px_steps each_pixel = {pixels, (ptrdiff_t)(channels * width), NULL};
+    const px_steps each_channel = {kept, (ptrdiff_t)width, r->store.planar ? NULL : r->store.order};
+    return px_gather_grid(&strip->reorder, r->kernels, 0, each_pixel, each_channel, width,
+                          ((pixels - 1) * channels + kept) * width);
 }
 
 bool px_prepare_store(px_resampler *r, const px_store_spec *spec, size_t widest_strip) {

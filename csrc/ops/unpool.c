@@ -24,15 +24,11 @@ static unpool_kind choose_kind(const px_unpooler *u) {
 }
 
 static bool prepare_interleave(px_unpooler *u) {
-    const size_t window = (size_t)u->spec.x.window, pixels = (size_t)u->count * window;
-    int32_t *positions = px_allocate(pixels, sizeof(int32_t));
-    if (!positions) return false;
-    for (size_t x = 0; x < pixels; x++)
-        positions[x] = (int32_t)((x % window * (size_t)u->count + x / window) * u->pixel_bytes);
-    bool built = px_gather_elements(&u->interleave, u->kernels, positions, pixels, u->pixel_bytes,
-                                    pixels * u->pixel_bytes);
-    px_free(positions);
-    return built;
+    const ptrdiff_t pixel = (ptrdiff_t)u->pixel_bytes;
+    const px_steps windows = {(size_t)u->count, pixel, NULL},
+                   runs = {(size_t)u->spec.x.window, u->count * pixel, NULL};
+    return px_gather_grid(&u->interleave, u->kernels, 0, windows, runs, u->pixel_bytes,
+                          windows.count * runs.count * u->pixel_bytes);
 }
 
 static bool prepare(px_unpooler *u) {

@@ -12,15 +12,9 @@ bool px_prepare_whole_planes(px_resampler *r) {
         r->store.order || r->depth.planes < FEWEST_PLANES || width * pixel > LONGEST_ROW_BYTES ||
         PX_MAX(height * width * pixel, source_bytes) > LARGEST_PLANE_BYTES)
         return true;
-    int32_t *positions = px_allocate(height * width, sizeof(int32_t));
-    if (!positions) return false;
-    for (size_t y = 0; y < height; y++)
-        for (size_t x = 0; x < width; x++)
-            positions[y * width + x] = (plan->y.first[y] * plan->width + plan->x.first[x]) * (int32_t)pixel;
-    bool built =
-        px_gather_elements(&r->whole_plane, r->kernels, positions, height * width, pixel, source_bytes);
-    px_free(positions);
-    return built;
+    const px_steps rows = {height, plan->width * (ptrdiff_t)pixel, plan->y.first};
+    const px_steps columns = {width, (ptrdiff_t)pixel, plan->x.first};
+    return px_gather_grid(&r->whole_plane, r->kernels, 0, rows, columns, pixel, source_bytes);
 }
 
 static bool rows_run_on(ptrdiff_t stride, size_t bytes, int32_t rows) {
