@@ -30,24 +30,33 @@ PX_INLINE vec weight_pair(const int16_t *weights) { return v_splat(4, px_read_bi
         }                                                                                                    \
     } while (0)
 
-/* One vector of bytes, into int16 or, if the weights are `split` and have `low` parts, into bytes again. */
+/* Vectors of bytes, into int16 or, if the weights are `split` and have `low` parts, into bytes again. */
 PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from, fixed_output output,
-                            const int16_t *low, size_t ahead, size_t part) {
-    vec sums[4], rest[4], words[2];
-    EACH(k, 4) rest[k] = v_splat32(output.start), sums[k] = split ? v_zero() : rest[k];
+                            const int16_t *low, size_t ahead, int vectors, size_t part) {
+    vec sums[4][4], rest[4][4], words[2];
+    EACH(v, vectors)
+    EACH(k, 4) rest[v][k] = v_splat32(output.start),
+               sums[v][k] = split ? v_zero() : rest[v][k];
     EACH_TAP_PAIR(output, from, {
-        vec x = flip_sign(type, load(a, V_BYTES, part)), y = flip_sign(type, load(b, V_BYTES, part));
-        fetch_ahead(a, V_BYTES, ahead), fetch_ahead(b, V_BYTES, ahead);
-        v_dot_u8(sums, x, y, weight_pair(output.weights + t));
-        if (split) v_dot_u8(rest, x, y, weight_pair(low + t));
+        const vec weights = weight_pair(output.weights + t),
+                  low_weights = split ? weight_pair(low + t) : weights;
+        fetch_ahead(a, (size_t)vectors * V_BYTES, ahead), fetch_ahead(b, (size_t)vectors * V_BYTES, ahead);
+        EACH(v, vectors) {
+            const vec x = flip_sign(type, load(a + v * V_BYTES, V_BYTES, part)),
+                      y = flip_sign(type, load(b + v * V_BYTES, V_BYTES, part));
+            v_dot_u8(sums[v], x, y, weights);
+            if (split) v_dot_u8(rest[v], x, y, low_weights);
+        }
     });
     const int shift = split ? PX_MIN(output.shift, 16) : output.shift;
-    if (split) EACH(k, 4) sums[k] = v_add(4, rest[k], v_shl(4, sums[k], PX_LOW_BITS));
-    EACH(half, 2) words[half] = v_sar(2, v_narrow_dots(sums + 2 * half, shift), output.shift - shift);
-    if (split)
-        store(to, v_pack(PX_U8, words[0], words[1]), V_BYTES, part);
-    else
-        store_zipped(to, words[0], words[1], 2 * part);
+    EACH(v, vectors) {
+        if (split) EACH(k, 4) sums[v][k] = v_add(4, rest[v][k], v_shl(4, sums[v][k], PX_LOW_BITS));
+        EACH(half, 2) words[half] = v_sar(2, v_narrow_dots(sums[v] + 2 * half, shift), output.shift - shift);
+        if (split)
+            store(to + v * V_BYTES, v_pack(PX_U8, words[0], words[1]), V_BYTES, part);
+        else
+            store_zipped(to + 2 * v * V_BYTES, words[0], words[1], 2 * part);
+    }
 }
 
 PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_taps,
@@ -58,8 +67,13 @@ PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_tap
         /* Where most of an output's lines are new, memory is the limit: ask for the next output's. */
         const int32_t rise = taps.first[o] - taps.first[o - (o > 0)];
         const size_t ahead = !split && count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
-        SWEEP(pass.lanes, V_BYTES, 1, true,
-              filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, low, ahead, part));
+        SWEEP(pass.lanes, V_BYTES,
+              V_BYTES == 64 ? 3
+              : split       ? 1
+                            : 2,
+              true,
+              filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, low, ahead, vectors,
+                           part));
     });
 }
 
