@@ -71,22 +71,23 @@ cdef class Cache:
         if hash(key) in self.met_once:
             self.keep(key, job, nbytes)
         elif nbytes <= self.nbytes:
-            self.meet(hash(key))
+            self.note_first_sight(hash(key))
             self.newcomer = key, job
         return job
 
-    cdef int meet(self, digest) except -1:
+    cdef int note_first_sight(self, digest) except -1:
         if len(self.met_once) >= self.entries:
             self.met_once.clear()
         self.met_once.add(digest)
         return 0
 
     cdef Runner for_one_call(self, tuple key, Stretcher stretcher, array, out):
+        """What runs a size that is met for the first time, if the stretcher can."""
         if stretcher is None or (digest := hash(key)) in self.met_once:
             return None
         runner = stretcher.resampler_for(array, out)
         if runner is not None:
-            self.meet(digest)
+            self.note_first_sight(digest)
         return runner
 
     cdef int keep(self, key, job, Py_ssize_t nbytes) except -1:

@@ -9,7 +9,7 @@ cdef c.px_pool_spec pool_spec(plan, gap) except *:
 
 cdef object table_bytes(plan, Form form):
     """At most an offset for each column of a window, and a few bytes for each byte under a row of windows."""
-    reach = max(plan.x.stride, plan.y.window, 12)
+    reach = max(plan.x.stride, plan.y.window, 12)  # a scatter has three uint32 for each value
     return 8 * plan.x.window + min(reach, 64) * form.lengths[C] * plan.x.full * form.mould.itemsize
 
 

@@ -84,8 +84,8 @@ def test_no_byte_beyond_an_array_is_touched(kind, data):
     expected = job.run()
     for at_end in (False, True):
         guarded = job.on(*(between_guard_pages(x, at_end) for x in job.arrays))
-        out = as_out([between_guard_pages(np.ones_like(x), at_end) for x in parts(expected)])
         for isa in px.info()["isas"]:
+            out = as_out([between_guard_pages(np.ones_like(x), at_end) for x in parts(expected)])
             with cpu_settings(isa):
                 job.assert_gives(guarded.run(out=out), expected)
 

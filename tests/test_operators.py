@@ -1,9 +1,7 @@
-"""The operator classes, the descriptions that they take, and the cache behind the functions."""
+"""The operator classes, and the descriptions that they take."""
 
 import copy
-import gc
 import pickle
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,8 +11,7 @@ from hypothesis import strategies as st
 
 import pixlane as px
 from arrays import noise
-from jobs import EXAMPLES, OPERATORS, Job, as_out, parts
-from reference import assert_same
+from jobs import EXAMPLES, OPERATORS, as_out, parts
 from strategies import JOBS
 
 each_example = pytest.mark.parametrize("job", EXAMPLES.values(), ids=EXAMPLES)
@@ -96,116 +93,3 @@ def test_tensor_infos_are_values():
 def test_a_quantization_scale_is_a_float32():
     assert float(px.Quant(0.1).scale) == float(np.float32(0.1))
     assert px.Quant(0.1) == px.Quant(np.float32(0.1), 0)
-
-
-@pytest.mark.parametrize("first", range(3))
-def test_equal_scalars_of_different_types_do_not_share_a_cache_entry(first):
-    x = noise((7 + first,), np.uint8)
-    ones = [1, 1.0, True]
-    for one in ones[first:] + ones[:first]:
-        if isinstance(one, float):
-            with pytest.raises(ValueError, match="wrap"):
-                px.multiply(x, one, overflow="wrap")
-        else:
-            assert_same(px.multiply(x, one, overflow="wrap"), x)
-
-
-def test_a_cached_call_does_not_excuse_an_equal_bad_one():
-    x = noise((4, 4), np.uint8)
-    px.resize(x, (1, 2))
-    px.upsample(x, 1)
-    for call in (
-        lambda: px.resize(x, (1.0, 2)),
-        lambda: px.resize(x, (True, 2)),
-        lambda: px.upsample(x, True),
-    ):
-        with pytest.raises(TypeError):
-            call()
-
-
-def test_equal_factors_of_different_precision_do_not_share_a_cache_entry():
-    x, factor = np.zeros((1, 10), np.uint8), np.float32(0.7)  # a little below 0.7
-    assert px.resize(x, factor=(1, factor)).shape == (1, 7)
-    assert px.resize(x, factor=(1, float(factor))).shape == (1, 6)
-
-
-def test_a_scalar_operand_is_not_remembered():
-    x = np.ones(3, np.float32)
-    for scalar in (2.0, 3.0, 0.0, -0.0):
-        assert_same(px.multiply(x, scalar), x * np.float32(scalar))
-
-
-@pytest.mark.parametrize("sequence", [list, np.array])
-def test_options_may_be_lists_or_arrays_that_change_later(sequence):
-    x = noise((8, 8, 3), np.uint8)
-    size, mean = sequence([4, 6]), sequence([0.1, 0.2, 0.3])
-    for _ in range(2):
-        expected = Job("preprocess", x, size=tuple(map(int, size)), mean=tuple(map(float, mean))).check()
-        assert_same(px.preprocess(x, size, mean=mean), expected)
-        size[0], mean[2] = 5, 0.9
-    expected = px.max_pool(x, (3, 2), padding=((1, 0), (0, 1)), layout="HWC")
-    assert_same(px.max_pool(x, sequence([3, 2]), padding=sequence([[1, 0], [0, 1]]), layout="HWC"), expected)
-
-
-@pytest.mark.cpu_only
-def test_the_cache_is_bounded(thorough):
-    x, calls = np.zeros((2, 2), np.uint8), 3000 if thorough else 1200
-
-    def memory_after_new_shapes(first):
-        for n in range(first, first + calls):
-            for _ in range(2):  # a job is kept when it is asked for again
-                px.resize(x, (1 + n % 100, 1 + n // 100))
-        gc.collect()
-        return tracemalloc.get_traced_memory()[0]
-
-    tracemalloc.start()
-    try:
-        filled, later = memory_after_new_shapes(0), memory_after_new_shapes(calls)
-    finally:
-        tracemalloc.stop()
-    assert later < 1.5 * filled
-
-
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("resize", {}),
-        ("resize", {"interpolation": "nearest"}),
-        ("resize", {"interpolation": "area"}),
-        ("resize", {"align_corners": True}),
-        ("resize", {"interpolation": "lanczos", "antialias": True}),
-        ("resize", {"border": "constant", "border_value": 9}),
-        ("resize", {"like": "opencv"}),
-        ("resize", {"like": "torch", "antialias": True}),
-        ("resize", {"quant": px.Quant(0.5, 3), "out_quant": px.Quant(0.75)}),
-        ("preprocess", {"mean": (0.1, 0.2, 0.3), "swap_rb": True}),
-        ("preprocess", {"fit": "letterbox"}),
-        ("preprocess", {"fit": "crop"}),
-    ],
-    ids=str,
-)
-def test_a_run_of_new_sizes_gives_what_operators_give(name, options):
-    function, operator = getattr(px, name), getattr(px, name.capitalize())
-    arguments = {key: value for key, value in options.items() if key != "quant"}
-    whole = noise((40, 50, 4), np.uint8)
-    # The result's own size comes first and in between: it is a copy, and no model for the others.
-    for at, (height, width) in enumerate(
-        [(12, 14), (30, 41), (7, 9), (12, 14), (12, 50), (1, 1), (40, 3)] * 2
-    ):
-        x = whole[:height, :width, :3] if at % 3 else whole[:height, :width, 2::-1]
-        expected = operator(px.TensorInfo.of(x, quant=options.get("quant")), (12, 14), **arguments)(x)
-        assert_same(
-            function(x, (12, 14), **options, out=np.empty_like(expected) if at % 2 else None), expected
-        )
-
-
-def test_a_run_of_new_sizes_does_not_excuse_other_changes():
-    px.resize(noise((9, 9, 3), np.uint8), (5, 6))
-    for x in noise((10, 11, 4), np.uint8), noise((10, 12, 4), np.int8), noise((11, 12), np.int8):
-        assert_same(px.resize(x, (5, 6)), px.Resize(px.TensorInfo.of(x), (5, 6))(x))
-    with pytest.raises(ValueError, match="height and width"):
-        px.resize(np.zeros((0, 4), np.int8), (5, 6))
-    with pytest.raises(ValueError, match="height and width"):
-        px.resize(np.broadcast_to(np.int8(1), (1, 2**24 + 1)), (5, 6))
-    with pytest.raises(ValueError, match="out must have shape"):
-        px.resize(np.zeros((3, 4), np.int8), (5, 6), out=np.zeros((6, 5), np.int8))

@@ -216,7 +216,7 @@ def test_forgetting_the_size_of_an_odd_input_is_caught():
 @pytest.mark.parametrize("side", [3, 7, 13])
 def test_many_small_planes(dtype, side):
     x = noise((2, 37, side, side + 1), dtype)
-    for indexing in ("acl", "torch", "onnx"):
+    for indexing in INDEXINGS:
         options = {"window": 2, "layout": "NCHW", "indexing": indexing}
         results = [
             *Job("max_pool", x, return_indices=True, **options).check(),

@@ -44,7 +44,7 @@ def test_bilinear_at_every_width(dtype, channels, widths):
         x = tensor("HWC", (4, n), dtype, channels, seed=n)
         Job("resize", x, size=(8, 2 * n)).check()
         Job("resize", x, size=(5, 131 - n)).check()
-        Job("resize", x.repeat(2, 1)[:, ::-1] if n % 2 else np.hstack([x, x]), size=(2, n)).check()
+        Job("resize", np.hstack([x, x[::-1]]), size=(2, n)).check()  # an exact halving
 
 
 @each_method

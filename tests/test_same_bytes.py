@@ -63,12 +63,17 @@ def test_instruction_sets_at_every_width(dtype, channels, widths):
 @pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int16", "float16", "float32"])
 def test_instruction_sets_at_every_ratio(dtype, channels, thorough):
     """AVX-512 permutes registers up to some ratio, where the others always transpose."""
-    for n, width in enumerate(range(9, 190, 5 if thorough else 35)):
+    kernels = set()
+    for n, width in enumerate(range(9, 220, 5 if thorough else 35)):
         x = with_specials(tensor("HWC", (11, width), dtype, channels, seed=n), share=n % 2 / 100)
         options = {"interpolation": ["bicubic", "lanczos", "bilinear"][n % 3], "antialias": n % 5 > 0}
         options |= {"border": "constant", "border_value": 77} if n % 4 == 0 else {}
         for height in 9, 19:
-            assert_same_everywhere(Job("resize", x, size=(height, 41), layout="HWC", **options))
+            job = Job("resize", x, size=(height, 41), layout="HWC", **options)
+            assert_same_everywhere(job)
+            kernels.add(job.operator().kernel)
+    if px.info()["isa"] == "avx512" and channels <= 5:
+        assert {"permuted", "transposed"} <= {kernel.split("_")[1] for kernel in kernels}
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)

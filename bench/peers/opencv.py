@@ -55,6 +55,7 @@ class OpenCV(Peer):
     takes_views = True
 
     def __init__(self, threads: int) -> None:
+        super().__init__(threads)
         cv2.setNumThreads(threads)
 
     def resize(self, job: Resize) -> Iterator[Form]:

@@ -33,10 +33,10 @@ PX_INLINE vec weight_pair(const int16_t *weights) { return v_splat(4, px_read_bi
 /* Vectors of bytes, into int16 or, if the weights are `split` and have `low` parts, into bytes again. */
 PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from, fixed_output output,
                             const int16_t *low, size_t ahead, int vectors, size_t part) {
-    vec sums[4][4], rest[4][4], words[2];
-    EACH(v, vectors)
-    EACH(k, 4) rest[v][k] = v_splat32(output.start),
-               sums[v][k] = split ? v_zero() : rest[v][k];
+    vec sums[3][4], rest[3][4], words[2];
+    EACH(v, vectors) {
+        EACH(k, 4) rest[v][k] = v_splat32(output.start), sums[v][k] = split ? v_zero() : rest[v][k];
+    }
     EACH_TAP_PAIR(output, from, {
         const vec weights = weight_pair(output.weights + t),
                   low_weights = split ? weight_pair(low + t) : weights;
@@ -61,17 +61,16 @@ PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from
 
 PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_taps,
                                 const px_pass *whole_pass) {
+    /* A vector has four sums, or eight when split, and they must stay in registers. */
+    const int registers_for_sums = V_BYTES == 64 ? 24 : 8,
+              unroll = PX_MIN(registers_for_sums / (split ? 8 : 4), 3);
     EACH_OUTPUT(all_taps, whole_pass, {
         const fixed_output output = fixed_output_at(&taps, &pass, o);
         const int16_t *low = split ? taps.low_weights + o * taps.stride : NULL;
         /* Where most of an output's lines are new, memory is the limit: ask for the next output's. */
         const int32_t rise = taps.first[o] - taps.first[o - (o > 0)];
         const size_t ahead = !split && count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
-        SWEEP(pass.lanes, V_BYTES,
-              V_BYTES == 64 ? 3
-              : split       ? 1
-                            : 2,
-              true,
+        SWEEP(pass.lanes, V_BYTES, unroll, true,
               filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, low, ahead, vectors,
                            part));
     });

@@ -26,20 +26,26 @@ PX_INLINE int32_t first_pixel(const units *u, uint32_t o) {
 /* Pairs are made a register at a time, so each holds whole units. */
 static uint32_t lanes_per_register(const units *u) { return u->paired ? LANES - LANES % u->channels : LANES; }
 
-/* The first units, as low..high, of the outputs that have a lane in the vector from element `at`. */
-PX_INLINE px_run first_units(const units *u, uint32_t at) {
-    px_run run = {(int32_t)((at + LANES - 1) / u->channels + 1), INT32_MAX, 0};
-    for (uint32_t o = at / u->channels; o < (uint32_t)run.end; o++)
-        run.low = PX_MIN(run.low, first_pixel(u, o)), run.high = PX_MAX(run.high, first_pixel(u, o));
-    return (px_run){run.end, run.low >> u->paired, run.high >> u->paired};
+/* The outputs that have a lane in one vector: where they end, and the range of their first units. */
+typedef struct {
+    uint32_t end;
+    int32_t lowest, highest;
+} vector_outputs;
+
+PX_INLINE vector_outputs outputs_from(const units *u, uint32_t element) {
+    const uint32_t end = (element + LANES - 1) / u->channels + 1;
+    int32_t lowest = INT32_MAX, highest = 0;
+    for (uint32_t o = element / u->channels; o < end; o++)
+        lowest = PX_MIN(lowest, first_pixel(u, o)), highest = PX_MAX(highest, first_pixel(u, o));
+    return (vector_outputs){end, lowest >> u->paired, highest >> u->paired};
 }
 
 static bool count_steps(const units u, px_permutation *t) {
     if (u.length < LANES) return false;
     int32_t spread = 0, pixels = 0;
     for (uint32_t at = 0; at < u.length; at += LANES) {
-        const px_run run = first_units(&u, PX_MIN(at, u.length - LANES));
-        spread = PX_MAX(spread, run.high - run.low);
+        const vector_outputs run = outputs_from(&u, PX_MIN(at, u.length - LANES));
+        spread = PX_MAX(spread, run.highest - run.lowest);
     }
     for (uint32_t o = 0; o < u.outputs; o++)
         pixels = PX_MAX(pixels, (first_pixel(&u, o) & u.paired) + u.axis->count[u.strip->begin + o]);
@@ -77,16 +83,16 @@ PX_INLINE void list_lanes(const units u, px_lanes *lanes, size_t unit_bytes) {
     const uint32_t skipped = LANES - lanes_per_register(&u);
     for (uint32_t at = 0; at < u.length; at += LANES, lanes++) {
         const uint32_t element = PX_MIN(at, u.length - LANES), output = element / u.channels;
-        const px_run run = first_units(&u, element);
+        const vector_outputs run = outputs_from(&u, element);
         uint32_t codes[3 * LANES]; /* of whole pixels */
-        for (uint32_t o = 0; o < (uint32_t)run.end - output; o++) {
-            const uint32_t unit = (uint32_t)((first_pixel(&u, output + o) >> u.paired) - run.low);
+        for (uint32_t o = 0; o < run.end - output; o++) {
+            const uint32_t unit = (uint32_t)((first_pixel(&u, output + o) >> u.paired) - run.lowest);
             const uint32_t taps = (uint32_t)u.axis->count[u.strip->begin + output + o];
             for (uint32_t c = 0; c < u.channels; c++)
                 codes[o * u.channels + c] = (skipped + unit * u.channels + c) | o << 8 | taps << 16;
         }
         memcpy(lanes->codes, codes + element % u.channels, sizeof lanes->codes);
-        lanes->byte = (size_t)run.low * unit_bytes, lanes->output = output;
+        lanes->byte = (size_t)run.lowest * unit_bytes, lanes->output = output;
     }
 }
 

@@ -163,9 +163,9 @@ static size_t row_after(const px_resampler *r, double work) {
     const size_t height = (size_t)r->plan->y.outputs,
                  rows = (size_t)(r->depth.items * r->depth.planes) * height;
     if (work <= 0 || work >= r->work) return work <= 0 ? 0 : rows;
+    const bool banded = r->permute || r->across_kind == PX_ACROSS_TRANSPOSED;
     const size_t row = (size_t)(work / r->work * (double)rows);
-    return row -
-           row % height % (r->across_kind >= PX_ACROSS_PERMUTED && r->plan->vertical_first ? r->band : 2);
+    return row - row % height % (banded && r->plan->vertical_first ? r->band : 2);
 }
 
 static void run_share(void *context, size_t task, size_t tasks, char *scratch) {

@@ -128,6 +128,7 @@ static bool plan_fixed(px_resample_plan *plan, const pass passes[2], const px_re
     plan->arithmetic = PX_FIXED, plan->middle = PX_I16, plan->lerps = two_taps;
     double error =
         (worst[0].error + 0.5 / (1 << PX_MIDDLE_BITS)) * worst[1].gain + worst[1].error * worst[0].gain;
+    /* Overshoot must leave the first pass within int16, since kernels do not all saturate it. */
     bool sums_fit = worst[0].gain * worst[1].gain < 2.9;
     return (error <= FIXED_ERROR_BUDGET && sums_fit) || plan_reals(plan, passes, spec);
 }

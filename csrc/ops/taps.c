@@ -47,6 +47,7 @@ PX_INLINE double filter_at(px_interpolation filter, double x, double radius, dou
     return x ? sin_pi(x) * sin_pi(x / radius) * radius / (x * x) : 9.869604401089358;
 }
 
+/* Weight t of output `o` in `taps`. */
 #define WEIGHT(t) taps->weights[(size_t)(t) * taps->outputs + (size_t)o]
 
 /* Takes output o's raw weights for the pixels from `first` on, which may lie outside, and makes them final.
@@ -131,7 +132,7 @@ static void fill_filter(px_exact_taps *taps, const px_resample_spec *spec, const
     const size_t n = taps->outputs;
     const double reach = radius * widening, narrowing = 1 / widening, a = spec->cubic_a;
     double *const starts = taps->spare, *const fractions = starts + n, *const totals = fractions + n,
-                  *const counts = totals + n, *const largest = fractions;
+                  *const counts = totals + n;
     int32_t *const first = taps->first, *const count = taps->count, most = 0;
     walk w = walk_samples(spec, e);
     for (int32_t o = 0; o < (int32_t)n; o++, advance(&w)) {
@@ -150,6 +151,7 @@ static void fill_filter(px_exact_taps *taps, const px_resample_spec *spec, const
         else
             weigh(PX_LANCZOS, radius, narrowing, a, t, n, weights, starts, fractions, totals, counts);
     }
+    double *const largest = fractions; /* which are spent */
     /* Outputs that reach past the edge, or start with a zero, are settled one by one. */
     for (int32_t o = 0, length = e->input; o < (int32_t)n; o++) {
         count[o] = (int32_t)counts[o], largest[o] = 0;
