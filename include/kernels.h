@@ -154,12 +154,20 @@ typedef struct {
     bool uniform;
 } px_affine;
 
+/* A dense operand as `count` runs of `length` elements, each to be multiplied by one element of the other. */
+typedef struct {
+    size_t count, length;
+    ptrdiff_t b_stride;
+} px_runs;
+
 typedef void px_gather_kernel(const px_gather *gather, const px_rows *rows);
 typedef void px_bilinear_kernel(const px_bilinear *job);
 typedef void px_permute_kernel(const px_permutation *table, const px_rows *rows);
 typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);
 typedef void px_product_kernel(char *out, const char *a, const char *b, size_t count,
                                const px_product_spec *spec);
+typedef void px_runs_kernel(char *out, const char *a, const char *b, const px_runs *runs,
+                            const px_product_spec *spec);
 
 /* Arrays of kernels are indexed by px_type, or by px_width_slot where they only move data. */
 typedef struct {
@@ -202,6 +210,7 @@ typedef struct {
     px_product_kernel *single[PX_LANE_TYPES]; /* all three of that type */
     px_product_kernel *by_float[PX_LANE_TYPES]; /* b is float32 */
     px_product_kernel *complex_single;
+    px_runs_kernel *by_runs[PX_LANE_TYPES], *complex_by_runs; /* all three of that type; floats only */
     void (*activate)(char *values, size_t count, const px_product_spec *spec);
 } px_kernels;
 

@@ -1,29 +1,36 @@
 /* PX_SINGLE up to the clamp, with the conversions fused where the types allow. */
 
-PX_INLINE void single(px_type type, px_type b_type, char *out, const char *a, const char *b, size_t count,
-                      const px_product_spec *spec) {
+/* With `by_runs`, b has one element for each run of a. Otherwise there is one run, and b is as long. */
+PX_INLINE void single(px_type type, px_type b_type, bool by_runs, char *out, const char *a, const char *b,
+                      px_runs runs, const px_product_spec *spec) {
     const vec scale = vf_splat((float)spec->scale), low = vf_splat((float)spec->low),
               high = vf_splat((float)spec->high);
     const bool scaled = spec->scale != 1, clamped = spec->low > -INFINITY || spec->high < INFINITY;
     const int32_t a_zero = spec->a_zero, b_zero = spec->b_zero;
     const px_quantizer quantizer = spec->quantizer;
-    SWEEP(count, FLOATS, 4, false, {
+    const size_t width = px_width(type), b_width = px_width(b_type), run_bytes = runs.length * width;
+    for (; runs.count--; out += run_bytes, a += run_bytes, b += runs.b_stride) {
         vec x[4], y[4];
-        fetch_operands(out, a, b, at, (size_t)vectors * FLOATS, px_width(type), px_width(type),
-                       px_width(b_type));
-        load_floats(type, x, vectors, a + at * px_width(type), part, a_zero);
-        load_floats(b_type, y, vectors, b + at * px_width(b_type), part, b_zero);
-        EACH(k, vectors) x[k] = vf_mul(x[k], y[k]);
-        if (scaled) EACH(k, vectors) x[k] = vf_mul(x[k], scale);
-        if (clamped) EACH(k, vectors) x[k] = vf_at_most(vf_at_least(x[k], low), high);
-        store_quantized(type, out + at * px_width(type), x, vectors, part, quantizer.rounding,
-                        quantizer.zero_point);
-    });
+        if (by_runs) {
+            const vec factor = v_splat(b_width, px_read_bits(b_width, b));
+            EACH(k, 4) y[k] = b_type == PX_F16 ? vf_from_half(factor) : factor;
+        }
+        SWEEP(runs.length, FLOATS, 4, false, {
+            fetch_operands(out, a, b, at, (size_t)vectors * FLOATS, width, width, by_runs ? 0 : b_width);
+            load_floats(type, x, vectors, a + at * width, part, a_zero);
+            if (!by_runs) load_floats(b_type, y, vectors, b + at * b_width, part, b_zero);
+            EACH(k, vectors) x[k] = vf_mul(x[k], y[k]);
+            if (scaled) EACH(k, vectors) x[k] = vf_mul(x[k], scale);
+            if (clamped) EACH(k, vectors) x[k] = vf_at_most(vf_at_least(x[k], low), high);
+            store_quantized(type, out + at * width, x, vectors, part, quantizer.rounding,
+                            quantizer.zero_point);
+        });
+    }
 }
 
 #define SINGLE(name, type, b_type)                                                                           \
     static void name(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) {   \
-        single(type, b_type, out, a, b, count, spec);                                                        \
+        single(type, b_type, false, out, a, b, (px_runs){1, count, 0}, spec);                                \
     }
 #define SAME_TYPE(suffix, type) SINGLE(single_##suffix, type, type)
 #define BY_FLOAT(suffix, type) SINGLE(by_float_##suffix, type, PX_F32)
@@ -31,6 +38,14 @@ FOR_LANE_TYPES(SAME_TYPE)
 FOR_INTEGER_TYPES(BY_FLOAT)
 BY_FLOAT(f16, PX_F16)
 #define by_float_f32 single_f32
+
+#define BY_RUNS(suffix, type)                                                                                \
+    static void by_runs_##suffix(char *out, const char *a, const char *b, const px_runs *runs,               \
+                                 const px_product_spec *spec) {                                              \
+        single(type, type, true, out, a, b, *runs, spec);                                                    \
+    }
+BY_RUNS(f16, PX_F16)
+BY_RUNS(f32, PX_F32)
 
 /* Rounding keeps order, so clamping the stored values equals storing the clamped ones. */
 PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
@@ -65,17 +80,31 @@ PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, 
     }
 FOR_BYTE_TYPES(QUANTIZED)
 
+PX_INLINE void complex_products(bool by_runs, char *out, const char *a, const char *b, px_runs runs,
+                                const px_product_spec *spec) {
+    const vec conjugation = v_splat32(spec->conjugate ? INT32_MIN : 0);
+    for (; runs.count--; out += 8 * runs.length, a += 8 * runs.length, b += runs.b_stride) {
+        vec x[2], y[2];
+        if (by_runs) y[0] = y[1] = v_splat(8, px_read_bits(8, b));
+        SWEEP(runs.length, FLOATS, 1, false, {
+            fetch_operands(out, a, b, at, FLOATS, 8, 8, by_runs ? 0 : 8);
+            EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part);
+            if (!by_runs) EACH(k, 2) y[k] = load_nth(b + 8 * at, k, 8 * part);
+            vec p = v_even(4, x[0], x[1]), q = v_odd(4, x[0], x[1]);
+            vec u = v_even(4, y[0], y[1]), v = v_xor(v_odd(4, y[0], y[1]), conjugation);
+            vec real = vf_sub(vf_mul(p, u), vf_mul(q, v)), imaginary = vf_add(vf_mul(p, v), vf_mul(q, u));
+            store_nth(out + 8 * at, v_zip_lo(4, real, imaginary), 0, 8 * part);
+            store_nth(out + 8 * at, v_zip_hi(4, real, imaginary), 1, 8 * part);
+        });
+    }
+}
+
 static void complex_single(char *out, const char *a, const char *b, size_t count,
                            const px_product_spec *spec) {
-    const vec conjugation = v_splat32(spec->conjugate ? INT32_MIN : 0);
-    SWEEP(count, FLOATS, 1, false, {
-        vec x[2], y[2];
-        fetch_operands(out, a, b, at, FLOATS, 8, 8, 8);
-        EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part), y[k] = load_nth(b + 8 * at, k, 8 * part);
-        vec p = v_even(4, x[0], x[1]), q = v_odd(4, x[0], x[1]);
-        vec u = v_even(4, y[0], y[1]), v = v_xor(v_odd(4, y[0], y[1]), conjugation);
-        vec real = vf_sub(vf_mul(p, u), vf_mul(q, v)), imaginary = vf_add(vf_mul(p, v), vf_mul(q, u));
-        store_nth(out + 8 * at, v_zip_lo(4, real, imaginary), 0, 8 * part);
-        store_nth(out + 8 * at, v_zip_hi(4, real, imaginary), 1, 8 * part);
-    });
+    complex_products(false, out, a, b, (px_runs){1, count, 0}, spec);
+}
+
+static void complex_by_runs(char *out, const char *a, const char *b, const px_runs *runs,
+                            const px_product_spec *spec) {
+    complex_products(true, out, a, b, *runs, spec);
 }

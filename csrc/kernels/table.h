@@ -61,6 +61,8 @@ const px_kernels KERNEL_TABLE = {
     .single = LANE_TYPES(single),
     .by_float = LANE_TYPES(by_float),
     .complex_single = complex_single,
+    .by_runs = {[PX_F16] = by_runs_f16, [PX_F32] = by_runs_f32},
+    .complex_by_runs = complex_by_runs,
     .activate = activate,
 #ifdef OWN_KERNELS
     OWN_ENTRIES,

@@ -7,6 +7,9 @@ enum { TABLE_WORTHY = 1024 };
 /* In bytes. Longer rows of a cropped input are read where they lie, rather than copied together. */
 enum { LONGEST_GATHERED_ROW = 512 };
 
+/* Shorter runs that end in part of a vector cost more than laying the operand out. */
+enum { FEWEST_RUN_VECTORS = 2 };
+
 /* The innermost one or two axes are a row of pixels; the `outer` ones count the rows. */
 typedef struct {
     const px_elementwise *operation;
@@ -14,7 +17,7 @@ typedef struct {
     int outer;
     size_t rows, pixels, channels, block;
     px_reader readers[3];
-    bool dense[3];
+    bool dense[3], by_runs;
 } loop;
 
 static void move_axis(px_operands *o, int arrays, int to, int from) {
@@ -68,6 +71,14 @@ static void run_row(const loop *l, size_t row, size_t begin, size_t end, const c
         count = PX_MIN(l->block, end - x);
         if (x == begin && to_line && l->channels == 1 && count * op->widths[0] >= PX_BLOCK_BYTES)
             count = to_line;
+        if (l->by_runs) {
+            const ptrdiff_t b_stride = l->readers[2].pattern.pixel_stride;
+            const px_runs runs = {b_stride ? count : 1, b_stride ? l->channels : count * l->channels,
+                                  b_stride};
+            op->apply_runs(op->context, out, starts[1] + x * l->channels * op->widths[1],
+                           starts[2] + (ptrdiff_t)x * b_stride, &runs);
+            continue;
+        }
         for (int k = 1; k <= op->inputs; k++) {
             const px_reader *reader = &l->readers[k];
             const char *from = in[k] = starts[k] + (ptrdiff_t)x * reader->pattern.pixel_stride;
@@ -106,6 +117,12 @@ static bool has_short_axis(const px_elementwise *op, const px_operands *o, size_
     return (size_t)o->shape[last] * widest <= longest;
 }
 
+static bool suits_runs(const px_elementwise *op, const px_pattern *a, const px_pattern *b) {
+    const size_t run_bytes = b->channels * b->width, vector = op->kernels->vector_bytes;
+    if (!op->apply_runs || !px_is_dense(a) || b->channel_stride) return false;
+    return !b->pixel_stride || run_bytes % vector == 0 || run_bytes > FEWEST_RUN_VECTORS * vector;
+}
+
 px_status px_for_elements(const px_elementwise *op, px_operands *o) {
     size_t widest = op->staged_width, moved = 0;
     for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]), moved += op->widths[k];
@@ -126,17 +143,21 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
     for (int axis = 0; axis < l.outer; axis++) l.rows *= (size_t)o->shape[axis];
     const size_t elements = l.rows * l.pixels * l.channels;
 
+    px_pattern patterns[3] = {{0}};
+    for (int k = 1; k <= op->inputs; k++)
+        patterns[k] = (px_pattern){op->widths[k], l.channels,
+                                   last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
+                                   short_axis ? o->strides[k][last] : 0};
+    l.by_runs = suits_runs(op, &patterns[1], &patterns[2]);
     bool ready = true, all_dense = !op->staged_width;
     for (int k = 1; k <= op->inputs; k++) {
-        const px_pattern pattern = {op->widths[k], l.channels,
-                                    last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
-                                    short_axis ? o->strides[k][last] : 0};
-        const bool worthy = elements >= TABLE_WORTHY &&
+        const px_pattern pattern = patterns[k];
+        const bool worthy = !l.by_runs && elements >= TABLE_WORTHY &&
                             (pattern.pixel_stride || l.rows * l.channels * l.block >= TABLE_WORTHY);
         all_dense &= l.dense[k] = px_is_dense(&pattern);
         ready &= px_reader_init(&l.readers[k], op->kernels, pattern, worthy ? PX_MIN(l.block, l.pixels) : 0);
     }
-    if (all_dense || !op->apply) l.block = l.pixels;
+    if (all_dense || l.by_runs || !op->apply) l.block = l.pixels;
     px_status status = ready
                            ? px_parallel(run_share, &l, (double)elements * (double)moved, 4 * PX_BLOCK_BYTES)
                            : PX_NO_MEMORY;

@@ -15,6 +15,8 @@ typedef struct {
     void (*apply)(const void *context, char *out, const char *a, const char *b, size_t count, char *scratch);
     const void *context;
     size_t staged_width; /* of what `apply` keeps in scratch; with 0 it takes dense runs of any length */
+    /* Unless NULL, takes runs of `a` over which `b` stays the same, which spares laying `b` out. */
+    void (*apply_runs)(const void *context, char *out, const char *a, const char *b, const px_runs *runs);
 } px_elementwise;
 
 px_status px_for_elements(const px_elementwise *operation, px_operands *operands);

@@ -9,6 +9,7 @@ struct px_multiplier {
     px_product_spec spec;
     px_product_spec inner; /* what the kernel sees once the operands are converted */
     px_product_kernel *kernel;
+    px_runs_kernel *by_runs;
     const char *name;
     bool swapped, activates;
 };
@@ -38,6 +39,7 @@ static void choose_single(px_multiplier *m) {
     } else if (plain && (s->b == s->out || s->b == PX_F32)) {
         use(m, (s->b == s->out ? m->kernels->single : m->kernels->by_float)[s->out], "float_fused", s->a,
             s->b);
+        if (s->b == s->out) m->by_runs = m->kernels->by_runs[s->out];
     } else {
         use(m, m->kernels->single[PX_F32], "float_blocks", PX_F32, PX_F32);
         m->inner.out = PX_F32, m->activates = s->activation != PX_IDENTITY;
@@ -56,6 +58,7 @@ px_multiplier *px_multiplier_new(const px_product_spec *spec) {
     if (spec->is_complex && spec->precision == PX_SINGLE) {
         use(m, m->kernels->complex_single, "complex", PX_F32, PX_F32);
         m->activates = spec->activation != PX_IDENTITY || spec->low > -INFINITY || spec->high < INFINITY;
+        if (!m->activates) m->by_runs = m->kernels->complex_by_runs;
     } else if (spec->precision == PX_PRECISE) {
         use(m, spec->is_complex ? px_precise_complex_product : px_precise_product,
             spec->is_complex ? "complex_scalar" : "double_scalar", m->spec.a, m->spec.b);
@@ -94,12 +97,21 @@ static void multiply_block(const void *context, char *out, const char *a, const 
         m->kernels->from_float[s->out](out, (const float *)(void *)product, count, &s->quantizer);
 }
 
+static void multiply_runs(const void *context, char *out, const char *a, const char *b, const px_runs *runs) {
+    const px_multiplier *m = context;
+    m->by_runs(out, a, b, runs, &m->inner);
+}
+
 px_status px_multiply(const px_multiplier *m, px_operands *operands) {
     const px_product_spec *s = &m->spec;
     const size_t parts = s->is_complex ? 2 : 1, a = parts * px_width(s->a), b = parts * px_width(s->b);
     const bool staged = m->activates || m->inner.a != s->a || m->inner.b != s->b || m->inner.out != s->out;
-    const px_elementwise product = {
-        m->kernels,     2, {parts * px_width(s->out), m->swapped ? b : a, m->swapped ? a : b},
-        multiply_block, m, staged ? px_width(m->inner.a) : 0};
+    const px_elementwise product = {m->kernels,
+                                    2,
+                                    {parts * px_width(s->out), m->swapped ? b : a, m->swapped ? a : b},
+                                    multiply_block,
+                                    m,
+                                    staged ? px_width(m->inner.a) : 0,
+                                    m->by_runs ? multiply_runs : NULL};
     return px_for_elements(&product, operands);
 }
