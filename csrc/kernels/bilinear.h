@@ -109,8 +109,9 @@ PX_INLINE void sample_row(blend b, vec v[], const column *c, int vectors, const 
         } else if (b.windows) {
             v[k] = blend_pairs(b, gathered(b, c, k, row), c->weights[k][0]);
         } else {
-            vec left = v_load(row + c->left), right = v_load(row + c->right);
-            vec pairs = k ? v_zip_hi(V_PAIR_RUN, left, right) : v_zip_lo(V_PAIR_RUN, left, right);
+            vec left = v_load(row + c->left + k / 2 * V_BYTES),
+                right = v_load(row + c->right + k / 2 * V_BYTES);
+            vec pairs = k % 2 ? v_zip_hi(V_PAIR_RUN, left, right) : v_zip_lo(V_PAIR_RUN, left, right);
             v[k] = blend_pairs(b, pairs, c->weights[k][0]);
         }
     }
@@ -140,7 +141,8 @@ PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[], int v
         for (int k = 0; k < vectors; k += 2)
             store_bytes(b.source, to + k * SHORTS, v + k, PX_MIN(vectors, 2), part);
     else
-        v_store(to, flip_sign(b.source, v_pack(PX_U8, v[0], v[1])));
+        EACH(k, vectors / 2)
+        v_store(to + k * V_BYTES, flip_sign(b.source, v_pack(PX_U8, v[2 * k], v[2 * k + 1])));
 }
 
 PX_INLINE uint32_t opening_actions(const px_row_step *step) {
@@ -222,12 +224,11 @@ PX_INLINE void sweep_pixels(blend b, const descent d, const px_bilinear *job, ch
         const size_t to_second = job->x->count[o] == 2 ? channels * in : 0;
         EACH(t, 2) {
             vec weight = v_splat(4, px_lerp_weight(b.arithmetic, job->x, o, floats ? t : 1));
-            c.weights[0][t] = c.weights[1][t] =
-                b.arithmetic == PX_OPENCV ? v_sub(2, v_zero(), weight) : weight;
+            EACH(k, 4) c.weights[k][t] = b.arithmetic == PX_OPENCV ? v_sub(2, v_zero(), weight) : weight;
         }
-        SWEEP(channels, floats ? FLOATS : V_BYTES, floats ? 2 : 1, true, {
+        SWEEP(channels, floats ? FLOATS : V_BYTES, floats ? 4 : 2, true, {
             c.left = (ptrdiff_t)((first + at) * in), c.right = c.left + (ptrdiff_t)to_second;
-            if (!part) descend(b, d, &c, target + at * width, floats ? vectors : 2, 0);
+            if (!part) descend(b, d, &c, target + at * width, floats ? vectors : 2 * vectors, 0);
         });
     }
 }

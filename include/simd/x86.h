@@ -114,7 +114,7 @@ PX_INLINE vec v_widen32(px_type type, vec v) {
 }
 
 PX_INLINE vec v_div255(size_t width, vec a) {
-    if (width == 2) return v_shr(2, MM(mulhi_epu16)(a, v_splat(2, 0x8081)), 7);
+    if (width == 2) return MM(mulhi_epu16)(v_add(2, a, v_splat(2, 1)), v_splat(2, 257));
     vec reciprocal = v_splat(4, 0x80808081);
     vec even = MM(mul_epu32)(a, reciprocal), odd = MM(mul_epu32)(MM(srli_epi64)(a, 32), reciprocal);
     return v_or(MM(srli_epi64)(even, 39), MM(slli_epi64)(MM(srli_epi64)(odd, 39), 32));
@@ -126,6 +126,8 @@ PX_INLINE vec v_mul_high16(vec a, vec b) { return MM(mulhi_epi16)(a, b); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { return MM(mulhrs_epi16)(a, b); }
 
 PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
+    PX_HOLD(a);
+    PX_HOLD(b);
     if (px_width(type) == 1) return v_mul_low16(v_widen(type, a, half), v_widen(type, b, half));
     vec low = v_mul_low16(a, b), high = type == PX_U16 ? MM(mulhi_epu16)(a, b) : v_mul_high16(a, b);
     return half ? v_zip_hi(2, low, high) : v_zip_lo(2, low, high);
