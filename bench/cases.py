@@ -73,6 +73,9 @@ def _resizes() -> Iterator[Case]:
                     yield _resize(filter_, dtype, layout, _shape(layout, channels, ratio), ratio)
         for dtype, view in product(MAIN_DTYPES, VIEWS):
             yield _resize(filter_, dtype, "HWC", _shape("HWC", 3), 0.6, view)
+        # Rows that lie a power of two apart compete for the same sets of a cache.
+        for (dtype, channels), (width, ratio) in product([("u8", 4), ("f32", 1)], [(1024, 1 / 4), (256, 4)]):
+            yield _resize(filter_, dtype, "HWC", (width // 8, width, channels), ratio)
     for filter_, dtype, layout, side in product(
         ["nearest", "bilinear"], MAIN_DTYPES, ["CHW", "HWC"], [7, 13]
     ):

@@ -116,9 +116,11 @@ static void make_columns(const px_resampler *r, px_rows rows, size_t low, size_t
     const size_t in = px_width(r->across.source), pixel_bytes = (size_t)r->depth.channels * in;
     const size_t bytes = (high - low) * pixel_bytes, padded = PX_MAX(bytes, 16);
     rows.source += low * pixel_bytes;
-    if (rows.count * in < 16 || bytes < padded) {
+    const bool too_small = rows.count * in < 16 || bytes < padded;
+    /* A tile takes a quarter of each line, so rows that evict each other would be read four times. */
+    if (too_small || rows.count / 2 > px_rows_cached(rows.source_stride)) {
         rows.target = scratch + r->staged.offset, rows.target_stride = r->staged.stride;
-        memset(rows.target, 0, 16 / in * (size_t)r->staged.stride);
+        if (too_small) memset(rows.target, 0, 16 / in * (size_t)r->staged.stride);
         copy_rows(r, rows, bytes);
         rows.source = rows.target, rows.source_stride = rows.target_stride;
     }

@@ -28,8 +28,9 @@ px_bilinear_kernel *px_choose_bilinear(const px_resampler *r) {
     }
 }
 
-/* A descent stays short rather than read more rows at once than a prefetcher follows. */
-enum { DESCENT_SOURCE_ROWS = 20 };
+/* A descent stays short rather than read more rows at once than a prefetcher follows, or write more where
+ * memory is the limit, as it is for float32. */
+enum { DESCENT_SOURCE_ROWS = 20, FLOAT32_DESCENT = 12 };
 
 static bool plan_steps(px_resampler *r) {
     const px_axis y = r->plan->y;
@@ -51,7 +52,8 @@ static bool plan_steps(px_resampler *r) {
         upper = first, lower = two ? first + 1 : -1, sampled += new_upper + new_lower;
     }
     steps[outputs] = steps[0];
-    r->band = PX_MIN(DESCENT_SOURCE_ROWS * outputs / sampled, PX_LONGEST_DESCENT);
+    r->band = PX_MIN(DESCENT_SOURCE_ROWS * outputs / sampled,
+                     r->plan->result == PX_F32 ? FLOAT32_DESCENT : PX_LONGEST_DESCENT);
     r->table_bytes += outputs * sizeof *steps;
     return true;
 }

@@ -55,7 +55,8 @@ static void run_bilinear(const tile *t, size_t top, size_t bottom) {
         r->bilinear(&(px_bilinear){
             rows.target, rows.target_stride, t->source, t->job->source.row_stride, r->steps, &r->plan->x,
             r->across_kind == PX_ACROSS_GATHER ? &t->strip->gather : NULL, y, y + rows.count, t->strip->begin,
-            t->strip->end, (size_t)r->depth.channels, r->band, t->strip->origin, r->plan->result == PX_F32});
+            t->strip->end, (size_t)r->depth.channels, PX_MIN(r->band, px_rows_cached(rows.target_stride)),
+            t->strip->origin, r->plan->result == PX_F32});
         finish(t, y, &rows);
     }
 }

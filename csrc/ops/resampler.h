@@ -105,6 +105,15 @@ PX_INLINE px_buffer px_reserve_rows(px_resampler *r, size_t rows, size_t row_byt
     return (px_buffer){px_reserve(&r->scratch_bytes, rows * stride), (ptrdiff_t)stride};
 }
 
+/* How many rows a column can run down before they evict each other from a cache with eight ways of 4 KB.
+ * Only strides near a multiple of 2 KB set a limit that matters, but tensors often have them. */
+PX_INLINE size_t px_rows_cached(ptrdiff_t stride) {
+    const size_t bytes = (size_t)(stride < 0 ? -stride : stride);
+    for (size_t rows = 8, period = 4096; period >= 2048; rows *= 2, period /= 2)
+        if (bytes > period / 2 && (bytes + period / 128) % period <= period / 64) return rows;
+    return SIZE_MAX;
+}
+
 /* NULL where the plan needs the general passes. */
 px_bilinear_kernel *px_choose_bilinear(const px_resampler *resampler);
 bool px_prepare_bilinear(px_resampler *resampler);
