@@ -91,8 +91,7 @@ PX_INLINE void sample_floats(blend b, vec taps[2], const column *c, int k, const
         taps[1] = v_zero();
         if (c->right != c->left) load_floats(b.source, taps + 1, 1, row + c->right + k * vector_bytes, 0, 0);
     } else if (b.source == PX_F32) {
-        const vec x = gathered(b, c, 2 * k, row), y = gathered(b, c, 2 * k + 1, row);
-        taps[0] = b.paired ? v_order2(v_even(4, x, y)) : x, taps[1] = b.paired ? v_order2(v_odd(4, x, y)) : y;
+        EACH(t, 2) taps[t] = gathered(b, c, 2 * k + t, row);
     } else {
         vec v = gathered(b, c, k, row);
         if (px_width(b.source) == 1) v = b.source == PX_U8 ? v_shr(2, v, 8) : v_sar(2, v, 8);
@@ -102,7 +101,11 @@ PX_INLINE void sample_floats(blend b, vec taps[2], const column *c, int k, const
 
 PX_INLINE void sample_row(blend b, vec v[], const column *c, int vectors, const char *row) {
     EACH(k, vectors) {
-        if (b.arithmetic == PX_FLOAT) {
+        if (b.paired) {
+            const vec x = vf_mul(gathered(b, c, 2 * k, row), c->weights[k][0]),
+                      y = vf_mul(gathered(b, c, 2 * k + 1, row), c->weights[k][1]);
+            v[k] = vf_add(v_even(4, x, y), v_odd(4, x, y));
+        } else if (b.arithmetic == PX_FLOAT) {
             vec taps[2];
             sample_floats(b, taps, c, k, row);
             v[k] = vf_add(vf_mul(taps[0], c->weights[k][0]), vf_mul(taps[1], c->weights[k][1]));
@@ -133,6 +136,7 @@ PX_INLINE bool stores_floats(blend b, const descent *d) {
 }
 
 PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[], int vectors, size_t part) {
+    if (b.paired) EACH(k, vectors) v[k] = v_order2(v[k]); /* out of v_even's order */
     if (stores_floats(b, d))
         store_floats(PX_F32, to, v, vectors, part);
     else if (b.arithmetic == PX_FLOAT)
@@ -142,7 +146,7 @@ PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[], int v
             store_bytes(b.source, to + k * SHORTS, v + k, PX_MIN(vectors, 2), part);
     else
         EACH(k, vectors / 2)
-        v_store(to + k * V_BYTES, flip_sign(b.source, v_pack(PX_U8, v[2 * k], v[2 * k + 1])));
+    v_store(to + k * V_BYTES, flip_sign(b.source, v_pack(PX_U8, v[2 * k], v[2 * k + 1])));
 }
 
 PX_INLINE uint32_t opening_actions(const px_row_step *step) {

@@ -28,9 +28,14 @@ px_bilinear_kernel *px_choose_bilinear(const px_resampler *r) {
     }
 }
 
-/* A descent stays short rather than read more rows at once than a prefetcher follows, or write more where
- * memory is the limit, as it is for float32. */
-enum { DESCENT_SOURCE_ROWS = 20, FLOAT32_DESCENT = 12 };
+/* A descent stays short rather than read more rows at once than a prefetcher follows, or write many where
+ * memory is the limit, as it is for a large float32 result. */
+enum { DESCENT_SOURCE_ROWS = 20, MEMORY_BOUND_DESCENT = 12, MANY_FLOATS = 1 << 20 };
+
+static bool is_memory_bound(const px_resampler *r) {
+    const double depth = (double)(r->depth.items * r->depth.planes * r->depth.channels);
+    return r->plan->result == PX_F32 && depth * r->plan->y.outputs * r->plan->x.outputs > MANY_FLOATS;
+}
 
 static bool plan_steps(px_resampler *r) {
     const px_axis y = r->plan->y;
@@ -53,7 +58,7 @@ static bool plan_steps(px_resampler *r) {
     }
     steps[outputs] = steps[0];
     r->band = PX_MIN(DESCENT_SOURCE_ROWS * outputs / sampled,
-                     r->plan->result == PX_F32 ? FLOAT32_DESCENT : PX_LONGEST_DESCENT);
+                     is_memory_bound(r) ? MEMORY_BOUND_DESCENT : PX_LONGEST_DESCENT);
     r->table_bytes += outputs * sizeof *steps;
     return true;
 }

@@ -117,8 +117,8 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
     const size_t count = (pairs->end - pairs->begin) * pairs->channels;
     const size_t step = kernels->vector_bytes / (floats ? 4 : 2), samples = 2 * px_round_up(count, step);
 
-    /* A vector of pairs spans half as much of the source, which saves windows when rows shrink by much. */
-    const bool paired = width == 4 && source_bytes > 2 * 4 * count;
+    /* A vector of pairs spans half as much of the source, which saves windows when rows shrink. */
+    const bool paired = width == 4 && source_bytes > 4 * count;
     const size_t run = !floats ? kernels->pair_run : width == 2 ? 4 : paired ? 1 : step;
     *gather = (px_gather){.vectors = samples * width / kernels->vector_bytes,
                           .source_bytes = source_bytes,
@@ -138,7 +138,7 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
         end_on_whole_step(positions, 8 * count, 8 * step, PX_GATHER_ZERO);
         end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * step, 0);
         unzip_runs(positions, samples, run);
-        if (floats) unzip_runs(gather->weights, samples, step);
+        if (floats && !paired) unzip_runs(gather->weights, samples, step);
         expand_to_bytes(positions, samples, width, pairs->width > 1);
         built = cover(gather, kernels, positions);
     }
