@@ -197,6 +197,9 @@ typedef struct {
                                       const px_quantizer *quantizer);
     void (*to_int16[2])(char *target, const char *source, size_t count);
     void (*normalise[PX_LANE_TYPES])(char *target, const char *source, size_t count, px_affine affine);
+    /* One channel of uint8 pixels that have up to four. It may read a vector past the last pixel. */
+    void (*normalise_channel)(char *target, const char *source, size_t pixels, size_t channels,
+                              px_affine affine);
 
     void (*pool[PX_LANE_TYPES])(const px_pool_row *row); /* none for float16 */
     void (*pool_indexed)(const px_pool_row *row);        /* float32 */

@@ -67,6 +67,26 @@ PX_INLINE void normalise(px_type type, char *target, const char *source, size_t 
     });
 }
 
+/* One shuffle both picks the channel and widens it. */
+static void normalise_channel(char *target, const char *source, size_t pixels, size_t channels,
+                              px_affine affine) {
+    enum { GROUP_PIXELS = V_GATHER_BYTES / 4 };
+    uint32_t picks[FLOATS];
+    int32_t offsets[GATHER_GROUPS];
+    EACH(i, FLOATS) picks[i] = 0x80808000 + (uint32_t)(i % GROUP_PIXELS) * (uint32_t)channels;
+    EACH(group, GATHER_GROUPS) offsets[group] = group * GROUP_PIXELS * (int32_t)channels;
+    const vec shuffle = v_load(picks), gain = vf_splat(*affine.gain), offset = vf_splat(*affine.offset);
+    SWEEP(pixels, FLOATS, 4, true, {
+        vec v[4];
+        EACH(k, vectors) {
+            v[k] = v_gather(true, v_zero(), source + (at + k * FLOATS) * channels, offsets, shuffle);
+            v[k] = vf_add(vf_mul(vf_from_int(v[k]), gain), offset);
+        }
+        store_floats(PX_F32, target + 4 * at, v, vectors, part);
+        fetch_ahead(target + 4 * at, (size_t)vectors * V_BYTES, STREAM_AHEAD);
+    });
+}
+
 #define TO_FLOAT(suffix, type)                                                                               \
     static void to_float_##suffix(float *target, const char *source, size_t count, int32_t zero_point) {     \
         to_float(type, target, source, count, zero_point);                                                   \

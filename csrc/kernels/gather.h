@@ -1,7 +1,5 @@
 /* Moving pixels along a row: table lookups for narrow ones, plain copies for wide ones. */
 
-enum { GATHER_GROUPS = V_BYTES / V_GATHER_BYTES };
-
 /* Each window starts at the lowest position that no earlier one reached. */
 static bool cover(const px_gather *gather, const int32_t *positions) {
     const px_gather g = *gather;

@@ -1,6 +1,6 @@
 /* Walking a row in vectors, and loading and storing the lane types as float32. */
 
-enum { FLOATS = V_BYTES / 4, SHORTS = V_BYTES / 2 };
+enum { FLOATS = V_BYTES / 4, SHORTS = V_BYTES / 2, GATHER_GROUPS = V_BYTES / V_GATHER_BYTES };
 
 /* Runs the body over n elements, with `at` the position, `vectors` (a constant) how many units of `lanes` to
  * do, and `part` zero, or the count of a last, short unit. With `overlap` the last unit is pulled back

@@ -52,6 +52,7 @@ const px_kernels KERNEL_TABLE = {
     .from_float = LANE_TYPES(from_float),
     .to_int16 = BYTE_TYPES(to_int16),
     .normalise = LANE_TYPES(normalise),
+    .normalise_channel = normalise_channel,
     .pool = {pool_u8, pool_i8, pool_u16, pool_i16, NULL, pool_f32},
     .pool_indexed = pool_indexed,
     .unpool = {unpool_1, unpool_2, unpool_4},

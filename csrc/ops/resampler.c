@@ -120,9 +120,10 @@ static bool prepare(px_resampler *r, const px_store_spec *store) {
         !(r->bilinear ? px_prepare_bilinear(r) : prepare_passes(r, span, strip)) ||
         !px_prepare_store(r, store, strip))
         return false;
+    const size_t row_bytes = strip * (size_t)r->depth.channels * px_width(r->plan->result);
     if (r->store.active)
         r->finished =
-            px_reserve_rows(r, r->band, strip * (size_t)r->depth.channels * px_width(r->plan->result));
+            px_reserve_rows(r, r->band, row_bytes + r->store.picks_channel * r->kernels->vector_bytes);
     r->work = estimate_work(r);
     return px_prepare_whole_planes(r);
 }

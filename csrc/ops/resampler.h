@@ -47,6 +47,7 @@ typedef struct {
 
 typedef struct {
     bool active, planar;
+    bool picks_channel; /* planes are taken out of the pixels while normalising */
     px_type source, type;
     px_quantizer quantizer;
     int32_t *order; /* one per channel or plane, or NULL */

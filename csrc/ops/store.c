@@ -45,7 +45,8 @@ bool px_prepare_store(px_resampler *r, const px_store_spec *spec, size_t widest_
 
     store->floats = px_reserve(&r->scratch_bytes, elements * sizeof(float));
     store->converted = px_reserve(&r->scratch_bytes, elements * sizeof(float));
-    if (channels > 1 && (store->planar || store->order)) {
+    store->picks_channel = spec->gain && store->planar && store->source == PX_U8 && channels <= 4;
+    if (channels > 1 && (store->planar || store->order) && !store->picks_channel) {
         store->reordered = px_reserve_rows(r, r->band, (store->planar ? widest_strip : elements) * width);
         for (size_t i = 0; i < r->strip_count; i++)
             if (!prepare_reorder(r, &r->strips[i])) return false;
@@ -69,7 +70,11 @@ static void convert(const px_resampler *r, size_t channel, char *target, const c
         row = (const char *)narrowed, source = PX_F32;
     }
     const bool direct = store->type == PX_F32 && target != row;
-    r->kernels->normalise[source](direct ? target : floats, row, count, affine);
+    if (store->picks_channel)
+        r->kernels->normalise_channel(direct ? target : floats, row, count, (size_t)r->depth.channels,
+                                      affine);
+    else
+        r->kernels->normalise[source](direct ? target : floats, row, count, affine);
     if (!direct)
         r->kernels->from_float[store->type](target, (const float *)(void *)floats, count, &store->quantizer);
 }
@@ -97,9 +102,9 @@ void px_store_rows(const px_resampler *r, const px_resample_job *job, const px_s
     const bool spaced = job->target_pixel_stride != (ptrdiff_t)(together * px_width(store->type));
     for (size_t c = 0; c < planes; c++, rows.target += job->target.plane_stride) {
         px_rows ready = rows;
+        if (store->planar)
+            ready.source += (store->order ? (size_t)store->order[c] : c) * px_width(store->source);
         if (store->reordered.stride) {
-            if (store->planar)
-                ready.source += (store->order ? (size_t)store->order[c] : c) * px_width(store->source);
             ready.target = scratch + store->reordered.offset, ready.target_stride = store->reordered.stride;
             r->kernels->gather(&strip->reorder, &ready);
             ready.source = ready.target, ready.source_stride = ready.target_stride;
