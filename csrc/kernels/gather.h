@@ -78,7 +78,7 @@ PX_INLINE void gather_pair(row_pair pair, size_t length, int windows, int distin
         gather_next(v, &pair, windows, distinct);
         EACH(r, 2) {
             store(pair.targets[r] + at, v[r % distinct], V_BYTES, part);
-            fetch_ahead(pair.targets[r] + at, V_BYTES, STREAM_AHEAD);
+            fetch_ahead(pair.targets[r] + at, V_BYTES, COPY_AHEAD);
         }
     });
 }
@@ -103,21 +103,38 @@ static void gather_rows(const px_gather *gather, const px_rows *rows) {
     }
 }
 
-static void copy_pixels(const px_rows *row_set, const int32_t *picks, int32_t origin, size_t pixels,
+typedef struct {
+    const int32_t *picks;
+    int32_t origin;
+    size_t count, bytes;
+} pixel_row;
+
+/* Into `copies` rows. */
+PX_INLINE void copy_row(char *to, ptrdiff_t to_stride, int copies, const char *source, pixel_row pixels) {
+    for (size_t x = 0; x < pixels.count; x++, to += pixels.bytes) {
+        const char *from = source + (size_t)(pixels.picks[x] - pixels.origin) * pixels.bytes;
+        SWEEP(pixels.bytes, V_BYTES, 4, true, {
+            vec v[4];
+            EACH(k, vectors) v[k] = load(from + at + k * V_BYTES, V_BYTES, part);
+            EACH(r, copies) {
+                fetch_ahead(to + r * to_stride + at, (size_t)vectors * V_BYTES, COPY_AHEAD);
+                EACH(k, vectors) store(to + r * to_stride + at + k * V_BYTES, v[k], V_BYTES, part);
+            }
+        });
+    }
+}
+
+static void copy_pixels(const px_rows *row_set, const int32_t *picks, int32_t origin, size_t count,
                         size_t pixel_bytes) {
     const px_rows rows = *row_set;
+    const pixel_row pixels = {picks, origin, count, pixel_bytes};
     for (size_t row = 0; row < rows.count; row++) {
         const char *source = px_source_row(&rows, row);
         char *to = rows.target + (ptrdiff_t)row * rows.target_stride;
-        for (size_t x = 0; x < pixels; x++, to += pixel_bytes) {
-            const char *from = source + (size_t)(picks[x] - origin) * pixel_bytes;
-            SWEEP(pixel_bytes, V_BYTES, 4, true, {
-                vec v[4];
-                fetch_ahead(to + at, (size_t)vectors * V_BYTES, STREAM_AHEAD);
-                EACH(k, vectors) v[k] = load(from + at + k * V_BYTES, V_BYTES, part);
-                EACH(k, vectors) store(to + at + k * V_BYTES, v[k], V_BYTES, part);
-            });
-        }
+        if (row + 1 < rows.count && px_source_row(&rows, row + 1) == source)
+            copy_row(to, rows.target_stride, 2, source, pixels), row++;
+        else
+            copy_row(to, 0, 1, source, pixels);
     }
 }
 

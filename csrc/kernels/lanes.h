@@ -51,8 +51,9 @@ PX_INLINE void fetch_ahead(const char *at, size_t bytes, size_t distance) {
     for (size_t line = 0; line + 32 <= bytes; line += 64)
         v_prefetch((const void *)((uintptr_t)at + distance + line));
 }
-/* For a loop that streams through memory, and for each of the many lines that a filter reads at once. */
-enum { STREAM_AHEAD = 2048, TAP_AHEAD = 256 };
+/* For a loop that streams through memory, for the rows that a copy writes, and for each of the many lines
+ * that a filter reads at once. */
+enum { STREAM_AHEAD = 2048, COPY_AHEAD = 512, TAP_AHEAD = 256 };
 
 /* A whole, half or quarter vector of `bytes`, or only `part` bytes of it when that is not zero. */
 PX_INLINE vec load(const char *from, size_t bytes, size_t part) {

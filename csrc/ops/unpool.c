@@ -99,8 +99,8 @@ static bool fill_windows(const unpooling *job, const window_row *row, px_unpool_
     if (u->kind == PHASES)
         u->kernels->gather(&u->interleave, &(px_rows){target, job->target.row_stride, scratch,
                                                       call->row_stride, NULL, call->row_count, 0});
-    fill_gaps(job, row->target, row->top, row->bottom, 0, left);
-    fill_gaps(job, row->target, row->top, row->bottom, right, x.full);
+    if (left) fill_gaps(job, row->target, row->top, row->bottom, 0, left);
+    if (right < x.full) fill_gaps(job, row->target, row->top, row->bottom, right, x.full);
     if (u->first) inside &= px_scatter(job, row, 0, u->first);
     if (last < x.pooled) inside &= px_scatter(job, row, last, x.pooled);
     return inside;
