@@ -110,6 +110,23 @@ def test_common_broadcasts(function, dtype_a, dtype_b, options):
 
 
 @pytest.mark.parametrize(
+    ("function", "dtype", "options"),
+    [
+        ("multiply", "float16", {"scale": 0.3}),
+        ("multiply", "float32", {"activation": "relu"}),
+        ("complex_multiply", "complex64", {"conjugate": True}),
+    ],
+)
+def test_one_factor_for_each_row(function, dtype, options, widths):
+    factors = with_specials(noise((14, 1), dtype, 1))[::-2]
+    for n in widths:
+        rows = with_specials(noise((7, n), dtype, n), n)
+        job = Job(function, rows, factors, **options)
+        expected = job.check()
+        job.assert_gives(job.run(out=rows), expected)
+
+
+@pytest.mark.parametrize(
     ("shape_a", "shape_b"),
     [
         ((), ()),

@@ -64,6 +64,29 @@ def test_channel_counts(dtype, method):
             Job("resize", x, size=size, layout="NHWC", **method).check()
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "int16", "float16", "float32"])
+@pytest.mark.parametrize("interpolation", ["nearest", "bilinear"])
+def test_pixels_of_several_vectors(interpolation, dtype):
+    for channels in (127, 128, 129, 200, 256, 321):
+        x = tensor("HWC", (4, 5), dtype, channels, seed=channels)
+        Job("resize", x, size=(9, 7), layout="HWC", interpolation=interpolation).check()
+
+
+@each_method
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_rows_a_power_of_two_apart(dtype, method):
+    """They would evict each other from the cache, so fewer are taken at a time, or they are copied first."""
+    width = 4096 // np.dtype(dtype).itemsize
+    Job("resize", noise((70, width), dtype), size=(90, 100), **method).check()
+    Job("resize", noise((50, 300), dtype), size=(70, width), **method).check()
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+def test_a_tall_filter_over_long_rows(dtype):
+    for width in (700, 1153):
+        Job("resize", noise((200, width), dtype), size=(9, width - 99), antialias=True).check()
+
+
 @pytest.mark.parametrize("dtype", MOVABLE)
 def test_nearest_in_every_type(dtype):
     for channels in CHANNELS:

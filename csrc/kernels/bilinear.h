@@ -145,8 +145,8 @@ PX_INLINE void store_blended(blend b, const descent *d, char *to, vec v[], int v
         for (int k = 0; k < vectors; k += 2)
             store_bytes(b.source, to + k * SHORTS, v + k, PX_MIN(vectors, 2), part);
     else
-        EACH(k, vectors / 2)
-    v_store(to + k * V_BYTES, flip_sign(b.source, v_pack(PX_U8, v[2 * k], v[2 * k + 1])));
+        for (int k = 0; k < vectors; k += 2)
+            v_store(to + k * SHORTS, flip_sign(b.source, v_pack(PX_U8, v[k], v[k + 1])));
 }
 
 PX_INLINE uint32_t opening_actions(const px_row_step *step) {
