@@ -118,9 +118,9 @@ typedef struct {
 } px_bilinear;
 enum { PX_LONGEST_DESCENT = 24 };
 
-/* One pooled row, as `pixels` runs of `lanes`. Tap (i, j) of a lane lies at rows[i] + columns[j]; when
- * `halving`, lanes are two elements apart. Its index is base + origins[lane] + pixel * pixel_step + i *
- * row_step + j * column_step. */
+/* `pixels` runs of `lanes`: the pixels of one pooled row, or whole rows. Tap (i, j) of a lane lies at rows[i]
+ * + columns[j]; when `halving`, lanes are two elements apart. Its index is base + origins[lane] + pixel *
+ * pixel_step + i * row_step + j * column_step. */
 typedef struct {
     char *values, *indices;
     const char *const *rows;

@@ -36,6 +36,12 @@ PX_INLINE int64_t px_image_index(const px_numbering *numbering, const px_depth *
            (int64_t)index % depth->planes * numbering->channel;
 }
 
+/* How many pooled rows from y on, before `end`, have windows that lie wholly inside. At least one. */
+PX_INLINE int64_t px_rows_alike(px_window w, int64_t y, int64_t end) {
+    const int64_t start = y * w.stride - w.before, room = w.full - start - w.window;
+    return start < 0 || room < 0 ? 1 : PX_MIN(room / w.stride + 1, end - y);
+}
+
 /* Runs the body for each `image` with its rows from `top` to `bottom`, out of all rows begin..end. */
 #define PX_EACH_IMAGE(begin, end, height, ...)                                                               \
     for (size_t image = (begin) / (height), top = (begin) % (height); image * (height) + top < (end);        \

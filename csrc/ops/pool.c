@@ -222,6 +222,16 @@ static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row 
                                              call->pixels * call->lanes, &exact);
 }
 
+/* Unstaged rows with whole windows differ only by a stride, so the kernel can take them as its pixels. */
+static bool stacks_rows(const pooling *job) {
+    const px_pooler *p = job->pooler;
+    const ptrdiff_t lanes = (ptrdiff_t)(p->spec.x.pooled * p->depth.channels);
+    return (p->kind == FLAT || p->kind == HALVING) && !p->stages &&
+           job->values.row_stride == lanes * (ptrdiff_t)px_width(p->spec.type) &&
+           (!p->indexed || (job->indices.row_stride == lanes * (ptrdiff_t)job->index_width &&
+                            p->spec.y.full * p->spec.numbering.row <= INT32_MAX));
+}
+
 static void pool_image(const pooling *job, size_t image, size_t top, size_t bottom, char *scratch) {
     const px_pooler *p = job->pooler;
     const px_pool_spec *s = &p->spec;
@@ -241,7 +251,13 @@ static void pool_image(const pooling *job, size_t image, size_t top, size_t bott
                         .row_step = (uint32_t)s->numbering.row,
                         .column_step = (uint32_t)s->numbering.column};
     pooled_row row = {.source = px_image_at(&job->source, &p->depth, image)};
-    for (int64_t y = (int64_t)top, staged = 0; y < (int64_t)bottom; y++) {
+    const bool stacks = stacks_rows(job);
+    if (stacks) {
+        call.pixel_stride = s->y.stride * job->source.row_stride;
+        call.pixel_step = (uint32_t)(s->y.stride * s->numbering.row);
+    }
+    for (int64_t y = (int64_t)top, staged = 0, count = 1; y < (int64_t)bottom; y += count) {
+        if (stacks) call.pixels = (size_t)(count = px_rows_alike(s->y, y, (int64_t)bottom));
         const int64_t start = y * s->y.stride - s->y.before;
         row.top = PX_MAX(start, 0), row.bottom = PX_MIN(start + s->y.window, s->y.full);
         row.base = image_base + row.top * s->numbering.row;

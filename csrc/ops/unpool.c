@@ -94,7 +94,8 @@ static bool fill_windows(const unpooling *job, const window_row *row, px_unpool_
     call->values = row->values + (size_t)u->first * u->pixel_bytes;
     call->indices = row->indices + (size_t)(u->first * u->depth.channels) * px_width(job->index_type);
     call->target = u->kind == PHASES ? scratch : target;
-    call->row_count = (size_t)(row->bottom - row->top), call->base = (uint32_t)row->base;
+    call->row_count = (size_t)PX_MIN(row->bottom - row->top, u->spec.y.window);
+    call->base = (uint32_t)row->base;
     bool inside = u->kernels->unpool[px_width_slot(px_width(u->spec.type))](call);
     if (u->kind == PHASES)
         u->kernels->gather(&u->interleave, &(px_rows){target, job->target.row_stride, scratch,
@@ -126,6 +127,15 @@ static px_unpool_row describe_call(const unpooling *job) {
                            .gap = s->gap};
 }
 
+/* Rows of whole windows differ only by a stride, so the kernel can take them as its pixels. */
+static bool stacks_rows(const unpooling *job) {
+    const px_unpooler *u = job->unpooler;
+    const px_window x = u->spec.x;
+    return u->kind == DOUBLING && u->count == x.pooled &&
+           job->values.row_stride == x.pooled * (ptrdiff_t)u->pixel_bytes &&
+           job->indices.row_stride == x.pooled * (ptrdiff_t)px_width(job->index_type);
+}
+
 /* The first target row of the task that starts at pooled row y. */
 static int64_t first_owned_row(px_window w, int64_t y) {
     return y == w.pooled ? w.full : PX_MIN(PX_MAX(y * w.stride - w.before, 0), w.full);
@@ -144,9 +154,15 @@ static bool unpool_image(const unpooling *job, size_t image, int64_t begin, int6
                       .to = first_owned_row(w, end)};
     int64_t written = row.from;
     bool inside = true;
-    for (int64_t y = PX_MAX(begin - (w.window - 1) / w.stride, 0); y < end; y++) {
+    const bool stacks = stacks_rows(job);
+    if (stacks) {
+        call.pixel_stride = w.stride * job->target.row_stride;
+        call.pixel_step = (uint32_t)(w.stride * u->spec.numbering.row);
+    }
+    for (int64_t y = PX_MAX(begin - (w.window - 1) / w.stride, 0), count = 1; y < end; y += count) {
+        if (stacks) call.pixels = (size_t)(count = px_rows_alike(w, y, end));
         row.top = PX_MAX(y * w.stride - w.before, 0),
-        row.bottom = PX_MIN(y * w.stride - w.before + w.window, w.full);
+        row.bottom = PX_MIN((y + count - 1) * w.stride - w.before + w.window, w.full);
         row.base = image_base + PX_MIN(row.top, w.full) * u->spec.numbering.row;
         row.values = values + y * job->values.row_stride, row.indices = indices + y * job->indices.row_stride;
         const int64_t reached = PX_MAX(written, PX_MIN(row.bottom, row.to));

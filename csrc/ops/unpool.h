@@ -31,7 +31,8 @@ typedef struct {
     bool locates; /* a scatter has tables, and its offsets fit int32 */
 } unpooling;
 
-/* One pooled row. Its windows cover target rows top..bottom, of which this task writes from..to. */
+/* One pooled row, or a stack. Its windows cover target rows top..bottom, of which this task writes from..to.
+ */
 typedef struct {
     const char *values, *indices;
     char *target; /* row 0 */
