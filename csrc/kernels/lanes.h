@@ -53,7 +53,7 @@ PX_INLINE void fetch_ahead(const char *at, size_t bytes, size_t distance) {
 }
 /* For a loop that streams through memory, for the rows that a copy writes, and for each of the many lines
  * that a filter reads at once. */
-enum { STREAM_AHEAD = 2048, COPY_AHEAD = 512, TAP_AHEAD = 256 };
+enum { STREAM_AHEAD = 4096, COPY_AHEAD = 512, TAP_AHEAD = 256 };
 
 /* A whole, half or quarter vector of `bytes`, or only `part` bytes of it when that is not zero. */
 PX_INLINE vec load(const char *from, size_t bytes, size_t part) {

@@ -4,11 +4,9 @@
 /* Registers allow four vectors a step on NEON; wider vectors amortise the branches with two. */
 enum { EXACT_UNROLL = V_BYTES == 16 ? 4 : 2 };
 
-PX_INLINE void fetch_operands(char *out, const char *a, const char *b, size_t at, size_t step,
-                              size_t out_width, size_t a_width, size_t b_width) {
-    fetch_ahead(out + at * out_width, step * out_width, STREAM_AHEAD / 2);
-    fetch_ahead(a + at * a_width, step * a_width, STREAM_AHEAD / 2);
-    fetch_ahead(b + at * b_width, step * b_width, STREAM_AHEAD / 2);
+/* Intel's cores need asking for the lines that they will write. Asking for the operands too slows AMD's. */
+PX_INLINE void fetch_product(char *out, size_t at, size_t step, size_t width) {
+    fetch_ahead(out + at * width, step * width, STREAM_AHEAD / 4);
 }
 
 typedef struct {
@@ -79,7 +77,7 @@ PX_INLINE void exact(px_type type, px_type out_type, char *out, const char *a, c
     const divisor d = make_divisor(2 * width, spec);
     SWEEP(count, lanes, EXACT_UNROLL, false, {
         vec p[2 * EXACT_UNROLL];
-        fetch_operands(out, a, b, at, (size_t)vectors * lanes, out_width, width, width);
+        fetch_product(out, at, (size_t)vectors * lanes, out_width);
         EACH(k, vectors) {
             size_t offset = at * width + k * V_BYTES;
             vec x = load(a + offset, V_BYTES, part * width), y = load(b + offset, V_BYTES, part * width);

@@ -16,7 +16,7 @@ PX_INLINE void single(px_type type, px_type b_type, bool by_runs, char *out, con
             EACH(k, 4) y[k] = b_type == PX_F16 ? vf_from_half(factor) : factor;
         }
         SWEEP(runs.length, FLOATS, 4, false, {
-            fetch_operands(out, a, b, at, (size_t)vectors * FLOATS, width, width, by_runs ? 0 : b_width);
+            fetch_product(out, at, (size_t)vectors * FLOATS, width);
             load_floats(type, x, vectors, a + at * width, part, a_zero);
             if (!by_runs) load_floats(b_type, y, vectors, b + at * b_width, part, b_zero);
             EACH(k, vectors) x[k] = vf_mul(x[k], y[k]);
@@ -63,7 +63,7 @@ PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, 
               high = quantized_bound(type, spec->high, zero_point);
     SWEEP(count, V_BYTES, 1, false, {
         vec x = load(a + at, V_BYTES, part), y = load(b + at, V_BYTES, part), words[2], rounded[2];
-        fetch_operands(out, a, b, at, V_BYTES, 1, 1, 1);
+        fetch_product(out, at, V_BYTES, 1);
         EACH(half, 2) {
             vec p = v_sub(2, v_widen(type, x, half), a_zero), q = v_sub(2, v_widen(type, y, half), b_zero);
             EACH(k, 2) rounded[k] = vf_round(vf_mul(vf_from_int(v_mul_wide(PX_I16, p, q, k)), scale));
@@ -87,7 +87,7 @@ PX_INLINE void complex_products(bool by_runs, char *out, const char *a, const ch
         vec x[2], y[2];
         if (by_runs) y[0] = y[1] = v_splat(8, px_read_bits(8, b));
         SWEEP(runs.length, FLOATS, 1, false, {
-            fetch_operands(out, a, b, at, FLOATS, 8, 8, by_runs ? 0 : 8);
+            fetch_product(out, at, FLOATS, 8);
             EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part);
             if (!by_runs) EACH(k, 2) y[k] = load_nth(b + 8 * at, k, 8 * part);
             vec p = v_even(4, x[0], x[1]), q = v_odd(4, x[0], x[1]);
