@@ -1,9 +1,6 @@
 /* Running a resampler: sharing rows among threads, and walking a strip in bands. */
 #include "resampler.h"
 
-/* The most that one output of the vertical pass should read at a time. */
-enum { WINDOW_BYTES = 20000 };
-
 /* One strip of one image. */
 typedef struct {
     const px_resampler *resampler;
@@ -64,18 +61,6 @@ static void run_bilinear(const tile *t, size_t top, size_t bottom) {
     }
 }
 
-/* The vertical pass, a few columns at a time, so that the rows that outputs share stay in the first-level
- * cache. A multiple of three or four vectors leaves the kernels no remainder. */
-static void filter_down(const px_resampler *r, px_pass pass) {
-    const size_t in = px_width(r->down.source), out = px_width(r->down.target), lanes = pass.lanes;
-    const size_t parts = px_divide_up(lanes * in * (size_t)r->plan->y.taps, WINDOW_BYTES);
-    const size_t step = px_round_up(px_divide_up(lanes, parts), 192);
-    for (size_t at = 0; at < lanes; at += step, pass.source += step * in, pass.target += step * out) {
-        pass.lanes = PX_MIN(step, lanes - at);
-        px_run_filter(&r->down, &pass);
-    }
-}
-
 static void run_vertical_first(const tile *t, size_t top, size_t bottom) {
     const px_resampler *r = t->resampler;
     px_pass pass = {t->scratch + r->middle.offset,
@@ -89,7 +74,7 @@ static void run_vertical_first(const tile *t, size_t top, size_t bottom) {
                     t->strip->span * (size_t)r->depth.channels};
     for (pass.begin = top; pass.begin < bottom; pass.begin = pass.end) {
         pass.end = PX_MIN(pass.begin + r->band, bottom);
-        filter_down(r, pass);
+        px_run_filter(&r->down, &pass);
         px_rows rows = landing(t, pass.begin, pass.end - pass.begin);
         rows.source = pass.target, rows.source_stride = pass.target_stride;
         px_across(r, t->strip, rows, t->scratch);
@@ -136,7 +121,7 @@ static void run_horizontal_first(const tile *t, size_t top, size_t bottom) {
             pass.end++;
         px_rows rows = landing(t, pass.begin, pass.end - pass.begin);
         pass.target = rows.target, pass.target_stride = rows.target_stride;
-        filter_down(r, pass);
+        px_run_filter(&r->down, &pass);
         finish(t, pass.begin, &rows);
     }
 }
