@@ -223,3 +223,15 @@ def test_many_small_planes(dtype, side):
             unpooling(x, dtype, **options).check(),
         ]
         assert all(result.flags.c_contiguous for result in results)
+
+
+@pytest.mark.parametrize("width", [70, 71])
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_rows_that_are_padded_only_above_and_below(dtype, width):
+    """The rows between them go to the kernel as one stack."""
+    x = with_specials(noise((2, 13, width), dtype))
+    for window, stride in [((2, 2), (2, 2)), ((3, 2), (3, 2)), ((3, 3), (2, 1)), ((2, 3), (5, 2))]:
+        options = {"window": window, "stride": stride, "padding": (1, 0), "layout": "CHW"}
+        Job("max_pool", x, **options).check()
+        Job("max_pool", x[:, ::-1], return_indices=True, ceil_mode=True, **options).check()
+        unpooling(x, dtype, **options).check()
