@@ -1,10 +1,14 @@
 """Commands keep their order, across events and queues, and the host does not wait."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import numpy as np
 import pytest
 
 import pixlane as px
 from arrays import noise
+from pixlane import _devices
 from reference import assert_same
 
 pytestmark = pytest.mark.opencl
@@ -47,3 +51,31 @@ def test_an_out_of_order_queue(cl, queue):
     for _ in range(30):
         x = px.max_pool(px.upsample(x[::-1]), 2)
     assert_same(px.to_host(x), X)
+
+
+def test_threads_take_turns_on_a_queue(cl, queue):
+    """NVIDIA's driver can crash if they do not."""
+    x, y, gate = px.to_device(X, queue), px.to_device(X, queue), cl.UserEvent(queue.context)
+    double = px.Upsample(px.TensorInfo.of(y))
+    calls = [
+        lambda: double(y),
+        lambda: px.upsample(y[::-1]),
+        lambda: px.upsample(X, device=queue),
+        lambda: px.to_device(X, queue),
+    ]
+    for call in calls:  # so that no build holds them up
+        call()
+    elsewhere = px.to_device(X)
+    x.add_event(gate)
+    with ThreadPoolExecutor(1 + len(calls)) as pool:
+        try:
+            waiting = pool.submit(px.to_host, x)
+            while id(gate) not in _devices.opencl().stream_at(queue).followed and not waiting.done():
+                time.sleep(0.001)
+            later = [pool.submit(call) for call in calls]
+            assert not wait(later, timeout=0.3).done
+            assert_same(px.to_host(elsewhere), X)
+        finally:
+            gate.set_status(cl.command_execution_status.COMPLETE)
+    assert_same(waiting.result(), X)
+    assert [call.result().shape for call in later] == [(12, 16)] * 3 + [X.shape]

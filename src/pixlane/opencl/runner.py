@@ -40,9 +40,10 @@ def _failure(stream: Stream, error: cl.Error) -> DeviceError:
 
 
 @contextlib.contextmanager
-def _reported(stream: Stream) -> Iterator[None]:
+def _using(stream: Stream) -> Iterator[None]:
     try:
-        yield
+        with stream.lock:
+            yield
     except cl.Error as error:
         raise _failure(stream, error) from error
 
@@ -127,7 +128,7 @@ def _scalar(stream: Stream, dtype: np.dtype[Any], value: bytes) -> Array:
 def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[Array]) -> Sequence[Array]:
     """Any host arrays among `arrays` are 0-d. Nothing waits, unless the task checks indices."""
     stream = task.stream
-    try:
+    with _using(stream):
         arrays = [
             x if isinstance(x, Array) else _scalar(stream, x[()].dtype, x[()].tobytes()) for x in arrays
         ]
@@ -148,8 +149,6 @@ def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[A
         stream.deliver(results, event)
         for queue in others:
             stream.lead(queue)
-    except cl.Error as error:
-        raise _failure(stream, error) from error
     return results
 
 
@@ -163,17 +162,20 @@ def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
         return None
     queue = stream.queue
     blocks: list[int] = []
+    events: list[cl.Event] = []
+    for x, form in zip((*arrays, *outs), task.forms):  # noqa: B905 (a keyword doubles its cost)
+        if type(x) is not Array or x.queue is not queue or type(block := x.base_data) is not PooledBuffer:
+            return None
+        may_overlap = len(blocks) >= count and id(block) in blocks
+        if may_overlap or (x.shape, x.strides, x.dtype, x.offset) != form:
+            return None
+        blocks.append(id(block))
+        events += x.events
     try:
-        for x, form in zip((*arrays, *outs), task.forms):  # noqa: B905 (a keyword doubles its cost)
-            if type(x) is not Array or x.queue is not queue or type(block := x.base_data) is not PooledBuffer:
-                return None
-            may_overlap = len(blocks) >= count and id(block) in blocks
-            if may_overlap or (x.shape, x.strides, x.dtype, x.offset) != form:
-                return None
-            blocks.append(id(block))
-            stream.wait_for(x.events)
-        results = outs or tuple([stream.empty(info.shape, info.dtype) for info in task.outputs])
-        stream.deliver(results, task.run(arrays, results))
+        with stream.lock:
+            stream.wait_for(events)
+            results = outs or tuple([stream.empty(info.shape, info.dtype) for info in task.outputs])
+            stream.deliver(results, task.run(arrays, results))
     except cl.Error as error:
         raise _failure(stream, error) from error
     return results if len(results) > 1 else results[0]
@@ -184,7 +186,7 @@ def run_from_host(task: Task | Together, arrays: Sequence[NDArray[Any]], out: An
     outs = () if out is None else out if isinstance(out, tuple) else (out,)
     check_outs(outs)
     stream = task.stream
-    with _reported(stream):
+    with _using(stream):
         results = run_on_device(task, [transfers.upload(stream, array) for array in arrays], ())
         hosts = outs or tuple(np.empty(info.shape, info.dtype) for info in task.outputs)
         for result, host in zip(results, hosts, strict=True):
@@ -200,12 +202,12 @@ def lies_at(array: Array, place: Place) -> bool:
 
 def to_device(host: NDArray[Any], place: Place) -> Array:
     stream = stream_at(place)
-    with _reported(stream):
+    with _using(stream):
         return transfers.upload(stream, host)
 
 
 def to_host(array: Array) -> NDArray[Any]:
     stream = stream_for([array], None)
-    with _reported(stream):
+    with _using(stream):
         _admit(stream, [array])
         return transfers.download(stream, copies.dense(stream, array), np.empty(array.shape, array.dtype))

@@ -20,13 +20,18 @@ CACHED_STREAMS, CACHED_SHAPES = 16, 256
 IDLE_SHARE = 1 / 4
 NOTED_EVENTS = 256
 
+# NVIDIA's driver can crash when threads use one queue at once. By address, since a queue can outlive its
+# stream's stay in the cache.
+_queue_locks: dict[int, Any] = {}
+
 
 class Stream:
-    """The pool hands a freed block out again at once, which is safe because commands run in order."""
+    """Its user holds `lock`. The pool hands a freed block out again at once, since commands run in order."""
 
     def __init__(self, queue: cl.CommandQueue) -> None:
         self.queue, self.context, self.handle = queue, queue.context, queue.device
         self.device = drivers.describe(self.handle)
+        self.lock = _queue_locks.setdefault(queue.int_ptr, threading.RLock())
         self.needs_barriers = bool(
             queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
         )
@@ -35,14 +40,13 @@ class Stream:
         )
         self.pool = MemoryPool(ImmediateAllocator(queue, self.flags))
         self.most_idle = int(self.handle.global_mem_size * IDLE_SHARE)
+        with self.lock:
+            blank = functools.partial(Array, queue, data=self.allocate(1))
         # Copying one of these takes a tenth of the constructor's time. Each copy gets memory of its own.
-        self.blank = functools.lru_cache(CACHED_SHAPES)(
-            functools.partial(Array, queue, data=self.allocate(1))
-        )
+        self.blank = functools.lru_cache(CACHED_SHAPES)(blank)
         self.followed: dict[int, cl.Event] = {}
         self.clear_flags: list[cl.Buffer] = []  # words that hold zero, for kernels to report in
         self.staging: list[Any] = []  # see transfers.py
-        self.staging_lock = threading.Lock()
 
     def allocate(self, nbytes: int) -> Any:
         check_size(self.device, nbytes)

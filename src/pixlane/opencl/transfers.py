@@ -81,10 +81,9 @@ def upload(stream: Stream, host: NDArray[Any]) -> Array:
         with _mapped(stream, array, cl.map_flags.WRITE_INVALIDATE_REGION) as memory:
             copy_into(memory, host)
         return array
-    with stream.staging_lock:
-        for pinned, piece, offset in _staged(stream, array, host):
-            copy_into(memory := pinned.like(piece, array.dtype), piece)
-            array.events[:] = [pinned.start(stream, array.base_data, memory, dst_offset=offset)]
+    for pinned, piece, offset in _staged(stream, array, host):
+        copy_into(memory := pinned.like(piece, array.dtype), piece)
+        array.events[:] = [pinned.start(stream, array.base_data, memory, dst_offset=offset)]
     return array
 
 
@@ -95,13 +94,12 @@ def download(stream: Stream, array: Array, host: NDArray[Any]) -> NDArray[Any]:
         with _mapped(stream, array, cl.map_flags.READ) as memory:
             copy_into(host, memory)
         return host
-    with stream.staging_lock:
-        arriving: list[tuple[_Pinned, NDArray[Any]]] = []
-        for pinned, piece, offset in _staged(stream, array, host):
-            pinned.start(stream, pinned.like(piece, array.dtype), array.base_data, src_offset=offset)
-            _collect(arriving, array)
-            arriving.append((pinned, piece))
+    arriving: list[tuple[_Pinned, NDArray[Any]]] = []
+    for pinned, piece, offset in _staged(stream, array, host):
+        pinned.start(stream, pinned.like(piece, array.dtype), array.base_data, src_offset=offset)
         _collect(arriving, array)
+        arriving.append((pinned, piece))
+    _collect(arriving, array)
     return host
 
 
