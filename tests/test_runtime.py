@@ -122,6 +122,35 @@ class TestInANewProcess:
         """
         assert not {"pyopencl", "torch", "PIL", "cv2"} & set(evaluate(script))
 
+    def test_an_operator_is_loaded_on_first_use(self, evaluate):
+        script = """
+            print("pixlane._pool" in sys.modules, set(px.__all__) <= set(dir(px)), hasattr(px, "pool"))
+            pool = px.MaxPool(px.TensorInfo((4, 4), "uint8"), 2, return_indices=True)
+            print(type(pool.inverse()).__module__)
+        """
+        assert evaluate(script) == ["False", "True", "False", "pixlane"]
+
+    @needs_fork
+    def test_a_fork_while_another_thread_loads_an_operator(self, evaluate):
+        script = """
+            import os, signal, threading, time
+            importing = threading.Event()
+
+            def hold_up(event, arguments):
+                if event == "exec" and "_upsample" in getattr(arguments[0], "co_filename", ""):
+                    importing.set()
+                    time.sleep(0.3)
+
+            sys.addaudithook(hold_up)
+            threading.Thread(target=lambda: px.upsample).start()
+            assert importing.wait(60)
+            if os.fork() == 0:
+                signal.alarm(10)
+                os._exit(px.upsample(np.ones((2, 2))).size)
+            print(os.waitstatus_to_exitcode(os.wait()[1]))
+        """
+        assert evaluate(script) == ["16"]
+
     def test_the_best_instruction_set_is_the_default(self, evaluate):
         best = next(isa for isa in ("avx512", "avx2", "neon", "portable") if isa in px.info()["isas"])
         assert evaluate("print(px.info()['isa'])") == [best]

@@ -1,19 +1,26 @@
 """Resize, upsample, max-pool, unpool and multiply tensors, with the same bytes on every machine."""
 
+from typing import TYPE_CHECKING
+
+from . import _exports
 from ._activation import Activation
-from ._complex import ComplexMultiply, complex_multiply
 from ._devices import devices
 from ._hardware import Device, DeviceError
-from ._multiply import Multiply, multiply
 from ._operator import Status
 from ._placement import Placement, placement
-from ._pool import MaxPool, MaxUnpool, max_pool, max_unpool
-from ._preprocess import Preprocess, preprocess
-from ._resize import Resize, resize
 from ._runtime import VERSION, get_num_threads, info, set_device, set_num_threads
 from ._tensor import Quant, TensorInfo
 from ._transfers import to_device, to_host
-from ._upsample import Upsample, upsample
+
+if TYPE_CHECKING:
+    from ._complex import ComplexMultiply, complex_multiply
+    from ._multiply import Multiply, multiply
+    from ._pool import MaxPool, MaxUnpool, max_pool, max_unpool
+    from ._preprocess import Preprocess, preprocess
+    from ._resize import Resize, resize
+    from ._upsample import Upsample, upsample
+else:
+    __getattr__ = _exports.load
 
 __version__ = VERSION
 __all__ = [
@@ -48,6 +55,8 @@ __all__ = [
     "upsample",
 ]
 
-# Pickles name a class by its module, and only this one is promised to stay.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_exports.publish({name: member for name, member in globals().items() if name in __all__})
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
