@@ -126,9 +126,10 @@ class TestInANewProcess:
         script = """
             print("pixlane._pool" in sys.modules, set(px.__all__) <= set(dir(px)), hasattr(px, "pool"))
             pool = px.MaxPool(px.TensorInfo((4, 4), "uint8"), 2, return_indices=True)
-            print(type(pool.inverse()).__module__)
+            status = px.Upsample.validate(pool.output_info)
+            print(type(pool.inverse()).__module__, type(status).__module__)
         """
-        assert evaluate(script) == ["False", "True", "False", "pixlane"]
+        assert evaluate(script) == ["False", "True", "False", "pixlane", "pixlane"]
 
     @needs_fork
     def test_a_fork_while_another_thread_loads_an_operator(self, evaluate):
