@@ -17,10 +17,12 @@ enum { TASKS_PER_THREAD = 4, SEAT = 1 << 16 };
 typedef struct {
     px_task *task;
     void *context;
-    size_t tasks, scratch_stride;
-    char *scratch;
-    px_atomic next;
+    size_t seats, tasks_per_seat, seat_stride;
+    char *memory; /* for each seat, a cache line that counts its tasks taken, then its scratch */
 } job;
+
+static char *seat_memory(const job *job, size_t seat) { return job->memory + seat * job->seat_stride; }
+static px_atomic *taken(const job *job, size_t seat) { return (px_atomic *)(void *)seat_memory(job, seat); }
 
 static px_atomic thread_limit = {1};
 static px_atomic in_use, sleepers;
@@ -31,10 +33,14 @@ static size_t workers;
 void px_set_threads(int threads) { px_atomic_swap(&thread_limit, threads); }
 int px_get_threads(void) { return (int)px_atomic_load(&thread_limit); }
 
-static void work_on(job *job, size_t seat) {
+/* Its own share first, which a repeated job finds in this core's cache. Then what is left of the others'. */
+static void work_on(const job *job, size_t seat) {
+    const size_t each = job->tasks_per_seat;
+    char *scratch = seat_memory(job, seat) + PX_CACHE_LINE;
     uint64_t mode = px_enter_ieee_mode();
-    for (size_t task; (task = (size_t)px_atomic_add(&job->next, 1)) < job->tasks;)
-        job->task(job->context, task, job->tasks, job->scratch + seat * job->scratch_stride);
+    for (size_t i = 0, owner = seat; i < job->seats; i++, owner = owner + 1 < job->seats ? owner + 1 : 0)
+        for (size_t task; (task = (size_t)px_atomic_add(taken(job, owner), 1)) < each;)
+            job->task(job->context, owner * each + task, job->seats * each, scratch);
     px_leave_ieee_mode(mode);
 }
 
@@ -107,7 +113,8 @@ static void return_scratch(size_t *block) {
 
 px_status px_parallel(px_task *task, void *context, double work, size_t scratch_bytes) {
     double wanted = work / WORK_PER_THREAD, limit = px_get_threads();
-    size_t threads = (size_t)PX_MIN(wanted, limit), stride = px_round_up(scratch_bytes, PX_CACHE_LINE);
+    size_t threads = (size_t)PX_MIN(wanted, limit),
+           stride = PX_CACHE_LINE + px_round_up(scratch_bytes, PX_CACHE_LINE);
     if (threads < 2 || !px_atomic_replace(&in_use, 0, 1)) threads = 1;
     size_t *block = take_scratch(threads, stride);
     if (!block && threads > 1) {
@@ -115,12 +122,10 @@ px_status px_parallel(px_task *task, void *context, double work, size_t scratch_
         block = take_scratch(threads = 1, stride);
     }
     if (block) {
-        job job = {task,
-                   context,
-                   threads > 1 ? threads * TASKS_PER_THREAD : 1,
-                   stride,
-                   (char *)block + PX_CACHE_LINE,
-                   {0}};
+        job job = {task,    context,
+                   threads, threads > 1 ? TASKS_PER_THREAD : 1,
+                   stride,  (char *)block + PX_CACHE_LINE};
+        for (size_t seat = 0; seat < threads; seat++) taken(&job, seat)->value = 0;
         if (threads > 1)
             work_with_pool(&job, threads - 1);
         else
