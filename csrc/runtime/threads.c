@@ -18,14 +18,15 @@ typedef struct {
     px_task *task;
     void *context;
     size_t seats, tasks_per_seat, seat_stride;
-    char *memory; /* for each seat, a cache line that counts its tasks taken, then its scratch */
+    char *
+        memory; /* for each seat, a cache line that counts the tasks taken from one share, then its scratch */
 } job;
 
 static char *seat_memory(const job *job, size_t seat) { return job->memory + seat * job->seat_stride; }
 static px_atomic *taken(const job *job, size_t seat) { return (px_atomic *)(void *)seat_memory(job, seat); }
 
 static px_atomic thread_limit = {1};
-static px_atomic in_use, sleepers;
+static px_atomic in_use, sleepers, started;
 static px_atomic attendance; /* free seats * SEAT + workers at the job */
 static job *offered;         /* these two belong to whoever set in_use */
 static size_t workers;
@@ -33,14 +34,17 @@ static size_t workers;
 void px_set_threads(int threads) { px_atomic_swap(&thread_limit, threads); }
 int px_get_threads(void) { return (int)px_atomic_load(&thread_limit); }
 
-/* Its own share first, which a repeated job finds in this core's cache. Then what is left of the others'. */
-static void work_on(const job *job, size_t seat) {
+/* A thread starts on the same share each time, whatever its seat, so a repeated job finds it in that core's
+ * cache. Then it takes what is left of the others. */
+static void work_on(const job *job, size_t seat, size_t thread) {
     const size_t each = job->tasks_per_seat;
     char *scratch = seat_memory(job, seat) + PX_CACHE_LINE;
     uint64_t mode = px_enter_ieee_mode();
-    for (size_t i = 0, owner = seat; i < job->seats; i++, owner = owner + 1 < job->seats ? owner + 1 : 0)
-        for (size_t task; (task = (size_t)px_atomic_add(taken(job, owner), 1)) < each;)
-            job->task(job->context, owner * each + task, job->seats * each, scratch);
+    for (size_t i = 0; i < job->seats; i++) {
+        const size_t share = (thread + i) % job->seats;
+        for (size_t task; (task = (size_t)px_atomic_add(taken(job, share), 1)) < each;)
+            job->task(job->context, share * each + task, job->seats * each, scratch);
+    }
     px_leave_ieee_mode(mode);
 }
 
@@ -59,19 +63,20 @@ static void await_seat(void) {
 }
 
 static void worker(void) {
+    const size_t thread = (size_t)px_atomic_add(&started, 1) + 1;
     for (;;) {
         await_seat();
         int64_t seen = px_atomic_load(&attendance);
         if (seen < SEAT || !px_atomic_replace(&attendance, seen, seen - SEAT + 1)) continue;
         /* Workers wake each other, two apiece, which keeps the system calls off the caller. */
         wake_if_needed(), wake_if_needed();
-        work_on(offered, (size_t)(seen / SEAT));
+        work_on(offered, (size_t)(seen / SEAT), thread);
         px_atomic_add(&attendance, -1);
     }
 }
 
 static void forget_workers(void) {
-    in_use.value = sleepers.value = attendance.value = 0;
+    in_use.value = sleepers.value = started.value = attendance.value = 0;
     workers = 0;
 }
 
@@ -82,7 +87,7 @@ static void work_with_pool(job *job, size_t helpers) {
     offered = job;
     px_atomic_swap(&attendance, (int64_t)helpers * SEAT);
     wake_if_needed();
-    work_on(job, 0);
+    work_on(job, 0, 0);
     for (int64_t seen = px_atomic_load(&attendance), spins = 0; seen; seen = px_atomic_load(&attendance)) {
         if (seen >= SEAT)
             px_atomic_replace(&attendance, seen, seen % SEAT);
@@ -129,7 +134,7 @@ px_status px_parallel(px_task *task, void *context, double work, size_t scratch_
         if (threads > 1)
             work_with_pool(&job, threads - 1);
         else
-            work_on(&job, 0);
+            work_on(&job, 0, 0);
         return_scratch(block);
     }
     if (threads > 1) px_atomic_swap(&in_use, 0);
