@@ -18,8 +18,8 @@ typedef struct {
     px_task *task;
     void *context;
     size_t seats, tasks_per_seat, seat_stride;
-    char *
-        memory; /* for each seat, a cache line that counts the tasks taken from one share, then its scratch */
+    /* For each seat, a cache line that counts the tasks taken from one share, then the seat's scratch. */
+    char *memory;
 } job;
 
 static char *seat_memory(const job *job, size_t seat) { return job->memory + seat * job->seat_stride; }
