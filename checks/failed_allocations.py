@@ -10,7 +10,7 @@ import itertools
 import pixlane as px
 from fuzz import calls, campaign
 from pixlane import _native
-from pixlane._runtime import use_isa
+from pixlane._core.settings import use_isa
 
 LIBRARY = ctypes.CDLL(_native.__file__)
 LIVE_BLOCKS = ctypes.c_long.in_dll(LIBRARY, "px_live_blocks")

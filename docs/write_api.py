@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pixlane as px
-from pixlane._operator import Operator
+from pixlane._core.operator import Operator
 
 FUNCTIONS = ["resize", "upsample", "max_pool", "max_unpool", "multiply", "complex_multiply", "preprocess"]
 CLASSES = [name.title().replace("_", "") for name in FUNCTIONS]

@@ -14,7 +14,7 @@ import pixlane as px
 from fuzz import calls, campaign
 from fuzz.memory import Arena
 from jobs import as_out, outline, parts
-from pixlane._runtime import use_isa
+from pixlane._core.settings import use_isa
 
 INPUTS, OUTPUTS = [Arena() for _ in range(3)], [Arena() for _ in range(2)]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pixlane as px
 import reference
 from arrays import noise
-from pixlane._runtime import use_isa
+from pixlane._core.settings import use_isa
 from reference.pool import max_pool
 
 OPERATORS = {

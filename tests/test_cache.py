@@ -10,7 +10,7 @@ import pytest
 import pixlane as px
 from arrays import noise
 from jobs import Job
-from pixlane._job import CACHED_JOBS, Recipe, cache
+from pixlane._core.cache import CACHED_JOBS, Recipe, cache
 from reference import assert_same
 
 

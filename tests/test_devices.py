@@ -8,7 +8,7 @@ import pytest
 
 import pixlane as px
 from jobs import EXAMPLES
-from pixlane import _hardware
+from pixlane._core import hardware
 
 MALI = px.Device(0, "Mali", "gpu", True, False, True, 2**30)
 FLUSHING = dataclasses.replace(MALI, name="a GPU without subnormals", has_ieee_floats=False)
@@ -47,21 +47,21 @@ PLANS = {
 @pytest.mark.parametrize(("job", "suited"), PLANS.values(), ids=PLANS)
 def test_auto_takes_only_a_gpu_that_shares_memory_and_gives_the_same_bytes(job, suited):
     for gpu in (MALI, FLUSHING):
-        assert _hardware.automatic_gpu(job, [POCL, CARD, FPGA, gpu]) == (gpu if gpu in suited else None)
+        assert hardware.automatic_gpu(job, [POCL, CARD, FPGA, gpu]) == (gpu if gpu in suited else None)
 
 
 def test_a_job_is_large_from_32_mib_of_inputs_and_results():
     def product(length):
         return plan(px.Multiply, px.TensorInfo((length,), "uint8"), px.TensorInfo((), "uint8"))
 
-    assert _hardware.is_large(product(2**24))
-    assert not _hardware.is_large(product(2**24 - 1))
+    assert hardware.is_large(product(2**24))
+    assert not hardware.is_large(product(2**24 - 1))
 
 
 def test_the_best_device_is_a_gpu_then_an_accelerator():
-    assert _hardware.best([POCL, FPGA, CARD, MALI]) == CARD
-    assert _hardware.best([POCL, FPGA]) == FPGA
-    assert _hardware.best([POCL]) == POCL
+    assert hardware.best([POCL, FPGA, CARD, MALI]) == CARD
+    assert hardware.best([POCL, FPGA]) == FPGA
+    assert hardware.best([POCL]) == POCL
 
 
 def test_a_description_can_be_pickled():

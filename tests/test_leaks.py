@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pixlane as px
-from pixlane._job import CACHED_BYTES, cache
+from pixlane._core.cache import CACHED_BYTES, cache
 
 pytestmark = pytest.mark.cpu_only
 

@@ -11,7 +11,7 @@ import pytest
 import pixlane as px
 from arrays import noise
 from jobs import parts
-from pixlane import _check, _digests, _samples
+from pixlane._selfcheck import compare, digests, samples
 from reference import assert_same
 
 DATA = Path(__file__).parent / "data"
@@ -98,24 +98,25 @@ def test_a_pickle_holds_arguments_and_no_tables():
 
 
 def test_results_have_the_recorded_digests(pytestconfig):
-    """After a change of arithmetic that is meant, run the command at the top of _digests.py."""
-    verdicts = _check.differences(pytestconfig.getoption("device"))
+    """After a change of arithmetic that is meant, run the command at the top of digests.py."""
+    verdicts = compare.differences(pytestconfig.getoption("device"))
     assert verdicts and not any(verdicts.values()), verdicts
-    assert list(_digests.RECORDED) == list(_samples.SAMPLES)
+    assert list(digests.RECORDED) == list(samples.SAMPLES)
 
 
 def test_a_digest_sees_one_bit_but_not_which_nan():
     x = np.array([1, np.nan], np.float32)
-    assert _check.digest([x]) == _check.digest([np.copysign(x, [1, -1], dtype="f4")])
-    assert _check.digest([x]) != _check.digest([np.nextafter(x, np.float32(2))])
+    assert compare.digest([x]) == compare.digest([np.copysign(x, [1, -1], dtype="f4")])
+    assert compare.digest([x]) != compare.digest([np.nextafter(x, np.float32(2))])
 
 
 @pytest.mark.cpu_only
 @pytest.mark.subprocess
 def test_the_check_command(python, tmp_path):
     child = python("-m", "pixlane", "check", "--record", tmp_path / "digests.py")
-    assert (tmp_path / "digests.py").read_text() == Path(_digests.__file__).read_text(), child.stderr
-    script = "import runpy, pixlane._digests as d; d.RECORDED['area int8'] = ''; runpy.run_module('pixlane')"
+    assert (tmp_path / "digests.py").read_text() == Path(digests.__file__).read_text(), child.stderr
+    script = "import runpy, pixlane._selfcheck.digests as d; d.RECORDED['area int8'] = ''"
+    script += "; runpy.run_module('pixlane')"
     child = python("-c", script, "check")
     assert child.returncode == 1
     assert child.stdout.splitlines() == [f"{isa}: DIFFERENT in area int8" for isa in px.info()["isas"]]

@@ -124,7 +124,7 @@ class TestInANewProcess:
 
     def test_an_operator_is_loaded_on_first_use(self, evaluate):
         script = """
-            print("pixlane._pool" in sys.modules, set(px.__all__) <= set(dir(px)), hasattr(px, "pool"))
+            print("pixlane._pool.pool" in sys.modules, set(px.__all__) <= set(dir(px)), hasattr(px, "pool"))
             pool = px.MaxPool(px.TensorInfo((4, 4), "uint8"), 2, return_indices=True)
             status = px.Upsample.validate(pool.output_info)
             print(type(pool.inverse()).__module__, type(status).__module__)

@@ -3,23 +3,23 @@
 from typing import TYPE_CHECKING
 
 from . import _exports
-from ._runtime import VERSION
+from ._core.settings import VERSION
 
 if TYPE_CHECKING:
-    from ._activation import Activation
-    from ._complex import ComplexMultiply, complex_multiply
-    from ._devices import devices
-    from ._hardware import Device, DeviceError
-    from ._multiply import Multiply, multiply
-    from ._operator import Status
-    from ._placement import Placement, placement
-    from ._pool import MaxPool, MaxUnpool, max_pool, max_unpool
-    from ._preprocess import Preprocess, preprocess
-    from ._resize import Resize, resize
-    from ._runtime import get_num_threads, info, set_device, set_num_threads
-    from ._tensor import Quant, TensorInfo
-    from ._transfers import to_device, to_host
-    from ._upsample import Upsample, upsample
+    from ._core.devices import devices
+    from ._core.hardware import Device, DeviceError
+    from ._core.operator import Status
+    from ._core.settings import get_num_threads, info, set_device, set_num_threads
+    from ._core.tensor import Quant, TensorInfo
+    from ._core.transfers import to_device, to_host
+    from ._elementwise.activation import Activation
+    from ._elementwise.complex import ComplexMultiply, complex_multiply
+    from ._elementwise.multiply import Multiply, multiply
+    from ._pool.pool import MaxPool, MaxUnpool, max_pool, max_unpool
+    from ._resample.placement import Placement, placement
+    from ._resample.preprocess import Preprocess, preprocess
+    from ._resample.resize import Resize, resize
+    from ._resample.upsample import Upsample, upsample
 else:
     __getattr__ = _exports.load
 

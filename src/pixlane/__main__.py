@@ -4,7 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import DeviceError, _check, devices, info
+from . import DeviceError, devices, info
+from ._selfcheck import compare
 
 parser = argparse.ArgumentParser("python -m pixlane", description="Print the version, settings and devices.")
 check = parser.add_subparsers(dest="command").add_parser(
@@ -12,7 +13,9 @@ check = parser.add_subparsers(dest="command").add_parser(
 )
 mode = check.add_mutually_exclusive_group()
 mode.add_argument("--device", choices=["cpu", "opencl"], default="cpu", help="opencl checks integer results")
-mode.add_argument("--record", type=Path, metavar="FILE", help="write a new pixlane/_digests.py instead")
+mode.add_argument(
+    "--record", type=Path, metavar="FILE", help="write the recorded digests anew instead"
+)
 options = parser.parse_args()
 
 if options.command is None:
@@ -20,10 +23,10 @@ if options.command is None:
         print(f"{name}: {', '.join(value) if isinstance(value, list) else value}")
     print("devices:", *devices(), sep="\n  ")
 elif options.record:
-    options.record.write_text(_check.recording())
+    options.record.write_text(compare.recording())
 else:
     try:
-        verdicts = _check.differences(options.device)
+        verdicts = compare.differences(options.device)
     except DeviceError as error:
         sys.exit(str(error))
     for place, different in verdicts.items():

@@ -6,20 +6,20 @@ import sys
 from _thread import RLock  # threading takes a millisecond to import
 
 _MODULES = {
-    "pixlane._activation": ("Activation",),
-    "pixlane._complex": ("ComplexMultiply", "complex_multiply"),
-    "pixlane._devices": ("devices",),
-    "pixlane._hardware": ("Device", "DeviceError"),
-    "pixlane._multiply": ("Multiply", "multiply"),
-    "pixlane._operator": ("Status",),
-    "pixlane._placement": ("Placement", "placement"),
-    "pixlane._pool": ("MaxPool", "MaxUnpool", "max_pool", "max_unpool"),
-    "pixlane._preprocess": ("Preprocess", "preprocess"),
-    "pixlane._resize": ("Resize", "resize"),
-    "pixlane._runtime": ("get_num_threads", "info", "set_device", "set_num_threads"),
-    "pixlane._tensor": ("Quant", "TensorInfo"),
-    "pixlane._transfers": ("to_device", "to_host"),
-    "pixlane._upsample": ("Upsample", "upsample"),
+    "pixlane._elementwise.activation": ("Activation",),
+    "pixlane._elementwise.complex": ("ComplexMultiply", "complex_multiply"),
+    "pixlane._core.devices": ("devices",),
+    "pixlane._core.hardware": ("Device", "DeviceError"),
+    "pixlane._elementwise.multiply": ("Multiply", "multiply"),
+    "pixlane._core.operator": ("Status",),
+    "pixlane._resample.placement": ("Placement", "placement"),
+    "pixlane._pool.pool": ("MaxPool", "MaxUnpool", "max_pool", "max_unpool"),
+    "pixlane._resample.preprocess": ("Preprocess", "preprocess"),
+    "pixlane._resample.resize": ("Resize", "resize"),
+    "pixlane._core.settings": ("get_num_threads", "info", "set_device", "set_num_threads"),
+    "pixlane._core.tensor": ("Quant", "TensorInfo"),
+    "pixlane._core.transfers": ("to_device", "to_host"),
+    "pixlane._resample.upsample": ("Upsample", "upsample"),
 }
 
 # A child that was forked in the middle of another thread's import would wait for its end for ever.

@@ -4,12 +4,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._extents import Extent
-from ._filter import Filter
-from ._job import Job, Recipe
-from ._plans import PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
-from ._tensor import TensorInfo
-from ._typing import Array, HostArray
+from ._core.cache import Recipe
+from ._core.job import Job
+from ._core.plans import PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
+from ._core.signatures import Array, HostArray
+from ._core.tensor import TensorInfo
+from ._resample.factor import Extent
+from ._resample.filter import Filter
 
 SUM_BLOCK: int
 

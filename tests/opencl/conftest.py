@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import pixlane as px
-from pixlane import _devices
-from pixlane._job import cache
+from pixlane._core import devices
+from pixlane._core.cache import cache
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def queue(cl):
 
 @pytest.fixture
 def stream():
-    return _devices.opencl().stream_at(_devices.place_of("opencl"))
+    return devices.opencl().stream_at(devices.place_of("opencl"))
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pytest
 import pixlane as px
 from arrays import noise
 from jobs import EXAMPLES, OPERATORS
-from pixlane import _devices, _hardware
-from pixlane._job import cache
+from pixlane._core import devices, hardware
+from pixlane._core.cache import cache
 from reference import assert_same
 
 pytestmark = pytest.mark.opencl
@@ -51,10 +51,10 @@ def test_the_environment_sets_the_default(python):
 
 
 def test_auto_runs_on_a_gpu_that_shares_memory_and_falls_back(stream, pretend, monkeypatch):
-    runner, ran = _devices.opencl(), []
+    runner, ran = devices.opencl(), []
     real = runner.run_from_host
     monkeypatch.setattr(runner, "run_from_host", lambda *given: ran.append(real(*given)) or ran[-1])
-    monkeypatch.setattr(_hardware, "AUTO_GPU_FROM", 100)
+    monkeypatch.setattr(hardware, "AUTO_GPU_FROM", 100)
     image = noise((8, 9, 3), "uint8")
 
     def runs_on_gpu(images, kind="gpu", shares_memory=True):
@@ -71,7 +71,7 @@ def test_auto_runs_on_a_gpu_that_shares_memory_and_falls_back(stream, pretend, m
     assert not runs_on_gpu(image, kind="cpu")
     assert not runs_on_gpu(image[:2, :2].copy()) and not runs_on_gpu([image, image[:2, :2].copy()])
     assert not runs_on_gpu(image[::-1])
-    monkeypatch.setattr(stream, "allocate", lambda _: _hardware.check_size(stream.device, 2**60))
+    monkeypatch.setattr(stream, "allocate", lambda _: hardware.check_size(stream.device, 2**60))
     assert not runs_on_gpu(image)
     pretend(largest_allocation=10)
     assert not runs_on_gpu(image)

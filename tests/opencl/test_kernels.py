@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import pixlane as px
 from arrays import noise, with_specials
 from jobs import Job, parts, unpooling
-from pixlane._job import cache
+from pixlane._core.cache import cache
 from strategies import JOBS
 
 pytestmark = pytest.mark.opencl

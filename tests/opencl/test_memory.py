@@ -8,7 +8,7 @@ import pytest
 
 import pixlane as px
 from arrays import noise
-from pixlane._job import cache
+from pixlane._core.cache import cache
 
 pytestmark = pytest.mark.opencl
 

@@ -8,7 +8,7 @@ import pytest
 
 import pixlane as px
 from arrays import noise
-from pixlane import _devices
+from pixlane._core import devices
 from reference import assert_same
 
 pytestmark = pytest.mark.opencl
@@ -70,7 +70,7 @@ def test_threads_take_turns_on_a_queue(cl, queue):
     with ThreadPoolExecutor(1 + len(calls)) as pool:
         try:
             waiting = pool.submit(px.to_host, x)
-            while id(gate) not in _devices.opencl().stream_at(queue).followed and not waiting.done():
+            while id(gate) not in devices.opencl().stream_at(queue).followed and not waiting.done():
                 time.sleep(0.001)
             later = [pool.submit(call) for call in calls]
             assert not wait(later, timeout=0.3).done

@@ -5,7 +5,7 @@ import pytest
 
 import pixlane as px
 from arrays import noise
-from pixlane import _devices
+from pixlane._core import devices
 from reference import assert_same
 
 pytestmark = pytest.mark.opencl
@@ -36,7 +36,7 @@ def test_a_device_that_is_not_there():
 
 
 def test_a_driver_that_cannot_start(cl, queue, monkeypatch):
-    monkeypatch.setattr(_devices.opencl(), "own_queue", lambda _: cl.Buffer(queue.context, 0, 0))
+    monkeypatch.setattr(devices.opencl(), "own_queue", lambda _: cl.Buffer(queue.context, 0, 0))
     with pytest.raises(px.DeviceError, match="cannot start"):
         px.to_device(X)
 

@@ -4,7 +4,7 @@ import functools
 
 import pyopencl as cl
 
-from .._hardware import Device, Kind
+from .._core.hardware import Device, Kind
 
 _KINDS: dict[Kind, int] = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU}
 _IEEE = cl.device_fp_config.DENORM | cl.device_fp_config.INF_NAN | cl.device_fp_config.ROUND_TO_NEAREST

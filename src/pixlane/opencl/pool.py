@@ -1,7 +1,7 @@
 """Pooling and unpooling, as work for cl/pool.cl and cl/unpool.cl."""
 
-from .._dtypes import DType
-from .._plans import PoolPlan, UnpoolPlan, Window
+from .._core.dtypes import DType
+from .._core.plans import PoolPlan, UnpoolPlan, Window
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, element_type, lanes_dividing
 
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from .._dtypes import DType
-from .._plans import ProductPlan
-from .._tensor import TensorInfo, nbytes
+from .._core.dtypes import DType
+from .._core.plans import ProductPlan
+from .._core.tensor import TensorInfo, nbytes
 from .strides import Axes, dense_strides, merged, walks
 from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, element_type
 

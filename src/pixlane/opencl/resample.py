@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dtypes import DType
+from .._core.dtypes import DType
+from .._core.plans import ResamplePlan, Store
+from .._elementwise.operands import NEED_FLOAT64
 from .._native import SUM_BLOCK
-from .._operands import NEED_FLOAT64
-from .._plans import ResamplePlan, Store
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, divisor, element_type, lanes_dividing
 
 # Rows for each work-item. Enlarging reuses them, and lanes with taps of their own take longer to set up.

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
-from .._hardware import Device, DeviceError
+from .._core.hardware import Device, DeviceError
+from .._core.plans import Plan
 from .._native import check_outs, overlaps_itself
-from .._plans import Plan
 from . import copies, drivers, transfers, views
 from .stream import Stream, own_queue, stream_of
 from .tasks import TASKS, Task, Together

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
-from .._dtypes import DType
-from .._hardware import Device, check_size
+from .._core.dtypes import DType
+from .._core.hardware import Device, check_size
 from . import drivers
 
 CACHED_STREAMS, CACHED_SHAPES = 16, 256

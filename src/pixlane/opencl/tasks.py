@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from .._hardware import DeviceError, check_size
-from .._plans import Plan, PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
-from .._tensor import TensorInfo, nbytes
+from .._core.hardware import DeviceError, check_size
+from .._core.plans import Plan, PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
+from .._core.tensor import TensorInfo, nbytes
 from . import copies, transfers
 from .launch import Launch
 from .pool import pool_work, unpool_work

@@ -9,7 +9,7 @@ import pyopencl as cl
 from numpy.typing import NDArray
 from pyopencl.array import Array
 
-from .._dtypes import UINT8
+from .._core.dtypes import UINT8
 from .._native import copy_into
 from .stream import Stream
 

@@ -6,7 +6,7 @@ import pyopencl as cl
 from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
-from .._dtypes import UINT8, DType
+from .._core.dtypes import UINT8, DType
 from .strides import Shape, extent, is_dense
 from .work import PACK_BYTES
 

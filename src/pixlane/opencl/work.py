@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from .._dtypes import DType
-from .._tensor import TensorInfo
+from .._core.dtypes import DType
+from .._core.tensor import TensorInfo
 
 # A build takes as long as thousands of small launches, so jobs below this many bytes share a general one.
 SPECIALISED_FROM = 1 << 20

@@ -1,0 +1,1 @@
+"""What all operators share: arguments, arrays, jobs, devices and settings."""

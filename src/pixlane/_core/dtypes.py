@@ -1,0 +1,39 @@
+"""The families of dtypes that operators take."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .arguments import refusal
+
+DType: TypeAlias = np.dtype[Any]
+Family: TypeAlias = dict[DType, None]  # a set that keeps its order for messages
+
+
+def family(names: str) -> Family:
+    return dict.fromkeys(map(np.dtype, names.split()))
+
+
+UINT8, INT32, FLOAT32, FLOAT64 = family("uint8 int32 float32 float64")
+QUANTIZED = family("uint8 int8 int16")
+ARITHMETIC = family("uint8 int8 uint16 int16 int32 float16 float32 float64")
+INTEGER = family("uint8 int8 uint16 int16 uint32 int32 uint64 int64")
+MOVABLE = family("bool") | INTEGER | family("float16 float32 float64 complex64")
+COMPLEX = family("complex64 complex128")
+LARGEST_FLOAT32 = float(np.finfo(FLOAT32).max)
+
+
+def as_dtype(name: str, value: Any) -> DType:
+    """The dtype in this machine's byte order."""
+    try:
+        # NumPy would read None as float64, and anything that has a dtype as that.
+        dtype: DType = np.dtype(value if isinstance(value, str | type | np.dtype) else "")
+    except (TypeError, ValueError, SyntaxError):
+        raise TypeError(refusal(name, "a NumPy dtype or its name", value)) from None
+    return dtype if dtype.isnative else dtype.newbyteorder("=")
+
+
+def require(name: str, dtype: DType, allowed: Family, purpose: str = "") -> DType:
+    if dtype not in allowed:
+        raise TypeError(f"{name} must be one of {', '.join(map(str, allowed))}{purpose}, got {dtype}")
+    return dtype

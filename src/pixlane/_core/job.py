@@ -1,0 +1,74 @@
+"""A plan bound to a device."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import _native
+from . import devices
+from .arrays import AnyArray, ArrayLike, is_on_device
+from .calls import are_on_device, check_array, out_views, run_on_host
+from .devices import DeviceLike
+from .options import Options
+from .tensor import TensorInfo
+
+STREAMS_PER_JOB = 8
+
+
+def run_on_device(
+    jobs: list[Job], batch: TensorInfo | None, arrays: tuple[AnyArray, ...], outs: tuple[AnyArray, ...]
+) -> Any:
+    """Runs one job or, into a batch, several."""
+    opencl, device = devices.opencl(), jobs[0].device
+    stream = opencl.stream_for(arrays, None if device in ("auto", "opencl") else devices.place_of(device))
+    tasks = [job.task_on(stream) for job in jobs]
+    results = opencl.run_on_device(opencl.Together(tasks, batch) if batch else tasks[0], arrays, outs)
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+class Job(_native.FastPath):
+    """Runs one plan on any arrays of its shapes and dtypes."""
+
+    __slots__ = ("device", "options", "plan", "tasks")
+
+    def __init__(self, options: Options, infos: tuple[TensorInfo, ...], device: DeviceLike) -> None:
+        self.options, self.device = options, device
+        self.tasks: dict[Any, Any] = {}  # by OpenCL stream
+        self.plan = plan = options.plan(*infos)
+        _native.FastPath.__init__(self, plan.inputs, plan.outputs, devices.host_runner(plan, device))
+
+    @property
+    def kernel(self) -> str:
+        return str(self.host.kernel)
+
+    @property
+    def outputs(self) -> tuple[TensorInfo, ...]:
+        return self.plan.outputs
+
+    def checked(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
+        names = self.options.names
+        if len(arrays) != len(names):
+            raise TypeError(f"the operator takes {' and '.join(names)}, got {len(arrays)} arrays")
+        return tuple(
+            check_array(name, self.options.admit(name, x), info)
+            for name, x, info in zip(names, arrays, self.plan.inputs, strict=True)
+        )
+
+    def run_slowly(self, arrays: tuple[ArrayLike, ...], out: Any) -> Any:
+        for task in self.tasks.values() if arrays and is_on_device(arrays[0]) else ():
+            if (results := devices.opencl().run_if_plain(task, arrays, out)) is not None:
+                return results
+        arrays = self.checked(arrays)
+        outs = () if out is None else out_views(out, self.plan.outputs)
+        if are_on_device(arrays, outs, self.device):
+            results = run_on_device([self], None, arrays, outs)
+            return results if out is None else out
+        return run_on_host(self.host, arrays, out, outs)
+
+    def task_on(self, stream: Any) -> Any:
+        task = self.tasks.get(stream)
+        if task is None:
+            task = devices.opencl().task_on(self.plan, stream)
+            # A new dict, since other threads may be reading this one.
+            self.tasks = dict([(stream, task), *self.tasks.items()][:STREAMS_PER_JOB])
+        return task

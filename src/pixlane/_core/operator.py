@@ -1,0 +1,109 @@
+"""Configure, validate and run: what all operator classes share."""
+
+import copy
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NoReturn, Protocol
+
+from . import devices
+from .arguments import refusal
+from .devices import DeviceLike
+from .hardware import DeviceError
+from .job import Job
+from .options import Options
+from .signatures import Array, HostArray
+from .tensor import TensorInfo
+
+
+@dataclass(frozen=True)
+class Status:
+    """The verdict of an operator's ``validate``, which is true if the arguments are accepted.
+
+    Attributes
+    ----------
+    reason : str
+        The message that the constructor would raise, or empty.
+    """
+
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return not self.reason
+
+
+class Runnable(Protocol):
+    @property
+    def kernel(self) -> str: ...
+    @property
+    def outputs(self) -> tuple[TensorInfo, ...]: ...
+    def run(self, arrays: tuple[Any, ...], out: Any) -> Any: ...
+
+
+def as_info(name: str, info: object) -> TensorInfo:
+    if not isinstance(info, TensorInfo):
+        raise TypeError(refusal(name, "a TensorInfo, such as TensorInfo.of(array)", info))
+    return info
+
+
+class Operator:
+    """An operator checks its arguments and builds its tables once, for tensors of one shape and dtype.
+
+    It is immutable, can be pickled, and may be called from many threads at once.
+    """
+
+    _family: ClassVar[str]
+    _job: Runnable
+    _infos: tuple[Any, ...]
+    _arguments: dict[str, Any]
+
+    def _configure(self, kind: type[Options], infos: tuple[Any, ...], device: Any, **options: Any) -> None:
+        checked, device = kind(**options), devices.resolve(device)
+        job = self._new_job(checked, infos, device)
+        # The copy keeps a pickle true when the caller goes on to change a list.
+        vars(self).update(_job=job, _infos=infos, _arguments=copy.deepcopy(options) | {"device": device})
+
+    def _new_job(self, options: Options, infos: tuple[Any, ...], device: DeviceLike) -> Runnable:
+        return Job(options, tuple(map(as_info, options.names, infos)), device)
+
+    def __call__(
+        self, *arrays: Array | HostArray | Sequence[Array | HostArray], out: Array | HostArray | None = None
+    ) -> Array:
+        """Run on arrays of the configured shapes and dtypes, into `out` if it is given."""
+        result: Array = self._job.run(arrays, out)
+        return result
+
+    @classmethod
+    def validate(cls, *arguments: Any, **options: Any) -> Status:
+        """Say whether the constructor accepts these arguments, and if not, why."""
+        try:
+            cls(*arguments, **options)
+        except (TypeError, ValueError, MemoryError, DeviceError) as error:
+            return Status(str(error) or repr(error))
+        return Status()
+
+    @classmethod
+    def available_kernels(cls) -> list[str]:
+        """List the kernels that this operator can use on this machine."""
+        return devices.kernels(cls._family)
+
+    @property
+    def output_info(self) -> TensorInfo:
+        """The description of the result."""
+        return self._job.outputs[0]
+
+    @property
+    def kernel(self) -> str:
+        """The name of the kernel chosen for C-contiguous host arrays."""
+        return self._job.kernel
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError(f"a {type(self).__name__} is immutable: configure a new one")
+
+    __delattr__ = __setattr__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(type(self), **self._arguments), self._infos
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} to {self.output_info}, kernel {self.kernel}>"

@@ -1,0 +1,104 @@
+"""What an operator means for given tensors, in the terms that every back end executes.
+
+include/pixlane.h gives the arithmetic that the fields stand for.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._native import Tables
+from .tensor import TensorInfo
+
+Rectangle: TypeAlias = tuple[int, int, int, int]  # top, bottom, left, right
+
+
+class Store(NamedTuple):
+    """Output channel c is `value[order[c]] * gain[c] + offset[c]`, quantized if its dtype is an integer."""
+
+    order: tuple[int, ...] | None
+    gain: NDArray[np.float32]
+    offset: NDArray[np.float32]
+    snap: float
+    scale: float
+    zero_point: int
+
+
+class ResamplePlan(NamedTuple):
+    inputs: tuple[TensorInfo]
+    outputs: tuple[TensorInfo]
+    tables: Tables
+    store: Store | None = None
+    corner: tuple[int, int] = (0, 0)  # where the resampled image starts in the output
+    padding: NDArray[Any] | None = None  # the pixel around it; given whenever the output has its own layout
+    margins: tuple[Rectangle, ...] = ()  # the parts of the output that it fills
+
+
+class Window(NamedTuple):
+    """One axis of a pooling, from `full` elements to `pooled`."""
+
+    full: int
+    pooled: int
+    window: int
+    stride: int
+    before: int
+
+
+class Numbering(NamedTuple):
+    """Element (n, c, y, x) of the full tensor has the index n * item + c * channel + y * row + x * column."""
+
+    item: int
+    channel: int
+    row: int
+    column: int
+
+
+class PoolPlan(NamedTuple):
+    inputs: tuple[TensorInfo]
+    outputs: tuple[TensorInfo, ...]  # the values, then perhaps the indices
+    y: Window
+    x: Window
+    numbering: Numbering
+
+
+class UnpoolPlan(NamedTuple):
+    inputs: tuple[TensorInfo, TensorInfo]
+    outputs: tuple[TensorInfo]
+    y: Window
+    x: Window
+    numbering: Numbering
+    gap: int  # the bits of real zero
+    check: bool
+    index_error: Callable[[NDArray[Any]], IndexError]  # names the first stray index of a host array
+
+
+class Curve(NamedTuple):
+    """A clamp, then a function with two parameters."""
+
+    low: float = -np.inf
+    high: float = np.inf
+    function: str = "identity"
+    alpha: float = 0
+    beta: float = 0
+
+
+class ProductPlan(NamedTuple):
+    inputs: tuple[TensorInfo, TensorInfo]
+    outputs: tuple[TensorInfo]
+    precision: Literal["exact", "single", "precise"]
+    rounding: str = "nearest_even"
+    conjugate: bool = False
+    shift: int = 0
+    by_255: bool = False
+    wrap: bool = False
+    a_zero: int = 0
+    b_zero: int = 0
+    scale: float = 1
+    curve: Curve = Curve()
+    out_scale: float = 1
+    out_zero: int = 0
+
+
+Plan: TypeAlias = ResamplePlan | PoolPlan | UnpoolPlan | ProductPlan

@@ -1,0 +1,1 @@
+"""multiply and complex_multiply."""

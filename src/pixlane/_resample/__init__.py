@@ -1,0 +1,1 @@
+"""resize, upsample and preprocess, which are one resampler."""

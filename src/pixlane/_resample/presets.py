@@ -1,0 +1,69 @@
+"""What each `like` fixes, and what its library lacks. The libraries' arithmetic is in csrc/ops/presets.c."""
+
+from .._core.arguments import refusal
+from .._core.dtypes import ARITHMETIC, DType, Family, family
+from .filter import Filter, Request
+
+_PILLOW_DTYPES = family("uint8 uint16 int32 float32")
+_DTYPES = {
+    None: ARITHMETIC,
+    "opencv": family("uint8 uint16 int16 float32 float64"),
+    "pillow12": _PILLOW_DTYPES,
+    "pillow13": _PILLOW_DTYPES,
+    "torch": family("uint8 float16 float32 float64"),
+}
+_FLOATS = family("float16 float32 float64")
+_TORCH_ANTIALIASED = family("uint8 float32 float64")
+
+
+def filtered_dtypes(chosen: Filter) -> Family:
+    if chosen.like == "torch" and chosen.antialias:
+        return _TORCH_ANTIALIASED
+    return _FLOATS if (chosen.like, chosen.interpolation) == ("torch", "area") else _DTYPES[chosen.like]
+
+
+def heeds_factor(chosen: Filter, dtype: DType, n: int, m: int) -> bool:
+    """Whether a factor sets the ratio along an axis. torch mostly skips one that keeps its length."""
+    if chosen.sampling == "corners":
+        return False
+    if chosen.like != "torch" or chosen.interpolation == "nearest":
+        return True
+    plain_cubic = chosen.interpolation == "bicubic" and not chosen.antialias and dtype.kind == "f"
+    return chosen.interpolation != "area" and (m != n or plain_cubic)
+
+
+def is_pillow(like: str | None) -> bool:
+    return like in ("pillow12", "pillow13")
+
+
+def choose_filter(request: Request) -> Filter:
+    if request.like is None:
+        return request.with_defaults()
+    allowed = _allowed(request)
+    for name, values in allowed.items():
+        if (given := getattr(request, name)) is not None and given not in values:
+            context = f"with like={request.like!r} and interpolation={request.interpolation!r}"
+            raise ValueError(refusal(name, f"{' or '.join(map(repr, values))} {context}", given))
+    defaults = {name: values[0] for name, values in allowed.items() if getattr(request, name) is None}
+    return request._replace(**defaults).with_defaults()  # type: ignore[arg-type]
+
+
+def _allowed(request: Request) -> dict[str, tuple[object, ...]]:
+    """The values that the library has for each option, its default first."""
+    interpolation, pillow, torch = request.interpolation, is_pillow(request.like), request.like == "torch"
+    if interpolation in ("nearest", "area"):
+        return {
+            "sampling": ("top_left", "center") if interpolation == "nearest" and not pillow else ("center",),
+            "align_corners": (False,),
+            "antialias": (False, True) if pillow else (False,),
+            "border": ("replicate", "exclude"),
+        }
+    antialias = (True,) if pillow or (torch and interpolation == "lanczos") else (False, True)[: 1 + torch]
+    widens = antialias[0] if request.antialias is None else request.antialias
+    return {
+        "antialias": antialias,
+        "align_corners": (False, True) if torch and interpolation != "lanczos" else (False,),
+        "sampling": ("top_left",) if request.align_corners else ("center",),
+        "border": ("exclude",) if widens else ("replicate",),
+        "cubic_a": (-0.5,) if widens else (-0.75,),
+    }

@@ -1,0 +1,203 @@
+"""resize and Resize."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._core.arguments import Reals, Size, pair, size_pair
+from .._core.cache import cache
+from .._core.devices import DeviceLike
+from .._core.operator import Operator
+from .._core.plans import ResamplePlan, Store
+from .._core.signatures import Array, HostArray
+from .._core.tensor import Images, Layout, Quant, TensorInfo, as_quant, check_quant
+from .factor import Factor, extent
+from .filter import Border, Interpolation, Like, Sampling, checked_request
+from .options import COPY, ResamplingOptions, new_tables, scaled_extent
+from .presets import is_pillow
+
+# Adding and removing these rounds a float32 to 2^-8 of a level for bytes, and 2^-3 for int16.
+_SNAPS = {1: 1.5 * 2**15, 2: 1.5 * 2**20}
+# Any larger gain saturates just the same, and this one keeps the zero point's offset finite.
+_LARGEST_GAIN = 2.0**40
+
+
+class ResizeOptions(ResamplingOptions):
+    def __init__(
+        self,
+        size: Any,
+        factor: Any,
+        interpolation: Any,
+        sampling: Any,
+        align_corners: Any,
+        border: Any,
+        border_value: Any,
+        antialias: Any,
+        cubic_a: Any,
+        like: Any,
+        out_quant: Any,
+    ) -> None:
+        if (size is None) == (factor is None):
+            raise ValueError(f"give one of size and factor, got {'neither' if size is None else 'both'}")
+        self.size = None if size is None else size_pair("size", size)
+        self.factors = () if factor is None else pair("factor", factor, Factor)
+        self.out_quant = as_quant("out_quant", out_quant)
+        super().__init__(
+            checked_request(
+                interpolation, sampling, align_corners, border, border_value, antialias, cubic_a, like
+            ),
+            to_one_size=self.size is not None,
+        )
+        if self.factors and is_pillow(self.filter.like):
+            raise ValueError(f"like={like!r} needs size, since Pillow has no factor, got factor={factor!r}")
+        if self.out_quant and like:
+            raise ValueError(
+                f"out_quant must be None with like={like!r}, which cannot requantize, got {out_quant}"
+            )
+
+    def plan(self, *infos: TensorInfo) -> ResamplePlan:
+        images = Images("x", infos[0], photograph=True)
+        info, size = images.info, images.size
+        self.check_dtype(info.dtype)
+        store = None if self.out_quant is None else _requantizing(images, self.out_quant)
+        new_size = self.size or self.scaled(size)
+        result = images.resized(new_size, info.dtype, self.out_quant or info.quant)
+        # torch lets a factor move the samples even where it leaves the size alone.
+        copies = new_size == size and store is None and not (self.factors and self.filter.like == "torch")
+        chosen = COPY if copies else self.filter_for(size, new_size)
+        if self.size or chosen is COPY:
+            y, x = extent(chosen, size[0], new_size[0]), extent(chosen, size[1], new_size[1])
+        else:
+            y, x = (
+                scaled_extent(chosen, info.dtype, n, factor)
+                for n, factor in zip(size, self.factors, strict=True)
+            )
+        return ResamplePlan(
+            (info,), (result,), new_tables(info.dtype, chosen, y, x, store is not None), store
+        )
+
+    def scaled(self, size: tuple[int, int]) -> tuple[int, int]:
+        height, width = (f.length(n, self.filter.like)[0] for n, f in zip(size, self.factors, strict=True))
+        return height, width
+
+
+def _requantizing(images: Images, out_quant: Quant) -> Store | None:
+    quant, dtype = images.info.quant, images.info.dtype
+    if quant is None:
+        raise ValueError(f"out_quant needs the input's quant too, got only out_quant={out_quant}")
+    check_quant("out_quant", out_quant, dtype)
+    if out_quant == quant:
+        return None
+    gain = np.full(images.channels, min(quant.scale / out_quant.scale, _LARGEST_GAIN), np.float32)
+    return Store(None, gain, gain * -quant.zero_point, _SNAPS[dtype.itemsize], 1, out_quant.zero_point)
+
+
+def resize(
+    x: Array | HostArray,
+    size: Size | None = None,
+    *,
+    factor: Reals | None = None,
+    interpolation: Interpolation = "bilinear",
+    layout: Layout | None = None,
+    sampling: Sampling | None = None,
+    align_corners: bool = False,
+    border: Border | None = None,
+    border_value: float = 0,
+    antialias: bool | None = None,
+    cubic_a: float | None = None,
+    like: Like | None = None,
+    quant: Quant | None = None,
+    out_quant: Quant | None = None,
+    out: Array | HostArray | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Resize an image or a batch of images.
+
+    Parameters
+    ----------
+    x : array
+        uint8, int8, uint16, int16, int32, float16, float32 or float64. Nearest takes every numeric type of
+        up to 8 bytes, and bool.
+    size : (int, int), optional
+        The new height and width. Give either this or `factor`.
+    factor : float or (float, float), optional
+        A side of ``n`` becomes ``floor(n * factor)``, sampled at steps of ``1 / factor``. A product that is
+        whole but for float rounding counts as whole.
+    interpolation : {"bilinear", "nearest", "area", "bicubic", "lanczos"}
+        Area is the mean weighted by overlap, and acts as nearest if neither axis shrinks. Lanczos has
+        three lobes.
+    layout : {"HW", "HWC", "CHW", "NHWC", "NCHW"}, optional
+        The meaning of the axes. It may be left out for HW, and for HWC of at most four channels.
+    sampling : {"center", "top_left"}, optional
+        Which point of a pixel has its value. The default is center.
+    align_corners : bool
+        Make the first and last pixels of both images coincide. It implies top_left.
+    border : {"replicate", "constant", "exclude", "undefined"}, optional
+        What lies outside the image. Exclude drops such taps and rescales the rest; undefined acts as
+        replicate. The default is replicate, or exclude with `antialias`.
+    border_value : float
+        The value of a constant border, in stored units.
+    antialias : bool, optional
+        When shrinking, widen a bilinear, bicubic or lanczos filter by the ratio. Off by default.
+    cubic_a : float, optional
+        The bicubic coefficient, from -1 to 0. The default is -0.75, or -0.5 with `antialias`.
+    like : {"opencv", "pillow", "pillow13", "pillow12", "torch"}, optional
+        Reproduce that library's coordinates, filter and rounding. Options that conflict with it are refused.
+    quant, out_quant : Quant, optional
+        The quantization of `x`, and of the result if that differs.
+    out : array, optional
+        Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
+    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+        Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
+
+    Returns
+    -------
+    array
+        With the dtype and layout of `x`.
+    """
+    arguments = (
+        ResizeOptions, layout, quant, device, size, factor, interpolation, sampling, align_corners, border,
+        border_value, antialias, cubic_a, like, out_quant,
+    )  # fmt: skip
+    return cache.call(arguments, (x,), out)
+
+
+class Resize(Operator):
+    """`resize`, configured once and run many times.
+
+    Parameters
+    ----------
+    x : TensorInfo
+        Describes the array that each call takes.
+
+    Notes
+    -----
+    The other parameters are those of `resize`, less layout, quant and out.
+    """
+
+    _family = "resample"
+
+    def __init__(
+        self,
+        x: TensorInfo,
+        size: Size | None = None,
+        *,
+        factor: Reals | None = None,
+        interpolation: Interpolation = "bilinear",
+        sampling: Sampling | None = None,
+        align_corners: bool = False,
+        border: Border | None = None,
+        border_value: float = 0,
+        antialias: bool | None = None,
+        cubic_a: float | None = None,
+        like: Like | None = None,
+        out_quant: Quant | None = None,
+        device: DeviceLike | None = None,
+    ) -> None:
+        self._configure(
+            ResizeOptions, (x,), device, size=size, factor=factor, interpolation=interpolation,
+            sampling=sampling, align_corners=align_corners, border=border, border_value=border_value,
+            antialias=antialias, cubic_a=cubic_a, like=like, out_quant=out_quant,
+        )  # fmt: skip

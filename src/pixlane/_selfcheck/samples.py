@@ -1,0 +1,139 @@
+"""The calls whose results `python -m pixlane check` digests. A change here needs a new recording."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import Quant, complex_multiply, max_pool, max_unpool, multiply, preprocess, resize, upsample
+from .._elementwise.activation import NAMES as ACTIVATIONS
+from .._elementwise.multiply import ROUNDINGS
+from .._pool.windows import INDEXINGS
+from .._resample.filter import INTERPOLATIONS
+from .._resample.placement import FITS
+
+Results: TypeAlias = Iterator[NDArray[Any]]
+
+_IMAGES: list[tuple[Any, tuple[int, ...]]] = [
+    ("HWC", (18, 70, 3)),
+    ("HWC", (18, 70, 4)),
+    ("NCHW", (1, 2, 18, 70)),
+    ("NHWC", (2, 6, 10, 35)),
+]
+_QUANTS = Quant(0.05, 7), Quant(0.08, 100)
+
+
+def noise(shape: tuple[int, ...], dtype: str, specials: bool = False) -> NDArray[Any]:
+    """Made from a hash by exact steps, because NumPy's generators may change from release to release."""
+    kind = np.dtype(dtype)
+    data = hashlib.shake_128(f"{shape}{dtype}".encode()).digest(math.prod(shape) * max(kind.itemsize, 2))
+    if kind.kind != "f":
+        return np.frombuffer(data, kind, math.prod(shape)).reshape(shape)
+    values = (np.frombuffer(data, np.int16, math.prod(shape)) // 32 / 128).astype(kind)
+    if specials:
+        values[:5] = np.nan, np.inf, -np.inf, -0.0, np.finfo(kind).smallest_subnormal
+    return values.reshape(shape)
+
+
+def _resizes(interpolation: Any, dtype: str, device: Any) -> Results:
+    variants: list[dict[str, Any]] = [
+        {"size": (25, 101)},
+        {"factor": 2},
+        {"factor": 0.5},
+        {"size": (7, 41), "align_corners": True},
+        {"size": (5, 9), "antialias": True},
+        {"size": (23, 47), "sampling": "top_left", "border": "constant", "border_value": 9},
+    ]
+    for layout, shape in _IMAGES:
+        x = noise(shape, dtype)
+        for options in variants:
+            yield resize(x, interpolation=interpolation, layout=layout, device=device, **options)
+
+
+def _presets(like: Any, dtype: str, device: Any) -> Results:
+    for interpolation in ("nearest", "bilinear", "bicubic"):
+        for size in [(25, 101), (7, 41)]:
+            yield resize(
+                noise((18, 70, 3), dtype), size, interpolation=interpolation, like=like, device=device
+            )
+
+
+def _moves(dtype: str, device: Any) -> Results:
+    for layout, shape in _IMAGES:
+        x = noise(shape, dtype, specials=True)
+        yield upsample(x, (2, 3), layout=layout, device=device)
+        for indexing, (window, stride, padding) in zip(
+            INDEXINGS, [(2, 2, 0), (3, 2, 1), (3, 3, 0)], strict=True
+        ):
+            options = dict[str, Any](stride=stride, padding=padding, layout=layout, indexing=indexing)
+            values, indices = max_pool(x, window, return_indices=True, device=device, **options)
+            size = shape[layout.index("H") :][:2]
+            yield from (values, indices, max_pool(x, window, device=device, **options))
+            yield max_unpool(values, indices, window, size=size, device=device, **options)
+
+
+def _products(dtype: str, device: Any) -> Results:
+    a = noise((9, 37, 3), dtype, specials=True)
+    for b in (a[::-1].copy(), a[1, 1], a[..., 1:2]):
+        for rounding in ROUNDINGS:
+            for scale in (1, 1 / 255, 2**-15, 0.003):
+                yield multiply(a, b, scale=scale, rounding=rounding, device=device)
+        yield multiply(a, b, scale=0.25, overflow="wrap", device=device)
+    yield multiply(a, 1.37, device=device)
+
+
+def _quantized(dtype: str, device: Any) -> Results:
+    x, (quant, out_quant) = noise((18, 70, 3), dtype), _QUANTS
+    yield resize(x, (25, 41), quant=quant, out_quant=out_quant, device=device)
+    options = dict[str, Any](
+        quant=_QUANTS, out_quant=out_quant, scale=0.9 / np.iinfo(dtype).max, device=device
+    )
+    for rounding in ROUNDINGS:
+        yield multiply(x, x[::-1], rounding=rounding, **options)
+    yield multiply(x, x[::-1], activation="relu", **options)
+    yield preprocess(x, (32, 32), scale=0.01, fit="letterbox", dtype=dtype, out_quant=quant, device=device)
+
+
+def _activations(dtype: str, device: Any) -> Results:
+    x = noise((1001,), dtype, specials=True)
+    for activation in ACTIVATIONS:
+        yield multiply(x, x[::-1], activation=activation, device=device)
+
+
+def _complex_products(dtype: str, device: Any) -> Results:
+    z = noise((2002,), dtype, specials=True).view(np.result_type(dtype, np.complex64))
+    yield complex_multiply(z, z[::-1], device=device)
+    yield complex_multiply(z, z[::-1], conjugate=True, activation="tanh", device=device)
+
+
+def _batches(dtype: str, device: Any) -> Results:
+    images = [noise((18, 70, 3), "uint8"), noise((45, 31, 3), "uint8")]
+    options = dict[str, Any](mean=(0.485, 0.456, 0.406), std=0.225, pad_value=114, dtype=dtype, device=device)
+    for fit in FITS:
+        yield preprocess(images, (24, 40), fit=fit, **options)
+        yield preprocess(images, (24, 40), fit=fit, swap_rb=True, out_layout="NHWC", **options)
+
+
+_EVERY = "uint8 int8 uint16 int16 int32 float16 float32 float64"
+_GROUPS: dict[str, tuple[Callable[[str, Any], Results], str]] = {
+    **{name: (partial(_resizes, name), _EVERY) for name in INTERPOLATIONS},
+    **{like: (partial(_presets, like), "uint8 float32") for like in ("opencv", "pillow13", "torch")},
+    "pooling": (_moves, _EVERY),
+    "multiply": (_products, _EVERY),
+    "quantized": (_quantized, "uint8 int8 int16"),
+    "activations": (_activations, "float16 float32 float64"),
+    "complex": (_complex_products, "float32 float64"),
+    "preprocess": (_batches, "float16 float32"),
+}
+# Each takes a device.
+SAMPLES: dict[str, Callable[[Any], Results]] = {
+    f"{name} {dtype}": partial(calls, dtype)
+    for name, (calls, dtypes) in _GROUPS.items()
+    for dtype in dtypes.split()
+}
+# Those on which OpenCL matches the CPU without fp64.
+INTEGER_SAMPLES = [name for name in SAMPLES if name.endswith(("int8", "int16"))]
