@@ -3,38 +3,47 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from glob import glob
+from pathlib import Path
 
 import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-# A fused multiply-add would give other bytes on other processors.
-UNIX_FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fvisibility=hidden"]
-# These change no result, and let loops vectorise. Python passes on its own -fwrapv.
-UNIX_FLAGS += ["-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
+# Without -ffp-contract=off, a fused multiply-add would give other bytes on other processors. The other -fno
+# flags change no result, and let loops vectorise; Python passes on its own -fwrapv.
+UNIX_FLAGS = [*Path("compile_flags.txt").read_text().split(), "-O3", "-g0"]
 MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise"]
+FAMILIES = sorted(path.stem for path in Path("csrc/kernels/generic").glob("*.h"))
 
 
-def in_parallel(compile_files):
-    """Setuptools itself would compile one file at a time."""
+def families_in(source):
+    return FAMILIES if source.parent.name == "isa" else [""]
 
-    def compile_each(sources, **options):
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return list(pool.map(lambda source: compile_files([source], **options)[0], sources))
 
-    return compile_each
+def each_unit(compile_files, threads):
+    """Compiles in parallel, and an instruction set's file once for each family of generic kernels."""
+
+    def compile_all(sources, output_dir, macros, **options):
+        def compile_one(unit):
+            source, family = unit
+            defined = [*macros, ("PX_FAMILY", family)] if family else macros
+            return compile_files([source], os.path.join(output_dir, family), defined, **options)[0]
+
+        units = [(source, family) for source in sources for family in families_in(Path(source))]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(compile_one, units))
+
+    return compile_all
 
 
 class BuildNative(build_ext):
     def build_extension(self, extension):
         extension.sources = cythonize(extension, build_dir=self.build_temp)[0].sources
-        if self.compiler.compiler_type == "msvc":
-            extension.extra_compile_args = MSVC_FLAGS
-        else:
-            extension.extra_compile_args = UNIX_FLAGS
-            extension.libraries = ["m", "pthread"]
-            self.compiler.compile = in_parallel(self.compiler.compile)
+        is_msvc = self.compiler.compiler_type == "msvc"
+        extension.extra_compile_args = MSVC_FLAGS if is_msvc else UNIX_FLAGS
+        extension.libraries = [] if is_msvc else ["m", "pthread"]
+        self.compiler.compile = each_unit(self.compiler.compile, 1 if is_msvc else os.cpu_count())
         super().build_extension(extension)
 
 
@@ -42,9 +51,14 @@ setup(
     ext_modules=[
         Extension(
             "pixlane._native",
-            ["pyx/_native.pyx", *sorted(glob("csrc/*/*.c"))],
-            depends=[*glob("include/**/*.h", recursive=True), *glob("csrc/*/*.h"), *glob("pyx/*.px[di]")],
-            include_dirs=["include", numpy.get_include()],
+            ["pyx/_native.pyx", *sorted(glob("csrc/**/*.c", recursive=True))],
+            depends=[
+                *glob("include/**/*.h", recursive=True),
+                *glob("csrc/**/*.h", recursive=True),
+                "compile_flags.txt",
+                *glob("pyx/*.px[di]"),
+            ],
+            include_dirs=["include", "csrc", numpy.get_include()],
             define_macros=[
                 ("Py_LIMITED_API", "0x030B0000"),
                 ("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"),

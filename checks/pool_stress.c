@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "runtime.h"
+#include "runtime/runtime.h"
 
 enum { CALLERS = 3, CELLS = 509, SCRATCH_BYTES = 100 };
 

@@ -1,4 +1,5 @@
-/* pixlane's C interface. Arguments arrive checked: only memory and unpooling indices can fail. */
+/* pixlane's C interface: the types, the runtime and the resampler. pool.h and product.h have the rest.
+ * Arguments arrive checked: only memory and unpooling indices can fail. */
 #ifndef PIXLANE_H
 #define PIXLANE_H
 
@@ -35,10 +36,11 @@ typedef struct {
 
 /* Call once, before anything else. */
 void px_start(void);
-/* The instruction sets usable here, slowest first; NULL past the last. */
-const char *px_isa_name(int index);
-/* Plans built from now on use this instruction set. */
-void px_use_isa(int index);
+/* The instruction sets usable here, slowest first, and the features of one; NULL past the last. */
+const char *px_isa_name(int isa);
+const char *px_feature_name(int isa, int feature);
+/* Operators made from now on use this instruction set, less each feature whose bit is set in `masked`. */
+void px_use_isa(int isa, unsigned masked);
 const char *px_active_isa(void);
 void px_set_threads(int threads);
 int px_get_threads(void);
@@ -130,95 +132,5 @@ void px_resampler_free(px_resampler *resampler);
 const char *px_resampler_kernel(const px_resampler *resampler);
 size_t px_resampler_bytes(const px_resampler *resampler);
 px_status px_resample(const px_resample_job *jobs, size_t count);
-
-/* ---- Pooling and unpooling ---- */
-
-typedef struct {
-    int32_t full, pooled; /* lengths on the two sides of the pooling */
-    int32_t window, stride, before;
-} px_window;
-
-/* Element (n, c, y, x) of the full tensor has the index n * item + c * channel + y * row + x * column. */
-typedef struct {
-    int64_t item, channel, row, column;
-} px_numbering;
-
-typedef struct {
-    px_type type;
-    px_window y, x;
-    px_numbering numbering;
-    uint64_t gap; /* the bits that unpooling fills with */
-} px_pool_spec;
-
-typedef struct px_pooler px_pooler;
-px_pooler *px_pooler_new(const px_pool_spec *spec, px_depth depth, bool indexed);
-void px_pooler_free(px_pooler *pooler);
-const char *px_pooler_kernel(const px_pooler *pooler);
-/* `index_type` is PX_U32 or PX_I64. */
-px_status px_pool(const px_pooler *pooler, px_images source, px_images values, px_images indices,
-                  px_type index_type);
-
-typedef struct px_unpooler px_unpooler;
-px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth);
-void px_unpooler_free(px_unpooler *unpooler);
-const char *px_unpooler_kernel(const px_unpooler *unpooler);
-/* Indices are PX_U32, PX_I32 or PX_I64. Any outside its window is dropped, and gives PX_BAD_INDEX. */
-px_status px_unpool(const px_unpooler *unpooler, px_images values, px_images indices, px_type index_type,
-                    px_images target);
-
-/* ---- Products ---- */
-
-typedef enum {
-    PX_IDENTITY,
-    PX_LEAKY_RELU,
-    PX_LINEAR,
-    PX_ABS,
-    PX_SQUARE,
-    PX_SQRT,
-    PX_HARD_SWISH,
-    PX_LOGISTIC,
-    PX_TANH,
-    PX_SOFT_RELU,
-    PX_ELU,
-    PX_GELU,
-    PX_SWISH
-} px_activation;
-
-/* PX_EXACT:   the full integer product, over 2^shift (or over 255), rounded, then saturated or wrapped.
- * PX_SINGLE:  ((a - a_zero) * (b - b_zero)) * scale in float32, clamped to [low, high], activated, quantized.
- * PX_PRECISE: the same in float64. */
-typedef enum { PX_EXACT, PX_SINGLE, PX_PRECISE } px_precision;
-
-typedef struct {
-    px_precision precision;
-    px_type a, b, out;
-    bool is_complex, conjugate; /* the types are then those of the parts */
-    int32_t shift;
-    bool by_255, wrap;
-    int32_t a_zero, b_zero;
-    double scale, low, high;
-    px_activation activation;
-    double alpha, beta;
-    px_quantizer quantizer;
-} px_product_spec;
-
-enum { PX_MAX_AXES = 64 };
-
-/* Arrays of one shape, the target first. A broadcast axis has stride 0. */
-typedef struct {
-    int axes;
-    int64_t shape[PX_MAX_AXES];
-    char *data[3];
-    ptrdiff_t strides[3][PX_MAX_AXES];
-} px_operands;
-
-typedef struct px_multiplier px_multiplier;
-px_multiplier *px_multiplier_new(const px_product_spec *spec);
-void px_multiplier_free(px_multiplier *multiplier);
-const char *px_multiplier_kernel(const px_multiplier *multiplier);
-px_status px_multiply(const px_multiplier *multiplier, px_operands *operands);
-
-/* Copies operand 1 into operand 0. */
-px_status px_copy(px_operands *operands, size_t item_bytes);
 
 #endif

@@ -31,6 +31,8 @@
 #define PX_END_TARGET
 #endif
 
+#define PX_AVX2_TARGET "avx2,f16c"
+#define PX_AVX512_TARGET "avx2,f16c,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vnni"
 bool px_cpu_has_avx2(void);
 bool px_cpu_has_avx512(void);
 

@@ -2,6 +2,7 @@
 #ifndef PX_SCALAR_H
 #define PX_SCALAR_H
 
+#include <assert.h>
 #include <string.h>
 
 #include "pixlane.h"
@@ -13,6 +14,13 @@
 #else
 #define PX_INLINE static inline __attribute__((always_inline))
 #define PX_NOINLINE static __attribute__((noinline, unused))
+#endif
+
+/* A precondition, which only the instrumented builds check. */
+#ifdef PX_STRESS
+#define PX_REQUIRE(condition) assert(condition)
+#else
+#define PX_REQUIRE(condition) ((void)0)
 #endif
 
 #define PX_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -53,8 +53,16 @@ def isas():
     return names
 
 
-def use_isa(name):
-    c.px_use_isa(isas().index(name))
+def features(name):
+    """What replaces some of that instruction set's generic kernels here."""
+    isa, names = isas().index(name), []
+    while c.px_feature_name(isa, len(names)):
+        names.append(c.px_feature_name(isa, len(names)))
+    return names
+
+
+def use_isa(name, masked):
+    c.px_use_isa(isas().index(name), sum([1 << features(name).index(feature) for feature in masked]))
 
 
 def active_isa():

@@ -22,7 +22,7 @@ cdef class Cache:
     """
 
     cdef object make_recipe, order
-    cdef tuple newcomer
+    cdef tuple latest
     cdef set met_once
     cdef list shortcuts
     cdef dict recipes, jobs
@@ -34,8 +34,8 @@ cdef class Cache:
 
     def clear(self):
         # Finalizers may run other threads, so they go last.
-        dropped = self.recipes, self.jobs, self.order, self.newcomer, self.shortcuts
-        self.newcomer, self.met_once, self.shortcuts = (None, None), set(), [Shortcut((), None)] * SHORTCUTS
+        dropped = self.recipes, self.jobs, self.order, self.latest, self.shortcuts
+        self.latest, self.met_once, self.shortcuts = (None, None), set(), [Shortcut((), None)] * SHORTCUTS
         self.recipes, self.jobs, self.order, self.held = {}, {}, deque(), 0
         del dropped
 
@@ -59,20 +59,20 @@ cdef class Cache:
 
     def job(self, recipe, tuple arrays):
         key = key_of(recipe, arrays)
-        return self.jobs.get(key) or self.welcome(key, recipe, arrays)
+        return self.jobs.get(key) or self.new_job(key, recipe, arrays)
 
-    cdef FastPath welcome(self, tuple key, recipe, tuple arrays):
-        newest_key, job = self.newcomer
+    cdef FastPath new_job(self, tuple key, recipe, tuple arrays):
+        newest_key, job = self.latest
         if key != newest_key:
             job = newest_key = None
-            self.newcomer = (None, None)
+            self.latest = (None, None)
             job = recipe.job(arrays)
         nbytes = job.host.nbytes
         if hash(key) in self.met_once:
             self.keep(key, job, nbytes)
         elif nbytes <= self.nbytes:
             self.note_first_sight(hash(key))
-            self.newcomer = key, job
+            self.latest = key, job
         return job
 
     cdef int note_first_sight(self, digest) except -1:
@@ -119,7 +119,7 @@ cdef class Cache:
         if job is None:
             if (runner := self.for_one_call(key, recipe.stretcher, arrays[0], out)) is not None:
                 return runner.run(arrays, out)
-            job = self.welcome(key, recipe, arrays)
+            job = self.new_job(key, recipe, arrays)
         elif known.recipe is recipe:
             known.job = job
         return job.dispatch(arrays, out)

@@ -20,15 +20,15 @@ cdef class Runner:
         return self.run(arrays, out)
 
 
-cdef list moulds_of(tuple infos):
-    return [mould_of(info.shape, info.dtype) for info in infos]
+cdef list specs_of(tuple infos):
+    return [array_spec(info.shape, info.dtype) for info in infos]
 
 
-cdef bint are_plain(arrays, list moulds) except -1:
-    if type(arrays) is not tuple or len(<tuple>arrays) != len(moulds):
+cdef bint are_plain(arrays, list specs) except -1:
+    if type(arrays) is not tuple or len(<tuple>arrays) != len(specs):
         return False
-    for at in range(len(moulds)):
-        if not (<Mould>moulds[at]).fits((<tuple>arrays)[at]):
+    for at in range(len(specs)):
+        if not (<ArraySpec>specs[at]).fits((<tuple>arrays)[at]):
             return False
     return True
 
@@ -40,7 +40,7 @@ cdef class FastPath:
     cdef readonly object host
 
     def __init__(self, tuple inputs, tuple outputs, host):
-        self.inputs, self.outputs, self.host = moulds_of(inputs), moulds_of(outputs), host
+        self.inputs, self.outputs, self.host = specs_of(inputs), specs_of(outputs), host
 
     def run(self, tuple arrays, out):
         return self.dispatch(arrays, out)
@@ -55,4 +55,4 @@ cdef class FastPath:
 
     @cython.final
     cdef bint is_plain_out(self, out) except -1:
-        return (<Mould>self.outputs[0]).fits(out) if len(self.outputs) == 1 else are_plain(out, self.outputs)
+        return (<ArraySpec>self.outputs[0]).fits(out) if len(self.outputs) == 1 else are_plain(out, self.outputs)

@@ -15,10 +15,10 @@ cdef dict LAYOUT_AXES = {
 @cython.final
 @cython.internal
 @cython.no_gc
-cdef class Form:
+cdef class ImageSpec:
     """A TensorInfo with a layout, in C terms."""
 
-    cdef Mould mould
+    cdef ArraySpec array_spec
     cdef int axes[4]
     cdef Py_ssize_t lengths[4]
     cdef Packing packing  # of a C-contiguous array
@@ -50,22 +50,22 @@ cdef class Form:
             view.buffer.buf, self.stride(view, N), self.stride(view, C), self.stride(view, H)
         )
 
-    cdef Form resized_like(self, View view):
-        """This form with the height and width of `view`, or None if that has other axes."""
+    cdef ImageSpec resized_like(self, View view):
+        """This spec with the height and width of `view`, or None if that has other axes."""
         cdef Py_ssize_t shape[4]
-        if view.buffer.ndim != self.mould.ndim:
+        if view.buffer.ndim != self.array_spec.ndim:
             return None
-        for axis in range(self.mould.ndim):
+        for axis in range(self.array_spec.ndim):
             is_side = axis == self.axes[H] or axis == self.axes[W]
-            shape[axis] = view.buffer.shape[axis] if is_side else self.mould.shape[axis]
-        cdef Form form = Form.__new__(Form)
-        form.mould = new_mould(self.mould.ndim, shape, self.mould.dtype, self.mould.itemsize)
-        form.axes, form.lengths, form.packing = self.axes, self.lengths, self.packing
-        form.lengths[H], form.lengths[W] = shape[self.axes[H]], shape[self.axes[W]]
-        return form
+            shape[axis] = view.buffer.shape[axis] if is_side else self.array_spec.shape[axis]
+        cdef ImageSpec spec = ImageSpec.__new__(ImageSpec)
+        spec.array_spec = new_array_spec(self.array_spec.ndim, shape, self.array_spec.dtype, self.array_spec.itemsize)
+        spec.axes, spec.lengths, spec.packing = self.axes, self.lengths, self.packing
+        spec.lengths[H], spec.lengths[W] = shape[self.axes[H]], shape[self.axes[W]]
+        return spec
 
     cdef View new(self, Packing packing):
-        return self.mould.new(packing != self.packing)
+        return self.array_spec.new(packing != self.packing)
 
     cdef View source(self, View view, Packing packing):
         """`view`, or a copy of it where it is not packed so."""
@@ -86,12 +86,12 @@ cdef class Form:
         return view if self.is_packed(view, packing) else self.new(packing)
 
 
-cdef Form form_of(info, dtype=None):
-    cdef Form form = Form.__new__(Form)
+cdef ImageSpec image_spec(info, dtype=None):
+    cdef ImageSpec spec = ImageSpec.__new__(ImageSpec)
     cdef tuple axes = LAYOUT_AXES[info.layout]
-    form.mould = mould_of(info.shape, info.dtype if dtype is None else dtype)
+    spec.array_spec = array_spec(info.shape, info.dtype if dtype is None else dtype)
     for axis in range(4):
-        form.axes[axis] = axes[axis]
-        form.lengths[axis] = form.mould.shape[form.axes[axis]] if form.axes[axis] >= 0 else 1
-    form.packing = INTERLEAVED if form.axes[C] > form.axes[W] and form.lengths[C] > 1 else PLANAR
-    return form
+        spec.axes[axis] = axes[axis]
+        spec.lengths[axis] = spec.array_spec.shape[spec.axes[axis]] if spec.axes[axis] >= 0 else 1
+    spec.packing = INTERLEAVED if spec.axes[C] > spec.axes[W] and spec.lengths[C] > 1 else PLANAR
+    return spec

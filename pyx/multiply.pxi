@@ -26,7 +26,7 @@ cdef bint is_in_the_way(c.px_operands *operands, int which, View target, View op
 @cython.final
 cdef class Multiplier(Runner):
     cdef c.px_multiplier *multiplier
-    cdef Mould result
+    cdef ArraySpec result
     cdef bint truths[2]
     cdef readonly str kernel
     cdef readonly Py_ssize_t nbytes
@@ -34,7 +34,7 @@ cdef class Multiplier(Runner):
     def __cinit__(self, plan):
         cdef c.px_product_spec spec
         (a, b), (result,) = plan.inputs, plan.outputs
-        self.result = mould_of(result.shape, result.dtype)
+        self.result = array_spec(result.shape, result.dtype)
         self.truths[:] = [a.dtype.kind == "b", b.dtype.kind == "b"]
         spec.a, spec.b, spec.out = part_type(a.dtype), part_type(b.dtype), part_type(result.dtype)
         spec.precision, spec.is_complex = PRECISION[plan.precision], result.dtype.kind == "c"

@@ -13,7 +13,7 @@ cdef dict INTERPOLATION = numbered(["nearest", "bilinear", "area", "bicubic", "l
 cdef dict SAMPLING = numbered(["center", "top_left", "corners"])
 cdef dict BORDER = numbered(["replicate", "constant", "exclude"])
 cdef dict LIKE = numbered([None, "opencv", "pillow12", "pillow13", "torch"])
-cdef dict PRECISION = numbered(["exact", "single", "precise"])
+cdef dict PRECISION = numbered(["exact", "float32", "float64"])
 cdef dict ACTIVATION = numbered(
     "identity leaky_relu linear abs square sqrt hard_swish logistic tanh soft_relu elu gelu swish".split()
 )

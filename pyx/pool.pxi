@@ -7,25 +7,25 @@ cdef c.px_pool_spec pool_spec(plan, gap) except *:
     return spec
 
 
-cdef object table_bytes(plan, Form form):
+cdef object table_bytes(plan, ImageSpec spec):
     """At most an offset for each column of a window, and a few bytes for each byte under a row of windows."""
     reach = max(plan.x.stride, plan.y.window, 12)  # a scatter has three uint32 for each value
-    return 8 * plan.x.window + min(reach, 64) * form.lengths[C] * plan.x.full * form.mould.itemsize
+    return 8 * plan.x.window + min(reach, 64) * spec.lengths[C] * plan.x.full * spec.array_spec.itemsize
 
 
 @cython.final
 cdef class Pooler(Runner):
     cdef c.px_pool_spec spec
-    cdef Form source, values, indices
+    cdef ImageSpec source, values, indices
     cdef c.px_type index_type
     cdef c.px_pooler *poolers[2]  # by packing, made on first use
     cdef readonly object nbytes
 
     def __cinit__(self, plan):
         self.spec = pool_spec(plan, 0)
-        self.source, self.values = form_of(plan.inputs[0]), form_of(plan.outputs[0])
+        self.source, self.values = image_spec(plan.inputs[0]), image_spec(plan.outputs[0])
         if len(plan.outputs) == 2:
-            self.indices, self.index_type = form_of(plan.outputs[1]), TYPE[plan.outputs[1].dtype]
+            self.indices, self.index_type = image_spec(plan.outputs[1]), TYPE[plan.outputs[1].dtype]
         self.nbytes = table_bytes(plan, self.source)
 
     def __dealloc__(self):
@@ -76,7 +76,7 @@ cdef class Pooler(Runner):
 cdef class Unpooler(Runner):
     cdef object plan
     cdef c.px_pool_spec spec
-    cdef Form values, indices, target
+    cdef ImageSpec values, indices, target
     cdef bint widens
     cdef c.px_type index_type
     cdef c.px_unpooler *unpoolers[2]  # by packing, made on first use
@@ -85,10 +85,10 @@ cdef class Unpooler(Runner):
     def __cinit__(self, plan):
         self.plan, self.spec = plan, pool_spec(plan, plan.gap)
         self.widens = plan.inputs[1].dtype.itemsize < 4
-        self.values, self.target = form_of(plan.inputs[0]), form_of(plan.outputs[0])
-        self.indices = form_of(plan.inputs[1], np.dtype(np.int32) if self.widens else None)
+        self.values, self.target = image_spec(plan.inputs[0]), image_spec(plan.outputs[0])
+        self.indices = image_spec(plan.inputs[1], np.dtype(np.int32) if self.widens else None)
         # A uint64 beyond int64 reads as negative, which is as wrong an index.
-        self.index_type = TYPE.get(self.indices.mould.dtype, TYPE[np.dtype(np.int64)])
+        self.index_type = TYPE.get(self.indices.array_spec.dtype, TYPE[np.dtype(np.int64)])
         self.nbytes = table_bytes(plan, self.target)
 
     def __dealloc__(self):

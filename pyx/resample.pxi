@@ -7,7 +7,7 @@ cdef enum:
 @cython.final
 cdef class Resampler(Runner):
     cdef Tables tables
-    cdef Form source, target
+    cdef ImageSpec source, target
     cdef object store, padding
     cdef tuple margins
     cdef Py_ssize_t top, left
@@ -16,7 +16,7 @@ cdef class Resampler(Runner):
     def __init__(self, plan):
         (source,), (target,), self.tables, self.store, corner, self.padding, self.margins = plan
         self.top, self.left = corner
-        self.source, self.target = form_of(source), form_of(target)
+        self.source, self.target = image_spec(source), image_spec(target)
 
     def __dealloc__(self):
         cdef int source, target
@@ -53,7 +53,7 @@ cdef class Resampler(Runner):
         if self.store is not None and not self.source.is_empty():
             gain, offset = view_of(self.store.gain), view_of(self.store.offset)
             spec.gain, spec.offset = <const float *>gain.buffer.buf, <const float *>offset.buffer.buf
-            spec.snap, spec.type = self.store.snap, TYPE[self.target.mould.dtype]
+            spec.snap, spec.type = self.store.snap, TYPE[self.target.array_spec.dtype]
             spec.quantizer.scale, spec.quantizer.zero_point = self.store.scale, self.store.zero_point
         self.isa = c.px_active_isa()
         cdef void *made = allocated(c.px_resampler_new(self.tables.plan, self.source.depth(source), &spec))
@@ -75,7 +75,7 @@ cdef class Resampler(Runner):
         self, c.px_resample_job *job, View source, Packing packing, c.px_images target, Packing target_packing
     ) except -1:
         """Also fills the padding, which is all of the target that the job leaves alone."""
-        cdef Py_ssize_t item_bytes = self.target.mould.itemsize
+        cdef Py_ssize_t item_bytes = self.target.array_spec.itemsize
         job.resampler = self.resampler(packing, target_packing)
         job.source, job.target = self.source.images(source), target
         job.target_pixel_stride = item_bytes * self.target.depth(target_packing).channels
@@ -123,7 +123,7 @@ def resampler(plan):
     # A list of images takes the resamplers themselves, and copies have a way of their own.
     if runner.padding is not None or runner.tables.arithmetic == "copy":
         return runner
-    if runner.target.lengths[W] * runner.target.mould.itemsize > CACHE_LINE:
+    if runner.target.lengths[W] * runner.target.array_spec.itemsize > CACHE_LINE:
         return runner
     return for_planes(runner, plan, runner.source, runner.target)
 
@@ -137,7 +137,7 @@ cdef int resample(const c.px_resample_job *jobs, size_t count) except -1:
 
 def resample_together(list resamplers, tuple arrays, info, out):
     """Runs each resampler on its array into the next items of the batch `info`, as one job for threads."""
-    cdef Form form = form_of(info)
+    cdef ImageSpec spec = image_spec(info)
     cdef Resampler resampler
     cdef Packing packing
     cdef Py_ssize_t count = 0
@@ -145,15 +145,15 @@ def resample_together(list resamplers, tuple arrays, info, out):
     for resampler, array in zip(resamplers, arrays):
         sources.append(resampler.admitted(array, &packing))
         packings.append(<int>packing)
-    cdef View target = form.target(out, form.packing, tuple(sources))
-    cdef c.px_images images = form.images(target)
+    cdef View target = spec.target(out, spec.packing, tuple(sources))
+    cdef c.px_images images = spec.images(target)
     cdef c.px_resample_job *jobs = <c.px_resample_job *>allocated(
         PyMem_Malloc(len(sources) * sizeof(c.px_resample_job))
     )
     try:
         for resampler, source, packing in zip(resamplers, sources, packings):
             if not resampler.target.is_empty():
-                resampler.describe(&jobs[count], source, packing, images, form.packing)
+                resampler.describe(&jobs[count], source, packing, images, spec.packing)
                 images.data += resampler.target.lengths[N] * images.item_stride
                 count += 1
         resample(jobs, count)

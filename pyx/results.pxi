@@ -19,7 +19,7 @@ cdef object array_at(void *data, int axes, Py_ssize_t *shape, Py_ssize_t *stride
 @cython.final
 @cython.internal
 @cython.no_gc
-cdef class Mould:
+cdef class ArraySpec:
     """A shape and a dtype, in C terms."""
 
     cdef object dtype
@@ -59,19 +59,19 @@ cdef class Mould:
         return view_of(array)
 
 
-cdef Mould new_mould(int ndim, const Py_ssize_t *shape, dtype, Py_ssize_t itemsize):
-    cdef Mould mould = Mould.__new__(Mould)
-    mould.dtype, mould.ndim = dtype, ndim
-    mould.shape = <Py_ssize_t *>allocated(PyMem_Malloc(ndim * sizeof(Py_ssize_t)))
-    mould.nbytes = mould.itemsize = itemsize
+cdef ArraySpec new_array_spec(int ndim, const Py_ssize_t *shape, dtype, Py_ssize_t itemsize):
+    cdef ArraySpec spec = ArraySpec.__new__(ArraySpec)
+    spec.dtype, spec.ndim = dtype, ndim
+    spec.shape = <Py_ssize_t *>allocated(PyMem_Malloc(ndim * sizeof(Py_ssize_t)))
+    spec.nbytes = spec.itemsize = itemsize
     for axis in range(ndim):
-        mould.shape[axis] = shape[axis]
-        mould.nbytes *= shape[axis]
-    return mould
+        spec.shape[axis] = shape[axis]
+        spec.nbytes *= shape[axis]
+    return spec
 
 
-cdef Mould mould_of(tuple shape, dtype):
+cdef ArraySpec array_spec(tuple shape, dtype):
     cdef Py_ssize_t lengths[c.PX_MAX_AXES]
     for axis in range(len(shape)):
         lengths[axis] = shape[axis]
-    return new_mould(len(shape), lengths, dtype, dtype.itemsize)
+    return new_array_spec(len(shape), lengths, dtype, dtype.itemsize)

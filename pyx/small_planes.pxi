@@ -23,17 +23,17 @@ cdef class AcrossPlanes(Runner):
         return self.inner.nbytes
 
     cdef object run(self, tuple arrays, out):
-        cdef Form form = self.inputs[0]
-        if form.is_packed(view_of(arrays[0]), INTERLEAVED):
+        cdef ImageSpec spec = self.inputs[0]
+        if spec.is_packed(view_of(arrays[0]), INTERLEAVED):
             return self.inner.run(arrays, out)
-        copies = [form.source(view_of(array), INTERLEAVED).array for form, array in zip(self.inputs, arrays)]
+        copies = [spec.source(view_of(array), INTERLEAVED).array for spec, array in zip(self.inputs, arrays)]
         if out is None:
-            results = [form.new(PLANAR).array for form in self.outputs]
+            results = [spec.new(PLANAR).array for spec in self.outputs]
             out = results[0] if len(results) == 1 else tuple(results)
         return self.inner.run(tuple(copies), out)
 
 
-cdef Runner for_planes(Runner inner, plan, Form source, Form target):
+cdef Runner for_planes(Runner inner, plan, ImageSpec source, ImageSpec target):
     """`inner`, or what runs it across planes where that is faster."""
     if source.packing != PLANAR or source.lengths[C] < FEWEST_PLANES:
         return inner
@@ -43,5 +43,5 @@ cdef Runner for_planes(Runner inner, plan, Form source, Form target):
         return inner
     cdef AcrossPlanes runner = AcrossPlanes.__new__(AcrossPlanes)
     runner.inner = inner
-    runner.inputs, runner.outputs = [form_of(x) for x in plan.inputs], [form_of(x) for x in plan.outputs]
+    runner.inputs, runner.outputs = [image_spec(x) for x in plan.inputs], [image_spec(x) for x in plan.outputs]
     return runner

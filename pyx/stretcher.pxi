@@ -9,7 +9,7 @@ cdef class Stretcher:
     """
 
     cdef c.px_resample_spec spec
-    cdef Form source, target
+    cdef ImageSpec source, target
     cdef object store, padding
     cdef Py_ssize_t room
 
@@ -19,10 +19,10 @@ cdef class Stretcher:
 
     cdef Resampler resampler_for(self, array, out):
         """None where the call needs checking, or a plan of its own."""
-        if type(array) is not ndarray or not (out is None or self.target.mould.fits(out)):
+        if type(array) is not ndarray or not (out is None or self.target.array_spec.fits(out)):
             return None
-        cdef Form source = self.source.resized_like(view_of(array))
-        if source is None or not source.mould.fits(array) or not 0 < source.mould.nbytes < self.room:
+        cdef ImageSpec source = self.source.resized_like(view_of(array))
+        if source is None or not source.array_spec.fits(array) or not 0 < source.array_spec.nbytes < self.room:
             return None
         cdef c.px_resample_spec spec = self.spec
         spec.y.step = spec.y.input = <int32_t>source.lengths[H]

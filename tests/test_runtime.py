@@ -138,7 +138,7 @@ class TestInANewProcess:
             importing = threading.Event()
 
             def hold_up(event, arguments):
-                if event == "exec" and "_upsample" in getattr(arguments[0], "co_filename", ""):
+                if event == "exec" and "upsample.py" in getattr(arguments[0], "co_filename", ""):
                     importing.set()
                     time.sleep(0.3)
 

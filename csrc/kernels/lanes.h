@@ -1,4 +1,13 @@
 /* Walking a row in vectors, and loading and storing the lane types as float32. */
+#ifndef PX_LANES_H
+#define PX_LANES_H
+
+#include <math.h>
+
+#ifndef V_ISA
+#include "simd/portable.h"
+#endif
+#include "table.h"
 
 enum { FLOATS = V_BYTES / 4, SHORTS = V_BYTES / 2, GATHER_GROUPS = V_BYTES / V_GATHER_BYTES };
 
@@ -40,6 +49,11 @@ enum { FLOATS = V_BYTES / 4, SHORTS = V_BYTES / 2, GATHER_GROUPS = V_BYTES / V_G
     FOR_INTEGER_TYPES(define)                                                                                \
     define(f16, PX_F16) define(f32, PX_F32)
 
+/* Begins the px_installer of a generic family, for the instruction set that is being compiled. */
+#define INSTALLER(family) INSTALLER_ON(V_ISA, family)
+#define INSTALLER_ON(isa, family) INSTALLER_NAMED(isa, family)
+#define INSTALLER_NAMED(isa, family) void px_install_##isa##_##family(px_kernels *table)
+
 PX_INLINE vec v_zero(void) { return v_splat(4, 0); }
 PX_INLINE vec v_splat16(int32_t value) { return v_splat(2, (uint16_t)value); }
 PX_INLINE vec v_splat32(int32_t value) { return v_splat(4, (uint32_t)value); }
@@ -54,6 +68,11 @@ PX_INLINE void fetch_ahead(const char *at, size_t bytes, size_t distance) {
 /* For a loop that streams through memory, for the rows that a copy writes, and for each of the many lines
  * that a filter reads at once. */
 enum { STREAM_AHEAD = 4096, COPY_AHEAD = 512, TAP_AHEAD = 256 };
+
+/* Intel's cores need asking for the lines that they will write. Asking for the operands too slows AMD's. */
+PX_INLINE void fetch_product(char *out, size_t at, size_t step, size_t width) {
+    fetch_ahead(out + at * width, step * width, STREAM_AHEAD / 4);
+}
 
 /* A whole, half or quarter vector of `bytes`, or only `part` bytes of it when that is not zero. */
 PX_INLINE vec load(const char *from, size_t bytes, size_t part) {
@@ -136,3 +155,5 @@ PX_INLINE void store_floats(px_type type, char *to, vec v[], int vectors, size_t
     }
     if (!px_is_float(type)) store_integers(type, to, v, vectors, part);
 }
+
+#endif

@@ -1,24 +1,88 @@
-/* Which kernel table runs. */
+/* Builds the kernel tables at start-up: an instruction set's generic kernels, then those of each feature that
+ * the processor has. */
 #include "runtime.h"
 
-static const px_kernels *usable_kernels(int index) {
-    if (index == 0) return &px_portable_kernels;
+/* The headers of kernels/generic/, each of which is compiled for every instruction set. */
+/* clang-format off */
+#define EACH_FAMILY(apply, isa)                                                                              \
+    apply(isa, convert) apply(isa, gather) apply(isa, transpose)                                             \
+    apply(isa, filter_fixed) apply(isa, filter_float) apply(isa, two_tap)                                    \
+    apply(isa, pool) apply(isa, unpool)                                                                      \
+    apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float)
+/* clang-format on */
+
+#define DECLARE(isa, family) px_installer px_install_##isa##_##family;
+#define INSTALL(isa, family) px_install_##isa##_##family(table);
+#define GENERIC_INSTALLER(isa)                                                                               \
+    EACH_FAMILY(DECLARE, isa)                                                                                \
+    static void install_##isa(px_kernels *table) { EACH_FAMILY(INSTALL, isa) }
+
+enum { MOST_FEATURES = 4 };
+
+typedef struct {
+    const char *name;
+    bool (*is_present)(void); /* NULL if it always is */
+    px_installer *install;
+} kernel_set;
+
+px_installer px_install_scalar_filters, px_install_avx512_permute, px_install_neon_fixed_by_lane,
+    px_install_neon_float_by_lane, px_install_neon_halve, px_install_neon_shortcuts;
+GENERIC_INSTALLER(portable)
 #if PX_X86_64
-    if (index == 1 && px_cpu_has_avx2()) return &px_avx2_kernels;
-    if (index == 2 && px_cpu_has_avx512()) return &px_avx512_kernels;
+GENERIC_INSTALLER(avx2)
+GENERIC_INSTALLER(avx512)
 #elif PX_ARM64
-    if (index == 1) return &px_neon_kernels;
+GENERIC_INSTALLER(neon)
 #endif
+
+/* Slowest first. A processor that lacks one lacks the later ones. */
+static const struct {
+    kernel_set generic, features[MOST_FEATURES];
+} isas[] = {
+    {{"portable", NULL, install_portable}, {{0}}},
+#if PX_X86_64
+    {{"avx2", px_cpu_has_avx2, install_avx2}, {{0}}},
+    {{"avx512", px_cpu_has_avx512, install_avx512}, {{"permute", NULL, px_install_avx512_permute}}},
+#elif PX_ARM64
+    {{"neon", NULL, install_neon},
+     {{"fixed_by_lane", NULL, px_install_neon_fixed_by_lane},
+      {"float_by_lane", NULL, px_install_neon_float_by_lane},
+      {"halve", NULL, px_install_neon_halve},
+      {"shortcuts", NULL, px_install_neon_shortcuts}}},
+#endif
+};
+enum { ISAS = sizeof isas / sizeof *isas };
+
+static bool is_usable(const kernel_set *set) { return set->name && (!set->is_present || set->is_present()); }
+
+static const kernel_set *usable_feature(int isa, int feature) {
+    for (const kernel_set *set = isas[isa].features; set < isas[isa].features + MOST_FEATURES; set++)
+        if (is_usable(set) && !feature--) return set;
     return NULL;
 }
 
-static const px_kernels *active = &px_portable_kernels;
+/* Operators keep pointers to these, so each is built once. */
+static px_kernels tables[ISAS][1 << MOST_FEATURES];
+static const px_kernels *active;
 
-const char *px_isa_name(int index) {
-    const px_kernels *kernels = usable_kernels(index);
-    return kernels ? kernels->isa : NULL;
+const px_kernels *px_kernels_of(int isa, unsigned masked) {
+    px_kernels *table = &tables[isa][masked];
+    if (table->isa) return table;
+    px_install_scalar_filters(table), isas[isa].generic.install(table);
+    for (int feature = 0; usable_feature(isa, feature); feature++)
+        if (!(masked >> feature & 1)) usable_feature(isa, feature)->install(table);
+    table->isa = isas[isa].generic.name;
+    return table;
 }
 
-void px_use_isa(int index) { active = usable_kernels(index); }
+const char *px_isa_name(int isa) {
+    return isa < ISAS && is_usable(&isas[isa].generic) ? isas[isa].generic.name : NULL;
+}
+
+const char *px_feature_name(int isa, int feature) {
+    return usable_feature(isa, feature) ? usable_feature(isa, feature)->name : NULL;
+}
+
+void px_use_isa(int isa, unsigned masked) { active = px_kernels_of(isa, masked); }
 const char *px_active_isa(void) { return active->isa; }
 const px_kernels *px_active_kernels(void) { return active; }

@@ -3,7 +3,7 @@
 
 #include "scalar.h"
 
-#define V_ISA "avx2"
+#define V_ISA avx2
 enum { V_BYTES = 32, V_GATHER_BYTES = 16, V_WINDOW = 16, V_WINDOW_READ = 16, V_UNROLLS = 1, V_PAIR_RUN = 1 };
 
 typedef __m256i vec;

@@ -3,7 +3,7 @@
 
 #include "scalar.h"
 
-#define V_ISA "neon"
+#define V_ISA neon
 /* Eight first samples, then eight second ones, suit the instructions that widen half a register. */
 enum { V_BYTES = 16, V_GATHER_BYTES = 16, V_WINDOW = 16, V_WINDOW_READ = 16, V_UNROLLS = 1, V_PAIR_RUN = 8 };
 

@@ -7,7 +7,7 @@
 
 #include "scalar.h"
 
-#define V_ISA "portable"
+#define V_ISA portable
 enum {
     V_BYTES = 16,
     V_GATHER_BYTES = 16, /* gathered bytes that share one window */

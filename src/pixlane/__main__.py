@@ -13,9 +13,7 @@ check = parser.add_subparsers(dest="command").add_parser(
 )
 mode = check.add_mutually_exclusive_group()
 mode.add_argument("--device", choices=["cpu", "opencl"], default="cpu", help="opencl checks integer results")
-mode.add_argument(
-    "--record", type=Path, metavar="FILE", help="write the recorded digests anew instead"
-)
+mode.add_argument("--record", type=Path, metavar="FILE", help="write the recorded digests anew instead")
 options = parser.parse_args()
 
 if options.command is None:

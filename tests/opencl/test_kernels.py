@@ -54,7 +54,7 @@ CASES = {
         "planes": resize((2, 3, 11, 9), "uint8", (5, 12), "NCHW", interpolation="nearest"),
         "complex": resize((2, 4, 5, 3), "complex64", (9, 6), interpolation="nearest"),
     },
-    "blend": {
+    "two_tap": {
         "enlarged planes": resize((2, 2, 9, 6), "float16", (19, 12), "NCHW"),
         "shrunk pixels": resize((2, 9, 7, 8), "float32", (5, 4), border="constant", sampling="top_left"),
         "bytes": resize((2, 9, 11, 3), "uint8", (5, 8)),

@@ -70,7 +70,7 @@ def is_large(plan: Plan) -> bool:
 
 def gives_the_same_bytes(plan: Plan, device: Device) -> bool:
     if isinstance(plan, ProductPlan):
-        rounds_alike = plan.precision == "single" and plan.curve.function in _ROUNDED_ALIKE
+        rounds_alike = plan.precision == "float32" and plan.curve.function in _ROUNDED_ALIKE
         return plan.precision == "exact" or (rounds_alike and device.has_ieee_floats)
     if isinstance(plan, ResamplePlan) and (plan.store or plan.tables.arithmetic in ("float", "double")):
         return device.has_ieee_floats and plan.inputs[0].dtype not in NEED_FLOAT64

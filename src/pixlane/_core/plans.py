@@ -87,7 +87,7 @@ class Curve(NamedTuple):
 class ProductPlan(NamedTuple):
     inputs: tuple[TensorInfo, TensorInfo]
     outputs: tuple[TensorInfo]
-    precision: Literal["exact", "single", "precise"]
+    precision: Literal["exact", "float32", "float64"]
     rounding: str = "nearest_even"
     conjugate: bool = False
     shift: int = 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
 from .. import _native
@@ -46,9 +47,9 @@ def info() -> dict[str, Any]:
     }
 
 
-def use_isa(name: str) -> None:
-    """For tests and benchmarks. Operators that exist may keep the instruction set that they have."""
-    _native.use_isa(choice("PIXLANE_ISA", name, _native.isas()))
+def use_isa(name: str, masked: Iterable[str] = ()) -> None:
+    """For tests and benchmarks, which may mask features. Operators that exist may keep their kernels."""
+    _native.use_isa(choice("PIXLANE_ISA", name, _native.isas()), set(masked))
     cache.clear()
 
 

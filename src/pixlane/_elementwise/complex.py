@@ -34,7 +34,7 @@ class ComplexOptions(Options):
         return ProductPlan(
             (a, b),
             (broadcast_info(a, b, dtype, None),),
-            "single" if dtype == np.complex64 else "precise",
+            "float32" if dtype == np.complex64 else "float64",
             conjugate=self.conjugate,
             curve=self.curve,
         )

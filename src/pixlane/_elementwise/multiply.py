@@ -88,7 +88,7 @@ class MultiplyOptions(Options):
         return ProductPlan(
             (a, b),
             (result,),
-            "precise" if is_precise else "single",
+            "float64" if is_precise else "float32",
             self.rounding,
             a_zero=a_quant.zero_point,
             b_zero=b_quant.zero_point,

@@ -70,6 +70,6 @@ def product_work(plan: ProductPlan, specialised: bool) -> Work:
         "PARTS": 2 if out.dtype.kind == "c" else 1,
         "EXACT": int(plan.precision == "exact"),
         "PRODUCT": "int" if specialised and _fits_int32(plan) else "long",
-        "FP64": int(plan.precision == "precise"),
+        "FP64": int(plan.precision == "float64"),
     }
     return Work("product", macros, job | {"count": count}, (table,), divide_up(count, lanes))

@@ -1,4 +1,4 @@
-"""Resampling, as work for cl/gather.cl, cl/blend.cl or cl/filter.cl."""
+"""Resampling, as work for cl/gather.cl, cl/two_tap.cl or cl/filter.cl."""
 
 from typing import Any, NamedTuple
 
@@ -71,7 +71,7 @@ def resample_work(plan: ResamplePlan, specialised: bool) -> Work:
     number = np.dtype("i4" if is_fixed else "f8" if is_precise else "f4")
     tables = (*y.tables(number), *x.tables(number), None if plan.store is None else _channels(plan.store))
     passes = Passes({"FIXED": int(is_fixed), "FP64": int(is_precise)}, _resampling(plan, y, x), tables)
-    return (_blend if max(y.taps, x.taps) <= 2 else _filter)(passes, plan, y, x, specialised)
+    return (_two_tap if max(y.taps, x.taps) <= 2 else _filter)(passes, plan, y, x, specialised)
 
 
 def _lanes(depth: Depth, pixels: int, itemsize: int) -> tuple[int, bool]:
@@ -142,7 +142,7 @@ def _resampling(plan: ResamplePlan, y: Axis, x: Axis) -> Fields:
     }
 
 
-def _blend(passes: Passes, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
+def _two_tap(passes: Passes, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
     pixels, itemsize = len(x.first), max(info.dtype.itemsize for info in plan.inputs + plan.outputs)
     stays_together = depth.channels == target.channels and not (plan.store and plan.store.order)
@@ -160,7 +160,7 @@ def _blend(passes: Passes, plan: ResamplePlan, y: Axis, x: Axis, specialised: bo
         "packed_target": Fixed(stays_together),
         "repeats": Fixed(y.step < 1),
     }
-    return Work("blend", passes.macros | {"LANES": lanes, "ROWS": rows}, job, passes.tables, grid["count"])
+    return Work("two_tap", passes.macros | {"LANES": lanes, "ROWS": rows}, job, passes.tables, grid["count"])
 
 
 def _evened(total: int, most: int) -> int:

@@ -22,7 +22,7 @@ Place = Device | cl.CommandQueue
 
 _KERNELS = {
     "upsample": "gather",
-    "resample": "gather blend filter",
+    "resample": "gather two_tap filter",
     "pool": "pool",
     "unpool": "unpool",
     "multiply": "product",

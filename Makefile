@@ -1,0 +1,63 @@
+# Copies of the package for working on it, each rebuilt file by file. Put build/KIND on PYTHONPATH to use one.
+#     make quick            the plain copy, and a quick share of the tests on it
+#     make plain            as pip builds it; `neon` is the same for aarch64, after wheels/arm-python
+#     make address          `thread` and `coverage` too. These check the kernels' preconditions, share small
+#                           jobs among threads, and have the allocator of checks/failing_system.c
+QUICK = tests/test_same_bytes.py tests/test_promises.py
+quick: plain
+	PYTHONPATH=$(CURDIR)/build/plain python -m pytest -q --effort small -m "not peers and not subprocess" $(QUICK)
+
+CC = gcc
+INCLUDES := $(shell python -c "import numpy, sysconfig; print('-I', sysconfig.get_path('include'), '-I', numpy.get_include())")
+WRAPPED = -Wl,--wrap=posix_memalign,--wrap=calloc,--wrap=malloc,--wrap=free,--wrap=pthread_create
+INSTRUMENTED = address thread coverage
+
+build/plain/% build/neon/%: FLAGS = -O3 -Wall -Wextra -Werror
+build/neon/%: CC = aarch64-linux-gnu-gcc
+build/neon/%: INCLUDES := -Ibuild/arm-python/root/usr/include/python3.11 -idirafter build/arm-python/root/usr/include $(INCLUDES)
+# Traps and calls in place of inline reports keep the kernels' build to a minute or two.
+build/address/%: FLAGS = -O1 -g1 -DPX_STRESS -fsanitize=address,undefined,float-cast-overflow \
+	-fsanitize-undefined-trap-on-error -fno-sanitize-address-use-after-scope \
+	--param asan-instrumentation-with-call-threshold=0 $(LOCALS)
+build/address/csrc/kernels/%: LOCALS = --param asan-stack=0
+build/thread/% build/pool_stress: FLAGS = -O1 -g1 -DPX_STRESS -fsanitize=thread
+build/coverage/%: FLAGS = -O1 -g1 -DPX_STRESS --coverage
+$(INSTRUMENTED:%=build/%/_native.o): FLAGS += -O0 -w
+$(INSTRUMENTED:%=build/%/checks/failing_system.o): FLAGS += -fvisibility=default
+$(INSTRUMENTED:%=build/%/_native.abi3.so): LINK = $(WRAPPED)
+
+BASE := $(shell cat compile_flags.txt)
+COMPILE = mkdir -p $(@D) && $(CC) $(BASE) -fPIC $(FLAGS) -MMD -MP -c $< -o $@
+ISAS = $(basename $(wildcard csrc/kernels/isa/*.c))
+FAMILIES = $(basename $(notdir $(wildcard csrc/kernels/generic/*.h)))
+UNITS = $(filter-out $(ISAS),$(basename $(wildcard csrc/*/*.c csrc/*/*/*.c))) $(foreach isa,$(ISAS),$(FAMILIES:%=$(isa)/%))
+
+define family_rule
+build/$(1)/$(2)/%.o: $(2).c compile_flags.txt
+	$$(COMPILE) -DPX_FAMILY=$$*
+endef
+
+# The Python is linked to, so editing it needs no make.
+define copy
+$(1): build/$(1)/_native.abi3.so
+	rm -rf build/$(1)/pixlane && mkdir build/$(1)/pixlane
+	ln -rs $(filter-out %.so %/__pycache__,$(wildcard src/pixlane/*)) cl $$< build/$(1)/pixlane/
+build/$(1)/_native.abi3.so: $(addprefix build/$(1)/,_native.o $(UNITS:=.o) $(if $(filter $(1),$(INSTRUMENTED)),checks/failing_system.o))
+	$$(CC) -shared $$(FLAGS) $$(LINK) $$^ -lm -o $$@
+build/$(1)/_native.o: build/_native.c
+	$$(COMPILE) -DPy_LIMITED_API=0x030B0000 -DNDEBUG -DNPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION $$(INCLUDES)
+build/$(1)/%.o: %.c compile_flags.txt
+	$$(COMPILE)
+$(foreach isa,$(ISAS),$(eval $(call family_rule,$(1),$(isa))))
+-include $(wildcard $(addprefix build/$(1)/,_native.d $(UNITS:=.d)))
+endef
+$(foreach kind,plain neon $(INSTRUMENTED),$(eval $(call copy,$(kind))))
+
+build/_native.c: $(wildcard pyx/*)
+	mkdir -p $(@D) && cython -3 --module-name pixlane._native pyx/_native.pyx -o $@
+
+build/pool_stress: checks/pool_stress.c $(filter-out %/dispatch.c,$(wildcard csrc/runtime/*.c))
+	mkdir -p $(@D) && $(CC) $(BASE) $(FLAGS) $^ -o $@
+
+.PHONY: quick plain neon $(INSTRUMENTED)
+.SILENT:

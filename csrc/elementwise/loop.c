@@ -1,0 +1,213 @@
+#include "loop.h"
+
+#include "image/gather.h"
+
+/* Below this many elements, a gather's tables cost more than they save. */
+enum { TABLE_WORTHY = 1024 };
+/* In bytes. Longer rows of a cropped input are read where they lie, rather than copied together. */
+enum { LONGEST_GATHERED_ROW = 512 };
+
+/* Shorter runs that end in part of a vector cost more than laying the operand out. */
+enum { FEWEST_RUN_VECTORS = 2 };
+
+/* The innermost one or two axes are a row of pixels; the `outer` ones count the rows. */
+typedef struct {
+    const px_elementwise *operation;
+    const px_operands *operands;
+    int outer;
+    size_t rows, pixels, channels, block;
+    px_reader readers[3];
+    bool dense[3], by_runs;
+} loop;
+
+static void move_axis(px_operands *o, int arrays, int to, int from) {
+    o->shape[to] = o->shape[from];
+    for (int k = 0; k < arrays; k++) o->strides[k][to] = o->strides[k][from];
+}
+
+static ptrdiff_t magnitude(ptrdiff_t stride) { return stride < 0 ? -stride : stride; }
+
+/* Puts the axes in the target's memory order, drops those of length 1, and joins those that run on from each
+ * other. */
+static void simplify(px_operands *o, int arrays) {
+    int kept = 0;
+    for (int axis = 0; axis < o->axes; axis++) {
+        if (o->shape[axis] == 1) continue;
+        const int64_t length = o->shape[axis];
+        ptrdiff_t strides[3];
+        for (int k = 0; k < arrays; k++) strides[k] = o->strides[k][axis];
+        int at = kept++;
+        for (; at && magnitude(o->strides[0][at - 1]) < magnitude(strides[0]); at--)
+            move_axis(o, arrays, at, at - 1);
+        o->shape[at] = length;
+        for (int k = 0; k < arrays; k++) o->strides[k][at] = strides[k];
+    }
+    o->axes = kept > 0;
+    for (int axis = 1; axis < kept; axis++) {
+        bool joins = true;
+        for (int k = 0; k < arrays; k++)
+            joins &= o->strides[k][o->axes - 1] == o->strides[k][axis] * o->shape[axis];
+        if (joins)
+            o->shape[axis] *= o->shape[o->axes - 1];
+        else
+            o->axes++;
+        move_axis(o, arrays, o->axes - 1, axis);
+    }
+}
+
+static void run_row(const loop *l, size_t row, size_t begin, size_t end, const char *held[3], char *scratch) {
+    const px_elementwise *op = l->operation;
+    char *starts[3] = {l->operands->data[0], l->operands->data[1], l->operands->data[op->inputs]};
+    for (int axis = l->outer - 1; axis >= 0; axis--) {
+        const size_t length = (size_t)l->operands->shape[axis], at = axis ? row % length : row;
+        for (int k = 0; k <= op->inputs; k++) starts[k] += (ptrdiff_t)at * l->operands->strides[k][axis];
+        if (axis) row /= length;
+    }
+    for (size_t x = begin, count; x < end; x += count) {
+        char *out = starts[0] + x * l->channels * op->widths[0];
+        const char *in[3] = {NULL};
+        /* A short first block lines the stores up with cache lines. */
+        const size_t to_line = -(uintptr_t)out % PX_CACHE_LINE / op->widths[0];
+        count = PX_MIN(l->block, end - x);
+        if (x == begin && to_line && l->channels == 1 && count * op->widths[0] >= PX_BLOCK_BYTES)
+            count = to_line;
+        if (l->by_runs) {
+            const ptrdiff_t b_stride = l->readers[2].pattern.pixel_stride;
+            const px_runs runs = {b_stride ? count : 1, b_stride ? l->channels : count * l->channels,
+                                  b_stride};
+            op->apply_runs(op->context, out, starts[1] + x * l->channels * op->widths[1],
+                           starts[2] + (ptrdiff_t)x * b_stride, &runs);
+            continue;
+        }
+        for (int k = 1; k <= op->inputs; k++) {
+            const px_reader *reader = &l->readers[k];
+            const char *from = in[k] = starts[k] + (ptrdiff_t)x * reader->pattern.pixel_stride;
+            if (!op->apply) px_read(reader, out, from, count);
+            if (!op->apply || l->dense[k]) continue;
+            char *block = scratch + (k + 1) * PX_BLOCK_BYTES;
+            /* What repeats along the row is laid out once. */
+            if (reader->pattern.pixel_stride)
+                px_read(reader, block, from, count);
+            else if (held[k] != from)
+                px_read(reader, block, held[k] = from, PX_MIN(l->block, l->pixels));
+            in[k] = block;
+        }
+        if (op->apply) op->apply(op->context, out, in[1], in[2], count * l->channels, scratch);
+    }
+}
+
+static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
+    const loop *l = context;
+    const size_t begin = px_share(l->rows * l->pixels, task, tasks),
+                 end = px_share(l->rows * l->pixels, task + 1, tasks);
+    const char *held[3] = {NULL};
+    PX_EACH_IMAGE(begin, end, l->pixels, run_row(l, image, top, bottom, held, scratch))
+}
+
+/* Such an innermost axis becomes the channels of a pixel, so that blocks stay long. */
+static bool has_short_axis(const px_elementwise *op, const px_operands *o, size_t widest) {
+    const int last = o->axes - 1;
+    size_t longest = PX_BLOCK_BYTES / 2;
+    for (int k = 0; k <= op->inputs; k++) {
+        const ptrdiff_t width = (ptrdiff_t)op->widths[k], outer = o->strides[k][last - 1];
+        if (outer == o->shape[last] * width) continue;
+        if (k == 0) return false;
+        if (outer && o->strides[k][last] == width) longest = LONGEST_GATHERED_ROW;
+    }
+    return (size_t)o->shape[last] * widest <= longest;
+}
+
+static bool suits_runs(const px_elementwise *op, const px_pattern *a, const px_pattern *b) {
+    const size_t run_bytes = b->channels * b->width, vector = op->kernels->vector_bytes;
+    if (!op->apply_runs || !px_is_dense(a) || b->channel_stride) return false;
+    return !b->pixel_stride || run_bytes % vector == 0 || run_bytes > FEWEST_RUN_VECTORS * vector;
+}
+
+px_status px_for_elements(const px_elementwise *op, px_operands *o) {
+    size_t widest = op->staged_width, moved = 0;
+    for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]), moved += op->widths[k];
+    simplify(o, op->inputs + 1);
+    /* A target whose elements do not touch is written one element at a time. */
+    if (o->axes && o->strides[0][o->axes - 1] != (ptrdiff_t)op->widths[0]) {
+        for (int k = 0; k <= op->inputs; k++) o->strides[k][o->axes] = (ptrdiff_t)op->widths[k];
+        o->shape[o->axes++] = 1;
+    }
+    const int last = o->axes - 1;
+    const bool short_axis = last >= 1 && has_short_axis(op, o, widest);
+    const int pixel_axis = last - short_axis;
+    loop l = {.operation = op, .operands = o, .outer = pixel_axis, .rows = 1};
+    l.pixels = last < 0 ? 1 : (size_t)o->shape[pixel_axis],
+    l.channels = short_axis ? (size_t)o->shape[last] : 1;
+    l.block = PX_BLOCK_BYTES / (l.channels * widest);
+    if (l.block > PX_CACHE_LINE) l.block -= l.block % PX_CACHE_LINE;
+    for (int axis = 0; axis < l.outer; axis++) l.rows *= (size_t)o->shape[axis];
+    const size_t elements = l.rows * l.pixels * l.channels;
+
+    px_pattern patterns[3] = {{0}};
+    for (int k = 1; k <= op->inputs; k++)
+        patterns[k] = (px_pattern){op->widths[k], l.channels,
+                                   last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
+                                   short_axis ? o->strides[k][last] : 0};
+    l.by_runs = suits_runs(op, &patterns[1], &patterns[2]);
+    bool ready = true, all_dense = !op->staged_width;
+    for (int k = 1; k <= op->inputs; k++) {
+        const px_pattern pattern = patterns[k];
+        const bool worthy = !l.by_runs && elements >= TABLE_WORTHY &&
+                            (pattern.pixel_stride || l.rows * l.channels * l.block >= TABLE_WORTHY);
+        all_dense &= l.dense[k] = px_is_dense(&pattern);
+        ready &= px_reader_init(&l.readers[k], op->kernels, pattern, worthy ? PX_MIN(l.block, l.pixels) : 0);
+    }
+    if (all_dense || l.by_runs || !op->apply) l.block = l.pixels;
+    px_status status = ready
+                           ? px_parallel(run_share, &l, (double)elements * (double)moved, 4 * PX_BLOCK_BYTES)
+                           : PX_NO_MEMORY;
+    for (int k = 1; k <= op->inputs; k++) px_gather_free(&l.readers[k].gather);
+    return status;
+}
+
+/* A copy between arrays whose closest elements lie along different axes. The target's is the last. */
+typedef struct {
+    void (*kernel)(const px_rows *rows, size_t columns);
+    const px_operands *operands;
+    int across;
+    size_t matrices;
+} transposition;
+
+static void transpose_share(void *context, size_t task, size_t tasks, char *scratch) {
+    const transposition *t = context;
+    const px_operands *o = t->operands;
+    const int last = o->axes - 1;
+    (void)scratch;
+    for (size_t matrix = px_share(t->matrices, task, tasks); matrix < px_share(t->matrices, task + 1, tasks);
+         matrix++) {
+        px_rows rows = {o->data[0], o->strides[0][t->across], o->data[1], o->strides[1][last],
+                        NULL,       (size_t)o->shape[last],   0};
+        ptrdiff_t rest = (ptrdiff_t)matrix;
+        for (int axis = last - 1; axis >= 0; axis--) {
+            if (axis == t->across) continue;
+            rows.target += rest % o->shape[axis] * o->strides[0][axis];
+            rows.source += rest % o->shape[axis] * o->strides[1][axis];
+            rest /= o->shape[axis];
+        }
+        t->kernel(&rows, (size_t)o->shape[t->across]);
+    }
+}
+
+px_status px_copy(px_operands *o, size_t item_bytes) {
+    const px_kernels *kernels = px_active_kernels();
+    const ptrdiff_t width = (ptrdiff_t)item_bytes;
+    simplify(o, 2);
+    const int last = o->axes - 1;
+    transposition t = {width <= 4 ? kernels->image.transpose[px_width_slot(item_bytes)] : NULL, o, -1, 1};
+    for (int axis = 0; axis < last; axis++)
+        if (t.across < 0 && o->strides[1][axis] == width && o->shape[axis] * width >= 16)
+            t.across = axis;
+        else
+            t.matrices *= (size_t)o->shape[axis];
+    if (t.kernel && t.across >= 0 && o->strides[0][last] == width && o->shape[last] * width >= 16)
+        return px_parallel(transpose_share, &t,
+                           2.0 * (double)t.matrices * (double)(o->shape[t.across] * o->shape[last] * width),
+                           0);
+    return px_for_elements(
+        &(px_elementwise){.kernels = kernels, .inputs = 1, .widths = {item_bytes, item_bytes}}, o);
+}

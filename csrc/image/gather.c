@@ -1,0 +1,147 @@
+#include "gather.h"
+
+static size_t offset_bytes(const px_gather *gather, const px_kernels *kernels) {
+    return gather->vectors * (size_t)gather->windows * (kernels->vector_bytes / kernels->gather_bytes) *
+           sizeof(int32_t);
+}
+
+static size_t shuffle_bytes(const px_gather *gather, const px_kernels *kernels) {
+    return gather->vectors * (size_t)gather->windows * kernels->vector_bytes;
+}
+
+size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels) {
+    return shuffle_bytes(gather, kernels) + offset_bytes(gather, kernels) +
+           (gather->weights ? 2 * gather->vectors * kernels->vector_bytes : 0);
+}
+
+void px_gather_free(px_gather *gather) {
+    px_free(gather->shuffles);
+    px_free(gather->weights);
+}
+
+/* Kernels end a row with a whole step that overlaps the one before; a row of less than a step is padded with
+ * `fill`. */
+static void end_on_whole_step(void *table, size_t bytes, size_t step, int32_t fill) {
+    if (bytes >= step) {
+        memmove((char *)table + px_round_up(bytes, step) - step, (char *)table + bytes - step, step);
+    } else {
+        for (size_t at = bytes; at < step; at++) ((char *)table)[at] = (char)(fill >> 8 * (at % 4));
+    }
+}
+
+/* Within each 2 * run entries, moves the even ones before the odd ones. */
+static void unzip_runs(void *table, size_t count, size_t run) {
+    int32_t zipped[64];
+    for (char *at = table; run > 1 && count; count -= 2 * run, at += 8 * run) {
+        memcpy(zipped, at, 8 * run);
+        for (size_t i = 0; i < run; i++) {
+            memcpy(at + 4 * i, zipped + 2 * i, 4);
+            memcpy(at + 4 * (run + i), zipped + 2 * i + 1, 4);
+        }
+    }
+}
+
+/* Turns the positions of elements into those of their bytes, in place. */
+static void expand_to_bytes(int32_t *positions, size_t count, size_t width, int32_t step) {
+    for (size_t i = count; width > 1 && i--;) {
+        int32_t position = positions[i];
+        for (size_t k = 0; k < width; k++)
+            positions[i * width + k] = position == PX_GATHER_ZERO ? position : position + step * (int32_t)k;
+    }
+}
+
+/* Too few windows mostly fail on the first vector, so trying each count in turn is cheap. */
+static bool build_tables(px_gather *gather, const px_kernels *kernels, const int32_t *positions) {
+    do {
+        gather->windows++;
+        px_free(gather->shuffles);
+        gather->shuffles = px_allocate(shuffle_bytes(gather, kernels) + offset_bytes(gather, kernels), 1);
+        if (!gather->shuffles) return false;
+        gather->offsets = (int32_t *)(void *)(gather->shuffles + shuffle_bytes(gather, kernels));
+    } while (!kernels->image.fit_windows(gather, positions));
+    return true;
+}
+
+PX_INLINE ptrdiff_t step_at(px_steps steps, size_t i) {
+    return (steps.picks ? steps.picks[i] : (ptrdiff_t)i) * steps.stride;
+}
+
+bool px_gather_grid(px_gather *gather, const px_kernels *kernels, ptrdiff_t start, px_steps outer,
+                    px_steps inner, size_t width, size_t source_bytes) {
+    const size_t step = kernels->vector_bytes, count = outer.count * inner.count, bytes = count * width;
+    const ptrdiff_t last = (ptrdiff_t)(source_bytes - width);
+    *gather =
+        (px_gather){.vectors = px_divide_up(bytes, step), .source_bytes = source_bytes, .length = bytes};
+    int32_t *positions = px_allocate(gather->vectors * step, sizeof(int32_t));
+    if (!positions) return false;
+    for (size_t i = 0; i < outer.count; i++)
+        for (size_t j = 0; j < inner.count; j++)
+            positions[i * inner.count + j] =
+                (int32_t)PX_MIN(start + step_at(outer, i) + step_at(inner, j), last);
+    expand_to_bytes(positions, count, width, 1);
+    end_on_whole_step(positions, 4 * bytes, 4 * step, PX_GATHER_ZERO);
+    bool built = build_tables(gather, kernels, positions);
+    px_free(positions);
+    return built;
+}
+
+PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, int32_t *positions,
+                          void *weights) {
+    const px_axis axis = *pairs->axis;
+    const int32_t width = floats ? (int32_t)pairs->width : 1, pixel = width * (int32_t)channels;
+    const int32_t negation = pairs->arithmetic == PX_OPENCV ? -1 : -2;
+    for (size_t o = pairs->begin, end = pairs->end, e = 0; o < end; o++) {
+        const int32_t first = (axis.first[o] - pairs->origin) * pixel;
+        const bool two = axis.count[o] == 2;
+        const size_t w = o * (size_t)axis.taps;
+        for (int32_t c = 0; c < (int32_t)channels; c++, e++) {
+            positions[2 * e] = first + c * width;
+            positions[2 * e + 1] = two ? first + pixel + c * width : PX_GATHER_ZERO;
+            if (floats) {
+                /* A missing tap adds 0 * -0, which changes nothing. */
+                ((float *)weights)[2 * e] = ((const float *)axis.weights)[w];
+                ((float *)weights)[2 * e + 1] = two ? ((const float *)axis.weights)[w + 1] : -0.0f;
+            } else {
+                ((int16_t *)weights)[e] =
+                    (int16_t)(two ? negation * ((const int32_t *)axis.weights)[w + 1] : 0);
+            }
+        }
+    }
+}
+
+bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
+                     size_t source_bytes) {
+    const bool floats = pairs->arithmetic == PX_FLOAT;
+    const size_t width = floats ? PX_MAX(pairs->width, 2) : 1; /* as gathered */
+    const size_t weight_bytes = floats ? 4 : 1;                /* for each sample */
+    const size_t count = (pairs->end - pairs->begin) * pairs->channels;
+    const size_t step = kernels->vector_bytes / (floats ? 4 : 2), samples = 2 * px_round_up(count, step);
+
+    /* A vector of pairs spans half as much of the source, which saves windows when rows shrink. */
+    const bool paired = width == 4 && source_bytes > 4 * count;
+    const size_t run = !floats ? kernels->pair_run : width == 2 ? 4 : paired ? 1 : step;
+    *gather = (px_gather){.vectors = samples * width / kernels->vector_bytes,
+                          .source_bytes = source_bytes,
+                          .length = count,
+                          .paired = paired};
+    int32_t *positions = px_allocate(samples * width, sizeof(int32_t));
+    gather->weights = px_allocate(samples, weight_bytes);
+    bool built = positions && gather->weights;
+    if (built) {
+        /* Loaders plan for a new RGB shape on every call. */
+        if (floats)
+            list_pairs(pairs, pairs->channels, true, positions, gather->weights);
+        else if (pairs->channels == 3)
+            list_pairs(pairs, 3, false, positions, gather->weights);
+        else
+            list_pairs(pairs, pairs->channels, false, positions, gather->weights);
+        end_on_whole_step(positions, 8 * count, 8 * step, PX_GATHER_ZERO);
+        end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * step, 0);
+        unzip_runs(positions, samples, run);
+        if (floats && !paired) unzip_runs(gather->weights, samples, step);
+        expand_to_bytes(positions, samples, width, pairs->width > 1);
+        built = build_tables(gather, kernels, positions);
+    }
+    px_free(positions);
+    return built;
+}

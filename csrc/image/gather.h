@@ -1,0 +1,60 @@
+/* Building gather tables, and reading strided pixels through them. */
+#ifndef PX_GATHER_H
+#define PX_GATHER_H
+
+#include "runtime/runtime.h"
+
+/* The longest source row, in bytes, that is worth a table. */
+enum { PX_GATHER_LIMIT = 1 << 24 };
+
+/* The builders return false when memory runs out; px_gather_free is safe either way. */
+
+/* Step i of `count` lies picks[i] strides on, or i strides when there are no picks. */
+typedef struct {
+    size_t count;
+    ptrdiff_t stride;
+    const int32_t *picks;
+} px_steps;
+#define PX_ONE_STEP ((px_steps){1, 0, NULL})
+
+/* Target element (i, j) is the `width` source bytes at `start`, plus outer step i, plus inner step j. Any
+ * that would lie past the source is its last element. */
+bool px_gather_grid(px_gather *gather, const px_kernels *kernels, ptrdiff_t start, px_steps outer,
+                    px_steps inner, size_t width, size_t source_bytes);
+
+/* The samples and weights of two-tap outputs begin..end, for the two-tap kernels. Source pixel `origin` is
+ * at byte 0. */
+typedef struct {
+    const px_axis *axis;
+    px_arithmetic arithmetic;
+    size_t begin, end, channels;
+    int32_t origin;
+    size_t width; /* of a sample */
+} px_pairs;
+bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
+                     size_t source_bytes);
+
+size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels);
+void px_gather_free(px_gather *gather);
+
+/* Channel c of pixel x lies at x * pixel_stride + c * channel_stride. */
+typedef struct {
+    size_t width, channels;
+    ptrdiff_t pixel_stride, channel_stride;
+} px_pattern;
+
+/* Copies a row of such pixels into a dense one. */
+typedef struct {
+    const px_kernels *kernels;
+    px_pattern pattern;
+    size_t block;     /* pixels that the gather covers; 0 without one */
+    ptrdiff_t lowest; /* of a block's bytes, from its first pixel */
+    px_gather gather;
+} px_reader;
+
+/* Reads of at least `pixels` will be fast; 0 saves building any table. */
+bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern pattern, size_t pixels);
+void px_read(const px_reader *reader, char *target, const char *source, size_t pixels);
+bool px_is_dense(const px_pattern *pattern);
+
+#endif

@@ -1,0 +1,90 @@
+/* Strided, reordered and broadcast pixels, made dense. */
+#include <stdlib.h>
+
+#include "gather.h"
+
+/* A gather reads between the pixels, so they must lie too close for an unmapped page to fit there. */
+enum { WIDEST_STRIDE = 64, BLOCK_VECTORS = 6 };
+
+static bool has_dense_pixels(const px_pattern *p) {
+    return p->channels == 1 || p->channel_stride == (ptrdiff_t)p->width;
+}
+
+bool px_is_dense(const px_pattern *p) {
+    return has_dense_pixels(p) && p->pixel_stride == (ptrdiff_t)(p->channels * p->width);
+}
+
+static ptrdiff_t channel_offset(const px_pattern *p, size_t c) { return (ptrdiff_t)c * p->channel_stride; }
+
+static bool is_one_value(const px_pattern *p) {
+    return !p->pixel_stride && (p->channels == 1 || !p->channel_stride);
+}
+
+bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, size_t pixels) {
+    const size_t pixel_bytes = p.channels * p.width, vector = kernels->vector_bytes;
+    *reader = (px_reader){.kernels = kernels, .pattern = p};
+    if (!pixels || px_is_dense(&p) || is_one_value(&p) || pixel_bytes > WIDEST_STRIDE) return true;
+    if (pixel_bytes >= vector && (has_dense_pixels(&p) || !p.channel_stride)) return true;
+    if (llabs(p.pixel_stride) > WIDEST_STRIDE || (p.channels > 1 && llabs(p.channel_stride) > WIDEST_STRIDE))
+        return true;
+
+    reader->block = PX_MIN(pixels, BLOCK_VECTORS * vector / pixel_bytes);
+    const ptrdiff_t along = (ptrdiff_t)(reader->block - 1) * p.pixel_stride,
+                    within = channel_offset(&p, p.channels - 1);
+    reader->lowest = PX_MIN(along, 0) + PX_MIN(within, 0);
+    return px_gather_grid(&reader->gather, kernels, -reader->lowest,
+                          (px_steps){reader->block, p.pixel_stride, NULL},
+                          (px_steps){p.channels, p.channel_stride, NULL}, p.width,
+                          (size_t)(llabs(along) + llabs(within)) + p.width);
+}
+
+PX_INLINE void read_elements(size_t width, const px_pattern p, char *to, const char *from, size_t pixels) {
+    for (size_t c = 0; c < p.channels; c++)
+        for (size_t x = 0; x < pixels; x++)
+            memcpy(to + (x * p.channels + c) * width,
+                   from + (ptrdiff_t)x * p.pixel_stride + channel_offset(&p, c), width);
+}
+
+static void read_blocks(const px_reader *reader, char *target, const char *source, size_t pixels) {
+    const size_t block = reader->block, pixel_bytes = reader->pattern.channels * reader->pattern.width;
+    const ptrdiff_t stride = reader->pattern.pixel_stride;
+    px_rows rows = {target,
+                    (ptrdiff_t)(block * pixel_bytes),
+                    source + reader->lowest,
+                    (ptrdiff_t)block * stride,
+                    NULL,
+                    pixels / block,
+                    0};
+    reader->kernels->image.gather(&reader->gather, &rows);
+    if (pixels % block == 0) return;
+    rows.target += (pixels - block) * pixel_bytes, rows.source += (ptrdiff_t)(pixels - block) * stride,
+        rows.count = 1;
+    reader->kernels->image.gather(&reader->gather, &rows);
+}
+
+void px_read(const px_reader *reader, char *target, const char *source, size_t pixels) {
+    const px_pattern *p = &reader->pattern;
+    const size_t pixel_bytes = p->channels * p->width;
+    if (reader->block && pixels >= reader->block) {
+        read_blocks(reader, target, source, pixels);
+    } else if (px_is_dense(p)) {
+        memcpy(target, source, pixels * pixel_bytes);
+    } else if (p->width <= 8 && is_one_value(p)) {
+        reader->kernels->image.spread[px_width_slot(p->width)](target, source, 0, 1, pixels * p->channels);
+    } else if (p->width <= 8 && p->channels > 1 && !p->channel_stride) {
+        reader->kernels->image.spread[px_width_slot(p->width)](target, source, p->pixel_stride, pixels,
+                                                               p->channels);
+    } else if (p->channels > 1 && has_dense_pixels(p)) {
+        static const int32_t first = 0;
+        px_rows rows = {target, (ptrdiff_t)pixel_bytes, source, p->pixel_stride, NULL, pixels, 0};
+        reader->kernels->image.copy_pixels(&rows, &first, 0, 1, pixel_bytes);
+    } else {
+        switch (p->width) {
+        case 1: read_elements(1, *p, target, source, pixels); break;
+        case 2: read_elements(2, *p, target, source, pixels); break;
+        case 4: read_elements(4, *p, target, source, pixels); break;
+        case 8: read_elements(8, *p, target, source, pixels); break;
+        default: read_elements(16, *p, target, source, pixels);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+/* Conversions between the lane types and float32. */
+#include "kernels/quantize.h"
+
+PX_INLINE void to_float(px_type type, float *target, const char *source, size_t count, int32_t zero_point) {
+    vec v[4];
+    SWEEP(count, FLOATS, 4, true, {
+        load_floats(type, v, vectors, source + at * px_width(type), part, zero_point);
+        store_floats(PX_F32, (char *)(target + at), v, vectors, part);
+    });
+}
+
+PX_INLINE void from_float(px_type type, char *target, const float *source, size_t count,
+                          px_quantizer quantizer) {
+    const vec scale = vf_splat((float)quantizer.scale);
+    vec v[4];
+    SWEEP(count, FLOATS, 4, true, {
+        load_floats(PX_F32, v, vectors, (const char *)(source + at), part, 0);
+        if (!px_is_float(type)) EACH(k, vectors) v[k] = vf_mul(v[k], scale);
+        store_quantized(type, target + at * px_width(type), v, vectors, part, quantizer.rounding,
+                        quantizer.zero_point);
+    });
+}
+
+PX_INLINE void normalise(px_type type, char *target, const char *source, size_t count, px_affine affine,
+                         bool uniform) {
+    const float *gain = affine.gain, *offset = affine.offset;
+    const vec snap = vf_splat(affine.snap);
+    vec v[4], gains[4], offsets[4];
+    EACH(k, 4) gains[k] = vf_splat(gain[0]), offsets[k] = vf_splat(offset[0]);
+    SWEEP(count, FLOATS, 4, true, {
+        load_floats(type, v, vectors, source + at * px_width(type), part, 0);
+        if (!uniform) {
+            load_floats(PX_F32, gains, vectors, (const char *)(gain + at), part, 0);
+            load_floats(PX_F32, offsets, vectors, (const char *)(offset + at), part, 0);
+        }
+        if (type == PX_F32) EACH(k, vectors) v[k] = vf_sub(vf_add(v[k], snap), snap);
+        EACH(k, vectors) v[k] = vf_add(vf_mul(v[k], gains[k]), offsets[k]);
+        store_floats(PX_F32, target + 4 * at, v, vectors, part);
+        fetch_ahead(target + 4 * at, (size_t)vectors * V_BYTES, STREAM_AHEAD);
+    });
+}
+
+/* One shuffle both picks the channel and widens it. */
+static void normalise_channel(char *target, const char *source, size_t pixels, size_t channels,
+                              px_affine affine) {
+    enum { GROUP_PIXELS = V_GATHER_BYTES / 4 };
+    uint32_t picks[FLOATS];
+    int32_t offsets[GATHER_GROUPS];
+    PX_REQUIRE(channels <= 4 && affine.uniform);
+    EACH(i, FLOATS) picks[i] = 0x80808000 + (uint32_t)(i % GROUP_PIXELS) * (uint32_t)channels;
+    EACH(group, GATHER_GROUPS) offsets[group] = group * GROUP_PIXELS * (int32_t)channels;
+    const vec shuffle = v_load(picks), gain = vf_splat(*affine.gain), offset = vf_splat(*affine.offset);
+    SWEEP(pixels, FLOATS, 4, true, {
+        vec v[4];
+        EACH(k, vectors) {
+            v[k] = v_gather(true, v_zero(), source + (at + k * FLOATS) * channels, offsets, shuffle);
+            v[k] = vf_add(vf_mul(vf_from_int(v[k]), gain), offset);
+        }
+        store_floats(PX_F32, target + 4 * at, v, vectors, part);
+        fetch_ahead(target + 4 * at, (size_t)vectors * V_BYTES, STREAM_AHEAD);
+    });
+}
+
+#define TO_FLOAT(suffix, type)                                                                               \
+    static void to_float_##suffix(float *target, const char *source, size_t count, int32_t zero_point) {     \
+        to_float(type, target, source, count, zero_point);                                                   \
+    }
+FOR_INTEGER_TYPES(TO_FLOAT)
+TO_FLOAT(f16, PX_F16)
+
+#define CONVERSIONS(suffix, type)                                                                            \
+    static void from_float_##suffix(char *target, const float *source, size_t count,                         \
+                                    const px_quantizer *quantizer) {                                         \
+        from_float(type, target, source, count, *quantizer);                                                 \
+    }                                                                                                        \
+    static void normalise_##suffix(char *target, const char *source, size_t count, px_affine affine) {       \
+        if (affine.uniform)                                                                                  \
+            normalise(type, target, source, count, affine, true);                                            \
+        else                                                                                                 \
+            normalise(type, target, source, count, affine, false);                                           \
+    }
+FOR_LANE_TYPES(CONVERSIONS)
+
+#define TO_INT16(suffix, type)                                                                               \
+    static void to_int16_##suffix(char *target, const char *source, size_t count) {                          \
+        SWEEP(count, V_BYTES, 1, true, {                                                                     \
+            vec v = load(source + at, V_BYTES, part);                                                        \
+            store_zipped(target + 2 * at, v_widen(type, v, 0), v_widen(type, v, 1), 2 * part);               \
+        });                                                                                                  \
+    }
+FOR_BYTE_TYPES(TO_INT16)
+
+#define INSTALL(suffix, type)                                                                                \
+    table->image.from_float[type] = from_float_##suffix, table->image.normalise[type] = normalise_##suffix;
+#define INSTALL_TO_FLOAT(suffix, type) table->image.to_float[type] = to_float_##suffix;
+INSTALLER(convert) {
+    FOR_LANE_TYPES(INSTALL)
+    FOR_INTEGER_TYPES(INSTALL_TO_FLOAT)
+    table->image.to_float[PX_F16] = to_float_f16;
+    table->image.to_int16[PX_U8] = to_int16_u8, table->image.to_int16[PX_I8] = to_int16_i8;
+    table->image.normalise_channel = normalise_channel;
+}

@@ -1,0 +1,128 @@
+/* PX_FIXED with any number of taps, two at a time. */
+#include "kernels/filter.h"
+
+typedef struct {
+    const int16_t *weights;
+    ptrdiff_t stride;
+    int32_t count, start, shift;
+} fixed_output;
+
+PX_INLINE fixed_output fixed_output_at(const px_taps *taps, const px_pass *pass, size_t o) {
+    PX_REQUIRE(taps->stride % 2 == 0 && taps->shift < 32);
+    return (fixed_output){(const int16_t *)taps->weights + o * taps->stride, pass->source_stride,
+                          taps->most ? taps->most : taps->count[o],
+                          taps->rounder + (taps->bias ? ((const int32_t *)taps->bias)[o] : 0), taps->shift};
+}
+
+PX_INLINE vec weight_pair(const int16_t *weights) { return v_splat(4, px_read_bits(4, weights)); }
+
+/* Runs the body on lines `a` and `b` for each even tap `t`. An odd last tap pairs with itself, at weight
+ * zero. */
+#define EACH_TAP_PAIR(output, from, ...)                                                                     \
+    do {                                                                                                     \
+        const char *a = (from), *b;                                                                          \
+        ptrdiff_t t = 0;                                                                                     \
+        for (; t + 1 < (output).count; t += 2, a += 2 * (output).stride) {                                   \
+            b = a + (output).stride;                                                                         \
+            __VA_ARGS__;                                                                                     \
+        }                                                                                                    \
+        if (t < (output).count) {                                                                            \
+            b = a;                                                                                           \
+            __VA_ARGS__;                                                                                     \
+        }                                                                                                    \
+    } while (0)
+
+/* Vectors of bytes, into int16 or, if the weights are `split` and have `low` parts, into bytes again. */
+PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from, fixed_output output,
+                            const int16_t *low, size_t ahead, int vectors, size_t part) {
+    vec sums[3][4], rest[3][4], words[2];
+    EACH(v, vectors) {
+        EACH(k, 4) rest[v][k] = v_splat32(output.start), sums[v][k] = split ? v_zero() : rest[v][k];
+    }
+    EACH_TAP_PAIR(output, from, {
+        const vec weights = weight_pair(output.weights + t),
+                  low_weights = split ? weight_pair(low + t) : weights;
+        fetch_ahead(a, (size_t)vectors * V_BYTES, ahead), fetch_ahead(b, (size_t)vectors * V_BYTES, ahead);
+        EACH(v, vectors) {
+            const vec x = flip_sign(type, load(a + v * V_BYTES, V_BYTES, part)),
+                      y = flip_sign(type, load(b + v * V_BYTES, V_BYTES, part));
+            v_dot_u8(sums[v], x, y, weights);
+            if (split) v_dot_u8(rest[v], x, y, low_weights);
+        }
+    });
+    const int shift = split ? PX_MIN(output.shift, 16) : output.shift;
+    EACH(v, vectors) {
+        if (split) EACH(k, 4) sums[v][k] = v_add(4, rest[v][k], v_shl(4, sums[v][k], PX_LOW_BITS));
+        EACH(half, 2) words[half] = v_sar(2, v_narrow_dots(sums[v] + 2 * half, shift), output.shift - shift);
+        if (split)
+            store(to + v * V_BYTES, v_pack(PX_U8, words[0], words[1]), V_BYTES, part);
+        else
+            store_zipped(to + 2 * v * V_BYTES, words[0], words[1], 2 * part);
+    }
+}
+
+PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_taps,
+                                const px_pass *whole_pass) {
+    /* A vector has four sums, or eight when split, and they must stay in registers. */
+    const int registers_for_sums = V_BYTES == 64 ? 24 : 8,
+              unroll = PX_MIN(registers_for_sums / (split ? 8 : 4), 3);
+    EACH_OUTPUT(all_taps, whole_pass, {
+        const fixed_output output = fixed_output_at(&taps, &pass, o);
+        const int16_t *low = split ? taps.low_weights + o * taps.stride : NULL;
+        /* Where most of an output's lines are new, memory is the limit: ask for the next output's. */
+        const int32_t rise = taps.first[o] - taps.first[o - (o > 0)];
+        const size_t ahead = !split && count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
+        SWEEP(pass.lanes, V_BYTES, unroll, true,
+              filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, low, ahead, vectors,
+                           part));
+    });
+}
+
+PX_INLINE void filter_words(px_type type, char *to, const char *from, fixed_output output, int vectors,
+                            size_t part) {
+    vec sums[8], words[4];
+    EACH(k, 2 * vectors) sums[k] = v_splat32(output.start);
+    EACH_TAP_PAIR(output, from, {
+        vec weights = weight_pair(output.weights + t);
+        EACH(k, vectors) {
+            v_dot_i16(sums + 2 * k, load(a + k * V_BYTES, V_BYTES, 2 * part),
+                      load(b + k * V_BYTES, V_BYTES, 2 * part), weights);
+        }
+    });
+    EACH(k, 2 * vectors) sums[k] = v_sar(4, sums[k], output.shift);
+    EACH(k, vectors) words[k] = v_pack(PX_I16, sums[2 * k], sums[2 * k + 1]);
+    for (int k = 0; k < vectors; k += 2)
+        store_bytes(type, to + k * SHORTS, words + k, PX_MIN(vectors - k, 2), part);
+}
+
+PX_INLINE void fixed_from_words(px_type type, const px_taps *all_taps, const px_pass *whole_pass,
+                                int unroll) {
+    EACH_OUTPUT(all_taps, whole_pass, {
+        const fixed_output output = fixed_output_at(&taps, &pass, o);
+        (void)count;
+        SWEEP(pass.lanes, SHORTS, unroll, true,
+              filter_words(type, to + at, from + 2 * at, output, vectors, part));
+    });
+}
+
+#define FIXED(suffix, type)                                                                                  \
+    static void fixed_in_##suffix(const px_taps *taps, const px_pass *pass) {                                \
+        WITH_COLUMNS(pass, V_BYTES, 1, 2, fixed_from_bytes(type, false, taps, known));                       \
+    }                                                                                                        \
+    static void fixed_out_##suffix(const px_taps *taps, const px_pass *pass) {                               \
+        WITH_COLUMNS(pass, SHORTS, 2, 1, fixed_from_words(type, taps, known, unroll));                       \
+    }
+FOR_BYTE_TYPES(FIXED)
+
+static void fixed_bytes(const px_taps *taps, const px_pass *pass) {
+    WITH_COLUMNS(pass, V_BYTES, 1, 1, fixed_from_bytes(PX_U8, true, taps, known));
+}
+
+#define INSTALL(suffix, type)                                                                                \
+    table->resample.filter[PX_FIXED][type][PX_I16] = fixed_in_##suffix,                                      \
+    table->resample.filter[PX_FIXED][PX_I16][type] = fixed_out_##suffix;
+INSTALLER(filter_fixed) {
+    FOR_BYTE_TYPES(INSTALL)
+    table->resample.filter[PX_FIXED][PX_U8][PX_U8] = fixed_bytes;
+    table->resample.filter[PX_OPENCV][PX_U8][PX_I16] = fixed_in_u8;
+}

@@ -1,0 +1,163 @@
+/* Moving pixels along a row: table lookups for narrow ones, plain copies for wide ones. */
+#include "kernels/lanes.h"
+
+/* Each window starts at the lowest position that no earlier one reached. */
+static bool fit_windows(const px_gather *gather, const int32_t *positions) {
+    const px_gather g = *gather;
+    const int32_t last_start = PX_MAX((int32_t)g.source_bytes - V_WINDOW_READ, 0);
+    for (size_t group = 0; group < g.vectors * GATHER_GROUPS; group++) {
+        int32_t left[V_GATHER_BYTES], lowest = PX_GATHER_ZERO;
+        EACH(i, V_GATHER_BYTES) {
+            left[i] = positions[group * V_GATHER_BYTES + i];
+            lowest = PX_MIN(lowest, left[i]);
+        }
+        EACH(window, g.windows) {
+            size_t slot =
+                (group / GATHER_GROUPS * g.windows + window) * GATHER_GROUPS + group % GATHER_GROUPS;
+            int32_t start = lowest == PX_GATHER_ZERO ? 0 : PX_MIN(lowest, last_start);
+            uint8_t *shuffle = g.shuffles + slot * V_GATHER_BYTES;
+            g.offsets[slot] = start;
+            lowest = PX_GATHER_ZERO;
+            EACH(i, V_GATHER_BYTES) {
+                int32_t distance = left[i] - start;
+                shuffle[i] = (uint8_t)(distance < V_WINDOW ? distance : 128);
+                left[i] = distance < V_WINDOW ? PX_GATHER_ZERO : left[i];
+                lowest = PX_MIN(lowest, left[i]);
+            }
+        }
+        if (lowest != PX_GATHER_ZERO) return false;
+    }
+    return true;
+}
+
+/* Two rows, which share the table loads, and the place reached in the tables. */
+typedef struct {
+    const char *sources[2], *later[2];
+    char *targets[2];
+    const uint8_t *shuffles;
+    const int32_t *offsets;
+
+    bool same;
+} row_pair;
+
+/* An odd last row stands for both. Rows shorter than a window are read from a copy in `padded`. */
+PX_INLINE row_pair row_pair_at(const px_gather *g, const px_rows *rows, size_t row, char padded[2][V_BYTES]) {
+    row_pair pair;
+    pair.shuffles = g->shuffles, pair.offsets = g->offsets;
+    EACH(r, 2) {
+        const size_t nth = PX_MIN(row + r, rows->count - 1);
+        pair.sources[r] = px_source_row(rows, nth);
+        pair.later[r] = px_source_row(rows, PX_MIN(row + r + 2, rows->count + rows->following - 1));
+        pair.targets[r] = rows->target + (ptrdiff_t)nth * rows->target_stride;
+    }
+    pair.same = pair.sources[0] == pair.sources[1];
+    for (int r = 0; r < 2 && (ptrdiff_t)g->source_bytes < V_WINDOW_READ; r++) {
+        v_store(padded[r], v_load_part(pair.sources[r], g->source_bytes));
+        pair.sources[r] = padded[r];
+    }
+    return pair;
+}
+
+PX_INLINE void gather_window(vec v[2], row_pair *pair, bool first, int rows) {
+    const vec shuffle = v_load(pair->shuffles);
+    EACH(r, rows) {
+        v[r] = v_gather(first, first ? v_zero() : v[r], pair->sources[r], pair->offsets, shuffle);
+        fetch_ahead(pair->later[r] + pair->offsets[0], V_BYTES, 0);
+    }
+    pair->shuffles += V_BYTES, pair->offsets += GATHER_GROUPS;
+}
+
+/* The next vector of one or both rows. */
+PX_INLINE void gather_next(vec v[2], row_pair *pair, int windows, int rows) {
+    gather_window(v, pair, true, rows);
+    for (int window = 1; window < windows; window++) gather_window(v, pair, false, rows);
+}
+
+PX_INLINE void gather_pair(row_pair pair, size_t length, int windows, int distinct) {
+    vec v[2];
+    SWEEP(length, V_BYTES, 1, true, {
+        gather_next(v, &pair, windows, distinct);
+        EACH(r, 2) {
+            store(pair.targets[r] + at, v[r % distinct], V_BYTES, part);
+            fetch_ahead(pair.targets[r] + at, V_BYTES, COPY_AHEAD);
+        }
+    });
+}
+
+PX_INLINE void gather_with(int windows, const px_gather g, const px_rows rows) {
+    char padded[2][V_BYTES];
+    for (size_t row = 0; row < rows.count; row += 2) {
+        const row_pair pair = row_pair_at(&g, &rows, row, padded);
+        if (pair.same)
+            gather_pair(pair, g.length, windows, 1);
+        else
+            gather_pair(pair, g.length, windows, 2);
+    }
+}
+
+static void gather_rows(const px_gather *gather, const px_rows *rows) {
+    PX_REQUIRE(gather->windows >= 1 && gather->vectors == px_divide_up(gather->length, V_BYTES));
+    switch (V_UNROLLS ? gather->windows : 0) {
+    case 1: gather_with(1, *gather, *rows); break;
+    case 2: gather_with(2, *gather, *rows); break;
+    case 3: gather_with(3, *gather, *rows); break;
+    default: gather_with(gather->windows, *gather, *rows);
+    }
+}
+
+typedef struct {
+    const int32_t *picks;
+    int32_t origin;
+    size_t count, bytes;
+} pixel_row;
+
+/* Into `copies` rows. */
+PX_INLINE void copy_row(char *to, ptrdiff_t to_stride, int copies, const char *source, pixel_row pixels) {
+    for (size_t x = 0; x < pixels.count; x++, to += pixels.bytes) {
+        const char *from = source + (size_t)(pixels.picks[x] - pixels.origin) * pixels.bytes;
+        SWEEP(pixels.bytes, V_BYTES, 4, true, {
+            vec v[4];
+            EACH(k, vectors) v[k] = load(from + at + k * V_BYTES, V_BYTES, part);
+            EACH(r, copies) {
+                fetch_ahead(to + r * to_stride + at, (size_t)vectors * V_BYTES, COPY_AHEAD);
+                EACH(k, vectors) store(to + r * to_stride + at + k * V_BYTES, v[k], V_BYTES, part);
+            }
+        });
+    }
+}
+
+static void copy_pixels(const px_rows *row_set, const int32_t *picks, int32_t origin, size_t count,
+                        size_t pixel_bytes) {
+    const px_rows rows = *row_set;
+    const pixel_row pixels = {picks, origin, count, pixel_bytes};
+    for (size_t row = 0; row < rows.count; row++) {
+        const char *source = px_source_row(&rows, row);
+        char *to = rows.target + (ptrdiff_t)row * rows.target_stride;
+        if (row + 1 < rows.count && px_source_row(&rows, row + 1) == source)
+            copy_row(to, rows.target_stride, 2, source, pixels), row++;
+        else
+            copy_row(to, 0, 1, source, pixels);
+    }
+}
+
+/* Repeats each source element across a pixel. */
+#define SPREAD(width)                                                                                        \
+    static void spread_##width(char *to, const char *from, ptrdiff_t stride, size_t pixels, size_t lanes) {  \
+        for (size_t x = 0; x < pixels; x++, to += lanes * width) {                                           \
+            vec v = v_splat(width, px_read_bits(width, from + (ptrdiff_t)x * stride));                       \
+            SWEEP(lanes * width, V_BYTES, 4, true,                                                           \
+                  EACH(k, vectors) store(to + at + k * V_BYTES, v, V_BYTES, part));                          \
+        }                                                                                                    \
+    }
+SPREAD(1)
+SPREAD(2)
+SPREAD(4)
+SPREAD(8)
+
+INSTALLER(gather) {
+    table->vector_bytes = V_BYTES, table->gather_bytes = V_GATHER_BYTES, table->pair_run = V_PAIR_RUN;
+    table->image.fit_windows = fit_windows, table->image.gather = gather_rows,
+    table->image.copy_pixels = copy_pixels;
+    table->image.spread[0] = spread_1, table->image.spread[1] = spread_2, table->image.spread[2] = spread_4,
+    table->image.spread[3] = spread_8;
+}

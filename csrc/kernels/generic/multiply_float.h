@@ -1,0 +1,122 @@
+/* PX_FLOAT32 up to the clamp, with the conversions fused where the types allow. */
+#include "kernels/quantize.h"
+
+/* With `by_runs`, b has one element for each run of a. Otherwise there is one run, and b is as long. */
+PX_INLINE void in_float32(px_type type, px_type b_type, bool by_runs, char *out, const char *a, const char *b,
+                          px_runs runs, const px_product_spec *spec) {
+    const vec scale = vf_splat((float)spec->scale), low = vf_splat((float)spec->low),
+              high = vf_splat((float)spec->high);
+    const bool scaled = spec->scale != 1, clamped = spec->low > -INFINITY || spec->high < INFINITY;
+    const int32_t a_zero = spec->a_zero, b_zero = spec->b_zero;
+    const px_quantizer quantizer = spec->quantizer;
+    const size_t width = px_width(type), b_width = px_width(b_type), run_bytes = runs.length * width;
+    for (; runs.count--; out += run_bytes, a += run_bytes, b += runs.b_stride) {
+        vec x[4], y[4];
+        if (by_runs) {
+            const vec factor = v_splat(b_width, px_read_bits(b_width, b));
+            EACH(k, 4) y[k] = b_type == PX_F16 ? vf_from_half(factor) : factor;
+        }
+        SWEEP(runs.length, FLOATS, 4, false, {
+            fetch_product(out, at, (size_t)vectors * FLOATS, width);
+            load_floats(type, x, vectors, a + at * width, part, a_zero);
+            if (!by_runs) load_floats(b_type, y, vectors, b + at * b_width, part, b_zero);
+            EACH(k, vectors) x[k] = vf_mul(x[k], y[k]);
+            if (scaled) EACH(k, vectors) x[k] = vf_mul(x[k], scale);
+            if (clamped) EACH(k, vectors) x[k] = vf_at_most(vf_at_least(x[k], low), high);
+            store_quantized(type, out + at * width, x, vectors, part, quantizer.rounding,
+                            quantizer.zero_point);
+        });
+    }
+}
+
+#define IN_FLOAT32(name, type, b_type)                                                                       \
+    static void name(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) {   \
+        in_float32(type, b_type, false, out, a, b, (px_runs){1, count, 0}, spec);                            \
+    }
+#define SAME_TYPE(suffix, type) IN_FLOAT32(same_type_##suffix, type, type)
+#define BY_FLOAT(suffix, type) IN_FLOAT32(by_float_##suffix, type, PX_F32)
+FOR_LANE_TYPES(SAME_TYPE)
+FOR_INTEGER_TYPES(BY_FLOAT)
+BY_FLOAT(f16, PX_F16)
+
+#define BY_RUNS(suffix, type)                                                                                \
+    static void by_runs_##suffix(char *out, const char *a, const char *b, const px_runs *runs,               \
+                                 const px_product_spec *spec) {                                              \
+        in_float32(type, type, true, out, a, b, *runs, spec);                                                \
+    }
+BY_RUNS(f16, PX_F16)
+BY_RUNS(f32, PX_F32)
+
+/* Rounding keeps order, so clamping the stored values equals storing the clamped ones. */
+PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
+    double near = PX_MIN(PX_MAX((float)bound, -512.0f), 512.0f);
+    return v_splat(1, (uint64_t)px_saturate(type, (int64_t)px_rint(near) + zero_point));
+}
+
+/* Products of 8-bit values are exact in float32, so they can be taken as integers, at half the width. */
+PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, size_t count,
+                         const px_product_spec *spec) {
+    const int32_t zero_point = spec->quantizer.zero_point;
+    PX_REQUIRE(spec->quantizer.rounding == PX_NEAREST_EVEN && fabs(spec->scale) < 32768);
+    const vec scale = vf_splat((float)spec->scale), out_zero = v_splat16(zero_point);
+    const vec a_zero = v_splat16(spec->a_zero), b_zero = v_splat16(spec->b_zero);
+    const vec low = quantized_bound(type, spec->low, zero_point),
+              high = quantized_bound(type, spec->high, zero_point);
+    SWEEP(count, V_BYTES, 1, false, {
+        vec x = load(a + at, V_BYTES, part), y = load(b + at, V_BYTES, part), words[2], rounded[2];
+        fetch_product(out, at, V_BYTES, 1);
+        EACH(half, 2) {
+            vec p = v_sub(2, v_widen(type, x, half), a_zero), q = v_sub(2, v_widen(type, y, half), b_zero);
+            EACH(k, 2) rounded[k] = vf_round(vf_mul(vf_from_int(v_mul_wide(PX_I16, p, q, k)), scale));
+            words[half] = v_add_saturated16(v_pack(PX_I16, rounded[0], rounded[1]), out_zero);
+        }
+        store(out + at, v_min(type, v_max(type, v_pack(type, words[0], words[1]), low), high), V_BYTES, part);
+    });
+}
+
+#define QUANTIZED(suffix, type)                                                                              \
+    static void quantized_##suffix(char *out, const char *a, const char *b, size_t count,                    \
+                                   const px_product_spec *spec) {                                            \
+        quantized(type, out, a, b, count, spec);                                                             \
+    }
+FOR_BYTE_TYPES(QUANTIZED)
+
+PX_INLINE void complex_products(bool by_runs, char *out, const char *a, const char *b, px_runs runs,
+                                const px_product_spec *spec) {
+    const vec conjugation = v_splat32(spec->conjugate ? INT32_MIN : 0);
+    for (; runs.count--; out += 8 * runs.length, a += 8 * runs.length, b += runs.b_stride) {
+        vec x[2], y[2];
+        if (by_runs) y[0] = y[1] = v_splat(8, px_read_bits(8, b));
+        SWEEP(runs.length, FLOATS, 1, false, {
+            fetch_product(out, at, FLOATS, 8);
+            EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part);
+            if (!by_runs) EACH(k, 2) y[k] = load_nth(b + 8 * at, k, 8 * part);
+            vec p = v_even(4, x[0], x[1]), q = v_odd(4, x[0], x[1]);
+            vec u = v_even(4, y[0], y[1]), v = v_xor(v_odd(4, y[0], y[1]), conjugation);
+            vec real = vf_sub(vf_mul(p, u), vf_mul(q, v)), imaginary = vf_add(vf_mul(p, v), vf_mul(q, u));
+            store_nth(out + 8 * at, v_zip_lo(4, real, imaginary), 0, 8 * part);
+            store_nth(out + 8 * at, v_zip_hi(4, real, imaginary), 1, 8 * part);
+        });
+    }
+}
+
+static void complex64(char *out, const char *a, const char *b, size_t count, const px_product_spec *spec) {
+    complex_products(false, out, a, b, (px_runs){1, count, 0}, spec);
+}
+
+static void complex_by_runs(char *out, const char *a, const char *b, const px_runs *runs,
+                            const px_product_spec *spec) {
+    complex_products(true, out, a, b, *runs, spec);
+}
+
+#define INSTALL(suffix, type)                                                                                \
+    slots->same_type[type] = same_type_##suffix, slots->by_float[type] = by_float_##suffix;
+INSTALLER(multiply_float) {
+    px_product_slots *slots = &table->product;
+    FOR_INTEGER_TYPES(INSTALL)
+    INSTALL(f16, PX_F16);
+    slots->same_type[PX_F32] = slots->by_float[PX_F32] = same_type_f32;
+    slots->quantized[PX_U8] = quantized_u8, slots->quantized[PX_I8] = quantized_i8;
+    slots->by_runs[PX_F16] = by_runs_f16, slots->by_runs[PX_F32] = by_runs_f32;
+    slots->complex64 = complex64, slots->complex_by_runs = complex_by_runs;
+}

@@ -1,0 +1,93 @@
+/* Max pooling. Taps are met in row-major order and only a strictly better one wins, so the first maximum
+ * stays. */
+#include "kernels/lanes.h"
+
+/* When halving, lanes come in v_even's order. A tap past the first is the odd one of its pair, which keeps
+ * the loads inside the window. */
+PX_INLINE vec load_tap(size_t width, bool halving, const char *from, bool first_column, size_t part) {
+    if (!halving) return load(from, V_BYTES, part * width);
+    if (!first_column) from -= width;
+    vec low = load_nth(from, 0, 2 * part * width), high = load_nth(from, 1, 2 * part * width);
+    return first_column ? v_even(width, low, high) : v_odd(width, low, high);
+}
+
+PX_INLINE void store_indices(const px_pool_row *row, size_t element, vec offsets, size_t part) {
+    const vec base = v_splat(4, (uint64_t)row->base);
+    vec low = v_add(4, offsets, base);
+    if (!row->wide_indices) {
+        store(row->indices + 4 * element, low, V_BYTES, 4 * part);
+        return;
+    }
+    /* The sum carried where it came out below the base. */
+    vec high = v_splat(4, (uint64_t)row->base >> 32);
+    high = v_where_zero(4, v_xor(v_min(PX_U32, low, base), base), high, v_add(4, high, v_splat32(1)));
+    store_zipped(row->indices + 8 * element, v_zip_lo(4, low, high), v_zip_hi(4, low, high), 8 * part);
+}
+
+/* `square` stands for the commonest window, 2x2, whose taps then unroll and stay in registers. */
+PX_INLINE void pool_vector(px_type type, bool indexed, bool halving, bool square, const px_pool_row *row,
+                           const char *const corners[4], size_t pixel, size_t at, size_t part) {
+    const size_t width = px_width(type), element = pixel * row->lanes + at;
+    const size_t row_count = square ? 2 : row->row_count, column_count = square ? 2 : row->column_count;
+    const ptrdiff_t offset =
+        (ptrdiff_t)pixel * row->pixel_stride + (ptrdiff_t)(at * width * (halving ? 2 : 1));
+    EACH(k, square && halving ? 2 : 0) fetch_ahead(corners[2 * k] + offset, 2 * V_BYTES, STREAM_AHEAD);
+    fetch_ahead(row->values + element * width, V_BYTES, STREAM_AHEAD / 2);
+    if (indexed && !row->wide_indices) fetch_ahead(row->indices + 4 * element, V_BYTES, STREAM_AHEAD / 2);
+    vec best = load_tap(width, halving, corners[0] + offset, true, part), winner = v_zero(), line = v_zero();
+    for (size_t i = 0; i < row_count; i++, line = v_add(4, line, v_splat(4, row->row_step))) {
+        vec tap = i ? line : v_splat(4, row->column_step);
+        for (size_t j = i == 0; j < column_count; j++, tap = v_add(4, tap, v_splat(4, row->column_step))) {
+            const char *from = !square   ? row->rows[i] + row->columns[j]
+                               : halving ? corners[2 * i] + j * width
+                                         : corners[2 * i + j];
+            vec v = load_tap(width, halving, from + offset, j == 0, part);
+            if (type == PX_F32) {
+                vmask better = vf_beats(v, best);
+                best = v_select(better, v, best);
+                winner = v_select(better, tap, winner);
+            } else {
+                best = v_max(type, best, v);
+            }
+        }
+    }
+    store(row->values + element * width, halving ? v_order2(best) : best, V_BYTES, part * width);
+    if (!indexed) return;
+    vec origin = v_add(4, load((const char *)(row->origins + at), V_BYTES, 4 * part),
+                       v_splat(4, pixel * row->pixel_step));
+    store_indices(row, element, v_add(4, origin, halving ? v_order2(winner) : winner), part);
+}
+
+PX_INLINE void pool_pixels(px_type type, bool indexed, bool halving, bool square, const px_pool_row *row) {
+    const char *corners[4];
+    EACH(k, square ? 4 : 1) corners[k] = row->rows[k / 2] + row->columns[k % 2];
+    for (size_t pixel = 0; pixel < row->pixels; pixel++)
+        SWEEP(row->lanes, V_BYTES / px_width(type), 1, true,
+              pool_vector(type, indexed, halving, square, row, corners, pixel, at, part));
+}
+
+PX_INLINE void pool(px_type type, bool indexed, const px_pool_row row) {
+    PX_REQUIRE(row.row_count >= 1 && row.column_count >= (row.halving ? 2u : 1u));
+    bool square = row.row_count == 2 && row.column_count == 2;
+    if (row.halving && square)
+        pool_pixels(type, indexed, true, true, &row);
+    else if (row.halving)
+        pool_pixels(type, indexed, true, false, &row);
+    else if (square)
+        pool_pixels(type, indexed, false, true, &row);
+    else
+        pool_pixels(type, indexed, false, false, &row);
+}
+
+#define POOL(suffix, type)                                                                                   \
+    static void pool_##suffix(const px_pool_row *row) { pool(type, false, *row); }
+FOR_INTEGER_TYPES(POOL)
+POOL(f32, PX_F32)
+
+static void pool_indexed(const px_pool_row *row) { pool(PX_F32, true, *row); }
+
+#define INSTALL(suffix, type) table->pool.max[type] = pool_##suffix;
+INSTALLER(pool) {
+    FOR_INTEGER_TYPES(INSTALL)
+    table->pool.max[PX_F32] = pool_f32, table->pool.indexed = pool_indexed;
+}

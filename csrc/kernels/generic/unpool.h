@@ -1,0 +1,130 @@
+/* Unpooling. Where windows tile the target, each tap takes the value if the index names it, else the gap. */
+#include "kernels/lanes.h"
+
+/* Vector k of indices, as distances from the first tap of their windows. */
+PX_INLINE vec load_distances(const px_unpool_row *row, size_t pixel, size_t at, int k, size_t part) {
+    const size_t element = pixel * row->lanes + at;
+    vec origin = load_nth((const char *)(row->origins + at), k, 4 * part);
+    origin = v_add(4, origin, v_splat(4, row->base + pixel * row->pixel_step));
+    if (!row->wide_indices) return v_sub(4, load_nth(row->indices + 4 * element, k, 4 * part), origin);
+    vec a = load_nth(row->indices + 8 * element, 2 * k, 8 * part),
+        b = load_nth(row->indices + 8 * element, 2 * k + 1, 8 * part);
+    /* No window reaches 2^31, so that stands for any index beyond 32 bits. */
+    vec low = v_where_zero(4, v_odd(4, a, b), v_even(4, a, b), v_splat32(INT32_MIN));
+    return v_sub(4, v_order2(low), origin);
+}
+
+/* Lowers `misses` to zero in the lanes whose index is this tap. */
+PX_INLINE vec unpool_tap(size_t width, const vec distances[], vec misses[], uint32_t tap, vec values,
+                         vec gap) {
+    vec off[4];
+    EACH(k, 4 / width) {
+        off[k] = v_sub(4, distances[k], v_splat(4, tap));
+        misses[k] = v_min(PX_U32, misses[k], off[k]);
+    }
+    /* Saturation keeps what is not zero from becoming zero. */
+    vec test = width == 4 ? off[0]
+               : width == 2
+                   ? v_order2(v_pack(PX_I16, off[0], off[1]))
+                   : v_order4(v_pack(PX_I8, v_pack(PX_I16, off[0], off[1]), v_pack(PX_I16, off[2], off[3])));
+    return v_where_zero(width, test, values, gap);
+}
+
+/* Clears the lanes of vector k that lie past a short step. */
+PX_INLINE vec in_use(vec v, int k, size_t part) {
+    char ones[4 * V_BYTES];
+    if (part) memset(ones, 0xff, sizeof ones);
+    return part ? v_and(v, load_nth(ones, k, 4 * part)) : v;
+}
+
+PX_INLINE bool is_zero(vec v) {
+    uint64_t words[V_BYTES / 8], any = 0;
+    v_store(words, v);
+    EACH(k, V_BYTES / 8) any |= words[k];
+    return !any;
+}
+
+/* Returns zeros if every index lay in its window. */
+PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_unpool_row *row, size_t pixel,
+                            size_t at, size_t part) {
+    const size_t row_count = square ? 2 : row->row_count, column_count = square ? 2 : row->column_count;
+    const vec values = load(row->values + (pixel * row->lanes + at) * width, V_BYTES, part * width);
+    const vec gap = v_splat(width, row->gap);
+    char *const target = row->target + (ptrdiff_t)pixel * row->pixel_stride + at * width * (doubling ? 2 : 1);
+    vec distances[4], misses[4], missed = v_zero();
+    EACH(k, 4 / width) distances[k] = load_distances(row, pixel, at, k, part), misses[k] = v_splat32(-1);
+    for (size_t i = 0; i < row_count; i++) {
+        char *to = target + (ptrdiff_t)i * row->row_stride;
+        uint32_t tap = (uint32_t)i * row->row_step;
+        if (doubling) fetch_ahead(to, 2 * V_BYTES, STREAM_AHEAD);
+        if (doubling) {
+            vec left = unpool_tap(width, distances, misses, tap, values, gap);
+            vec right = unpool_tap(width, distances, misses, tap + row->column_step, values, gap);
+            store_zipped(to, v_zip_lo(width, left, right), v_zip_hi(width, left, right), 2 * part * width);
+        } else {
+            for (size_t j = 0; j < column_count; j++, tap += row->column_step)
+                store(to + (ptrdiff_t)j * row->column_stride,
+                      unpool_tap(width, distances, misses, tap, values, gap), V_BYTES, part * width);
+        }
+    }
+    EACH(k, 4 / width) missed = v_or(missed, in_use(misses[k], k, part));
+    return missed;
+}
+
+PX_INLINE vec unpool_pixels(size_t width, bool doubling, bool square, const px_unpool_row *row) {
+    vec missed = v_zero();
+    for (size_t pixel = 0; pixel < row->pixels; pixel++)
+        SWEEP(row->lanes, V_BYTES / width, 1, true,
+              missed = v_or(missed, unpool_vector(width, doubling, square, row, pixel, at, part)));
+    return missed;
+}
+
+PX_INLINE bool unpool(size_t width, const px_unpool_row row) {
+    PX_REQUIRE(!row.doubling || row.column_count == 2);
+    bool square = row.row_count == 2 && row.column_count == 2;
+    if (row.doubling)
+        return is_zero(square ? unpool_pixels(width, true, true, &row)
+                              : unpool_pixels(width, true, false, &row));
+    return is_zero(square ? unpool_pixels(width, false, true, &row)
+                          : unpool_pixels(width, false, false, &row));
+}
+
+static bool unpool_1(const px_unpool_row *row) { return unpool(1, *row); }
+static bool unpool_2(const px_unpool_row *row) { return unpool(2, *row); }
+static bool unpool_4(const px_unpool_row *row) { return unpool(4, *row); }
+
+/* Takes `step` from each distance as often as it goes, up to `times`, and moves by as many `stride`s. */
+PX_INLINE void walk_window(vec distances[], int vectors, vec moved[], size_t times, uint32_t step,
+                           ptrdiff_t stride) {
+    EACH(k, vectors) moved[k] = v_zero();
+    for (; times; times--) EACH(k, vectors) {
+            const vec rest = v_min(PX_U32, distances[k], v_sub(4, distances[k], v_splat(4, step)));
+            moved[k] = v_where_zero(4, v_xor(rest, distances[k]), moved[k],
+                                    v_add(4, moved[k], v_splat32((int32_t)stride)));
+            distances[k] = rest;
+        }
+}
+
+static bool locate(const px_unpool_row *call, int32_t *offsets) {
+    const px_unpool_row row = *call;
+    const char *corners = (const char *)(row.origins + row.lanes), *widths = corners + 4 * row.lanes;
+    vec missed = v_zero();
+    SWEEP(row.lanes, FLOATS, 2, true, {
+        vec distances[2], down[2], across[2];
+        EACH(k, vectors) distances[k] = load_distances(&row, 0, at, k, part);
+        walk_window(distances, vectors, down, row.row_count - 1, row.row_step, row.row_stride);
+        walk_window(distances, vectors, across, row.column_count - 1, row.column_step, row.column_stride);
+        EACH(k, vectors) {
+            const vec inside = v_min(PX_U32, across[k], load_nth(widths + 4 * at, k, 4 * part));
+            const vec corner = load_nth(corners + 4 * at, k, 4 * part);
+            missed = v_or(missed, in_use(v_or(distances[k], v_xor(inside, across[k])), k, part));
+            store_nth((char *)(offsets + at), v_add(4, corner, v_add(4, down[k], across[k])), k, 4 * part);
+        }
+    });
+    return is_zero(missed);
+}
+
+INSTALLER(unpool) {
+    table->pool.unpool[0] = unpool_1, table->pool.unpool[1] = unpool_2, table->pool.unpool[2] = unpool_4;
+    table->pool.locate = locate;
+}

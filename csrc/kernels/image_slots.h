@@ -1,0 +1,65 @@
+/* The kernels that move and convert pixels, and their arguments. */
+#ifndef PX_IMAGE_SLOTS_H
+#define PX_IMAGE_SLOTS_H
+
+#include "scalar.h"
+
+/* Row i of the target comes from row picks[i] of the source, or from row i when there are no picks. */
+typedef struct {
+    char *target;
+    ptrdiff_t target_stride;
+    const char *source;
+    ptrdiff_t source_stride;
+    const int32_t *picks;
+    size_t count;
+    size_t following; /* source rows past these that will be wanted next */
+} px_rows;
+
+PX_INLINE const char *px_source_row(const px_rows *rows, size_t i) {
+    return rows->source + (rows->picks ? rows->picks[i] : (ptrdiff_t)i) * rows->source_stride;
+}
+
+/* Any rearrangement of a row's bytes, as table lookups: each gathered vector is merged from `windows`
+ * shuffles of short stretches of the source. The last step of a row is pulled back to end with the row. */
+typedef struct {
+    uint8_t *shuffles;
+    int32_t *offsets;
+    void *weights; /* for the two-tap kernels, in the order of their results */
+    size_t vectors, source_bytes;
+    size_t length; /* elements in a target row; bytes for plain gathers */
+    int windows;
+    bool paired; /* float32 taps come as neighbouring pairs, rather than all left ones and then all right */
+} px_gather;
+enum { PX_GATHER_ZERO = INT32_MAX }; /* the position of a byte that reads as zero */
+
+/* ((value + snap) - snap) * gain + offset. Gain and offset hold one number each when `uniform`, else one per
+ * element. */
+typedef struct {
+    const float *gain, *offset;
+    float snap;
+    bool uniform;
+} px_affine;
+
+typedef struct {
+    /* Fills the tables so that gathered byte i is source byte positions[i]. False with too few windows. */
+    bool (*fit_windows)(const px_gather *gather, const int32_t *positions);
+    void (*gather)(const px_gather *gather, const px_rows *rows);
+    /* Target pixel x is source pixel picks[x] - origin. */
+    void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels,
+                        size_t pixel_bytes);
+    /* By px_width_slot. Repeats each source element over `lanes`. */
+    void (*spread[4])(char *target, const char *source, ptrdiff_t source_stride, size_t pixels, size_t lanes);
+    /* By px_width_slot. Needs 16 / width rows and as many columns, at least. */
+    void (*transpose[3])(const px_rows *rows, size_t columns);
+
+    void (*to_float[PX_LANE_TYPES])(float *target, const char *source, size_t count, int32_t zero_point);
+    void (*from_float[PX_LANE_TYPES])(char *target, const float *source, size_t count,
+                                      const px_quantizer *quantizer);
+    void (*to_int16[2])(char *target, const char *source, size_t count);
+    void (*normalise[PX_LANE_TYPES])(char *target, const char *source, size_t count, px_affine affine);
+    /* One channel of uint8 pixels that have up to four. It may read a vector past the last pixel. */
+    void (*normalise_channel)(char *target, const char *source, size_t pixels, size_t channels,
+                              px_affine affine);
+} px_image_slots;
+
+#endif

@@ -1,4 +1,0 @@
-#include "simd/portable.h"
-
-#define KERNEL_TABLE px_portable_kernels
-#include "table.h"

@@ -1,0 +1,46 @@
+/* The kernels of products, and their arguments. */
+#ifndef PX_PRODUCT_SLOTS_H
+#define PX_PRODUCT_SLOTS_H
+
+#include "product.h"
+#include "scalar.h"
+
+/* A dense operand as `count` runs of `length` elements, each to be multiplied by one element of the other. */
+typedef struct {
+    size_t count, length;
+    ptrdiff_t b_stride;
+} px_runs;
+
+typedef void px_product_kernel(char *out, const char *a, const char *b, size_t count,
+                               const px_product_spec *spec);
+typedef void px_runs_kernel(char *out, const char *a, const char *b, const px_runs *runs,
+                            const px_product_spec *spec);
+
+/* Common products that an instruction set may have a few instructions for. */
+typedef enum {
+    PX_BYTES_SATURATED,
+    PX_BYTES_OVER_255,
+    PX_Q15_TIES_UP,
+    PX_Q15_TIES_EVEN,
+    PX_FLOATS_PLAIN,
+    PX_FLOATS_AT_LEAST,
+    PX_SHORTCUTS
+} px_shortcut;
+
+/* Arrays are indexed by px_type. */
+typedef struct {
+    px_product_kernel *exact[4];     /* operands of that type */
+    px_product_kernel *quantized[2]; /* all three of that type, nearest even, no overflow of int32 */
+    px_product_kernel *same_type[PX_LANE_TYPES]; /* all three of that type */
+    px_product_kernel *by_float[PX_LANE_TYPES];  /* b is float32 */
+    px_product_kernel *complex64;
+    px_runs_kernel *by_runs[PX_LANE_TYPES], *complex_by_runs; /* all three of that type; floats only */
+    void (*activate)(char *values, size_t count, const px_product_spec *spec);
+    px_product_kernel *shortcuts[PX_SHORTCUTS]; /* a feature's, and else NULL */
+} px_product_slots;
+
+/* Scalar kernels, for int32 and float64 and for what vector lanes cannot hold. */
+px_product_kernel px_exact_product, px_float64_product, px_complex128_product;
+void px_activate_doubles(double *values, size_t count, const px_product_spec *spec);
+
+#endif

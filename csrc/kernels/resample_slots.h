@@ -1,0 +1,108 @@
+/* The resampler's kernels, and their arguments. */
+#ifndef PX_RESAMPLE_SLOTS_H
+#define PX_RESAMPLE_SLOTS_H
+
+#include "image_slots.h"
+
+/* Fraction bits of two-tap weights, and of 8-bit samples between the two passes. */
+enum { PX_TWO_TAP_BITS = 14, PX_MIDDLE_BITS = 6 };
+/* Weights too wide for int16 are applied as high * 2^PX_LOW_BITS + low. */
+enum { PX_LOW_BITS = 11 };
+
+/* A px_axis as kernels take it: integer weights are int16, padded to pairs. */
+typedef struct {
+    const int32_t *first, *count;
+    const void *weights, *bias;
+    const int16_t *low_weights;
+    size_t stride; /* weights per output */
+    int32_t shift, rounder;
+    /* Unless zero, an integer filter's count for every output, which saves branches where the source may be
+     * read past its end. */
+    int32_t most;
+} px_taps;
+
+/* Filters lines of `lanes` elements: rows in a vertical pass, pixels in a horizontal one. Output `begin` goes
+ * to the first target line, and sample i is source line (i - origin) & wrap. No output's taps straddle a
+ * wrap. */
+typedef struct {
+    char *target;
+    ptrdiff_t target_stride;
+    const char *source;
+    ptrdiff_t source_stride;
+    int32_t origin;
+    uint32_t wrap;
+    size_t begin, end, lanes;
+} px_pass;
+
+/* A horizontal filter for rows of `length` elements, in steps of a unit: a pixel of floats, or two pixels of
+ * integers as int16 pairs. A vector of outputs loads two registers of units, and permutes them for each step.
+ */
+enum { PX_PERMUTED_LANES = 16, PX_PERMUTED_ROWS = 8 };
+typedef struct {
+    uint32_t
+        codes[PX_PERMUTED_LANES]; /* its first unit's lane | (its output - `output`) << 8 | its taps << 16 */
+    size_t byte, output;          /* where the loads begin, and the first lane's output */
+} px_lanes;
+
+typedef struct {
+    px_lanes *lanes;   /* the last is pulled back to end with the row */
+    uint32_t *weights; /* rows of `stride` outputs: the bias and rounder, then one for each step */
+    size_t stride, length, channels, steps, steps_per_load;
+    /* In the source: between the two registers, between loads, over all of a vector's, and in a row. */
+    size_t register_bytes, load_bytes, reach, source_bytes;
+    uint32_t pairings[2][PX_PERMUTED_LANES]; /* the byte shuffles that make pairs */
+    int32_t shift;
+    bool biased;
+} px_permutation;
+
+/* How an output row comes by its two source rows, `first` and the next, given those of the row above. */
+enum { PX_SAMPLE_UPPER = 1, PX_LOWER_MOVES_UP = 2, PX_SAMPLE_LOWER = 4, PX_NO_LOWER = 8 };
+typedef struct {
+    int32_t first;
+    uint32_t actions, weights[2];
+} px_row_step;
+
+/* Tap t's weight as the two-tap kernels take it, in 32 bits. Fixed-point weights are negated, so that one
+ * fits Q15. A missing float tap adds 0 * -0, which changes nothing. */
+PX_INLINE uint32_t px_two_tap_weight(px_arithmetic arithmetic, const px_axis *axis, size_t o, int t) {
+    uint32_t bits = arithmetic == PX_FLOAT ? px_float_bits(-0.0f) : 0;
+    if (t < (arithmetic == PX_OPENCV ? 2 : axis->count[o]))
+        memcpy(&bits, (const uint32_t *)axis->weights + o * (size_t)axis->taps + t, 4);
+    return arithmetic == PX_FLOAT ? bits
+                                  : 0x10001u * (uint16_t)(arithmetic == PX_FIXED ? 0 - 2 * bits : bits);
+}
+
+/* Output rows top..bottom and pixels left..right, for two taps at most and no bias on both axes. `source` is
+ * pixel `origin` of row 0, and `target` the first output. With no gather, a pixel must fill a vector. */
+typedef struct {
+    char *target;
+    ptrdiff_t target_stride;
+    const char *source;
+    ptrdiff_t source_stride;
+    const px_row_step *steps; /* for every output row, and one more */
+    const px_axis *x;
+    const px_gather *gather;
+    size_t top, bottom, left, right, channels;
+    size_t descent; /* rows taken at a time, at most PX_LONGEST_DESCENT */
+    int32_t origin;
+    bool float_target;
+} px_two_tap;
+enum { PX_LONGEST_DESCENT = 24 };
+
+typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);
+typedef void px_two_tap_kernel(const px_two_tap *job);
+typedef void px_permute_kernel(const px_permutation *table, const px_rows *rows);
+
+/* Indexed by the arithmetic, then the type that a kernel reads, then the one that it writes. */
+enum { PX_ARITHMETICS = PX_DOUBLE + 1, PX_FILTERED_TYPES = PX_F64 + 1 };
+typedef struct {
+    px_filter_kernel *filter[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    px_two_tap_kernel *two_tap[PX_ARITHMETICS][PX_FILTERED_TYPES];
+
+    /* The rest are features', and else NULL. route.c has their conditions. */
+    px_filter_kernel *filter_by_lane[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    px_permute_kernel *permute[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    px_two_tap_kernel *halve;
+} px_resample_slots;
+
+#endif

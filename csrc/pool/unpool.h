@@ -1,0 +1,48 @@
+/* What unpool.c, which walks the rows, shares with scatter.c. */
+#ifndef PX_UNPOOL_H
+#define PX_UNPOOL_H
+
+#include "windows.h"
+
+typedef enum {
+    DOUBLING, /* one channel, two columns: the kernel interleaves them */
+    PIXELS,   /* many channels: each tap is a run */
+    PHASES,   /* each column of the windows is made as a run, and a gather interleaves the runs */
+    SCATTER
+} unpool_kind;
+
+struct px_unpooler {
+    const px_kernels *kernels;
+    px_pool_spec spec;
+    px_depth depth;
+    unpool_kind kind;
+    size_t pixel_bytes;
+    int64_t first, count; /* the pooled columns whose windows lie wholly inside the target */
+    bool narrow_indices;  /* all fit int32 */
+    uint32_t *origins;    /* as in px_unpool_row; a scatter may have none */
+    px_gather interleave;
+};
+
+typedef struct {
+    const px_unpooler *unpooler;
+    px_images values, indices, target;
+    px_type index_type;
+    px_atomic missed;
+    bool locates; /* a scatter has tables, and its offsets fit int32 */
+} unpooling;
+
+/* One pooled row, or a stack. Its windows cover target rows top..bottom, of which this task writes from..to.
+ */
+typedef struct {
+    const char *values, *indices;
+    char *target; /* row 0 */
+    int64_t top, bottom, from, to;
+    int64_t base; /* the index of row `top` */
+} window_row;
+
+bool px_prepare_scatter(px_unpooler *unpooler);
+/* Store the values of pooled columns begin..end, or of all. False if an index is outside its window. */
+bool px_scatter(const unpooling *job, const window_row *row, int64_t begin, int64_t end);
+bool px_scatter_row(const unpooling *job, const window_row *row, px_unpool_row *call, char *scratch);
+
+#endif

@@ -1,0 +1,141 @@
+/* Choosing the horizontal filter that permutes registers, and building its tables. */
+#include "resampler.h"
+
+/* Loading the registers more often than this costs more than transposing. */
+enum { LANES = PX_PERMUTED_LANES, FEWEST_STEPS_PER_LOAD = 3 };
+
+/* One strip, measured in units. */
+typedef struct {
+    const px_axis *axis;
+    const px_strip *strip;
+    int paired; /* 1 if a unit is two pixels, else 0 */
+    uint32_t channels, outputs, length;
+} units;
+
+static units units_of(const px_resampler *r, const px_strip *strip) {
+    const uint32_t channels = (uint32_t)r->depth.channels, outputs = (uint32_t)(strip->end - strip->begin);
+    return (units){&r->plan->x, strip,   r->plan->arithmetic == PX_FIXED,
+                   channels,    outputs, outputs * channels};
+}
+
+/* For the strip's own output `o`. */
+PX_INLINE int32_t first_pixel(const units *u, uint32_t o) {
+    return u->axis->first[u->strip->begin + o] - u->strip->origin;
+}
+
+/* Pairs are made a register at a time, so each holds whole units. */
+static uint32_t lanes_per_register(const units *u) { return u->paired ? LANES - LANES % u->channels : LANES; }
+
+/* The outputs that have a lane in one vector: where they end, and the range of their first units. */
+typedef struct {
+    uint32_t end;
+    int32_t lowest, highest;
+} vector_outputs;
+
+PX_INLINE vector_outputs outputs_from(const units *u, uint32_t element) {
+    const uint32_t end = (element + LANES - 1) / u->channels + 1;
+    int32_t lowest = INT32_MAX, highest = 0;
+    for (uint32_t o = element / u->channels; o < end; o++)
+        lowest = PX_MIN(lowest, first_pixel(u, o)), highest = PX_MAX(highest, first_pixel(u, o));
+    return (vector_outputs){end, lowest >> u->paired, highest >> u->paired};
+}
+
+static bool count_steps(const units u, px_permutation *t) {
+    if (u.length < LANES) return false;
+    int32_t spread = 0, pixels = 0;
+    for (uint32_t at = 0; at < u.length; at += LANES) {
+        const vector_outputs run = outputs_from(&u, PX_MIN(at, u.length - LANES));
+        spread = PX_MAX(spread, run.highest - run.lowest);
+    }
+    for (uint32_t o = 0; o < u.outputs; o++)
+        pixels = PX_MAX(pixels, (first_pixel(&u, o) & u.paired) + u.axis->count[u.strip->begin + o]);
+    const int32_t steps = (pixels + u.paired) >> u.paired;
+    const int32_t per_load = (int32_t)(2 * lanes_per_register(&u) / u.channels) - spread;
+    t->steps = (size_t)steps, t->steps_per_load = (size_t)per_load;
+    return per_load >= PX_MIN(steps, FEWEST_STEPS_PER_LOAD);
+}
+
+px_permute_kernel *px_choose_permute(px_resampler *r) {
+    const px_resample_plan *plan = r->plan;
+    const bool fixed = plan->arithmetic == PX_FIXED && plan->middle == PX_I16;
+    const bool floats =
+        plan->arithmetic == PX_FLOAT && plan->middle == PX_F32 && plan->x.taps <= PX_SUM_BLOCK;
+    const px_type outer = plan->vertical_first ? plan->result : plan->source;
+    if (!(px_width(outer) == 1 ? fixed : floats) || r->depth.channels > LANES) return NULL;
+    px_permute_kernel *kernel =
+        r->kernels->resample.permute[plan->arithmetic][r->across.source][r->across.target];
+    for (px_strip *strip = r->strips; kernel && strip < r->strips + r->strip_count; strip++)
+        if (!count_steps(units_of(r, strip), &strip->permutation)) return NULL;
+    return kernel;
+}
+
+/* The first register's pairs end with it, so that the second's run on from them. */
+static void list_pairings(const units u, px_permutation *t, uint32_t width) {
+    const uint32_t used = lanes_per_register(&u);
+    for (uint32_t lane = 0; lane < used; lane++) {
+        const uint32_t left = (2 * lane - lane % u.channels) * width, right = left + u.channels * width;
+        t->pairings[0][LANES - used + lane] = t->pairings[1][lane] =
+            (left | right << 16) * 0x101 + 0x01000100;
+    }
+}
+
+PX_INLINE void list_lanes(const units u, px_lanes *lanes, size_t unit_bytes) {
+    const uint32_t skipped = LANES - lanes_per_register(&u);
+    for (uint32_t at = 0; at < u.length; at += LANES, lanes++) {
+        const uint32_t element = PX_MIN(at, u.length - LANES), output = element / u.channels;
+        const vector_outputs run = outputs_from(&u, element);
+        uint32_t codes[3 * LANES]; /* of whole pixels */
+        for (uint32_t o = 0; o < run.end - output; o++) {
+            const uint32_t unit = (uint32_t)((first_pixel(&u, output + o) >> u.paired) - run.lowest);
+            const uint32_t taps = (uint32_t)u.axis->count[u.strip->begin + output + o];
+            for (uint32_t c = 0; c < u.channels; c++)
+                codes[o * u.channels + c] = (skipped + unit * u.channels + c) | o << 8 | taps << 16;
+        }
+        memcpy(lanes->codes, codes + element % u.channels, sizeof lanes->codes);
+        lanes->byte = (size_t)run.lowest * unit_bytes, lanes->output = output;
+    }
+}
+
+static void list_weights(const units u, uint32_t *table, size_t stride) {
+    const px_axis x = *u.axis;
+    const size_t taps = (size_t)x.taps, begin = u.strip->begin;
+    const uint32_t origin = (uint32_t)u.strip->origin;
+    if (x.bias) memcpy(table, (const uint32_t *)x.bias + begin, u.outputs * sizeof *table);
+    for (size_t o = 0; o < u.outputs; o++) table[o] += (uint32_t)x.rounder;
+    for (size_t tap = 0; tap < taps; tap++) {
+        const char *from = (const char *)x.weights + 4 * (begin * taps + tap);
+        uint32_t *const row = table + (1 + (tap >> u.paired)) * stride;
+        /* An output whose first pixel is odd starts half way through a pair. */
+        const size_t half = tap % 2 * 2, to_next = tap % 2 ? 4 * stride - 2 : 2;
+        for (size_t o = 0; u.paired && o < u.outputs; o++) {
+            const size_t odd = ((uint32_t)x.first[begin + o] - origin) % 2;
+            px_write_bits(2, (char *)(row + o) + half + odd * to_next, px_read_bits(4, from + 4 * o * taps));
+        }
+        for (size_t o = 0; !u.paired && o < u.outputs; o++) memcpy(row + o, from + 4 * o * taps, 4);
+    }
+}
+
+bool px_prepare_permute(px_resampler *r, px_strip *strip) {
+    const units u = units_of(r, strip);
+    const size_t width = px_width(r->across.source), lane_bytes = width << u.paired;
+    px_permutation *t = &strip->permutation;
+    t->channels = u.channels, t->length = u.length, t->stride = u.outputs + LANES;
+    t->shift = u.axis->shift, t->biased = u.axis->bias;
+    t->source_bytes = strip->span * u.channels * width;
+    t->register_bytes = lanes_per_register(&u) * lane_bytes;
+    t->load_bytes = t->steps_per_load * u.channels * lane_bytes;
+    t->reach = (t->steps - 1) / t->steps_per_load * t->load_bytes + t->register_bytes + LANES * lane_bytes;
+
+    const size_t listed = px_divide_up(u.length, LANES) * sizeof(px_lanes);
+    const size_t weighed = (2 + ((size_t)u.axis->taps >> u.paired)) * t->stride * sizeof(uint32_t);
+    if (!(t->lanes = px_allocate(listed + weighed, 1))) return false;
+    t->weights = memset((char *)t->lanes + listed, 0, weighed);
+    r->table_bytes += listed + weighed;
+    if (u.channels == 3) /* a constant, for the loaders that plan a new RGB shape on every call */
+        list_lanes((units){u.axis, strip, u.paired, 3, u.outputs, u.length}, t->lanes, 3 * lane_bytes);
+    else
+        list_lanes(u, t->lanes, u.channels * lane_bytes);
+    list_weights(u, t->weights, t->stride);
+    if (u.paired) list_pairings(u, t, (uint32_t)width);
+    return true;
+}

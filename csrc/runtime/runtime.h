@@ -1,0 +1,43 @@
+/* What operators need of the runtime: the kernel table, and threads. */
+#ifndef PX_RUNTIME_H
+#define PX_RUNTIME_H
+
+#include "kernels/table.h"
+#include "platform.h"
+
+const px_kernels *px_kernels_of(int isa, unsigned masked);
+const px_kernels *px_active_kernels(void);
+
+/* Does share `task` of `tasks`. `scratch` is the calling thread's own, and starts on a cache line. */
+typedef void px_task(void *context, size_t task, size_t tasks, char *scratch);
+
+/* Runs every share, on as many threads as `work` (about the bytes moved) pays for. */
+px_status px_parallel(px_task *task, void *context, double work, size_t scratch_bytes);
+
+/* Where share `task` of `count` units begins. */
+PX_INLINE size_t px_share(size_t count, size_t task, size_t tasks) {
+    return count / tasks * task + count % tasks * task / tasks;
+}
+
+/* Reserves part of a scratch block whose size is being added up in `total`, and returns its offset. */
+PX_INLINE size_t px_reserve(size_t *total, size_t bytes) {
+    size_t offset = *total;
+    *total += px_round_up(bytes, PX_CACHE_LINE);
+    return offset;
+}
+
+/* Image `index` counts planes first, then batch items. */
+PX_INLINE char *px_image_at(const px_images *images, const px_depth *depth, size_t index) {
+    return images->data + (ptrdiff_t)index / depth->planes * images->item_stride +
+           (ptrdiff_t)index % depth->planes * images->plane_stride;
+}
+
+/* Runs the body for each `image` with its rows from `top` to `bottom`, out of all rows begin..end. */
+#define PX_EACH_IMAGE(begin, end, height, ...)                                                               \
+    for (size_t image = (begin) / (height), top = (begin) % (height); image * (height) + top < (end);        \
+         image++, top = 0) {                                                                                 \
+        const size_t bottom = PX_MIN((height), (end) - image * (height));                                    \
+        __VA_ARGS__;                                                                                         \
+    }
+
+#endif

@@ -1,0 +1,40 @@
+/* The C interface of max pooling and unpooling. */
+#ifndef PX_POOL_H
+#define PX_POOL_H
+
+#include "pixlane.h"
+
+typedef struct {
+    int32_t full, pooled; /* lengths on the two sides of the pooling */
+    int32_t window, stride, before;
+} px_window;
+
+/* Element (n, c, y, x) of the full tensor has the index n * item + c * channel + y * row + x * column. */
+typedef struct {
+    int64_t item, channel, row, column;
+} px_numbering;
+
+typedef struct {
+    px_type type;
+    px_window y, x;
+    px_numbering numbering;
+    uint64_t gap; /* the bits that unpooling fills with */
+} px_pool_spec;
+
+typedef struct px_pooler px_pooler;
+px_pooler *px_pooler_new(const px_pool_spec *spec, px_depth depth, bool indexed);
+void px_pooler_free(px_pooler *pooler);
+const char *px_pooler_kernel(const px_pooler *pooler);
+/* `index_type` is PX_U32 or PX_I64. */
+px_status px_pool(const px_pooler *pooler, px_images source, px_images values, px_images indices,
+                  px_type index_type);
+
+typedef struct px_unpooler px_unpooler;
+px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth);
+void px_unpooler_free(px_unpooler *unpooler);
+const char *px_unpooler_kernel(const px_unpooler *unpooler);
+/* Indices are PX_U32, PX_I32 or PX_I64. Any outside its window is dropped, and gives PX_BAD_INDEX. */
+px_status px_unpool(const px_unpooler *unpooler, px_images values, px_images indices, px_type index_type,
+                    px_images target);
+
+#endif
