@@ -1,7 +1,7 @@
 """The choice of device. Hardware that is not here is given as descriptions, so none of this needs OpenCL."""
 
-import dataclasses
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -11,51 +11,11 @@ from jobs import EXAMPLES
 from pixlane._core import hardware
 
 MALI = px.Device(0, "Mali", "gpu", True, False, True, 2**30)
-FLUSHING = dataclasses.replace(MALI, name="a GPU without subnormals", has_ieee_floats=False)
 CARD = px.Device(1, "a card", "gpu", False, True, True, 2**34)
 FPGA = px.Device(2, "an accelerator", "accelerator", True, True, True, 2**30)
 POCL = px.Device(3, "a driver for the CPU", "cpu", True, True, True, 2**33)
 
 LARGE_JOB = "x = numpy.ones((4096, 4096), 'uint8'); assert px.multiply(x, x).all()"
-
-
-def info(dtype, quant=None):
-    return px.TensorInfo((8, 8), dtype, quant=quant)
-
-
-def plan(operator, *arguments, **options):
-    return operator(*arguments, **options, device="cpu")._job.plan
-
-
-QUANT = px.Quant(0.1)
-# Each plan, and the GPUs that would give the CPU's bytes for it.
-PLANS = {
-    "nearest": (plan(px.Upsample, info("float64")), [MALI, FLUSHING]),
-    "pool": (plan(px.MaxPool, info("float64"), 2), [MALI, FLUSHING]),
-    "fixed point": (plan(px.Resize, info("uint8"), (5, 5)), [MALI, FLUSHING]),
-    "exact product": (plan(px.Multiply, info("int32"), info("int32")), [MALI, FLUSHING]),
-    "float filter": (plan(px.Resize, info("float32"), (5, 5)), [MALI]),
-    "preprocess": (plan(px.Preprocess, info("uint8"), (5, 5)), [MALI]),
-    "quantized": (plan(px.Multiply, info("int8", QUANT), info("int8", QUANT), out_quant=QUANT), [MALI]),
-    "relu": (plan(px.Multiply, info("float32"), info("float32"), activation="relu"), [MALI]),
-    "gelu": (plan(px.Multiply, info("float32"), info("float32"), activation="gelu"), []),
-    "float64 filter": (plan(px.Resize, info("float64"), (5, 5)), []),
-    "float64 product": (plan(px.Multiply, info("float64"), info("float32")), []),
-}
-
-
-@pytest.mark.parametrize(("job", "suited"), PLANS.values(), ids=PLANS)
-def test_auto_takes_only_a_gpu_that_shares_memory_and_gives_the_same_bytes(job, suited):
-    for gpu in (MALI, FLUSHING):
-        assert hardware.automatic_gpu(job, [POCL, CARD, FPGA, gpu]) == (gpu if gpu in suited else None)
-
-
-def test_a_job_is_large_from_32_mib_of_inputs_and_results():
-    def product(length):
-        return plan(px.Multiply, px.TensorInfo((length,), "uint8"), px.TensorInfo((), "uint8"))
-
-    assert hardware.is_large(product(2**24))
-    assert not hardware.is_large(product(2**24 - 1))
 
 
 def test_the_best_device_is_a_gpu_then_an_accelerator():
@@ -88,10 +48,13 @@ def test_to_device_refuses_the_cpu():
 class TestWithoutOpenCL:
     @staticmethod
     def refusal(python, prelude="", **variables):
-        """Checks that auto works, and returns what a request for OpenCL says."""
+        """Checks that auto and prefer_gpu work, and returns what a request for OpenCL says."""
         script = f"""{prelude}
 import numpy, pixlane as px
 {LARGE_JOB}
+assert px.multiply(x, x, device="prefer_gpu").all() and type(px.to_device(x, "prefer_gpu")) is numpy.ndarray
+assert px.Upsample(px.TensorInfo.of(x), device="prefer_gpu").kernel.startswith("copy")
+px.release_memory()
 assert px.devices() == ["cpu"]
 assert not any(kernel.endswith("opencl") for kernel in px.Resize.available_kernels())
 assert not px.Upsample.validate(px.TensorInfo((2, 2), "uint8"), device="opencl")
@@ -117,7 +80,38 @@ except px.DeviceError as error:
             (tmp_path / "broken.icd").write_text(driver)
         assert "pocl-opencl-icd" in self.refusal(python, OCL_ICD_VENDORS=str(tmp_path))
 
-    def test_small_work_does_not_load_it(self, python):
-        job = "px.resize(numpy.ones((1080, 1920, 3), 'uint8'), (640, 640))"
-        child = python("-c", f"import sys, numpy, pixlane as px; {job}; print('pyopencl' in sys.modules)")
-        assert child.stdout == "False\n", child.stderr
+    @pytest.mark.skipif(sys.platform == "win32", reason="has no SIGUSR1")
+    def test_the_default_leaves_the_process_alone(self, evaluate):
+        script = """
+            import signal
+            signal.signal(signal.SIGUSR1, lambda *_: print("handled"))
+            frame = np.ones((2160, 3840, 3), np.uint8)
+            px.multiply(frame, 1.5), px.preprocess([frame, frame], (2160, 3840)), px.to_host(frame)
+            px.release_memory()
+            signal.raise_signal(signal.SIGUSR1)
+            print([name for name in sys.modules if "opencl" in name])
+        """
+        assert evaluate(script) == ["handled", "[]"]
+
+    @pytest.mark.skipif(sys.platform == "win32", reason="has no fork")
+    def test_a_child_forked_during_the_import_does_not_hang(self, evaluate):
+        script = """
+            import os, signal, threading, time
+            parent, begun = os.getpid(), threading.Event()
+
+            class SlowAndMissing:
+                def find_spec(name, *_):
+                    if name == "pyopencl":
+                        begun.set(), time.sleep(0.5 * (os.getpid() == parent))
+                        raise ImportError(name)
+
+            sys.meta_path.insert(0, SlowAndMissing)
+            threading.Thread(target=px.devices).start()
+            begun.wait()
+            if os.fork() == 0:
+                signal.alarm(20)
+                print(*px.devices(), flush=True)
+                os._exit(0)
+            print(os.wait()[1])
+        """
+        assert evaluate(script) == ["cpu", "0"]

@@ -6,7 +6,7 @@ from . import _exports
 from ._core.settings import VERSION
 
 if TYPE_CHECKING:
-    from ._core.devices import devices
+    from ._core.devices import devices, release_memory
     from ._core.hardware import Device, DeviceError
     from ._core.operator import Status
     from ._core.settings import get_num_threads, info, set_device, set_num_threads
@@ -48,6 +48,7 @@ __all__ = [
     "multiply",
     "placement",
     "preprocess",
+    "release_memory",
     "resize",
     "set_device",
     "set_num_threads",

@@ -8,7 +8,7 @@ from _thread import RLock  # threading takes a millisecond to import
 _MODULES = {
     "pixlane._elementwise.activation": ("Activation",),
     "pixlane._elementwise.complex": ("ComplexMultiply", "complex_multiply"),
-    "pixlane._core.devices": ("devices",),
+    "pixlane._core.devices": ("devices", "release_memory"),
     "pixlane._core.hardware": ("Device", "DeviceError"),
     "pixlane._elementwise.multiply": ("Multiply", "multiply"),
     "pixlane._core.operator": ("Status",),
@@ -22,11 +22,11 @@ _MODULES = {
     "pixlane._resample.upsample": ("Upsample", "upsample"),
 }
 
-# A child that was forked in the middle of another thread's import would wait for its end for ever.
-_loading = RLock()
+# Held for each lazy import. A child that was forked in the middle of one would wait for its end for ever.
+importing = RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
+        before=importing.acquire, after_in_parent=importing.release, after_in_child=importing.release
     )
 
 
@@ -43,7 +43,7 @@ def publish_loaded() -> None:
 def load(name: str) -> object:
     for home, names in _MODULES.items():
         if name in names:
-            with _loading:
+            with importing:
                 module = importlib.import_module(home)
                 publish_loaded()
             return getattr(module, name)

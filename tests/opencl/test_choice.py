@@ -1,6 +1,5 @@
 """Each way to name a device leads to it, and the kernel that runs there has a listed name."""
 
-import dataclasses
 import pickle
 
 import pytest
@@ -8,8 +7,6 @@ import pytest
 import pixlane as px
 from arrays import noise
 from jobs import EXAMPLES, OPERATORS
-from pixlane._core import devices, hardware
-from pixlane._core.cache import cache
 from reference import assert_same
 
 pytestmark = pytest.mark.opencl
@@ -48,30 +45,3 @@ def test_a_queue_runs_host_arrays_and_arrays_without_a_queue(queue):
 def test_the_environment_sets_the_default(python):
     script = "import pixlane as px; print(px.Upsample(px.TensorInfo((2, 2), 'uint8')).kernel)"
     assert python("-c", script, PIXLANE_DEVICE="opencl").stdout == "gather_opencl\n"
-
-
-def test_auto_runs_on_a_gpu_that_shares_memory_and_falls_back(stream, pretend, monkeypatch):
-    runner, ran = devices.opencl(), []
-    real = runner.run_from_host
-    monkeypatch.setattr(runner, "run_from_host", lambda *given: ran.append(real(*given)) or ran[-1])
-    monkeypatch.setattr(hardware, "AUTO_GPU_FROM", 100)
-    image = noise((8, 9, 3), "uint8")
-
-    def runs_on_gpu(images, kind="gpu", shares_memory=True):
-        gpu = dataclasses.replace(stream.device, kind=kind, shares_memory=shares_memory)
-        monkeypatch.setattr(runner.drivers, "found", lambda: {gpu: stream.handle})
-        monkeypatch.setattr(runner, "own_queue", lambda _: stream.queue)
-        cache.clear(), ran.clear()
-        result = px.preprocess(images, (2, 2), device="auto")
-        assert_same(result, px.preprocess(images, (2, 2), device="cpu"))
-        return bool(ran)
-
-    assert runs_on_gpu(image) and runs_on_gpu([image, image])
-    assert not runs_on_gpu(image, shares_memory=False)
-    assert not runs_on_gpu(image, kind="cpu")
-    assert not runs_on_gpu(image[:2, :2].copy()) and not runs_on_gpu([image, image[:2, :2].copy()])
-    assert not runs_on_gpu(image[::-1])
-    monkeypatch.setattr(stream, "allocate", lambda _: hardware.check_size(stream.device, 2**60))
-    assert not runs_on_gpu(image)
-    pretend(largest_allocation=10)
-    assert not runs_on_gpu(image)

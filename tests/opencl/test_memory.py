@@ -8,6 +8,7 @@ import pytest
 
 import pixlane as px
 from arrays import noise
+from pixlane._core import devices
 from pixlane._core.cache import cache
 
 pytestmark = pytest.mark.opencl
@@ -40,6 +41,16 @@ def test_it_stays_flat_over_ten_thousand_calls(stream):
     assert later[1] < 1.5 * filled[1]
     # Any other buffer lives only as long as its Python object, so a leak would leave thousands of those.
     assert later[2] - filled[2] < 1000
+
+
+def test_release_memory_empties_the_pool_of_every_queue(stream, queue):
+    kept = px.to_device(X)
+    pools = stream.pool, devices.opencl().stream_at(queue).pool
+    px.to_device(X), px.to_device(X, queue)
+    assert all(pool.held_blocks for pool in pools)
+    px.release_memory()
+    assert not any(pool.held_blocks for pool in pools)
+    assert np.array_equal(px.to_host(kept), X)
 
 
 def test_a_freed_block_is_used_again_unless_too_much_lies_idle(stream, monkeypatch):

@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from .. import _native
-from . import devices
 from .arguments import LONGEST_SIDE
 from .arrays import AnyArray, ArrayLike
-from .hardware import AUTO_GPU_FROM
+from .devices import means_cpu, resolve
 from .job import Job
 from .options import Options
-from .tensor import Quant, TensorInfo, as_layout, checked_info, nbytes
+from .tensor import Quant, TensorInfo, as_layout, checked_info
 
 CACHED_JOBS = 256
 CACHED_BYTES = 32 << 20
@@ -23,7 +22,7 @@ class Recipe:
     def __init__(self, kind: type[Options], layout: Any, quant: Any, device: Any, *options: Any) -> None:
         self.options = kind(*options)
         self.layout, self.quants = as_layout(layout), self.options.quants(quant)
-        self.device = devices.resolve(device)
+        self.device = resolve(device)
         self.stretcher: _native.Stretcher | None = None
 
     def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
@@ -32,10 +31,9 @@ class Recipe:
     def job(self, arrays: tuple[AnyArray, ...]) -> Job:
         infos = tuple(map(self.describe, self.options.names, arrays, self.quants))
         job = Job(self.options, infos, self.device)
-        if self.options.stretches and isinstance(job.host, _native.Resampler):
-            # Anything larger may be for a GPU, or have too long a side.
-            room = min(AUTO_GPU_FROM - nbytes(job.outputs[0]), LONGEST_SIDE)
-            self.stretcher = _native.Stretcher(job.host, room)
+        if self.options.stretches and isinstance(job.host, _native.Resampler) and means_cpu(self.device):
+            # An image of more bytes may have too long a side.
+            self.stretcher = _native.Stretcher(job.host, LONGEST_SIDE)
         return job
 
     def describe(self, name: str, array: AnyArray, quant: Quant | None) -> TensorInfo:

@@ -1,48 +1,47 @@
-"""The choice of device, and the door to the OpenCL back end, which stays shut until a job needs it."""
+"""The choice of device, and what runs host arrays there."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
-import importlib
 import os
 import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union
 
+import numpy as np
+
 from .. import _native
-from . import cpu
+from . import backend, cpu
 from .arguments import refusal
-from .hardware import Device, DeviceError, automatic_gpu, best, is_large
+from .backend import opencl
+from .hardware import Device, DeviceError, best
 from .plans import Plan
 from .tensor import TensorInfo
 
 if TYPE_CHECKING:
     from pyopencl import CommandQueue
 
-DeviceLike: TypeAlias = Union[Literal["auto", "cpu", "opencl"], str, Device, "CommandQueue"]
+    from ..opencl.tasks import Task, Together
 
-_ALLOWED = "'auto', 'cpu', 'opencl', 'opencl:<index>', an entry of devices() or a pyopencl.CommandQueue"
+DeviceLike: TypeAlias = Union[Literal["auto", "cpu", "prefer_gpu", "opencl"], str, Device, "CommandQueue"]
+
+# The names under which a device array may lie on any device.
+ANY_DEVICE = ("auto", "prefer_gpu", "opencl")
+
+_ALLOWED = (
+    "'auto', 'cpu', 'prefer_gpu', 'opencl', 'opencl:<index>', an entry of devices() "
+    "or a pyopencl.CommandQueue"
+)
 _INSTALL_DRIVER = (
     "install your GPU's OpenCL driver or, to run on the CPU, PoCL (on Debian and Ubuntu, pocl-opencl-icd)"
 )
 
-_inherited_opencl = False
-
-
-def _after_fork() -> None:
-    global _inherited_opencl
-    _inherited_opencl = "pyopencl" in sys.modules
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
-
 
 def _checked(name: str, device: Any) -> DeviceLike:
     if isinstance(device, str):
-        if not re.fullmatch("auto|cpu|opencl(:[0-9]{1,9})?", device):
+        if not re.fullmatch("auto|cpu|prefer_gpu|opencl(:[0-9]{1,9})?", device):
             raise ValueError(refusal(name, _ALLOWED, device))
         return str(device)
     if isinstance(device, Device | getattr(sys.modules.get("pyopencl"), "CommandQueue", Device)):
@@ -62,32 +61,9 @@ def set_default(device: DeviceLike) -> None:
     _default = _checked("device", device)
 
 
-@functools.cache
-def _imported() -> Any:
-    """The back end or, since a failed import is slow to repeat, its error."""
-    try:
-        return importlib.import_module("pixlane.opencl.runner")
-    except (ImportError, OSError) as error:
-        return error
-
-
-def opencl() -> Any:
-    """The module opencl/runner.py. Every use of OpenCL starts here."""
-    if _inherited_opencl:
-        raise DeviceError(
-            "OpenCL cannot be used in a child that was forked after its parent imported pyopencl: "
-            "start the child with the 'spawn' method, or use device='cpu' in it"
-        )
-    if isinstance(module := _imported(), Exception):
-        raise DeviceError(
-            f"OpenCL needs pyopencl, which cannot be imported ({module}): pip install 'pixlane[opencl]'"
-        )
-    return module
-
-
 def _opencl_devices() -> list[Device]:
     try:
-        return list(opencl().drivers.found())
+        return opencl().devices()
     except DeviceError:
         return []
 
@@ -103,9 +79,24 @@ def devices() -> list[Literal["cpu"] | Device]:
     return ["cpu", *_opencl_devices()]
 
 
+def release_memory() -> None:
+    """Give the idle blocks of the OpenCL memory pools back to the drivers. This never loads OpenCL."""
+    if backend.is_in_use():
+        opencl().release_memory()
+
+
+def best_gpu() -> Device | None:
+    return next((device for device in _opencl_devices() if device.kind == "gpu"), None)
+
+
+def means_cpu(device: DeviceLike) -> bool:
+    """Whether every job on host arrays runs on the CPU."""
+    return device in ("auto", "cpu") or (device == "prefer_gpu" and best_gpu() is None)
+
+
 def place_of(device: DeviceLike) -> Device | CommandQueue:
     """The device or the queue that a request for OpenCL means."""
-    found: list[Device] = list(opencl().drivers.found())
+    found = opencl().devices()
     if not isinstance(device, str | Device):
         return device
     if not found:
@@ -123,48 +114,85 @@ def kernels(family: str) -> list[str]:
 
 
 class OnOpenCL:
-    """Runs a plan on host arrays through OpenCL. When "auto" chose that, the CPU is the fallback."""
+    """Runs a task on host arrays."""
 
-    def __init__(self, task: Any, fallback: Any = None) -> None:
-        self.task, self.fallback = task, fallback
+    def __init__(self, task: Task | Together) -> None:
+        self.task = task
 
     @property
     def kernel(self) -> str:
-        return str(self.task.kernel)
+        return self.task.kernel
 
     @property
     def nbytes(self) -> int:
-        return int(self.task.nbytes)
+        return self.task.nbytes
 
     def __call__(self, arrays: tuple[Any, ...], out: Any) -> Any:
-        if self.fallback is None:
-            return opencl().run_from_host(self.task, arrays, out)
-        # Only the CPU keeps a result in the memory order of its input.
-        if all(array.flags.c_contiguous for array in arrays):
-            with contextlib.suppress(DeviceError):
-                return opencl().run_from_host(self.task, arrays, out)
+        return opencl().run_from_host(self.task, arrays, out)
+
+
+class PreferringGPU(OnOpenCL):
+    """Runs a task until it first fails, and its fallback from then on."""
+
+    def __init__(self, task: Task | Together, fallback: Any) -> None:
+        self.task, self.fallback, self.has_failed = task, fallback, False
+
+    @property
+    def kernel(self) -> str:
+        if not self.has_failed:
+            try:
+                opencl().build(self.task)  # only a build tells whether the GPU takes the job
+                return self.task.kernel
+            except DeviceError:
+                self.has_failed = True
+        return str(self.fallback.kernel)
+
+    @property
+    def nbytes(self) -> int:
+        return self.task.nbytes + int(self.fallback.nbytes)
+
+    def __call__(self, arrays: tuple[Any, ...], out: Any) -> Any:
+        if not self.has_failed:
+            try:
+                return super().__call__(arrays, out)
+            except DeviceError:
+                self.has_failed = True
         return self.fallback(arrays, out)
+
+
+def _task_at(plan: Plan, place: Device | CommandQueue) -> Task:
+    return opencl().task_on(plan, opencl().stream_at(place))
 
 
 def host_runner(plan: Plan, device: DeviceLike) -> Any:
     """What runs the plan on host arrays."""
-    if device not in ("auto", "cpu"):
-        return OnOpenCL(opencl().task_at(plan, place_of(device)))
+    if device not in ("auto", "cpu", "prefer_gpu"):
+        return OnOpenCL(_task_at(plan, place_of(device)))
     on_cpu = cpu.RUNNERS[type(plan)](plan)
-    if device == "auto" and is_large(plan) and (gpu := automatic_gpu(plan, _opencl_devices())):
+    if device == "prefer_gpu" and (gpu := best_gpu()):
         with contextlib.suppress(DeviceError):
-            return OnOpenCL(opencl().task_at(plan, gpu), on_cpu)
+            return PreferringGPU(_task_at(plan, gpu), on_cpu)
     return on_cpu
 
 
 def batch_runner(hosts: Sequence[Any], output: TensorInfo) -> Any:
     """What runs the host runners of several images, into one batch."""
-    on_cpu = [host.fallback if isinstance(host, OnOpenCL) else host for host in hosts]
-    fallback = None if None in on_cpu else functools.partial(_together_on_cpu, on_cpu, output)
-    if not all(isinstance(host, OnOpenCL) for host in hosts):
-        return fallback
-    return OnOpenCL(opencl().Together([host.task for host in hosts], output), fallback)
+    hosts = [host.fallback if isinstance(host, PreferringGPU) and host.has_failed else host for host in hosts]
+    on_opencl = [isinstance(host, OnOpenCL) for host in hosts]
+    if not any(on_opencl):
+        return functools.partial(_together_on_cpu, hosts, output)
+    one_by_one = functools.partial(_one_by_one, hosts, output)
+    if all(on_opencl) and backend.is_in_use():
+        task = opencl().together([host.task for host in hosts], output)
+        return PreferringGPU(task, one_by_one) if isinstance(hosts[0], PreferringGPU) else OnOpenCL(task)
+    return one_by_one
 
 
 def _together_on_cpu(runners: list[Any], output: TensorInfo, arrays: tuple[Any, ...], out: Any) -> Any:
     return _native.resample_together(runners, arrays, output, out)
+
+
+def _one_by_one(runners: list[Any], output: TensorInfo, arrays: tuple[Any, ...], out: Any) -> Any:
+    """For a batch that a GPU does not take whole. Each image runs where it would alone."""
+    items = [runner((array,), None) for runner, array in zip(runners, arrays, strict=True)]
+    return np.concatenate(items, out=np.empty(output.shape, output.dtype) if out is None else out)

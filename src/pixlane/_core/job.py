@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import _native
 from . import devices
 from .arrays import AnyArray, ArrayLike, is_on_device
+from .backend import opencl
 from .calls import are_on_device, check_array, out_views, run_on_host
 from .devices import DeviceLike
 from .options import Options
 from .tensor import TensorInfo
+
+if TYPE_CHECKING:
+    from ..opencl.stream import Stream
+    from ..opencl.tasks import Task
 
 STREAMS_PER_JOB = 8
 
@@ -19,10 +24,10 @@ def run_on_device(
     jobs: list[Job], batch: TensorInfo | None, arrays: tuple[AnyArray, ...], outs: tuple[AnyArray, ...]
 ) -> Any:
     """Runs one job or, into a batch, several."""
-    opencl, device = devices.opencl(), jobs[0].device
-    stream = opencl.stream_for(arrays, None if device in ("auto", "opencl") else devices.place_of(device))
+    backend, device = opencl(), jobs[0].device
+    stream = backend.stream_for(arrays, None if device in devices.ANY_DEVICE else devices.place_of(device))
     tasks = [job.task_on(stream) for job in jobs]
-    results = opencl.run_on_device(opencl.Together(tasks, batch) if batch else tasks[0], arrays, outs)
+    results = backend.run_on_device(backend.together(tasks, batch) if batch else tasks[0], arrays, outs)
     return tuple(results) if len(results) > 1 else results[0]
 
 
@@ -33,7 +38,7 @@ class Job(_native.FastPath):
 
     def __init__(self, options: Options, infos: tuple[TensorInfo, ...], device: DeviceLike) -> None:
         self.options, self.device = options, device
-        self.tasks: dict[Any, Any] = {}  # by OpenCL stream
+        self.tasks: dict[Stream, Task] = {}
         self.plan = plan = options.plan(*infos)
         _native.FastPath.__init__(self, plan.inputs, plan.outputs, devices.host_runner(plan, device))
 
@@ -56,7 +61,7 @@ class Job(_native.FastPath):
 
     def run_slowly(self, arrays: tuple[ArrayLike, ...], out: Any) -> Any:
         for task in self.tasks.values() if arrays and is_on_device(arrays[0]) else ():
-            if (results := devices.opencl().run_if_plain(task, arrays, out)) is not None:
+            if (results := opencl().run_if_plain(task, arrays, out)) is not None:
                 return results
         arrays = self.checked(arrays)
         outs = () if out is None else out_views(out, self.plan.outputs)
@@ -65,10 +70,10 @@ class Job(_native.FastPath):
             return results if out is None else out
         return run_on_host(self.host, arrays, out, outs)
 
-    def task_on(self, stream: Any) -> Any:
+    def task_on(self, stream: Stream) -> Task:
         task = self.tasks.get(stream)
         if task is None:
-            task = devices.opencl().task_on(self.plan, stream)
+            task = opencl().task_on(self.plan, stream)
             # A new dict, since other threads may be reading this one.
             self.tasks = dict([(stream, task), *self.tasks.items()][:STREAMS_PER_JOB])
         return task

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyopencl as cl
 
+from .._core.hardware import DeviceError
 from .work import Fields, Fixed, Work
 
 GROUP_SIZE = 256
@@ -112,4 +113,18 @@ class Program:
         self.group_size: int = min(GROUP_SIZE, most, device.max_work_item_sizes[0])
 
 
-built = functools.lru_cache(CACHED_PROGRAMS)(Program)
+@functools.lru_cache(CACHED_PROGRAMS)
+def _attempt(context: cl.Context, device: cl.Device, variant: Variant) -> Program | str:
+    """The program or, since a failed build is slow to repeat, the driver's complaint."""
+    try:
+        return Program(context, device, variant)
+    except cl.MemoryError:  # may pass
+        raise
+    except cl.Error as error:
+        return str(error)
+
+
+def built(context: cl.Context, device: cl.Device, variant: Variant) -> Program:
+    if isinstance(program := _attempt(context, device, variant), str):
+        raise DeviceError(f"{device.name.strip()} cannot build the kernel {variant.kernel}: {program}")
+    return program

@@ -13,9 +13,10 @@ from pyopencl.tools import PooledBuffer
 
 from .._core.hardware import Device, DeviceError
 from .._core.plans import Plan
+from .._core.tensor import TensorInfo
 from .._native import check_outs, overlaps_itself
 from . import copies, drivers, transfers, views
-from .stream import Stream, own_queue, stream_of
+from .stream import Stream, live_streams, own_queue, stream_of
 from .tasks import TASKS, Task, Together
 
 Place = Device | cl.CommandQueue
@@ -28,6 +29,10 @@ _KERNELS = {
     "multiply": "product",
     "complex": "product",
 }
+
+
+def devices() -> list[Device]:
+    return list(drivers.found())
 
 
 def kernels(family: str) -> list[str]:
@@ -59,8 +64,19 @@ def task_on(plan: Plan, stream: Stream) -> Task:
     return TASKS[type(plan)](stream, plan)
 
 
-def task_at(plan: Plan, place: Place) -> Task:
-    return task_on(plan, stream_at(place))
+def together(tasks: Sequence[Task], output: TensorInfo) -> Together:
+    return Together(tasks, output)
+
+
+def build(task: Task | Together) -> None:
+    with _using(task.stream):
+        task.build()
+
+
+def release_memory() -> None:
+    for stream in live_streams():
+        with _using(stream):
+            stream.pool.free_held()
 
 
 def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:

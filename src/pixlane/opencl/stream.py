@@ -3,6 +3,7 @@
 import copy
 import functools
 import threading
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,6 +24,7 @@ NOTED_EVENTS = 256
 # NVIDIA's driver can crash when threads use one queue at once. By address, since a queue can outlive its
 # stream's stay in the cache.
 _queue_locks: dict[int, Any] = {}
+_streams: "weakref.WeakValueDictionary[int, Stream]" = weakref.WeakValueDictionary()
 
 
 class Stream:
@@ -47,6 +49,7 @@ class Stream:
         self.followed: dict[int, cl.Event] = {}
         self.clear_flags: list[cl.Buffer] = []  # words that hold zero, for kernels to report in
         self.staging: list[Any] = []  # see transfers.py
+        _streams[id(self)] = self
 
     def allocate(self, nbytes: int) -> Any:
         check_size(self.device, nbytes)
@@ -107,6 +110,11 @@ class Stream:
 
 stream_of = functools.lru_cache(CACHED_STREAMS)(Stream)
 _own_queues: dict[Device, cl.CommandQueue] = {}
+
+
+def live_streams() -> list[Stream]:
+    """Also those that have left the cache, and that a task still holds."""
+    return [stream for reference in _streams.valuerefs() if (stream := reference())]
 
 
 def own_queue(device: Device) -> cl.CommandQueue:

@@ -61,6 +61,10 @@ class Task:
         assert self.work is not None
         return Launch(self.stream, self.work, self.specialised, self.reach)
 
+    def build(self) -> Launch | None:
+        """Does now what the first run would."""
+        return self.launch if self.work else None
+
     def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
         """The targets are not empty."""
         return self.launch((*sources, *targets))
@@ -147,6 +151,18 @@ class Together:
 
     def __init__(self, tasks: Sequence[Task], output: TensorInfo) -> None:
         self.tasks, self.stream, self.outputs = tasks, tasks[0].stream, (output,)
+
+    @property
+    def kernel(self) -> str:
+        return self.tasks[0].kernel
+
+    @property
+    def nbytes(self) -> int:
+        return sum(task.nbytes for task in self.tasks)
+
+    def build(self) -> None:
+        for task in self.tasks:
+            task.build()
 
     def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
         (batch,), events = targets, []
