@@ -9,6 +9,12 @@ cdef enum:
     SHORTCUTS = 61
 
 
+cdef object frozen_array(kind, array):
+    if array.size > LARGEST_OPTION or array.dtype.hasobject:
+        return object()
+    return (kind, array.dtype, array.shape, array.tobytes())
+
+
 cdef object frozen(value, int depth):
     """A key that equals another only for options that mean the same, so 1, 1.0 and True differ."""
     kind = type(value)
@@ -25,13 +31,14 @@ cdef object frozen(value, int depth):
             return object()
         return tuple([frozen(item, depth + 1) for item in value])
     if kind is ndarray or isinstance(value, generic):
-        if value.size > LARGEST_OPTION or value.dtype.hasobject:
-            return object()
-        return (kind, value.dtype, value.shape, value.tobytes())
-    # What can change without its hash changing, such as a torch tensor, must never be found again.
-    if hasattr(kind, "__array__") or hasattr(kind, "__index__"):
-        return object()
+        return frozen_array(kind, value)
     try:
+        # These can change without their hash changing, as a torch tensor does.
+        if hasattr(kind, "__array__"):
+            is_masked = isinstance(value, ndarray) and np.any(getattr(value, "mask", False))
+            return object() if is_masked else frozen_array(kind, np.asarray(value))
+        if hasattr(kind, "__index__"):
+            return kind, value.__index__()
         return kind, hash(value), value
     except Exception:
         return object()  # the checks will refuse it by name
@@ -59,7 +66,11 @@ cdef bint is_immutable(value) except -1:
         for item in value:
             if not is_immutable(item):
                 return False
-    return not isinstance(value, list) and type(value) is not ndarray
+        return True
+    if value is None or isinstance(value, (str, int, float, generic)):
+        return True
+    kind = type(value)
+    return not (isinstance(value, list) or hasattr(kind, "__array__") or hasattr(kind, "__index__"))
 
 
 cdef tuple key_of(recipe, tuple arrays):

@@ -3,7 +3,9 @@
 import array
 import ctypes
 import enum
+import importlib
 import pickle
+from collections import deque
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from numpy.lib.stride_tricks import as_strided, sliding_window_view
 import pixlane as px
 from arrays import noise, stored_in
 from jobs import EXAMPLES, as_out, parts
+from pixlane._core.cache import Recipe, cache
 from reference import assert_same
 
 each_example = pytest.mark.parametrize("job", EXAMPLES.values(), ids=EXAMPLES)
@@ -71,6 +74,67 @@ def test_masked_elements_are_refused(job):
         masked[0, 0, 0, 0] = np.ma.masked
         with pytest.raises(ValueError, match="masked"):
             job.on(*job.arrays[:at], masked, *job.arrays[at + 1 :]).run()
+
+
+def nested(x, depth, nest=list):
+    return nest(nested(part, depth - 1, nest) for part in x) if depth else x
+
+
+@each_example
+@pytest.mark.filterwarnings("ignore:.*converting a masked element")
+@pytest.mark.parametrize(("depth", "nest"), [(1, list), (2, tuple), (2, deque), (3, list), (4, list)])
+def test_masked_elements_inside_lists_are_refused(job, depth, nest):
+    for at, x in enumerate(job.arrays):
+        masked = np.ma.array(x)
+        masked[-1, -1, -1, -1] = np.ma.masked
+        with pytest.raises(ValueError, match="masked"):
+            job.on(*job.arrays[:at], nested(masked, depth, nest), *job.arrays[at + 1 :]).run()
+
+
+def test_masks_are_found_wherever_a_list_holds_them():
+    plain, masked = np.ones((2, 2)), np.ma.masked_equal([[1.0, 2.0], [3.0, 9.0]], 9)
+    operator = px.Resize(px.TensorInfo((2, 2, 2), "float64", "CHW"), (1, 1))
+    for call in (operator, px.TensorInfo.of, px.to_host, lambda x: px.multiply(2, x)):
+        for x in ([plain, masked], [plain, [plain[0], masked[1]]], [plain.tolist(), masked]):
+            with pytest.raises(ValueError, match=r"filled.* on each masked array"):
+                call(x)
+    with pytest.raises(ValueError, match="masked"):
+        px.multiply([[[[[[masked]]]]]], 2)
+    assert operator([np.ma.array(plain), plain]).tolist() == [[[1]], [[1]]]
+
+
+@pytest.mark.filterwarnings("ignore:.*converting a masked element")
+@pytest.mark.parametrize("number", [True, 1, 1.0, 1j])
+def test_a_masked_number_among_plain_ones_is_refused(number):
+    for masked in (np.ma.masked, np.ma.array(number, mask=True)):
+        with pytest.raises((ValueError, np.ma.MaskError), match="masked element"):
+            px.TensorInfo.of([[number, masked]])
+
+
+@pytest.mark.peers
+def test_a_list_that_holds_itself_is_refused():
+    importlib.import_module("PIL.Image")  # or no list is searched for images
+    endless = [1.0]
+    endless += [endless, endless]
+    with pytest.raises(TypeError, match="x must be an array"):
+        px.max_pool(endless, 2)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: px.resize(x, (2, 2)),
+        lambda x: px.resize(x, (2, 2), like="pillow"),
+        lambda x: px.preprocess(x, (2, 2), scale=1, interpolation="nearest"),
+        lambda x: px.max_pool(x, 2),
+        lambda x: px.complex_multiply(x, 1j),
+    ],
+)
+def test_the_refusal_of_a_mask_names_a_cure_that_works(call):
+    mask = np.ones((4, 4), bool)
+    with pytest.raises(TypeError, match=r"got bool: convert a mask with astype\('") as refusal:
+        call(mask)
+    assert call(mask.astype(str(refusal.value).partition("astype('")[2].partition("'")[0])).any()
 
 
 @each_example
@@ -133,8 +197,17 @@ def test_whole_numbers_of_any_type(whole):
 
 def test_a_whole_number_that_changes_is_read_again():
     x, factor = noise((2, 2), np.uint8), Side(2)
-    for factor.length in (2, 3):
+    for factor.length in (2, 2, 2, 3, 3, 2):
         assert len(px.upsample(x, factor)) == 2 * factor.length
+
+
+def test_an_option_that_becomes_masked_is_refused():
+    x, size = noise((2, 2), np.uint8), np.ma.array([3, 4])
+    for _ in range(3):
+        assert px.resize(x, size).shape == (3, 4)
+    size[0] = np.ma.masked
+    with pytest.raises(TypeError, match="size must be"):
+        px.resize(x, size)
 
 
 @pytest.mark.peers
@@ -157,7 +230,25 @@ class TestPillow:
             except (TypeError, ValueError) as error:
                 refused[mode] = str(error)
         assert refused.keys() == {"1", "P", "PA"}
-        assert "bool" in refused["1"] and "palette" in refused["P"] and "palette" in refused["PA"]
+        assert "convert('L')" in refused["1"] and "palette" in refused["P"] and "palette" in refused["PA"]
+
+    @pytest.mark.parametrize("mode", ["P", "PA"])
+    def test_palette_images_inside_lists(self, mode):
+        from PIL import Image
+
+        image = Image.new(mode, (4, 4), 1)
+        for x in ([image, image], (np.asarray(image), image), [[image], [image]]):
+            for call in (
+                lambda x: px.resize(x, (2, 2), layout="NCHW"),
+                lambda x: px.preprocess(x, (2, 2), layout="NCHW"),
+                lambda x: px.max_pool(x, 2, layout="NCHW"),
+                lambda x: px.multiply(x, 2),
+                lambda x: px.multiply(np.asarray(x), x),
+            ):
+                with pytest.raises(ValueError, match="palette"):
+                    call(x)
+        layout = "CHW" if mode == "P" else "NHWC"
+        assert_same(px.upsample([image], layout=layout), px.upsample(np.asarray(image)[None], layout=layout))
 
     def test_a_bilevel_image_multiplies_as_0_and_1(self):
         from PIL import Image
@@ -205,6 +296,21 @@ class TestTorch:
                 px.upsample(tensor)
             with pytest.raises(TypeError, match=cause):
                 px.upsample(ones[:2, :2], out=tensor)
+
+    def test_tensors_as_options_are_known_by_their_values(self, torch, monkeypatch):
+        made, make = [], Recipe.__init__
+        monkeypatch.setattr(Recipe, "__init__", lambda *arguments: made.append(make(*arguments)))
+        cache.clear()
+        size, mean, std = torch.tensor([9, 11]), torch.tensor([0.5, 0.25, 0]), (torch.tensor(0.5),)
+        for at, value in enumerate([0.5] * 4 + [0.25] * 4 + [0.5] * 4):
+            x = noise((20, 30 + at // 4, 3), np.uint8)
+            mean[0] = std[0].numpy()[()] = value
+            expected = px.Preprocess(px.TensorInfo.of(x), (9, 11), mean=(value, 0.25, 0), std=value)(x)
+            assert_same(px.preprocess(x, size, mean=mean, std=std), expected)
+        px.preprocess(x, size.clone(), mean=mean.clone(), std=std)
+        assert len(made) == 2
+        with pytest.raises(TypeError, match="mean must be"):
+            px.preprocess(x, size, mean=mean.requires_grad_(), std=std)
 
     def test_sizes_and_options(self, torch):
         x = noise((20, 30, 3), np.uint8)

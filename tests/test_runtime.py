@@ -30,8 +30,14 @@ def threaded_call():
 def test_info():
     info = px.info()
     assert info["version"] == metadata.version("pixlane")
-    assert {"portable", info["isa"]} <= set(info["isas"]) <= {"portable", "avx2", "avx512", "neon"}
+    assert info["isas"][0] == "portable" and info["isa"] in info["isas"]
+    assert len(set(info["isas"])) == len(info["isas"])
     assert info["threads"] == px.get_num_threads() >= 1
+
+
+def test_instruction_sets_are_listed_after_those_that_they_extend():
+    isas = px.info()["isas"]
+    assert "avx512" not in isas or "avx2" in isas[: isas.index("avx512")]
 
 
 @pytest.mark.parametrize("operator", OPERATORS.values())
@@ -153,8 +159,7 @@ class TestInANewProcess:
         assert evaluate(script) == ["16"]
 
     def test_the_best_instruction_set_is_the_default(self, evaluate):
-        best = next(isa for isa in ("avx512", "avx2", "neon", "portable") if isa in px.info()["isas"])
-        assert evaluate("print(px.info()['isa'])") == [best]
+        assert evaluate("print(px.info()['isa'])") == px.info()["isas"][-1:]
 
     @pytest.mark.parametrize("isa", px.info()["isas"])
     def test_the_instruction_set_variable(self, evaluate, isa):
@@ -170,7 +175,7 @@ class TestInANewProcess:
         ("name", "value"),
         [
             ("PIXLANE_ISA", "mmx"),
-            ("PIXLANE_ISA", "avx2" if "neon" in px.info()["isas"] else "neon"),
+            ("PIXLANE_ISA", min({"avx2", "neon"} - set(px.info()["isas"]))),  # another processor's
             ("PIXLANE_NUM_THREADS", "many"),
             ("PIXLANE_NUM_THREADS", "0"),
             ("PIXLANE_DEVICE", "tpu"),

@@ -1,6 +1,9 @@
 """What callers pass, as NumPy arrays or device arrays."""
 
 import sys
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +12,9 @@ from .arguments import refusal
 
 ArrayLike: TypeAlias = Any
 AnyArray: TypeAlias = Any
+
+MOST_AXES = 64
+_NESTS = (list, tuple, deque)
 
 
 def is_on_device(x: object) -> bool:
@@ -21,11 +27,37 @@ def pillow_mode(x: object) -> str | None:
     return getattr(x, "mode", None) if isinstance(x, getattr(module, "Image", ())) else None
 
 
+def _instances(x: object, module: str, name: str, among_numbers: bool = False) -> Iterator[Any]:
+    """What is of that class, of `x` and all that its lists hold. NumPy stacks only their bare values."""
+    wanted = getattr(sys.modules.get(module), name, ())
+    if isinstance(x, wanted):
+        yield x
+    level: list[Any] = [x] if wanted and isinstance(x, _NESTS) else []
+    for depth in range(MOST_AXES if level else 0):
+        # A level at a time, so that no Python runs for each pixel. The numbers all lie in the last.
+        if not among_numbers and isinstance(next(chain.from_iterable(level), 0), int | float):
+            return
+        kinds = set(map(type, chain.from_iterable(level)))
+        if any(issubclass(kind, wanted) for kind in kinds):
+            yield from (item for item in chain.from_iterable(level) if isinstance(item, wanted))
+        nests = [issubclass(kind, _NESTS) for kind in kinds]
+        if not any(nests):
+            return
+        items = chain.from_iterable(level)
+        if all(nests) and depth < 3:
+            level = list(items)
+        else:  # each list once, since it may hold itself
+            level = list({id(item): item for item in items if isinstance(item, _NESTS)}.values())
+
+
+def pillow_modes(x: object) -> set[str]:
+    """Of `x`, or of the images that its lists hold."""
+    return {image.mode for image in _instances(x, "PIL.Image", "Image")}
+
+
 def as_array(name: str, x: ArrayLike) -> AnyArray:
     if type(x) is np.ndarray or is_on_device(x):
         return x
-    if "numpy.ma" in sys.modules and np.ma.is_masked(x):
-        raise ValueError(f"{name} has masked elements, whose mask would be lost: pass {name}.filled(value)")
     try:
         array = np.asarray(x)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -34,14 +66,21 @@ def as_array(name: str, x: ArrayLike) -> AnyArray:
         ) from error
     if array.dtype.kind in "OSU" and not isinstance(x, np.ndarray):
         raise TypeError(refusal(name, "an array of numbers", x))
+    # NumPy turns a masked real number into NaN, and refuses a masked integer.
+    among_numbers = isinstance(x, _NESTS) and (array.dtype.kind not in "iuf" or np.isnan(array).any())
+    for part in _instances(x, "numpy.ma", "MaskedArray", bool(among_numbers)):
+        if np.ma.is_masked(part):
+            cure = f"pass {name}.filled(value)" if part is x else "call filled(value) on each masked array"
+            raise ValueError(f"{name} has masked elements, whose mask would be lost: {cure}")
     return array
 
 
 def refuse_palette(name: str, x: object) -> None:
     """For operators that compute with values, which a palette's indices are not."""
-    if pillow_mode(x) in ("P", "PA"):
+    if pillow_modes(x) & {"P", "PA"}:
         raise ValueError(
-            f"{name} is a palette image, whose values are indices that can only be moved: "
+            f"{name} {'holds' if isinstance(x, _NESTS) else 'is'} a palette image, "
+            "whose values are indices that can only be moved: "
             "convert it to RGB, or resize it with interpolation='nearest'"
         )
 

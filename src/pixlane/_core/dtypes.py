@@ -35,5 +35,11 @@ def as_dtype(name: str, value: Any) -> DType:
 
 def require(name: str, dtype: DType, allowed: Family, purpose: str = "") -> DType:
     if dtype not in allowed:
-        raise TypeError(f"{name} must be one of {', '.join(map(str, allowed))}{purpose}, got {dtype}")
+        message = f"{name} must be one of {', '.join(map(str, allowed))}{purpose}, got {dtype}"
+        if dtype.kind == "b" and name.startswith("the dtype of"):  # an array's, not an option
+            message += f": convert a mask with astype('{next(iter(allowed))}')"
+            if UINT8 in allowed:
+                message += ", or a 1-bit image with convert('L')"
+                message += "; resize takes either as it is with interpolation='nearest'"
+        raise TypeError(message)
     return dtype

@@ -11,6 +11,7 @@ from .. import _native
 from . import devices
 from .arguments import choice, whole
 from .cache import cache
+from .cgroups import core_quotas
 from .devices import DeviceLike
 
 VERSION = "0.1.0"
@@ -55,12 +56,7 @@ def use_isa(name: str, masked: Iterable[str] = ()) -> None:
 
 def _usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:
-        with open("/sys/fs/cgroup/cpu.max") as limit:  # a container's share
-            quota, period = map(int, limit.read().split())
-    except (OSError, ValueError):
-        return cores
-    return min(cores, -(-quota // period))
+    return min([cores, *core_quotas()])
 
 
 def _is_worker_process() -> bool:

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .arguments import LONGEST_SIDE, Size, choice, is_sequence, real, refusal, whole
-from .arrays import ArrayLike, as_array
+from .arrays import MOST_AXES, ArrayLike, as_array
 from .dtypes import LARGEST_FLOAT32, QUANTIZED, DType, as_dtype, require
 
 Layout: TypeAlias = Literal["HW", "HWC", "CHW", "NHWC", "NCHW"]
 LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 
-MOST_AXES = 64
 MOST_BYTES = 2**63 - 1
 # More than any machine can allocate, and few enough that no size worked out in C can overflow.
 MOST_HELD_BYTES = 2**46
