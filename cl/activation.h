@@ -1,26 +1,13 @@
-/* Activations, in the order of px_activation. Those without a library call round exactly as the CPU's do. */
+/* Activations. Those without a library call round exactly as the CPU's do. */
 #include "common.h"
 
-enum {
-    IDENTITY,
-    LEAKY_RELU,
-    LINEAR,
-    ABS,
-    SQUARE,
-    SQRT,
-    HARD_SWISH,
-    LOGISTIC,
-    TANH,
-    SOFT_RELU,
-    ELU,
-    GELU,
-    SWISH
-};
+/* The host defines this macro as the members of px_activation, less their prefix. */
+enum { ACTIVATIONS };
 
 /* Unlike clamp, this passes NaN on. */
 INLINE real bounded(real x, real low, real high) { return x < low ? low : x > high ? high : x; }
 
-/* A closed gate gives zero even for an infinite x. */
+/* x * gate, but zero rather than NaN when the gate is zero and x is infinite. */
 INLINE real gated(real x, real gate) { return gate == 0 ? 0 : x * gate; }
 
 INLINE real logistic(real x) {

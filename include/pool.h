@@ -4,9 +4,11 @@
 
 #include "pixlane.h"
 
+/* One axis. Output o takes the `window` inputs from o * stride - before on, or those of them that exist. */
 typedef struct {
     int32_t full, pooled; /* lengths on the two sides of the pooling */
-    int32_t window, stride, before;
+    int32_t window, stride;
+    int32_t before; /* the padding in front; that behind follows from `pooled` */
 } px_window;
 
 /* Element (n, c, y, x) of the full tensor has the index n * item + c * channel + y * row + x * column. */
@@ -21,6 +23,11 @@ typedef struct {
     uint64_t gap; /* the bits that unpooling fills with */
 } px_pool_spec;
 
+/* Name i of the kernels that an instruction set can reach, or NULL just past the last. */
+const char *px_pool_kernel_name(int isa, int i);
+const char *px_unpool_kernel_name(int isa, int i);
+
+/* Of equal values the first in row-major order wins, and the first NaN beats every number. */
 typedef struct px_pooler px_pooler;
 px_pooler *px_pooler_new(const px_pool_spec *spec, px_depth depth, bool indexed);
 void px_pooler_free(px_pooler *pooler);

@@ -4,26 +4,35 @@
 
 #include "pixlane.h"
 
+/* Functions of the clamped product x. ReLU and its bounded kinds are the clamp alone. */
 typedef enum {
     PX_IDENTITY,
-    PX_LEAKY_RELU,
-    PX_LINEAR,
+    PX_LEAKY_RELU, /* x < 0 ? alpha * x : x */
+    PX_LINEAR,     /* alpha * x + beta */
     PX_ABS,
     PX_SQUARE,
     PX_SQRT,
-    PX_HARD_SWISH,
-    PX_LOGISTIC,
-    PX_TANH,
-    PX_SOFT_RELU,
-    PX_ELU,
-    PX_GELU,
-    PX_SWISH
+    PX_HARD_SWISH, /* x * clamp(x + 3, 0, 6) / 6 */
+    PX_LOGISTIC,   /* 1 / (1 + e^-x) */
+    PX_TANH,       /* alpha * tanh(beta * x) */
+    PX_SOFT_RELU,  /* ln(1 + e^x) */
+    PX_ELU,        /* x < 0 ? alpha * (e^x - 1) : x */
+    PX_GELU,       /* x * (1 + erf(x / sqrt(2))) / 2 */
+    PX_SWISH,      /* x * logistic(alpha * x) */
+    PX_ACTIVATIONS
 } px_activation;
 
-/* PX_EXACT:   the full integer product, over 2^shift (or over 255), rounded, then saturated or wrapped.
- * PX_FLOAT32:  ((a - a_zero) * (b - b_zero)) * scale in float32, clamped to [low, high], activated,
- * quantized. PX_FLOAT64: the same in float64. */
-typedef enum { PX_EXACT, PX_FLOAT32, PX_FLOAT64 } px_precision;
+/* Python and OpenCL learn the numbers from these names. */
+const char *px_activation_name(px_activation activation);
+
+typedef enum {
+    /* The full integer product, divided by 2^shift or by 255, rounded, and then saturated or wrapped. */
+    PX_EXACT,
+    /* ((a - a_zero) * (b - b_zero)) * scale in float32, clamped to [low, high], activated and quantized. */
+    PX_FLOAT32,
+    /* The same in float64. */
+    PX_FLOAT64
+} px_precision;
 
 typedef struct {
     px_precision precision;
@@ -48,10 +57,15 @@ typedef struct {
     ptrdiff_t strides[3][PX_MAX_AXES];
 } px_operands;
 
+/* Name i of the kernels that an instruction set can reach, or NULL just past the last. */
+const char *px_multiply_kernel_name(int isa, int i);
+const char *px_complex_kernel_name(int isa, int i);
+
+/* These functions may reorder and join the axes of `operands`. */
 typedef struct px_multiplier px_multiplier;
 px_multiplier *px_multiplier_new(const px_product_spec *spec);
 void px_multiplier_free(px_multiplier *multiplier);
-const char *px_multiplier_kernel(const px_multiplier *multiplier);
+const char *px_multiplier_kernel(const px_multiplier *multiplier, px_operands *operands);
 px_status px_multiply(const px_multiplier *multiplier, px_operands *operands);
 
 /* Copies operand 1 into operand 0. */

@@ -7,8 +7,7 @@ cdef class Runner:
 
     @cython.final
     cdef str kernel_name(self, const char *name):
-        cdef str kind = name, isa = self.isa
-        return f"{kind}_portable" if kind.endswith("_scalar") else f"{kind}_{isa}"
+        return full_kernel_name(name, self.isa)
 
     cdef str kernel_for(self, Packing packing):
         raise NotImplementedError

@@ -28,7 +28,7 @@ cdef class Multiplier(Runner):
     cdef c.px_multiplier *multiplier
     cdef ArraySpec result
     cdef bint truths[2]
-    cdef readonly str kernel
+    cdef tuple inputs
     cdef readonly Py_ssize_t nbytes
 
     def __cinit__(self, plan):
@@ -46,10 +46,21 @@ cdef class Multiplier(Runner):
         spec.quantizer = c.px_quantizer(plan.out_scale, plan.out_zero, ROUNDING[plan.rounding])
         self.isa = c.px_active_isa()
         self.multiplier = <c.px_multiplier *>allocated(c.px_multiplier_new(&spec))
-        self.kernel = self.kernel_name(c.px_multiplier_kernel(self.multiplier))
+        self.inputs = plan.inputs
 
     def __dealloc__(self):
         c.px_multiplier_free(self.multiplier)
+
+    @property
+    def kernel(self):
+        cdef c.px_operands operands
+        cdef ArraySpec spec
+        cdef View view
+        for which, spec in enumerate([self.result, *specs_of(self.inputs)]):
+            # Only the strides are read, so any address will do.
+            view = view_of(array_at(&operands, spec.ndim, spec.shape, NULL, spec.dtype))
+            set_operand(&operands, which, &view.buffer)
+        return self.kernel_name(c.px_multiplier_kernel(self.multiplier, &operands))
 
     cdef View operand(self, tuple arrays, int which):
         # Any byte but zero is true: Pillow's bilevel images hold 255.

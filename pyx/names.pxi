@@ -14,9 +14,9 @@ cdef dict SAMPLING = numbered(["center", "top_left", "corners"])
 cdef dict BORDER = numbered(["replicate", "constant", "exclude"])
 cdef dict LIKE = numbered([None, "opencv", "pillow12", "pillow13", "torch"])
 cdef dict PRECISION = numbered(["exact", "float32", "float64"])
-cdef dict ACTIVATION = numbered(
-    "identity leaky_relu linear abs square sqrt hard_swish logistic tanh soft_relu elu gelu swish".split()
-)
+
+ACTIVATIONS = tuple([c.px_activation_name(number) for number in range(c.PX_ACTIVATIONS)])
+cdef dict ACTIVATION = numbered(ACTIVATIONS)
 
 # Values that are only moved go as any type of their width.
 cdef dict TYPE_OF_WIDTH = {dtype.itemsize: TYPE[dtype] for dtype in map(np.dtype, ["u1", "u2", "i4", "f8"])}
@@ -24,6 +24,32 @@ cdef dict TYPE_OF_WIDTH = {dtype.itemsize: TYPE[dtype] for dtype in map(np.dtype
 
 cdef c.px_type type_or_width(dtype) except -1:
     return TYPE[dtype] if dtype in TYPE else TYPE_OF_WIDTH[dtype.itemsize]
+
+
+cdef str full_kernel_name(str name, str isa):
+    """Scalar kernels are the same code under every instruction set."""
+    return f"{name}_portable" if name.endswith("_scalar") else f"{name}_{isa}"
+
+
+cdef const char *listed_kernel(str family, int isa, int i) noexcept:
+    if family == "pool":
+        return c.px_pool_kernel_name(isa, i)
+    if family == "unpool":
+        return c.px_unpool_kernel_name(isa, i)
+    if family == "multiply":
+        return c.px_multiply_kernel_name(isa, i)
+    return c.px_complex_kernel_name(isa, i) if family == "complex" else NULL
+
+
+def kernels(str family):
+    """The kernels that a family of operators can reach, with the instruction sets usable here."""
+    names = []
+    for isa, isa_name in enumerate(isas()):
+        i = 0
+        while listed_kernel(family, isa, i):
+            names.append(full_kernel_name(listed_kernel(family, isa, i), isa_name))
+            i += 1
+    return list(dict.fromkeys(names))
 
 
 cdef int check(c.px_status status) except -1:

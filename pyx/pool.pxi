@@ -34,10 +34,7 @@ cdef class Pooler(Runner):
 
     @property
     def kernel(self):
-        return self.kernel_for(self.source.packing)
-
-    cdef str kernel_for(self, Packing packing):
-        return self.kernel_name(c.px_pooler_kernel(self.pooler(packing)))
+        return self.kernel_name(c.px_pooler_kernel(self.pooler(self.source.packing)))
 
     cdef c.px_pooler *pooler(self, Packing packing) except NULL:
         if not self.poolers[<int>packing]:
@@ -97,10 +94,7 @@ cdef class Unpooler(Runner):
 
     @property
     def kernel(self):
-        return self.kernel_for(self.values.packing)
-
-    cdef str kernel_for(self, Packing packing):
-        return self.kernel_name(c.px_unpooler_kernel(self.unpooler(packing)))
+        return self.kernel_name(c.px_unpooler_kernel(self.unpooler(self.values.packing)))
 
     cdef c.px_unpooler *unpooler(self, Packing packing) except NULL:
         if not self.unpoolers[<int>packing]:
@@ -127,13 +121,3 @@ cdef class Unpooler(Runner):
         if status == c.PX_BAD_INDEX and self.plan.check:
             raise self.plan.index_error(arrays[1] if out is None else indices.array)
         return delivered(target, out)
-
-
-def pooler(plan):
-    cdef Pooler runner = Pooler(plan)
-    return for_planes(runner, plan, runner.source, runner.values)
-
-
-def unpooler(plan):
-    cdef Unpooler runner = Unpooler(plan)
-    return for_planes(runner, plan, runner.values, runner.target)

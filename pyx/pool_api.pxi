@@ -11,6 +11,9 @@ cdef extern from "pool.h" nogil:
         px_numbering numbering
         uint64_t gap
 
+    const char *px_pool_kernel_name(int isa, int i)
+    const char *px_unpool_kernel_name(int isa, int i)
+
     ctypedef struct px_pooler:
         pass
 

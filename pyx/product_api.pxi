@@ -1,6 +1,11 @@
 cdef extern from "product.h" nogil:
     enum:
         PX_MAX_AXES
+        PX_ACTIVATIONS
+
+    const char *px_activation_name(int activation)
+    const char *px_multiply_kernel_name(int isa, int i)
+    const char *px_complex_kernel_name(int isa, int i)
 
     ctypedef struct px_product_spec:
         int precision
@@ -25,6 +30,6 @@ cdef extern from "product.h" nogil:
 
     px_multiplier *px_multiplier_new(const px_product_spec *spec)
     void px_multiplier_free(px_multiplier *multiplier)
-    const char *px_multiplier_kernel(const px_multiplier *multiplier)
+    const char *px_multiplier_kernel(const px_multiplier *multiplier, px_operands *operands)
     px_status px_multiply(const px_multiplier *multiplier, px_operands *operands)
     px_status px_copy(px_operands *operands, size_t item_bytes)

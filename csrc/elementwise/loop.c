@@ -7,7 +7,7 @@ enum { TABLE_WORTHY = 1024 };
 /* In bytes. Longer rows of a cropped input are read where they lie, rather than copied together. */
 enum { LONGEST_GATHERED_ROW = 512 };
 
-/* Shorter runs that end in part of a vector cost more than laying the operand out. */
+/* A run that ends in a partial vector must be longer than this to beat repeating b in a scratch block. */
 enum { FEWEST_RUN_VECTORS = 2 };
 
 /* The innermost one or two axes are a row of pixels; the `outer` ones count the rows. */
@@ -27,8 +27,8 @@ static void move_axis(px_operands *o, int arrays, int to, int from) {
 
 static ptrdiff_t magnitude(ptrdiff_t stride) { return stride < 0 ? -stride : stride; }
 
-/* Puts the axes in the target's memory order, drops those of length 1, and joins those that run on from each
- * other. */
+/* Puts the axes in the target's memory order, drops those of length 1, and joins neighbours that are
+ * contiguous in every array. */
 static void simplify(px_operands *o, int arrays) {
     int kept = 0;
     for (int axis = 0; axis < o->axes; axis++) {
@@ -85,7 +85,7 @@ static void run_row(const loop *l, size_t row, size_t begin, size_t end, const c
             if (!op->apply) px_read(reader, out, from, count);
             if (!op->apply || l->dense[k]) continue;
             char *block = scratch + (k + 1) * PX_BLOCK_BYTES;
-            /* What repeats along the row is laid out once. */
+            /* An operand that is broadcast along the row is repeated in its block only once. */
             if (reader->pattern.pixel_stride)
                 px_read(reader, block, from, count);
             else if (held[k] != from)
@@ -104,7 +104,7 @@ static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
     PX_EACH_IMAGE(begin, end, l->pixels, run_row(l, image, top, bottom, held, scratch))
 }
 
-/* Such an innermost axis becomes the channels of a pixel, so that blocks stay long. */
+/* A short innermost axis becomes the channels of a pixel, so that blocks stay long. */
 static bool has_short_axis(const px_elementwise *op, const px_operands *o, size_t widest) {
     const int last = o->axes - 1;
     size_t longest = PX_BLOCK_BYTES / 2;
@@ -123,9 +123,10 @@ static bool suits_runs(const px_elementwise *op, const px_pattern *a, const px_p
     return !b->pixel_stride || run_bytes % vector == 0 || run_bytes > FEWEST_RUN_VECTORS * vector;
 }
 
-px_status px_for_elements(const px_elementwise *op, px_operands *o) {
-    size_t widest = op->staged_width, moved = 0;
-    for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]), moved += op->widths[k];
+/* Splits the axes into rows, pixels and channels, and says how each input's pixels lie. */
+static loop plan_loop(const px_elementwise *op, px_operands *o, px_pattern patterns[3]) {
+    size_t widest = op->staged_width;
+    for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]);
     simplify(o, op->inputs + 1);
     /* A target whose elements do not touch is written one element at a time. */
     if (o->axes && o->strides[0][o->axes - 1] != (ptrdiff_t)op->widths[0]) {
@@ -141,14 +142,23 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
     l.block = PX_BLOCK_BYTES / (l.channels * widest);
     if (l.block > PX_CACHE_LINE) l.block -= l.block % PX_CACHE_LINE;
     for (int axis = 0; axis < l.outer; axis++) l.rows *= (size_t)o->shape[axis];
-    const size_t elements = l.rows * l.pixels * l.channels;
-
-    px_pattern patterns[3] = {{0}};
     for (int k = 1; k <= op->inputs; k++)
         patterns[k] = (px_pattern){op->widths[k], l.channels,
                                    last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
                                    short_axis ? o->strides[k][last] : 0};
     l.by_runs = suits_runs(op, &patterns[1], &patterns[2]);
+    return l;
+}
+
+bool px_goes_by_runs(const px_elementwise *op, px_operands *o) {
+    return plan_loop(op, o, (px_pattern[3]){{0}}).by_runs;
+}
+
+px_status px_for_elements(const px_elementwise *op, px_operands *o) {
+    px_pattern patterns[3] = {{0}};
+    loop l = plan_loop(op, o, patterns);
+    const size_t elements = l.rows * l.pixels * l.channels,
+                 moved = op->widths[0] + op->widths[1] + op->widths[2];
     bool ready = true, all_dense = !op->staged_width;
     for (int k = 1; k <= op->inputs; k++) {
         const px_pattern pattern = patterns[k];

@@ -20,5 +20,7 @@ typedef struct {
 } px_elementwise;
 
 px_status px_for_elements(const px_elementwise *operation, px_operands *operands);
+/* Whether that would call `apply_runs`. It reads no element. */
+bool px_goes_by_runs(const px_elementwise *operation, px_operands *operands);
 
 #endif

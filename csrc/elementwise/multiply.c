@@ -4,18 +4,78 @@
 
 #include "loop.h"
 
+typedef enum {
+    EXACT,        /* 8 and 16-bit integers, in lanes of twice their width */
+    EXACT_SCALAR, /* integers that those lanes cannot hold */
+    QUANTIZED,    /* 8-bit operands and result of one type */
+    FLOAT_FUSED,  /* float32 arithmetic, with the conversions inside the kernel */
+    FLOAT_RUNS,   /* the same, where b stays the same along runs of a */
+    FLOAT_BLOCKS, /* float32 arithmetic: convert, multiply, activate and store a block at a time */
+    DOUBLE_SCALAR,
+    COMPLEX, /* complex64. The complex routes come last. */
+    COMPLEX_RUNS,
+    COMPLEX_SCALAR, /* complex128 */
+    ROUTES
+} product_route;
+
+static const char *const names[ROUTES][PX_SHORTCUTS] = {
+    [EXACT] = {"exact", [PX_BYTES_SATURATED] = "exact_saturated", [PX_BYTES_OVER_255] = "exact_over_255",
+               [PX_Q15_TIES_UP] = "exact_q15_ties_up", [PX_Q15_TIES_EVEN] = "exact_q15_ties_even"},
+    [EXACT_SCALAR] = {"exact_scalar"},
+    [QUANTIZED] = {"quantized"},
+    [FLOAT_FUSED] = {"float_fused", [PX_FLOATS_PLAIN] = "float_fused_plain",
+                     [PX_FLOATS_AT_LEAST] = "float_fused_at_least"},
+    [FLOAT_RUNS] = {"float_runs"},
+    [FLOAT_BLOCKS] = {"float_blocks", [PX_FLOATS_PLAIN] = "float_blocks_plain",
+                      [PX_FLOATS_AT_LEAST] = "float_blocks_at_least"},
+    [DOUBLE_SCALAR] = {"double_scalar"},
+    [COMPLEX] = {"complex"},
+    [COMPLEX_RUNS] = {"complex_runs"},
+    [COMPLEX_SCALAR] = {"complex_scalar"},
+};
+
+static const char *kernel_name(int isa, int i, product_route first, product_route end) {
+    px_product_kernel *const *shortcuts = px_kernels_of(isa, 0)->product.shortcuts;
+    for (product_route route = first; route < end; route++)
+        for (int shortcut = 0; shortcut < PX_SHORTCUTS; shortcut++)
+            if (names[route][shortcut] && (shortcut == PX_NO_SHORTCUT || shortcuts[shortcut]) && !i--)
+                return names[route][shortcut];
+    return NULL;
+}
+
+const char *px_multiply_kernel_name(int isa, int i) { return kernel_name(isa, i, EXACT, COMPLEX); }
+const char *px_complex_kernel_name(int isa, int i) { return kernel_name(isa, i, COMPLEX, ROUTES); }
+
+const char *px_activation_name(px_activation activation) {
+    static const char *const functions[PX_ACTIVATIONS] = {[PX_ABS] = "abs",
+                                                          [PX_ELU] = "elu",
+                                                          [PX_GELU] = "gelu",
+                                                          [PX_HARD_SWISH] = "hard_swish",
+                                                          [PX_IDENTITY] = "identity",
+                                                          [PX_LEAKY_RELU] = "leaky_relu",
+                                                          [PX_LINEAR] = "linear",
+                                                          [PX_LOGISTIC] = "logistic",
+                                                          [PX_SOFT_RELU] = "soft_relu",
+                                                          [PX_SQRT] = "sqrt",
+                                                          [PX_SQUARE] = "square",
+                                                          [PX_SWISH] = "swish",
+                                                          [PX_TANH] = "tanh"};
+    return functions[activation];
+}
+
 struct px_multiplier {
     const px_kernels *kernels;
     px_product_spec spec;
     px_product_spec inner; /* what the kernel sees once the operands are converted */
     px_product_kernel *kernel;
     px_runs_kernel *by_runs;
-    const char *name;
+    product_route route;
+    px_shortcut shortcut;
     bool swapped, activates;
 };
 
-static void use(px_multiplier *m, px_product_kernel *kernel, const char *name, px_type a, px_type b) {
-    m->kernel = kernel, m->name = name, m->inner.a = a, m->inner.b = b;
+static void use(px_multiplier *m, px_product_kernel *kernel, product_route route, px_type a, px_type b) {
+    m->kernel = kernel, m->route = route, m->inner.a = a, m->inner.b = b;
 }
 
 static void choose_exact(px_multiplier *m) {
@@ -25,9 +85,9 @@ static void choose_exact(px_multiplier *m) {
     const px_type lanes = bytes_suffice ? s->a : has_u16 ? PX_U16 : PX_I16;
     if (!px_has_lanes(s->a) || !px_has_lanes(s->b) || s->shift > 30 ||
         (has_u16 && !(px_is_unsigned(s->a) && px_is_unsigned(s->b))))
-        use(m, px_exact_product, "exact_scalar", s->a, s->b);
+        use(m, px_exact_product, EXACT_SCALAR, s->a, s->b);
     else
-        use(m, m->kernels->product.exact[lanes], "exact", lanes, lanes);
+        use(m, m->kernels->product.exact[lanes], EXACT, lanes, lanes);
 }
 
 static void choose_float32(px_multiplier *m) {
@@ -35,21 +95,20 @@ static void choose_float32(px_multiplier *m) {
     const bool plain = s->activation == PX_IDENTITY && s->a == s->out;
     if (plain && s->b == s->out && px_width(s->out) == 1 && s->quantizer.rounding == PX_NEAREST_EVEN &&
         fabs(s->scale) < 32768) {
-        use(m, m->kernels->product.quantized[s->out], "quantized", s->a, s->b);
+        use(m, m->kernels->product.quantized[s->out], QUANTIZED, s->a, s->b);
     } else if (plain && (s->b == s->out || s->b == PX_F32)) {
         use(m, (s->b == s->out ? m->kernels->product.same_type : m->kernels->product.by_float)[s->out],
-            "float_fused", s->a, s->b);
+            FLOAT_FUSED, s->a, s->b);
         if (s->b == s->out) m->by_runs = m->kernels->product.by_runs[s->out];
     } else {
-        use(m, m->kernels->product.same_type[PX_F32], "float_blocks", PX_F32, PX_F32);
+        use(m, m->kernels->product.same_type[PX_F32], FLOAT_BLOCKS, PX_F32, PX_F32);
         m->inner.out = PX_F32, m->activates = s->activation != PX_IDENTITY;
     }
 }
 
-/* PX_SHORTCUTS where there is none. */
 static px_shortcut shortcut_for(const px_product_spec *s) {
     const px_rounding rounding = s->quantizer.rounding;
-    if (s->is_complex || s->a != s->out || s->b != s->out) return PX_SHORTCUTS;
+    if (s->is_complex || s->a != s->out || s->b != s->out) return PX_NO_SHORTCUT;
     if (s->precision == PX_EXACT && s->out == PX_U8 && s->by_255 && rounding != PX_TO_ZERO)
         return PX_BYTES_OVER_255;
     if (s->precision == PX_EXACT && s->out == PX_U8 && !s->by_255 && !s->shift && !s->wrap)
@@ -58,7 +117,7 @@ static px_shortcut shortcut_for(const px_product_spec *s) {
         return rounding == PX_NEAREST_UP ? PX_Q15_TIES_UP : PX_Q15_TIES_EVEN;
     if (s->precision == PX_FLOAT32 && s->out == PX_F32 && s->scale == 1 && s->high == INFINITY)
         return s->low > -INFINITY ? PX_FLOATS_AT_LEAST : PX_FLOATS_PLAIN;
-    return PX_SHORTCUTS;
+    return PX_NO_SHORTCUT;
 }
 
 px_multiplier *px_multiplier_new(const px_product_spec *spec) {
@@ -71,25 +130,24 @@ px_multiplier *px_multiplier_new(const px_product_spec *spec) {
         m->spec.b_zero = spec->a_zero;
     m->inner = m->spec;
     if (spec->is_complex && spec->precision == PX_FLOAT32) {
-        use(m, m->kernels->product.complex64, "complex", PX_F32, PX_F32);
+        use(m, m->kernels->product.complex64, COMPLEX, PX_F32, PX_F32);
         m->activates = spec->activation != PX_IDENTITY || spec->low > -INFINITY || spec->high < INFINITY;
         if (!m->activates) m->by_runs = m->kernels->product.complex_by_runs;
     } else if (spec->precision == PX_FLOAT64) {
         use(m, spec->is_complex ? px_complex128_product : px_float64_product,
-            spec->is_complex ? "complex_scalar" : "double_scalar", m->spec.a, m->spec.b);
+            spec->is_complex ? COMPLEX_SCALAR : DOUBLE_SCALAR, m->spec.a, m->spec.b);
     } else if (spec->precision == PX_EXACT) {
         choose_exact(m);
     } else {
         choose_float32(m);
     }
     const px_shortcut shortcut = shortcut_for(&m->inner);
-    if (shortcut < PX_SHORTCUTS && m->kernels->product.shortcuts[shortcut])
-        m->kernel = m->kernels->product.shortcuts[shortcut];
+    if (m->kernels->product.shortcuts[shortcut])
+        m->kernel = m->kernels->product.shortcuts[shortcut], m->shortcut = shortcut;
     return m;
 }
 
 void px_multiplier_free(px_multiplier *m) { free(m); }
-const char *px_multiplier_kernel(const px_multiplier *m) { return m->name; }
 
 static const char *converted(const px_multiplier *m, px_type from, px_type to, int32_t zero_point,
                              const char *source, size_t count, char *block) {
@@ -120,16 +178,26 @@ static void multiply_runs(const void *context, char *out, const char *a, const c
     m->by_runs(out, a, b, runs, &m->inner);
 }
 
-px_status px_multiply(const px_multiplier *m, px_operands *operands) {
+static px_elementwise as_elementwise(const px_multiplier *m) {
     const px_product_spec *s = &m->spec;
     const size_t parts = s->is_complex ? 2 : 1, a = parts * px_width(s->a), b = parts * px_width(s->b);
     const bool staged = m->activates || m->inner.a != s->a || m->inner.b != s->b || m->inner.out != s->out;
-    const px_elementwise product = {m->kernels,
-                                    2,
-                                    {parts * px_width(s->out), m->swapped ? b : a, m->swapped ? a : b},
-                                    multiply_block,
-                                    m,
-                                    staged ? px_width(m->inner.a) : 0,
-                                    m->by_runs ? multiply_runs : NULL};
+    return (px_elementwise){m->kernels,
+                            2,
+                            {parts * px_width(s->out), m->swapped ? b : a, m->swapped ? a : b},
+                            multiply_block,
+                            m,
+                            staged ? px_width(m->inner.a) : 0,
+                            m->by_runs ? multiply_runs : NULL};
+}
+
+const char *px_multiplier_kernel(const px_multiplier *m, px_operands *operands) {
+    const px_elementwise product = as_elementwise(m);
+    if (!px_goes_by_runs(&product, operands)) return names[m->route][m->shortcut];
+    return names[m->spec.is_complex ? COMPLEX_RUNS : FLOAT_RUNS][PX_NO_SHORTCUT];
+}
+
+px_status px_multiply(const px_multiplier *m, px_operands *operands) {
+    const px_elementwise product = as_elementwise(m);
     return px_for_elements(&product, operands);
 }

@@ -18,12 +18,13 @@ typedef void px_runs_kernel(char *out, const char *a, const char *b, const px_ru
 
 /* Common products that an instruction set may have a few instructions for. */
 typedef enum {
-    PX_BYTES_SATURATED,
-    PX_BYTES_OVER_255,
-    PX_Q15_TIES_UP,
+    PX_NO_SHORTCUT,
+    PX_BYTES_SATURATED, /* uint8: min(a * b, 255) */
+    PX_BYTES_OVER_255,  /* uint8: a * b / 255, to nearest */
+    PX_Q15_TIES_UP,     /* int16: a * b / 2^15, to nearest and saturated */
     PX_Q15_TIES_EVEN,
-    PX_FLOATS_PLAIN,
-    PX_FLOATS_AT_LEAST,
+    PX_FLOATS_PLAIN,    /* float32: a * b */
+    PX_FLOATS_AT_LEAST, /* float32: max(a * b, low), as for ReLU */
     PX_SHORTCUTS
 } px_shortcut;
 
@@ -36,7 +37,7 @@ typedef struct {
     px_product_kernel *complex64;
     px_runs_kernel *by_runs[PX_LANE_TYPES], *complex_by_runs; /* all three of that type; floats only */
     void (*activate)(char *values, size_t count, const px_product_spec *spec);
-    px_product_kernel *shortcuts[PX_SHORTCUTS]; /* a feature's, and else NULL */
+    px_product_kernel *shortcuts[PX_SHORTCUTS]; /* NULL unless a feature installs them */
 } px_product_slots;
 
 /* Scalar kernels, for int32 and float64 and for what vector lanes cannot hold. */

@@ -12,12 +12,22 @@ typedef enum {
     SCALAR
 } pool_kind;
 
+/* The name of each kind, and then of those that small planes come to. */
+static const char *const names[] = {"pool_flat",
+                                    "pool_halving",
+                                    "pool_pixels",
+                                    "pool_phases",
+                                    "pool_scalar",
+                                    "pool_flat_across_planes",
+                                    "pool_pixels_across_planes",
+                                    NULL};
+
 struct px_pooler {
     const px_kernels *kernels;
     px_pool_spec spec;
     px_depth depth;
     pool_kind kind;
-    bool indexed, widens, pads, stages;
+    bool indexed, across_planes, widens, pads, stages;
     px_type lane_type;
     size_t pixel_bytes;  /* in lanes */
     size_t padded_width; /* from the first window's start to the last one's end */
@@ -84,16 +94,23 @@ static bool prepare(px_pooler *p) {
     return p->kind != PHASES || prepare_phases(p);
 }
 
+static void choose_for(px_pooler *p, px_depth depth) {
+    p->depth = depth, p->pixel_bytes = (size_t)depth.channels * px_width(p->lane_type);
+    p->kind = choose_kind(p);
+}
+
 px_pooler *px_pooler_new(const px_pool_spec *spec, px_depth depth, bool indexed) {
     px_pooler *p = calloc(1, sizeof *p);
     if (!p) return NULL;
-    p->kernels = px_active_kernels(), p->spec = *spec, p->depth = depth, p->indexed = indexed;
+    p->kernels = px_active_kernels(), p->spec = *spec, p->indexed = indexed;
     /* Indices take 32-bit lanes, so their values might as well. */
     p->lane_type = indexed || spec->type == PX_F16 ? PX_F32 : spec->type;
     p->widens = p->lane_type != spec->type;
-    p->pixel_bytes = (size_t)depth.channels * px_width(p->lane_type);
     p->padded_width = (size_t)(spec->x.pooled - 1) * (size_t)spec->x.stride + (size_t)spec->x.window;
-    p->kind = choose_kind(p);
+    choose_for(p, depth);
+    p->across_planes =
+        p->kind != SCALAR && px_are_small_planes(depth, px_full_size(spec), px_pooled_size(spec));
+    if (p->across_planes) choose_for(p, px_channels_last(depth));
     if (p->kind == SCALAR || prepare(p)) return p;
     px_pooler_free(p);
     return NULL;
@@ -107,10 +124,10 @@ void px_pooler_free(px_pooler *p) {
 }
 
 const char *px_pooler_kernel(const px_pooler *p) {
-    static const char *const names[] = {"pool_flat", "pool_halving", "pool_pixels", "pool_phases",
-                                        "pool_scalar"};
-    return names[p->kind];
+    return names[p->across_planes && p->kind != SCALAR ? SCALAR + 1 + (p->kind == PIXELS) : p->kind];
 }
+
+const char *px_pool_kernel_name(int isa, int i) { return (void)isa, names[i]; }
 
 /* Padding holds the lowest value, which never wins. */
 static void widen_and_pad(const px_pooler *p, char *to, const char *row) {
@@ -148,6 +165,7 @@ typedef struct {
     const px_pooler *pooler;
     px_images source, values, indices;
     size_t index_width;
+    int64_t first_item, items; /* the part of the batch that the images hold */
 } pooling;
 
 /* One pooled row, and the source rows under it. */
@@ -236,7 +254,7 @@ static void pool_image(const pooling *job, size_t image, size_t top, size_t bott
     const px_pooler *p = job->pooler;
     const px_pool_spec *s = &p->spec;
     const size_t pixels = p->kind == PIXELS ? (size_t)s->x.pooled : 1;
-    const int64_t image_base = px_image_index(&s->numbering, &p->depth, image);
+    const int64_t image_base = px_image_index(&s->numbering, &p->depth, job->first_item, image);
     char *values = px_image_at(&job->values, &p->depth, image);
     char *indices = p->indexed ? px_image_at(&job->indices, &p->depth, image) : NULL;
     px_pool_row call = {.columns = p->columns,
@@ -275,17 +293,30 @@ static void pool_image(const pooling *job, size_t image, size_t top, size_t bott
 static void pool_share(void *context, size_t task, size_t tasks, char *scratch) {
     const pooling *job = context;
     const px_pooler *p = job->pooler;
-    const size_t height = (size_t)p->spec.y.pooled,
-                 rows = (size_t)(p->depth.items * p->depth.planes) * height;
+    const size_t height = (size_t)p->spec.y.pooled, rows = (size_t)(job->items * p->depth.planes) * height;
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
     PX_EACH_IMAGE(begin, end, height, pool_image(job, image, top, bottom, scratch))
 }
 
-px_status px_pool(const px_pooler *p, px_images source, px_images values, px_images indices,
-                  px_type index_type) {
-    pooling job = {p, source, values, indices, px_width(index_type)};
-    const double outputs = (double)(p->depth.items * p->depth.planes) * p->spec.y.pooled * p->spec.x.pooled;
+static px_status pool_images(const void *context, const px_images tensors[], int64_t first, int64_t items) {
+    pooling job = *(const pooling *)context;
+    const px_pooler *p = job.pooler;
+    job.source = tensors[0], job.values = tensors[1], job.indices = tensors[2];
+    job.first_item = first, job.items = items;
+    const double outputs = (double)(items * p->depth.planes) * p->spec.y.pooled * p->spec.x.pooled;
     return px_parallel(pool_share, &job,
                        outputs * (double)p->pixel_bytes * (2.0 + (double)p->spec.y.window * p->spec.x.window),
                        p->scratch_bytes);
+}
+
+px_status px_pool(const px_pooler *p, px_images source, px_images values, px_images indices,
+                  px_type index_type) {
+    const pooling job = {.pooler = p, .index_width = px_width(index_type)};
+    if (!p->across_planes)
+        return pool_images(&job, (px_images[]){source, values, indices}, 0, p->depth.items);
+    const px_pool_spec *s = &p->spec;
+    const px_planar_tensor tensors[] = {{source, px_full_size(s), px_width(s->type)},
+                                        {values, px_pooled_size(s), px_width(s->type)},
+                                        {indices, px_pooled_size(s), job.index_width}};
+    return px_run_across_planes(pool_images, &job, p->depth, tensors, 1, 2 + p->indexed);
 }

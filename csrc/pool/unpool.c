@@ -48,6 +48,8 @@ static bool prepare(px_unpooler *u) {
 px_unpooler *px_unpooler_new(const px_pool_spec *spec, px_depth depth) {
     px_unpooler *u = calloc(1, sizeof *u);
     if (!u) return NULL;
+    u->across_planes = px_are_small_planes(depth, px_full_size(spec), px_pooled_size(spec));
+    if (u->across_planes) depth = px_channels_last(depth);
     u->kernels = px_active_kernels(), u->spec = *spec, u->depth = depth;
     u->pixel_bytes = (size_t)depth.channels * px_width(spec->type);
     const px_window x = spec->x;
@@ -68,17 +70,32 @@ void px_unpooler_free(px_unpooler *u) {
     free(u);
 }
 
+/* The name of each kind, and then of the variants. */
+enum { SCALAR_SCATTER = SCATTER + 1, PIXELS_ACROSS_PLANES, SCATTER_ACROSS_PLANES, SCALAR_ACROSS_PLANES };
+static const char *const names[] = {"unpool_doubling",
+                                    "unpool_pixels",
+                                    "unpool_phases",
+                                    "unpool_scatter",
+                                    "unpool_scalar",
+                                    "unpool_pixels_across_planes",
+                                    "unpool_scatter_across_planes",
+                                    "unpool_across_planes_scalar",
+                                    NULL};
+
 const char *px_unpooler_kernel(const px_unpooler *u) {
-    static const char *const names[] = {"unpool_doubling", "unpool_pixels", "unpool_phases", "unpool_scalar"};
+    if (!u->origins) return names[u->across_planes ? SCALAR_ACROSS_PLANES : SCALAR_SCATTER];
+    if (u->across_planes) return names[u->kind == PIXELS ? PIXELS_ACROSS_PLANES : SCATTER_ACROSS_PLANES];
     return names[u->kind];
 }
+
+const char *px_unpool_kernel_name(int isa, int i) { return (void)isa, names[i]; }
 
 static void fill_gaps(const unpooling *job, char *image, int64_t from, int64_t to, int64_t left,
                       int64_t right) {
     const px_unpooler *u = job->unpooler;
     if (right - left == u->spec.x.full &&
         job->target.row_stride == (ptrdiff_t)((size_t)right * u->pixel_bytes) && from < to)
-        right *= to - from, to = from + 1; /* the rows run on */
+        right *= to - from, to = from + 1; /* contiguous rows are filled as one */
     for (int64_t y = from; y < to && left < right; y++)
         u->kernels->image.spread[px_width_slot(px_width(u->spec.type))](
             image + y * job->target.row_stride + (size_t)left * u->pixel_bytes, (const char *)&u->spec.gap, 0,
@@ -127,7 +144,8 @@ static px_unpool_row describe_call(const unpooling *job) {
                            .gap = s->gap};
 }
 
-/* Rows of whole windows differ only by a stride, so the kernel can take them as its pixels. */
+/* Whether one call of the kernel can do many rows, by stepping from row to row as it would from pixel to
+ * pixel. */
 static bool stacks_rows(const unpooling *job) {
     const px_unpooler *u = job->unpooler;
     const px_window x = u->spec.x;
@@ -147,7 +165,7 @@ static bool unpool_image(const unpooling *job, size_t image, int64_t begin, int6
     const px_window w = u->spec.y;
     const char *values = px_image_at(&job->values, &u->depth, image),
                *indices = px_image_at(&job->indices, &u->depth, image);
-    const int64_t image_base = px_image_index(&u->spec.numbering, &u->depth, image);
+    const int64_t image_base = px_image_index(&u->spec.numbering, &u->depth, job->first_item, image);
     px_unpool_row call = describe_call(job);
     window_row row = {.target = px_image_at(&job->target, &u->depth, image),
                       .from = first_owned_row(w, begin),
@@ -181,8 +199,7 @@ static bool unpool_image(const unpooling *job, size_t image, int64_t begin, int6
 static void unpool_share(void *context, size_t task, size_t tasks, char *scratch) {
     unpooling *job = context;
     const px_unpooler *u = job->unpooler;
-    const size_t height = (size_t)u->spec.y.pooled,
-                 rows = (size_t)(u->depth.items * u->depth.planes) * height;
+    const size_t height = (size_t)u->spec.y.pooled, rows = (size_t)(job->items * u->depth.planes) * height;
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
     bool inside = true;
     PX_EACH_IMAGE(begin, end, height,
@@ -190,17 +207,32 @@ static void unpool_share(void *context, size_t task, size_t tasks, char *scratch
     if (!inside) px_atomic_swap(&job->missed, 1);
 }
 
-px_status px_unpool(const px_unpooler *u, px_images values, px_images indices, px_type index_type,
-                    px_images target) {
-    const double window_bytes = fabs((double)target.row_stride) * u->spec.y.window +
+static px_status unpool_images(const void *context, const px_images tensors[], int64_t first, int64_t items) {
+    unpooling job = *(const unpooling *)context;
+    const px_unpooler *u = job.unpooler;
+    job.values = tensors[0], job.indices = tensors[1], job.target = tensors[2];
+    job.first_item = first, job.items = items;
+    const double window_bytes = fabs((double)job.target.row_stride) * u->spec.y.window +
                                 (double)u->pixel_bytes * ((double)u->spec.x.full + u->spec.x.window);
-    const bool locates = u->kind == SCATTER && u->origins && window_bytes <= INT32_MAX;
-    unpooling job = {u, values, indices, target, index_type, {0}, locates};
+    job.locates = u->kind == SCATTER && u->origins && window_bytes <= INT32_MAX;
     const double target_bytes =
-        (double)(u->depth.items * u->depth.planes) * u->spec.y.full * u->spec.x.full * (double)u->pixel_bytes;
+        (double)(items * u->depth.planes) * u->spec.y.full * u->spec.x.full * (double)u->pixel_bytes;
     const size_t scratch_bytes = u->kind == PHASES ? (size_t)u->spec.y.window * u->interleave.length
-                                 : locates ? (size_t)(u->spec.x.pooled * u->depth.channels) * sizeof(int32_t)
-                                           : 0;
+                                 : job.locates
+                                     ? (size_t)(u->spec.x.pooled * u->depth.channels) * sizeof(int32_t)
+                                     : 0;
     px_status status = px_parallel(unpool_share, &job, 2 * target_bytes, scratch_bytes);
     return status == PX_OK && px_atomic_load(&job.missed) ? PX_BAD_INDEX : status;
+}
+
+px_status px_unpool(const px_unpooler *u, px_images values, px_images indices, px_type index_type,
+                    px_images target) {
+    const unpooling job = {.unpooler = u, .index_type = index_type};
+    if (!u->across_planes)
+        return unpool_images(&job, (px_images[]){values, indices, target}, 0, u->depth.items);
+    const px_pool_spec *s = &u->spec;
+    const px_planar_tensor tensors[] = {{values, px_pooled_size(s), px_width(s->type)},
+                                        {indices, px_pooled_size(s), px_width(index_type)},
+                                        {target, px_full_size(s), px_width(s->type)}};
+    return px_run_across_planes(unpool_images, &job, u->depth, tensors, 2, 3);
 }

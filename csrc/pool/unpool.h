@@ -8,7 +8,7 @@ typedef enum {
     DOUBLING, /* one channel, two columns: the kernel interleaves them */
     PIXELS,   /* many channels: each tap is a run */
     PHASES,   /* each column of the windows is made as a run, and a gather interleaves the runs */
-    SCATTER
+    SCATTER   /* any windows: the target is filled with gaps, and each value is stored in its place */
 } unpool_kind;
 
 struct px_unpooler {
@@ -16,10 +16,11 @@ struct px_unpooler {
     px_pool_spec spec;
     px_depth depth;
     unpool_kind kind;
+    bool across_planes;
     size_t pixel_bytes;
     int64_t first, count; /* the pooled columns whose windows lie wholly inside the target */
     bool narrow_indices;  /* all fit int32 */
-    uint32_t *origins;    /* as in px_unpool_row; a scatter may have none */
+    uint32_t *origins;    /* as in px_unpool_row; a scatter without them is scalar */
     px_gather interleave;
 };
 
@@ -27,12 +28,13 @@ typedef struct {
     const px_unpooler *unpooler;
     px_images values, indices, target;
     px_type index_type;
+    int64_t first_item, items; /* the part of the batch that the images hold */
     px_atomic missed;
     bool locates; /* a scatter has tables, and its offsets fit int32 */
 } unpooling;
 
-/* One pooled row, or a stack. Its windows cover target rows top..bottom, of which this task writes from..to.
- */
+/* One pooled row, or several that are done in one call. Their windows cover target rows top..bottom. This
+ * task may write only rows from..to. */
 typedef struct {
     const char *values, *indices;
     char *target; /* row 0 */

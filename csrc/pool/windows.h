@@ -3,10 +3,18 @@
 #define PX_POOL_WINDOWS_H
 
 #include "image/gather.h"
+#include "image/small_planes.h"
 #include "pool.h"
 
-PX_INLINE int64_t px_image_index(const px_numbering *numbering, const px_depth *depth, size_t index) {
-    return (int64_t)index / depth->planes * numbering->item +
+PX_INLINE px_plane_size px_full_size(const px_pool_spec *s) { return (px_plane_size){s->y.full, s->x.full}; }
+PX_INLINE px_plane_size px_pooled_size(const px_pool_spec *s) {
+    return (px_plane_size){s->y.pooled, s->x.pooled};
+}
+
+/* The index of the first element of an image, which is counted as in px_image_at. */
+PX_INLINE int64_t px_image_index(const px_numbering *numbering, const px_depth *depth, int64_t first_item,
+                                 size_t index) {
+    return (first_item + (int64_t)index / depth->planes) * numbering->item +
            (int64_t)index % depth->planes * numbering->channel;
 }
 

@@ -55,7 +55,7 @@ PX_INLINE vec normal_distribution(vec x) {
     return where_negative(x, tail, vf_sub(vf_splat(1), tail));
 }
 
-/* A closed gate gives zero even for an infinite x. */
+/* x * gate, but zero rather than NaN when the gate is zero and x is infinite. */
 PX_INLINE vec gated(vec x, vec gate) { return v_select(vf_equal(gate, v_zero()), gate, vf_mul(x, gate)); }
 
 PX_INLINE vec activated(px_activation activation, vec x, vec alpha, vec beta) {

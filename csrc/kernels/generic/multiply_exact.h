@@ -29,14 +29,14 @@ PX_INLINE divisor make_divisor(size_t wide, const px_product_spec *spec) {
 PX_INLINE vec shifted(px_type type, bool to_zero, vec product, const divisor *d) {
     const size_t wide = 2 * px_width(type);
     vec whole = v_shr(wide, product, d->shift), bias = v_add(wide, d->bias, v_and(whole, d->odd));
-    /* An unsigned product has no room for the bias, but its fraction has. */
+    /* Adding the bias to an unsigned product could overflow, so it is added to the low bits alone. */
     if (px_is_unsigned(type))
         return v_add(wide, whole, v_shr(wide, v_add(wide, v_and(product, d->fraction), bias), d->shift));
     if (to_zero) bias = v_and(v_sar(wide, product, 8 * (int)wide - 1), d->fraction);
     return v_sar(wide, v_add(wide, product, bias), d->shift);
 }
 
-/* No integer over 255 is a tie, so both signs round alike. */
+/* An integer divided by 255 never ends in exactly one half, so ties need no rule. */
 PX_INLINE vec over_255(px_type type, vec product, const divisor *d) {
     const size_t wide = 2 * px_width(type);
     if (px_is_unsigned(type)) return v_div255(wide, v_add(wide, product, d->bias));

@@ -10,7 +10,8 @@ PX_INLINE vec neon_multiply(px_shortcut kind, vec a, vec b, vec least) {
     if (kind == PX_FLOATS_PLAIN) return vf_mul(a, b);
     if (kind == PX_FLOATS_AT_LEAST) return vf_at_least(vf_mul(a, b), least);
     if (kind == PX_Q15_TIES_UP) return v_mul_q15(a, b);
-    /* A tie went up to an odd number when the product's low 16 bits are 2^14. True is -1. */
+    /* v_mul_q15 rounds ties up. That gives an odd result just when the product's low 16 bits are 2^14, and
+     * there the comparison's -1 takes it back down. */
     if (kind == PX_Q15_TIES_EVEN)
         return v_add(2, v_mul_q15(a, b),
                      BITS(u16, vceqq_u16(AS(u16, v_mul_low16(a, b)), vdupq_n_u16(1 << 14))));

@@ -8,8 +8,8 @@ from .plans import PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
 
 RUNNERS: dict[type, Callable[[Any], _native.Runner]] = {
     ResamplePlan: _native.resampler,
-    PoolPlan: _native.pooler,
-    UnpoolPlan: _native.unpooler,
+    PoolPlan: _native.Pooler,
+    UnpoolPlan: _native.Unpooler,
     ProductPlan: _native.Multiplier,
 }
 
@@ -22,10 +22,6 @@ _FILTERS = " ".join(
 _KERNELS = {
     "upsample": _COPIES,
     "resample": f"{_COPIES} {_FILTERS} fixed_permuted float_permuted double_scalar",
-    "pool": "pool_flat pool_halving pool_pixels pool_phases pool_scalar",
-    "unpool": "unpool_doubling unpool_pixels unpool_phases unpool_scalar",
-    "multiply": "exact quantized float_fused float_blocks exact_scalar double_scalar",
-    "complex": "complex complex_scalar",
 }
 
 
@@ -33,6 +29,8 @@ _WRITTEN_FOR = {"scalar": "portable", "permuted": "avx512"}  # the others are fo
 
 
 def kernels(family: str) -> list[str]:
+    if family not in _KERNELS:
+        return _native.kernels(family)
     return [
         f"{kernel}_{isa}"
         for kernel in _KERNELS[family].split()

@@ -7,15 +7,12 @@ import numpy as np
 from .._core.dtypes import DType
 from .._core.plans import ProductPlan
 from .._core.tensor import TensorInfo, nbytes
+from .._native import ACTIVATIONS
 from .strides import Axes, dense_strides, merged, walks
 from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, element_type
 
 # In the order of their enums in cl/.
 _ROUNDINGS = ("nearest_even", "nearest_up", "to_zero")
-_FUNCTIONS = (
-    "identity", "leaky_relu", "linear", "abs", "square", "sqrt", "hard_swish", "logistic", "tanh",
-    "soft_relu", "elu", "gelu", "swish",
-)  # fmt: skip
 _SCATTERED, _CONSECUTIVE, _REPEATED = range(3)
 
 
@@ -62,10 +59,11 @@ def product_work(plan: ProductPlan, specialised: bool) -> Work:
         "wrap": plan.wrap,
         "conjugate": plan.conjugate,
         "clamps": (curve.low, curve.high) != (-math.inf, math.inf),
-        "function": _FUNCTIONS.index(curve.function),
+        "function": ACTIVATIONS.index(curve.function),
     }
     job = plan._asdict() | curve._asdict() | {name: Fixed(value) for name, value in options.items()}
     macros: dict[str, int | str] = {
+        "ACTIVATIONS": ",".join(ACTIVATIONS).upper(),
         "LANES": lanes,
         "PARTS": 2 if out.dtype.kind == "c" else 1,
         "EXACT": int(plan.precision == "exact"),

@@ -1,0 +1,119 @@
+"""Which kernel each job of pooling or multiplying gets. Every kernel that is listed must be among them."""
+
+import numpy as np
+import pytest
+
+import pixlane as px
+from arrays import noise
+from jobs import OPERATORS, Job, cpu_settings, unpooling
+from pixlane import _native
+from pixlane._core.settings import use_isa
+
+pytestmark = pytest.mark.cpu_only
+
+PLANE, RGB, DEEP = ((20, 70), "HW"), ((20, 70, 3), "HWC"), ((6, 7, 40), "HWC")
+SMALL_PLANES = (2, 40, 8, 8), "NCHW"
+Q = px.Quant(0.1, 3)
+
+
+def pool(tensor, dtype, window, **options):
+    return Job("max_pool", noise(tensor[0], dtype), window=window, layout=tensor[1], **options)
+
+
+def unpool(tensor, dtype, window, **options):
+    return unpooling(noise(tensor[0], "f4"), dtype, window=window, layout=tensor[1], **options)
+
+
+def product(a, b=None, b_shape=(3, 64), **options):
+    function = "complex_multiply" if np.dtype(a).kind == "c" else "multiply"
+    return Job(function, noise((3, 64), a), noise(b_shape, b or a, 1), **options)
+
+
+# The job, its route, and what NEON's shortcuts add to that name.
+ROUTES = [
+    (pool(PLANE, "u1", 3, stride=1), "pool_flat"),
+    (pool(RGB, "f4", 3, stride=1, padding=1, return_indices=True), "pool_flat"),
+    (pool(PLANE, "f4", 2), "pool_halving"),
+    (pool(PLANE, "u1", 3, stride=2, padding=1, return_indices=True), "pool_halving"),
+    (pool(DEEP, "f4", 2), "pool_pixels"),
+    (pool(DEEP, "i1", 3, stride=2), "pool_pixels"),
+    (pool(RGB, "u1", 2), "pool_phases"),
+    (pool(PLANE, "f2", 3), "pool_phases"),
+    (pool(PLANE, "f8", 2, return_indices=True), "pool_scalar"),
+    (pool(SMALL_PLANES, "f8", 2, return_indices=True), "pool_scalar"),
+    (pool(SMALL_PLANES, "f4", 3, stride=1, padding=1), "pool_flat_across_planes"),
+    (pool(SMALL_PLANES, "u1", 2, return_indices=True), "pool_pixels_across_planes"),
+    (unpool(PLANE, "f4", 2), "unpool_doubling"),
+    (unpool(DEEP, "f4", 2), "unpool_pixels"),
+    (unpool(RGB, "u1", 2), "unpool_phases"),
+    (unpool(PLANE, "f4", 3, stride=2, padding=1), "unpool_scatter"),
+    (unpool(PLANE, "f8", 2), "unpool_scatter"),
+    (unpool(PLANE, "f4", (2, 66)), "unpool_scalar"),
+    (unpool(SMALL_PLANES, "f4", 2), "unpool_pixels_across_planes"),
+    (unpool(SMALL_PLANES, "f4", 3, stride=2), "unpool_scatter_across_planes"),
+    (unpool(((32, 2, 70), "CHW"), "f4", (2, 66), stride=2), "unpool_across_planes_scalar"),
+    (product("u1", scale=1 / 4), "exact"),
+    (product("u1", "i2"), "exact"),
+    (product("u1"), "exact", "_saturated"),
+    (product("u1", scale=1 / 255), "exact", "_over_255"),
+    (product("i2", scale=2**-15, rounding="nearest_up"), "exact", "_q15_ties_up"),
+    (product("i2", scale=2**-15), "exact", "_q15_ties_even"),
+    (product("i4"), "exact_scalar"),
+    (product("i1", quant=(Q, Q), out_quant=Q), "quantized"),
+    (product("f2"), "float_fused"),
+    (product("u1", "f4", dtype="u1"), "float_fused"),
+    (product("f4"), "float_fused", "_plain"),
+    (product("f4", activation="relu"), "float_fused", "_at_least"),
+    (product("f4", b_shape=(3, 1)), "float_runs"),
+    (product("f4", b_shape=()), "float_runs"),
+    (product("f4", scale=0.3, activation="gelu"), "float_blocks"),
+    (product("u1", "f2", dtype="f4"), "float_blocks", "_plain"),
+    (product("u1", "f2", dtype="f4", activation="relu"), "float_blocks", "_at_least"),
+    (product("f8"), "double_scalar"),
+    (product("c8"), "complex"),
+    (product("c8", b_shape=(3, 1)), "complex_runs"),
+    (product("c16"), "complex_scalar"),
+]
+TABLES = [(isa, masked) for isa in px.info()["isas"] for masked in {(), tuple(_native.features(isa))}]
+
+
+def expected_name(isa, masked, route, shortcut=""):
+    if route.endswith("_scalar"):
+        return f"{route}_portable"
+    return f"{route}{shortcut if isa == 'neon' and 'shortcuts' not in masked else ''}_{isa}"
+
+
+@pytest.mark.parametrize(("isa", "masked"), sorted(TABLES))
+def test_each_job_takes_its_route_and_is_right(isa, masked):
+    with cpu_settings():
+        use_isa(isa, masked)
+        for job, *route in ROUTES:
+            assert job.operator().kernel == expected_name(isa, masked, *route), job
+            job.check()
+
+
+@pytest.mark.parametrize("function", ["max_pool", "max_unpool", "multiply", "complex_multiply"])
+def test_the_kernels_listed_are_those_reached(function):
+    reached = set()
+    for isa in px.info()["isas"]:
+        with cpu_settings(isa):
+            reached |= {job.operator().kernel for job, *_ in ROUTES if job.function == function}
+    listed = [name for name in OPERATORS[function].available_kernels() if not name.endswith("_opencl")]
+    assert sorted(listed) == sorted(reached)
+
+
+def test_a_batch_of_small_planes_too_large_to_copy_at_once_keeps_its_numbering():
+    x = noise((23, 128, 30, 32), "f4")
+    options = {"window": 2, "layout": "NCHW", "indexing": "onnx"}
+    pooling = Job("max_pool", x, return_indices=True, **options)
+    values, indices = pooling.run()
+    inverse = Job("max_unpool", values, indices, **options)
+    assert all("across_planes" in job.operator().kernel for job in (pooling, inverse))
+    assert np.array_equal(values, x.reshape(23, 128, 15, 2, 16, 2).max((3, 5)))
+    assert np.array_equal(x.flat[indices], values)
+    expected = np.zeros_like(x)
+    expected.flat[indices] = values
+    assert np.array_equal(inverse.run(), expected)
+    indices[0, 0, 0, 0] = -1
+    with pytest.raises(IndexError):
+        inverse.run()
