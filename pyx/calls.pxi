@@ -54,4 +54,6 @@ cdef class FastPath:
 
     @cython.final
     cdef bint is_plain_out(self, out) except -1:
-        return (<ArraySpec>self.outputs[0]).fits(out) if len(self.outputs) == 1 else are_plain(out, self.outputs)
+        if len(self.outputs) == 1:
+            return (<ArraySpec>self.outputs[0]).fits(out)
+        return are_plain(out, self.outputs)

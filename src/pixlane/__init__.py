@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from ._elementwise.activation import Activation
     from ._elementwise.complex import ComplexMultiply, complex_multiply
     from ._elementwise.multiply import Multiply, multiply
-    from ._pool.pool import MaxPool, MaxUnpool, max_pool, max_unpool
+    from ._pool.pool import MaxPool, max_pool
+    from ._pool.unpool import MaxUnpool, max_unpool
     from ._resample.placement import Placement, placement
     from ._resample.preprocess import Preprocess, preprocess
     from ._resample.resize import Resize, resize
