@@ -1,5 +1,7 @@
 # New arrays.
 
+from cpython.pyport cimport PY_SSIZE_T_MAX
+
 cdef enum:
     CACHE_LINE = 64
     WORTH_ALIGNING = 32768
@@ -66,6 +68,8 @@ cdef ArraySpec new_array_spec(int ndim, const Py_ssize_t *shape, dtype, Py_ssize
     spec.nbytes = spec.itemsize = itemsize
     for axis in range(ndim):
         spec.shape[axis] = shape[axis]
+        if shape[axis] and spec.nbytes > (PY_SSIZE_T_MAX - CACHE_LINE) // shape[axis]:
+            raise MemoryError("an array is too large for this process's addresses")
         spec.nbytes *= shape[axis]
     return spec
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -16,8 +17,11 @@ Layout: TypeAlias = Literal["HW", "HWC", "CHW", "NHWC", "NCHW"]
 LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 
 MOST_BYTES = 2**63 - 1
-# More than any machine can allocate, and few enough that no size worked out in C can overflow.
-MOST_HELD_BYTES = 2**46
+# More than the machine can allocate, and few enough that no size worked out in C can overflow.
+_HELD_BITS = min(46, sys.maxsize.bit_length())
+MOST_HELD_BYTES = 2**_HELD_BITS
+# Scratch rows are padded and widened, for which 32-bit addresses leave little room.
+_MOST_ROW_ELEMENTS = 2**25 if _HELD_BITS < 46 else math.inf
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,7 @@ def checked_info(
 @functools.lru_cache(maxsize=64)  # images of ever new sizes are resized to the same one
 def result_info(shape: tuple[int, ...], dtype: DType, layout: str | None, quant: Quant | None) -> TensorInfo:
     if math.prod(filter(None, shape)) * dtype.itemsize >= MOST_HELD_BYTES:
-        raise MemoryError(f"a {dtype} result of shape {shape} is past the limit of 2**46 bytes")
+        raise MemoryError(f"a {dtype} result of shape {shape} is past the limit of 2**{_HELD_BITS} bytes")
     return trusted_info(shape, dtype, layout, quant)
 
 
@@ -154,7 +158,11 @@ class Images:
                 f"{name} must have a height and width from 1 to {LONGEST_SIDE}, got shape {shape}"
             )
         if (self.items or 1) * self.channels * height * width * info.dtype.itemsize >= MOST_HELD_BYTES:
-            raise MemoryError(f"{name}, of {info.dtype} and shape {shape}, is past the limit of 2**46 bytes")
+            raise MemoryError(
+                f"{name}, of {info.dtype} and shape {shape}, is past the limit of 2**{_HELD_BITS} bytes"
+            )
+        if self.channels * max(width, 64) >= _MOST_ROW_ELEMENTS:
+            raise MemoryError(f"{name}, of shape {shape}, has rows too long for a 32-bit process")
 
     def resized(self, size: tuple[int, int], dtype: DType, quant: Quant | None) -> TensorInfo:
         shape, rows = self.info.shape, self.layout.find("H")
