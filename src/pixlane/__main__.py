@@ -12,7 +12,7 @@ check = parser.add_subparsers(dest="command").add_parser(
     "check", help="confirm that this machine gives the same bytes as every other"
 )
 mode = check.add_mutually_exclusive_group()
-mode.add_argument("--device", choices=["cpu", "opencl"], default="cpu", help="opencl checks integer results")
+mode.add_argument("--device", choices=["cpu", "opencl"], default="cpu", help="opencl checks the best device")
 mode.add_argument("--record", type=Path, metavar="FILE", help="write the recorded digests anew instead")
 options = parser.parse_args()
 
@@ -28,5 +28,6 @@ else:
     except DeviceError as error:
         sys.exit(str(error))
     for place, different in verdicts.items():
-        print(f"{place}:", f"DIFFERENT in {', '.join(different)}" if different else "the same bytes")
+        passed = "within the promised accuracy" if place.endswith(compare.FLOAT_RESULTS) else "the same bytes"
+        print(f"{place}:", f"DIFFERENT in {', '.join(different)}" if different else passed)
     sys.exit(any(verdicts.values()))

@@ -135,5 +135,3 @@ SAMPLES: dict[str, Callable[[Any], Results]] = {
     for name, (calls, dtypes) in _GROUPS.items()
     for dtype in dtypes.split()
 }
-# Those on which OpenCL matches the CPU without fp64.
-INTEGER_SAMPLES = [name for name in SAMPLES if name.endswith(("int8", "int16"))]

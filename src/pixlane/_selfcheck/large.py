@@ -1,0 +1,91 @@
+"""Calls large enough for OpenCL builds of their own. Each costs a build, so each takes another path."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import Quant, complex_multiply, max_pool, max_unpool, multiply, preprocess, resize, to_device, to_host
+from .samples import Results, noise
+
+_FRAME, _PLANES, _PIXELS = (540, 960, 3), (16, 192, 256), (192, 256, 16)
+_LAYOUTS: dict[tuple[int, ...], Any] = {_FRAME: "HWC", _PLANES: "CHW", _PIXELS: "HWC"}
+_QUANT = Quant(0.05, 7)
+
+Sample = Callable[[Any], Results]
+
+
+def _resize(shape: tuple[int, ...], dtype: str, size: tuple[int, int], **options: Any) -> Sample:
+    def calls(device: Any) -> Results:
+        yield resize(noise(shape, dtype), size, layout=_LAYOUTS[shape], device=device, **options)
+
+    return calls
+
+
+def _preprocess(**options: Any) -> Sample:
+    def calls(device: Any) -> Results:
+        yield preprocess(noise(_FRAME, "uint8"), (320, 320), mean=0.45, std=0.225, device=device, **options)
+
+    return calls
+
+
+def _pool_and_unpool(shape: tuple[int, ...], dtype: str, window: int, **options: Any) -> Sample:
+    def calls(device: Any) -> Results:
+        x, keywords = noise(shape, dtype, specials=True), options | {"layout": _LAYOUTS[shape]}
+        values, indices = max_pool(x, window, return_indices=True, device=device, **keywords)
+        yield from (values, indices)
+        size = shape[keywords["layout"].index("H") :][:2]
+        yield max_unpool(values, indices, window, size=size, device=device, **keywords)
+
+    return calls
+
+
+def _multiply(shape: tuple[int, ...], by: tuple[int, ...], dtype: str, **options: Any) -> Sample:
+    def calls(device: Any) -> Results:
+        yield multiply(noise(shape, dtype), noise(by, dtype)[::-1], device=device, **options)
+
+    return calls
+
+
+def _complex_multiply(device: Any) -> Results:
+    z = noise(_PLANES, "float32").view(np.complex64)
+    yield complex_multiply(z, z[::-1], conjugate=True, device=device)
+
+
+def _copy_of_a_view(device: Any) -> Results:
+    x: Any = noise(_FRAME, "uint8")
+    yield to_host((x if device == "cpu" else to_device(x, device))[::-1, 8:])
+
+
+# Those whose bytes must be the CPU's.
+EXACT: dict[str, Sample] = {
+    "nearest frame": _resize(_FRAME, "uint8", (320, 320), interpolation="nearest"),
+    "nearest planes": _resize(_PLANES, "float32", (384, 512), interpolation="nearest"),
+    "nearest pixels": _resize(_PIXELS, "int8", (384, 512), interpolation="nearest"),
+    "shrunk frame": _resize(_FRAME, "uint8", (320, 320)),
+    "enlarged frame": _resize(_FRAME, "uint8", (720, 1280)),
+    "enlarged pixels": _resize(_PIXELS, "int8", (288, 384)),
+    "16-bit planes": _resize(_PLANES, "uint16", (100, 150)),
+    "antialiased frame": _resize(_FRAME, "uint8", (224, 224), antialias=True),
+    "bicubic planes": _resize(_PLANES, "uint8", (288, 384), interpolation="bicubic"),
+    "like opencv": _resize(_FRAME, "uint8", (320, 320), like="opencv"),
+    "like pillow13": _resize(_FRAME, "uint8", (224, 224), like="pillow13", interpolation="bicubic"),
+    "quantized preprocess": _preprocess(dtype="int8", out_quant=_QUANT, out_layout="NHWC"),
+    "pooled planes": _pool_and_unpool(_PLANES, "float32", 2),
+    "pooled pixels": _pool_and_unpool(_PIXELS, "float16", 2, indexing="torch"),
+    "overlapping windows": _pool_and_unpool(_FRAME, "uint8", 3, stride=2, padding=1),
+    "blended frames": _multiply(_FRAME, _FRAME, "uint8", scale=1 / 255),
+    "product by plane": _multiply(_PLANES, (16, 1, 1), "int16", scale=2**-15),
+    "quantized product": _multiply(_PIXELS, (16,), "int8", quant=(_QUANT, _QUANT), out_quant=Quant(0.3)),
+    "copy of a view": _copy_of_a_view,
+}
+FLOATS: dict[str, Sample] = {
+    "enlarged planes": _resize(_PLANES, "float32", (288, 384)),
+    "shrunk pixels": _resize(_PIXELS, "float16", (100, 150)),
+    "antialiased planes": _resize(_PLANES, "float32", (48, 64), antialias=True),
+    "letterbox": _preprocess(fit="letterbox", swap_rb=True, antialias=False),
+    "antialiased crop": _preprocess(fit="crop", antialias=True, dtype="float16"),
+    "product with relu": _multiply(_PLANES, (16, 1, 1), "float32", activation="relu"),
+    "product with swish": _multiply(_PIXELS, _PIXELS, "float16", activation="swish"),
+    "complex product": _complex_multiply,
+}

@@ -1,0 +1,61 @@
+"""`python -m pixlane check --device opencl` reaches the builds that it should, and can fail."""
+
+import numpy as np
+import pytest
+
+from pixlane._core import devices
+from pixlane._core.cache import cache
+from pixlane._selfcheck import compare, large, samples
+
+pytestmark = pytest.mark.opencl
+
+
+def test_the_large_samples_take_a_few_dozen_builds_of_every_kernel(monkeypatch):
+    from pixlane.opencl import copies, programs
+
+    real, variants, seen = programs.built, [], set()
+    monkeypatch.setattr(programs, "built", lambda *given: variants.append(given[-1]) or real(*given))
+    cache.clear(), copies._copying.cache_clear()
+    for name, calls in (large.EXACT | large.FLOATS).items():
+        list(calls("opencl"))
+        own = {variant for variant in variants if variant.constants} - seen
+        assert own, f"{name} adds no specialised build"
+        seen |= own
+    kernels = {"copy", "filter", "gather", "pool", "product", "two_tap", "unpool"}
+    assert {variant.kernel for variant in seen} == kernels and len(seen) <= 48
+
+
+@pytest.mark.parametrize("spoils_large_jobs", [False, True])
+def test_one_wrong_element_is_found(monkeypatch, spoils_large_jobs):
+    runner = devices.opencl()
+    real = runner.run_from_host
+
+    def spoiled(task, arrays, out):
+        result = real(task, arrays, out)
+        if (arrays[0].size > 10**5) == spoils_large_jobs:
+            result.flat[-1] += 1e-3 if result.dtype.kind == "f" else 1 if result.flat[-1] < 1 else -1
+        return result
+
+    monkeypatch.setattr(runner, "run_from_host", spoiled)
+    small = ["bilinear int8", "bilinear float32"]
+    monkeypatch.setattr(compare, "SAMPLES", {name: samples.SAMPLES[name] for name in small})
+    monkeypatch.setattr(large, "EXACT", {"exact": large.EXACT["enlarged pixels"]})
+    monkeypatch.setattr(large, "FLOATS", {"float": large.FLOATS["enlarged planes"]})
+    expected = [[], [], ["exact"], ["float"]] if spoils_large_jobs else [small[:1], small[1:], [], []]
+    assert list(compare.differences("opencl").values()) == expected
+
+
+def test_a_device_without_float64_is_checked_without_it(stream, pretend, monkeypatch):
+    pretend(has_fp64=False)
+    monkeypatch.setattr(compare, "place_of", lambda _: stream.device)
+    assert not any(compare.differences("opencl").values())
+
+
+@pytest.mark.parametrize(
+    ("dtype", "near", "far"), [("f2", 2**-10, 2**-9), ("f4", 2e-5, 5e-5), ("f8", 1e-12, 3e-12)]
+)
+def test_the_tolerance(dtype, near, far):
+    x = np.array([1, np.nan, np.inf], dtype)
+    assert compare.is_accurate(x + near, x) and not compare.is_accurate(x + far, x)
+    assert not compare.is_accurate(-abs(x) * np.array([-1, 1, 1], dtype), x)
+    assert not compare.is_accurate(np.where(np.isnan(x), 0, x), x)
