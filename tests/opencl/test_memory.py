@@ -1,5 +1,6 @@
 """Device memory is used again, given back, and never leaked."""
 
+import dataclasses
 import gc
 import sys
 
@@ -41,6 +42,25 @@ def test_it_stays_flat_over_ten_thousand_calls(stream):
     assert later[1] < 1.5 * filled[1]
     # Any other buffer lives only as long as its Python object, so a leak would leave thousands of those.
     assert later[2] - filled[2] < 1000
+
+
+@pytest.mark.parametrize(("shared", "mebibytes"), [(True, 64), (False, None)])
+def test_the_bound_is_tight_where_memory_is_shared(stream, monkeypatch, shared, mebibytes):
+    from pixlane.opencl import drivers
+
+    monkeypatch.setattr(
+        drivers, "describe", lambda _: dataclasses.replace(stream.device, shares_memory=shared)
+    )
+    quarter = stream.handle.global_mem_size // 4
+    assert type(stream)(stream.queue).most_idle == (min(mebibytes << 20, quarter) if shared else quarter)
+
+
+def test_the_last_call_leaves_no_more_than_the_bound(stream, monkeypatch):
+    monkeypatch.setattr(stream, "most_idle", 2**18)
+    frame = np.ones(2**17, np.uint8)
+    for call in (lambda: px.multiply(frame, frame), lambda: px.to_device(np.ones(2**19, np.uint8))):
+        call()
+        assert stream.pool.managed_bytes - stream.pool.active_bytes <= 2**18
 
 
 def test_release_memory_empties_the_pool_of_every_queue(stream, queue):

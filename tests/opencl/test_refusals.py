@@ -25,7 +25,8 @@ def test_host_and_device_arrays_do_not_mix():
 
 
 def test_arrays_of_two_contexts(cl, queue):
-    elsewhere = px.to_device(X, cl.CommandQueue(cl.Context([queue.device])))
+    context = cl.Context([queue.device])
+    elsewhere = px.to_device(X, cl.CommandQueue(context))
     with pytest.raises(px.DeviceError, match="context"):
         px.multiply(px.to_device(X), elsewhere)
 

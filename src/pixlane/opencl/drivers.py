@@ -5,9 +5,11 @@ import functools
 import pyopencl as cl
 
 from .._core.hardware import Device, Kind
+from .resample import MIDDLE_BYTES
 
 _KINDS: dict[Kind, int] = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU}
-_IEEE = cl.device_fp_config.DENORM | cl.device_fp_config.INF_NAN | cl.device_fp_config.ROUND_TO_NEAREST
+_NEEDED_OF_FLOATS = cl.device_fp_config.INF_NAN | cl.device_fp_config.ROUND_TO_NEAREST
+_IEEE = _NEEDED_OF_FLOATS | cl.device_fp_config.DENORM
 
 
 def describe(device: cl.Device, index: int = -1) -> Device:
@@ -23,10 +25,13 @@ def describe(device: cl.Device, index: int = -1) -> Device:
 
 
 def _is_usable(device: cl.Device) -> bool:
-    """Only the full profile promises 64-bit integers and 32 KiB of local memory."""
+    """The embedded profile, which Mesa declares for Adreno, may lack any of the features below."""
     is_recent = not device.opencl_c_version.startswith(("OpenCL C 1.0", "OpenCL C 1.1"))
     is_ready = device.available and device.compiler_available
-    return bool(is_ready and is_recent and device.endian_little and device.profile == "FULL_PROFILE")
+    has_int64 = device.profile == "FULL_PROFILE" or "cles_khr_int64" in device.extensions.split()
+    has_floats = device.single_fp_config & _NEEDED_OF_FLOATS == _NEEDED_OF_FLOATS
+    has_room = device.local_mem_size >= MIDDLE_BYTES
+    return bool(is_ready and is_recent and device.endian_little and has_int64 and has_floats and has_room)
 
 
 def _usable(platform: cl.Platform) -> list[cl.Device]:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import sqlite3
 import threading
 import warnings
 from importlib import resources
@@ -17,6 +18,8 @@ GROUP_SIZE = 256
 CACHED_PROGRAMS = 512
 
 _SCALARS = {"int": "i4", "uint": "u4", "long": "i8", "ulong": "u8", "float": "f4"}
+# How pyopencl's caches on disk, of binaries and of calling code, say that they cannot be written.
+_CACHE_FAILURES = KeyError, OSError, sqlite3.Error
 _building = threading.Lock()  # catch_warnings is not safe among threads
 
 
@@ -97,6 +100,13 @@ def prepare(work: Work, specialised: bool, long_indices: bool) -> tuple[Variant,
     return Variant(work.kernel, tuple(macros.items()), tuple(constants.items()) * specialised), job.tobytes()
 
 
+def _kernel(context: cl.Context, device: cl.Device, variant: Variant, options: list[str]) -> cl.Kernel:
+    kernel = cl.Kernel(cl.Program(context, variant.source).build(options, [device]), variant.kernel)
+    # Without these, pyopencl spends 30 µs on each argument that is not a buffer.
+    kernel.set_scalar_arg_dtypes(argument_dtypes(variant.kernel))
+    return kernel
+
+
 class Program:
     def __init__(self, context: cl.Context, device: cl.Device, variant: Variant) -> None:
         options = variant.options
@@ -104,10 +114,12 @@ class Program:
             options.append("-cl-fp32-correctly-rounded-divide-sqrt")
         # Some drivers write a log even for a clean build.
         with _building, warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-            program = cl.Program(context, variant.source).build(options, [device])
-        self.kernel = cl.Kernel(program, variant.kernel)
-        # Without these, pyopencl spends 30 µs on each argument that is not a buffer.
-        self.kernel.set_scalar_arg_dtypes(argument_dtypes(variant.kernel))
+            try:
+                self.kernel = _kernel(context, device, variant, options)
+            except _CACHE_FAILURES:
+                # What PYOPENCL_NO_CACHE sets at import. Nothing else turns off both of the caches.
+                vars(cl)["_PYOPENCL_NO_CACHE"] = True
+                self.kernel = _kernel(context, device, variant, options)
         self.lock = threading.Lock()  # a kernel holds its arguments until it is enqueued
         most = self.kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device)
         self.group_size: int = min(GROUP_SIZE, most, device.max_work_item_sizes[0])

@@ -207,6 +207,8 @@ def run_from_host(task: Task | Together, arrays: Sequence[NDArray[Any]], out: An
         hosts = outs or tuple(np.empty(info.shape, info.dtype) for info in task.outputs)
         for result, host in zip(results, hosts, strict=True):
             transfers.download(stream, result, host)
+        del results, result
+        stream.trim()
     return hosts if len(hosts) > 1 else hosts[0]
 
 

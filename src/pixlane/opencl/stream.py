@@ -19,6 +19,8 @@ from . import drivers
 CACHED_STREAMS, CACHED_SHAPES = 16, 256
 # The share of the device's memory that the pool may hold unused.
 IDLE_SHARE = 1 / 4
+# A device that shares memory may report all of the host's, which other programs need.
+MOST_IDLE_SHARED_BYTES = 64 << 20
 NOTED_EVENTS = 256
 
 # NVIDIA's driver can crash when threads use one queue at once. By address, since a queue can outlive its
@@ -42,6 +44,8 @@ class Stream:
         )
         self.pool = MemoryPool(ImmediateAllocator(queue, self.flags))
         self.most_idle = int(self.handle.global_mem_size * IDLE_SHARE)
+        if self.device.shares_memory:
+            self.most_idle = min(self.most_idle, MOST_IDLE_SHARED_BYTES)
         with self.lock:
             blank = functools.partial(Array, queue, data=self.allocate(1))
         # Copying one of these takes a tenth of the constructor's time. Each copy gets memory of its own.
@@ -53,11 +57,14 @@ class Stream:
 
     def allocate(self, nbytes: int) -> Any:
         check_size(self.device, nbytes)
-        if nbytes * 9 // 8 > self.device.largest_allocation:  # the pool rounds sizes up
+        if nbytes * 9 // 8 > min(self.device.largest_allocation, self.most_idle):  # the pool rounds sizes up
             return cl.Buffer(self.context, self.flags, nbytes)
+        self.trim()
+        return self.pool.allocate(nbytes)
+
+    def trim(self) -> None:
         if self.pool.managed_bytes - self.pool.active_bytes > self.most_idle:
             self.pool.free_held()
-        return self.pool.allocate(nbytes)
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         array = copy.copy(self.blank(shape, dtype))
@@ -109,7 +116,8 @@ class Stream:
 
 
 stream_of = functools.lru_cache(CACHED_STREAMS)(Stream)
-_own_queues: dict[Device, cl.CommandQueue] = {}
+# On Intel's runtime, a queue does not keep its context alive.
+_own_queues: dict[Device, tuple[cl.Context, cl.CommandQueue]] = {}
 
 
 def live_streams() -> list[Stream]:
@@ -119,6 +127,6 @@ def live_streams() -> list[Stream]:
 
 def own_queue(device: Device) -> cl.CommandQueue:
     if device not in _own_queues:
-        queue = cl.CommandQueue(cl.Context([drivers.found()[device]]))
-        _own_queues.setdefault(device, queue)  # racing threads must agree on one context
-    return _own_queues[device]
+        context = cl.Context([drivers.found()[device]])
+        _own_queues.setdefault(device, (context, cl.CommandQueue(context)))  # racing threads must agree
+    return _own_queues[device][1]
