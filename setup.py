@@ -13,7 +13,7 @@ from setuptools.command.build_ext import build_ext
 # Without -ffp-contract=off, a fused multiply-add would give other bytes on other processors. The other -fno
 # flags change no result, and let loops vectorise; Python passes on its own -fwrapv.
 UNIX_FLAGS = [*Path("compile_flags.txt").read_text().split(), "-O3", "-g0"]
-MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise"]
+MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise", "/FImsvc.h"]
 FAMILIES = sorted(path.stem for path in Path("csrc/kernels/generic").glob("*.h"))
 
 

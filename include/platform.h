@@ -45,14 +45,14 @@ enum { PX_CACHE_LINE = 64 };
 void *px_allocate(size_t count, size_t item_bytes);
 void px_free(void *memory);
 
-/* Sequentially consistent. */
+/* Sequentially consistent. One machine word, since Armv6 has no instructions for more. */
 typedef struct {
-    volatile int64_t value;
+    volatile intptr_t value;
 } px_atomic;
-int64_t px_atomic_load(px_atomic *atomic);
-int64_t px_atomic_add(px_atomic *atomic, int64_t amount); /* returns the old value */
-int64_t px_atomic_swap(px_atomic *atomic, int64_t value);
-bool px_atomic_replace(px_atomic *atomic, int64_t expected, int64_t value);
+intptr_t px_atomic_load(px_atomic *atomic);
+intptr_t px_atomic_add(px_atomic *atomic, intptr_t amount); /* returns the old value */
+intptr_t px_atomic_swap(px_atomic *atomic, intptr_t value);
+bool px_atomic_replace(px_atomic *atomic, intptr_t expected, intptr_t value);
 
 /* Every thread runs the same function. */
 bool px_start_thread(void (*run)(void));

@@ -13,6 +13,7 @@ from reference import assert_same
 pytestmark = pytest.mark.cpu_only
 
 SIDE = 2**24
+IS_32_BIT = sys.maxsize < 2**32
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
 
 # Each is just past 2**31 elements, in NHWC or NCHW.
@@ -31,6 +32,8 @@ huge_shapes = pytest.mark.parametrize(
 
 @pytest.fixture
 def native_speed(thorough):
+    if IS_32_BIT:
+        pytest.skip("needs 64-bit addresses")
     if not thorough:
         pytest.skip("gigabytes take too long under emulation")
 
@@ -122,6 +125,50 @@ def test_the_longest_side_to_and_from_two_pixels(interpolation, dtype, isa):
             assert 201 * (1 - 2e-6) <= result.min() <= result.max() <= 201 * (1 + 2e-6)
 
 
+def ones(*shape):
+    return np.broadcast_to(np.uint8(1), shape)
+
+
+# Each result has `side` rows of `side` bytes, or a small multiple of that.
+SQUARE_RESULTS = {
+    "resize": lambda side: px.resize(ones(2, 2), (side, side), interpolation="nearest"),
+    "upsample": lambda side: px.upsample(ones(1, 1), side),
+    "preprocess": lambda side: px.preprocess(ones(2, 2), (side, side)),
+    "batch": lambda side: px.preprocess([ones(2, 2)] * 4, (side // 4, side // 4 * 4)),
+    "max_pool": lambda side: px.max_pool(ones(1, 1), side, stride=1, padding=side - 1),
+    "max_unpool": lambda side: px.max_unpool(ones(1, 1), ones(1, 1), side, indexing="torch"),
+    "multiply": lambda side: px.multiply(ones(side, 1), ones(side)),
+    "complex_multiply": lambda side: px.complex_multiply(
+        np.broadcast_to(1j, (side, 1)), np.broadcast_to(1j, side)
+    ),
+}
+
+
+@pytest.mark.parametrize("call", SQUARE_RESULTS.values(), ids=SQUARE_RESULTS)
+def test_a_result_past_the_addresses_is_a_memory_error(call):
+    # In 32 bits, the squares of these wrap to a negative number, to zero and to a small one.
+    for side in [46_341, 2**16, 2**16 + 1, SIDE] if IS_32_BIT else [SIDE]:
+        with pytest.raises(MemoryError, match="past the limit"):
+            call(side)
+
+
+@pytest.mark.skipif(not IS_32_BIT, reason="needs a 32-bit Python")
+class TestIn32Bits:
+    def test_a_result_just_within_the_limit_does_not_wrap_when_it_is_aligned(self):
+        with pytest.raises(MemoryError):
+            px.multiply(ones(2**31 - 1), 2)
+
+    def test_an_operand_may_not_be_wider_than_the_addresses(self):
+        values, indices = px.TensorInfo((2**15, 2**15), "uint8"), px.TensorInfo((2**15, 2**15), "int64")
+        with pytest.raises(MemoryError):
+            px.MaxUnpool(values, indices, 1, device="cpu")
+
+    @pytest.mark.parametrize("shape", [(1, SIDE, 4), (1, 1, 2**28)])
+    def test_rows_whose_scratch_memory_would_wrap(self, shape):
+        with pytest.raises(MemoryError, match="rows too long"):
+            px.max_pool(ones(*shape), 1, layout="HWC", return_indices=True)
+
+
 CAPPED = """
     import resource
 
@@ -159,6 +206,7 @@ PAST_THE_LIMITS = {
 
 
 @linux_only
+@pytest.mark.skipif(IS_32_BIT, reason="needs 64-bit addresses")
 @pytest.mark.subprocess
 class TestUnderACap:
     def test_sizes_past_the_limits_are_refused_without_work(self, evaluate):

@@ -43,12 +43,13 @@ static void write_mode(uint64_t mode) { _mm_setcsr((unsigned)mode); }
 void px_pause(void) { _mm_pause(); }
 
 #elif PX_ARM64
+/* px_pause is isb, which waits for the pipeline to drain. To most cores, yield is a nop. */
 enum { MODE_BITS = 0x5c80000 }; /* alternative float16, flush to zero, rounding, and flush float16 to zero */
 #ifdef _MSC_VER
 #include <intrin.h>
 static uint64_t read_mode(void) { return (uint64_t)_ReadStatusReg(ARM64_FPCR); }
 static void write_mode(uint64_t mode) { _WriteStatusReg(ARM64_FPCR, (__int64)mode); }
-void px_pause(void) { __yield(); }
+void px_pause(void) { __isb(_ARM64_BARRIER_SY); }
 #else
 static uint64_t read_mode(void) {
     uint64_t mode;
@@ -56,8 +57,18 @@ static uint64_t read_mode(void) {
     return mode;
 }
 static void write_mode(uint64_t mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode)); }
-void px_pause(void) { __asm__ volatile("yield"); }
+void px_pause(void) { __asm__ volatile("isb"); }
 #endif
+
+#elif defined(__arm__) && defined(__ARM_FP)
+enum { MODE_BITS = 0x1c00000 }; /* flush to zero, and rounding */
+static uint64_t read_mode(void) {
+    uint32_t mode;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(mode));
+    return mode;
+}
+static void write_mode(uint64_t mode) { __asm__ volatile("vmsr fpscr, %0" : : "r"((uint32_t)mode)); }
+void px_pause(void) {}
 
 #else
 enum { MODE_BITS = 0 };

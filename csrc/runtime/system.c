@@ -22,15 +22,20 @@ void *px_allocate(size_t count, size_t item_bytes) {
 }
 void px_free(void *memory) { _aligned_free(memory); }
 
-int64_t px_atomic_load(px_atomic *atomic) { return InterlockedOr64(&atomic->value, 0); }
-int64_t px_atomic_add(px_atomic *atomic, int64_t amount) {
+intptr_t px_atomic_load(px_atomic *atomic) { return px_atomic_add(atomic, 0); }
+intptr_t px_atomic_add(px_atomic *atomic, intptr_t amount) {
+#ifdef _WIN64
     return InterlockedExchangeAdd64(&atomic->value, amount);
+#else
+    return InterlockedExchangeAdd((volatile LONG *)&atomic->value, amount);
+#endif
 }
-int64_t px_atomic_swap(px_atomic *atomic, int64_t value) {
-    return InterlockedExchange64(&atomic->value, value);
+intptr_t px_atomic_swap(px_atomic *atomic, intptr_t value) {
+    return (intptr_t)InterlockedExchangePointer((void *volatile *)&atomic->value, (void *)value);
 }
-bool px_atomic_replace(px_atomic *atomic, int64_t expected, int64_t value) {
-    return InterlockedCompareExchange64(&atomic->value, value, expected) == expected;
+bool px_atomic_replace(px_atomic *atomic, intptr_t expected, intptr_t value) {
+    return InterlockedCompareExchangePointer((void *volatile *)&atomic->value, (void *)value,
+                                             (void *)expected) == (void *)expected;
 }
 
 static void enter_thread(void *unused) {
@@ -81,14 +86,14 @@ void *px_allocate(size_t count, size_t item_bytes) {
 }
 void px_free(void *memory) { free(memory); }
 
-int64_t px_atomic_load(px_atomic *atomic) { return __atomic_load_n(&atomic->value, __ATOMIC_SEQ_CST); }
-int64_t px_atomic_add(px_atomic *atomic, int64_t amount) {
+intptr_t px_atomic_load(px_atomic *atomic) { return __atomic_load_n(&atomic->value, __ATOMIC_SEQ_CST); }
+intptr_t px_atomic_add(px_atomic *atomic, intptr_t amount) {
     return __atomic_fetch_add(&atomic->value, amount, __ATOMIC_SEQ_CST);
 }
-int64_t px_atomic_swap(px_atomic *atomic, int64_t value) {
+intptr_t px_atomic_swap(px_atomic *atomic, intptr_t value) {
     return __atomic_exchange_n(&atomic->value, value, __ATOMIC_SEQ_CST);
 }
-bool px_atomic_replace(px_atomic *atomic, int64_t expected, int64_t value) {
+bool px_atomic_replace(px_atomic *atomic, intptr_t expected, intptr_t value) {
     return __atomic_compare_exchange_n(&atomic->value, &expected, value, false, __ATOMIC_SEQ_CST,
                                        __ATOMIC_SEQ_CST);
 }

@@ -66,7 +66,7 @@ static void worker(void) {
     const size_t thread = (size_t)px_atomic_add(&started, 1) + 1;
     for (;;) {
         await_seat();
-        int64_t seen = px_atomic_load(&attendance);
+        intptr_t seen = px_atomic_load(&attendance);
         if (seen < SEAT || !px_atomic_replace(&attendance, seen, seen - SEAT + 1)) continue;
         /* Workers wake each other, two apiece, which keeps the system calls off the caller. */
         wake_if_needed(), wake_if_needed();
@@ -85,10 +85,10 @@ void px_start(void) { px_after_fork(forget_workers); }
 static void work_with_pool(job *job, size_t helpers) {
     while (workers < helpers && px_start_thread(worker)) workers++;
     offered = job;
-    px_atomic_swap(&attendance, (int64_t)helpers * SEAT);
+    px_atomic_swap(&attendance, (intptr_t)helpers * SEAT);
     wake_if_needed();
     work_on(job, 0, 0);
-    for (int64_t seen = px_atomic_load(&attendance), spins = 0; seen; seen = px_atomic_load(&attendance)) {
+    for (intptr_t seen = px_atomic_load(&attendance), spins = 0; seen; seen = px_atomic_load(&attendance)) {
         if (seen >= SEAT)
             px_atomic_replace(&attendance, seen, seen % SEAT);
         else if (++spins < 2000)
@@ -103,7 +103,7 @@ static void work_with_pool(job *job, size_t helpers) {
 static px_atomic kept_scratch;
 
 static size_t *take_scratch(size_t threads, size_t stride) {
-    size_t *block = (size_t *)(intptr_t)px_atomic_swap(&kept_scratch, 0);
+    size_t *block = (size_t *)px_atomic_swap(&kept_scratch, 0);
     if (block && *block / threads >= stride) return block;
     px_free(block);
     block = px_allocate(threads, stride + PX_CACHE_LINE);
@@ -112,11 +112,12 @@ static size_t *take_scratch(size_t threads, size_t stride) {
 }
 
 static void return_scratch(size_t *block) {
-    if (*block >= LARGEST_KEPT_SCRATCH || !px_atomic_replace(&kept_scratch, 0, (int64_t)(intptr_t)block))
+    if (*block >= LARGEST_KEPT_SCRATCH || !px_atomic_replace(&kept_scratch, 0, (intptr_t)block))
         px_free(block);
 }
 
 px_status px_parallel(px_task *task, void *context, double work, size_t scratch_bytes) {
+    if (scratch_bytes > PTRDIFF_MAX) return PX_NO_MEMORY; /* rounding it up could wrap */
     double wanted = work / WORK_PER_THREAD, limit = px_get_threads();
     size_t threads = (size_t)PX_MIN(wanted, limit),
            stride = PX_CACHE_LINE + px_round_up(scratch_bytes, PX_CACHE_LINE);

@@ -1,5 +1,8 @@
 /* The vector operations on Armv8.0 NEON. portable.h says what each means. */
 #include <arm_neon.h>
+#ifdef _MSC_VER
+#include <intrin.h> /* for __prefetch */
+#endif
 
 #include "scalar.h"
 
