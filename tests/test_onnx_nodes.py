@@ -48,7 +48,6 @@ def resize(
     need(rule in ("half_pixel", "asymmetric", "align_corners"))
     if sizes is None:
         target = {"factor": spatial(scales, axes)}
-        need(rule != "align_corners" or not (size * target["factor"] % 1).any())
     elif keep_aspect_ratio_policy == "stretch":
         target = {"size": spatial(sizes, axes)}
     else:
