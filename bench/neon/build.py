@@ -1,16 +1,13 @@
 """Cross-compiles the two static drivers."""
 
+import os
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-WORK = ROOT / "build" / "neon"
+WORK = ROOT / "build" / "neon-bench"
 
-# As in setup.py.
-FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-fPIC"]
-FLAGS += ["-fno-math-errno", "-fno-trapping-math"]
 OPENCV_PACKAGES = ["libopencv-core-dev:arm64", "libopencv-imgproc-dev:arm64", "zlib1g-dev:arm64"]
 
 
@@ -19,17 +16,8 @@ def _run(*command: str | Path) -> None:
     subprocess.run(command, cwd=WORK, check=True)
 
 
-def _compile(source: Path) -> Path:
-    target = WORK / f"{source.parent.name}_{source.stem}.o"
-    scalar = ["-fno-tree-vectorize"] if source.stem == "portable" else []
-    _run("ccache", "aarch64-linux-gnu-gcc", *FLAGS, *scalar, f"-I{ROOT}/include", "-c", source, "-o", target)
-    return target
-
-
 def pixlane_driver() -> Path:
-    with ThreadPoolExecutor(2) as pool:
-        objects = list(pool.map(_compile, [HERE / "driver.c", *sorted(ROOT.glob("csrc/*/*.c"))]))
-    _run("aarch64-linux-gnu-gcc", "-static", *objects, "-lm", "-o", "driver")
+    _run("make", "-sC", ROOT, f"-j{os.cpu_count()}", (WORK / "driver").relative_to(ROOT))
     return WORK / "driver"
 
 
