@@ -1,4 +1,4 @@
-/* What the filtering kernels share: the tables, the rounding after each pass, and the store stage. */
+/* What the filtering kernels share: the tables, the rounding after each pass, and the sink. */
 #include "grid.h"
 
 #if FIXED
@@ -19,7 +19,7 @@ typedef struct {
     global const number *weights;
 } Taps;
 
-/* The store stage of a source channel. */
+/* The sink of a source channel. */
 typedef struct {
     int destination;
     float gain, offset;

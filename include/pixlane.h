@@ -45,19 +45,12 @@ const char *px_active_isa(void);
 void px_set_threads(int threads);
 int px_get_threads(void);
 
-/* ---- Resampling: the plan ---- */
+/* ---- Resampling: what is asked for, whatever the size of the images ---- */
 
 typedef enum { PX_NEAREST, PX_BILINEAR, PX_AREA, PX_BICUBIC, PX_LANCZOS } px_interpolation;
 typedef enum { PX_CENTER, PX_TOP_LEFT, PX_CORNERS } px_sampling;
 typedef enum { PX_REPLICATE, PX_CONSTANT, PX_EXCLUDE } px_border;
 typedef enum { PX_LIKE_NONE, PX_LIKE_OPENCV, PX_LIKE_PILLOW12, PX_LIKE_PILLOW13, PX_LIKE_TORCH } px_like;
-
-typedef struct {
-    int32_t input, output;
-    int64_t step, unit;  /* one output pixel spans step / unit input pixels */
-    double factor;       /* as the caller gave it, for presets; 0 when a size was given */
-    int32_t start, kept; /* the outputs to compute */
-} px_extent;
 
 typedef struct {
     px_type type;
@@ -68,17 +61,90 @@ typedef struct {
     bool antialias;
     bool unrounded; /* leave the result in float32, for requantizing */
     double border_value, cubic_a;
-    px_extent y, x;
-} px_resample_spec;
+} px_filter_spec;
 
-/* One pass turns source samples p into output o, with n = count[o], w = weights + o * taps, p from first[o]
- * on: PX_COPY    p[0]. PX_FIXED   (bias[o] + rounder + sum of w[t] * p[t]) >> shift, saturated. Weights and
- * bias are int32. int8 is moved up by 128 on the way in, and down on the way out. PX_OPENCV  as PX_FIXED
- * along x; along y, ((p[0] * w[0] >> 16) + (p[n - 1] * w[1] >> 16) + 2) >> 2. PX_FLOAT   float32 products,
- * never fused, added left to right in blocks of PX_SUM_BLOCK. Blocks are joined by Kahan's compensated sum,
- * the compensation being dropped when it is not finite; then bias[o] is added. Integer results are rounded to
- * nearest even and saturated. PX_DOUBLE  the same in float64. */
-typedef enum { PX_COPY, PX_FIXED, PX_OPENCV, PX_FLOAT, PX_DOUBLE } px_arithmetic;
+/* Pairs are (y, x). The image is resized to fit into `cover` or to cover it, and centred in `size`. */
+typedef enum { PX_STRETCH, PX_LETTERBOX, PX_CROP } px_fit_name;
+typedef struct {
+    px_fit_name name;
+    int32_t size[2], cover[2];
+} px_fit;
+
+/* What a scale factor says of an axis. Zeros leave it to the lengths. */
+typedef struct {
+    int64_t step, unit; /* one output pixel spans step / unit input pixels */
+    double factor;      /* as the caller gave it, for presets */
+} px_ratio;
+
+/* What happens to a filtered row on its way out. Unless `gain` is NULL, output channel c holds value *
+ * gain[c] + offset[c] in float32, converted to `type`. An unrounded value first has `snap` added and taken
+ * away, so that float noise cannot tip a flat region's ties. */
+typedef struct {
+    px_type type;
+    bool swap_rb;
+    const float *gain, *offset;
+    float snap;
+    px_quantizer quantizer;
+    const char *padding; /* the pixel around the image, in `type` */
+} px_sink_spec;
+
+typedef struct {
+    px_filter_spec filter;
+    px_fit fit;
+    px_ratio ratios[2];
+    px_sink_spec sink;
+    int64_t channels;
+} px_resampling;
+
+/* ---- Geometry: where one image goes, and where it is sampled ---- */
+
+typedef struct {
+    int32_t resized[2], corner[2]; /* the corner is negative where the image is cut */
+} px_placement;
+
+/* False if a side would be resized past PX_LONGEST_SIDE. */
+enum { PX_LONGEST_SIDE = 1 << 24 };
+bool px_place(px_placement *placement, const px_fit *fit, const int64_t sides[2]);
+
+/* One axis. Input pixel i covers [i, i + 1), and output o lies at (origin + o * step) / unit: that is the
+ * point which it samples or, for area, the start of its footprint. */
+typedef struct {
+    int32_t input, output; /* the lengths before and after resizing */
+    int64_t origin, step, unit;
+    double factor;
+    bool shrinks;
+    int32_t start, kept; /* the outputs that the result holds */
+    int32_t corner;      /* where it holds the first */
+} px_extent;
+
+typedef struct {
+    px_filter_spec filter; /* as it applies at these sizes */
+    px_extent y, x;
+    int32_t size[2]; /* of the result, padding included */
+} px_geometry;
+
+/* The image must be one that px_place accepts. */
+px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width);
+
+/* ---- The plan: tables and arithmetic, which every back end follows to the bit ---- */
+
+/* How one pass makes output o of samples p, which start at first[o]. Below, n is count[o], and w is
+ * weights + o * taps. */
+typedef enum {
+    /* p[0]. */
+    PX_COPY,
+    /* (bias[o] + rounder + the sum of w[t] * p[t]) >> shift, saturated. Weights and bias are int32. int8 is
+     * moved up by 128 on the way in, and down on the way out. */
+    PX_FIXED,
+    /* Horizontally as PX_FIXED. Vertically, ((p[0] * w[0] >> 16) + (p[n - 1] * w[1] >> 16) + 2) >> 2. */
+    PX_OPENCV,
+    /* float32 products, never fused, added left to right in blocks of PX_SUM_BLOCK. Kahan's compensated sum
+     * joins the blocks, dropping a compensation that is not finite. Then bias[o] is added. Integer results
+     * are rounded to nearest even, and saturated. */
+    PX_FLOAT,
+    /* As PX_FLOAT, in float64. */
+    PX_DOUBLE
+} px_arithmetic;
 enum { PX_SUM_BLOCK = 16 };
 
 typedef struct {
@@ -92,45 +158,46 @@ typedef struct {
 typedef struct {
     px_arithmetic arithmetic;
     bool vertical_first;
-    bool lerps; /* PX_FIXED with two positive taps on both axes, in the bits that 16-bit lanes can blend */
+    bool blends; /* PX_FIXED with two positive taps on both axes, in bits that 16-bit lanes can hold */
     px_type source, middle, result; /* before, between and after the two passes */
-    px_axis y, x;
-    int32_t height, width; /* of the source */
-    size_t bytes;          /* held by the tables */
-} px_resample_plan;
+    px_axis y, x;                   /* for the outputs that are kept */
+    size_t bytes;                   /* held by the tables */
+} px_plan;
 
-px_resample_plan *px_resample_plan_new(const px_resample_spec *spec);
-void px_resample_plan_free(px_resample_plan *plan);
+/* False without memory. px_plan_free is safe either way. */
+bool px_plan_init(px_plan *plan, const px_geometry *geometry);
+void px_plan_free(px_plan *plan);
 
 /* ---- Resampling on the CPU ---- */
 
-/* What happens to a resampled row on its way out. Output channel c takes source channel order[c], and holds
- * value * gain[c] + offset[c] in float32, converted to `type`. NULL arrays leave channels or values alone.
- * An unrounded value first has `snap` added and taken away, so that float noise cannot tip a flat region's
- * ties. */
+/* Element (n, c, y, x) lies at data + n * item_stride + c * channel_stride, and so on. */
 typedef struct {
-    const int32_t *order;
-    const float *gain, *offset;
-    float snap;
-    px_type type;
-    px_quantizer quantizer;
-    bool planar;
-} px_store_spec;
+    char *data;
+    ptrdiff_t item_stride, channel_stride, row_stride, pixel_stride;
+} px_view;
 
-typedef struct px_resampler px_resampler;
+/* The geometry, plan, route and tables for images of one size that lie alike in memory. */
+typedef struct px_pipeline px_pipeline;
 
+/* The source may have any strides. The target's rows are dense, either planar or interleaved. */
 typedef struct {
-    const px_resampler *resampler;
-    px_images source, target;
-    ptrdiff_t
-        target_pixel_stride; /* wider than a pixel only when planar sources become interleaved targets */
+    const px_resampling *resampling;
+    int64_t items;
+    int32_t height, width;
+    px_view source, target;
+    px_pipeline *pipeline; /* one that suits the job, or NULL to have it planned for this call alone */
 } px_resample_job;
 
-/* The plan must outlive the resampler. */
-px_resampler *px_resampler_new(const px_resample_plan *plan, px_depth depth, const px_store_spec *store);
-void px_resampler_free(px_resampler *resampler);
-const char *px_resampler_kernel(const px_resampler *resampler);
-size_t px_resampler_bytes(const px_resampler *resampler);
-px_status px_resample(const px_resample_job *jobs, size_t count);
+px_status px_resample(px_resample_job *jobs, size_t count);
+
+px_pipeline *px_pipeline_new(const px_resample_job *job);
+void px_pipeline_free(px_pipeline *pipeline);
+bool px_pipeline_suits(const px_pipeline *pipeline, const px_resample_job *job);
+size_t px_pipeline_bytes(const px_pipeline *pipeline);
+
+/* Routes are numbered from 0 to PX_ROUTES. The name is empty if that instruction set has no such route. */
+enum { PX_ROUTES = 600, PX_NAME_BYTES = 80 };
+void px_route_name(char name[PX_NAME_BYTES], int isa, int route);
+void px_pipeline_name(char name[PX_NAME_BYTES], const px_pipeline *pipeline);
 
 #endif

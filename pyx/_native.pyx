@@ -6,11 +6,11 @@
 cimport c_api as c
 cimport cython
 cimport numpy_api as npy
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_GetItem, PyTuple_Size
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from collections import deque
 
@@ -32,10 +32,8 @@ include "views.pxi"
 include "results.pxi"
 include "images.pxi"
 include "calls.pxi"
-include "small_planes.pxi"
-include "tables.pxi"
+include "resampling.pxi"
 include "resample.pxi"
-include "stretcher.pxi"
 include "pool.pxi"
 include "multiply.pxi"
 include "keys.pxi"

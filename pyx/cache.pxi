@@ -17,12 +17,11 @@ cdef class Shortcut:
 cdef class Cache:
     """Keeps at most `entries` jobs and `nbytes` of their tables, dropping the oldest first.
 
-    A job is kept only once it is asked for again. A loader's ever new shapes then evict nothing, and each is
-    planned in the memory that the one before has left warm, by a Stretcher where its recipe has one.
+    A job is kept only once it is asked for again, so a loader's ever new shapes evict nothing. Where only the
+    sizes of images are new, the recipe's last resampler runs them, and no Python plans.
     """
 
     cdef object make_recipe, order
-    cdef tuple latest
     cdef set met_once
     cdef list shortcuts
     cdef dict recipes, jobs
@@ -34,8 +33,8 @@ cdef class Cache:
 
     def clear(self):
         # Finalizers may run other threads, so they go last.
-        dropped = self.recipes, self.jobs, self.order, self.latest, self.shortcuts
-        self.latest, self.met_once, self.shortcuts = (None, None), set(), [Shortcut((), None)] * SHORTCUTS
+        dropped = self.recipes, self.jobs, self.order, self.shortcuts
+        self.met_once, self.shortcuts = set(), [Shortcut((), None)] * SHORTCUTS
         self.recipes, self.jobs, self.order, self.held = {}, {}, deque(), 0
         del dropped
 
@@ -57,38 +56,13 @@ cdef class Cache:
             shortcuts[slot] = Shortcut(arguments, recipe)
         return recipe
 
-    def job(self, recipe, tuple arrays):
-        key = key_of(recipe, arrays)
-        return self.jobs.get(key) or self.new_job(key, recipe, arrays)
-
-    cdef FastPath new_job(self, tuple key, recipe, tuple arrays):
-        newest_key, job = self.latest
-        if key != newest_key:
-            job = newest_key = None
-            self.latest = (None, None)
-            job = recipe.job(arrays)
-        nbytes = job.host.nbytes
-        if hash(key) in self.met_once:
-            self.keep(key, job, nbytes)
-        elif nbytes <= self.nbytes:
-            self.note_first_sight(hash(key))
-            self.latest = key, job
-        return job
-
-    cdef int note_first_sight(self, digest) except -1:
+    cdef bint is_first_sight(self, key) except -1:
+        if (digest := hash(key)) in self.met_once:
+            return False
         if len(self.met_once) >= self.entries:
             self.met_once.clear()
         self.met_once.add(digest)
-        return 0
-
-    cdef Runner for_one_call(self, tuple key, Stretcher stretcher, array, out):
-        """What runs a size that is met for the first time, if the stretcher can."""
-        if stretcher is None or (digest := hash(key)) in self.met_once:
-            return None
-        runner = stretcher.resampler_for(array, out)
-        if runner is not None:
-            self.note_first_sight(digest)
-        return runner
+        return True
 
     cdef int keep(self, key, job, Py_ssize_t nbytes) except -1:
         entry, dropped = (key, nbytes), []  # made first, since a garbage collection may let other threads in
@@ -112,14 +86,19 @@ cdef class Cache:
         if job is not None and are_identical(arguments, known.arguments) and are_plain(arrays, job.inputs):
             return job.dispatch(arrays, out)
         recipe = self.recipe(arguments)
-        if type(arrays[0]) is not ndarray or type(arrays[-1]) is not ndarray:
-            arrays = recipe.admit(arrays)
+        for array in arrays:
+            if type(array) is not ndarray:
+                arrays = recipe.admit(arrays)
+                break
         key = key_of(recipe, arrays)
         job = self.jobs.get(key)
-        if job is None:
-            if (runner := self.for_one_call(key, recipe.stretcher, arrays[0], out)) is not None:
-                return runner.run(arrays, out)
-            job = self.new_job(key, recipe, arrays)
+        if job is None and self.is_first_sight(key):
+            if (resampler := recipe.for_any_size) is not None and (<Resampler?>resampler).takes(arrays, out):
+                return (<Resampler>resampler).run(arrays, out)
+            job = recipe.job_for_one_call(arrays)
+        elif job is None:
+            job = recipe.job(arrays)
+            self.keep(key, job, job.host.keep())
         elif known.recipe is recipe:
             known.job = job
         return job.dispatch(arrays, out)

@@ -9,8 +9,9 @@ cdef class Runner:
     cdef str kernel_name(self, const char *name):
         return full_kernel_name(name, self.isa)
 
-    cdef str kernel_for(self, Packing packing):
-        raise NotImplementedError
+    def keep(self):
+        """From now on it keeps the tables that it builds. Returns their size in bytes."""
+        return self.nbytes
 
     cdef object run(self, tuple arrays, out):
         raise NotImplementedError

@@ -3,9 +3,9 @@
 cdef enum:
     N, C, H, W
 
-# How the channels of a dense row lie in memory. REVERSED is interleaved and backwards, as in bgr[..., ::-1].
+# How the channels of a dense row lie in memory.
 cdef enum Packing:
-    PLANAR, INTERLEAVED, REVERSED
+    PLANAR, INTERLEAVED
 
 cdef dict LAYOUT_AXES = {
     layout: tuple(layout.find(axis) for axis in "NCHW") for layout in ("HW", "HWC", "CHW", "NHWC", "NCHW")
@@ -31,9 +31,15 @@ cdef class ImageSpec:
 
     cdef bint is_packed(self, View view, Packing packing) noexcept:
         cdef Py_ssize_t item = view.buffer.itemsize
-        if packing != PLANAR and self.stride(view, C) != (item if packing == INTERLEAVED else -item):
+        if packing != PLANAR and self.stride(view, C) != item:
             return False
         return self.lengths[W] == 1 or self.stride(view, W) == item * self.depth(packing).channels
+
+    cdef bint has_packed_pixels(self, View view) noexcept:
+        """Interleaved, or that backwards, as in bgr[..., ::-1]."""
+        cdef c.px_view lie = self.strided(&view.buffer, INTERLEAVED)
+        cdef Py_ssize_t item = view.buffer.itemsize, channels = self.lengths[C]
+        return channels > 1 and abs(lie.channel_stride) == item and lie.pixel_stride == item * channels
 
     cdef Packing packing_for(self, View view) noexcept:
         """Channels-last memory stays so, whatever the layout calls its axes."""
@@ -50,19 +56,35 @@ cdef class ImageSpec:
             view.buffer.buf, self.stride(view, N), self.stride(view, C), self.stride(view, H)
         )
 
-    cdef ImageSpec resized_like(self, View view):
-        """This spec with the height and width of `view`, or None if that has other axes."""
-        cdef Py_ssize_t shape[4]
-        if view.buffer.ndim != self.array_spec.ndim:
-            return None
+    cdef c.px_view strided(self, const Buffer *buffer, Packing packing) noexcept:
+        """An axis of one element has no stride of its own, so it takes that of `packing`."""
+        cdef Py_ssize_t lengths[4]
+        cdef Py_ssize_t strides[4]
+        cdef Py_ssize_t item = self.array_spec.itemsize
+        for axis in range(4):
+            lengths[axis] = buffer.shape[self.axes[axis]] if self.axes[axis] >= 0 else 1
+            strides[axis] = buffer.strides[self.axes[axis]] if lengths[axis] > 1 else item
+        if lengths[W] == 1:
+            strides[W] = item * self.depth(packing).channels
+        if lengths[H] == 1:
+            strides[H] = lengths[W] * strides[W]
+        return c.px_view(buffer.buf, strides[N], strides[C], strides[H], strides[W])
+
+    cdef c.px_view dense(self) noexcept:
+        """How a C-contiguous array lies."""
+        cdef Py_ssize_t item = self.array_spec.itemsize, pixel = item * self.depth(self.packing).channels
+        cdef Py_ssize_t row = pixel * self.lengths[W]
+        return c.px_view(NULL, 0, item if self.packing != PLANAR else row * self.lengths[H], row, pixel)
+
+    cdef bint fits_but_for_size(self, array) except -1:
+        cdef npy.PyArrayObject *fields = <npy.PyArrayObject *>array
+        if type(array) is not ndarray or npy.PyArray_NDIM(fields) != self.array_spec.ndim:
+            return False
         for axis in range(self.array_spec.ndim):
-            is_side = axis == self.axes[H] or axis == self.axes[W]
-            shape[axis] = view.buffer.shape[axis] if is_side else self.array_spec.shape[axis]
-        cdef ImageSpec spec = ImageSpec.__new__(ImageSpec)
-        spec.array_spec = new_array_spec(self.array_spec.ndim, shape, self.array_spec.dtype, self.array_spec.itemsize)
-        spec.axes, spec.lengths, spec.packing = self.axes, self.lengths, self.packing
-        spec.lengths[H], spec.lengths[W] = shape[self.axes[H]], shape[self.axes[W]]
-        return spec
+            length, is_side = npy.PyArray_DIMS(fields)[axis], axis == self.axes[H] or axis == self.axes[W]
+            if not (0 < length <= c.PX_LONGEST_SIDE if is_side else length == self.array_spec.shape[axis]):
+                return False
+        return array.dtype == self.array_spec.dtype and array.nbytes < 2**31
 
     cdef View new(self, Packing packing):
         return self.array_spec.new(packing != self.packing)

@@ -74,7 +74,6 @@ cdef bint is_immutable(value) except -1:
 
 
 cdef tuple key_of(recipe, tuple arrays):
-    first, last = arrays[0], arrays[-1]
     if len(arrays) == 1:
-        return recipe, first.shape, first.dtype
-    return recipe, first.shape, first.dtype, last.shape, last.dtype
+        return recipe, arrays[0].shape, arrays[0].dtype
+    return (recipe, *[(array.shape, array.dtype) for array in arrays])

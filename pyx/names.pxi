@@ -13,6 +13,7 @@ cdef dict INTERPOLATION = numbered(["nearest", "bilinear", "area", "bicubic", "l
 cdef dict SAMPLING = numbered(["center", "top_left", "corners"])
 cdef dict BORDER = numbered(["replicate", "constant", "exclude"])
 cdef dict LIKE = numbered([None, "opencv", "pillow12", "pillow13", "torch"])
+cdef dict FIT = numbered(["stretch", "letterbox", "crop"])
 cdef dict PRECISION = numbered(["exact", "float32", "float64"])
 
 ACTIVATIONS = tuple([c.px_activation_name(number) for number in range(c.PX_ACTIVATIONS)])
@@ -43,8 +44,14 @@ cdef const char *listed_kernel(str family, int isa, int i) noexcept:
 
 def kernels(str family):
     """The kernels that a family of operators can reach, with the instruction sets usable here."""
+    if family == "upsample":
+        return [name for name in kernels("resample") if name.startswith("copy")]
+    cdef char route[c.PX_NAME_BYTES]
     names = []
     for isa, isa_name in enumerate(isas()):
+        for i in range(c.PX_ROUTES if family == "resample" else 0):
+            c.px_route_name(route, isa, i)
+            names += [route] if route[0] else []
         i = 0
         while listed_kernel(family, isa, i):
             names.append(full_kernel_name(listed_kernel(family, isa, i), isa_name))

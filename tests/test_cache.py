@@ -157,9 +157,10 @@ def test_only_a_size_that_comes_again_is_planned_in_python(planned):
 def test_a_line_of_code_does_not_hold_on_to_a_dropped_job(planned):
     for _ in range(5):
         px.resize(np.zeros((3, 3), np.uint8), (4, 4), layout="HW")
-    assert planned[0]() is not None
+    kept = planned[-1]
+    assert kept() is not None
     for width in range(1, CACHED_JOBS + 2):
         for _ in range(2):
             px.upsample(np.zeros((1, width), np.uint8))
     gc.collect()
-    assert planned[0]() is None
+    assert kept() is None

@@ -145,7 +145,7 @@ static loop plan_loop(const px_elementwise *op, px_operands *o, px_pattern patte
     for (int k = 1; k <= op->inputs; k++)
         patterns[k] = (px_pattern){op->widths[k], l.channels,
                                    last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
-                                   short_axis ? o->strides[k][last] : 0};
+                                   short_axis ? o->strides[k][last] : 0, false};
     l.by_runs = suits_runs(op, &patterns[1], &patterns[2]);
     return l;
 }

@@ -1,4 +1,8 @@
+#include <stdlib.h>
+
 #include "gather.h"
+
+enum { WIDEST_GAP = 64 };
 
 static size_t offset_bytes(const px_gather *gather, const px_kernels *kernels) {
     return gather->vectors * (size_t)gather->windows * (kernels->vector_bytes / kernels->gather_bytes) *
@@ -85,18 +89,41 @@ bool px_gather_grid(px_gather *gather, const px_kernels *kernels, ptrdiff_t star
     return built;
 }
 
+px_reach px_reach_of(const px_pattern *p, size_t pixels) {
+    const ptrdiff_t along = (ptrdiff_t)(pixels - 1) * p->pixel_stride,
+                    within = (ptrdiff_t)(p->channels - 1) * p->channel_stride;
+    return (px_reach){PX_MIN(along, 0) + PX_MIN(within, 0),
+                      (size_t)(llabs(along) + llabs(within)) + p->width};
+}
+
+bool px_can_gather(const px_pattern *p) {
+    return p->channels * p->width <= WIDEST_GAP && llabs(p->pixel_stride) <= WIDEST_GAP &&
+           (p->channels == 1 || llabs(p->channel_stride) <= WIDEST_GAP);
+}
+
+bool px_gather_pixels(px_gather *gather, const px_kernels *kernels, const px_pattern *p, size_t span,
+                      const int32_t *picks, int32_t origin, size_t count) {
+    const px_reach reach = px_reach_of(p, span);
+    int32_t channels[WIDEST_GAP];
+    for (size_t c = 0; c < p->channels; c++) channels[c] = (int32_t)px_channel_offset(p, c);
+    return px_gather_grid(gather, kernels, -reach.lowest - origin * p->pixel_stride,
+                          (px_steps){count, p->pixel_stride, picks}, (px_steps){p->channels, 1, channels},
+                          p->width, reach.bytes);
+}
+
 PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, int32_t *positions,
                           void *weights) {
     const px_axis axis = *pairs->axis;
-    const int32_t width = floats ? (int32_t)pairs->width : 1, pixel = width * (int32_t)channels;
+    const px_pattern p = pairs->pattern;
+    const int32_t pixel = (int32_t)p.pixel_stride, lowest = (int32_t)px_reach_of(&p, pairs->span).lowest;
     const int32_t negation = pairs->arithmetic == PX_OPENCV ? -1 : -2;
     for (size_t o = pairs->begin, end = pairs->end, e = 0; o < end; o++) {
-        const int32_t first = (axis.first[o] - pairs->origin) * pixel;
+        const int32_t first = (axis.first[o] - pairs->origin) * pixel - lowest;
         const bool two = axis.count[o] == 2;
         const size_t w = o * (size_t)axis.taps;
-        for (int32_t c = 0; c < (int32_t)channels; c++, e++) {
-            positions[2 * e] = first + c * width;
-            positions[2 * e + 1] = two ? first + pixel + c * width : PX_GATHER_ZERO;
+        for (size_t c = 0; c < channels; c++, e++) {
+            positions[2 * e] = first + (int32_t)px_channel_offset(&p, c);
+            positions[2 * e + 1] = two ? positions[2 * e] + pixel : PX_GATHER_ZERO;
             if (floats) {
                 /* A missing tap adds 0 * -0, which changes nothing. */
                 ((float *)weights)[2 * e] = ((const float *)axis.weights)[w];
@@ -109,12 +136,13 @@ PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, i
     }
 }
 
-bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
-                     size_t source_bytes) {
+bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs) {
+    const size_t channels = pairs->pattern.channels,
+                 source_bytes = px_reach_of(&pairs->pattern, pairs->span).bytes;
     const bool floats = pairs->arithmetic == PX_FLOAT;
-    const size_t width = floats ? PX_MAX(pairs->width, 2) : 1; /* as gathered */
-    const size_t weight_bytes = floats ? 4 : 1;                /* for each sample */
-    const size_t count = (pairs->end - pairs->begin) * pairs->channels;
+    const size_t width = floats ? PX_MAX(pairs->pattern.width, 2) : 1; /* as gathered */
+    const size_t weight_bytes = floats ? 4 : 1;                        /* for each sample */
+    const size_t count = (pairs->end - pairs->begin) * channels;
     const size_t step = kernels->vector_bytes / (floats ? 4 : 2), samples = 2 * px_round_up(count, step);
 
     /* A vector of pairs spans half as much of the source, which saves windows when rows shrink. */
@@ -130,16 +158,16 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
     if (built) {
         /* Loaders plan for a new RGB shape on every call. */
         if (floats)
-            list_pairs(pairs, pairs->channels, true, positions, gather->weights);
-        else if (pairs->channels == 3)
+            list_pairs(pairs, channels, true, positions, gather->weights);
+        else if (channels == 3)
             list_pairs(pairs, 3, false, positions, gather->weights);
         else
-            list_pairs(pairs, pairs->channels, false, positions, gather->weights);
+            list_pairs(pairs, channels, false, positions, gather->weights);
         end_on_whole_step(positions, 8 * count, 8 * step, PX_GATHER_ZERO);
         end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * step, 0);
         unzip_runs(positions, samples, run);
         if (floats && !paired) unzip_runs(gather->weights, samples, step);
-        expand_to_bytes(positions, samples, width, pairs->width > 1);
+        expand_to_bytes(positions, samples, width, pairs->pattern.width > 1);
         built = build_tables(gather, kernels, positions);
     }
     px_free(positions);

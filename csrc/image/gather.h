@@ -22,26 +22,46 @@ typedef struct {
 bool px_gather_grid(px_gather *gather, const px_kernels *kernels, ptrdiff_t start, px_steps outer,
                     px_steps inner, size_t width, size_t source_bytes);
 
-/* The samples and weights of two-tap outputs begin..end, for the two-tap kernels. Source pixel `origin` is
- * at byte 0. */
-typedef struct {
-    const px_axis *axis;
-    px_arithmetic arithmetic;
-    size_t begin, end, channels;
-    int32_t origin;
-    size_t width; /* of a sample */
-} px_pairs;
-bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs,
-                     size_t source_bytes);
-
-size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels);
-void px_gather_free(px_gather *gather);
-
-/* Channel c of pixel x lies at x * pixel_stride + c * channel_stride. */
+/* Channel c of pixel x lies at x * pixel_stride + c * channel_stride, but for the first and third if swapped.
+ */
 typedef struct {
     size_t width, channels;
     ptrdiff_t pixel_stride, channel_stride;
+    bool swapped;
 } px_pattern;
+
+PX_INLINE ptrdiff_t px_channel_offset(const px_pattern *p, size_t c) {
+    return (ptrdiff_t)(p->swapped && c < 3 ? 2 - c : c) * p->channel_stride;
+}
+
+/* A run of such pixels lies in `bytes`, which begin `lowest` from its first one. */
+typedef struct {
+    ptrdiff_t lowest;
+    size_t bytes;
+} px_reach;
+px_reach px_reach_of(const px_pattern *pattern, size_t pixels);
+bool px_is_dense(const px_pattern *pattern);
+/* A gather reads between the pixels, so they must lie too close for an unmapped page to fit there. */
+bool px_can_gather(const px_pattern *pattern);
+
+/* Target pixel i is pixel picks[i] - origin, or i, of a run of `span`, which the gather reads from its reach.
+ */
+bool px_gather_pixels(px_gather *gather, const px_kernels *kernels, const px_pattern *pattern, size_t span,
+                      const int32_t *picks, int32_t origin, size_t count);
+
+/* The samples and weights of two-tap outputs begin..end, for the two-tap kernels, from a run of `span` source
+ * pixels that starts at `origin`. */
+typedef struct {
+    const px_axis *axis;
+    px_arithmetic arithmetic;
+    size_t begin, end, span;
+    int32_t origin;
+    px_pattern pattern;
+} px_pairs;
+bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs);
+
+size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels);
+void px_gather_free(px_gather *gather);
 
 /* Copies a row of such pixels into a dense one. */
 typedef struct {
@@ -55,6 +75,5 @@ typedef struct {
 /* Reads of at least `pixels` will be fast; 0 saves building any table. */
 bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern pattern, size_t pixels);
 void px_read(const px_reader *reader, char *target, const char *source, size_t pixels);
-bool px_is_dense(const px_pattern *pattern);
 
 #endif

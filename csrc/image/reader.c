@@ -1,20 +1,15 @@
 /* Strided, reordered and broadcast pixels, made dense. */
-#include <stdlib.h>
-
 #include "gather.h"
 
-/* A gather reads between the pixels, so they must lie too close for an unmapped page to fit there. */
-enum { WIDEST_STRIDE = 64, BLOCK_VECTORS = 6 };
+enum { BLOCK_VECTORS = 6 };
 
 static bool has_dense_pixels(const px_pattern *p) {
-    return p->channels == 1 || p->channel_stride == (ptrdiff_t)p->width;
+    return p->channels == 1 || (p->channel_stride == (ptrdiff_t)p->width && !p->swapped);
 }
 
 bool px_is_dense(const px_pattern *p) {
     return has_dense_pixels(p) && p->pixel_stride == (ptrdiff_t)(p->channels * p->width);
 }
-
-static ptrdiff_t channel_offset(const px_pattern *p, size_t c) { return (ptrdiff_t)c * p->channel_stride; }
 
 static bool is_one_value(const px_pattern *p) {
     return !p->pixel_stride && (p->channels == 1 || !p->channel_stride);
@@ -23,26 +18,19 @@ static bool is_one_value(const px_pattern *p) {
 bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, size_t pixels) {
     const size_t pixel_bytes = p.channels * p.width, vector = kernels->vector_bytes;
     *reader = (px_reader){.kernels = kernels, .pattern = p};
-    if (!pixels || px_is_dense(&p) || is_one_value(&p) || pixel_bytes > WIDEST_STRIDE) return true;
+    if (!pixels || px_is_dense(&p) || is_one_value(&p) || !px_can_gather(&p)) return true;
     if (pixel_bytes >= vector && (has_dense_pixels(&p) || !p.channel_stride)) return true;
-    if (llabs(p.pixel_stride) > WIDEST_STRIDE || (p.channels > 1 && llabs(p.channel_stride) > WIDEST_STRIDE))
-        return true;
 
     reader->block = PX_MIN(pixels, BLOCK_VECTORS * vector / pixel_bytes);
-    const ptrdiff_t along = (ptrdiff_t)(reader->block - 1) * p.pixel_stride,
-                    within = channel_offset(&p, p.channels - 1);
-    reader->lowest = PX_MIN(along, 0) + PX_MIN(within, 0);
-    return px_gather_grid(&reader->gather, kernels, -reader->lowest,
-                          (px_steps){reader->block, p.pixel_stride, NULL},
-                          (px_steps){p.channels, p.channel_stride, NULL}, p.width,
-                          (size_t)(llabs(along) + llabs(within)) + p.width);
+    reader->lowest = px_reach_of(&p, reader->block).lowest;
+    return px_gather_pixels(&reader->gather, kernels, &p, reader->block, NULL, 0, reader->block);
 }
 
 PX_INLINE void read_elements(size_t width, const px_pattern p, char *to, const char *from, size_t pixels) {
     for (size_t c = 0; c < p.channels; c++)
         for (size_t x = 0; x < pixels; x++)
             memcpy(to + (x * p.channels + c) * width,
-                   from + (ptrdiff_t)x * p.pixel_stride + channel_offset(&p, c), width);
+                   from + (ptrdiff_t)x * p.pixel_stride + px_channel_offset(&p, c), width);
 }
 
 static void read_blocks(const px_reader *reader, char *target, const char *source, size_t pixels) {

@@ -1,122 +1,95 @@
-/* The store stage: reorder channels, normalise, convert and change layout, a band of rows at a time. */
-#include "resample/resampler.h"
+#include "sink.h"
 
-static bool prepare_affine(px_resampler *r, const px_store_spec *spec, size_t widest_strip) {
-    px_store *store = &r->store;
-    const size_t channels = (size_t)(r->depth.planes * r->depth.channels);
-    /* Interleaved channels take a gain per element. */
-    const bool uniform = r->depth.channels == 1 || store->planar;
-    const size_t count = uniform ? channels : channels * widest_strip;
-    store->gain = px_allocate(count, 2 * sizeof(float));
-    if (!store->gain) return false;
+static bool repeat_gains(px_sink *sink, size_t pixels) {
+    const size_t channels = sink->pixels.channels, count = sink->gains = channels * pixels;
+    if (!(sink->gain = px_allocate(count, 2 * sizeof(float)))) return false;
     for (size_t at = 0; at < count; at += channels)
         for (size_t c = 0; c < channels; c++)
-            store->gain[at + c] = spec->gain[c], store->gain[count + at + c] = spec->offset[c];
-    store->affine = (px_affine){store->gain, store->gain + count, spec->snap, uniform};
-    r->table_bytes += 2 * count * sizeof(float);
+            sink->gain[at + c] = sink->spec->gain[c], sink->gain[count + at + c] = sink->spec->offset[c];
     return true;
 }
 
-/* The table gives one channel of each pixel for a planar target, and otherwise all of them in their new
- * order. */
-static bool prepare_reorder(const px_resampler *r, px_strip *strip) {
-    const size_t channels = (size_t)r->depth.channels, kept = r->store.planar ? 1 : channels;
-    const size_t width = px_width(r->store.source), pixels = strip->end - strip->begin;
-    const px_steps each_pixel = {pixels, (ptrdiff_t)(channels * width), NULL};
-    const px_steps each_channel = {kept, (ptrdiff_t)width, r->store.planar ? NULL : r->store.order};
-    return px_gather_grid(&strip->reorder, r->kernels, 0, each_pixel, each_channel, width,
-                          ((pixels - 1) * channels + kept) * width);
+bool px_sink_prepare(px_sink *sink, size_t most_pixels, size_t *scratch_bytes) {
+    const px_pattern all = sink->pixels, one = {all.width, 1, all.pixel_stride, 0, false};
+    const size_t elements = most_pixels * all.channels;
+    const bool normalises = sink->spec->gain;
+    sink->active = normalises || sink->splits || sink->spaces || !px_is_dense(&all);
+    if (!sink->active) return true;
+    sink->picks_while_normalising = normalises && sink->splits && sink->source == PX_U8 && all.channels <= 4;
+    sink->reordered = px_reserve(scratch_bytes, elements * all.width);
+    sink->floats = px_reserve(scratch_bytes, elements * sizeof(float));
+    sink->converted = px_reserve(scratch_bytes, elements * sizeof(float));
+    return px_reader_init(&sink->reader, sink->kernels, sink->splits ? one : all,
+                          sink->picks_while_normalising ? 0 : most_pixels) &&
+           (!normalises || sink->splits || all.channels == 1 || repeat_gains(sink, most_pixels));
 }
 
-bool px_prepare_store(px_resampler *r, const px_store_spec *spec, size_t widest_strip) {
-    px_store *store = &r->store;
-    const size_t channels = (size_t)r->depth.channels, width = px_width(r->plan->result),
-                 elements = widest_strip * channels;
-    store->active = spec->gain || (spec->order && channels > 1);
-    store->planar = spec->planar && channels > 1;
-    store->source = r->plan->result, store->type = spec->gain ? spec->type : r->plan->result;
-    store->quantizer = spec->quantizer;
-    if (spec->order) {
-        const size_t bytes = (size_t)r->depth.planes * channels * sizeof(int32_t);
-        if (!(store->order = px_allocate(bytes, 1))) return false;
-        memcpy(store->order, spec->order, bytes);
-    }
-    if (!store->active) return true;
+void px_sink_free(px_sink *sink) { px_gather_free(&sink->reader.gather), px_free(sink->gain); }
 
-    store->floats = px_reserve(&r->scratch_bytes, elements * sizeof(float));
-    store->converted = px_reserve(&r->scratch_bytes, elements * sizeof(float));
-    store->picks_channel = spec->gain && store->planar && store->source == PX_U8 && channels <= 4;
-    if (channels > 1 && (store->planar || store->order) && !store->picks_channel) {
-        store->reordered = px_reserve_rows(r, r->band, (store->planar ? widest_strip : elements) * width);
-        for (size_t i = 0; i < r->strip_count; i++)
-            if (!prepare_reorder(r, &r->strips[i])) return false;
-    }
-    return !spec->gain || prepare_affine(r, spec, widest_strip);
-}
-
-void px_free_store(px_store *store) { px_free(store->order), px_free(store->gain); }
-
-static void convert(const px_resampler *r, size_t channel, char *target, const char *row, size_t count,
-                    char *scratch) {
-    const px_store *store = &r->store;
-    px_affine affine = store->affine;
-    px_type source = store->source;
-    char *floats = scratch + store->floats;
-    affine.gain += channel, affine.offset += channel;
+static void normalise(const px_sink *sink, size_t channel, char *target, const char *row, size_t count,
+                      char *scratch) {
+    const px_sink_spec *spec = sink->spec;
+    const px_image_slots *kernels = &sink->kernels->image;
+    const px_affine affine =
+        sink->gain ? (px_affine){sink->gain, sink->gain + sink->gains, spec->snap, false}
+                   : (px_affine){spec->gain + channel, spec->offset + channel, spec->snap, true};
+    px_type source = sink->source;
     if (!px_has_lanes(source)) {
-        float *narrowed = (float *)(void *)(scratch + store->converted);
+        float *narrowed = (float *)(void *)(scratch + sink->converted);
         for (size_t i = 0; i < count; i++)
             narrowed[i] = (float)px_read_real(source, row + i * px_width(source));
         row = (const char *)narrowed, source = PX_F32;
     }
-    const bool direct = store->type == PX_F32 && target != row;
-    if (store->picks_channel)
-        r->kernels->image.normalise_channel(direct ? target : floats, row, count, (size_t)r->depth.channels,
-                                            affine);
+    char *floats = spec->type == PX_F32 && target != row ? target : scratch + sink->floats;
+    if (sink->picks_while_normalising)
+        kernels->normalise_channel(floats, row, count, sink->pixels.channels, affine);
     else
-        r->kernels->image.normalise[source](direct ? target : floats, row, count, affine);
-    if (!direct)
-        r->kernels->image.from_float[store->type](target, (const float *)(void *)floats, count,
-                                                  &store->quantizer);
+        kernels->normalise[source](floats, row, count, affine);
+    if (floats != target)
+        kernels->from_float[spec->type](target, (const float *)(void *)floats, count, &spec->quantizer);
 }
 
-/* A plane of a planar source, spaced out among the channels of an interleaved target. */
-static void convert_and_space(const px_resampler *r, size_t plane, char *target, ptrdiff_t pixel_stride,
-                              const char *row, size_t pixels, char *scratch) {
-    const size_t width = px_width(r->store.type);
-    char *converted = scratch + r->store.converted;
-    convert(r, plane, converted, row, pixels, scratch);
-    for (size_t x = 0; x < pixels; x++)
-        px_write_bits(width, target + (ptrdiff_t)x * pixel_stride,
-                      px_read_bits(width, converted + x * width));
-}
-
-void px_store_rows(const px_resampler *r, const px_resample_job *job, const px_strip *strip, size_t plane,
-                   px_rows rows, char *scratch) {
-    const px_store *store = &r->store;
-    if (!store->gain) {
-        r->kernels->image.gather(&strip->reorder, &rows);
-        return;
+static void write_row(const px_sink *sink, size_t channel, px_view target, const char *row, size_t pixels,
+                      char *scratch) {
+    const size_t width = px_width(sink->spec->type);
+    if (!sink->picks_while_normalising && !px_is_dense(&sink->reader.pattern)) {
+        char *to = sink->spec->gain ? scratch + sink->reordered : target.data;
+        px_read(&sink->reader, to, row, pixels), row = to;
     }
-    const size_t channels = (size_t)r->depth.channels, pixels = strip->end - strip->begin;
-    const size_t planes = store->planar ? channels : 1, together = channels / planes;
-    const bool spaced = job->target_pixel_stride != (ptrdiff_t)(together * px_width(store->type));
-    for (size_t c = 0; c < planes; c++, rows.target += job->target.plane_stride) {
-        px_rows ready = rows;
-        if (store->planar)
-            ready.source += (store->order ? (size_t)store->order[c] : c) * px_width(store->source);
-        if (store->reordered.stride) {
-            ready.target = scratch + store->reordered.offset, ready.target_stride = store->reordered.stride;
-            r->kernels->image.gather(&strip->reorder, &ready);
-            ready.source = ready.target, ready.source_stride = ready.target_stride;
-        }
-        for (size_t i = 0; i < rows.count; i++) {
-            char *target = rows.target + (ptrdiff_t)i * rows.target_stride;
-            if (spaced)
-                convert_and_space(r, plane, target, job->target_pixel_stride, px_source_row(&ready, i),
-                                  pixels, scratch);
-            else
-                convert(r, plane + c, target, px_source_row(&ready, i), pixels * together, scratch);
-        }
+    if (sink->spec->gain) {
+        char *to = sink->spaces ? scratch + sink->converted : target.data;
+        normalise(sink, channel, to, row, pixels * sink->reader.pattern.channels, scratch), row = to;
+    }
+    for (size_t x = 0; sink->spaces && x < pixels; x++)
+        px_write_bits(width, target.data + (ptrdiff_t)x * target.pixel_stride,
+                      px_read_bits(width, row + x * width));
+}
+
+void px_write_rows(const px_sink *sink, px_view target, size_t channel, px_rows rows, size_t pixels,
+                   char *scratch) {
+    const char *first = rows.source - px_reach_of(&sink->pixels, 1).lowest;
+    for (size_t c = 0; c < (sink->splits ? sink->pixels.channels : 1); c++) {
+        const char *from = first + (sink->splits ? px_channel_offset(&sink->pixels, c) : 0);
+        for (size_t y = 0; y < rows.count; y++)
+            write_row(sink, channel + c, px_view_at(target, channel + c, y, 0),
+                      from + (ptrdiff_t)y * rows.source_stride, pixels, scratch);
+    }
+}
+
+void px_pad(const px_sink *sink, px_view target, size_t channel, size_t channels, size_t rows,
+            size_t pixels) {
+    const size_t width = px_width(sink->spec->type), row_bytes = pixels * (size_t)target.pixel_stride;
+    const char *padding = sink->spec->padding;
+    if (!rows || !pixels) return;
+    if (target.pixel_stride == (ptrdiff_t)width) {
+        for (size_t c = channel; c < channel + channels; c++)
+            for (size_t y = 0; y < rows; y++)
+                sink->kernels->image.spread[px_width_slot(width)](px_view_at(target, c, y, 0).data,
+                                                                  padding + c * width, 0, 1, pixels);
+    } else if (channel == 0) { /* which pads whole pixels */
+        memcpy(target.data, padding, (size_t)target.pixel_stride);
+        for (size_t done = (size_t)target.pixel_stride; done < row_bytes; done *= 2)
+            memcpy(target.data + done, target.data, PX_MIN(done, row_bytes - done));
+        for (size_t y = 1; y < rows; y++) memcpy(px_view_at(target, 0, y, 0).data, target.data, row_bytes);
     }
 }

@@ -20,7 +20,14 @@ PX_INLINE const char *px_source_row(const px_rows *rows, size_t i) {
 }
 
 /* Any rearrangement of a row's bytes, as table lookups: each gathered vector is merged from `windows`
- * shuffles of short stretches of the source. The last step of a row is pulled back to end with the row. */
+ * shuffles of short stretches of the source. The last step of a row is pulled back to end with the row.
+ * With windows of four bytes, every other byte of a row takes two:
+ *
+ *     source      a b c d e f g h        offset   shuffle
+ *     window 0    a b c d                  0      0 2 - -
+ *     window 1            e f g h          4      - - 0 2
+ *     gathered    a c e g
+ */
 typedef struct {
     uint8_t *shuffles;
     int32_t *offsets;

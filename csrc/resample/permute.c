@@ -1,5 +1,4 @@
-/* Choosing the horizontal filter that permutes registers, and building its tables. */
-#include "resampler.h"
+#include "permute.h"
 
 /* Loading the registers more often than this costs more than transposing. */
 enum { LANES = PX_PERMUTED_LANES, FEWEST_STEPS_PER_LOAD = 3 };
@@ -7,21 +6,27 @@ enum { LANES = PX_PERMUTED_LANES, FEWEST_STEPS_PER_LOAD = 3 };
 /* One strip, measured in units. */
 typedef struct {
     const px_axis *axis;
-    const px_strip *strip;
-    int paired; /* 1 if a unit is two pixels, else 0 */
+    size_t begin;
+    int32_t origin, high; /* the source pixels that it reads */
+    int paired;           /* 1 if a unit is two pixels, else 0 */
     uint32_t channels, outputs, length;
 } units;
 
-static units units_of(const px_resampler *r, const px_strip *strip) {
-    const uint32_t channels = (uint32_t)r->depth.channels, outputs = (uint32_t)(strip->end - strip->begin);
-    return (units){&r->plan->x, strip,   r->plan->arithmetic == PX_FIXED,
-                   channels,    outputs, outputs * channels};
+static units units_of(const px_plan *plan, size_t channels, size_t begin, size_t end) {
+    units u = {&plan->x,
+               begin,
+               0,
+               0,
+               plan->arithmetic == PX_FIXED,
+               (uint32_t)channels,
+               (uint32_t)(end - begin),
+               (uint32_t)((end - begin) * channels)};
+    px_samples_read(u.axis, begin, end, &u.origin, &u.high);
+    return u;
 }
 
 /* For the strip's own output `o`. */
-PX_INLINE int32_t first_pixel(const units *u, uint32_t o) {
-    return u->axis->first[u->strip->begin + o] - u->strip->origin;
-}
+PX_INLINE int32_t first_pixel(const units *u, uint32_t o) { return u->axis->first[u->begin + o] - u->origin; }
 
 /* Pairs are made a register at a time, so each holds whole units. */
 static uint32_t lanes_per_register(const units *u) { return u->paired ? LANES - LANES % u->channels : LANES; }
@@ -48,25 +53,15 @@ static bool count_steps(const units u, px_permutation *t) {
         spread = PX_MAX(spread, run.highest - run.lowest);
     }
     for (uint32_t o = 0; o < u.outputs; o++)
-        pixels = PX_MAX(pixels, (first_pixel(&u, o) & u.paired) + u.axis->count[u.strip->begin + o]);
+        pixels = PX_MAX(pixels, (first_pixel(&u, o) & u.paired) + u.axis->count[u.begin + o]);
     const int32_t steps = (pixels + u.paired) >> u.paired;
     const int32_t per_load = (int32_t)(2 * lanes_per_register(&u) / u.channels) - spread;
     t->steps = (size_t)steps, t->steps_per_load = (size_t)per_load;
     return per_load >= PX_MIN(steps, FEWEST_STEPS_PER_LOAD);
 }
 
-px_permute_kernel *px_choose_permute(px_resampler *r) {
-    const px_resample_plan *plan = r->plan;
-    const bool fixed = plan->arithmetic == PX_FIXED && plan->middle == PX_I16;
-    const bool floats =
-        plan->arithmetic == PX_FLOAT && plan->middle == PX_F32 && plan->x.taps <= PX_SUM_BLOCK;
-    const px_type outer = plan->vertical_first ? plan->result : plan->source;
-    if (!(px_width(outer) == 1 ? fixed : floats) || r->depth.channels > LANES) return NULL;
-    px_permute_kernel *kernel =
-        r->kernels->resample.permute[plan->arithmetic][r->across.source][r->across.target];
-    for (px_strip *strip = r->strips; kernel && strip < r->strips + r->strip_count; strip++)
-        if (!count_steps(units_of(r, strip), &strip->permutation)) return NULL;
-    return kernel;
+bool px_can_permute(const px_plan *plan, size_t channels, size_t begin, size_t end) {
+    return channels <= LANES && count_steps(units_of(plan, channels, begin, end), &(px_permutation){0});
 }
 
 /* The first register's pairs end with it, so that the second's run on from them. */
@@ -87,7 +82,7 @@ PX_INLINE void list_lanes(const units u, px_lanes *lanes, size_t unit_bytes) {
         uint32_t codes[3 * LANES]; /* of whole pixels */
         for (uint32_t o = 0; o < run.end - output; o++) {
             const uint32_t unit = (uint32_t)((first_pixel(&u, output + o) >> u.paired) - run.lowest);
-            const uint32_t taps = (uint32_t)u.axis->count[u.strip->begin + output + o];
+            const uint32_t taps = (uint32_t)u.axis->count[u.begin + output + o];
             for (uint32_t c = 0; c < u.channels; c++)
                 codes[o * u.channels + c] = (skipped + unit * u.channels + c) | o << 8 | taps << 16;
         }
@@ -98,8 +93,8 @@ PX_INLINE void list_lanes(const units u, px_lanes *lanes, size_t unit_bytes) {
 
 static void list_weights(const units u, uint32_t *table, size_t stride) {
     const px_axis x = *u.axis;
-    const size_t taps = (size_t)x.taps, begin = u.strip->begin;
-    const uint32_t origin = (uint32_t)u.strip->origin;
+    const size_t taps = (size_t)x.taps, begin = u.begin;
+    const uint32_t origin = (uint32_t)u.origin;
     if (x.bias) memcpy(table, (const uint32_t *)x.bias + begin, u.outputs * sizeof *table);
     for (size_t o = 0; o < u.outputs; o++) table[o] += (uint32_t)x.rounder;
     for (size_t tap = 0; tap < taps; tap++) {
@@ -115,27 +110,28 @@ static void list_weights(const units u, uint32_t *table, size_t stride) {
     }
 }
 
-bool px_prepare_permute(px_resampler *r, px_strip *strip) {
-    const units u = units_of(r, strip);
-    const size_t width = px_width(r->across.source), lane_bytes = width << u.paired;
-    px_permutation *t = &strip->permutation;
+size_t px_fill_permutation(px_permutation *t, const px_plan *plan, size_t channels, size_t begin,
+                           size_t end) {
+    const units u = units_of(plan, channels, begin, end);
+    const size_t width = px_width(px_types_of(plan, false).source), lane_bytes = width << u.paired;
+    count_steps(u, t);
     t->channels = u.channels, t->length = u.length, t->stride = u.outputs + LANES;
     t->shift = u.axis->shift, t->biased = u.axis->bias;
-    t->source_bytes = strip->span * u.channels * width;
+    t->source_bytes = (size_t)(u.high - u.origin) * u.channels * width;
     t->register_bytes = lanes_per_register(&u) * lane_bytes;
     t->load_bytes = t->steps_per_load * u.channels * lane_bytes;
     t->reach = (t->steps - 1) / t->steps_per_load * t->load_bytes + t->register_bytes + LANES * lane_bytes;
 
     const size_t listed = px_divide_up(u.length, LANES) * sizeof(px_lanes);
     const size_t weighed = (2 + ((size_t)u.axis->taps >> u.paired)) * t->stride * sizeof(uint32_t);
-    if (!(t->lanes = px_allocate(listed + weighed, 1))) return false;
+    if (!(t->lanes = px_allocate(listed + weighed, 1))) return 0;
     t->weights = memset((char *)t->lanes + listed, 0, weighed);
-    r->table_bytes += listed + weighed;
     if (u.channels == 3) /* a constant, for the loaders that plan a new RGB shape on every call */
-        list_lanes((units){u.axis, strip, u.paired, 3, u.outputs, u.length}, t->lanes, 3 * lane_bytes);
+        list_lanes((units){u.axis, begin, u.origin, u.high, u.paired, 3, u.outputs, u.length}, t->lanes,
+                   3 * lane_bytes);
     else
         list_lanes(u, t->lanes, u.channels * lane_bytes);
     list_weights(u, t->weights, t->stride);
     if (u.paired) list_pairings(u, t, (uint32_t)width);
-    return true;
+    return listed + weighed;
 }

@@ -1,245 +1,245 @@
 /* The plan fixes the arithmetic and the order of the passes from types, options and geometry alone. No
- * instruction set, layout or device enters here, which is why they all give the same bytes. */
+ * instruction set, layout or device enters here, which is why they all give the same bytes.
+ *
+ * Tables hold only the outputs that are kept. The arithmetic is still chosen for the whole axis, so that a
+ * crop has exactly the pixels of the whole result. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "taps.h"
 
 /* What fixed point may add to the half level of the final rounding, out of the 0.65 that is promised. */
 #define FIXED_ERROR_BUDGET 0.14
+/* Weights whose sizes add up to G have a positive share of (1 + G) / 2. On 8-bit samples with PX_MIDDLE_BITS,
+ * that stays within int16, and within int32 after SECOND_PASS_BITS, while G < 3.01. The rest is for rounders.
+ */
+#define LARGEST_FIXED_GAIN 2.9
 /* The most fraction bits with which the sums of the two passes fit int32. */
 enum { FIRST_PASS_BITS = 22, SECOND_PASS_BITS = 16 };
+enum { SURVEYED_AT_ONCE = 1024 };
 
 typedef struct {
+    const px_geometry *geometry;
+    const px_extent *extent;
     px_axis *axis;
-    px_exact_taps exact;
+    px_exact_taps kept;
+    /* Over the whole axis. `error` is in levels, and it and `gain` are bounds until `bits` is surveyed. */
+    int32_t taps, bits;
+    double largest, gain, error;
 } pass;
 
+/* Rounding the running sum, rather than each weight, makes them add up to one, so a flat image stays flat. */
+PX_INLINE double next_weight(double *sum, double exact) {
+    const double before = px_rint(*sum);
+    return px_rint(*sum += exact) - before;
+}
+
+static void note(pass *p, const px_exact_taps *taps) {
+    p->taps = PX_MAX(p->taps, taps->taps), p->largest = PX_MAX(p->largest, taps->largest);
+    p->gain = PX_MAX(p->gain, taps->gain);
+}
+
+static void note_rounding(pass *p, const px_exact_taps *taps) {
+    const double one = 1 << p->bits;
+    for (size_t o = 0; o < taps->outputs; o++) {
+        double sum = taps->outside[o] * one, error = fabs(px_rint(sum) - sum), gain = fabs(sum);
+        for (size_t t = 0; t < (size_t)taps->taps; t++) {
+            const double exact = taps->weights[t * taps->outputs + o] * one,
+                         weight = next_weight(&sum, exact);
+            error += fabs(weight - exact), gain += fabs(weight);
+        }
+        /* The errors add up to zero, so pixels can exploit only half of them. */
+        p->error = PX_MAX(p->error, 255 * error / 2 / one), p->gain = PX_MAX(p->gain, gain / one);
+    }
+}
+
+/* Shows `visit` the taps of outputs begin..end. Exact positions repeat, so one period of the inner ones does.
+ */
+static bool survey(pass *p, int64_t begin, int64_t end, void (*visit)(pass *, const px_exact_taps *)) {
+    const px_extent *e = p->extent;
+    int64_t skipped_from = end, skipped_to = end;
+    if (end - begin > SURVEYED_AT_ONCE && e->step && !p->geometry->filter.like) {
+        int64_t divisor = e->step;
+        for (int64_t rest = e->unit, next; rest; divisor = rest, rest = next) next = divisor % rest;
+        const int64_t edge = (px_span_of(p->geometry, e) + 1) * (e->unit / e->step + 1);
+        skipped_from = begin + edge + e->unit / divisor, skipped_to = end - edge;
+    }
+    for (int64_t o = begin; o < end; o = o < skipped_from ? o : PX_MAX(o, skipped_to)) {
+        px_exact_taps taps;
+        const int32_t count = (int32_t)PX_MIN(end - o, SURVEYED_AT_ONCE);
+        if (!px_fill_taps(&taps, p->geometry, e, (int32_t)o, count)) return false;
+        visit(p, &taps), px_free_taps(&taps), o += count;
+    }
+    return true;
+}
+
+static bool fill_pass(pass *p) {
+    const px_extent *e = p->extent;
+    if (!px_fill_taps(&p->kept, p->geometry, e, e->start, e->kept)) return false;
+    memcpy(p->axis->first, p->kept.first, 2 * (size_t)e->kept * sizeof(int32_t)); /* the counts too */
+    note(p, &p->kept);
+    return survey(p, 0, e->start, note) && survey(p, e->start + e->kept, e->output, note);
+}
+
 static bool allocate_weights(px_axis *axis, int32_t taps, size_t width, bool bordered) {
-    const size_t count = (size_t)axis->outputs * (size_t)taps;
-    px_free(axis->weights);
-    axis->weights = px_allocate(count + (size_t)axis->outputs, width);
-    if (!axis->weights) return false;
-    memset(axis->weights, 0, count * width);
+    axis->weights = px_allocate((size_t)taps + 1, (size_t)axis->outputs * width);
     axis->taps = taps;
-    axis->bias = bordered ? (char *)axis->weights + count * width : NULL;
-    return true;
+    if (axis->weights && bordered)
+        axis->bias = (char *)axis->weights + (size_t)axis->outputs * (size_t)taps * width;
+    return axis->weights;
 }
 
-static bool store_reals(const pass *p, size_t width, double border_value) {
+PX_INLINE void put_real(void *table, size_t width, size_t at, double value) {
+    if (width == 4)
+        ((float *)table)[at] = (float)value;
+    else
+        ((double *)table)[at] = value;
+}
+
+static bool store_reals(const pass *p, size_t width, bool nudges_ties) {
     px_axis *axis = p->axis;
-    if (!allocate_weights(axis, p->exact.taps, width, p->exact.bordered)) return false;
-    for (size_t o = 0; o < (size_t)axis->outputs; o++) {
-        const double *from = p->exact.weights + o, outside = p->exact.outside[o];
-        const size_t at = o * (size_t)axis->taps;
-        for (int32_t t = 0; t < axis->count[o]; t++)
-            if (width == 4)
-                ((float *)axis->weights)[at + t] = (float)from[t * p->exact.outputs];
-            else
-                ((double *)axis->weights)[at + t] = from[t * p->exact.outputs];
-        const double bias = outside ? outside * border_value : -0.0;
-        if (axis->bias && width == 4)
-            ((float *)axis->bias)[o] = (float)bias;
-        else if (axis->bias)
-            ((double *)axis->bias)[o] = bias;
-    }
-    return true;
-}
-
-static int32_t bits_that_fit(double largest, int32_t most) {
-    while (largest * (double)(1 << most) > INT16_MAX - 1) most--;
-    return most;
-}
-
-/* Over all outputs: the worst error in levels, and the largest sum of the sizes of the weights. */
-typedef struct {
-    double error, gain;
-} accuracy;
-
-/* One tap of every output. Rounding the running sum, rather than each weight, makes them add up to one, so
- * that a flat image stays flat. */
-static void round_tap(size_t outputs, double one, const double *restrict weights, double *restrict sums,
-                      double *restrict errors, double *restrict gains, int32_t *restrict to, size_t stride) {
-    for (size_t o = 0; o < outputs; o++) {
-        const double exact = weights[o] * one, weight = px_rint(sums[o] + exact) - px_rint(sums[o]);
-        sums[o] += exact, errors[o] += fabs(weight - exact), gains[o] += fabs(weight);
-        to[o * stride] = (int32_t)weight;
-    }
-}
-
-static bool store_fixed(const pass *p, int32_t bits, int32_t border_value, accuracy *worst) {
-    px_axis *axis = p->axis;
-    const double one = 1 << bits;
-    const size_t n = p->exact.outputs, taps = (size_t)p->exact.taps;
-    double *const sums = p->exact.spare, *const errors = sums + n, *const gains = errors + n;
-    if (!allocate_weights(axis, p->exact.taps, 4, p->exact.bordered)) return false;
-    memset(sums, 0, 3 * n * sizeof *sums);
-    for (size_t o = 0; axis->bias && o < n; o++) {
-        const double sum = sums[o] = p->exact.outside[o] * one, rounded = px_rint(sum);
-        errors[o] = fabs(rounded - sum), gains[o] = fabs(sum);
-        ((int32_t *)axis->bias)[o] = (int32_t)rounded * border_value;
-    }
+    const size_t n = p->kept.outputs, taps = (size_t)p->kept.taps;
+    if (!allocate_weights(axis, p->kept.taps, width, p->kept.bordered || nudges_ties)) return false;
     for (size_t t = 0; t < taps; t++)
-        round_tap(n, one, p->exact.weights + t * n, sums, errors, gains, (int32_t *)axis->weights + t, taps);
-    /* The errors add up to zero, so pixels can exploit only half of them. */
-    *worst = (accuracy){255 * px_largest(errors, n) / 2 / one, px_largest(gains, n) / one};
-    return true;
-}
-
-/* store_fixed for two positive taps inside the image, whose error is always within the budget. */
-static bool store_lerps(const pass *p) {
-    if (!allocate_weights(p->axis, 2, 4, false)) return false;
-    int32_t *weights = p->axis->weights;
-    for (size_t o = 0, outputs = (size_t)p->axis->outputs; o < outputs; o++) {
-        weights[2 * o] = (int32_t)px_rint(p->exact.weights[o] * (1 << PX_TWO_TAP_BITS));
-        weights[2 * o + 1] = (1 << PX_TWO_TAP_BITS) - weights[2 * o];
+        for (size_t o = 0; o < n; o++)
+            put_real(axis->weights, width, o * taps + t, p->kept.weights[t * n + o]);
+    for (size_t o = 0; axis->bias && o < n; o++) {
+        const double outside = p->kept.outside[o],
+                     bias = outside ? outside * p->geometry->filter.border_value : -0.0;
+        put_real(axis->bias, width, o, nudges_ties ? px_preset_nudge_ties(axis->count[o]) : bias);
     }
     return true;
 }
 
-static bool plan_reals(px_resample_plan *plan, const pass passes[2], const px_resample_spec *spec) {
-    const bool precise = !px_has_lanes(spec->type);
-    const bool pillow = spec->like == PX_LIKE_PILLOW12 || spec->like == PX_LIKE_PILLOW13;
-    plan->arithmetic = precise ? PX_DOUBLE : PX_FLOAT;
-    plan->middle = pillow && !px_is_float(spec->type) ? spec->type : precise ? PX_F64 : PX_F32;
-    plan->result = spec->unrounded ? PX_F32 : spec->type;
-    return store_reals(&passes[0], precise ? 8 : 4, spec->border_value) &&
-           store_reals(&passes[1], precise ? 8 : 4, spec->border_value);
+static bool plan_reals(px_plan *plan, const pass passes[2], px_quirks quirks) {
+    const size_t width = px_has_lanes(plan->source) ? 4 : 8;
+    plan->arithmetic = width == 4 ? PX_FLOAT : PX_DOUBLE;
+    plan->middle = quirks.narrow_middle ? plan->source : width == 4 ? PX_F32 : PX_F64;
+    if (passes->geometry->filter.unrounded) plan->result = PX_F32;
+    return store_reals(&passes[0], width, quirks.nudges_ties) &&
+           store_reals(&passes[1], width, quirks.nudges_ties);
+}
+
+static bool store_fixed(const pass *p, int32_t border_value) {
+    px_axis *axis = p->axis;
+    const double one = 1 << p->bits;
+    const size_t n = p->kept.outputs, taps = (size_t)p->kept.taps;
+    if (!allocate_weights(axis, p->kept.taps, 4, p->kept.bordered)) return false;
+    double *restrict sums = p->kept.spare;
+    const double *restrict exact = p->kept.weights;
+    int32_t *restrict weights = axis->weights;
+    for (size_t o = 0; o < n; o++) sums[o] = p->kept.outside[o] * one;
+    for (size_t o = 0; axis->bias && o < n; o++)
+        ((int32_t *)axis->bias)[o] = (int32_t)px_rint(sums[o]) * border_value;
+    for (size_t t = 0; t < taps; t++)
+        for (size_t o = 0; o < n; o++)
+            weights[o * taps + t] = (int32_t)next_weight(&sums[o], exact[t * n + o] * one);
+    return true;
+}
+
+static bool suits_fixed_point(const pass p[2]) {
+    const double error = (p[0].error + 0.5 / (1 << PX_MIDDLE_BITS)) * p[1].gain + p[1].error * p[0].gain;
+    return error <= FIXED_ERROR_BUDGET && p[0].gain * p[1].gain < LARGEST_FIXED_GAIN;
 }
 
 /* 8-bit samples, with int16 between the passes; float32 where that would miss the promised accuracy. */
-static bool plan_fixed(px_resample_plan *plan, const pass passes[2], const px_resample_spec *spec,
-                       bool two_taps) {
-    const int32_t border_value = (int32_t)spec->border_value + (spec->type == PX_I8 ? 128 : 0);
-    accuracy worst[2] = {{0, 1}, {0, 1}};
-    for (int i = 0; i < 2; i++) {
-        int32_t bits = two_taps
-                           ? PX_TWO_TAP_BITS
-                           : bits_that_fit(passes[i].exact.largest, i ? SECOND_PASS_BITS : FIRST_PASS_BITS);
-        px_axis *axis = passes[i].axis;
-        const bool lerps = two_taps && passes[i].exact.taps == 2 && !passes[i].exact.bordered;
-        if (!(lerps ? store_lerps(&passes[i])
-                    : store_fixed(&passes[i], bits, border_value << (i * PX_MIDDLE_BITS), &worst[i])))
-            return false;
-        axis->shift = bits + (i ? PX_MIDDLE_BITS : -PX_MIDDLE_BITS);
-        /* The two-tap kernels round twice in the second pass, which comes to a slightly larger rounder. */
-        axis->rounder = (1 << (axis->shift - 1)) + (i && two_taps ? 1 << (bits - 1) : 0);
+static bool plan_fixed(px_plan *plan, pass passes[2], bool two_taps) {
+    for (pass *p = passes; p < passes + 2; p++) {
+        p->bits = two_taps ? PX_TWO_TAP_BITS : p == passes ? FIRST_PASS_BITS : SECOND_PASS_BITS;
+        while (!two_taps && p->largest * (1 << p->bits) > INT16_MAX - 1) p->bits--;
+        /* Each rounding of the running sum moves two weights by up to half a unit. */
+        const double slack = (p->taps - (p->geometry->filter.border != PX_CONSTANT)) / (double)(1 << p->bits);
+        p->error = 255 * slack / 2, p->gain += slack;
     }
-    plan->arithmetic = PX_FIXED, plan->middle = PX_I16, plan->lerps = two_taps;
-    double error =
-        (worst[0].error + 0.5 / (1 << PX_MIDDLE_BITS)) * worst[1].gain + worst[1].error * worst[0].gain;
-    /* Overshoot must leave the first pass within int16, since kernels do not all saturate it. */
-    bool sums_fit = worst[0].gain * worst[1].gain < 2.9;
-    return (error <= FIXED_ERROR_BUDGET && sums_fit) || plan_reals(plan, passes, spec);
+    if (!suits_fixed_point(passes)) {
+        for (pass *p = passes; p < passes + 2; p++) {
+            p->error = p->gain = 0;
+            if (!survey(p, 0, p->extent->output, note_rounding)) return false;
+        }
+        if (!suits_fixed_point(passes)) return plan_reals(plan, passes, (px_quirks){0});
+    }
+    plan->arithmetic = PX_FIXED, plan->middle = PX_I16, plan->blends = two_taps;
+    const int32_t border_value =
+        (int32_t)passes->geometry->filter.border_value + (plan->source == PX_I8 ? 128 : 0);
+    px_axis *first = passes[0].axis, *second = passes[1].axis;
+    first->shift = passes[0].bits - PX_MIDDLE_BITS, first->rounder = 1 << (first->shift - 1);
+    second->shift = passes[1].bits + PX_MIDDLE_BITS, second->rounder = 1 << (second->shift - 1);
+    /* The two-tap kernels round twice in the second pass, which comes to a slightly larger rounder. */
+    if (two_taps) second->rounder += 1 << (PX_TWO_TAP_BITS - 1);
+    return store_fixed(&passes[0], border_value) &&
+           store_fixed(&passes[1], border_value * (1 << PX_MIDDLE_BITS));
 }
 
-/* Pillow and torch round each weight by itself, and clip to uint8 between the passes. */
-static bool plan_bytes(px_resample_plan *plan, const pass passes[2], const px_resample_spec *spec) {
+/* 8-bit samples that are clipped to 8 bits between the passes too. */
+static bool plan_bytes(px_plan *plan, const pass passes[2], px_quirks quirks) {
     plan->arithmetic = PX_FIXED;
     for (const pass *p = passes; p < passes + 2; p++) {
-        px_axis *axis = p->axis;
+        const size_t n = p->kept.outputs, taps = (size_t)p->kept.taps;
         int32_t bits = FIRST_PASS_BITS;
-        while (spec->like == PX_LIKE_TORCH && p->exact.largest * (1 << bits) + 0.5 >= 1 << 15) bits--;
-        if (!allocate_weights(axis, p->exact.taps, 4, false)) return false;
-        axis->shift = bits, axis->rounder = 1 << (bits - 1);
-        for (size_t o = 0; o < (size_t)axis->outputs; o++)
-            for (int32_t t = 0; t < axis->count[o]; t++) {
-                double weight = p->exact.weights[(size_t)t * p->exact.outputs + o] * (1 << bits);
-                ((int32_t *)axis->weights)[o * (size_t)axis->taps + t] =
-                    (int32_t)(weight + copysign(0.5, weight));
+        while (quirks.short_weights && p->largest * (1 << bits) + 0.5 >= 1 << 15) bits--;
+        if (!allocate_weights(p->axis, p->kept.taps, 4, false)) return false;
+        p->axis->shift = bits, p->axis->rounder = 1 << (bits - 1);
+        for (size_t t = 0; t < taps; t++)
+            for (size_t o = 0; o < n; o++) {
+                const double weight = p->kept.weights[t * n + o] * (1 << bits);
+                ((int32_t *)p->axis->weights)[o * taps + t] = (int32_t)(weight + copysign(0.5, weight));
             }
     }
     return true;
 }
 
-static bool plan_filter(px_resample_plan *plan, const px_resample_spec *spec) {
-    pass y = {&plan->y, {.first = plan->y.first, .count = plan->y.count}};
-    pass x = {&plan->x, {.first = plan->x.first, .count = plan->x.count}};
-    bool planned = px_fill_taps(&y.exact, spec, &spec->y) && px_fill_taps(&x.exact, spec, &spec->x);
-    if (planned && px_preset_halves_unevenly(spec)) {
-        px_preset_nudge_ties(&y.exact, &spec->y), px_preset_nudge_ties(&x.exact, &spec->x);
-        plan->vertical_first = true;
-        planned = plan_reals(plan, (pass[]){y, x},
-                             &(px_resample_spec){.type = PX_U8, .border_value = PX_TIE_NUDGE});
-    } else if (planned) {
-        const bool fixed = px_width(spec->type) == 1 && !spec->unrounded;
-        const bool two_taps = y.exact.taps <= 2 && x.exact.taps <= 2 &&
-                              (spec->interpolation == PX_BILINEAR || spec->interpolation == PX_AREA);
-        const bool preset_order = spec->like > PX_LIKE_OPENCV && !px_is_float(spec->type);
+static bool plan_filter(px_plan *plan, const px_geometry *g, px_quirks quirks) {
+    pass y = {.geometry = g, .extent = &g->y, .axis = &plan->y},
+         x = {.geometry = g, .extent = &g->x, .axis = &plan->x};
+    bool planned = fill_pass(&y) && fill_pass(&x);
+    if (planned) {
+        const bool fixed = px_width(plan->source) == 1 && !g->filter.unrounded && !quirks.nudges_ties;
+        const bool two_taps = y.taps <= 2 && x.taps <= 2 &&
+                              (g->filter.interpolation == PX_BILINEAR || g->filter.interpolation == PX_AREA);
         /* The horizontal pass costs more, so it goes where there are fewer rows. Two taps are the exception:
          * they run as one pass, which reads only the rows and pixels that count. */
-        plan->vertical_first =
-            preset_order ? px_preset_vertical_first(spec)
-                         : !(two_taps && px_has_lanes(spec->type)) && spec->y.output < spec->y.input;
-        const pass passes[2] = {plan->vertical_first ? y : x, plan->vertical_first ? x : y};
-        planned = !fixed         ? plan_reals(plan, passes, spec)
-                  : preset_order ? plan_bytes(plan, passes, spec)
-                                 : plan_fixed(plan, passes, spec, two_taps);
+        plan->vertical_first = quirks.sets_order ? quirks.vertical_first
+                                                 : g->y.shrinks && !(two_taps && px_has_lanes(plan->source));
+        pass passes[2] = {plan->vertical_first ? y : x, plan->vertical_first ? x : y};
+        planned = !fixed                 ? plan_reals(plan, passes, quirks)
+                  : quirks.narrow_middle ? plan_bytes(plan, passes, quirks)
+                                         : plan_fixed(plan, passes, two_taps);
     }
-    px_free(y.exact.outside), px_free(x.exact.outside);
+    px_free_taps(&y.kept), px_free_taps(&x.kept);
     return planned;
 }
 
-static bool plan_passes(px_resample_plan *plan, const px_resample_spec *spec) {
-    if (spec->interpolation == PX_NEAREST) {
-        px_fill_nearest(plan->y.first, spec, &spec->y), px_fill_nearest(plan->x.first, spec, &spec->x);
-        for (int32_t o = 0; o < plan->y.outputs; o++) plan->y.count[o] = 1;
-        for (int32_t o = 0; o < plan->x.outputs; o++) plan->x.count[o] = 1;
+static bool plan_passes(px_plan *plan, const px_geometry *g) {
+    const px_quirks quirks = px_quirks_of(g);
+    if (g->filter.interpolation == PX_NEAREST) {
+        px_fill_nearest(plan->y.first, g, &g->y), px_fill_nearest(plan->x.first, g, &g->x);
+        for (int32_t o = 0; o < g->y.kept; o++) plan->y.count[o] = 1;
+        for (int32_t o = 0; o < g->x.kept; o++) plan->x.count[o] = 1;
         return true;
     }
-    if (spec->like == PX_LIKE_OPENCV && spec->type == PX_U8 && !px_preset_halves_unevenly(spec) &&
-        (spec->interpolation == PX_BILINEAR || px_preset_area_is_linear(spec))) {
-        plan->arithmetic = PX_OPENCV, plan->middle = PX_I16;
-        if (!allocate_weights(&plan->y, 2, 4, false) || !allocate_weights(&plan->x, 2, 4, false))
-            return false;
-        px_preset_opencv_axis(&plan->y, spec, &spec->y), px_preset_opencv_axis(&plan->x, spec, &spec->x);
-        return true;
-    }
-    return plan_filter(plan, spec);
+    if (!quirks.opencv_taps) return plan_filter(plan, g, quirks);
+    plan->arithmetic = PX_OPENCV, plan->middle = PX_I16;
+    if (!allocate_weights(&plan->y, 2, 4, false) || !allocate_weights(&plan->x, 2, 4, false)) return false;
+    px_preset_fill_opencv_axis(&plan->y, g, &g->y), px_preset_fill_opencv_axis(&plan->x, g, &g->x);
+    return true;
 }
 
-static bool start_axis(px_axis *axis, const px_extent *extent) {
-    *axis = (px_axis){.outputs = extent->output,
-                      .taps = 1,
-                      .first = px_allocate((size_t)extent->output, 2 * sizeof(int32_t))};
-    if (axis->first) axis->count = axis->first + extent->output;
-    return axis->first;
-}
-
-/* The arithmetic was chosen for the whole axis, so a crop holds exactly the pixels of the whole result.
- * Returns the bytes that the axis holds. */
-static size_t keep_outputs(px_axis *axis, const px_extent *extent, size_t width) {
-    const size_t start = (size_t)extent->start, kept = (size_t)extent->kept, row = (size_t)axis->taps * width;
-    if (start) {
-        memmove(axis->first, axis->first + start, kept * sizeof(int32_t));
-        memmove(axis->count, axis->count + start, kept * sizeof(int32_t));
-        if (axis->weights) memmove(axis->weights, (char *)axis->weights + start * row, kept * row);
-        if (axis->bias) memmove(axis->bias, (char *)axis->bias + start * width, kept * width);
-    }
-    axis->outputs = extent->kept;
-    return (size_t)extent->output * (row + width + 2 * sizeof(int32_t));
-}
-
-px_resample_plan *px_resample_plan_new(const px_resample_spec *spec) {
-    px_resample_plan *plan = calloc(1, sizeof *plan);
-    if (!plan) return NULL;
-    plan->source = plan->middle = plan->result = spec->type;
-    plan->height = spec->y.input, plan->width = spec->x.input;
-    uint64_t mode = px_enter_ieee_mode();
-    bool planned =
-        start_axis(&plan->y, &spec->y) && start_axis(&plan->x, &spec->x) && plan_passes(plan, spec);
+bool px_plan_init(px_plan *plan, const px_geometry *g) {
+    const px_type type = g->filter.type;
+    const size_t rows = (size_t)g->y.kept, columns = (size_t)g->x.kept;
+    int32_t *spans = px_allocate(rows + columns, 2 * sizeof(int32_t));
+    *plan = (px_plan){.source = type, .middle = type, .result = type};
+    if (!spans) return false;
+    plan->y = (px_axis){.outputs = g->y.kept, .taps = 1, .first = spans, .count = spans + rows};
+    plan->x = (px_axis){
+        .outputs = g->x.kept, .taps = 1, .first = spans + 2 * rows, .count = spans + 2 * rows + columns};
+    const uint64_t mode = px_enter_ieee_mode();
+    const bool planned = plan_passes(plan, g);
     px_leave_ieee_mode(mode);
-    if (!planned) {
-        px_resample_plan_free(plan);
-        return NULL;
-    }
     const size_t width = plan->arithmetic == PX_DOUBLE ? 8 : 4;
-    plan->bytes = keep_outputs(&plan->y, &spec->y, width) + keep_outputs(&plan->x, &spec->x, width);
-    return plan;
+    plan->bytes = width * (rows * ((size_t)plan->y.taps + 3) + columns * ((size_t)plan->x.taps + 3));
+    return planned;
 }
 
-void px_resample_plan_free(px_resample_plan *plan) {
-    if (!plan) return;
-    px_free(plan->y.first), px_free(plan->y.weights), px_free(plan->x.first), px_free(plan->x.weights);
-    free(plan);
+void px_plan_free(px_plan *plan) {
+    px_free(plan->y.first), px_free(plan->y.weights), px_free(plan->x.weights);
 }

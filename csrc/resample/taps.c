@@ -3,15 +3,18 @@
 
 #include "taps.h"
 
-/* Steps through the positions (start + o * step) / unit in integers, so that nothing drifts. */
+/* Steps through the positions of outputs in integers, so that nothing drifts. */
 typedef struct {
     int64_t pixel, remainder, pixel_step, remainder_step, unit;
 } walk;
 
-static walk walk_from(int64_t start, int64_t step, int64_t unit) {
-    int64_t pixel = start / unit - (start % unit < 0);
-    return (walk){pixel, start - pixel * unit, step / unit, step % unit, unit};
+static walk walk_from(const px_extent *e, int32_t o, int64_t offset) {
+    const int64_t start = e->origin + o * e->step + offset, pixel = start / e->unit - (start % e->unit < 0);
+    return (walk){pixel, start - pixel * e->unit, e->step / e->unit, e->step % e->unit, e->unit};
 }
+
+/* Filters count from the centre of pixel 0. */
+static walk walk_samples(const px_extent *e, int32_t o) { return walk_from(e, o, -e->unit / 2); }
 
 PX_INLINE void advance(walk *w) {
     w->remainder += w->remainder_step;
@@ -20,14 +23,13 @@ PX_INLINE void advance(walk *w) {
     w->remainder -= carry ? w->unit : 0;
 }
 
-void px_fill_nearest(int32_t *picks, const px_resample_spec *spec, const px_extent *e) {
-    if (spec->like) {
-        px_preset_nearest(picks, spec, e);
+void px_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e) {
+    if (g->filter.like) {
+        px_preset_fill_nearest(picks, g, e);
         return;
     }
-    int64_t start = spec->sampling == PX_CENTER ? e->step : spec->sampling == PX_CORNERS ? e->unit : 0;
-    walk w = walk_from(start, 2 * e->step, 2 * e->unit);
-    for (int32_t o = 0; o < e->output; o++, advance(&w)) picks[o] = (int32_t)PX_MIN(w.pixel, e->input - 1);
+    walk w = walk_from(e, e->start, 0);
+    for (int32_t o = 0; o < e->kept; o++, advance(&w)) picks[o] = (int32_t)PX_MIN(w.pixel, e->input - 1);
 }
 
 /* sin(pi x), by a series of our own: C libraries differ in the last bit, which can move a weight. */
@@ -83,28 +85,24 @@ static void settle(px_exact_taps *taps, px_border border, int32_t length, int32_
     taps->taps = PX_MAX(taps->taps, taps->count[o]), taps->largest = largest, taps->bordered |= outside != 0;
 }
 
-static walk walk_samples(const px_resample_spec *spec, const px_extent *e) {
-    return walk_from(spec->sampling == PX_CENTER ? e->step - e->unit : 0, 2 * e->step, 2 * e->unit);
-}
-
 /* Plain bilinear, whose two weights need no normalising. */
-static void fill_lerps(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e) {
+static void fill_two_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
     int32_t most = 0;
-    double largest = 0;
-    walk w = walk_samples(spec, e);
-    for (int32_t o = 0, outputs = e->output, last = e->input - 1; o < outputs; o++, advance(&w)) {
+    walk w = walk_samples(e, start);
+    for (int32_t o = 0, outputs = (int32_t)taps->outputs, last = e->input - 1; o < outputs;
+         o++, advance(&w)) {
         const double fraction = (double)w.remainder / (double)w.unit;
         const int32_t count = 1 + (w.remainder != 0);
         WEIGHT(0) = 1 - fraction;
         if (w.pixel < 0 || w.pixel >= last) {
             WEIGHT(1) = 1 - WEIGHT(0);
-            settle(taps, spec->border, e->input, o, w.pixel, 2, 0);
+            settle(taps, g->filter.border, e->input, o, w.pixel, 2, 0);
             continue;
         }
         WEIGHT(1) = fraction, taps->first[o] = (int32_t)w.pixel, taps->count[o] = count;
-        most = PX_MAX(most, count), largest = PX_MAX(largest, PX_MAX(1 - fraction, fraction));
+        most = PX_MAX(most, count);
     }
-    taps->taps = PX_MAX(taps->taps, most), taps->largest = PX_MAX(taps->largest, largest);
+    taps->taps = PX_MAX(taps->taps, most), taps->largest = 1;
 }
 
 /* Tap t of every output. It lies starts[o] + t pixels from the sample's own. */
@@ -119,90 +117,106 @@ PX_INLINE void weigh(px_interpolation filter, double radius, double narrowing, d
 }
 
 static void normalise(size_t outputs, double *restrict weights, const double *restrict totals,
-                      double *restrict largest) {
+                      double *restrict largest, double *restrict gains) {
     for (size_t o = 0; o < outputs; o++) {
         const double size = fabs(weights[o] /= totals[o]);
-        largest[o] = PX_MAX(size, largest[o]);
+        largest[o] = PX_MAX(size, largest[o]), gains[o] += size;
     }
 }
 
-/* `span` is the most pixels that the filter can reach. */
-static void fill_filter(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e,
-                        px_interpolation filter, double radius, double widening, int32_t span) {
+/* The filter as it is laid over an axis. */
+typedef struct {
+    px_interpolation filter;
+    double radius, widening;
+    int32_t span;
+} profile;
+
+static profile profile_of(const px_geometry *g, const px_extent *e) {
+    const px_quirks quirks = px_quirks_of(g);
+    const px_interpolation filter = quirks.area_is_linear ? PX_BILINEAR : g->filter.interpolation;
+    const double ratio = (double)e->step / (double)e->unit;
+    const double widening = (g->filter.antialias || filter == PX_AREA) && ratio > 1 ? ratio : 1;
+    const double radius = filter == PX_AREA       ? 0.5
+                          : filter == PX_BILINEAR ? 1
+                          : filter == PX_BICUBIC  ? 2
+                                                  : 3 + quirks.extra_lobes;
+    return (profile){filter, radius, widening,
+                     (int32_t)(2 * radius * widening) + (filter == PX_AREA ? 2 : widening > 1)};
+}
+
+int32_t px_span_of(const px_geometry *g, const px_extent *e) { return profile_of(g, e).span; }
+
+static void fill_filter(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start,
+                        profile shape) {
     const size_t n = taps->outputs;
-    const double reach = radius * widening, narrowing = 1 / widening, a = spec->cubic_a;
+    const double reach = shape.radius * shape.widening, narrowing = 1 / shape.widening, a = g->filter.cubic_a;
     double *const starts = taps->spare, *const fractions = starts + n, *const totals = fractions + n,
                   *const counts = totals + n;
     int32_t *const first = taps->first, *const count = taps->count, most = 0;
-    walk w = walk_samples(spec, e);
+    walk w = walk_samples(e, start);
     for (int32_t o = 0; o < (int32_t)n; o++, advance(&w)) {
         px_position p = {w.pixel, (double)w.remainder / (double)w.unit}, preset;
-        if (spec->like && px_preset_position(&preset, spec, e, o)) p = preset;
-        const int64_t start = widening == 1 ? 1 - (int64_t)radius : px_floor(p.fraction - reach) + 1;
-        first[o] = (int32_t)(p.pixel + start), starts[o] = (double)start, fractions[o] = p.fraction;
+        if (g->filter.like && px_preset_position(&preset, g, e, start + o)) p = preset;
+        const int64_t offset =
+            shape.widening == 1 ? 1 - (int64_t)shape.radius : px_floor(p.fraction - reach) + 1;
+        first[o] = (int32_t)(p.pixel + offset), starts[o] = (double)offset, fractions[o] = p.fraction;
         totals[o] = counts[o] = 0;
     }
-    for (int32_t t = 0; t < span; t++) {
+    for (int32_t t = 0; t < shape.span; t++) {
         double *weights = taps->weights + (size_t)t * n;
-        if (filter == PX_BILINEAR)
+        if (shape.filter == PX_BILINEAR)
             weigh(PX_BILINEAR, 1, narrowing, a, t, n, weights, starts, fractions, totals, counts);
-        else if (filter == PX_BICUBIC)
+        else if (shape.filter == PX_BICUBIC)
             weigh(PX_BICUBIC, 2, narrowing, a, t, n, weights, starts, fractions, totals, counts);
         else
-            weigh(PX_LANCZOS, radius, narrowing, a, t, n, weights, starts, fractions, totals, counts);
+            weigh(PX_LANCZOS, shape.radius, narrowing, a, t, n, weights, starts, fractions, totals, counts);
     }
-    double *const largest = fractions; /* which are spent */
+    double *const largest = fractions, *const gains = starts; /* which are spent */
     /* Outputs that reach past the edge, or start with a zero, are settled one by one. */
     for (int32_t o = 0, length = e->input; o < (int32_t)n; o++) {
         count[o] = (int32_t)counts[o], largest[o] = 0;
         if (first[o] < 0 || first[o] + count[o] > length || WEIGHT(0) == 0)
-            settle(taps, spec->border, length, o, first[o], span, 0), totals[o] = 1;
-        most = PX_MAX(most, count[o]);
+            settle(taps, g->filter.border, length, o, first[o], shape.span, 0), totals[o] = 1;
+        most = PX_MAX(most, count[o]), gains[o] = fabs(taps->outside[o]);
     }
-    for (int32_t t = 0; t < most; t++) normalise(n, taps->weights + (size_t)t * n, totals, largest);
-    taps->taps = most, taps->largest = px_largest(largest, n);
+    for (int32_t t = 0; t < most; t++) normalise(n, taps->weights + (size_t)t * n, totals, largest, gains);
+    taps->taps = most, taps->largest = px_largest(largest, n), taps->gain = px_largest(gains, n);
 }
 
 /* Weights are overlaps with the output's footprint, in 1 / unit of a pixel. */
-static void fill_area(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e) {
-    walk w = walk_from(0, e->step, e->unit);
-    for (int32_t o = 0; o < e->output; o++) {
+static void fill_area(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
+    walk w = walk_from(e, start, 0);
+    for (int32_t o = 0; o < (int32_t)taps->outputs; o++) {
         int64_t first = w.pixel, cut = w.remainder, count;
         advance(&w);
-        bool plain_mean = spec->like && px_preset_box(&first, &count, spec, e, o);
+        bool plain_mean = g->filter.like && px_preset_footprint(&first, &count, g, e, start + o);
         if (!plain_mean) count = w.pixel - first + 1;
         for (int64_t t = 0; t < count; t++) WEIGHT(t) = (double)e->unit;
         if (!plain_mean) WEIGHT(count - 1) = (double)w.remainder, WEIGHT(0) -= (double)cut;
         double lost = 0;
-        for (int last = 0; spec->like && last < 2; last++) {
+        for (int last = 0; g->filter.like && last < 2; last++) {
             double *end = &WEIGHT(last * (count - 1));
-            if (2 * *end < (double)e->unit && px_preset_drops_sliver(spec, e, o, last))
+            if (2 * *end < (double)e->unit && px_preset_drops_sliver(g, e, start + o, last))
                 lost += *end, *end = 0;
         }
         settle(taps, PX_EXCLUDE, e->input, o, first, count, lost);
     }
 }
 
-bool px_fill_taps(px_exact_taps *taps, const px_resample_spec *spec, const px_extent *e) {
-    const px_interpolation filter = px_preset_area_is_linear(spec) ? PX_BILINEAR : spec->interpolation;
-    const double ratio = (double)e->step / (double)e->unit;
-    const double widening = (spec->antialias || filter == PX_AREA) && ratio > 1 ? ratio : 1;
-    const double lobes = spec->like == PX_LIKE_OPENCV ? 4 : 3;
-    const double radius = filter == PX_AREA       ? 0.5
-                          : filter == PX_BILINEAR ? 1
-                          : filter == PX_BICUBIC  ? 2
-                                                  : lobes;
-    const int32_t span = (int32_t)(2 * radius * widening) + (filter == PX_AREA ? 2 : widening > 1);
-    const size_t n = taps->outputs = (size_t)e->output, rows = 1 + (size_t)span;
-    taps->outside = px_allocate(n, (rows + PX_SPARE_ROWS) * sizeof(double));
-    if (!taps->outside) return false;
+bool px_fill_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start,
+                  int32_t outputs) {
+    const profile shape = profile_of(g, e);
+    const size_t n = (size_t)outputs, rows = 1 + (size_t)shape.span;
+    *taps = (px_exact_taps){.outputs = n, .gain = 1};
+    if (!(taps->outside = px_allocate(rows + PX_SPARE_ROWS + 1, n * sizeof(double)))) return false;
     taps->weights = taps->outside + n, taps->spare = taps->outside + rows * n;
-    memset(taps->outside, 0, (filter == PX_AREA ? rows : 1) * n * sizeof(double));
-    if (filter == PX_AREA)
-        fill_area(taps, spec, e);
-    else if (filter == PX_BILINEAR && widening == 1 && !spec->like)
-        fill_lerps(taps, spec, e);
+    taps->first = (int32_t *)(void *)(taps->spare + PX_SPARE_ROWS * n), taps->count = taps->first + n;
+    memset(taps->outside, 0, (shape.filter == PX_AREA ? rows : 1) * n * sizeof(double));
+    if (shape.filter == PX_AREA)
+        fill_area(taps, g, e, start);
+    else if (shape.filter == PX_BILINEAR && shape.widening == 1 && !g->filter.like)
+        fill_two_taps(taps, g, e, start);
     else
-        fill_filter(taps, spec, e, filter, radius, widening, span);
+        fill_filter(taps, g, e, start, shape);
     return true;
 }

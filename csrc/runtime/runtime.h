@@ -26,6 +26,28 @@ PX_INLINE size_t px_reserve(size_t *total, size_t bytes) {
     return offset;
 }
 
+/* A block of scratch rows. */
+typedef struct {
+    size_t offset;
+    ptrdiff_t stride;
+} px_buffer;
+
+/* Rows are padded to cache lines, and off the strides at which they would evict each other. */
+PX_INLINE px_buffer px_reserve_rows(size_t *total, size_t rows, size_t row_bytes) {
+    size_t stride = px_round_up(row_bytes, PX_CACHE_LINE);
+    if (stride % 512 == 0) stride += PX_CACHE_LINE;
+    return (px_buffer){px_reserve(total, rows * stride), (ptrdiff_t)stride};
+}
+
+/* How many rows a column can run down before they evict each other from a cache with eight ways of 4 KB.
+ * Only strides near a multiple of 2 KB set a limit that matters, but tensors often have them. */
+PX_INLINE size_t px_rows_cached(ptrdiff_t stride) {
+    const size_t bytes = (size_t)(stride < 0 ? -stride : stride);
+    for (size_t rows = 8, period = 4096; period >= 2048; rows *= 2, period /= 2)
+        if (bytes > period / 2 && (bytes + period / 128) % period <= period / 64) return rows;
+    return SIZE_MAX;
+}
+
 /* Image `index` counts planes first, then batch items. */
 PX_INLINE char *px_image_at(const px_images *images, const px_depth *depth, size_t index) {
     return images->data + (ptrdiff_t)index / depth->planes * images->item_stride +

@@ -112,8 +112,8 @@ static size_t *take_scratch(size_t threads, size_t stride) {
 }
 
 static void return_scratch(size_t *block) {
-    if (*block >= LARGEST_KEPT_SCRATCH || !px_atomic_replace(&kept_scratch, 0, (intptr_t)block))
-        px_free(block);
+    /* The last one back is kept, so that a job outlasts the copies that its tasks make. */
+    px_free(*block >= LARGEST_KEPT_SCRATCH ? block : (void *)px_atomic_swap(&kept_scratch, (intptr_t)block));
 }
 
 px_status px_parallel(px_task *task, void *context, double work, size_t scratch_bytes) {

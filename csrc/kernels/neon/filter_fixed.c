@@ -18,13 +18,14 @@ PX_INLINE void neon_weigh(int32x4_t sums[2], bool first, int16x8_t samples, int1
 }
 
 PX_INLINE void neon_tap(neon_pass kind, px_type type, int32x4_t sums[], int32x4_t lows[], bool first,
-                        const char *from, const int16_t *weight, const int16_t *low_weight, int groups) {
+                        const char *from, const int16_t *weight, const int16_t *low_weight, int groups,
+                        size_t part) {
     const int16x4_t high = vld1_dup_s16(weight),
                     low = kind == BYTES_TO_BYTES ? vld1_dup_s16(low_weight) : high;
     EACH(k, 2 * groups) {
         const vec samples = kind == WORDS_TO_BYTES
-                                ? v_load(from + k * V_BYTES)
-                                : v_widen(PX_U8, flip_sign(type, v_load(from + k / 2 * V_BYTES)), k % 2);
+                                ? load_nth(from, k, 2 * part)
+                                : v_widen(PX_U8, flip_sign(type, load_nth(from, k / 2, part)), k % 2);
         neon_weigh(sums + 2 * k, first, AS(s16, samples), high);
         if (kind == BYTES_TO_BYTES) neon_weigh(lows + 2 * k, first, AS(s16, samples), low);
     }
@@ -32,18 +33,18 @@ PX_INLINE void neon_tap(neon_pass kind, px_type type, int32x4_t sums[], int32x4_
 
 PX_INLINE void neon_fixed_step(neon_pass kind, px_type type, char *to, const char *from, ptrdiff_t stride,
                                const int16_t *weights, const int16_t *low_weights, int32_t count, int shift,
-                               int groups) {
+                               int groups, size_t part) {
     int32x4_t sums[4 * WIDEST_STEP], lows[4 * WIDEST_STEP];
     vec words[2 * WIDEST_STEP];
-    neon_tap(kind, type, sums, lows, true, from, weights, low_weights, groups);
+    neon_tap(kind, type, sums, lows, true, from, weights, low_weights, groups, part);
     for (ptrdiff_t t = 1; t < count; t++)
-        neon_tap(kind, type, sums, lows, false, from += stride, weights + t, low_weights + t, groups);
+        neon_tap(kind, type, sums, lows, false, from += stride, weights + t, low_weights + t, groups, part);
     if (kind == BYTES_TO_BYTES)
         EACH(k, 4 * groups) sums[k] = vaddq_s32(vshlq_n_s32(sums[k], PX_LOW_BITS), lows[k]);
     if (kind == BYTES_TO_WORDS) {
         EACH(k, 4 * groups) sums[k] = vrshlq_s32(sums[k], vdupq_n_s32(-shift));
         EACH(k, 2 * groups) {
-            v_store(to + k * V_BYTES, v_pack(PX_I16, BITS(s32, sums[2 * k]), BITS(s32, sums[2 * k + 1])));
+            store_nth(to, v_pack(PX_I16, BITS(s32, sums[2 * k]), BITS(s32, sums[2 * k + 1])), k, 2 * part);
         }
         return;
     }
@@ -52,7 +53,7 @@ PX_INLINE void neon_fixed_step(neon_pass kind, px_type type, char *to, const cha
         const vec halves = v_odd(2, BITS(s32, sums[2 * k]), BITS(s32, sums[2 * k + 1]));
         words[k] = BITS(s16, vrshlq_s16(AS(s16, halves), vdupq_n_s16((int16_t)(16 - shift))));
     }
-    EACH(k, groups) store_bytes(type, to + k * V_BYTES, words + 2 * k, 2, 0);
+    EACH(k, groups) store_bytes(type, to + k * V_BYTES, words + 2 * k, 2, part);
 }
 
 /* `lanes` is a constant where it can be. */
@@ -63,14 +64,14 @@ PX_INLINE void neon_fixed_lines(neon_pass kind, px_type type, const px_taps *all
         const int16_t *weights = (const int16_t *)taps.weights + o * taps.stride;
         const int16_t *lows = kind == BYTES_TO_BYTES ? taps.low_weights + o * taps.stride : weights;
         SWEEP(lanes, 16, WIDEST_STEP, true,
-              if (!part) neon_fixed_step(kind, type, to + at * out, from + at * in, pass.source_stride,
-                                         weights, lows, count, taps.shift, vectors));
+              neon_fixed_step(kind, type, to + at * out, from + at * in, pass.source_stride, weights, lows,
+                              count, taps.shift, vectors, part));
     })
 }
 
 #define BY_LANE(name, kind, type)                                                                            \
     static void name(const px_taps *taps, const px_pass *pass) {                                             \
-        PX_REQUIRE(pass->lanes >= 16 && !taps->bias && taps->rounder == 1 << (taps->shift - 1));             \
+        PX_REQUIRE(!taps->bias && taps->rounder == 1 << (taps->shift - 1));                                  \
         PX_REQUIRE(kind == BYTES_TO_WORDS || taps->shift > 16);                                              \
         if (pass->lanes == 16 * WIDEST_STEP)                                                                 \
             neon_fixed_lines(kind, type, taps, pass, 16 * WIDEST_STEP);                                      \

@@ -12,15 +12,14 @@ PX_INLINE void neon_float_line(char *to, const char *from, ptrdiff_t stride, con
     const float32x4_t four = count == 4 ? vld1q_f32(weights) : vdupq_n_f32(0);
     const vec held[4] = {BITS(f32, vdupq_laneq_f32(four, 0)), BITS(f32, vdupq_laneq_f32(four, 1)),
                          BITS(f32, vdupq_laneq_f32(four, 2)), BITS(f32, vdupq_laneq_f32(four, 3))};
-    SWEEP(
-        lanes, FLOATS, unroll, true, if (!part) {
-            vec sums[4];
-            if (count == 4)
-                EACH(t, 4) add_tap(PX_F32, sums, !t, from + t * stride + 4 * at, held[t], vectors, 0);
-            else
-                sum_block(PX_F32, sums, from + 4 * at, stride, weights, count, vectors, 0);
-            store_floats(PX_F32, to + 4 * at, sums, vectors, 0);
-        });
+    SWEEP(lanes, FLOATS, unroll, true, {
+        vec sums[4];
+        if (count == 4)
+            EACH(t, 4) add_tap(PX_F32, sums, !t, from + t * stride + 4 * at, held[t], vectors, part);
+        else
+            sum_block(PX_F32, sums, from + 4 * at, stride, weights, count, vectors, part);
+        store_floats(PX_F32, to + 4 * at, sums, vectors, part);
+    });
 }
 
 /* `lanes` is a constant where it can be. */
@@ -36,7 +35,7 @@ PX_INLINE void neon_float_lines(const px_taps *all_taps, const px_pass *whole_pa
 }
 
 static void neon_float_in_f32(const px_taps *taps, const px_pass *pass) {
-    PX_REQUIRE(pass->lanes >= FLOATS && !taps->bias && taps->stride <= PX_SUM_BLOCK);
+    PX_REQUIRE(!taps->bias && taps->stride <= PX_SUM_BLOCK);
     if (pass->lanes == FLOATS)
         neon_float_lines(taps, pass, FLOATS, 1);
     else if (pass->lanes == 3 * FLOATS)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from typing import Any
 
 from .. import _native
-from .arguments import LONGEST_SIDE
 from .arrays import AnyArray, ArrayLike
 from .devices import means_cpu, resolve
 from .job import Job
 from .options import Options
-from .tensor import Quant, TensorInfo, as_layout, checked_info
+from .tensor import as_layout, checked_info
 
 CACHED_JOBS = 256
 CACHED_BYTES = 32 << 20
@@ -23,21 +23,21 @@ class Recipe:
         self.options = kind(*options)
         self.layout, self.quants = as_layout(layout), self.options.quants(quant)
         self.device = resolve(device)
-        self.stretcher: _native.Stretcher | None = None
+        self.for_any_size: _native.Resampler | None = None
 
     def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
-        return tuple(map(self.options.admit, self.options.names, arrays))
+        return tuple(map(self.options.admit, self.options.names_of(len(arrays)), arrays))
 
     def job(self, arrays: tuple[AnyArray, ...]) -> Job:
-        infos = tuple(map(self.describe, self.options.names, arrays, self.quants))
-        job = Job(self.options, infos, self.device)
-        if self.options.stretches and isinstance(job.host, _native.Resampler) and means_cpu(self.device):
-            # An image of more bytes may have too long a side.
-            self.stretcher = _native.Stretcher(job.host, LONGEST_SIDE)
-        return job
+        described = zip_longest(self.options.names_of(len(arrays)), arrays, self.quants)
+        infos = [checked_info(x.shape, x.dtype, self.layout, quant, name) for name, x, quant in described]
+        return Job(self.options, tuple(infos), self.device)
 
-    def describe(self, name: str, array: AnyArray, quant: Quant | None) -> TensorInfo:
-        return checked_info(array.shape, array.dtype, self.layout, quant, name)
+    def job_for_one_call(self, arrays: tuple[AnyArray, ...]) -> Job:
+        job = self.job(arrays)
+        if self.options.takes_any_size and isinstance(job.host, _native.Resampler) and means_cpu(self.device):
+            self.for_any_size = job.host
+        return job
 
 
 cache = _native.Cache(Recipe, CACHED_JOBS, CACHED_BYTES)

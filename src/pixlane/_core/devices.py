@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import re
 import sys
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union
-
-import numpy as np
 
 from .. import _native
 from . import backend, cpu
@@ -18,12 +14,11 @@ from .arguments import refusal
 from .backend import opencl
 from .hardware import Device, DeviceError, best
 from .plans import Plan
-from .tensor import TensorInfo
 
 if TYPE_CHECKING:
     from pyopencl import CommandQueue
 
-    from ..opencl.tasks import Task, Together
+    from ..opencl.tasks import Task
 
 DeviceLike: TypeAlias = Union[Literal["auto", "cpu", "prefer_gpu", "opencl"], str, Device, "CommandQueue"]
 
@@ -110,21 +105,20 @@ def place_of(device: DeviceLike) -> Device | CommandQueue:
 
 
 def kernels(family: str) -> list[str]:
-    return cpu.kernels(family) + (opencl().kernels(family) if _opencl_devices() else [])
+    return _native.kernels(family) + (opencl().kernels(family) if _opencl_devices() else [])
 
 
 class OnOpenCL:
     """Runs a task on host arrays."""
 
-    def __init__(self, task: Task | Together) -> None:
+    def __init__(self, task: Task) -> None:
         self.task = task
 
     @property
     def kernel(self) -> str:
         return self.task.kernel
 
-    @property
-    def nbytes(self) -> int:
+    def keep(self) -> int:
         return self.task.nbytes
 
     def __call__(self, arrays: tuple[Any, ...], out: Any) -> Any:
@@ -134,7 +128,7 @@ class OnOpenCL:
 class PreferringGPU(OnOpenCL):
     """Runs a task until it first fails, and its fallback from then on."""
 
-    def __init__(self, task: Task | Together, fallback: Any) -> None:
+    def __init__(self, task: Task, fallback: Any) -> None:
         self.task, self.fallback, self.has_failed = task, fallback, False
 
     @property
@@ -147,9 +141,8 @@ class PreferringGPU(OnOpenCL):
                 self.has_failed = True
         return str(self.fallback.kernel)
 
-    @property
-    def nbytes(self) -> int:
-        return self.task.nbytes + int(self.fallback.nbytes)
+    def keep(self) -> int:
+        return self.task.nbytes + int(self.fallback.keep())
 
     def __call__(self, arrays: tuple[Any, ...], out: Any) -> Any:
         if not self.has_failed:
@@ -173,26 +166,3 @@ def host_runner(plan: Plan, device: DeviceLike) -> Any:
         with contextlib.suppress(DeviceError):
             return PreferringGPU(_task_at(plan, gpu), on_cpu)
     return on_cpu
-
-
-def batch_runner(hosts: Sequence[Any], output: TensorInfo) -> Any:
-    """What runs the host runners of several images, into one batch."""
-    hosts = [host.fallback if isinstance(host, PreferringGPU) and host.has_failed else host for host in hosts]
-    on_opencl = [isinstance(host, OnOpenCL) for host in hosts]
-    if not any(on_opencl):
-        return functools.partial(_together_on_cpu, hosts, output)
-    one_by_one = functools.partial(_one_by_one, hosts, output)
-    if all(on_opencl) and backend.is_in_use():
-        task = opencl().together([host.task for host in hosts], output)
-        return PreferringGPU(task, one_by_one) if isinstance(hosts[0], PreferringGPU) else OnOpenCL(task)
-    return one_by_one
-
-
-def _together_on_cpu(runners: list[Any], output: TensorInfo, arrays: tuple[Any, ...], out: Any) -> Any:
-    return _native.resample_together(runners, arrays, output, out)
-
-
-def _one_by_one(runners: list[Any], output: TensorInfo, arrays: tuple[Any, ...], out: Any) -> Any:
-    """For a batch that a GPU does not take whole. Each image runs where it would alone."""
-    items = [runner((array,), None) for runner, array in zip(runners, arrays, strict=True)]
-    return np.concatenate(items, out=np.empty(output.shape, output.dtype) if out is None else out)

@@ -20,17 +20,6 @@ if TYPE_CHECKING:
 STREAMS_PER_JOB = 8
 
 
-def run_on_device(
-    jobs: list[Job], batch: TensorInfo | None, arrays: tuple[AnyArray, ...], outs: tuple[AnyArray, ...]
-) -> Any:
-    """Runs one job or, into a batch, several."""
-    backend, device = opencl(), jobs[0].device
-    stream = backend.stream_for(arrays, None if device in devices.ANY_DEVICE else devices.place_of(device))
-    tasks = [job.task_on(stream) for job in jobs]
-    results = backend.run_on_device(backend.together(tasks, batch) if batch else tasks[0], arrays, outs)
-    return tuple(results) if len(results) > 1 else results[0]
-
-
 class Job(_native.FastPath):
     """Runs one plan on any arrays of its shapes and dtypes."""
 
@@ -51,7 +40,7 @@ class Job(_native.FastPath):
         return self.plan.outputs
 
     def checked(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
-        names = self.options.names
+        names = self.options.names_of(len(self.plan.inputs))
         if len(arrays) != len(names):
             raise TypeError(f"the operator takes {' and '.join(names)}, got {len(arrays)} arrays")
         return tuple(
@@ -66,8 +55,9 @@ class Job(_native.FastPath):
         arrays = self.checked(arrays)
         outs = () if out is None else out_views(out, self.plan.outputs)
         if are_on_device(arrays, outs, self.device):
-            results = run_on_device([self], None, arrays, outs)
-            return results if out is None else out
+            place = None if self.device in devices.ANY_DEVICE else devices.place_of(self.device)
+            results = opencl().run_on_device(self.task_on(opencl().stream_for(arrays, place)), arrays, outs)
+            return out if out is not None else tuple(results) if len(results) > 1 else results[0]
         return run_on_host(self.host, arrays, out, outs)
 
     def task_on(self, stream: Stream) -> Task:

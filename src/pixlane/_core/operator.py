@@ -4,11 +4,10 @@ import copy
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NoReturn, Protocol
+from typing import Any, ClassVar, NoReturn
 
 from . import devices
 from .arguments import refusal
-from .devices import DeviceLike
 from .hardware import DeviceError
 from .job import Job
 from .options import Options
@@ -32,14 +31,6 @@ class Status:
         return not self.reason
 
 
-class Runnable(Protocol):
-    @property
-    def kernel(self) -> str: ...
-    @property
-    def outputs(self) -> tuple[TensorInfo, ...]: ...
-    def run(self, arrays: tuple[Any, ...], out: Any) -> Any: ...
-
-
 def as_info(name: str, info: object) -> TensorInfo:
     if not isinstance(info, TensorInfo):
         raise TypeError(refusal(name, "a TensorInfo, such as TensorInfo.of(array)", info))
@@ -53,18 +44,16 @@ class Operator:
     """
 
     _family: ClassVar[str]
-    _job: Runnable
+    _job: Job
     _infos: tuple[Any, ...]
     _arguments: dict[str, Any]
 
     def _configure(self, kind: type[Options], infos: tuple[Any, ...], device: Any, **options: Any) -> None:
         checked, device = kind(**options), devices.resolve(device)
-        job = self._new_job(checked, infos, device)
+        job = Job(checked, tuple(map(as_info, checked.names_of(len(infos)), infos)), device)
+        job.host.keep()
         # The copy keeps a pickle true when the caller goes on to change a list.
         vars(self).update(_job=job, _infos=infos, _arguments=copy.deepcopy(options) | {"device": device})
-
-    def _new_job(self, options: Options, infos: tuple[Any, ...], device: DeviceLike) -> Runnable:
-        return Job(options, tuple(map(as_info, options.names, infos)), device)
 
     def __call__(
         self, *arrays: Array | HostArray | Sequence[Array | HostArray], out: Array | HostArray | None = None

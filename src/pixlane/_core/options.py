@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from .arrays import AnyArray, ArrayLike, as_array, refuse_palette
@@ -14,10 +15,13 @@ class Options:
 
     names: ClassVar[tuple[str, ...]] = ("x",)  # of the arrays
     only_moves = False
-    stretches = False  # whether the size of an image changes only the lengths and steps in its plan
+    takes_any_size = False  # the sizes of its images change nothing that Python plans
 
     def plan(self, *infos: TensorInfo) -> Plan:
         raise NotImplementedError
+
+    def names_of(self, count: int) -> Sequence[str]:
+        return self.names
 
     def admit(self, name: str, x: ArrayLike) -> AnyArray:
         if not self.only_moves:
@@ -25,5 +29,5 @@ class Options:
         return as_array(name, x)
 
     def quants(self, quant: Any) -> tuple[Quant | None, ...]:
-        """The function's `quant` argument, as one for each array."""
-        return (as_quant("quant", quant), None)[: len(self.names)]
+        """The function's `quant` argument, for the first arrays."""
+        return (as_quant("quant", quant),)

@@ -9,31 +9,49 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._native import Tables
+from .._native import Resampling
+from .dtypes import DType
 from .tensor import TensorInfo
 
-Rectangle: TypeAlias = tuple[int, int, int, int]  # top, bottom, left, right
+Pair: TypeAlias = tuple[int, int]
 
 
-class Store(NamedTuple):
-    """Output channel c is `value[order[c]] * gain[c] + offset[c]`, quantized if its dtype is an integer."""
+class Fitting(NamedTuple):
+    """A px_fit."""
 
-    order: tuple[int, ...] | None
-    gain: NDArray[np.float32]
-    offset: NDArray[np.float32]
-    snap: float
-    scale: float
-    zero_point: int
+    name: str
+    size: Pair
+    cover: Pair
+
+
+class Ratio(NamedTuple):
+    """A px_ratio."""
+
+    step: int = 0
+    unit: int = 0
+    factor: float = 0
+
+
+class Sink(NamedTuple):
+    """A px_sink_spec."""
+
+    dtype: DType
+    padding: NDArray[Any] | None = None
+    gain: NDArray[np.float32] | None = None
+    offset: NDArray[np.float32] | None = None
+    snap: float = 0
+    scale: float = 1
+    zero_point: int = 0
+    swap_rb: bool = False
 
 
 class ResamplePlan(NamedTuple):
-    inputs: tuple[TensorInfo]
+    """The results of the inputs are consecutive items of the output."""
+
+    inputs: tuple[TensorInfo, ...]
     outputs: tuple[TensorInfo]
-    tables: Tables
-    store: Store | None = None
-    corner: tuple[int, int] = (0, 0)  # where the resampled image starts in the output
-    padding: NDArray[Any] | None = None  # the pixel around it; given whenever the output has its own layout
-    margins: tuple[Rectangle, ...] = ()  # the parts of the output that it fills
+    resamplings: tuple[Resampling, ...]  # one for each input
+    follows_source: bool = True  # channels-last memory stays so, whatever the layout calls its axes
 
 
 class Window(NamedTuple):

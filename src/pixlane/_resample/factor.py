@@ -1,15 +1,16 @@
-"""One axis of a resize: the output's length, and how far apart its samples lie."""
+"""Scale factors: the length that one gives an axis, and how far apart the samples then lie."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from .._core.arguments import LONGEST_SIDE, finite, refusal, unboxed
+from .._core.dtypes import DType
+from .._core.plans import Ratio
+from .._exports import importing
+from . import presets
 from .filter import Filter
-
-# The fields of px_extent: input, output, step, unit, factor, start, kept.
-Extent: TypeAlias = tuple[int, int, int, int, float, int, int]
 
 # Keeps the products of a position within int64.
 _LARGEST_UNIT = 2**36
@@ -31,27 +32,21 @@ class Factor:
         product = min(n * self.value, 2.0 * LONGEST_SIDE)
         ulp = math.ldexp(self.epsilon, math.frexp(product)[1] - 1)
         is_whole = like is None and abs(product - round(product)) <= 4 * ulp
-        m = round(product) if is_whole or like == "opencv" else math.floor(product)
+        m = round(product) if is_whole or presets.rounds_lengths(like) else math.floor(product)
         if not 1 <= m <= LONGEST_SIDE:
             raise ValueError(
                 refusal("factor", f"such that {n} pixels become 1 to {LONGEST_SIDE}", self.value)
             )
         return m, is_whole or product == m
 
-    def inverse(self) -> tuple[int, int]:
-        from fractions import Fraction  # slow to import, and seldom needed
-
-        return (1 / Fraction(self.value)).limit_denominator(_LARGEST_UNIT).as_integer_ratio()
-
-
-def extent(chosen: Filter, n: int, m: int, inexact: Factor | None = None, factor: float = 0) -> Extent:
-    """`inexact` is a factor that sets the ratio, where the two lengths otherwise would."""
-    step, unit = n, m
-    if chosen.sampling == "corners":
-        if chosen.interpolation != "area" and m > 1:
-            step, unit = n - 1, m - 1
-        elif chosen.like == "torch":
-            step = 0
-    elif inexact is not None:
-        step, unit = inexact.inverse()
-    return n, m, step, unit, factor, 0, m
+    def ratio(self, chosen: Filter, dtype: DType, n: int) -> Ratio:
+        m, is_whole = self.length(n, chosen.like)
+        if chosen.sampling == "corners" or not presets.heeds_factor(chosen, dtype, n, m):
+            return Ratio()
+        factor = self.value if chosen.like else 0
+        if is_whole:
+            return Ratio(factor=factor)
+        with importing:
+            from fractions import Fraction  # slow to import, and seldom needed
+        step, unit = (1 / Fraction(self.value)).limit_denominator(_LARGEST_UNIT).as_integer_ratio()
+        return Ratio(step, unit, factor)

@@ -58,7 +58,6 @@ def checked_request(
     cubic_a: Any = None,
     like: Any = None,
 ) -> Request:
-    like = None if like is None else choice("like", like, LIKES)
     request = Request(
         choice("interpolation", interpolation, INTERPOLATIONS),
         None if sampling is None else choice("sampling", sampling, SAMPLINGS),
@@ -67,7 +66,7 @@ def checked_request(
         real("border_value", border_value),
         None if antialias is None else flag("antialias", antialias),
         None if cubic_a is None else finite("cubic_a", cubic_a),
-        "pillow13" if like == "pillow" else like,
+        None if like is None else choice("like", like, LIKES),
     )
     if request.align_corners and request.sampling == "center":
         raise ValueError(refusal("sampling", "'top_left' or None with align_corners", sampling))

@@ -1,8 +1,7 @@
-"""The store stage of `preprocess`: channel order, mean and std, the output's dtype, and padding."""
+"""The sink of `preprocess`: channel order, mean and std, the output's dtype, and padding."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,8 +10,8 @@ from numpy.typing import NDArray
 
 from .._core.arguments import finite, flag, is_sequence, real, refusal
 from .._core.dtypes import FLOAT32, UINT8, DType, as_dtype, family, require
-from .._core.plans import Store
-from .._core.tensor import as_quant, check_quant
+from .._core.plans import Sink
+from .._core.tensor import Quant, as_quant, check_quant
 
 _UNQUANTIZED = family("float32 float16")
 
@@ -45,10 +44,8 @@ class Normalisation:
             require("dtype", self.dtype, _UNQUANTIZED, " without out_quant")
 
 
-@functools.lru_cache(maxsize=16)  # every new size of image asks for the same stage
 @np.errstate(all="ignore")
-def store_stage(options: Normalisation, channels: int, source: DType) -> tuple[Store, NDArray[Any]]:
-    """The stage, and the output pixel that pads."""
+def sink_for(options: Normalisation, channels: int, source: DType) -> Sink:
     if options.scale is None and source != UINT8:
         raise ValueError(f"scale must be given for {source} images: its default of 1/255 is for uint8")
     for name in ("mean", "std", "pad_value"):
@@ -66,10 +63,12 @@ def store_stage(options: Normalisation, channels: int, source: DType) -> tuple[S
             options.pad_value,
         )
     )
-    order = (2, 1, 0, *range(3, channels)) if options.swap_rb else None
-    padding = pad_value * gain + offset
-    if options.quant is None:
-        return Store(order, gain, offset, 0, 1, 0), padding.astype(options.dtype)
-    store = Store(order, gain, offset, 0, 1 / options.quant.scale, options.quant.zero_point)
-    limits, levels = np.iinfo(options.dtype), np.nan_to_num(np.rint(padding * np.float32(store.scale)))
-    return store, np.clip(levels + store.zero_point, limits.min, limits.max).astype(options.dtype)
+    padding, quant = pad_value * gain + offset, options.quant or Quant(1)
+    if options.quant:
+        limits, levels = (
+            np.iinfo(options.dtype),
+            np.nan_to_num(np.rint(padding * np.float32(1 / quant.scale))),
+        )
+        padding = np.clip(levels + quant.zero_point, limits.min, limits.max)
+    pixel = padding.astype(options.dtype)
+    return Sink(options.dtype, pixel, gain, offset, 0, 1 / quant.scale, quant.zero_point, options.swap_rb)

@@ -1,57 +1,54 @@
 """Where `preprocess` puts an image in its output."""
 
 import math
+import warnings
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .. import _native
 from .._core.arguments import LONGEST_SIDE, Size, choice, real, refusal, size_pair
 from .._core.arrays import as_array
+from .._core.plans import Fitting, Pair
 
 Fit: TypeAlias = Literal["stretch", "letterbox", "crop"]
 FITS: tuple[Fit, ...] = get_args(Fit)
-Pair: TypeAlias = tuple[int, int]
 
 
-class Frame:
-    """An output size, and the way that images are fitted to it."""
-
-    def __init__(self, size: Any, fit: Any, crop_fraction: Any) -> None:
-        self.size, self.fit = size_pair("size", size), choice("fit", fit, FITS)
-        fraction = real("crop_fraction", crop_fraction)
-        if not max(self.size) / LONGEST_SIDE <= fraction <= 1:
-            allowed = f"at most 1, and at least size / {LONGEST_SIDE}"
-            raise ValueError(refusal("crop_fraction", allowed, crop_fraction))
-        self.cover = math.floor(self.size[0] / fraction), math.floor(self.size[1] / fraction)
-
-    def place(self, input_size: Pair) -> tuple[Pair, Pair]:
-        """The size that an image is resized to, and the (y, x) of its corner, negative where it is cut."""
-        (height, width), (rows, columns) = input_size, self.size
-        if self.fit == "stretch":
-            return self.size, (0, 0)
-        if self.fit == "letterbox":
-            new, old = (rows, height) if rows * width <= columns * height else (columns, width)
-            height, width = (max(_rounded_quotient(n * new, old), 1) for n in input_size)
-            return (height, width), ((rows - height) // 2, (columns - width) // 2)
-        new, old = (
-            (self.cover[0], height)
-            if self.cover[0] * width >= self.cover[1] * height
-            else (self.cover[1], width)
+def fitting(size: Any, fit: Any, crop_fraction: Any) -> Fitting:
+    size, name, fraction = (
+        size_pair("size", size),
+        choice("fit", fit, FITS),
+        real("crop_fraction", crop_fraction),
+    )
+    if not max(size) / LONGEST_SIDE <= fraction <= 1:
+        raise ValueError(
+            refusal("crop_fraction", f"at most 1, and at least size / {LONGEST_SIDE}", crop_fraction)
         )
-        height, width = height * new // old, width * new // old
-        if max(height, width) > LONGEST_SIDE:
-            raise ValueError(
-                f"fit='crop' would resize {input_size} to {height, width}, past a side of {LONGEST_SIDE}"
-            )
-        return (height, width), (-round((height - rows) / 2), -round((width - columns) / 2))
+    return Fitting(
+        name,
+        size,
+        (math.floor(size[0] / fraction), math.floor(size[1] / fraction)) if name == "crop" else size,
+    )
 
 
-def _rounded_quotient(dividend: int, divisor: int) -> int:
-    """To the nearest, with ties to even."""
-    quotient, remainder = divmod(dividend, divisor)
-    return quotient + (2 * remainder + quotient % 2 > divisor)
+def warn_if_unused(fit: object, crop_fraction: object) -> None:
+    if (
+        isinstance(fit, str)
+        and fit in FITS
+        and fit != "crop"
+        and 0 < real("crop_fraction", crop_fraction) < 1
+    ):
+        warnings.warn(f"crop_fraction is ignored with fit={fit!r}: pass fit='crop' to use it", stacklevel=3)
+
+
+def placed(how: Fitting, name: str, size: Pair) -> tuple[Pair, Pair]:
+    """The size that an image is resized to, and the (y, x) of its corner, negative where it is cut."""
+    if (place := _native.place(how, *size)) is None:
+        raise ValueError(f"fit='crop' would resize {name}, of size {size}, past a side of {LONGEST_SIDE}")
+    return place
 
 
 @dataclass(frozen=True)
@@ -107,5 +104,6 @@ def placement(input_size: Size, size: Size, fit: Fit, crop_fraction: float = 1) 
     Placement
     """
     height, width = size_pair("input_size", input_size)
-    resized, (top, left) = Frame(size, fit, crop_fraction).place((height, width))
+    resized, (top, left) = placed(fitting(size, fit, crop_fraction), "the image", (height, width))
+    warn_if_unused(fit, crop_fraction)
     return Placement(resized[1] / width, resized[0] / height, left, top, (height, width))

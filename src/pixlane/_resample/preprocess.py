@@ -7,29 +7,29 @@ from typing import Any, Literal, TypeAlias, TypeGuard, get_args
 
 from numpy.typing import DTypeLike
 
-from .._core.arguments import Reals, Size, choice
+from .._core.arguments import Reals, Size, choice, refusal
 from .._core.cache import cache
 from .._core.devices import DeviceLike
-from .._core.dtypes import ARITHMETIC, require
-from .._core.job import Job
-from .._core.operator import Operator, Runnable, as_info
-from .._core.options import Options
-from .._core.plans import Rectangle, ResamplePlan
+from .._core.dtypes import ARITHMETIC, DType, require
+from .._core.operator import Operator
+from .._core.plans import ResamplePlan
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, result_info
-from .batch import Batch
-from .factor import extent
+from .._native import Resampling
+from . import presets
 from .filter import Interpolation, Like, checked_request
-from .normalisation import Normalisation, store_stage
-from .options import COPY, ResamplingOptions, new_tables
-from .placement import Fit, Frame
+from .normalisation import Normalisation, sink_for
+from .options import ResamplingOptions
+from .placement import Fit, fitting, placed, warn_if_unused
 
 BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
 BATCH_LAYOUTS: tuple[BatchLayout, ...] = get_args(BatchLayout)
+_NO_CROP = 1  # known by identity, since comparing an array would raise
 
 
 class PreprocessOptions(ResamplingOptions):
     names = ("images",)
+    takes_any_size = True
 
     def __init__(
         self,
@@ -48,59 +48,56 @@ class PreprocessOptions(ResamplingOptions):
         out_layout: Any,
         out_quant: Any,
     ) -> None:
-        self.frame = Frame(size, fit, crop_fraction)
+        self.fitting = fitting(size, fit, crop_fraction)
         self.normalisation = Normalisation(mean, std, scale, pad_value, swap_rb, dtype, out_quant)
         self.out_layout = choice("out_layout", out_layout, BATCH_LAYOUTS)
         request = checked_request(interpolation, antialias=antialias, like=like)
-        can_antialias = request.like != "opencv" and request.interpolation not in ("nearest", "area")
-        if antialias is None and self.frame.fit == "crop" and can_antialias:
+        if antialias is None and self.fitting.name == "crop" and presets.can_antialias(request):
             request = request._replace(antialias=True)
-        super().__init__(request, self.frame.fit == "stretch")
+        super().__init__(request)
+        self.resamplings: dict[tuple[DType, int], Resampling] = {}
+
+    def resampling_for(self, name: str, images: Images) -> Resampling:
+        dtype, channels = kind = images.info.dtype, images.channels
+        if images.info.quant:
+            raise ValueError(
+                f"{name} must be unquantized, with any scale given as scale, got {images.info.quant}"
+            )
+        if kind not in self.resamplings:
+            self.check_dtype(name, require(f"the dtype of {name}", dtype, ARITHMETIC))
+            sink = sink_for(self.normalisation, channels, dtype)
+            self.resamplings[kind] = Resampling(dtype, channels, self.filter, self.fitting, (), sink)
+        placed(self.fitting, name, images.size)
+        return self.resamplings[kind]
 
     def plan(self, *infos: TensorInfo) -> ResamplePlan:
-        images = Images("images", infos[0], photograph=True)
-        info, size = images.info, self.frame.size
-        self.check_dtype(require("the dtype of images", info.dtype, ARITHMETIC))
-        if info.quant:
-            raise ValueError(f"images must be unquantized, with any scale given as scale, got {info.quant}")
-        item = (images.channels, *size) if self.out_layout == "NCHW" else (*size, images.channels)
-        result = result_info(
-            (images.items, *item), self.normalisation.dtype, self.out_layout, self.normalisation.quant
-        )
-        store, padding = store_stage(self.normalisation, images.channels, info.dtype)
-        resized, corner = self.frame.place(images.size)
-        chosen = COPY if resized == images.size else self.filter_for(images.size, resized)
-        y, x = (
-            (*extent(chosen, n, m)[:5], max(-start, 0), min(m, room))
-            for n, m, start, room in zip(images.size, resized, corner, size, strict=True)
-        )
-        top, left = max(corner[0], 0), max(corner[1], 0)
-        margins = _margins(size, top, top + y[-1], left, left + x[-1])
-        tables = new_tables(info.dtype, chosen, y, x)
-        return ResamplePlan((info,), (result,), tables, store, (top, left), padding, margins)
+        names = self.names_of(len(infos))
+        each = [Images(name, info, photograph=True) for name, info in zip(names, infos, strict=True)]
+        channels, size, output = each[0].channels, self.fitting.size, self.normalisation
+        for name, images in zip(names, each, strict=True):
+            if images.channels != channels:
+                raise ValueError(
+                    "images must all have the same number of channels, got shape "
+                    f"{infos[0].shape} and, for {name}, {images.info.shape}"
+                )
+        item = (channels, *size) if self.out_layout == "NCHW" else (*size, channels)
+        result = result_info((sum(x.items for x in each), *item), output.dtype, self.out_layout, output.quant)
+        resamplings = tuple(map(self.resampling_for, names, each))
+        return ResamplePlan(tuple(x.info for x in each), (result,), resamplings, follows_source=False)
 
 
-def _margins(size: tuple[int, int], top: int, bottom: int, left: int, right: int) -> tuple[Rectangle, ...]:
-    height, width = size
-    around = (
-        (0, top, 0, width),
-        (bottom, height, 0, width),
-        (top, bottom, 0, left),
-        (top, bottom, right, width),
-    )
-    return tuple([(y0, y1, x0, x1) for y0, y1, x0, x1 in around if y0 < y1 and x0 < x1])
+class ListOptions(PreprocessOptions):
+    """Each image of the list is an array of the call."""
+
+    def names_of(self, count: int) -> Sequence[str]:
+        if not count:
+            raise ValueError("images must hold at least one image, got an empty list")
+        return [f"images[{at}]" for at in range(count)]
 
 
 def _is_list_of_images(images: object) -> TypeGuard[Sequence[Any]]:
     """As opposed to one array, which may be written as nested lists."""
     return isinstance(images, list | tuple) and not (images and isinstance(images[0], list | tuple))
-
-
-def _run_list(arguments: tuple[Any, ...], images: Sequence[Any], out: Array | HostArray | None) -> Array:
-    recipe = cache.recipe(arguments)
-    arrays = tuple(recipe.options.admit(f"images[{at}]", image) for at, image in enumerate(images))
-    batch: Array = Batch([cache.job(recipe, (array,)) for array in arrays]).run_checked(arrays, out)
-    return batch
 
 
 def preprocess(
@@ -155,7 +152,7 @@ def preprocess(
         The quantization of the result.
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
-    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+    device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
 
     Returns
@@ -167,13 +164,16 @@ def preprocess(
     --------
     placement : Maps boxes in the result back to the image.
     """
+    if crop_fraction is not _NO_CROP:
+        warn_if_unused(fit, crop_fraction)
+    kind, arrays = (
+        (ListOptions, tuple(images)) if _is_list_of_images(images) else (PreprocessOptions, (images,))
+    )
     arguments = (
-        PreprocessOptions, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value,
+        kind, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value,
         swap_rb, interpolation, antialias, like, dtype, out_layout, out_quant,
     )  # fmt: skip
-    if _is_list_of_images(images):
-        return _run_list(arguments, images, out)
-    return cache.call(arguments, (images,), out)
+    return cache.call(arguments, arrays, out)
 
 
 class Preprocess(Operator):
@@ -190,6 +190,7 @@ class Preprocess(Operator):
     """
 
     _family = "resample"
+    _takes_list: bool
 
     def __init__(
         self,
@@ -211,14 +212,32 @@ class Preprocess(Operator):
         out_quant: Quant | None = None,
         device: DeviceLike | None = None,
     ) -> None:
+        warn_if_unused(fit, crop_fraction)
+        kind, infos = (
+            (ListOptions, tuple(images))
+            if isinstance(images, list | tuple)
+            else (PreprocessOptions, (images,))
+        )
+        vars(self)["_takes_list"] = kind is ListOptions
         self._configure(
-            PreprocessOptions, (tuple(images) if isinstance(images, list) else images,), device, size=size,
+            kind, infos, device, size=size,
             mean=mean, std=std, scale=scale, fit=fit, crop_fraction=crop_fraction, pad_value=pad_value,
             swap_rb=swap_rb, interpolation=interpolation, antialias=antialias, like=like, dtype=dtype,
             out_layout=out_layout, out_quant=out_quant,
         )  # fmt: skip
 
-    def _new_job(self, options: Options, infos: tuple[Any, ...], device: DeviceLike) -> Runnable:
-        if not isinstance(infos[0], tuple):
-            return super()._new_job(options, infos, device)
-        return Batch([Job(options, (as_info("each of images", info),), device) for info in infos[0]])
+    def __call__(
+        self, *arrays: Array | HostArray | Sequence[Array | HostArray], out: Array | HostArray | None = None
+    ) -> Array:
+        """Run on an array or a list, of the configured shapes and dtypes, into `out` if it is given."""
+        if self._takes_list:
+            if len(arrays) != 1 or not isinstance(images := arrays[0], list | tuple):
+                raise TypeError(refusal("images", f"one list of {len(self._infos)} arrays", arrays))
+            if len(arrays := tuple(images)) != len(self._infos):
+                raise ValueError(f"images must be a list of {len(self._infos)} arrays, got {len(arrays)}")
+        result: Array = self._job.run(arrays, out)
+        return result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        make, infos = super().__reduce__()
+        return make, (infos,) if self._takes_list else infos

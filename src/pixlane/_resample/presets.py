@@ -1,6 +1,7 @@
-"""What each `like` fixes, and what its library lacks. The libraries' arithmetic is in csrc/ops/presets.c."""
+"""What each `like` fixes, and what its library lacks. Its arithmetic is in csrc/resample/presets.c."""
 
 from .._core.arguments import refusal
+from .._core.arrays import pillow_modes
 from .._core.dtypes import ARITHMETIC, DType, Family, family
 from .filter import Filter, Request
 
@@ -24,21 +25,46 @@ def filtered_dtypes(chosen: Filter) -> Family:
 
 def heeds_factor(chosen: Filter, dtype: DType, n: int, m: int) -> bool:
     """Whether a factor sets the ratio along an axis. torch mostly skips one that keeps its length."""
-    if chosen.sampling == "corners":
-        return False
     if chosen.like != "torch" or chosen.interpolation == "nearest":
         return True
     plain_cubic = chosen.interpolation == "bicubic" and not chosen.antialias and dtype.kind == "f"
     return chosen.interpolation != "area" and (m != n or plain_cubic)
 
 
-def is_pillow(like: str | None) -> bool:
+def _is_pillow(like: str | None) -> bool:
     return like in ("pillow12", "pillow13")
+
+
+def rounds_lengths(like: str | None) -> bool:
+    """As opposed to flooring those that a factor gives."""
+    return like == "opencv"
+
+
+def can_antialias(request: Request) -> bool:
+    return request.like != "opencv" and request.interpolation not in ("nearest", "area")
+
+
+def check_factor(chosen: Filter, factor: object) -> None:
+    if _is_pillow(chosen.like):
+        raise ValueError(
+            f"like={chosen.like!r} needs size, since Pillow has no factor, got factor={factor!r}"
+        )
+
+
+def check_modes(chosen: Filter, name: str, x: object) -> None:
+    if _is_pillow(chosen.like) and chosen.interpolation != "nearest":
+        for mode in pillow_modes(x) & {"RGBA", "LA"}:
+            raise ValueError(
+                f"{name} has mode {mode}, whose colours Pillow multiplies by alpha before it resizes: "
+                f"convert it to {mode[:-1]} or {mode[:-1]}a first"
+            )
 
 
 def choose_filter(request: Request) -> Filter:
     if request.like is None:
         return request.with_defaults()
+    if request.like == "pillow":
+        request = request._replace(like="pillow13")
     allowed = _allowed(request)
     for name, values in allowed.items():
         if (given := getattr(request, name)) is not None and given not in values:
@@ -50,7 +76,7 @@ def choose_filter(request: Request) -> Filter:
 
 def _allowed(request: Request) -> dict[str, tuple[object, ...]]:
     """The values that the library has for each option, its default first."""
-    interpolation, pillow, torch = request.interpolation, is_pillow(request.like), request.like == "torch"
+    interpolation, pillow, torch = request.interpolation, _is_pillow(request.like), request.like == "torch"
     if interpolation in ("nearest", "area"):
         return {
             "sampling": ("top_left", "center") if interpolation == "nearest" and not pillow else ("center",),

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 import numpy as np
 
 from .._core.arguments import Reals, Size, pair, size_pair
+from .._core.arrays import as_array, pillow_modes
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.operator import Operator
-from .._core.plans import ResamplePlan, Store
+from .._core.plans import Fitting, ResamplePlan, Sink
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, as_quant, check_quant
-from .factor import Factor, extent
+from .._native import Resampling
+from . import presets
+from .factor import Factor
 from .filter import Border, Interpolation, Like, Sampling, checked_request
-from .options import COPY, ResamplingOptions, new_tables, scaled_extent
-from .presets import is_pillow
+from .options import ResamplingOptions
 
 # Adding and removing these rounds a float32 to 2^-8 of a level for bytes, and 2^-3 for int16.
 _SNAPS = {1: 1.5 * 2**15, 2: 1.5 * 2**20}
@@ -47,11 +50,11 @@ class ResizeOptions(ResamplingOptions):
         super().__init__(
             checked_request(
                 interpolation, sampling, align_corners, border, border_value, antialias, cubic_a, like
-            ),
-            to_one_size=self.size is not None,
+            )
         )
-        if self.factors and is_pillow(self.filter.like):
-            raise ValueError(f"like={like!r} needs size, since Pillow has no factor, got factor={factor!r}")
+        self.takes_any_size = self.size is not None
+        if self.factors:
+            presets.check_factor(self.filter, factor)
         if self.out_quant and like:
             raise ValueError(
                 f"out_quant must be None with like={like!r}, which cannot requantize, got {out_quant}"
@@ -60,38 +63,43 @@ class ResizeOptions(ResamplingOptions):
     def plan(self, *infos: TensorInfo) -> ResamplePlan:
         images = Images("x", infos[0], photograph=True)
         info, size = images.info, images.size
-        self.check_dtype(info.dtype)
-        store = None if self.out_quant is None else _requantizing(images, self.out_quant)
-        new_size = self.size or self.scaled(size)
-        result = images.resized(new_size, info.dtype, self.out_quant or info.quant)
-        # torch lets a factor move the samples even where it leaves the size alone.
-        copies = new_size == size and store is None and not (self.factors and self.filter.like == "torch")
-        chosen = COPY if copies else self.filter_for(size, new_size)
-        if self.size or chosen is COPY:
-            y, x = extent(chosen, size[0], new_size[0]), extent(chosen, size[1], new_size[1])
-        else:
-            y, x = (
-                scaled_extent(chosen, info.dtype, n, factor)
-                for n, factor in zip(size, self.factors, strict=True)
-            )
-        return ResamplePlan(
-            (info,), (result,), new_tables(info.dtype, chosen, y, x, store is not None), store
-        )
-
-    def scaled(self, size: tuple[int, int]) -> tuple[int, int]:
-        height, width = (f.length(n, self.filter.like)[0] for n, f in zip(size, self.factors, strict=True))
-        return height, width
+        self.check_dtype("x", info.dtype)
+        sink = Sink(info.dtype) if self.out_quant is None else _requantizing(images, self.out_quant)
+        axes = list(zip(self.factors, size, strict=False))
+        height, width = self.size or [factor.length(n, self.filter.like)[0] for factor, n in axes]
+        result = images.resized((height, width), info.dtype, self.out_quant or info.quant)
+        stretch = Fitting("stretch", (height, width), (height, width))
+        ratios = [factor.ratio(self.filter, info.dtype, n) for factor, n in axes]
+        resampling = Resampling(info.dtype, images.channels, self.filter, stretch, ratios, sink)
+        return ResamplePlan((info,), (result,), (resampling,))
 
 
-def _requantizing(images: Images, out_quant: Quant) -> Store | None:
+def _requantizing(images: Images, out_quant: Quant) -> Sink:
     quant, dtype = images.info.quant, images.info.dtype
     if quant is None:
         raise ValueError(f"out_quant needs the input's quant too, got only out_quant={out_quant}")
     check_quant("out_quant", out_quant, dtype)
     if out_quant == quant:
-        return None
+        return Sink(dtype)
     gain = np.full(images.channels, min(quant.scale / out_quant.scale, _LARGEST_GAIN), np.float32)
-    return Store(None, gain, gain * -quant.zero_point, _SNAPS[dtype.itemsize], 1, out_quant.zero_point)
+    return Sink(dtype, None, gain, gain * -quant.zero_point, _SNAPS[dtype.itemsize], 1, out_quant.zero_point)
+
+
+def _is_lab(x: object, layout: str | None) -> bool:
+    modes = pillow_modes(x)
+    if "LAB" in modes and len(modes) > 1:
+        raise ValueError(
+            f"x must not mix LAB images, whose a and b are signed, with others, got {sorted(modes)}"
+        )
+    return "LAB" in modes and layout not in ("CHW", "NCHW")
+
+
+def _in_lab(run: Callable[[Any], Any], x: Any) -> Any:
+    """Pillow gives a and b as signed bytes. Like Pillow, this filters them moved up by 128."""
+    signs = np.array([0, 128, 128], np.uint8)
+    result = run(as_array("x", x) ^ signs)
+    np.bitwise_xor(view := np.asarray(result), signs, out=view)
+    return result
 
 
 def resize(
@@ -149,7 +157,7 @@ def resize(
         The quantization of `x`, and of the result if that differs.
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
-    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+    device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
 
     Returns
@@ -161,6 +169,8 @@ def resize(
         ResizeOptions, layout, quant, device, size, factor, interpolation, sampling, align_corners, border,
         border_value, antialias, cubic_a, like, out_quant,
     )  # fmt: skip
+    if type(x) is not np.ndarray and _is_lab(x, layout):
+        return cast(Array, _in_lab(lambda lab: cache.call(arguments, (lab,), out), x))
     return cache.call(arguments, (x,), out)
 
 
@@ -201,3 +211,16 @@ class Resize(Operator):
             sampling=sampling, align_corners=align_corners, border=border, border_value=border_value,
             antialias=antialias, cubic_a=cubic_a, like=like, out_quant=out_quant,
         )  # fmt: skip
+
+    def __call__(
+        self, *arrays: Array | HostArray | Sequence[Array | HostArray], out: Array | HostArray | None = None
+    ) -> Array:
+        """Run on an array of the configured shape and dtype, into `out` if it is given."""
+        if (
+            len(arrays) == 1
+            and type(arrays[0]) is not np.ndarray
+            and _is_lab(arrays[0], self._infos[0].layout)
+        ):
+            return cast(Array, _in_lab(lambda lab: self._job.run((lab,), out), arrays[0]))
+        result: Array = self._job.run(arrays, out)
+        return result

@@ -10,11 +10,11 @@ from .._core.devices import DeviceLike
 from .._core.dtypes import MOVABLE, require
 from .._core.operator import Operator
 from .._core.options import Options
-from .._core.plans import ResamplePlan
+from .._core.plans import Fitting, ResamplePlan, Sink
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, TensorInfo
-from .factor import extent
-from .options import COPY, new_tables
+from .._native import Resampling
+from .filter import Filter
 
 
 class UpsampleOptions(Options):
@@ -33,8 +33,9 @@ class UpsampleOptions(Options):
                 refusal("factor", f"such that no side of {images.size} passes {LONGEST_SIDE}", self.factors)
             )
         result = images.resized(size, info.dtype, info.quant)
-        tables = new_tables(info.dtype, COPY, extent(COPY, height, size[0]), extent(COPY, width, size[1]))
-        return ResamplePlan((info,), (result,), tables)
+        stretch, sink = Fitting("stretch", size, size), Sink(info.dtype)
+        resampling = Resampling(info.dtype, images.channels, Filter("nearest"), stretch, (), sink)
+        return ResamplePlan((info,), (result,), (resampling,))
 
 
 def upsample(
@@ -57,7 +58,7 @@ def upsample(
         The meaning of the axes. It may be left out for HW only.
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
-    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+    device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
 
     Returns

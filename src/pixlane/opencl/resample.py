@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.dtypes import DType
-from .._core.plans import ResamplePlan, Store
+from .._core.plans import Sink
+from .._core.tensor import TensorInfo
 from .._elementwise.operands import NEED_FLOAT64
-from .._native import SUM_BLOCK
+from .._native import SUM_BLOCK, Tables
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, divisor, element_type, lanes_dividing
 
 # Rows for each work-item. Enlarging reuses them, and lanes with taps of their own take longer to set up.
@@ -19,6 +20,15 @@ GATHERED_LANES, SUMMED_LANES = 4, 8
 MIDDLE_BYTES = 16 << 10
 # What a tile aims to hold along the second pass's axis.
 TILE_ELEMENTS, TILE_ROWS = 2048, 32
+
+
+class ImagePlan(NamedTuple):
+    """One input of a ResamplePlan, and its items of the output."""
+
+    inputs: tuple[TensorInfo]
+    outputs: tuple[TensorInfo]
+    tables: Tables
+    sink: Sink
 
 
 class Axis(NamedTuple):
@@ -62,14 +72,18 @@ class Passes(NamedTuple):
     tables: tuple[NDArray[Any] | None, ...]
 
 
-def resample_work(plan: ResamplePlan, specialised: bool) -> Work:
+def resample_work(plan: ImagePlan, specialised: bool) -> Work:
     y, x = (Axis(**plan.tables.axis(name)) for name in "yx")
-    if plan.tables.arithmetic == "copy" and plan.store is None:
+    if plan.tables.arithmetic == "copy" and plan.sink.gain is None:
         return _gather(plan, y, x, specialised)
     is_fixed = plan.tables.arithmetic in ("fixed", "opencv")
     is_precise = plan.inputs[0].dtype in NEED_FLOAT64
     number = np.dtype("i4" if is_fixed else "f8" if is_precise else "f4")
-    tables = (*y.tables(number), *x.tables(number), None if plan.store is None else _channels(plan.store))
+    tables = (
+        *y.tables(number),
+        *x.tables(number),
+        None if plan.sink.gain is None else _channels(plan.sink, len(plan.sink.gain)),
+    )
     passes = Passes({"FIXED": int(is_fixed), "FP64": int(is_precise)}, _resampling(plan, y, x), tables)
     return (_two_tap if max(y.taps, x.taps) <= 2 else _filter)(passes, plan, y, x, specialised)
 
@@ -88,7 +102,7 @@ def _rows(y: Axis, specialised: bool, gathers_taps: bool = False) -> int:
     return SHRINKING_ROWS if specialised else 1
 
 
-def _gather(plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
+def _gather(plan: ImagePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     depth, target, width = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0]), plan.inputs[0].dtype.itemsize
     lanes, is_packed = _lanes(depth, target.width, width) if specialised else (1, True)
     rows = _rows(y, specialised)
@@ -106,18 +120,18 @@ def _gather(plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     return Work("gather", {"LANES": lanes, "ROWS": rows}, job, (y.first, x.first), grid["count"])
 
 
-def _channels(store: Store) -> NDArray[Any]:
-    """The store stage by source channel."""
-    table = np.empty(len(store.gain), [("destination", "i4"), ("gain", "f4"), ("offset", "f4")])
-    sources = list(store.order or range(len(table)))
+def _channels(sink: Sink, count: int) -> NDArray[Any]:
+    """The sink by source channel."""
+    table = np.empty(count, [("destination", "i4"), ("gain", "f4"), ("offset", "f4")])
+    sources = [2, 1, 0, *range(3, count)] if sink.swap_rb else list(range(count))
     table["destination"][sources] = range(len(table))
-    table["gain"][sources], table["offset"][sources] = store.gain, store.offset
+    table["gain"][sources], table["offset"][sources] = sink.gain, sink.offset
     return table
 
 
-def _resampling(plan: ResamplePlan, y: Axis, x: Axis) -> Fields:
+def _resampling(plan: ImagePlan, y: Axis, x: Axis) -> Fields:
     """The Resampling of cl/resample.h, but for its grid."""
-    source, target, store = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0]), plan.store
+    source, target, sink = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0]), plan.sink
     before, middle, result = plan.tables.types
     vertical_first = plan.tables.vertical_first
     source_row, target_row = source.width * source.channels, target.width * target.channels
@@ -128,13 +142,13 @@ def _resampling(plan: ResamplePlan, y: Axis, x: Axis) -> Fields:
         "target": Fixed(element_type(plan.outputs[0].dtype)),
         "vertical_first": Fixed(vertical_first),
         "opencv": Fixed(plan.tables.arithmetic == "opencv"),
-        "normalises": Fixed(store is not None),
-        "zero_point": store.zero_point if store else 0,
-        "snap": store.snap if store else 0,
-        "scale": store.scale if store else 1,
+        "normalises": Fixed(sink.gain is not None),
+        "zero_point": sink.zero_point,
+        "snap": sink.snap,
+        "scale": sink.scale,
         "source_row": source_row,
         "source_image": source.height * source_row,
-        "corner": plan.corner[0] * target_row + plan.corner[1] * target.channels,
+        "corner": plan.tables.corner[0] * target_row + plan.tables.corner[1] * target.channels,
         "target_item": target.planes * target.height * target_row,
         "target_channel": target.height * target_row if target.planes > 1 else 1,
         "target_row": target_row,
@@ -142,14 +156,16 @@ def _resampling(plan: ResamplePlan, y: Axis, x: Axis) -> Fields:
     }
 
 
-def _two_tap(passes: Passes, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
+def _two_tap(passes: Passes, plan: ImagePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
     pixels, itemsize = len(x.first), max(info.dtype.itemsize for info in plan.inputs + plan.outputs)
-    stays_together = depth.channels == target.channels and not (plan.store and plan.store.order)
+    stays_together = depth.channels == target.channels and not plan.sink.swap_rb
     if not specialised:
         lanes, is_packed = 1, True
     elif stays_together:
-        lanes, is_packed = _lanes(depth, int(np.gcd.reduce([pixels, target.width, plan.corner[1]])), itemsize)
+        lanes, is_packed = _lanes(
+            depth, int(np.gcd.reduce([pixels, target.width, plan.tables.corner[1]])), itemsize
+        )
     else:  # whole pixels, so that each store of neighbouring work-items goes to one plane
         lanes, is_packed = depth.channels if depth.channels <= 4 else 1, False
     rows = _rows(y, specialised, not is_packed)
@@ -168,7 +184,7 @@ def _evened(total: int, most: int) -> int:
     return divide_up(total, divide_up(total, max(most, 1)))
 
 
-def _filter(passes: Passes, plan: ResamplePlan, y: Axis, x: Axis, specialised: bool) -> Work:
+def _filter(passes: Passes, plan: ImagePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     depth, vertical = Depth.of(plan.inputs[0]), plan.tables.vertical_first
     most = min(PACK_BYTES // plan.inputs[0].dtype.itemsize, SUMMED_LANES) if specialised and vertical else 1
     lanes = lanes_dividing(most, [depth.width * depth.channels])

@@ -13,11 +13,10 @@ from pyopencl.tools import PooledBuffer
 
 from .._core.hardware import Device, DeviceError
 from .._core.plans import Plan
-from .._core.tensor import TensorInfo
 from .._native import check_outs, overlaps_itself
 from . import copies, drivers, transfers, views
 from .stream import Stream, live_streams, own_queue, stream_of
-from .tasks import TASKS, Task, Together
+from .tasks import TASKS, Task
 
 Place = Device | cl.CommandQueue
 
@@ -64,11 +63,7 @@ def task_on(plan: Plan, stream: Stream) -> Task:
     return TASKS[type(plan)](stream, plan)
 
 
-def together(tasks: Sequence[Task], output: TensorInfo) -> Together:
-    return Together(tasks, output)
-
-
-def build(task: Task | Together) -> None:
+def build(task: Task) -> None:
     with _using(task.stream):
         task.build()
 
@@ -125,7 +120,7 @@ def _check_outs(outs: Sequence[Array]) -> None:
         raise ValueError("out must be a pair of separate arrays, got two whose memory may be shared")
 
 
-def _can_write_straight(task: Task | Together, out: Array, sources: Sequence[Array]) -> bool:
+def _can_write_straight(task: Task, out: Array, sources: Sequence[Array]) -> bool:
     if not views.is_packed(out):
         return False
     for source in sources:
@@ -141,7 +136,7 @@ def _scalar(stream: Stream, dtype: np.dtype[Any], value: bytes) -> Array:
     return Array(stream.queue, (), dtype, data=stream.constant(np.frombuffer(value, dtype)))
 
 
-def run_on_device(task: Task | Together, arrays: Sequence[Any], outs: Sequence[Array]) -> Sequence[Array]:
+def run_on_device(task: Task, arrays: Sequence[Any], outs: Sequence[Array]) -> Sequence[Array]:
     """Any host arrays among `arrays` are 0-d. Nothing waits, unless the task checks indices."""
     stream = task.stream
     with _using(stream):
@@ -172,7 +167,7 @@ def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
     """A short cut for arrays like those that this module makes, on the task's queue. None for any others."""
     stream, count = task.stream, len(task.plan.inputs)
     outs = () if out is None else (out,) if len(task.outputs) == 1 else out
-    if len(arrays) != count or type(outs) is not tuple or not task.work:
+    if len(arrays) != count or type(outs) is not tuple or not task.has_work:
         return None
     if out is not None and len(outs) != len(task.outputs):
         return None
@@ -197,7 +192,7 @@ def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
     return results if len(results) > 1 else results[0]
 
 
-def run_from_host(task: Task | Together, arrays: Sequence[NDArray[Any]], out: Any) -> Any:
+def run_from_host(task: Task, arrays: Sequence[NDArray[Any]], out: Any) -> Any:
     """Takes and returns what a runner on the CPU does."""
     outs = () if out is None else out if isinstance(out, tuple) else (out,)
     check_outs(outs)

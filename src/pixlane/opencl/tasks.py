@@ -1,7 +1,6 @@
 """Plans on a stream, for arrays that are dense, aligned and apart."""
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,12 +9,13 @@ import pyopencl as cl
 
 from .._core.hardware import DeviceError, check_size
 from .._core.plans import Plan, PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
-from .._core.tensor import TensorInfo, nbytes
+from .._core.tensor import Images, nbytes, trusted_info
+from .._native import Tables
 from . import copies, transfers
 from .launch import Launch
 from .pool import pool_work, unpool_work
 from .product import product_work
-from .resample import resample_work
+from .resample import ImagePlan, resample_work
 from .stream import Stream
 from .strides import dense_strides
 from .views import Part, View
@@ -25,7 +25,7 @@ _NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
 
 
 class Task:
-    describe: Callable[[Any, bool], Work]
+    describe: Callable[[Any, bool], Work] | None = None
     plainest_kernel: str  # what a job with an empty result reports, though it runs none
     works_in_place = False  # the output may be an input
 
@@ -39,7 +39,8 @@ class Task:
             (info.shape, dense_strides(info.shape, info.dtype.itemsize), info.dtype, 0)
             for info in plan.inputs + plan.outputs
         ]
-        self.work = self.describe(plan, self.specialised) if sizes[-1] else None
+        self.has_work = sizes[-1] > 0
+        self.work = self.describe(plan, self.specialised) if self.has_work and self.describe else None
         if self.work and self.work.macros.get("FP64") and not stream.device.has_fp64:
             dtypes = ", ".join(str(info.dtype) for info in plan.inputs + plan.outputs)
             raise DeviceError(
@@ -109,20 +110,29 @@ class Unpooling(Task):
         return event
 
 
-class Resampling(Task):
+class ImageResampling(Task):
     describe = staticmethod(resample_work)
     plainest_kernel = "gather"
 
     @functools.cached_property
     def margins(self) -> list[tuple[Part, Part]]:
         """The rectangles around the image, each as a part of the target and as the pixel that pads it."""
-        if not self.plan.margins:
+        (info,), tables = self.outputs, self.plan.tables
+        (top, left), (height, width) = tables.corner, Images("the result", info).size
+        bottom, right = top + len(tables.axis("y")["first"]), left + len(tables.axis("x")["first"])
+        around = (
+            (0, top, 0, width),
+            (bottom, height, 0, width),
+            (top, bottom, 0, left),
+            (top, bottom, right, width),
+        )
+        if not (rectangles := [(y0, y1, x0, x1) for y0, y1, x0, x1 in around if y0 < y1 and x0 < x1]):
             return []
-        (info,), pixel = self.outputs, self.stream.constant(self.plan.padding)
+        pixel = self.stream.constant(self.plan.sink.padding)
         strides = dense_strides(info.shape, info.dtype.itemsize)
         h, repeated = info.layout.find("H"), tuple(info.dtype.itemsize * (a == "C") for a in info.layout)
         margins = []
-        for y0, y1, x0, x1 in self.plan.margins:
+        for y0, y1, x0, x1 in rectangles:
             shape = (*info.shape[:h], y1 - y0, x1 - x0, *info.shape[h + 2 :])
             margin = Part(None, y0 * strides[h] + x0 * strides[h + 1], shape, strides, info.dtype)
             margins.append((margin, Part(pixel, 0, shape, repeated, info.dtype)))
@@ -136,41 +146,51 @@ class Resampling(Task):
         return self.launch((sources[0], target))
 
 
+class Resampling(Task):
+    """A task for each input, whose results are consecutive items of the output."""
+
+    def __init__(self, stream: Stream, plan: ResamplePlan) -> None:
+        super().__init__(stream, plan)
+        (batch,), self.parts = plan.outputs, []
+        for info, resampling in zip(plan.inputs, plan.resamplings, strict=True):
+            images = Images("x", info)
+            shape = (images.items, *batch.shape[1:]) if len(batch.shape) == 4 else batch.shape
+            items = trusted_info(shape, batch.dtype, batch.layout, batch.quant)
+            tables = Tables(resampling, *images.size)
+            self.parts.append(ImageResampling(stream, ImagePlan((info,), (items,), tables, resampling.sink)))
+
+    @property
+    def kernel(self) -> str:
+        return self.parts[0].kernel
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in self.parts)
+
+    def build(self) -> None:
+        for part in self.parts:
+            part.build()
+
+    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
+        if len(self.parts) == 1:
+            return self.parts[0].run(sources, targets)
+        (batch,), events = targets, []
+        offset = batch.offset
+        for part, source in zip(self.parts, sources, strict=True):
+            (info,) = part.outputs
+            if part.has_work:
+                events.append(
+                    part.run(
+                        (source,), (Part(batch.base_data, offset, info.shape, batch.strides, info.dtype),)
+                    )
+                )
+            offset += nbytes(info)
+        return events[-1]
+
+
 TASKS: dict[type[Plan], type[Task]] = {
     ResamplePlan: Resampling,
     PoolPlan: Pooling,
     UnpoolPlan: Unpooling,
     ProductPlan: Product,
 }
-
-
-class Together:
-    """Tasks whose results are consecutive items of one batch."""
-
-    works_in_place = False
-
-    def __init__(self, tasks: Sequence[Task], output: TensorInfo) -> None:
-        self.tasks, self.stream, self.outputs = tasks, tasks[0].stream, (output,)
-
-    @property
-    def kernel(self) -> str:
-        return self.tasks[0].kernel
-
-    @property
-    def nbytes(self) -> int:
-        return sum(task.nbytes for task in self.tasks)
-
-    def build(self) -> None:
-        for task in self.tasks:
-            task.build()
-
-    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
-        (batch,), events = targets, []
-        offset = batch.offset
-        for task, source in zip(self.tasks, sources, strict=True):
-            (info,) = task.outputs
-            if math.prod(info.shape):
-                items = Part(batch.base_data, offset, info.shape, batch.strides, info.dtype)
-                events.append(task.run((source,), (items,)))
-            offset += nbytes(info)
-        return events[-1]

@@ -1,0 +1,76 @@
+/* A plan made ready to run along its route, from a source to wherever its rows should land.
+ *
+ * An image is cut into vertical strips, and a strip is worked through in bands of a few rows, so that what
+ * lies between the two passes stays in cache. filter.c builds the tables, walk.c walks the bands, and
+ * horizontal.c is the horizontal pass. */
+#ifndef PX_RESAMPLE_FILTER_H
+#define PX_RESAMPLE_FILTER_H
+
+#include "image/source.h"
+#include "route.h"
+
+/* Outputs up to `end`, which read source pixels low..high. */
+typedef struct {
+    int32_t end, low, high;
+} px_run;
+
+typedef struct {
+    size_t begin, end; /* output pixels */
+    int32_t origin;    /* the first source pixel that they read */
+    size_t span;
+    px_gather gather; /* these three are for the horizontal pass of that name */
+    px_permutation permutation;
+    px_run *runs; /* that are transposed at a time */
+} px_strip;
+
+typedef struct {
+    px_taps taps;
+    px_types types;
+    px_filter_kernel *kernel;
+    int16_t *packed; /* owns the integer weights */
+} px_axis_filter;
+
+typedef struct {
+    const px_kernels *kernels;
+    px_plan plan;
+    px_route route;
+    px_source source;
+    size_t channels;
+    px_axis_filter vertical, horizontal;
+    px_row_step *steps; /* of PX_TWO_TAP */
+    px_strip *strips;
+    size_t strip_count;
+    size_t band;           /* rows */
+    size_t staged_band;    /* the most outputs whose rows are asked of the source at once */
+    size_t ring, mirrored; /* see walk.c */
+    size_t column_span;    /* source pixels transposed at a time */
+    px_buffer middle, padded, spilled;
+    size_t columns_in, columns_out, scratch_bytes, table_bytes;
+} px_filter;
+
+/* Chooses the route for the filter's own plan, and builds its tables. `memory_bound` says that the result is
+ * too large for the caches. False without memory; px_filter_free is safe either way. */
+bool px_filter_prepare(px_filter *filter, px_terrain terrain, bool memory_bound);
+void px_filter_free(px_filter *filter);
+
+/* One pass down a strip of an image. */
+typedef struct {
+    const px_filter *filter;
+    const px_strip *strip;
+    px_source_cursor source;
+    char *scratch;
+    size_t bottom;
+    int32_t ring_origin, filled; /* the source rows that have entered the ring */
+} px_filter_cursor;
+
+px_filter_cursor px_start_strip(const px_filter *filter, size_t strip, px_view image, size_t top,
+                                size_t bottom, char *scratch);
+/* Makes the next rows, from `y` on, in the target of `rows`. */
+void px_filter_rows(px_filter_cursor *cursor, size_t y, px_rows rows);
+
+/* Builds the horizontal pass's tables, which may change the band. */
+bool px_prepare_horizontal(px_filter *filter, size_t widest_span, size_t widest_strip);
+/* Filters up to a band of rows. Their source starts at the strip's origin. */
+void px_filter_horizontally(const px_filter *filter, const px_strip *strip, px_rows rows, char *scratch);
+
+#endif

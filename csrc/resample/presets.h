@@ -1,0 +1,43 @@
+/* How OpenCV, Pillow and torch depart from exact arithmetic. No other C names a preset. */
+#ifndef PX_PRESETS_H
+#define PX_PRESETS_H
+
+#include "runtime/runtime.h"
+
+/* What a preset changes in a whole plan. With none, all are zero. */
+typedef struct {
+    int extra_lobes;     /* of Lanczos */
+    bool area_is_linear; /* it enlarges with two taps */
+    bool opencv_taps;    /* PX_OPENCV, with the weights of px_preset_fill_opencv_axis */
+    bool nudges_ties;    /* see px_preset_nudge_ties */
+    bool sets_order, vertical_first;
+    bool narrow_middle; /* rounds to the image's own type between the passes, and each weight by itself */
+    bool short_weights; /* takes as many bits as keep those weights within int16 */
+} px_quirks;
+px_quirks px_quirks_of(const px_geometry *geometry);
+
+bool px_preset_filters_same_size(const px_resampling *resampling);
+void px_preset_move_positions(px_geometry *geometry);
+
+/* A sample position, as a pixel and a fraction from 0 to 1. */
+typedef struct {
+    int64_t pixel;
+    double fraction;
+} px_position;
+
+/* Below, `o` counts along the whole axis, and false leaves the exact answer standing. */
+void px_preset_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e);
+void px_preset_fill_opencv_axis(px_axis *axis, const px_geometry *g, const px_extent *e);
+bool px_preset_position(px_position *position, const px_geometry *g, const px_extent *e, int32_t o);
+/* The pixels whose plain mean a preset's area is. */
+bool px_preset_footprint(int64_t *first, int64_t *count, const px_geometry *g, const px_extent *e, int32_t o);
+/* OpenCV's area ignores a first or last pixel that it barely overlaps, and does not renormalise. */
+bool px_preset_drops_sliver(const px_geometry *g, const px_extent *e, int32_t o, bool last);
+
+/* OpenCV halves bytes with ties rounded up, but to even in the blocks that an odd side cuts short. A float
+ * plan rounds all ties to even, so each pass adds this bias: a sixteenth where it has two pixels, and minus
+ * that where it has one. A whole block gains an eighth, which tips a tie up and no quarter over; in a cut
+ * block the two cancel. */
+PX_INLINE double px_preset_nudge_ties(int32_t count) { return count == 2 ? 0.0625 : -0.0625; }
+
+#endif

@@ -1,0 +1,173 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "image/small_planes.h"
+#include "permute.h"
+
+/* The most bytes in a row between the passes. With nothing there, strips only bound the rows that wait for
+ * the sink. */
+enum { STRIP_BYTES = 16384, TWO_TAP_STRIP_BYTES = 1 << 17 };
+/* A filter whose taps would take more than this as columns is not transposed. */
+enum { COLUMN_LIMIT = 4 << 20 };
+enum { SMALL_ROW_BYTES = 128, SMALL_PLANE_BYTES = 16384, FEWEST_WHOLE_PLANES = 16 };
+
+static bool weights_add_up(const px_axis *x, int32_t one) {
+    const int32_t *weights = x->weights;
+    int32_t misses = 0;
+    for (int32_t o = 0; o < x->outputs; o++) misses |= (weights[2 * o] + weights[2 * o + 1]) ^ one;
+    return !misses;
+}
+
+static bool has_two_taps(const px_plan *plan) {
+    if (plan->vertical_first || plan->y.taps > 2 || plan->x.taps > 2 || plan->y.bias || plan->x.bias)
+        return false;
+    if (plan->arithmetic == PX_OPENCV) return weights_add_up(&plan->x, 2048);
+    return plan->blends ||
+           (plan->arithmetic == PX_FLOAT && plan->middle == PX_F32 && px_width(plan->result) > 1);
+}
+
+/* Strips are equal, and whole cache lines of the target where they are wide enough. */
+size_t px_strip_width(const px_plan *plan, size_t channels) {
+    const size_t outputs = (size_t)plan->x.outputs, pixel_bytes = channels * px_width(plan->middle);
+    const size_t span = (size_t)(abs(plan->x.first[outputs - 1] - plan->x.first[0]) + plan->x.taps);
+    const size_t strips = px_divide_up((plan->vertical_first ? span : outputs) * pixel_bytes, STRIP_BYTES);
+    const size_t width =
+        has_two_taps(plan) ? px_divide_up(TWO_TAP_STRIP_BYTES, pixel_bytes) : px_divide_up(outputs, strips);
+    return PX_MIN(width > PX_CACHE_LINE ? px_round_up(width, PX_CACHE_LINE) : width, outputs);
+}
+
+/* Whether each output has the same taps as the one before, `step` pixels on. */
+static bool strides_by(const px_axis *axis, int32_t step) {
+    bool does = axis->taps == step && !axis->bias;
+    for (int32_t o = 0; does && o < axis->outputs; o++)
+        does = axis->first[o] == axis->first[0] + o * step && axis->count[o] == step;
+    return does;
+}
+
+static bool has_equal_pairs(const px_axis *axis) {
+    const int32_t *weights = axis->weights;
+    bool has = strides_by(axis, 2);
+    for (int32_t o = 0; has && o < axis->outputs; o++) has = weights[2 * o] == weights[2 * o + 1];
+    return has;
+}
+
+static bool halves(const px_terrain *t) {
+    const px_plan *plan = t->plan;
+    const size_t last_strip = ((size_t)plan->x.outputs - 1) % t->strip + 1;
+    return t->kernels->resample.halve && plan->result == PX_U8 && t->pixels.channels != 2 &&
+           t->pixels.channels <= 4 && last_strip >= 8 && has_equal_pairs(&plan->x) &&
+           has_equal_pairs(&plan->y);
+}
+
+static bool permutes(const px_terrain *t) {
+    const px_plan *plan = t->plan;
+    const size_t outputs = (size_t)plan->x.outputs;
+    bool does = PX_SLOT(t->kernels->resample.permute, plan->arithmetic, px_types_of(plan, false)) &&
+                (plan->arithmetic == PX_FIXED || plan->x.taps <= PX_SUM_BLOCK);
+    for (size_t begin = 0; does && begin < outputs; begin += t->strip)
+        does = px_can_permute(plan, t->pixels.channels, begin, PX_MIN(begin + t->strip, outputs));
+    return does;
+}
+
+static bool multiplies_by_lane(const px_terrain *t, bool vertical) {
+    const px_axis *axis = vertical ? &t->plan->y : &t->plan->x;
+    const px_types types = px_types_of(t->plan, vertical);
+    if (!PX_SLOT(t->kernels->resample.filter_by_lane, t->plan->arithmetic, types) || axis->bias) return false;
+    if (t->plan->arithmetic == PX_FLOAT) return axis->taps <= PX_SUM_BLOCK;
+    return axis->rounder == 1 << (axis->shift - 1) && (types.target == PX_I16 || axis->shift > 16);
+}
+
+static bool has_whole_planes(const px_terrain *t) {
+    const size_t width = t->pixels.width, row_bytes = (size_t)t->plan->x.outputs * width;
+    return t->planes >= FEWEST_WHOLE_PLANES && t->rows_run_on && row_bytes <= SMALL_ROW_BYTES &&
+           PX_MAX((size_t)t->plan->y.outputs * row_bytes, t->height * t->width * width) <= SMALL_PLANE_BYTES;
+}
+
+static bool has_small_planes(const px_terrain *t) {
+    const px_plan *plan = t->plan;
+    return (size_t)plan->x.outputs * px_width(plan->source) <= PX_CACHE_LINE &&
+           px_are_small_planes((px_depth){1, (int64_t)t->planes, 1},
+                               (px_plane_size){(int32_t)t->height, (int32_t)t->width},
+                               (px_plane_size){plan->y.outputs, plan->x.outputs});
+}
+
+px_route px_choose_route(const px_terrain *t) {
+    const px_plan *plan = t->plan;
+    const px_arithmetic arithmetic = plan->arithmetic;
+    const size_t vector = t->kernels->vector_bytes;
+    const size_t lanes = arithmetic == PX_COPY    ? vector / t->pixels.width
+                         : arithmetic == PX_FLOAT ? vector / 4
+                                                  : vector;
+    const bool across_planes =
+        arithmetic != PX_COPY && t->planes >= lanes / (has_two_taps(plan) ? 1 : 2) && has_small_planes(t);
+    const size_t channels = across_planes ? t->planes : t->pixels.channels;
+    const bool gathers = channels < lanes && t->width * channels * t->pixels.width < PX_GATHER_LIMIT;
+
+    if (arithmetic == PX_COPY) {
+        if (strides_by(&plan->x, 1)) return (px_route){PX_COPY, PX_PICK, PX_ROWS, false, false};
+        return (px_route){PX_COPY, has_whole_planes(t) ? PX_PICK_PLANES : PX_PICK,
+                          gathers ? PX_GATHER : PX_PIXELS, false, false};
+    }
+    if (has_two_taps(plan) && (gathers || channels >= lanes))
+        return (px_route){arithmetic, PX_TWO_TAP,
+                          !gathers    ? PX_PIXELS
+                          : halves(t) ? PX_HALVE
+                                      : PX_GATHER,
+                          false, across_planes};
+
+    const px_types types = px_types_of(plan, false);
+    const bool wide =
+        arithmetic == PX_DOUBLE || channels >= (arithmetic == PX_FLOAT ? PX_MIN(lanes, 8) : lanes / 2);
+    const double column_bytes = (double)plan->x.taps * (double)(channels * px_width(types.source) *
+                                                                px_transposed_band(t->kernels, types));
+    const px_horizontal horizontal = !across_planes && strides_by(&plan->x, 1) ? PX_ROWS
+                                     : wide || column_bytes > COLUMN_LIMIT     ? PX_PIXELS
+                                     : permutes(t)                             ? PX_PERMUTED
+                                                                               : PX_TRANSPOSED;
+    return (px_route){arithmetic, plan->vertical_first ? PX_VERTICAL_FIRST : PX_HORIZONTAL_FIRST, horizontal,
+                      multiplies_by_lane(t, true) && multiplies_by_lane(t, false), across_planes};
+}
+
+/* Whether px_choose_route ever gives the route, with these kernels. */
+static bool exists(const px_kernels *kernels, px_route r) {
+    const px_resample_slots *slots = &kernels->resample;
+    const px_type middle = r.arithmetic == PX_FIXED ? PX_I16 : PX_F32,
+                  outer = r.arithmetic == PX_FIXED ? PX_U8 : PX_F32;
+    const bool picks = r.walker == PX_PICK || r.walker == PX_PICK_PLANES,
+               two_passes = !picks && r.walker != PX_TWO_TAP;
+    if (picks != (r.arithmetic == PX_COPY) || (r.across_planes && (picks || r.horizontal != PX_PIXELS)))
+        return false;
+    if (r.by_lane && !(two_passes && slots->filter_by_lane[r.arithmetic][outer][middle])) return false;
+    if (r.arithmetic == PX_DOUBLE) return two_passes && r.horizontal <= PX_PIXELS;
+    if (r.arithmetic == PX_OPENCV &&
+        (r.walker == PX_VERTICAL_FIRST || r.horizontal == PX_ROWS || (two_passes && r.across_planes)))
+        return false;
+    switch (r.horizontal) {
+    case PX_ROWS: return two_passes || r.walker == PX_PICK;
+    case PX_PIXELS: return r.walker != PX_PICK_PLANES;
+    case PX_GATHER: return !two_passes;
+    case PX_HALVE: return r.walker == PX_TWO_TAP && r.arithmetic != PX_FLOAT && slots->halve;
+    case PX_PERMUTED: return two_passes && slots->permute[r.arithmetic][outer][middle];
+    default: return two_passes;
+    }
+}
+
+void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route r) {
+    static const char *const arithmetics[] = {"copy", "fixed", "opencv", "float", "double"};
+    static const char *const walkers[] = {"", "planes_", "two_tap_", "vertical_first_", "horizontal_first_"};
+    static const char *const horizontals[] = {"rows", "pixels", "gather", "halve", "permuted", "transposed"};
+    PX_REQUIRE(exists(kernels, r));
+    snprintf(name, PX_NAME_BYTES, "%s_%s%s%s%s_%s", arithmetics[r.arithmetic], walkers[r.walker],
+             horizontals[r.horizontal], r.by_lane ? "_by_lane" : "", r.across_planes ? "_across_planes" : "",
+             r.arithmetic == PX_DOUBLE ? "scalar_portable" : kernels->isa);
+}
+
+void px_route_name(char name[PX_NAME_BYTES], int isa, int number) {
+    _Static_assert(PX_ROUTES == 4 * PX_HORIZONTALS * PX_WALKERS * PX_ARITHMETICS,
+                   "one number for each px_route");
+    const px_route route = {(px_arithmetic)(number / 4 / PX_HORIZONTALS / PX_WALKERS),
+                            (px_walker)(number / 4 / PX_HORIZONTALS % PX_WALKERS),
+                            (px_horizontal)(number / 4 % PX_HORIZONTALS), number & 1, number & 2};
+    name[0] = 0;
+    if (exists(px_kernels_of(isa, 0), route)) px_name_route(name, px_kernels_of(isa, 0), route);
+}

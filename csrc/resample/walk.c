@@ -1,0 +1,131 @@
+/* The walkers, each of which makes some rows of a strip. */
+#include "filter.h"
+
+/* Source rows for outputs begin..end. */
+static px_rows rows_for(px_filter_cursor *c, size_t begin, size_t end) {
+    int32_t low = 0, high = 0;
+    if (c->filter->source.capacity) px_samples_read(&c->filter->plan.y, begin, end, &low, &high);
+    return px_read_rows(&c->source, low, high);
+}
+
+static void walk_picks(px_filter_cursor *c, size_t y, px_rows out) {
+    const px_filter *f = c->filter;
+    const px_rows in = rows_for(c, y, y + out.count);
+    out.source = in.source, out.source_stride = in.source_stride, out.picks = f->plan.y.first + y;
+    out.following = f->source.capacity ? 0 : c->bottom - y - out.count;
+    px_filter_horizontally(f, c->strip, out, c->scratch);
+}
+
+static void walk_two_taps(px_filter_cursor *c, size_t y, px_rows out) {
+    const px_filter *f = c->filter;
+    const px_resample_slots *slots = &f->kernels->resample;
+    const px_rows in = rows_for(c, y, y + out.count);
+    const px_two_tap job = {.target = out.target,
+                            .target_stride = out.target_stride,
+                            .source = in.source,
+                            .source_stride = in.source_stride,
+                            .steps = f->steps,
+                            .x = &f->plan.x,
+                            .gather = f->route.horizontal == PX_GATHER ? &c->strip->gather : NULL,
+                            .top = y,
+                            .bottom = y + out.count,
+                            .left = c->strip->begin,
+                            .right = c->strip->end,
+                            .channels = f->channels,
+                            .descent = PX_MIN(f->band, px_rows_cached(out.target_stride)),
+                            .origin = c->strip->origin,
+                            .float_target = f->plan.result == PX_F32};
+    (f->route.horizontal == PX_HALVE ? slots->halve
+                                     : slots->two_tap[f->plan.arithmetic][f->plan.source])(&job);
+}
+
+static void walk_vertical_first(px_filter_cursor *c, size_t y, px_rows out) {
+    const px_filter *f = c->filter;
+    px_pass pass = {
+        .target_stride = f->middle.stride, .wrap = UINT32_MAX, .lanes = c->strip->span * f->channels};
+    out.source = c->scratch + f->middle.offset, out.source_stride = f->middle.stride;
+    for (pass.begin = y; pass.begin < y + out.count; pass.begin = pass.end) {
+        pass.end = pass.begin + PX_MIN(f->staged_band, y + out.count - pass.begin);
+        const px_rows in = rows_for(c, pass.begin, pass.end);
+        pass.source = in.source, pass.source_stride = in.source_stride;
+        pass.target = c->scratch + f->middle.offset + (pass.begin - y) * (size_t)f->middle.stride;
+        f->vertical.kernel(&f->vertical.taps, &pass);
+    }
+    px_filter_horizontally(f, c->strip, out, c->scratch);
+}
+
+/* Source rows enter the ring a band at a time. Its first `mirrored` slots repeat past its end, so that an
+ * output's taps are always consecutive. With a ring of 8, bands of 4 and 3 taps, once rows 0 to 11 have
+ * entered:
+ *
+ *     slot    0  1   2   3   4  5  6  7 | 8  9
+ *     row     8  9  10  11   4  5  6  7 | 8  9
+ *                                     '-------'  the taps of an output that starts at row 7
+ */
+static void fill_ring(px_filter_cursor *c) {
+    const px_filter *f = c->filter;
+    const size_t slot = (size_t)(c->filled - c->ring_origin) & (f->ring - 1),
+                 stride = (size_t)f->middle.stride;
+    const size_t count = PX_MIN(f->band, (size_t)(c->source.end - c->filled));
+    px_rows rows = px_read_rows(&c->source, c->filled, c->filled + (int32_t)count);
+    rows.source += c->filled * rows.source_stride, rows.count = count;
+    rows.target = c->scratch + f->middle.offset + slot * stride, rows.target_stride = f->middle.stride;
+    px_filter_horizontally(f, c->strip, rows, c->scratch);
+    if (slot < f->mirrored)
+        memcpy(rows.target + f->ring * stride, rows.target, PX_MIN(count, f->mirrored - slot) * stride);
+    c->filled += (int32_t)count;
+}
+
+static void walk_horizontal_first(px_filter_cursor *c, size_t y, px_rows out) {
+    const px_filter *f = c->filter;
+    const px_taps *taps = &f->vertical.taps;
+    px_pass pass = {.target_stride = out.target_stride,
+                    .source = c->scratch + f->middle.offset,
+                    .source_stride = f->middle.stride,
+                    .origin = c->ring_origin,
+                    .wrap = (uint32_t)f->ring - 1,
+                    .lanes = (c->strip->end - c->strip->begin) * f->channels};
+    for (pass.begin = y; pass.begin < y + out.count; pass.begin = pass.end) {
+        while (c->filled < taps->first[pass.begin] + taps->count[pass.begin]) fill_ring(c);
+        for (pass.end = pass.begin + 1;
+             pass.end < y + out.count && taps->first[pass.end] + taps->count[pass.end] <= c->filled;)
+            pass.end++;
+        pass.target = out.target + (ptrdiff_t)(pass.begin - y) * out.target_stride;
+        f->vertical.kernel(taps, &pass);
+    }
+}
+
+px_filter_cursor px_start_strip(const px_filter *f, size_t strip, px_view image, size_t top, size_t bottom,
+                                char *scratch) {
+    const px_strip *s = &f->strips[strip];
+    int32_t low = 0, high = 0;
+    if (f->source.capacity || f->route.walker == PX_HORIZONTAL_FIRST)
+        px_samples_read(&f->plan.y, top, bottom, &low, &high);
+    const px_source_cursor source = {.source = &f->source,
+                                     .data = image.data + s->origin * image.pixel_stride,
+                                     .row_stride = image.row_stride,
+                                     .pixels = s->span,
+                                     .end = high,
+                                     .scratch = scratch};
+    return (px_filter_cursor){f, s, source, scratch, bottom, low, low};
+}
+
+void px_filter_rows(px_filter_cursor *c, size_t y, px_rows rows) {
+    const px_filter *f = c->filter;
+    const px_walker walker = f->route.walker;
+    const size_t most = walker == PX_VERTICAL_FIRST     ? f->band
+                        : walker == PX_HORIZONTAL_FIRST ? SIZE_MAX
+                                                        : f->staged_band;
+    for (size_t done = 0; done < rows.count;) {
+        const px_rows part = {.target = rows.target + (ptrdiff_t)done * rows.target_stride,
+                              .target_stride = rows.target_stride,
+                              .count = PX_MIN(most, rows.count - done)};
+        switch (walker) {
+        case PX_TWO_TAP: walk_two_taps(c, y + done, part); break;
+        case PX_VERTICAL_FIRST: walk_vertical_first(c, y + done, part); break;
+        case PX_HORIZONTAL_FIRST: walk_horizontal_first(c, y + done, part); break;
+        default: walk_picks(c, y + done, part);
+        }
+        done += part.count;
+    }
+}

@@ -1,0 +1,83 @@
+cdef extern from "pixlane.h" nogil:
+    ctypedef struct px_filter_spec:
+        px_type type
+        int interpolation, sampling, border, like
+        bint antialias, unrounded
+        double border_value, cubic_a
+
+    ctypedef struct px_fit:
+        int name
+        int32_t size[2]
+        int32_t cover[2]
+
+    ctypedef struct px_ratio:
+        int64_t step, unit
+        double factor
+
+    ctypedef struct px_sink_spec:
+        px_type type
+        bint swap_rb
+        const float *gain
+        const float *offset
+        float snap
+        px_quantizer quantizer
+        const char *padding
+
+    ctypedef struct px_resampling:
+        px_filter_spec filter
+        px_fit fit
+        px_ratio ratios[2]
+        px_sink_spec sink
+        int64_t channels
+
+    ctypedef struct px_placement:
+        int32_t resized[2]
+        int32_t corner[2]
+
+    ctypedef struct px_extent:
+        int32_t corner
+
+    ctypedef struct px_geometry:
+        px_extent y, x
+
+    bint px_place(px_placement *placement, const px_fit *fit, const int64_t *sides)
+    px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width)
+
+    ctypedef struct px_axis:
+        int32_t outputs, taps
+        int32_t *first
+        int32_t *count
+        void *weights
+        void *bias
+        int32_t shift, rounder
+
+    ctypedef struct px_plan:
+        int arithmetic
+        bint vertical_first
+        px_type source, middle, result
+        px_axis y, x
+
+    bint px_plan_init(px_plan *plan, const px_geometry *geometry)
+    void px_plan_free(px_plan *plan)
+
+    ctypedef struct px_view:
+        char *data
+        ptrdiff_t item_stride, channel_stride, row_stride, pixel_stride
+
+    ctypedef struct px_pipeline:
+        pass
+
+    ctypedef struct px_resample_job:
+        const px_resampling *resampling
+        int64_t items
+        int32_t height, width
+        px_view source, target
+        px_pipeline *pipeline
+
+    px_status px_resample(px_resample_job *jobs, size_t count)
+    px_pipeline *px_pipeline_new(const px_resample_job *job)
+    void px_pipeline_free(px_pipeline *pipeline)
+    bint px_pipeline_suits(const px_pipeline *pipeline, const px_resample_job *job)
+    size_t px_pipeline_bytes(const px_pipeline *pipeline)
+    void px_pipeline_name(char *name, const px_pipeline *pipeline)
+    void px_route_name(char *name, int isa, int route)

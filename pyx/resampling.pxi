@@ -1,0 +1,86 @@
+# What is asked of the resampler, and the geometry and tables that it comes to for one image.
+
+SUM_BLOCK = c.PX_SUM_BLOCK
+
+
+cdef c.px_fit fit_of(fitting) except *:
+    cdef c.px_fit fit
+    fit.name, fit.size, fit.cover = FIT[fitting.name], fitting.size, fitting.cover
+    return fit
+
+
+def place(fitting, int64_t height, int64_t width):
+    """The size that an image is resized to and the place of its corner, or None if it is too thin."""
+    cdef c.px_fit fit = fit_of(fitting)
+    cdef c.px_placement placement
+    if c.px_place(&placement, &fit, [height, width]):
+        return tuple(placement.resized), tuple(placement.corner)
+
+
+cdef char *data_of(array) except? NULL:
+    return NULL if array is None else <char *>npy.PyArray_DATA(<npy.PyArrayObject *>array)
+
+
+@cython.final
+cdef class Resampling:
+    """A px_resampling, which serves images of any size."""
+
+    cdef c.px_resampling spec
+    cdef readonly object sink  # which owns the arrays that `spec` points to
+
+    def __init__(self, dtype, int64_t channels, filter, fitting, ratios, sink):
+        cdef c.px_filter_spec *f = &self.spec.filter
+        interpolation, sampling, border, like, f.antialias, f.border_value, f.cubic_a = filter
+        f.interpolation, f.sampling = INTERPOLATION[interpolation], SAMPLING[sampling]
+        f.border, f.like = BORDER[border], LIKE[like]
+        f.type, f.unrounded = type_or_width(dtype), sink.snap != 0
+        self.spec.fit, self.spec.channels, self.sink = fit_of(fitting), channels, sink
+        for axis, (step, unit, factor) in enumerate(ratios):
+            self.spec.ratios[axis] = c.px_ratio(step, unit, factor)
+        self.spec.sink = c.px_sink_spec(
+            type_or_width(sink.dtype), sink.swap_rb, <const float *>data_of(sink.gain),
+            <const float *>data_of(sink.offset), sink.snap, c.px_quantizer(sink.scale, sink.zero_point, 0),
+            data_of(sink.padding)
+        )
+
+
+cdef object copied(const void *data, Py_ssize_t count, dtype):
+    if not data:
+        return None
+    return np.frombuffer(<bytes>(<const char *>data)[:count * dtype.itemsize], dtype)
+
+
+@cython.final
+@cython.no_gc
+cdef class Tables:
+    """A px_plan, for the OpenCL back end. pixlane.h gives the arithmetic that its fields stand for."""
+
+    cdef c.px_plan plan
+    cdef readonly tuple corner, types  # the dtypes before, between and after the two passes
+    cdef readonly str arithmetic
+    cdef readonly bint vertical_first
+
+    def __init__(self, Resampling resampling, int32_t height, int32_t width):
+        cdef c.px_geometry geometry = c.px_geometry_of(&resampling.spec, height, width)
+        check(c.PX_OK if c.px_plan_init(&self.plan, &geometry) else c.PX_NO_MEMORY)
+        self.corner = geometry.y.corner, geometry.x.corner
+        self.types = TYPES[self.plan.source], TYPES[self.plan.middle], TYPES[self.plan.result]
+        self.arithmetic, self.vertical_first = ARITHMETICS[self.plan.arithmetic], self.plan.vertical_first
+
+    def __dealloc__(self):
+        c.px_plan_free(&self.plan)
+
+    def axis(self, name):
+        """A copy of the px_axis "y" or "x", with a row of `taps` weights for each output."""
+        cdef c.px_axis *axis = &self.plan.y if name == "y" else &self.plan.x
+        whole = np.dtype(np.int32)
+        weight = np.dtype({"float": np.float32, "double": np.float64}.get(self.arithmetic, whole))
+        return {
+            "taps": axis.taps,
+            "first": copied(axis.first, axis.outputs, whole),
+            "count": copied(axis.count, axis.outputs, whole),
+            "weights": copied(axis.weights, <Py_ssize_t>axis.outputs * axis.taps, weight),
+            "bias": copied(axis.bias, axis.outputs, weight),
+            "shift": axis.shift,
+            "rounder": axis.rounder,
+        }
