@@ -78,7 +78,9 @@ COPIES = plain neon armv6 windows $(INSTRUMENTED)
 $(foreach kind,$(COPIES) $(FOREIGN) neon-bench,$(eval $(call objects,$(kind))))
 $(foreach kind,$(COPIES),$(eval $(call copy,$(kind))))
 
-foreign: $(foreach target,$(FOREIGN),$(UNITS:%=build/$(target)/%.o))
+# The generic kernels take most of the time and barely touch the C library. For x86, `windows` has clang build them.
+foreign: $(foreach target,$(FOREIGN),$(patsubst %,build/$(target)/%.o,$(filter-out $(ISAS:=/%),$(UNITS)))) \
+	$(foreach target,aarch64-macos aarch64-windows-gnu,$(UNITS:%=build/$(target)/%.o))
 
 build/neon-bench/driver: $(patsubst %,build/neon-bench/%.o,bench/neon/driver $(UNITS))
 	$(CC) -static $^ -lm -o $@
