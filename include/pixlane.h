@@ -63,11 +63,20 @@ typedef struct {
     double border_value, cubic_a;
 } px_filter_spec;
 
-/* Pairs are (y, x). The image is resized to fit into `cover` or to cover it, and centred in `size`. */
+/* Pairs are (y, x). The image is stretched to `cover`, or scaled to fit into it or to cover it. Then it is
+ * cut or padded to `size`. */
 typedef enum { PX_STRETCH, PX_LETTERBOX, PX_CROP } px_fit_name;
+typedef enum {
+    PX_CENTERED,       /* a cut rounds half of the excess to even, and padding floors it */
+    PX_CENTERED_FLOOR, /* both floor it */
+    PX_AT_CORNER
+} px_anchor;
 typedef struct {
     px_fit_name name;
-    int32_t size[2], cover[2];
+    px_anchor anchor;
+    int32_t size[2], cover[2], corner[2];
+    int32_t multiple; /* unless 0, padding ends at the next multiple of this */
+    bool grows;
 } px_fit;
 
 /* What a scale factor says of an axis. Zeros leave it to the lengths. */
@@ -100,20 +109,25 @@ typedef struct {
 
 typedef struct {
     int32_t resized[2], corner[2]; /* the corner is negative where the image is cut */
+    int32_t size[2];
 } px_placement;
 
-/* False if a side would be resized past PX_LONGEST_SIDE. */
-enum { PX_LONGEST_SIDE = 1 << 24 };
-bool px_place(px_placement *placement, const px_fit *fit, const int64_t sides[2]);
+/* A box is (x0, y0, x1, y1) in pixels, and counts in PX_SUBPIXELS. NULL is the whole image. False, with only
+ * `size` set, if the box is empty or a side would be resized past PX_LONGEST_SIDE. */
+enum { PX_LONGEST_SIDE = 1 << 24, PX_SUBPIXELS = 4096 };
+bool px_place(px_placement *placement, const px_fit *fit, int32_t height, int32_t width, const double box[4]);
 
 /* One axis. Input pixel i covers [i, i + 1), and output o lies at (origin + o * step) / unit: that is the
  * point which it samples or, for area, the start of its footprint. */
 typedef struct {
     int32_t input, output; /* the lengths before and after resizing */
     int64_t origin, step, unit;
+    int64_t low, high; /* the image's edges, in units */
     double factor;
+    double box_start, box_ratio; /* a preset's own rounding of a box; the ratio is 0 without one */
     bool shrinks;
-    int32_t start, kept; /* the outputs that the result holds */
+    int32_t begin, end;  /* the outputs whose centres are inside the image */
+    int32_t start, kept; /* those of them that the result holds; on both axes, or on neither */
     int32_t corner;      /* where it holds the first */
 } px_extent;
 
@@ -123,8 +137,8 @@ typedef struct {
     int32_t size[2]; /* of the result, padding included */
 } px_geometry;
 
-/* The image must be one that px_place accepts. */
-px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width);
+px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width,
+                           const double box[4]);
 
 /* ---- The plan: tables and arithmetic, which every back end follows to the bit ---- */
 
@@ -164,7 +178,7 @@ typedef struct {
     size_t bytes;                   /* held by the tables */
 } px_plan;
 
-/* False without memory. px_plan_free is safe either way. */
+/* The geometry must keep some outputs. False without memory. px_plan_free is safe either way. */
 bool px_plan_init(px_plan *plan, const px_geometry *geometry);
 void px_plan_free(px_plan *plan);
 
@@ -184,6 +198,7 @@ typedef struct {
     const px_resampling *resampling;
     int64_t items;
     int32_t height, width;
+    const double *box;
     px_view source, target;
     px_pipeline *pipeline; /* one that suits the job, or NULL to have it planned for this call alone */
 } px_resample_job;

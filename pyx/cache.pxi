@@ -64,6 +64,16 @@ cdef class Cache:
         self.met_once.add(digest)
         return True
 
+    def job(self, tuple arguments, tuple arrays):
+        """For a function whose calls bring more data than arrays. Those must have been admitted."""
+        recipe = self.recipe(arguments)
+        job = self.jobs.get(key := key_of(recipe, arrays))
+        if job is None:
+            job = recipe.job(arrays)
+            if not self.is_first_sight(key):
+                self.keep(key, job, job.host.keep())
+        return job
+
     cdef int keep(self, key, job, Py_ssize_t nbytes) except -1:
         entry, dropped = (key, nbytes), []  # made first, since a garbage collection may let other threads in
         if nbytes > self.nbytes or key in self.jobs:

@@ -8,7 +8,7 @@ cdef enum Packing:
     PLANAR, INTERLEAVED
 
 cdef dict LAYOUT_AXES = {
-    layout: tuple(layout.find(axis) for axis in "NCHW") for layout in ("HW", "HWC", "CHW", "NHWC", "NCHW")
+    layout: tuple(layout.find(axis) for axis in "NCHW") for layout in "HW HWC CHW NHW NHWC NCHW".split()
 }
 
 

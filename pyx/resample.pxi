@@ -11,12 +11,14 @@ cdef class Resampler(Runner):
     cdef tuple resamplings
     cdef list sources
     cdef ImageSpec target
-    cdef bint follows_source
+    cdef bint follows_source, one_for_all
+    cdef object boxes
     cdef c.px_pipeline **kept
 
     def __init__(self, plan):
-        self.resamplings, self.follows_source = plan.resamplings, plan.follows_source
+        self.resamplings, self.follows_source, self.boxes = plan.resamplings, plan.follows_source, plan.boxes
         self.sources, self.target = [image_spec(info) for info in plan.inputs], image_spec(plan.outputs[0])
+        self.one_for_all = plan.one_for_all
 
     def __dealloc__(self):
         for at in range(KEPT_PIPELINES * len(self.sources) if self.kept else 0):
@@ -37,7 +39,7 @@ cdef class Resampler(Runner):
         cdef ImageSpec source = self.sources[image]
         cdef c.px_resample_job job = c.px_resample_job(
             &(<Resampling>self.resamplings[image]).spec, source.lengths[N], source.lengths[H],
-            source.lengths[W], source.dense(), self.target.dense(), NULL
+            source.lengths[W], NULL, source.dense(), self.target.dense(), NULL
         )
         return self.pipeline_for(image, &job) if source.lengths[C] else NULL
 
@@ -66,7 +68,8 @@ cdef class Resampler(Runner):
             if not source.fits_but_for_size(arrays[at]):
                 return False
             sides = npy.PyArray_DIMS(<npy.PyArrayObject *>arrays[at]) + source.axes[H]
-            if not c.px_place(&placement, &(<Resampling>self.resamplings[at]).spec.fit, [sides[0], sides[1]]):
+            fit = &(<Resampling>self.resamplings[at]).spec.fit
+            if not c.px_place(&placement, fit, sides[0], sides[1], NULL):
                 return False
         return out is None or self.target.array_spec.fits(out)
 
@@ -79,22 +82,29 @@ cdef class Resampler(Runner):
         cdef View target = self.target.target(out, packing, views)
         if self.target.is_empty():
             return delivered(target, out)
-        cdef c.px_view to = self.target.strided(&target.buffer, packing)
-        cdef size_t count = 0
+        cdef c.px_resample_job job
+        cdef c.px_resample_job *jobs
         cdef c.px_status status
-        cdef c.px_resample_job *jobs = <c.px_resample_job *>allocated(
-            PyMem_Malloc(len(views) * sizeof(c.px_resample_job))
-        )
+        cdef size_t count = 0, items = self.target.lengths[N]
+        cdef bint box_each = self.boxes is not None and self.boxes.ndim == 2
+        job.box = <const double *>data_of(self.boxes)
+        job.target = self.target.strided(&target.buffer, packing)
+        jobs = <c.px_resample_job *>allocated(PyMem_Malloc((items if box_each else len(views)) * sizeof(job)))
         try:
             for at, source in enumerate(self.sources):
                 buffer = &(<View>views[at]).buffer
-                jobs[count] = c.px_resample_job(
-                    &(<Resampling>self.resamplings[at]).spec, source.lengths[N], buffer.shape[source.axes[H]],
-                    buffer.shape[source.axes[W]], source.strided(buffer, source.packing), to, NULL
-                )
-                jobs[count].pipeline = self.pipeline_for(at, &jobs[count])
-                to.data += source.lengths[N] * to.item_stride
-                count += source.lengths[N] > 0
+                job.resampling = &(<Resampling>self.resamplings[at]).spec
+                job.height, job.width = buffer.shape[source.axes[H]], buffer.shape[source.axes[W]]
+                job.items = 1 if box_each else source.lengths[N]
+                job.source = source.strided(buffer, source.packing)
+                job.pipeline = self.pipeline_for(at, &job)
+                if self.one_for_all:
+                    job.source.item_stride = 0
+                for _ in range(source.lengths[N] * (items if self.one_for_all else 1) // max(job.items, 1)):
+                    jobs[count] = job
+                    count, job.box = count + 1, job.box + 4 if box_each else job.box
+                    job.source.data += job.source.item_stride
+                    job.target.data += job.items * job.target.item_stride
             with nogil:
                 status = c.px_resample(jobs, count)
         finally:

@@ -6,9 +6,12 @@ cdef extern from "pixlane.h" nogil:
         double border_value, cubic_a
 
     ctypedef struct px_fit:
-        int name
+        int name, anchor
         int32_t size[2]
         int32_t cover[2]
+        int32_t corner[2]
+        int32_t multiple
+        bint grows
 
     ctypedef struct px_ratio:
         int64_t step, unit
@@ -33,15 +36,16 @@ cdef extern from "pixlane.h" nogil:
     ctypedef struct px_placement:
         int32_t resized[2]
         int32_t corner[2]
+        int32_t size[2]
 
     ctypedef struct px_extent:
-        int32_t corner
+        int32_t corner, kept
 
     ctypedef struct px_geometry:
         px_extent y, x
 
-    bint px_place(px_placement *placement, const px_fit *fit, const int64_t *sides)
-    px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width)
+    bint px_place(px_placement *, const px_fit *, int32_t height, int32_t width, const double *box)
+    px_geometry px_geometry_of(const px_resampling *, int32_t height, int32_t width, const double *box)
 
     ctypedef struct px_axis:
         int32_t outputs, taps
@@ -71,6 +75,7 @@ cdef extern from "pixlane.h" nogil:
         const px_resampling *resampling
         int64_t items
         int32_t height, width
+        const double *box
         px_view source, target
         px_pipeline *pipeline
 

@@ -5,20 +5,24 @@ SUM_BLOCK = c.PX_SUM_BLOCK
 
 cdef c.px_fit fit_of(fitting) except *:
     cdef c.px_fit fit
-    fit.name, fit.size, fit.cover = FIT[fitting.name], fitting.size, fitting.cover
+    fit.name, fit.anchor = FIT[fitting.name], ANCHOR[fitting.anchor]
+    fit.multiple, fit.grows = fitting.multiple, fitting.grows
+    for axis in range(2):
+        fit.size[axis], fit.cover[axis] = fitting.size[axis], fitting.cover[axis]
+        fit.corner[axis] = fitting.corner[axis]
     return fit
-
-
-def place(fitting, int64_t height, int64_t width):
-    """The size that an image is resized to and the place of its corner, or None if it is too thin."""
-    cdef c.px_fit fit = fit_of(fitting)
-    cdef c.px_placement placement
-    if c.px_place(&placement, &fit, [height, width]):
-        return tuple(placement.resized), tuple(placement.corner)
 
 
 cdef char *data_of(array) except? NULL:
     return NULL if array is None else <char *>npy.PyArray_DATA(<npy.PyArrayObject *>array)
+
+
+def place(fitting, int32_t height, int32_t width, box=None):
+    """The resized size, its corner and the result's size. The first is zeros if nothing can be placed."""
+    cdef c.px_fit fit = fit_of(fitting)
+    cdef c.px_placement p
+    is_placed = c.px_place(&p, &fit, height, width, <const double *>data_of(box))
+    return tuple(p.resized) if is_placed else (0, 0), tuple(p.corner), tuple(p.size)
 
 
 @cython.final
@@ -53,16 +57,23 @@ cdef object copied(const void *data, Py_ssize_t count, dtype):
 @cython.final
 @cython.no_gc
 cdef class Tables:
-    """A px_plan, for the OpenCL back end. pixlane.h gives the arithmetic that its fields stand for."""
+    """A px_plan, for the OpenCL back end. pixlane.h gives the arithmetic that its fields stand for.
+
+    A `box` is a dense array of four float64.
+    """
 
     cdef c.px_plan plan
-    cdef readonly tuple corner, types  # the dtypes before, between and after the two passes
+    cdef readonly tuple corner, kept  # the part of the result that is not padding
+    cdef readonly tuple types  # the dtypes before, between and after the two passes
     cdef readonly str arithmetic
     cdef readonly bint vertical_first
 
-    def __init__(self, Resampling resampling, int32_t height, int32_t width):
-        cdef c.px_geometry geometry = c.px_geometry_of(&resampling.spec, height, width)
-        check(c.PX_OK if c.px_plan_init(&self.plan, &geometry) else c.PX_NO_MEMORY)
+    def __init__(self, Resampling resampling, int32_t height, int32_t width, box=None):
+        cdef const double *corners = <const double *>data_of(box)
+        cdef c.px_geometry geometry = c.px_geometry_of(&resampling.spec, height, width, corners)
+        if geometry.y.kept and not c.px_plan_init(&self.plan, &geometry):
+            check(c.PX_NO_MEMORY)
+        self.kept = geometry.y.kept, geometry.x.kept
         self.corner = geometry.y.corner, geometry.x.corner
         self.types = TYPES[self.plan.source], TYPES[self.plan.middle], TYPES[self.plan.result]
         self.arithmetic, self.vertical_first = ARITHMETICS[self.plan.arithmetic], self.plan.vertical_first

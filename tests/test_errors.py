@@ -133,7 +133,7 @@ WRONG_FORMS = [
     (pool(window=(2, 2, 2)), "window"),
     (multiply(quant=(QUANT, QUANT), out_quant=QUANT, dtype="float32"), "quant"),
     (multiply(dtype="no such type"), "dtype such"),
-    (preprocess(dtype="uint8"), "out_quant"),
+    (preprocess(dtype="int8"), "out_quant"),
 ]
 REFUSALS = [
     pytest.param(job, error, words, id=repr(job))

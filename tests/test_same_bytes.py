@@ -73,7 +73,7 @@ def test_instruction_sets_at_every_ratio(dtype, channels, thorough):
             assert_same_everywhere(job)
             kernels.add(job.operator().kernel)
     if px.info()["isa"] == "avx512" and channels <= 5:
-        assert {"permuted", "transposed"} <= {kernel.split("_")[1] for kernel in kernels}
+        assert {"permuted", "transposed"} <= {word for kernel in kernels for word in kernel.split("_")}
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)

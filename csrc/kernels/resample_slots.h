@@ -89,6 +89,22 @@ typedef struct {
 } px_two_tap;
 enum { PX_LONGEST_DESCENT = 24 };
 
+/* Rounding the running sum, rather than each weight, makes them add up to one, so a flat image stays flat. */
+PX_INLINE double px_next_weight(double *sum, double exact) {
+    const double before = px_rint(*sum);
+    return px_rint(*sum += exact) - before;
+}
+
+/* Tap t of output o lies starts[o] + t - fractions[o] pixels from its sample. Its weight is added to
+ * totals[o], and counts[o] becomes t + 1 unless the weight is zero. */
+typedef struct {
+    px_interpolation filter;
+    double radius, narrowing, cubic_a;
+    size_t outputs;
+    const double *starts, *fractions;
+    double *totals, *counts;
+} px_weighing;
+
 typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);
 typedef void px_two_tap_kernel(const px_two_tap *job);
 typedef void px_permute_kernel(const px_permutation *table, const px_rows *rows);
@@ -98,6 +114,13 @@ enum { PX_ARITHMETICS = PX_DOUBLE + 1, PX_FILTERED_TYPES = PX_F64 + 1 };
 typedef struct {
     px_filter_kernel *filter[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_two_tap_kernel *two_tap[PX_ARITHMETICS][PX_FILTERED_TYPES];
+
+    /* For planning. Each takes one tap of every output. */
+    void (*weigh)(double *weights, int32_t t, const px_weighing *weighing);
+    void (*divide_weights)(double *weights, const double *totals, double *largest, double *gains,
+                           size_t outputs);
+    void (*round_weights)(int32_t *target, size_t stride, const double *weights, double *sums, double one,
+                          size_t outputs);
 
     /* The rest are features', and else NULL. route.c has their conditions. */
     px_filter_kernel *filter_by_lane[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];

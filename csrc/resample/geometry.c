@@ -7,61 +7,103 @@ static int64_t rounded_quotient(int64_t dividend, int64_t divisor) {
     return quotient + (2 * (dividend % divisor) + quotient % 2 > divisor);
 }
 
-bool px_place(px_placement *placement, const px_fit *fit, const int64_t sides[2]) {
+/* One side of a box, in PX_SUBPIXELS. */
+typedef struct {
+    int64_t start, length;
+} side;
+
+static side side_of(const double box[4], int axis, int32_t input) {
+    if (!box) return (side){0, (int64_t)input * PX_SUBPIXELS};
+    const uint64_t mode = px_enter_ieee_mode();
+    const int64_t start = (int64_t)px_rint(box[1 - axis] * PX_SUBPIXELS),
+                  end = (int64_t)px_rint(box[3 - axis] * PX_SUBPIXELS);
+    px_leave_ieee_mode(mode);
+    return (side){start, end - start};
+}
+
+bool px_place(px_placement *placement, const px_fit *fit, int32_t height, int32_t width,
+              const double box[4]) {
+    const int64_t sides[] = {side_of(box, 0, height).length, side_of(box, 1, width).length};
+    *placement = (px_placement){.size = {fit->size[0], fit->size[1]}};
+    if (sides[0] <= 0 || sides[1] <= 0) return false;
     const int64_t by_height = fit->cover[0] * sides[1], by_width = fit->cover[1] * sides[0];
     const int leading = fit->name == PX_LETTERBOX ? by_height > by_width : by_height < by_width;
+    int64_t after = fit->cover[leading], before = sides[leading];
+    if (!fit->grows && after * PX_SUBPIXELS > before) after = 1, before = PX_SUBPIXELS;
     for (int axis = 0; axis < 2; axis++) {
-        const int64_t scaled = sides[axis] * fit->cover[leading];
         const int64_t resized = fit->name == PX_STRETCH ? fit->cover[axis]
-                                : fit->name == PX_CROP  ? scaled / sides[leading]
-                                                        : PX_MAX(rounded_quotient(scaled, sides[leading]), 1);
+                                : fit->name == PX_CROP
+                                    ? sides[axis] * after / before
+                                    : PX_MAX(rounded_quotient(sides[axis] * after, before), 1);
         if (resized > PX_LONGEST_SIDE) return false;
-        const int64_t room = fit->size[axis] - resized;
-        placement->resized[axis] = (int32_t)resized;
-        placement->corner[axis] = (int32_t)(room < 0 ? -rounded_quotient(-room, 2) : room / 2);
+        const int64_t room =
+            fit->multiple ? (fit->size[axis] - resized) % fit->multiple : fit->size[axis] - resized;
+        placement->resized[axis] = (int32_t)resized, placement->size[axis] = (int32_t)(resized + room);
+        placement->corner[axis] =
+            (int32_t)(fit->anchor == PX_AT_CORNER              ? fit->corner[axis]
+                      : fit->anchor == PX_CENTERED && room < 0 ? -rounded_quotient(-room, 2)
+                                                               : room / 2);
     }
     return true;
 }
 
 /* The unit is kept even, so that half a pixel is whole. */
-static void set_positions(px_extent *e, const px_filter_spec *filter, px_ratio ratio) {
-    if (!ratio.unit) ratio.step = e->input, ratio.unit = e->output;
+static void set_positions(px_extent *e, const px_filter_spec *filter, side box, px_ratio ratio) {
+    if (!ratio.unit) ratio.step = box.length, ratio.unit = (int64_t)e->output * PX_SUBPIXELS;
     if (filter->sampling == PX_CORNERS && filter->interpolation != PX_AREA && e->output > 1)
         ratio.step = e->input - 1, ratio.unit = e->output - 1;
-    e->step = 2 * ratio.step, e->unit = 2 * ratio.unit, e->factor = ratio.factor;
+    e->step = 2 * ratio.step, e->unit = 2 * ratio.unit, e->factor = ratio.factor,
+    e->high = e->input * e->unit;
     const bool truncates = filter->interpolation == PX_NEAREST && filter->sampling == PX_TOP_LEFT;
-    e->origin = truncates || filter->interpolation == PX_AREA ? 0
-                : filter->sampling == PX_CENTER               ? e->step / 2
-                                                              : e->unit / 2;
+    e->origin = 2 * box.start * e->output + (truncates || filter->interpolation == PX_AREA ? 0
+                                             : filter->sampling == PX_CENTER               ? e->step / 2
+                                                                                           : e->unit / 2);
 }
 
-static px_extent kept_outputs(int32_t input, int32_t output, int32_t corner, int32_t size) {
-    const int32_t start = PX_MAX(-corner, 0);
+/* How many outputs have their centres before that edge, which is in PX_SUBPIXELS. */
+static int32_t outputs_before(int64_t edge, side box, int32_t outputs) {
+    if (edge <= box.start || edge >= box.start + box.length) return edge <= box.start ? 0 : outputs;
+    return (int32_t)((2 * (edge - box.start) * outputs + box.length - 1) / (2 * box.length));
+}
+
+static px_extent kept_outputs(int32_t input, side box, const px_placement *place, int axis) {
+    const int32_t output = place->resized[axis], corner = place->corner[axis];
+    const int32_t begin = outputs_before(0, box, output),
+                  end = outputs_before((int64_t)input * PX_SUBPIXELS, box, output);
+    const int32_t start = PX_MAX(-corner, begin);
     return (px_extent){.input = input,
                        .output = output,
-                       .shrinks = output < input,
+                       .shrinks = (int64_t)output * PX_SUBPIXELS < box.length,
+                       .begin = begin,
+                       .end = end,
                        .start = start,
-                       .kept = PX_MIN(output, size - corner) - start,
+                       .kept = PX_MIN(end, place->size[axis] - corner) - start,
                        .corner = corner + start};
 }
 
-px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width) {
-    const int32_t *size = resampling->fit.size;
+static bool keeps_pixels(side box, int32_t output) {
+    return box.length == (int64_t)output * PX_SUBPIXELS && box.start % PX_SUBPIXELS == 0;
+}
+
+px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width,
+                           const double box[4]) {
     px_placement place;
-    px_place(&place, &resampling->fit, (int64_t[]){height, width});
-    px_geometry g = {resampling->filter,
-                     kept_outputs(height, place.resized[0], place.corner[0], size[0]),
-                     kept_outputs(width, place.resized[1], place.corner[1], size[1]),
-                     {size[0], size[1]}};
+    const bool placed = px_place(&place, &resampling->fit, height, width, box);
+    const px_geometry padding_alone = {.filter = resampling->filter, .size = {place.size[0], place.size[1]}};
+    if (!placed) return padding_alone;
+    const side rows = side_of(box, 0, height), columns = side_of(box, 1, width);
+    px_geometry g = padding_alone;
+    g.y = kept_outputs(height, rows, &place, 0), g.x = kept_outputs(width, columns, &place, 1);
+    if (g.y.kept <= 0 || g.x.kept <= 0) return padding_alone;
 
     /* The same size means a copy. */
-    const bool copies = g.y.output == height && g.x.output == width && !g.filter.unrounded &&
-                        !px_preset_filters_same_size(resampling);
+    const bool copies = keeps_pixels(rows, g.y.output) && keeps_pixels(columns, g.x.output) &&
+                        !g.filter.unrounded && !px_preset_filters_same_size(resampling, box);
     if (copies) g.filter = (px_filter_spec){.type = g.filter.type, .interpolation = PX_NEAREST};
     if (g.filter.interpolation == PX_AREA && !g.filter.like && !g.y.shrinks && !g.x.shrinks)
         g.filter.interpolation = PX_NEAREST;
-    set_positions(&g.y, &g.filter, copies ? (px_ratio){0} : resampling->ratios[0]);
-    set_positions(&g.x, &g.filter, copies ? (px_ratio){0} : resampling->ratios[1]);
-    px_preset_move_positions(&g);
+    set_positions(&g.y, &g.filter, rows, copies ? (px_ratio){0} : resampling->ratios[0]);
+    set_positions(&g.x, &g.filter, columns, copies ? (px_ratio){0} : resampling->ratios[1]);
+    px_preset_move_positions(&g, box);
     return g;
 }

@@ -4,15 +4,15 @@
 
 enum { MANY_FLOATS = 1 << 20 };
 
-static px_lie lie_of(const px_resample_job *job) {
+static px_lie lie_of(const px_resample_job *job, const px_geometry *g) {
     const px_view *source = &job->source, *target = &job->target;
     return (px_lie){source->channel_stride, source->pixel_stride, target->pixel_stride,
                     source->row_stride == job->width * source->pixel_stride &&
-                        target->row_stride == job->resampling->fit.size[1] * target->pixel_stride};
+                        target->row_stride == g->size[1] * target->pixel_stride};
 }
 
 bool px_pipeline_suits(const px_pipeline *p, const px_resample_job *job) {
-    const px_lie lie = lie_of(job);
+    const px_lie lie = lie_of(job, &p->geometry);
     const bool moves_planes = p->filter.route.walker == PX_PICK_PLANES;
     const bool alike = p->planes > 1 || lie.channel_stride == p->lie.channel_stride;
     return alike && lie.pixel_stride == p->lie.pixel_stride &&
@@ -35,6 +35,12 @@ static bool is_padded(const px_geometry *g) { return g->y.kept < g->size[0] || g
 static bool prepare(px_pipeline *p, const px_resample_job *job) {
     const px_resampling *spec = job->resampling;
     const px_plan *plan = &p->filter.plan;
+    p->sink = (px_sink){.kernels = px_active_kernels(), .spec = &spec->sink};
+    p->filter.kernels = p->sink.kernels, p->filter.channels = (size_t)spec->channels,
+    p->planes = p->rows = p->row_multiple = 1;
+    p->work = (double)p->geometry.size[0] * p->geometry.size[1] * (double)spec->channels *
+              (double)px_width(spec->sink.type);
+    if (!p->geometry.y.kept) return true;
     if (!px_plan_init(&p->filter.plan, &p->geometry)) return false;
     const size_t channels = (size_t)spec->channels, in = px_width(plan->source), out = px_width(plan->result);
     const bool planar_target = job->target.pixel_stride == (ptrdiff_t)px_width(spec->sink.type);
@@ -83,16 +89,15 @@ static bool prepare(px_pipeline *p, const px_resample_job *job) {
     if (p->sink.active)
         p->landing = px_reserve_rows(&p->scratch_bytes, p->filter.band,
                                      strip * together * out + terrain.kernels->vector_bytes);
-    const double written =
-        (double)p->geometry.size[0] * p->geometry.size[1] * (double)(channels * px_width(spec->sink.type));
-    p->work = (double)p->planes * estimate_work(&p->filter, &p->geometry) + written;
+    p->work += (double)p->planes * estimate_work(&p->filter, &p->geometry);
     return true;
 }
 
 px_pipeline *px_pipeline_new(const px_resample_job *job) {
     px_pipeline *p = calloc(1, sizeof *p);
     if (!p) return NULL;
-    p->geometry = px_geometry_of(job->resampling, job->height, job->width), p->lie = lie_of(job);
+    p->geometry = px_geometry_of(job->resampling, job->height, job->width, job->box),
+    p->lie = lie_of(job, &p->geometry);
     if (prepare(p, job)) return p;
     px_pipeline_free(p);
     return NULL;
@@ -123,11 +128,12 @@ static void pad_around(const px_pipeline *p, px_view target, size_t plane, size_
     const size_t width = (size_t)g->size[1], left = (size_t)g->x.corner, right = left + (size_t)g->x.kept;
     const size_t margins[2][2] = {{0, above}, {above + rows, below}};
     for (int i = 0; i < 2; i++) {
-        const size_t begin = (size_t)((uint64_t)margins[i][1] * top / rows),
-                     end = (size_t)((uint64_t)margins[i][1] * bottom / rows);
+        const size_t begin = (size_t)((uint64_t)margins[i][1] * top / p->rows),
+                     end = (size_t)((uint64_t)margins[i][1] * bottom / p->rows);
         px_pad(&p->sink, px_view_at(target, 0, margins[i][0] + begin, 0), plane, channels, end - begin,
                width);
     }
+    if (!rows) return;
     px_pad(&p->sink, px_view_at(target, 0, above + top, 0), plane, channels, bottom - top, left);
     px_pad(&p->sink, px_view_at(target, 0, above + top, right), plane, channels, bottom - top, width - right);
 }

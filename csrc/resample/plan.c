@@ -27,12 +27,6 @@ typedef struct {
     double largest, gain, error;
 } pass;
 
-/* Rounding the running sum, rather than each weight, makes them add up to one, so a flat image stays flat. */
-PX_INLINE double next_weight(double *sum, double exact) {
-    const double before = px_rint(*sum);
-    return px_rint(*sum += exact) - before;
-}
-
 static void note(pass *p, const px_exact_taps *taps) {
     p->taps = PX_MAX(p->taps, taps->taps), p->largest = PX_MAX(p->largest, taps->largest);
     p->gain = PX_MAX(p->gain, taps->gain);
@@ -44,7 +38,7 @@ static void note_rounding(pass *p, const px_exact_taps *taps) {
         double sum = taps->outside[o] * one, error = fabs(px_rint(sum) - sum), gain = fabs(sum);
         for (size_t t = 0; t < (size_t)taps->taps; t++) {
             const double exact = taps->weights[t * taps->outputs + o] * one,
-                         weight = next_weight(&sum, exact);
+                         weight = px_next_weight(&sum, exact);
             error += fabs(weight - exact), gain += fabs(weight);
         }
         /* The errors add up to zero, so pixels can exploit only half of them. */
@@ -77,7 +71,7 @@ static bool fill_pass(pass *p) {
     if (!px_fill_taps(&p->kept, p->geometry, e, e->start, e->kept)) return false;
     memcpy(p->axis->first, p->kept.first, 2 * (size_t)e->kept * sizeof(int32_t)); /* the counts too */
     note(p, &p->kept);
-    return survey(p, 0, e->start, note) && survey(p, e->start + e->kept, e->output, note);
+    return survey(p, e->begin, e->start, note) && survey(p, e->start + e->kept, e->end, note);
 }
 
 static bool allocate_weights(px_axis *axis, int32_t taps, size_t width, bool bordered) {
@@ -124,15 +118,13 @@ static bool store_fixed(const pass *p, int32_t border_value) {
     const double one = 1 << p->bits;
     const size_t n = p->kept.outputs, taps = (size_t)p->kept.taps;
     if (!allocate_weights(axis, p->kept.taps, 4, p->kept.bordered)) return false;
-    double *restrict sums = p->kept.spare;
-    const double *restrict exact = p->kept.weights;
-    int32_t *restrict weights = axis->weights;
+    double *sums = p->kept.spare;
     for (size_t o = 0; o < n; o++) sums[o] = p->kept.outside[o] * one;
     for (size_t o = 0; axis->bias && o < n; o++)
         ((int32_t *)axis->bias)[o] = (int32_t)px_rint(sums[o]) * border_value;
     for (size_t t = 0; t < taps; t++)
-        for (size_t o = 0; o < n; o++)
-            weights[o * taps + t] = (int32_t)next_weight(&sums[o], exact[t * n + o] * one);
+        px_active_kernels()->resample.round_weights((int32_t *)axis->weights + t, taps,
+                                                    p->kept.weights + t * n, sums, one, n);
     return true;
 }
 
@@ -153,7 +145,7 @@ static bool plan_fixed(px_plan *plan, pass passes[2], bool two_taps) {
     if (!suits_fixed_point(passes)) {
         for (pass *p = passes; p < passes + 2; p++) {
             p->error = p->gain = 0;
-            if (!survey(p, 0, p->extent->output, note_rounding)) return false;
+            if (!survey(p, p->extent->begin, p->extent->end, note_rounding)) return false;
         }
         if (!suits_fixed_point(passes)) return plan_reals(plan, passes, (px_quirks){0});
     }

@@ -5,6 +5,10 @@
 
 static double opencv_zoom(const px_extent *e) { return e->factor ? e->factor : (double)e->output / e->input; }
 
+static double pillow_ratio(const px_extent *e) {
+    return e->box_ratio ? e->box_ratio : (double)e->input / e->output;
+}
+
 static double torch_precise_ratio(const px_extent *e) {
     return e->factor ? 1 / e->factor : (double)e->step / (double)e->unit;
 }
@@ -26,15 +30,16 @@ static int64_t torch_nearest(const px_geometry *g, const px_extent *e, int32_t o
 }
 
 void px_preset_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e) {
-    const double ratio = (double)e->input / e->output;
+    const double ratio = pillow_ratio(e);
     /* Pillow's 16-bit images miss the loop that keeps a running sum. */
     const bool multiplies = g->filter.like != PX_LIKE_OPENCV && g->filter.type == PX_U16;
-    double running = ratio / 2;
+    double running = e->box_start + ratio / 2;
     for (int32_t o = 0; o < e->start; o++) running += ratio;
     for (int32_t o = e->start; o < e->start + e->kept; o++, running += ratio) {
-        int64_t pick = g->filter.like == PX_LIKE_TORCH   ? torch_nearest(g, e, o)
-                       : g->filter.sampling == PX_CENTER ? px_floor(multiplies ? (o + 0.5) * ratio : running)
-                                                         : px_floor(o * (1 / opencv_zoom(e)));
+        int64_t pick = g->filter.like == PX_LIKE_TORCH ? torch_nearest(g, e, o)
+                       : g->filter.sampling == PX_CENTER
+                           ? px_floor(multiplies ? e->box_start + (o + 0.5) * ratio : running)
+                           : px_floor(o * (1 / opencv_zoom(e)));
         *picks++ = (int32_t)PX_MIN(pick, e->input - 1);
     }
 }
@@ -68,7 +73,8 @@ bool px_preset_position(px_position *position, const px_geometry *g, const px_ex
         *position = opencv_position(g, e, o);
         return true;
     }
-    if (g->filter.like != PX_LIKE_TORCH) return false;
+    if (e->box_ratio) *position = split(e->box_start + (o + 0.5) * e->box_ratio - 0.5);
+    if (g->filter.like != PX_LIKE_TORCH) return e->box_ratio;
     if (g->filter.type != PX_F32 && g->filter.type != PX_F16) {
         /* The coordinate is a float64, but its floor is taken in float32, which may round it up first. */
         const double half = g->filter.sampling == PX_CORNERS ? 0 : 0.5,
@@ -98,7 +104,7 @@ bool px_preset_footprint(int64_t *first, int64_t *count, const px_geometry *g, c
         *count = (((int64_t)o + 1) * e->input + e->output - 1) / e->output - *first;
         return true;
     }
-    const double ratio = (double)e->input / e->output, width = PX_MAX(ratio, 1), centre = (o + 0.5) * ratio;
+    const double ratio = pillow_ratio(e), width = PX_MAX(ratio, 1), centre = e->box_start + (o + 0.5) * ratio;
     int64_t low = (int64_t)(centre - width / 2 + 0.5), high = (int64_t)(centre + width / 2 + 0.5);
     if (((double)low - centre + 0.5) * (1 / width) <= -0.5) low++;
     if (((double)(high - 1) - centre + 0.5) * (1 / width) > 0.5) high--;
@@ -145,13 +151,26 @@ px_quirks px_quirks_of(const px_geometry *g) {
                        .short_weights = f->like == PX_LIKE_TORCH};
 }
 
-/* torch lets a factor move the samples even where it leaves the size alone. */
-bool px_preset_filters_same_size(const px_resampling *r) {
+/* torch lets a factor move the samples even where it leaves the size alone, and Pillow any fraction of a box.
+ */
+bool px_preset_filters_same_size(const px_resampling *r, const double box[4]) {
+    for (int i = 0; box && r->filter.like && i < 4; i++)
+        if ((float)box[i] != px_rint(box[i])) return true;
     return r->filter.like == PX_LIKE_TORCH && (r->ratios[0].factor || r->ratios[1].factor);
 }
 
+/* Pillow takes both edges, and their difference, in float32. */
+static void round_as_pillow(px_extent *e, float start, float end) {
+    const float length = end - start;
+    if (start != 0 || end != (float)e->input)
+        e->box_start = start, e->box_ratio = (double)PX_MAX(length, 0x1p-20f) / e->output;
+}
+
 /* With aligned corners, torch gives a lone output the ratio 0, and antialiasing still samples the centres. */
-void px_preset_move_positions(px_geometry *g) {
+void px_preset_move_positions(px_geometry *g, const double box[4]) {
+    if (g->filter.like && box)
+        round_as_pillow(&g->y, (float)box[1], (float)box[3]),
+            round_as_pillow(&g->x, (float)box[0], (float)box[2]);
     if (g->filter.like != PX_LIKE_TORCH || g->filter.sampling != PX_CORNERS) return;
     if (g->y.output == 1) g->y.step = 0;
     if (g->x.output == 1) g->x.step = 0;

@@ -16,8 +16,8 @@ typedef struct {
 } px_quirks;
 px_quirks px_quirks_of(const px_geometry *geometry);
 
-bool px_preset_filters_same_size(const px_resampling *resampling);
-void px_preset_move_positions(px_geometry *geometry);
+bool px_preset_filters_same_size(const px_resampling *resampling, const double box[4]);
+void px_preset_move_positions(px_geometry *geometry, const double box[4]);
 
 /* A sample position, as a pixel and a fraction from 0 to 1. */
 typedef struct {

@@ -32,23 +32,6 @@ void px_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e) {
     for (int32_t o = 0; o < e->kept; o++, advance(&w)) picks[o] = (int32_t)PX_MIN(w.pixel, e->input - 1);
 }
 
-/* sin(pi x), by a series of our own: C libraries differ in the last bit, which can move a weight. */
-PX_INLINE double sin_pi(double x) {
-    static const double inverse_steps[] = {1 / 420.0, 1 / 342.0, 1 / 272.0, 1 / 210.0, 1 / 156.0,
-                                           1 / 110.0, 1 / 72.0,  1 / 42.0,  1 / 20.0,  1 / 6.0};
-    double turns = px_rint(x), angle = 3.141592653589793 * (x - turns), square = angle * angle, sum = 1;
-    for (int k = 0; k < 10; k++) sum = 1 - sum * (square * inverse_steps[k]);
-    return px_rint(turns / 2) * 2 != turns ? -angle * sum : angle * sum;
-}
-
-/* Up to a constant factor, for 0 <= x <= radius. The cubic is in factors, which makes its zeros exact. */
-PX_INLINE double filter_at(px_interpolation filter, double x, double radius, double a) {
-    if (filter == PX_BILINEAR) return 1 - x;
-    if (filter == PX_BICUBIC)
-        return x < 1 ? (x - 1) * (((a + 2) * x - 1) * x - 1) : a * (x - 1) * (x - 2) * (x - 2);
-    return x ? sin_pi(x) * sin_pi(x / radius) * radius / (x * x) : 9.869604401089358;
-}
-
 /* Weight t of output `o` in `taps`. */
 #define WEIGHT(t) taps->weights[(size_t)(t) * taps->outputs + (size_t)o]
 
@@ -105,43 +88,28 @@ static void fill_two_taps(px_exact_taps *taps, const px_geometry *g, const px_ex
     taps->taps = PX_MAX(taps->taps, most), taps->largest = 1;
 }
 
-/* Tap t of every output. It lies starts[o] + t pixels from the sample's own. */
-PX_INLINE void weigh(px_interpolation filter, double radius, double narrowing, double a, int32_t t,
-                     size_t outputs, double *restrict weights, const double *restrict starts,
-                     const double *restrict fractions, double *restrict totals, double *restrict counts) {
-    for (size_t o = 0; o < outputs; o++) {
-        const double x = fabs(starts[o] + t - fractions[o]) * narrowing;
-        const double weight = weights[o] = filter_at(filter, PX_MIN(x, radius), radius, a);
-        totals[o] += weight, counts[o] = weight != 0 ? t + 1 : counts[o];
-    }
-}
-
-static void normalise(size_t outputs, double *restrict weights, const double *restrict totals,
-                      double *restrict largest, double *restrict gains) {
-    for (size_t o = 0; o < outputs; o++) {
-        const double size = fabs(weights[o] /= totals[o]);
-        largest[o] = PX_MAX(size, largest[o]), gains[o] += size;
-    }
-}
-
 /* The filter as it is laid over an axis. */
 typedef struct {
     px_interpolation filter;
     double radius, widening;
     int32_t span;
+    bool spans_image; /* its taps start at pixel 0, since those outside would count for nothing */
 } profile;
 
 static profile profile_of(const px_geometry *g, const px_extent *e) {
     const px_quirks quirks = px_quirks_of(g);
     const px_interpolation filter = quirks.area_is_linear ? PX_BILINEAR : g->filter.interpolation;
-    const double ratio = (double)e->step / (double)e->unit;
+    const double ratio = e->box_ratio ? e->box_ratio : (double)e->step / (double)e->unit;
     const double widening = (g->filter.antialias || filter == PX_AREA) && ratio > 1 ? ratio : 1;
     const double radius = filter == PX_AREA       ? 0.5
                           : filter == PX_BILINEAR ? 1
                           : filter == PX_BICUBIC  ? 2
                                                   : 3 + quirks.extra_lobes;
-    return (profile){filter, radius, widening,
-                     (int32_t)(2 * radius * widening) + (filter == PX_AREA ? 2 : widening > 1)};
+    const int32_t span = (int32_t)(2 * radius * widening) + (filter == PX_AREA ? 2 : widening > 1);
+    /* A box can be far larger than the image. */
+    const bool cut_short =
+        span > e->input + 1 && !g->filter.like && (filter == PX_AREA || g->filter.border == PX_EXCLUDE);
+    return (profile){filter, radius, widening, cut_short ? e->input + 1 : span, cut_short};
 }
 
 int32_t px_span_of(const px_geometry *g, const px_extent *e) { return profile_of(g, e).span; }
@@ -149,7 +117,7 @@ int32_t px_span_of(const px_geometry *g, const px_extent *e) { return profile_of
 static void fill_filter(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start,
                         profile shape) {
     const size_t n = taps->outputs;
-    const double reach = shape.radius * shape.widening, narrowing = 1 / shape.widening, a = g->filter.cubic_a;
+    const double reach = shape.radius * shape.widening;
     double *const starts = taps->spare, *const fractions = starts + n, *const totals = fractions + n,
                   *const counts = totals + n;
     int32_t *const first = taps->first, *const count = taps->count, most = 0;
@@ -157,20 +125,17 @@ static void fill_filter(px_exact_taps *taps, const px_geometry *g, const px_exte
     for (int32_t o = 0; o < (int32_t)n; o++, advance(&w)) {
         px_position p = {w.pixel, (double)w.remainder / (double)w.unit}, preset;
         if (g->filter.like && px_preset_position(&preset, g, e, start + o)) p = preset;
-        const int64_t offset =
-            shape.widening == 1 ? 1 - (int64_t)shape.radius : px_floor(p.fraction - reach) + 1;
+        const int64_t offset = shape.spans_image     ? -p.pixel
+                               : shape.widening == 1 ? 1 - (int64_t)shape.radius
+                                                     : px_floor(p.fraction - reach) + 1;
         first[o] = (int32_t)(p.pixel + offset), starts[o] = (double)offset, fractions[o] = p.fraction;
         totals[o] = counts[o] = 0;
     }
-    for (int32_t t = 0; t < shape.span; t++) {
-        double *weights = taps->weights + (size_t)t * n;
-        if (shape.filter == PX_BILINEAR)
-            weigh(PX_BILINEAR, 1, narrowing, a, t, n, weights, starts, fractions, totals, counts);
-        else if (shape.filter == PX_BICUBIC)
-            weigh(PX_BICUBIC, 2, narrowing, a, t, n, weights, starts, fractions, totals, counts);
-        else
-            weigh(PX_LANCZOS, shape.radius, narrowing, a, t, n, weights, starts, fractions, totals, counts);
-    }
+    const px_resample_slots *kernels = &px_active_kernels()->resample;
+    const px_weighing weighing = {
+        shape.filter, shape.radius, 1 / shape.widening, g->filter.cubic_a, n, starts, fractions,
+        totals,       counts};
+    for (int32_t t = 0; t < shape.span; t++) kernels->weigh(taps->weights + (size_t)t * n, t, &weighing);
     double *const largest = fractions, *const gains = starts; /* which are spent */
     /* Outputs that reach past the edge, or start with a zero, are settled one by one. */
     for (int32_t o = 0, length = e->input; o < (int32_t)n; o++) {
@@ -179,20 +144,26 @@ static void fill_filter(px_exact_taps *taps, const px_geometry *g, const px_exte
             settle(taps, g->filter.border, length, o, first[o], shape.span, 0), totals[o] = 1;
         most = PX_MAX(most, count[o]), gains[o] = fabs(taps->outside[o]);
     }
-    for (int32_t t = 0; t < most; t++) normalise(n, taps->weights + (size_t)t * n, totals, largest, gains);
+    for (int32_t t = 0; t < most; t++)
+        kernels->divide_weights(taps->weights + (size_t)t * n, totals, largest, gains, n);
     taps->taps = most, taps->largest = px_largest(largest, n), taps->gain = px_largest(gains, n);
 }
 
-/* Weights are overlaps with the output's footprint, in 1 / unit of a pixel. */
+/* Weights are overlaps with the part of the output's footprint that is in the image, in 1 / unit of a pixel.
+ */
 static void fill_area(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
     walk w = walk_from(e, start, 0);
     for (int32_t o = 0; o < (int32_t)taps->outputs; o++) {
-        int64_t first = w.pixel, cut = w.remainder, count;
+        const int64_t edge = e->origin + (start + o) * e->step;
+        const walk from = edge < e->low ? walk_from(e, 0, e->low - e->origin) : w;
         advance(&w);
+        const walk to =
+            edge + e->step > e->high && !g->filter.like ? walk_from(e, 0, e->high - e->origin) : w;
+        int64_t first = from.pixel, count;
         bool plain_mean = g->filter.like && px_preset_footprint(&first, &count, g, e, start + o);
-        if (!plain_mean) count = w.pixel - first + 1;
+        if (!plain_mean) count = to.pixel - first + 1;
         for (int64_t t = 0; t < count; t++) WEIGHT(t) = (double)e->unit;
-        if (!plain_mean) WEIGHT(count - 1) = (double)w.remainder, WEIGHT(0) -= (double)cut;
+        if (!plain_mean) WEIGHT(count - 1) = (double)to.remainder, WEIGHT(0) -= (double)from.remainder;
         double lost = 0;
         for (int last = 0; g->filter.like && last < 2; last++) {
             double *end = &WEIGHT(last * (count - 1));

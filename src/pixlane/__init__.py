@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ._elementwise.multiply import Multiply, multiply
     from ._pool.pool import MaxPool, max_pool
     from ._pool.unpool import MaxUnpool, max_unpool
+    from ._resample.fit import Fit
     from ._resample.placement import Placement, placement
     from ._resample.preprocess import Preprocess, preprocess
     from ._resample.resize import Resize, resize
@@ -30,6 +31,7 @@ __all__ = [
     "ComplexMultiply",
     "Device",
     "DeviceError",
+    "Fit",
     "MaxPool",
     "MaxUnpool",
     "Multiply",

@@ -12,6 +12,7 @@ _MODULES = {
     "pixlane._core.hardware": ("Device", "DeviceError"),
     "pixlane._elementwise.multiply": ("Multiply", "multiply"),
     "pixlane._core.operator": ("Status",),
+    "pixlane._resample.fit": ("Fit",),
     "pixlane._resample.placement": ("Placement", "placement"),
     "pixlane._pool.pool": ("MaxPool", "max_pool"),
     "pixlane._pool.unpool": ("MaxUnpool", "max_unpool"),

@@ -7,6 +7,7 @@ import numbers
 import operator
 import reprlib
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex, TypeAlias, TypeVar
 
@@ -37,6 +38,15 @@ brief = _Brief().repr
 
 def refusal(name: str, allowed: str, value: object) -> str:
     return f"{name} must be {allowed}, got {brief(value)}"
+
+
+def warn(message: str) -> None:
+    """Points at the caller's own line."""
+    frame: Any = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("pixlane."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def choice(name: str, value: object, allowed: Sequence[T]) -> T:

@@ -10,7 +10,7 @@ from .arrays import AnyArray, ArrayLike
 from .devices import means_cpu, resolve
 from .job import Job
 from .options import Options
-from .tensor import as_layout, checked_info
+from .tensor import TensorInfo, as_layout, checked_info
 
 CACHED_JOBS = 256
 CACHED_BYTES = 32 << 20
@@ -28,10 +28,14 @@ class Recipe:
     def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
         return tuple(map(self.options.admit, self.options.names_of(len(arrays)), arrays))
 
-    def job(self, arrays: tuple[AnyArray, ...]) -> Job:
+    def infos(self, arrays: tuple[AnyArray, ...]) -> tuple[TensorInfo, ...]:
         described = zip_longest(self.options.names_of(len(arrays)), arrays, self.quants)
-        infos = [checked_info(x.shape, x.dtype, self.layout, quant, name) for name, x, quant in described]
-        return Job(self.options, tuple(infos), self.device)
+        return tuple(
+            [checked_info(x.shape, x.dtype, self.layout, quant, name) for name, x, quant in described]
+        )
+
+    def job(self, arrays: tuple[AnyArray, ...]) -> Job:
+        return Job(self.options, self.infos(arrays), self.device)
 
     def job_for_one_call(self, arrays: tuple[AnyArray, ...]) -> Job:
         job = self.job(arrays)

@@ -1,5 +1,6 @@
 """The families of dtypes that operators take."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -43,3 +44,14 @@ def require(name: str, dtype: DType, allowed: Family, purpose: str = "") -> DTyp
                 message += "; resize takes either as it is with interpolation='nearest'"
         raise TypeError(message)
     return dtype
+
+
+def as_stored(name: str, value: float, dtype: DType) -> float:
+    if dtype.kind in "fc":
+        if math.isfinite(value) and abs(value) > float(np.finfo(dtype).max):
+            raise ValueError(refusal(name, f"within the range of {dtype}", value))
+        return value
+    lowest, highest = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if not (lowest <= value <= highest and value == int(value)):
+        raise ValueError(refusal(name, f"a whole number within the range of {dtype}", value))
+    return int(value)

@@ -11,6 +11,7 @@ from .backend import opencl
 from .calls import are_on_device, check_array, out_views, run_on_host
 from .devices import DeviceLike
 from .options import Options
+from .plans import Plan
 from .tensor import TensorInfo
 
 if TYPE_CHECKING:
@@ -23,12 +24,15 @@ STREAMS_PER_JOB = 8
 class Job(_native.FastPath):
     """Runs one plan on any arrays of its shapes and dtypes."""
 
-    __slots__ = ("device", "options", "plan", "tasks")
+    __slots__ = ("device", "infos", "options", "plan", "tasks")
 
-    def __init__(self, options: Options, infos: tuple[TensorInfo, ...], device: DeviceLike) -> None:
-        self.options, self.device = options, device
+    def __init__(
+        self, options: Options, infos: tuple[TensorInfo, ...], device: DeviceLike, plan: Plan | None = None
+    ) -> None:
+        """`plan` is for one call, whose data the options do not hold."""
+        self.options, self.infos, self.device = options, infos, device
         self.tasks: dict[Stream, Task] = {}
-        self.plan = plan = options.plan(*infos)
+        self.plan = plan = plan or options.plan(*infos)
         _native.FastPath.__init__(self, plan.inputs, plan.outputs, devices.host_runner(plan, device))
 
     @property

@@ -22,6 +22,10 @@ class Fitting(NamedTuple):
     name: str
     size: Pair
     cover: Pair
+    anchor: str = "center"
+    corner: Pair = (0, 0)
+    multiple: int = 0
+    grows: bool = True
 
 
 class Ratio(NamedTuple):
@@ -52,6 +56,8 @@ class ResamplePlan(NamedTuple):
     outputs: tuple[TensorInfo]
     resamplings: tuple[Resampling, ...]  # one for each input
     follows_source: bool = True  # channels-last memory stays so, whatever the layout calls its axes
+    boxes: NDArray[np.float64] | None = None  # of shape (4,) for all items of the output, or a row for each
+    one_for_all: bool = False  # the inputs hold one item, which every row of `boxes` is cut from
 
 
 class Window(NamedTuple):

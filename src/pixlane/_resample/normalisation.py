@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import finite, flag, is_sequence, real, refusal
-from .._core.dtypes import FLOAT32, UINT8, DType, as_dtype, family, require
+from .._core.dtypes import FLOAT32, UINT8, DType, as_dtype, as_stored, family, require
 from .._core.plans import Sink
 from .._core.tensor import Quant, as_quant, check_quant
 
-_UNQUANTIZED = family("float32 float16")
+_UNQUANTIZED = family("float32 float16 uint8")
+_FORMATS = {1: "gray", 4: "rgba"}
 
 
 def _numbers(name: str, value: Any, check: Callable[[str, Any], float]) -> NDArray[np.float64]:
@@ -25,7 +26,8 @@ class Normalisation:
         self, mean: Any, std: Any, scale: Any, pad_value: Any, swap_rb: Any, dtype: Any, out_quant: Any
     ) -> None:
         self.mean, self.std = _numbers("mean", mean, finite), _numbers("std", std, finite)
-        self.pad_value = _numbers("pad_value", pad_value, real)
+        self.pads_with_mean = isinstance(pad_value, str) and pad_value == "mean"
+        self.pad_value = _numbers("pad_value", 0 if self.pads_with_mean else pad_value, real)
         self.scale = None if scale is None else finite("scale", scale)
         self.swap_rb, self.quant = flag("swap_rb", swap_rb), as_quant("out_quant", out_quant)
         if not self.std.all():
@@ -40,35 +42,57 @@ class Normalisation:
         self.dtype = FLOAT32 if dtype is None else as_dtype("dtype", dtype)
         if self.quant:
             check_quant("out_quant", self.quant, self.dtype)
-        else:
-            require("dtype", self.dtype, _UNQUANTIZED, " without out_quant")
+        elif require("dtype", self.dtype, _UNQUANTIZED, " without out_quant") == UINT8 and (
+            scale is not None or self.mean.any() or (self.std != 1).any()
+        ):
+            raise ValueError(
+                "dtype uint8 without out_quant gives the pixels as they are, so mean, std and scale must be "
+                f"left alone, got {mean!r}, {std!r} and {scale!r}"
+            )
+
+
+def cure_for(channels: int) -> str:
+    """For the commonest failure in a folder of photographs."""
+    if channels not in _FORMATS:
+        return ""
+    return (
+        f": for RGB, pass px.Frame.of(image) for a Pillow image, or px.Frame(array, {_FORMATS[channels]!r})"
+    )
+
+
+def quantized(sink: Sink, values: NDArray[np.float32]) -> NDArray[Any]:
+    limits, levels = np.iinfo(sink.dtype), np.nan_to_num(np.rint(values * np.float32(sink.scale)))
+    stored: NDArray[Any] = np.clip(levels + sink.zero_point, limits.min, limits.max).astype(sink.dtype)
+    return stored
+
+
+def _check(options: Normalisation, name: str, channels: int, source: DType) -> None:
+    if options.dtype == UINT8 and not options.quant and source != UINT8:
+        raise TypeError(f"dtype uint8 without out_quant needs uint8 images, got {name} of {source}")
+    if options.scale is None and source != UINT8:
+        raise ValueError(f"scale must be given for {name}, of {source}: its default of 1/255 is for uint8")
+    has = f"{name} has {channels} channel{'s' * (channels != 1)}"
+    for option in ("mean", "std", "pad_value"):
+        if (count := len(getattr(options, option))) not in (1, channels):
+            cure = cure_for(channels) if count == 3 else ""
+            raise ValueError(f"{has}, but {option} has {count} numbers, not one or one for each{cure}")
+    if options.swap_rb and channels < 3:
+        raise ValueError(f"{has}, but swap_rb needs at least 3{cure_for(channels)}")
 
 
 @np.errstate(all="ignore")
-def sink_for(options: Normalisation, channels: int, source: DType) -> Sink:
-    if options.scale is None and source != UINT8:
-        raise ValueError(f"scale must be given for {source} images: its default of 1/255 is for uint8")
-    for name in ("mean", "std", "pad_value"):
-        if (count := len(getattr(options, name))) not in (1, channels):
-            raise ValueError(
-                f"{name} must be one number, or one for each of {channels} channels, got {count}"
-            )
-    if options.swap_rb and channels < 3:
-        raise ValueError(f"swap_rb needs at least 3 channels, got {channels}")
+def sink_for(options: Normalisation, name: str, channels: int, source: DType) -> Sink:
+    _check(options, name, channels, source)
+    if options.dtype == UINT8 and not options.quant:
+        colour = np.array(
+            [as_stored("pad_value", value, UINT8) for value in options.pad_value.tolist()], UINT8
+        )
+        return Sink(UINT8, np.broadcast_to(colour, channels).copy(), swap_rb=options.swap_rb)
+    scale, quant = 1 / 255 if options.scale is None else options.scale, options.quant or Quant(1)
     gain, offset, pad_value = (
         np.broadcast_to(values, channels).astype(np.float32)
-        for values in (
-            (1 / 255 if options.scale is None else options.scale) / options.std,
-            -options.mean / options.std,
-            options.pad_value,
-        )
+        for values in (scale / options.std, -options.mean / options.std, options.pad_value)
     )
-    padding, quant = pad_value * gain + offset, options.quant or Quant(1)
-    if options.quant:
-        limits, levels = (
-            np.iinfo(options.dtype),
-            np.nan_to_num(np.rint(padding * np.float32(1 / quant.scale))),
-        )
-        padding = np.clip(levels + quant.zero_point, limits.min, limits.max)
-    pixel = padding.astype(options.dtype)
-    return Sink(options.dtype, pixel, gain, offset, 0, 1 / quant.scale, quant.zero_point, options.swap_rb)
+    sink = Sink(options.dtype, None, gain, offset, 0, 1 / quant.scale, quant.zero_point, options.swap_rb)
+    padding = np.zeros_like(gain) if options.pads_with_mean else pad_value * gain + offset
+    return sink._replace(padding=quantized(sink, padding) if options.quant else padding.astype(sink.dtype))

@@ -1,15 +1,23 @@
-"""What resize, upsample and preprocess share."""
+"""What resize and preprocess share."""
 
-import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from .._core.arguments import refusal
+from .. import _native
+from .._core.arguments import LONGEST_SIDE
 from .._core.arrays import AnyArray, ArrayLike
-from .._core.dtypes import MOVABLE, DType, require
+from .._core.cache import Recipe, cache
+from .._core.dtypes import MOVABLE, DType, as_stored, require
+from .._core.job import Job
 from .._core.options import Options
+from .._core.plans import Fitting, Pair, ResamplePlan
+from .._core.tensor import Images, TensorInfo
 from . import presets
+from .boxes import Boxes, as_boxes
 from .filter import Request
+from .fit import check_fits
 
 
 class ResamplingOptions(Options):
@@ -28,12 +36,59 @@ class ResamplingOptions(Options):
     def check_dtype(self, name: str, dtype: DType) -> None:
         require(f"the dtype of {name}", dtype, self.dtypes, self.purpose)
         if self.filter.border == "constant" and not self.only_moves:
-            _check_border_value(self.filter.border_value, dtype)
+            as_stored("border_value", self.filter.border_value, dtype)
+
+    def plan(self, *infos: TensorInfo, boxes: Boxes | None = None) -> ResamplePlan:
+        raise NotImplementedError
+
+    def result_size(self, how: Fitting, each: Sequence[Images], boxes: Boxes | None) -> tuple[int, Pair]:
+        """The number of items in the result, and their height and width."""
+        items = sum(images.items for images in each)
+        if boxes is None:
+            for name, images in zip(self.names_of(len(each)), each, strict=True):
+                check_fits(how, name, images.size)
+        else:
+            if self.filter.sampling != "center" and self.filter.like is None:
+                raise ValueError(
+                    "box samples the centres of pixels, so it takes no align_corners or sampling='top_left'"
+                )
+            if boxes.ndim == 2 and len(boxes) and items not in (1, len(boxes)):
+                raise ValueError(f"box must be one box, or one for each of {items} images, got {len(boxes)}")
+            if self.filter.like:
+                sizes = [images.size for images in each for _ in range(images.items)]
+                presets.check_boxes(
+                    self.filter, boxes, sizes if boxes.size and sizes else [(LONGEST_SIDE, LONGEST_SIDE)]
+                )
+            items = len(boxes) if boxes.ndim == 2 else items
+        check_one_size(how, [images.size for images in each], boxes)
+        if not how.multiple or (boxes is not None and not boxes.size):
+            return items, how.size
+        return items, _native.place(how, *each[0].size, boxes)[2]
 
 
-def _check_border_value(value: float, dtype: DType) -> None:
-    if dtype.kind == "f":
-        if math.isfinite(value) and abs(value) > float(np.finfo(dtype).max):
-            raise ValueError(refusal("border_value", f"within the range of {dtype}", value))
-    elif not (value.is_integer() and (limits := np.iinfo(dtype)).min <= value <= limits.max):
-        raise ValueError(refusal("border_value", f"a whole number within the range of {dtype}", value))
+def check_one_size(how: Fitting, sizes: Sequence[Pair], boxes: Boxes | None) -> None:
+    if how.multiple and (len(set(sizes)) > 1 or (boxes is not None and boxes.size > 4)):
+        raise ValueError(
+            "a fit with multiple gives each image a size of its own, so it takes neither several boxes "
+            "nor images of differing sizes"
+        )
+
+
+def is_one_for_all(each: Sequence[Images], boxes: Boxes | None) -> bool:
+    return boxes is not None and boxes.ndim == 2 and sum(images.items for images in each) == 1
+
+
+def run_with_boxes(model: Job | Recipe, arrays: tuple[ArrayLike, ...], box: Any, out: Any) -> Any:
+    """Runs a job that is planned for this call alone, with an operator's options or a function's."""
+    options, boxes = model.options, as_boxes("box", box)
+    assert isinstance(options, ResamplingOptions)
+    infos = model.infos if isinstance(model, Job) else model.infos(arrays := model.admit(arrays))
+    return Job(options, infos, model.device, options.plan(*infos, boxes=boxes)).run(arrays, out)
+
+
+def run(arguments: tuple[Any, ...], arrays: tuple[ArrayLike, ...], box: Any, out: Any) -> Any:
+    return (
+        cache.call(arguments, arrays, out)
+        if box is None
+        else run_with_boxes(cache.recipe(arguments), arrays, box, out)
+    )

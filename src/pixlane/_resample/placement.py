@@ -1,109 +1,161 @@
-"""Where `preprocess` puts an image in its output."""
+"""Where `preprocess` and `resize` put an image in their result."""
 
-import math
-import warnings
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
-from .._core.arguments import LONGEST_SIDE, Size, choice, real, refusal, size_pair
+from .._core.arguments import Size, flag, refusal, size_pair
 from .._core.arrays import as_array
-from .._core.plans import Fitting, Pair
+from .._core.plans import Pair
+from .boxes import SUBPIXELS, as_boxes
+from .fit import Fit, FitName, as_fit, check_fits, fitting, warn_if_unused
+from .options import check_one_size
 
-Fit: TypeAlias = Literal["stretch", "letterbox", "crop"]
-FITS: tuple[Fit, ...] = get_args(Fit)
-
-
-def fitting(size: Any, fit: Any, crop_fraction: Any) -> Fitting:
-    size, name, fraction = (
-        size_pair("size", size),
-        choice("fit", fit, FITS),
-        real("crop_fraction", crop_fraction),
-    )
-    if not max(size) / LONGEST_SIDE <= fraction <= 1:
-        raise ValueError(
-            refusal("crop_fraction", f"at most 1, and at least size / {LONGEST_SIDE}", crop_fraction)
-        )
-    return Fitting(
-        name,
-        size,
-        (math.floor(size[0] / fraction), math.floor(size[1] / fraction)) if name == "crop" else size,
-    )
+Coordinates = NDArray[np.floating[Any]]
 
 
-def warn_if_unused(fit: object, crop_fraction: object) -> None:
-    if (
-        isinstance(fit, str)
-        and fit in FITS
-        and fit != "crop"
-        and 0 < real("crop_fraction", crop_fraction) < 1
-    ):
-        warnings.warn(f"crop_fraction is ignored with fit={fit!r}: pass fit='crop' to use it", stacklevel=3)
-
-
-def placed(how: Fitting, name: str, size: Pair) -> tuple[Pair, Pair]:
-    """The size that an image is resized to, and the (y, x) of its corner, negative where it is cut."""
-    if (place := _native.place(how, *size)) is None:
-        raise ValueError(f"fit='crop' would resize {name}, of size {size}, past a side of {LONGEST_SIDE}")
-    return place
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Placement:
-    """How input coordinates map to the output of `preprocess`: ``output = input * scale + offset``.
+    """How input coordinates map to a result: ``output = input * scale + offset``.
+
+    Pixel ``i`` covers ``[i, i + 1)``. Columns past the coordinates, such as a score, pass through each
+    method. For N boxes the numbers are arrays, and item ``i`` of a method's argument goes with box ``i``. An
+    empty box maps everything to zeros.
 
     Attributes
     ----------
-    scale_x, scale_y : float
+    scale_x, scale_y : float or array
         As realised, after the resized image's sides were rounded.
-    offset_x, offset_y : float
+    offset_x, offset_y : float or array
         In output pixels, and negative where the image was cut.
-    input_size : (int, int) or None
-        The height and width that `to_input` clips to.
+    input_size, size : (int, int) or None
+        The height and width of the image, and of the result.
     """
 
-    scale_x: float
-    scale_y: float
-    offset_x: float
-    offset_y: float
-    input_size: Pair | None = field(default=None, compare=False, repr=False)
+    scale_x: Any
+    scale_y: Any
+    offset_x: Any
+    offset_y: Any
+    input_size: Pair | None = field(default=None, repr=False)
+    size: Pair | None = field(default=None, repr=False)
 
-    def to_input(self, boxes: ArrayLike) -> NDArray[np.floating[Any]]:
+    def to_input(self, boxes: ArrayLike) -> Coordinates:
         """Map ``(x0, y0, x1, y1)`` boxes in the output back to the input, clipped to the image."""
-        corners = as_array("boxes", boxes)
-        if corners.shape == (0,):
-            corners = corners.reshape(0, 4)
-        if corners.shape[-1:] != (4,):
-            raise ValueError(f"boxes must have (x0, y0, x1, y1) on the last axis, got shape {corners.shape}")
-        height, width = self.input_size or (np.inf, np.inf)
-        mapped = (corners - np.array([self.offset_x, self.offset_y] * 2, float)) / (
-            [self.scale_x, self.scale_y] * 2
+        return self._mapped("boxes", boxes, True, self.input_size or (np.inf, np.inf))
+
+    def to_output(self, boxes: ArrayLike) -> Coordinates:
+        """Map ``(x0, y0, x1, y1)`` boxes in the input to the output, clipped to the result."""
+        return self._mapped("boxes", boxes, False, self.size or (np.inf, np.inf))
+
+    def points_to_input(self, points: ArrayLike) -> Coordinates:
+        """Map ``(x, y)`` points in the output back to the input. They are not clipped."""
+        return self._mapped("points", points, True)
+
+    def points_to_output(self, points: ArrayLike) -> Coordinates:
+        """Map ``(x, y)`` points in the input to the output. They are not clipped."""
+        return self._mapped("points", points, False)
+
+    def box_in(self, map_size: Size, align_corners: bool = False) -> NDArray[np.float64]:
+        """Return the whole image's box in a map that covers the result at another resolution.
+
+        With `align_corners`, the centres of the map's corner pixels are those of the result's.
+        """
+        rows, columns = size_pair("map_size", map_size)
+        if self.input_size is None or self.size is None:
+            raise ValueError("box_in needs input_size and size, which px.placement fills in")
+        scale, offset = self._scale_and_offset()
+        half = 0.5 * flag("align_corners", align_corners)
+        zoom = (np.array([columns, rows]) - 2 * half) / np.maximum(np.array(self.size[::-1]) - 2 * half, 1)
+        corners = [
+            (corner - half) * zoom + half for corner in (offset, offset + scale * self.input_size[::-1])
+        ]
+        return np.where(scale[..., :1] == 0, 0.0, np.concatenate(corners, -1))
+
+    def _scale_and_offset(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        numbers = np.array(self._numbers(), np.float64).T
+        return numbers[..., :2], numbers[..., 2:]
+
+    def _mapped(self, name: str, values: ArrayLike, backwards: bool, bounds: Any = None) -> Coordinates:
+        given, width = as_array(name, values), 4 if name == "boxes" else 2
+        if given.dtype.kind not in "biuf":
+            raise TypeError(refusal(name, "real numbers", values))
+        result: Coordinates = given.astype(np.float64).reshape(
+            (0, width) if given.shape == (0,) else given.shape
         )
-        clipped: NDArray[Any] = np.clip(mapped, 0, [width, height] * 2)
-        return clipped.astype(np.float32) if corners.dtype == np.float32 else clipped
+        if not result.ndim or result.shape[-1] < width:
+            columns = "(x0, y0, x1, y1)" if width == 4 else "(x, y)"
+            raise ValueError(f"{name} must have {columns} first on the last axis, got shape {given.shape}")
+        scale, offset = (np.tile(part, width // 2) for part in self._scale_and_offset())
+        if scale.ndim == 2:
+            if result.ndim < 2 or len(result) != len(scale):
+                raise ValueError(
+                    f"{name} must have an item for each of {len(scale)} boxes, got shape {given.shape}"
+                )
+            scale, offset = (
+                np.expand_dims(part, tuple(range(1, result.ndim - 1))) for part in (scale, offset)
+            )
+        with np.errstate(divide="ignore", invalid="ignore"):
+            mapped = (
+                (result[..., :width] - offset) / scale if backwards else result[..., :width] * scale + offset
+            )
+        mapped = np.where(scale == 0, 0, mapped)
+        result[..., :width] = mapped if bounds is None else np.clip(mapped, 0, [*bounds[::-1]] * 2)
+        return result.astype(
+            np.float32 if given.dtype.newbyteorder("=") == np.float32 else np.float64, copy=False
+        )
+
+    def _numbers(self) -> tuple[Any, ...]:
+        return self.scale_x, self.scale_y, self.offset_x, self.offset_y
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Placement) and np.array_equal(self._numbers(), other._numbers())
+
+    def __hash__(self) -> int:
+        return hash(tuple(np.ravel(self._numbers()).tolist()))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Placement, (self.scale_x, self.scale_y, self.offset_x, self.offset_y, self.input_size)
+        return Placement, (*self._numbers(), self.input_size, self.size)
 
 
-def placement(input_size: Size, size: Size, fit: Fit, crop_fraction: float = 1) -> Placement:
-    """Say where `preprocess` puts an image.
+def placement(
+    input_size: Size,
+    size: Size,
+    fit: Fit | FitName,
+    crop_fraction: float = 1,
+    *,
+    box: ArrayLike | None = None,
+) -> Placement:
+    """Say where `preprocess` or `resize` puts an image.
 
     Parameters
     ----------
     input_size : (int, int)
         The image's height and width.
-    size, fit, crop_fraction
-        Those that `preprocess` was given.
+    size, fit, crop_fraction, box
+        Those that the operator was given.
 
     Returns
     -------
     Placement
     """
-    height, width = size_pair("input_size", input_size)
-    resized, (top, left) = placed(fitting(size, fit, crop_fraction), "the image", (height, width))
+    height, width = image = size_pair("input_size", input_size)
+    how = fitting(size, as_fit(fit), crop_fraction)
     warn_if_unused(fit, crop_fraction)
-    return Placement(resized[1] / width, resized[0] / height, left, top, (height, width))
+    if box is None:
+        check_fits(how, "the image", image)
+        resized, (top, left), size = _native.place(how, height, width)
+        return Placement(resized[1] / width, resized[0] / height, left, top, image, size)
+    boxes = as_boxes("box", box)
+    check_one_size(how, [image], boxes)
+    each = boxes.reshape(-1, 4)
+    places = np.reshape([_native.place(how, height, width, one) for one in each], (-1, 3, 2))
+    lengths, corners = places[:, 0, ::-1], places[:, 1, ::-1]
+    starts, ends = np.split(np.rint(each * SUBPIXELS) / SUBPIXELS, 2, 1)
+    scale = lengths / np.where(lengths == 0, 1, ends - starts)
+    numbers = np.hstack([scale, np.where(lengths == 0, 0, corners - starts * scale)])
+    size = (int(places[0, 2, 0]), int(places[0, 2, 1])) if len(each) else how.size
+    scale_x, scale_y, offset_x, offset_y = numbers.T if boxes.ndim == 2 else numbers[0].tolist()
+    return Placement(scale_x, scale_y, offset_x, offset_y, image, size)

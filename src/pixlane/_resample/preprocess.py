@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, TypeGuard, get_args
+from typing import Any, Literal, TypeAlias, TypeGuard, cast, get_args
 
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.arguments import Reals, Size, choice, refusal
+from .._core.arguments import Reals, Size, choice, refusal, warn
+from .._core.arrays import AnyArray, pillow_mode
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import ARITHMETIC, DType, require
@@ -17,10 +18,12 @@ from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, result_info
 from .._native import Resampling
 from . import presets
+from .boxes import Boxes
+from .decoders import orientation_of
 from .filter import Interpolation, Like, checked_request
-from .normalisation import Normalisation, sink_for
-from .options import ResamplingOptions
-from .placement import Fit, fitting, placed, warn_if_unused
+from .fit import Fit, FitName, as_fit, fitting, warn_if_unused
+from .normalisation import Normalisation, cure_for, sink_for
+from .options import ResamplingOptions, is_one_for_all, run, run_with_boxes
 
 BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
 BATCH_LAYOUTS: tuple[BatchLayout, ...] = get_args(BatchLayout)
@@ -29,7 +32,6 @@ _NO_CROP = 1  # known by identity, since comparing an array would raise
 
 class PreprocessOptions(ResamplingOptions):
     names = ("images",)
-    takes_any_size = True
 
     def __init__(
         self,
@@ -48,7 +50,8 @@ class PreprocessOptions(ResamplingOptions):
         out_layout: Any,
         out_quant: Any,
     ) -> None:
-        self.fitting = fitting(size, fit, crop_fraction)
+        self.fitting = fitting(size, as_fit(fit), crop_fraction)
+        self.takes_any_size = not self.fitting.multiple
         self.normalisation = Normalisation(mean, std, scale, pad_value, swap_rb, dtype, out_quant)
         self.out_layout = choice("out_layout", out_layout, BATCH_LAYOUTS)
         request = checked_request(interpolation, antialias=antialias, like=like)
@@ -65,25 +68,35 @@ class PreprocessOptions(ResamplingOptions):
             )
         if kind not in self.resamplings:
             self.check_dtype(name, require(f"the dtype of {name}", dtype, ARITHMETIC))
-            sink = sink_for(self.normalisation, channels, dtype)
+            sink = sink_for(self.normalisation, name, channels, dtype)
             self.resamplings[kind] = Resampling(dtype, channels, self.filter, self.fitting, (), sink)
-        placed(self.fitting, name, images.size)
         return self.resamplings[kind]
 
-    def plan(self, *infos: TensorInfo) -> ResamplePlan:
-        names = self.names_of(len(infos))
+    def admit(self, name: str, x: Any) -> AnyArray:
+        array = super().admit(name, x)
+        if mode := pillow_mode(x):
+            takes_indices = mode in ("P", "PA") and self.normalisation.scale is None
+            if mode in ("CMYK", "YCbCr", "LAB", "HSV") or takes_indices:
+                warn(f"{name} has mode {mode}, which is not RGB: pass px.Frame.of(image) to convert it")
+            elif orientation_of(x) != (0, False):
+                warn(f"the EXIF orientation of {name} is ignored: pass px.Frame.of(image) to turn it upright")
+        return array
+
+    def plan(self, *infos: TensorInfo, boxes: Boxes | None = None) -> ResamplePlan:
+        names, output = self.names_of(len(infos)), self.normalisation
         each = [Images(name, info, photograph=True) for name, info in zip(names, infos, strict=True)]
-        channels, size, output = each[0].channels, self.fitting.size, self.normalisation
+        resamplings, channels = tuple(map(self.resampling_for, names, each)), each[0].channels
         for name, images in zip(names, each, strict=True):
             if images.channels != channels:
                 raise ValueError(
-                    "images must all have the same number of channels, got shape "
-                    f"{infos[0].shape} and, for {name}, {images.info.shape}"
+                    f"images must all have the same number of channels, got {channels} for {names[0]} and "
+                    f"{images.channels} for {name}{cure_for(images.channels) or cure_for(channels)}"
                 )
-        item = (channels, *size) if self.out_layout == "NCHW" else (*size, channels)
-        result = result_info((sum(x.items for x in each), *item), output.dtype, self.out_layout, output.quant)
-        resamplings = tuple(map(self.resampling_for, names, each))
-        return ResamplePlan(tuple(x.info for x in each), (result,), resamplings, follows_source=False)
+        items, size = self.result_size(self.fitting, each, boxes)
+        shape = (items, channels, *size) if self.out_layout == "NCHW" else (items, *size, channels)
+        result = result_info(shape, output.dtype, self.out_layout, output.quant)
+        inputs = tuple(images.info for images in each)
+        return ResamplePlan(inputs, (result,), resamplings, False, boxes, is_one_for_all(each, boxes))
 
 
 class ListOptions(PreprocessOptions):
@@ -91,7 +104,10 @@ class ListOptions(PreprocessOptions):
 
     def names_of(self, count: int) -> Sequence[str]:
         if not count:
-            raise ValueError("images must hold at least one image, got an empty list")
+            raise ValueError(
+                "images must hold at least one image, got an empty list: for an empty batch, pass an array "
+                "such as np.empty((0, 1, 1, 3), np.uint8) with layout='NHWC', or an image with box=[]"
+            )
         return [f"images[{at}]" for at in range(count)]
 
 
@@ -107,9 +123,9 @@ def preprocess(
     mean: Reals = 0,
     std: Reals = 1,
     scale: float | None = None,
-    fit: Fit = "stretch",
+    fit: Fit | FitName = "stretch",
     crop_fraction: float = 1,
-    pad_value: Reals = 0,
+    pad_value: Reals | Literal["mean"] = 0,
     swap_rb: bool = False,
     interpolation: Interpolation = "bilinear",
     antialias: bool | None = None,
@@ -118,6 +134,7 @@ def preprocess(
     dtype: DTypeLike | None = None,
     out_layout: BatchLayout = "NCHW",
     out_quant: Quant | None = None,
+    box: ArrayLike | None = None,
     out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
@@ -133,23 +150,26 @@ def preprocess(
         One number, or one for each channel in the result's order.
     scale : float, optional
         The default is 1/255 for uint8. It must be given for other dtypes, and if `mean` or `std` exceeds 1.
-    fit : {"stretch", "letterbox", "crop"}
-        Stretch ignores the aspect ratio. Letterbox fits the whole image in, centred, and pads the rest.
-        Crop covers the result and cuts out the middle, as torchvision and timm do.
+    fit : Fit or {"stretch", "letterbox", "crop"}
+        How each image is fitted to `size`.
     crop_fraction : float
         With crop, the image is resized to cover ``floor(size / crop_fraction)``.
-    pad_value : float or sequence of float
-        The colour of a letterbox's padding, in the input's units and the result's channel order.
+    pad_value : float, sequence of float or "mean"
+        The colour of padding, in the input's units and the result's channel order. Mean gives exactly 0.
     swap_rb : bool
         Exchange the first and the third channel.
     interpolation, antialias, like, layout
         As for `resize`, but crop antialiases by default if the filter and the preset can.
     dtype : dtype, optional
-        float32, the default, or float16. With `out_quant` it must be named: uint8, int8 or int16.
+        float32, the default, or float16; or uint8, for the resized pixels of uint8 images as they are.
+        With `out_quant` it must be named: uint8, int8 or int16.
     out_layout : {"NCHW", "NHWC"}
         The result's layout.
     out_quant : Quant, optional
         The quantization of the result.
+    box : (x0, y0, x1, y1) or N of those, optional
+        The part of the source that takes the image's place, in pixels with fractions. What lies outside the
+        image is padded. N boxes give a batch of N: all from one image, or one from each of N.
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
     device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
@@ -173,7 +193,9 @@ def preprocess(
         kind, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value,
         swap_rb, interpolation, antialias, like, dtype, out_layout, out_quant,
     )  # fmt: skip
-    return cache.call(arguments, arrays, out)
+    return (
+        cache.call(arguments, arrays, out) if box is None else cast(Array, run(arguments, arrays, box, out))
+    )
 
 
 class Preprocess(Operator):
@@ -186,7 +208,7 @@ class Preprocess(Operator):
 
     Notes
     -----
-    The other parameters are those of `preprocess`, less layout and out.
+    The other parameters are those of `preprocess`, less layout and out. `box` is given with each call.
     """
 
     _family = "resample"
@@ -200,9 +222,9 @@ class Preprocess(Operator):
         mean: Reals = 0,
         std: Reals = 1,
         scale: float | None = None,
-        fit: Fit = "stretch",
+        fit: Fit | FitName = "stretch",
         crop_fraction: float = 1,
-        pad_value: Reals = 0,
+        pad_value: Reals | Literal["mean"] = 0,
         swap_rb: bool = False,
         interpolation: Interpolation = "bilinear",
         antialias: bool | None = None,
@@ -227,15 +249,20 @@ class Preprocess(Operator):
         )  # fmt: skip
 
     def __call__(
-        self, *arrays: Array | HostArray | Sequence[Array | HostArray], out: Array | HostArray | None = None
+        self,
+        *arrays: Array | HostArray | Sequence[Array | HostArray],
+        box: ArrayLike | None = None,
+        out: Array | HostArray | None = None,
     ) -> Array:
-        """Run on an array or a list, of the configured shapes and dtypes, into `out` if it is given."""
+        """Run on the configured images, or on boxes of them, into `out` if it is given."""
         if self._takes_list:
             if len(arrays) != 1 or not isinstance(images := arrays[0], list | tuple):
                 raise TypeError(refusal("images", f"one list of {len(self._infos)} arrays", arrays))
             if len(arrays := tuple(images)) != len(self._infos):
                 raise ValueError(f"images must be a list of {len(self._infos)} arrays, got {len(arrays)}")
-        result: Array = self._job.run(arrays, out)
+        result: Array = (
+            self._job.run(arrays, out) if box is None else run_with_boxes(self._job, arrays, box, out)
+        )
         return result
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,8 +1,14 @@
 """What each `like` fixes, and what its library lacks. Its arithmetic is in csrc/resample/presets.c."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from .._core.arguments import refusal
 from .._core.arrays import pillow_modes
 from .._core.dtypes import ARITHMETIC, DType, Family, family
+from .._core.plans import Pair
+from .boxes import Boxes, refuse_first
 from .filter import Filter, Request
 
 _PILLOW_DTYPES = family("uint8 uint16 int32 float32")
@@ -49,6 +55,18 @@ def check_factor(chosen: Filter, factor: object) -> None:
         raise ValueError(
             f"like={chosen.like!r} needs size, since Pillow has no factor, got factor={factor!r}"
         )
+
+
+def check_boxes(chosen: Filter, boxes: Boxes, sizes: Sequence[Pair]) -> None:
+    """`sizes` are those of the images: one, or one for each box, or any number for one box."""
+    if not _is_pillow(chosen.like):
+        raise ValueError(
+            f"box needs like=None or a Pillow preset, since no other has one, got like={chosen.like!r}"
+        )
+    starts, ends = np.split(boxes.astype(np.float32), 2, -1)
+    is_sound = ((starts >= 0) & (starts <= ends) & (ends <= np.array(sizes)[:, ::-1])).all(-1)
+    if not is_sound.all():
+        refuse_first("box", boxes, is_sound, f"inside the image and not reversed with like={chosen.like!r}")
 
 
 def check_modes(chosen: Filter, name: str, x: object) -> None:

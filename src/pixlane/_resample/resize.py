@@ -6,20 +6,25 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from .._core.arguments import Reals, Size, pair, size_pair
+from .._core.arguments import Reals, Size, pair, real
 from .._core.arrays import as_array, pillow_modes
 from .._core.cache import cache
 from .._core.devices import DeviceLike
+from .._core.dtypes import as_stored
 from .._core.operator import Operator
-from .._core.plans import Fitting, ResamplePlan, Sink
+from .._core.plans import Fitting, Ratio, ResamplePlan, Sink
 from .._core.signatures import Array, HostArray
-from .._core.tensor import Images, Layout, Quant, TensorInfo, as_quant, check_quant
+from .._core.tensor import Images, Layout, Quant, TensorInfo, as_quant, check_quant, result_info
 from .._native import Resampling
 from . import presets
+from .boxes import Boxes
 from .factor import Factor
 from .filter import Border, Interpolation, Like, Sampling, checked_request
-from .options import ResamplingOptions
+from .fit import Fit, FitName, as_fit, fitting, may_pad
+from .normalisation import quantized
+from .options import ResamplingOptions, is_one_for_all, run, run_with_boxes
 
 # Adding and removing these rounds a float32 to 2^-8 of a level for bytes, and 2^-3 for int16.
 _SNAPS = {1: 1.5 * 2**15, 2: 1.5 * 2**20}
@@ -41,10 +46,10 @@ class ResizeOptions(ResamplingOptions):
         cubic_a: Any,
         like: Any,
         out_quant: Any,
+        fit: Any,
     ) -> None:
         if (size is None) == (factor is None):
             raise ValueError(f"give one of size and factor, got {'neither' if size is None else 'both'}")
-        self.size = None if size is None else size_pair("size", size)
         self.factors = () if factor is None else pair("factor", factor, Factor)
         self.out_quant = as_quant("out_quant", out_quant)
         super().__init__(
@@ -52,7 +57,17 @@ class ResizeOptions(ResamplingOptions):
                 interpolation, sampling, align_corners, border, border_value, antialias, cubic_a, like
             )
         )
-        self.takes_any_size = self.size is not None
+        self.fit = as_fit(fit)
+        self.fitting = None if size is None else fitting(size, self.fit)
+        self.takes_any_size = size is not None and not self.fit.multiple
+        # A float would round the largest labels.
+        self.border_value = (
+            int(border_value)
+            if isinstance(border_value, int | np.integer)
+            else real("border_value", border_value)
+        )
+        if self.factors and self.fit != Fit("stretch"):
+            raise ValueError(f"fit needs size, got factor={factor!r}")
         if self.factors:
             presets.check_factor(self.filter, factor)
         if self.out_quant and like:
@@ -60,18 +75,37 @@ class ResizeOptions(ResamplingOptions):
                 f"out_quant must be None with like={like!r}, which cannot requantize, got {out_quant}"
             )
 
-    def plan(self, *infos: TensorInfo) -> ResamplePlan:
+    def plan(self, *infos: TensorInfo, boxes: Boxes | None = None) -> ResamplePlan:
         images = Images("x", infos[0], photograph=True)
-        info, size = images.info, images.size
+        info, layout = images.info, str(images.layout)
         self.check_dtype("x", info.dtype)
         sink = Sink(info.dtype) if self.out_quant is None else _requantizing(images, self.out_quant)
-        axes = list(zip(self.factors, size, strict=False))
-        height, width = self.size or [factor.length(n, self.filter.like)[0] for factor, n in axes]
-        result = images.resized((height, width), info.dtype, self.out_quant or info.quant)
-        stretch = Fitting("stretch", (height, width), (height, width))
-        ratios = [factor.ratio(self.filter, info.dtype, n) for factor, n in axes]
-        resampling = Resampling(info.dtype, images.channels, self.filter, stretch, ratios, sink)
-        return ResamplePlan((info,), (result,), (resampling,))
+        if boxes is not None or may_pad(self.fit):
+            sink = sink._replace(padding=self.padding(sink, images.channels))
+        how, ratios = (self.fitting, []) if self.fitting else self.scaled(images, boxes)
+        items, (height, width) = self.result_size(how, [images], boxes)
+        if boxes is not None and boxes.ndim == 2:
+            layout = "N" + layout.lstrip("N")
+        lengths = {"N": items, "C": images.channels, "H": height, "W": width}
+        result = result_info(
+            tuple(map(lengths.__getitem__, layout)), info.dtype, layout, self.out_quant or info.quant
+        )
+        resampling = Resampling(info.dtype, images.channels, self.filter, how, ratios, sink)
+        return ResamplePlan((info,), (result,), (resampling,), True, boxes, is_one_for_all([images], boxes))
+
+    def scaled(self, images: Images, boxes: Boxes | None) -> tuple[Fitting, list[Ratio]]:
+        if boxes is not None:
+            raise ValueError("box needs size, got factor")
+        axes = list(zip(self.factors, images.size, strict=True))
+        height, width = (factor.length(n, self.filter.like)[0] for factor, n in axes)
+        ratios = [factor.ratio(self.filter, images.info.dtype, n) for factor, n in axes]
+        return Fitting("stretch", (height, width), (height, width)), ratios
+
+    def padding(self, sink: Sink, channels: int) -> NDArray[Any]:
+        value = np.full(channels, as_stored("border_value", self.border_value, sink.dtype), sink.dtype)
+        if sink.gain is None or sink.offset is None:
+            return value
+        return quantized(sink, value * sink.gain + sink.offset)
 
 
 def _requantizing(images: Images, out_quant: Quant) -> Sink:
@@ -118,6 +152,8 @@ def resize(
     like: Like | None = None,
     quant: Quant | None = None,
     out_quant: Quant | None = None,
+    box: ArrayLike | None = None,
+    fit: Fit | FitName = "stretch",
     out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
@@ -146,7 +182,7 @@ def resize(
         What lies outside the image. Exclude drops such taps and rescales the rest; undefined acts as
         replicate. The default is replicate, or exclude with `antialias`.
     border_value : float
-        The value of a constant border, in stored units.
+        The value of a constant border and of padding, in the stored units of `x`.
     antialias : bool, optional
         When shrinking, widen a bilinear, bicubic or lanczos filter by the ratio. Off by default.
     cubic_a : float, optional
@@ -155,6 +191,11 @@ def resize(
         Reproduce that library's coordinates, filter and rounding. Options that conflict with it are refused.
     quant, out_quant : Quant, optional
         The quantization of `x`, and of the result if that differs.
+    box : (x0, y0, x1, y1) or N of those, optional
+        The part of the source that takes the image's place, in pixels with fractions. What lies outside the
+        image is padded. N boxes give a batch of N: all from one image, or one from each of N.
+    fit : Fit or {"stretch", "letterbox", "crop"}
+        How the image is fitted to `size`.
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
     device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
@@ -167,11 +208,11 @@ def resize(
     """
     arguments = (
         ResizeOptions, layout, quant, device, size, factor, interpolation, sampling, align_corners, border,
-        border_value, antialias, cubic_a, like, out_quant,
+        border_value, antialias, cubic_a, like, out_quant, fit,
     )  # fmt: skip
     if type(x) is not np.ndarray and _is_lab(x, layout):
-        return cast(Array, _in_lab(lambda lab: cache.call(arguments, (lab,), out), x))
-    return cache.call(arguments, (x,), out)
+        return cast(Array, _in_lab(lambda lab: run(arguments, (lab,), box, out), x))
+    return cache.call(arguments, (x,), out) if box is None else cast(Array, run(arguments, (x,), box, out))
 
 
 class Resize(Operator):
@@ -184,7 +225,7 @@ class Resize(Operator):
 
     Notes
     -----
-    The other parameters are those of `resize`, less layout, quant and out.
+    The other parameters are those of `resize`, less layout, quant and out. `box` is given with each call.
     """
 
     _family = "resample"
@@ -204,23 +245,29 @@ class Resize(Operator):
         cubic_a: float | None = None,
         like: Like | None = None,
         out_quant: Quant | None = None,
+        fit: Fit | FitName = "stretch",
         device: DeviceLike | None = None,
     ) -> None:
         self._configure(
             ResizeOptions, (x,), device, size=size, factor=factor, interpolation=interpolation,
             sampling=sampling, align_corners=align_corners, border=border, border_value=border_value,
-            antialias=antialias, cubic_a=cubic_a, like=like, out_quant=out_quant,
+            antialias=antialias, cubic_a=cubic_a, like=like, out_quant=out_quant, fit=fit,
         )  # fmt: skip
 
     def __call__(
-        self, *arrays: Array | HostArray | Sequence[Array | HostArray], out: Array | HostArray | None = None
+        self,
+        *arrays: Array | HostArray | Sequence[Array | HostArray],
+        box: ArrayLike | None = None,
+        out: Array | HostArray | None = None,
     ) -> Array:
-        """Run on an array of the configured shape and dtype, into `out` if it is given."""
+        """Run on an array of the configured shape and dtype, or on boxes of it, into `out` if it is given."""
         if (
             len(arrays) == 1
             and type(arrays[0]) is not np.ndarray
             and _is_lab(arrays[0], self._infos[0].layout)
         ):
-            return cast(Array, _in_lab(lambda lab: self._job.run((lab,), out), arrays[0]))
-        result: Array = self._job.run(arrays, out)
+            return cast(Array, _in_lab(lambda lab: self(lab, box=box, out=out), arrays[0]))
+        result: Array = (
+            self._job.run(arrays, out) if box is None else run_with_boxes(self._job, arrays, box, out)
+        )
         return result

@@ -14,7 +14,7 @@ from .._elementwise.activation import NAMES as ACTIVATIONS
 from .._elementwise.multiply import ROUNDINGS
 from .._pool.windows import INDEXINGS
 from .._resample.filter import INTERPOLATIONS
-from .._resample.placement import FITS
+from .._resample.fit import FITS
 
 Results: TypeAlias = Iterator[NDArray[Any]]
 
