@@ -112,7 +112,6 @@ def _memory(field: str) -> float:
 
 def peak_memory(name: str, n: int) -> float:
     """MB by which one call raises the resident peak, its result included. Needs a fresh process, on Linux."""
-    px.set_device("cpu")  # "auto" would load the OpenCL drivers, to look for a GPU
     call = JOBS[name](Maker(0), n).ours()
     ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse, unseen, what making its data left behind
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak

@@ -7,6 +7,7 @@ import numpy as np
 import pixlane as px
 import reference
 from arrays import noise
+from pixlane import _native
 from pixlane._core.settings import use_isa
 from reference.pool import max_pool
 
@@ -19,6 +20,14 @@ OPERATORS = {
     "complex_multiply": px.ComplexMultiply,
     "preprocess": px.Preprocess,
 }
+# Each instruction set with all of its features, with none, and without each one.
+KERNEL_TABLES = sorted(
+    {
+        (isa, masked)
+        for isa in px.info()["isas"]
+        for masked in [(), tuple(_native.features(isa)), *zip(_native.features(isa))]
+    }
+)
 
 
 def outline(x):

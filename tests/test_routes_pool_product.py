@@ -5,8 +5,7 @@ import pytest
 
 import pixlane as px
 from arrays import noise
-from jobs import OPERATORS, Job, cpu_settings, unpooling
-from pixlane import _native
+from jobs import KERNEL_TABLES, OPERATORS, Job, cpu_settings, unpooling
 from pixlane._core.settings import use_isa
 
 pytestmark = pytest.mark.cpu_only
@@ -74,7 +73,6 @@ ROUTES = [
     (product("c8", b_shape=(3, 1)), "complex_runs"),
     (product("c16"), "complex_scalar"),
 ]
-TABLES = [(isa, masked) for isa in px.info()["isas"] for masked in {(), tuple(_native.features(isa))}]
 
 
 def expected_name(isa, masked, route, shortcut=""):
@@ -83,7 +81,7 @@ def expected_name(isa, masked, route, shortcut=""):
     return f"{route}{shortcut if isa == 'neon' and 'shortcuts' not in masked else ''}_{isa}"
 
 
-@pytest.mark.parametrize(("isa", "masked"), sorted(TABLES))
+@pytest.mark.parametrize(("isa", "masked"), KERNEL_TABLES)
 def test_each_job_takes_its_route_and_is_right(isa, masked):
     with cpu_settings():
         use_isa(isa, masked)

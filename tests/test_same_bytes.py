@@ -63,17 +63,12 @@ def test_instruction_sets_at_every_width(dtype, channels, widths):
 @pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int16", "float16", "float32"])
 def test_instruction_sets_at_every_ratio(dtype, channels, thorough):
     """AVX-512 permutes registers up to some ratio, where the others always transpose."""
-    kernels = set()
     for n, width in enumerate(range(9, 220, 5 if thorough else 35)):
         x = with_specials(tensor("HWC", (11, width), dtype, channels, seed=n), share=n % 2 / 100)
         options = {"interpolation": ["bicubic", "lanczos", "bilinear"][n % 3], "antialias": n % 5 > 0}
         options |= {"border": "constant", "border_value": 77} if n % 4 == 0 else {}
         for height in 9, 19:
-            job = Job("resize", x, size=(height, 41), layout="HWC", **options)
-            assert_same_everywhere(job)
-            kernels.add(job.operator().kernel)
-    if px.info()["isa"] == "avx512" and channels <= 5:
-        assert {"permuted", "transposed"} <= {word for kernel in kernels for word in kernel.split("_")}
+            assert_same_everywhere(Job("resize", x, size=(height, 41), layout="HWC", **options))
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)
@@ -189,5 +184,5 @@ def test_a_bad_index_is_found_on_any_number_of_threads():
 @pytest.mark.parametrize("channels", [1, 3, 40])
 def test_opencv_weights_that_do_not_add_up(channels):
     job = Job("resize", noise((5, 5, channels), np.uint8), size=(7, 5463), layout="HWC", like="opencv")
-    assert not job.operator().kernel.startswith("opencv_gather")
+    assert job.operator().kernel.startswith("opencv_horizontal_first")  # the two-tap kernels need them to
     assert_same_everywhere(job)

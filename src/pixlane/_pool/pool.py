@@ -116,7 +116,7 @@ def max_pool(
         index is an int64 offset within the plane, and an onnx index one within the whole tensor, as NCHW.
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
-    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+    device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
 
     Returns

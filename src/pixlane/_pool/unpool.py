@@ -90,7 +90,7 @@ def max_unpool(
         If false, a value with a stray index is dropped, and a call on a GPU need not wait.
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
-    device : {"auto", "cpu", "opencl"}, device or command queue, optional
+    device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
 
     Returns

@@ -1,0 +1,98 @@
+"""Which route each job of resampling takes. Every kernel that is listed must be among them."""
+
+import itertools
+
+import pytest
+
+import pixlane as px
+from arrays import noise
+from jobs import KERNEL_TABLES, OPERATORS, Job, cpu_settings
+from pixlane import _native
+from pixlane._core.settings import use_isa
+
+pytestmark = pytest.mark.cpu_only
+
+# A shape, its layout and the new width, for each way to fill the horizontal pass's vectors.
+RGB = (12, 60, 3), "HWC", 53
+HALVED = (12, 60, 3), "HWC", 30
+SAME_WIDTH = (12, 60, 3), "HWC", 60
+MUCH_NARROWER = (12, 900, 3), "HWC", 17
+DEEP = (12, 9, 64), "HWC", 7
+SMALL_PLANES = (64, 12, 9), "CHW", 7
+# At this ratio, some of OpenCV's pairs of weights do not add up to one.
+UNEVEN_RGB, UNEVEN_DEEP = ((2, 5, 3), "HWC", 5463), ((2, 5, 32), "HWC", 5463)
+HALF, SHORTER, TALLER = 6, 9, 17
+
+TWO_TAPS = {"fixed": ("u1", {}), "opencv": ("u1", {"like": "opencv"}), "float": ("f4", {})}
+ORDERS = {"vertical_first": SHORTER, "horizontal_first": TALLER}
+
+
+def resize(tensor, dtype, height, **options):
+    shape, layout, width = tensor
+    return Job("resize", noise(shape, dtype), size=(height, width), layout=layout, **options)
+
+
+def upsample(tensor, factor):
+    return Job("upsample", noise(tensor[0], "u1"), factor=factor, layout=tensor[1])
+
+
+def routes(features):
+    """Each job, and the route that it takes with these features."""
+    ways = [(SAME_WIDTH, "rows"), (RGB, "gather"), (DEEP, "pixels"), (SMALL_PLANES, "planes_gather")]
+    for tensor, way in ways:
+        yield resize(tensor, "u1", SHORTER, interpolation="nearest"), f"copy_{way}"
+        yield upsample(tensor, (2, 1 if way == "rows" else 2)), f"copy_{way}"
+
+    for arithmetic, (dtype, options) in TWO_TAPS.items():
+        for tensor, height, way in [
+            (RGB, SHORTER, "gather"),
+            (RGB, TALLER, "gather"),
+            (HALVED, HALF, "halve" if "halve" in features and dtype == "u1" else "gather"),
+            (DEEP, SHORTER, "pixels"),
+            (SMALL_PLANES, TALLER, "pixels_across_planes"),
+        ]:
+            yield resize(tensor, dtype, height, **options), f"{arithmetic}_two_tap_{way}"
+
+    for (arithmetic, dtype), (order, height), border in itertools.product(
+        [("fixed", "u1"), ("float", "f4")], ORDERS.items(), ["replicate", "constant"]
+    ):
+        by_lane = "_by_lane" * (f"{arithmetic}_by_lane" in features and border != "constant")
+        for tensor, way in [
+            (SAME_WIDTH, f"rows{by_lane}"),
+            (RGB, f"{'permuted' if 'permute' in features else 'transposed'}{by_lane}"),
+            (MUCH_NARROWER, f"transposed{by_lane}"),
+            (DEEP, f"pixels{by_lane}"),
+            (SMALL_PLANES, f"pixels{by_lane}_across_planes"),
+        ]:
+            job = resize(tensor, dtype, height, interpolation="bicubic", border=border)
+            yield job, f"{arithmetic}_{order}_{way}"
+
+    for order, height in ORDERS.items():
+        for tensor, way in [(SAME_WIDTH, "rows"), (RGB, "pixels"), (SMALL_PLANES, "pixels_across_planes")]:
+            yield resize(tensor, "f8", height), f"double_{order}_{way}_scalar"
+
+    for tensor, way in [(UNEVEN_RGB, "transposed"), (UNEVEN_DEEP, "pixels")]:
+        yield resize(tensor, "u1", 3, like="opencv"), f"opencv_horizontal_first_{way}"
+
+
+@pytest.mark.parametrize(("isa", "masked"), KERNEL_TABLES)
+def test_each_job_takes_its_route_and_gives_the_same_bytes(isa, masked):
+    jobs, names = zip(*routes(set(_native.features(isa)) - set(masked)), strict=True)
+    with cpu_settings("portable"):
+        expected = [job.run() if "like" in job.options else job.check() for job in jobs]
+        use_isa(isa, masked)
+        assert [job.operator().kernel for job in jobs] == [
+            f"{name}_{'portable' if name.endswith('_scalar') else isa}" for name in names
+        ]
+        for job, result in zip(jobs, expected, strict=True):
+            job.assert_gives(job.run(), result)
+
+
+@pytest.mark.parametrize("function", ["resize", "upsample"])
+def test_the_kernels_listed_are_those_reached(function):
+    reached = set()
+    for isa in px.info()["isas"]:
+        with cpu_settings(isa):
+            reached |= {job.operator().kernel for job, _ in routes(()) if job.function == function}
+    listed = [name for name in OPERATORS[function].available_kernels() if not name.endswith("_opencl")]
+    assert sorted(listed) == sorted(reached)
