@@ -4,12 +4,13 @@ import itertools
 import timeit
 from collections import defaultdict
 from statistics import median
+from typing import Any
 
 import cv2
 import numpy as np
 
 import pixlane as px
-from bench.arrays import noise
+from bench.arrays import Array, noise
 from bench.jobs import Maker, Multiply, Resize
 from bench.report import machine, print_table
 
@@ -24,6 +25,15 @@ TINY_CALLS = {
         "function": "px.multiply(a, b)",
         "OpenCV": "cv2.multiply(a, b)",
     },
+}
+FITS = ("stretch", "letterbox", "crop")
+FILTERS = {
+    "nearest": {"interpolation": "nearest"},
+    "area": {"interpolation": "area"},
+} | {
+    f"{'antialiased ' * antialias}{name}": {"interpolation": name, "antialias": antialias}
+    for name in ("bilinear", "bicubic", "lanczos")
+    for antialias in (False, True)
 }
 
 
@@ -59,6 +69,19 @@ def new_shapes(antialias: bool) -> list[float]:
     return [median(times["new"]), median(times["cached"]), median(np.subtract(times["new"], times["cached"]))]
 
 
+def new_lists(fit: str, options: dict[str, Any], batches: list[list[Array]]) -> float:
+    """The median of the µs an image by which a list's first call exceeds one that finds its plans."""
+    out = np.empty((len(batches[0]), 3, 224, 224), np.float32)
+
+    def timed(images: list[Array]) -> float:
+        start = timeit.default_timer()
+        px.preprocess(images, (224, 224), fit=fit, out=out, **options)
+        return (timeit.default_timer() - start) * 1e6 / len(images)
+
+    turns = [[timed(images) for _ in ("new", "kept", "cached")] for images in batches]
+    return median(new - cached for new, _, cached in turns)
+
+
 def main() -> None:
     px.set_num_threads(1)
     cv2.setNumThreads(1)
@@ -66,6 +89,10 @@ def main() -> None:
     tiny_calls()
     lines = [["bilinear", *new_shapes(False)], ["antialiased bilinear", *new_shapes(True)]]
     print_table(["u8 RGB crop → 224x224, µs", "new shape", "cached shape", "extra"], lines)
+    crops = Maker(2).crops()
+    batches = [[crops.view(box) for box in batch] for batch in crops.batches[:41]]
+    lines = [[name, *(new_lists(fit, options, batches) for fit in FITS)] for name, options in FILTERS.items()]
+    print_table(["list of 16 new sizes → 224x224, extra µs an image", *FITS], lines)
 
 
 if __name__ == "__main__":
