@@ -1,7 +1,8 @@
 """Wrong-argument fuzzing: valid calls with one or two arguments spoilt.
 
 Each call must work, or be refused by pixlane itself, with a documented exception that names an argument and
-with `out` untouched. The function, the constructor and `validate` must agree, and nothing may warn.
+with `out` untouched. The function, the constructor and `validate` must agree, and nothing may warn but
+an unused `crop_fraction`.
 """
 
 import inspect
@@ -14,6 +15,7 @@ import warnings
 import numpy as np
 
 import pixlane as px
+from frames import as_argument
 from fuzz import calls, campaign, hostile
 from jobs import OPERATORS, Job, as_out, parts
 
@@ -24,6 +26,7 @@ def refusal_of(call, names):
     """The result and None, or None and the exception."""
     try:
         with warnings.catch_warnings(action="error"):
+            warnings.filterwarnings("ignore", "crop_fraction is ignored")
             return call(), None
     except Exception as error:
         source = traceback.extract_tb(error.__traceback__)[-1]
@@ -45,10 +48,11 @@ def check_the_class(job, result, error, names):
     assert kind.validate(*infos, **options).reason == str(refusal or ""), (
         "validate and the constructor differ"
     )
-    if not isinstance(error, IndexError):
-        assert (refusal is None) == (error is None), f"the class gave {refusal!r}, the function {error!r}"
+    if not refusal:  # its call may yet refuse the data
+        repeated, refusal = refusal_of(lambda: job.run_by(pickle.loads(pickle.dumps(operator))), names)
+    assert (refusal is None) == (error is None), f"the class gave {refusal!r}, the function {error!r}"
     if error is None:
-        job.assert_gives(pickle.loads(pickle.dumps(operator))(*job.arrays), result)
+        job.assert_gives(repeated, result)
 
 
 def spoil_a_call(dice, tally, spoilt):
@@ -56,7 +60,7 @@ def spoil_a_call(dice, tally, spoilt):
     function, valid = getattr(px, job.function), job.run()
     names = list(inspect.signature(function).parameters)
     out = [np.zeros_like(part) for part in parts(valid)]
-    arguments = dict(zip(names, job.arrays, strict=False)) | job.options
+    arguments = dict(zip(names, map(as_argument, job.arrays), strict=False)) | job.options
     if dice.chance(0.3):
         arguments["out"] = as_out(out)
 
@@ -84,13 +88,18 @@ def spoil_a_call(dice, tally, spoilt):
         check_the_class(Job(job.function, *arrays, **arguments), result, error, names)
 
 
+WHERE = px.placement((4, 5), (6, 7), "crop")
 HELPERS = {
     px.Quant: {"scale": 0.5, "zero_point": 3},
     px.Activation: {"name": "tanh", "a": 1, "b": 2},
     px.TensorInfo: {"shape": (4, 5), "dtype": "uint8", "layout": "HW", "quant": None},
     px.TensorInfo.of: {"array": np.zeros((4, 5), "uint8"), "layout": "HW", "quant": None},
-    px.placement: {"input_size": (4, 5), "size": (6, 7), "fit": "crop", "crop_fraction": 0.9},
-    px.placement((4, 5), (6, 7), "crop").to_input: {"boxes": [0, 0, 1, 1]},
+    px.placement: {"input_size": (4, 5), "size": (6, 7), "fit": "crop", "crop_fraction": 1, "box": None},
+    px.Fit: {"name": "letterbox", "anchor": "center", "multiple": 2, "cover": None, "grow": True},
+    px.Fit.exact: {"resized": (4, 5), "corner": (1, 2)},
+    WHERE.to_input: {"boxes": [0, 0, 1, 1]},
+    WHERE.points_to_output: {"points": [0, 1]},
+    WHERE.box_in: {"map_size": (3, 4), "align_corners": False},
 }
 
 
@@ -101,7 +110,7 @@ def spoil_a_helper(dice, tally, spoilt):
     )
     changed = {dice.choice(list(arguments)): value}
     spoilt |= changed | {"in": helper.__qualname__}
-    _, error = refusal_of(lambda: helper(**arguments | changed), [*arguments, "shape"])
+    _, error = refusal_of(lambda: helper(**arguments | changed), [*arguments, "shape", "fit"])
     tally[type(error).__name__ if error else "accepted"] += 1
 
 

@@ -8,20 +8,25 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the reference's products are tiny
 
+from dataclasses import replace
+
 import numpy as np
 
 import pixlane as px
+from frames import Shot
 from fuzz import calls, campaign
 from fuzz.memory import Arena
 from jobs import as_out, outline, parts
 from pixlane._core.settings import use_isa
 
-INPUTS, OUTPUTS = [Arena() for _ in range(3)], [Arena() for _ in range(2)]
+INPUTS, OUTPUTS = [Arena() for _ in range(6)], [Arena() for _ in range(2)]
 
 
 def laid_out(dice, operand, arenas):
-    if isinstance(operand, list):
-        return [laid_out(dice, image, arenas) for image in operand]
+    if isinstance(operand, list | tuple):
+        return type(operand)([laid_out(dice, image, arenas) for image in operand])
+    if isinstance(operand, Shot):
+        return replace(operand, data=laid_out(dice, operand.data, arenas))
     if not isinstance(operand, np.ndarray):
         return operand
     arenas.append(INPUTS[len(arenas)])

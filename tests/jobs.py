@@ -7,6 +7,7 @@ import numpy as np
 import pixlane as px
 import reference
 from arrays import noise
+from frames import Shot, as_argument
 from pixlane import _native
 from pixlane._core.settings import use_isa
 from reference.pool import max_pool
@@ -28,12 +29,21 @@ KERNEL_TABLES = sorted(
         for masked in [(), tuple(_native.features(isa)), *zip(_native.features(isa))]
     }
 )
+DATA = ("box",)
 
 
 def outline(x):
     if isinstance(x, list):
         return f"[{', '.join(map(outline, x))}]"
     return f"{x.dtype}{list(x.shape)}" if isinstance(x, np.ndarray) else repr(x)
+
+
+def resize(x, *arguments, **options):
+    return px.resize(as_argument(x), *arguments, **options)
+
+
+def info_of(x, layout, quant):
+    return x.frame().info if isinstance(x, Shot) else px.TensorInfo.of(x, layout, quant)
 
 
 class Job:
@@ -50,12 +60,12 @@ class Job:
         return Job(self.function, *arrays, **self.options | options)
 
     def run(self, **options):
-        return getattr(px, self.function)(*self.arrays, **self.options, **options)
+        return getattr(px, self.function)(*map(as_argument, self.arrays), **self.options, **options)
 
     def check(self):
         """Runs the function, holds its result to the reference, and returns it."""
         result = self.run()
-        extra = {"resize": px.resize} if self.function == "preprocess" else {}
+        extra = {"resize": resize, "exact_fit": px.Fit.exact} if self.function == "preprocess" else {}
         with self.named_on_failure():
             getattr(reference, f"check_{self.function}")(result, *self.arrays, **self.options, **extra)
         return result
@@ -73,11 +83,18 @@ class Job:
             error.add_note(f"in {self}")
             raise
 
+    def data(self):
+        """The keywords that an operator takes when it is called."""
+        return {name: value for name, value in self.options.items() if name in DATA}
+
+    def run_by(self, operator):
+        return operator(*map(as_argument, self.arrays), **self.data())
+
     def constructor_arguments(self):
-        options = dict(self.options)
+        options = {name: value for name, value in self.options.items() if name not in self.data()}
         layout, quant = options.pop("layout", None), options.pop("quant", None)
         quants = quant if isinstance(quant, tuple) else (quant, None)
-        return [px.TensorInfo.of(x, layout, q) for x, q in zip(self.arrays, quants, strict=False)], options
+        return [info_of(x, layout, q) for x, q in zip(self.arrays, quants, strict=False)], options
 
     def operator(self):
         infos, options = self.constructor_arguments()

@@ -6,9 +6,12 @@ import numpy as np
 
 import pixlane as px
 from arrays import ARITHMETIC, FLOATS, LAYOUTS, MOVABLE, QUANTIZED, noise
+from frames import FORMATS, TURNS, YUV, shot
 from jobs import Job, unpooling
 from reference.accuracy import ROUND, dequantize
 from reference.activation import DEFAULTS, FORMULAS, activate
+from reference.axes import to_nchw
+from reference.frames import RED_AND_BLUE_SHARES, SITINGS
 from reference.multiply import exact_divisor
 
 FILTERS = ["bilinear", "bilinear", "bicubic", "lanczos"]
@@ -204,6 +207,99 @@ def preprocess(dice):
     return Job("preprocess", images, **options)
 
 
+def box(dice, size):
+    """Mostly inside the image; else over its edges, outside, tiny, empty or reversed."""
+
+    def edges(n):
+        reach = dice.pick(0, 0, 0, 0.3, 2) * n
+        start, end = sorted(dice.uniform(-reach, n + reach) for _ in "ab")
+        if dice.chance(0.1):
+            return dice.pick((0, n), (start, start), (end, start), (start, start + dice.randint(1, 9) / 4096))
+        return start, end
+
+    (y0, y1), (x0, x1) = map(edges, size)
+    steps = dice.pick(1, 2, 8192, 2**30, 2**30)
+    return [round(edge * steps) / steps for edge in (x0, y0, x1, y1)]
+
+
+def fit(dice, size, may_shrink):
+    anchor, cover = dice.pick("center", "center_floor", "top_left"), [n + dice.randint(0, 9) for n in size]
+    multiple = dice.pick(None, math.gcd(*size)) if may_shrink else None
+    return dice.pick(
+        *("stretch", "stretch", "letterbox", "crop"),
+        px.Fit("letterbox", anchor=anchor, multiple=multiple, grow=dice.chance(0.5)),
+        px.Fit("crop", anchor=anchor, cover=dice.pick(None, cover, max(cover))),
+        px.Fit("stretch", anchor=anchor, cover=cover),
+        px.Fit.exact(dice.size(), [dice.randint(-4, n) for n in size]),
+    )
+
+
+def placed(dice, job):
+    """The same resize or preprocess, with any fit and any number of boxes."""
+    (x,), options = job.arrays, job.options
+    images = x if isinstance(x, list) else [x]
+    shapes = [to_nchw(np.empty(one.shape, bool), options["layout"]).shape for one in images]
+    count, input_size = sum(shape[0] for shape in shapes), shapes[0][2:]
+    options["size"] = options.get("size") or dice.size()
+    for name in ("factor", "crop_fraction"):
+        options.pop(name, None)
+    if dice.chance(0.7):
+        for name in ("sampling", "align_corners"):
+            options.pop(name, None)
+        boxes = [box(dice, input_size) for _ in range(count if count > 1 else dice.pick(0, 1, 1, 2, 3))]
+        options["box"] = box(dice, input_size) if dice.chance(0.5) else boxes
+        if dice.chance(0.1):  # a plain copy
+            y, x = (dice.randint(-2, n) for n in input_size)
+            options["box"] = [x, y, x + options["size"][1], y + options["size"][0]]
+    options["fit"] = fit(dice, options["size"], len(images) == 1 and np.ndim(options.get("box")) == 0)
+    if job.function == "resize":
+        options.setdefault("border_value", dice.stored_value(images[0].dtype))
+    elif dice.chance(0.5):
+        options["pad_value"] = dice.pick("mean", 114)
+    return job
+
+
+def placed_array(dice):
+    while True:
+        job = dice.pick(resize, resize, preprocess)(dice)
+        if job.function == "preprocess" or job.arrays[0].dtype.kind not in "bc":
+            return placed(dice, job)
+
+
+def any_shot(dice, **keywords):
+    format = dice.choice(FORMATS)
+    keywords |= dice.pick({}, dice.choice(TURNS))
+    if format in YUV:
+        keywords |= {"matrix": dice.choice(list(RED_AND_BLUE_SHARES)), "siting": dice.choice(list(SITINGS))}
+        keywords["color_range"] = dice.pick("limited", "full")
+    made = shot(format, dice.size(), dice.getrandbits(30), **keywords)
+    padding = dice.pick((0, 0), (dice.randint(0, 5), 2 * dice.randint(0, 20)))
+    return dice.pick(made, made, made.as_flat(*padding), made.as_array(*padding))
+
+
+def frame(dice):
+    to = dice.pick("rgb", "rgb", "bgr", "gray")
+    x, options = any_shot(dice, to=to), {"interpolation": dice.choice(INTERPOLATIONS), "layout": "HWC"}
+    options["size"] = target_size(dice, x.shape[:2])
+    if options["interpolation"] in FILTERS:
+        options["antialias"] = dice.pick(None, True, False)
+    if dice.chance(0.6):
+        options |= dice.pick({}, {}, {"sampling": "top_left"}, {"align_corners": True})
+        if options["interpolation"] in FILTERS:
+            options["border"] = dice.pick(
+                None, "replicate", "exclude", None if x.format in YUV else "constant"
+            )
+        job = Job("resize", x, border_value=dice.stored_value("uint8"), **options)
+    else:
+        options |= {"swap_rb": to != "gray" and dice.chance(0.3), "out_layout": dice.pick("NCHW", "NHWC")}
+        options["dtype"] = dice.pick(None, "float16", "uint8", *QUANTIZED)
+        if options["dtype"] != "uint8" or dice.chance(0.3):
+            options |= {"mean": 0.45 if to == "gray" else (0.485, 0.456, 0.406), "std": 0.225}
+            options["out_quant"] = dice.quant(options["dtype"]) if options["dtype"] in QUANTIZED else None
+        job = Job("preprocess", [x, any_shot(dice, to=to)] if dice.chance(0.15) else x, **options)
+    return placed(dice, job) if dice.chance(0.6) else job
+
+
 SHARES = {
     resize: 7,
     upsample: 1,
@@ -214,6 +310,7 @@ SHARES = {
     quantized_multiply: 1.5,
     complex_multiply: 1,
     preprocess: 2,
+    placed_array: 3,
 }
 
 

@@ -81,7 +81,15 @@ CHOICES = {
     "layout": ["HW", "HWC", "CHW", "NHWC", "NCHW", "nchw"],
     "indexing": ["acl", "torch", "onnx"],
     "overflow": ["wrap"],
-    "fit": ["letterbox", "crop"],
+    "fit": [
+        *("letterbox", "crop", px.Fit("letterbox", multiple=3), px.Fit("crop", cover=9)),
+        *(px.Fit.exact((2**24, 1), (-(2**24), 2**24)), px.Fit.exact((2**24, 2**24), (1 - 2**24, -9))),
+    ],
+    "box": [
+        *([], [[]], np.zeros((0, 4)), np.ones((2, 4), "f2"), np.ones((1, 1, 4)), np.ones(4, bool), [0, 0, 1]),
+        *([0, 0, end, 1] for end in (1e-9, 2**-12, 2**24, 2**24 + 1, 10**400, np.nan, np.inf, 1j)),
+        *([-(2**24), -(2**24), 2**24, 2**24], [[2**24 - 1, 0, 2**24, 2**-12]] * 3),
+    ],
     "dtype": [*DTYPES, "(2,)u1", "i4,,", "S0"],
     "quant": [*QUANTS, *zip(QUANTS, reversed(QUANTS), strict=True)],
     "out_quant": QUANTS,

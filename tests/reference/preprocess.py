@@ -1,34 +1,17 @@
 """Preprocessing as separate steps: resize, place, swap, normalise, store."""
 
-import math
-from fractions import Fraction
-
 import numpy as np
 
 from .accuracy import assert_between, assert_form, assert_rounded
 from .axes import default_layout, from_nchw, to_nchw
+from .frames import Picture
+from .geometry import as_fit, paired, spans
 
 
 def geometry(input_size, size, fit, crop_fraction=1):
     """The (height, width) that an image is resized to, and the (y, x) of its corner in the output."""
-    if fit == "stretch":
-        return tuple(size), (0, 0)
-    if fit == "letterbox":
-        ratio = min(Fraction(m, n) for n, m in zip(input_size, size, strict=True))
-        resized = tuple(max(round(n * ratio), 1) for n in input_size)
-        return resized, tuple((m - n) // 2 for n, m in zip(resized, size, strict=True))
-    ratio = max(Fraction(math.floor(m / crop_fraction), n) for n, m in zip(input_size, size, strict=True))
-    resized = tuple(math.floor(n * ratio) for n in input_size)
-    return resized, tuple(-round((n - m) / 2) for n, m in zip(resized, size, strict=True))
-
-
-def place(image, corner, size, pad_value):
-    """An NCHW image on a float32 canvas, cut where it overhangs."""
-    y, x = (np.arange(m) - start for m, start in zip(size, corner, strict=True))
-    inside = ((y >= 0) & (y < image.shape[2]))[:, None] & ((x >= 0) & (x < image.shape[3]))
-    return np.where(inside, image.take(y, 2, mode="clip").take(x, 3, mode="clip"), pad_value).astype(
-        np.float32
-    )
+    down, across = spans(input_size, size, fit, crop_fraction)
+    return (down.length, across.length), (down.corner, across.corner)
 
 
 def per_channel(value):
@@ -54,21 +37,45 @@ def check_preprocess(
     dtype=None,
     out_layout="NCHW",
     out_quant=None,
+    box=None,
+    exact_fit=None,
 ):
-    """`resize` is pixlane's own: preprocess promises its very values, which `check_resize` vouches for."""
-    if antialias is None and fit == "crop" and interpolation not in ("nearest", "area"):
+    """`resize` is pixlane's own: preprocess promises its very values, which `check_resize` vouches for.
+
+    Boxes also need `Fit.exact`, since the whole of a thin box may be too large to resize.
+    """
+    if antialias is None and as_fit(fit).name == "crop" and interpolation not in ("nearest", "area"):
         antialias = True
-    batch = []
+    options = {"interpolation": interpolation, "antialias": antialias, "layout": "HWC"}
+    each = []
     for image in images if isinstance(images, list) else [images]:
-        image = to_nchw(image, default_layout(image, layout))
-        resized_size, corner = geometry(image.shape[2:], size, fit, crop_fraction)
-        resized = resize(image, resized_size, layout="NCHW", interpolation=interpolation, antialias=antialias)
-        if swap_rb:
-            resized = resized[:, [2, 1, 0, *range(3, resized.shape[1])]]
-        batch.append(place(resized, corner, size, per_channel(pad_value)))
-    gain = per_channel(1 / 255 if scale is None else scale) / per_channel(std)
-    offset = -per_channel(mean) / per_channel(std)
-    exact = from_nchw(np.concatenate(batch) * gain.astype(np.float32) + offset.astype(np.float32), out_layout)
+        is_picture = isinstance(image, Picture)
+        each += (
+            [image] if is_picture else list(from_nchw(to_nchw(image, default_layout(image, layout)), "NHWC"))
+        )
+    batch, is_padding = [], []
+    for image, one in paired(each, box):
+        place = spans(image.shape[:2], size, fit, crop_fraction, one)
+        lengths, corner, room = zip(*((span.length, span.corner, span.room) for span in place), strict=True)
+        batch.append(np.empty((*room, image.shape[2]), np.float32))
+        batch[-1][...] = 0 if isinstance(pad_value, str) else pad_value
+        is_padding.append(np.ones((1, *room), bool))
+        if all(span.kept for span in place):
+            inner = tuple(span.target for span in place)
+            if one is None:
+                resized = resize(image, lengths, **options)[np.ix_(*(span.kept for span in place))]
+            else:
+                resized = resize(image, room, fit=exact_fit(lengths, corner), box=one, **options)[inner]
+            batch[-1][inner] = resized[..., [2, 1, 0, *range(3, image.shape[2])]] if swap_rb else resized
+            is_padding[-1][0][inner] = False
+    exact = to_nchw(np.array(batch) if batch else np.empty((0, *size, each[0].shape[2])), "NHWC")
+    if out_quant is not None or np.dtype(dtype or np.float32) != np.uint8:
+        gain = per_channel(1 / 255 if scale is None else scale) / per_channel(std)
+        offset = -per_channel(mean) / per_channel(std)
+        exact = exact * gain.astype(np.float32) + offset.astype(np.float32)
+    if isinstance(pad_value, str) and batch:
+        exact = np.where(is_padding, np.float32(0), exact)
+    exact = from_nchw(exact, out_layout)
 
     assert_form(result, exact.shape, np.dtype(dtype or np.float32))
     if out_quant is None:

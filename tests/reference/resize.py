@@ -1,13 +1,15 @@
 """Resizing as two matrix products, with sample positions in exact integers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from .accuracy import assert_all, assert_between, assert_form, assert_same, clamp, dequantize
 from .axes import default_layout, from_nchw, pair, to_nchw
+from .frames import Picture
+from .geometry import paired, spans
 
 RADIUS = {"bilinear": 1, "bicubic": 2, "lanczos": 3}
 
@@ -34,32 +36,40 @@ def scaled_length(n, factor):
 
 @dataclass
 class Axis:
-    """`n` pixels resampled to `m`. The matrices have a row per output pixel and a column per input pixel."""
+    """`m` samples of `n` pixels. The matrices have a row per output pixel and a column per input pixel."""
 
     n: int
     m: int
     ratio: Fraction
     sampling: str  # "center", "top_left" or "corners"
+    start: Fraction = Fraction(0)  # input pixels by which every sample is moved
+    skipped: int = 0  # outputs that are left out before the first
 
     def positions(self, offset=0):
         """The whole and fractional parts of each sample position plus `offset`."""
         step = self.step()
-        start = Fraction(offset) + ((step - 1) / 2 if self.sampling == "center" else 0)
+        start = self.start + offset + ((step - 1) / 2 if self.sampling == "center" else 0)
         unit = math.lcm(step.denominator, start.denominator)
-        scaled = np.arange(self.m, dtype=object) * int(step * unit) + int(start * unit)
+        scaled = (np.arange(self.m, dtype=object) + self.skipped) * int(step * unit) + int(start * unit)
         return (scaled // unit).astype(np.int64), (scaled % unit / unit).astype(np.float64)
 
     def step(self):
         if self.sampling != "corners":
             return self.ratio
-        return Fraction(self.n - 1, self.m - 1) if self.m > 1 else Fraction(self.n)
+        length = self.n / self.ratio
+        return (self.n - 1) / (length - 1) if length > 1 else Fraction(self.n)
+
+    def of_plane(self, n, spacing, origin):
+        """The same samples, in a plane whose pixel `i` lies at `origin + i * spacing`."""
+        first = self.start + ((self.step() - 1) / 2 if self.sampling == "center" else 0)
+        return Axis(n, self.m, self.step() / spacing, "top_left", (first - origin) / spacing, self.skipped)
 
     def nearest(self):
         return self.positions(0 if self.sampling == "top_left" else Fraction(1, 2))[0]
 
     def area(self):
         """Each pixel's share of each footprint, and whether it is within a pixel of that footprint."""
-        whole, fraction = Axis(self.n, self.m, self.ratio, "top_left").positions()
+        whole, fraction = replace(self, sampling="top_left").positions()
         left = np.arange(self.n) - whole[:, None] - fraction[:, None]
         overlap = np.minimum(left + 1, float(self.ratio)) - np.maximum(left, 0)
         weights = np.maximum(overlap, 0)
@@ -86,8 +96,9 @@ def resampled_axes(lengths, size, factor, sampling):
         scaled = [scaled_length(n, f) for n, f in zip(lengths, pair(factor), strict=True)]
     else:
         scaled = [(m, Fraction(n, m)) for n, m in zip(lengths, size, strict=True)]
+    is_same_size = all(n == m for n, (m, _) in zip(lengths, scaled, strict=True))
     return [
-        Axis(n, m, Fraction(n, m) if sampling == "corners" else ratio, sampling)
+        Axis(n, m, Fraction(n, m) if sampling == "corners" or is_same_size else ratio, sampling)
         for n, (m, ratio) in zip(lengths, scaled, strict=True)
     ]
 
@@ -109,6 +120,82 @@ def assert_near(result, exact, bound, unspecified=False):
     assert_between(result, exact - bound, exact + bound, unspecified)
 
 
+@dataclass
+class Filter:
+    interpolation: str
+    antialias: bool
+    cubic_a: float
+    border: str
+    outside: float
+
+    def only_moves(self, axes):
+        enlarges = all(axis.ratio <= 1 for axis in axes)
+        return self.interpolation == "nearest" or (self.interpolation == "area" and enlarges)
+
+    def matrices(self, axis):
+        if self.interpolation == "area":
+            return axis.area()
+        return axis.filter(self.interpolation, self.antialias, self.cubic_a, self.border)
+
+    def tolerance(self, dtype, magnitude=0):
+        return tolerance(dtype, magnitude, self.interpolation == "bilinear" and not self.antialias)
+
+
+def is_a_copy(axes):
+    return all(axis.start % 1 == 0 and axis.ratio == 1 for axis in axes)
+
+
+def moved(x, axes):
+    rows, columns = (
+        int(axis.start) + axis.skipped + np.arange(axis.m) if is_a_copy(axes) else axis.nearest()
+        for axis in axes
+    )
+    return x[..., rows, :][..., columns]
+
+
+def check_pixels(result, x, axes, how, quant, out_quant):
+    unspecified, requantized = False, out_quant is not None and out_quant != quant
+    if is_a_copy(axes) or how.only_moves(axes):
+        exact = moved(x, axes)
+        if not requantized:
+            return assert_same(result, exact)
+    else:
+        (down, near_rows), (across, near_columns) = map(how.matrices, axes)
+        broken = ~np.isfinite(x)
+        x = np.where(broken, 0, x).astype(np.float64)
+        exact = down @ (x - how.outside) @ across.T + how.outside
+        if broken.any():
+            unspecified = near_rows @ broken @ near_columns.T
+            tapped = (np.abs(down) > 1e-6) @ broken @ (np.abs(across) > 1e-6).T
+            assert_all(~(tapped & np.isfinite(result)), got_instead_of_nan_or_infinity=result)
+
+    if requantized:
+        return assert_requantized(result, exact, quant, out_quant, unspecified)
+    bound = how.tolerance(result.dtype, np.abs(x).max(initial=abs(how.outside)))
+    return assert_near(result, exact, bound, unspecified)
+
+
+def assert_requantized(result, exact, quant, out_quant, unspecified=False):
+    exact = dequantize(exact, quant) / float(out_quant.scale) + out_quant.zero_point
+    assert_near(result, exact, 0.65 * max(float(quant.scale) / float(out_quant.scale), 1), unspecified)
+
+
+def check_colours(result, picture, axes, how):
+    """Each plane is filtered on its own, and converted afterwards."""
+    if how.only_moves(axes):
+        samples, error = [moved(plane.values, axes) for plane in picture.planes(repeated=True)], 0
+    else:
+        if is_a_copy(axes):
+            how = Filter("bilinear", False, 0, "replicate", 0)
+            axes = [replace(axis, ratio=Fraction(1), sampling="center") for axis in axes]
+        samples, error = [], how.tolerance(picture.dtype)
+        for plane in picture.planes(repeated=how.interpolation == "area"):
+            own = map(Axis.of_plane, axes, plane.values.shape, plane.spacing, plane.origin)
+            (down, _), (across, _) = map(how.matrices, axes if plane.spacing == (1, 1) else own)
+            samples.append(down @ (plane.values - float(how.outside)) @ across.T + how.outside)
+    assert_near(result, *picture.colours(np.array(samples), error))
+
+
 def check_resize(
     result,
     x,
@@ -125,42 +212,48 @@ def check_resize(
     cubic_a=None,
     quant=None,
     out_quant=None,
+    box=None,
+    fit="stretch",
 ):
-    layout = default_layout(x, layout)
-    x = to_nchw(x, layout)
-    axes = resampled_axes(x.shape[2:], size, factor, "corners" if align_corners else sampling or "center")
-    shape = (*x.shape[:2], *(axis.m for axis in axes))
-    assert_form(result, from_nchw(np.empty(shape, bool), layout).shape, x.dtype)
-    result = to_nchw(result, layout)
+    is_picture = isinstance(x, Picture)
+    layout = "HWC" if is_picture else default_layout(x, layout)
+    shape = to_nchw(np.empty(x.shape, bool), layout).shape
+    sampling = "corners" if align_corners else sampling or "center"
     border = border or ("exclude" if antialias else "replicate")
     cubic_a = (-0.5 if antialias else -0.75) if cubic_a is None else cubic_a
-    requantized = out_quant is not None and out_quant != quant
+    how = Filter(interpolation, antialias, cubic_a, border, border_value if border == "constant" else 0)
 
-    if shape == x.shape and not requantized:
-        return assert_same(result, x)
-    unspecified = False
-    outside = border_value if border == "constant" else 0
-    if interpolation == "nearest" or (interpolation == "area" and all(axis.m >= axis.n for axis in axes)):
-        exact = x[:, :, axes[0].nearest()][..., axes[1].nearest()]
-        if not requantized:
-            return assert_same(result, exact)
-    else:
-        (down, near_rows), (across, near_columns) = (
-            axis.area() if interpolation == "area" else axis.filter(interpolation, antialias, cubic_a, border)
-            for axis in axes
-        )
-        broken = ~np.isfinite(x)
-        x = np.where(broken, 0, x).astype(np.float64)
-        exact = down @ (x - outside) @ across.T + outside
-        if broken.any():
-            unspecified = near_rows @ broken @ near_columns.T
-            tapped = (np.abs(down) > 1e-6) @ broken @ (np.abs(across) > 1e-6).T
-            assert_all(~(tapped & np.isfinite(result)), got_instead_of_nan_or_infinity=result)
+    # The images that share a box are checked together.
+    images, has_many = x if is_picture else to_nchw(x, layout), box is not None and np.shape(box) != (4,)
+    parts = paired(images[:, None] if has_many and not is_picture else [images], box)
+    whole = resampled_axes(shape[2:], size, factor, sampling)
+    size = [axis.m for axis in whole]
+    places = [spans(shape[2:], size, fit, box=one) for _, one in parts]
+    size = [span.room for span in places[0]] if places else size
+    layout = "N" + layout.lstrip("N") if has_many else layout
+    batch = np.empty((len(parts) if has_many else shape[0], shape[1], *size), bool)
+    assert_form(result, from_nchw(batch, layout).shape, x.dtype)
+    result = to_nchw(result, layout)
 
-    if requantized:
-        exact = dequantize(exact, quant) / float(out_quant.scale) + out_quant.zero_point
-        bound = 0.65 * max(float(quant.scale) / float(out_quant.scale), 1)
-    else:
-        magnitude = np.abs(x).max(initial=abs(outside))
-        bound = tolerance(result.dtype, magnitude, interpolation == "bilinear" and not antialias)
-    return assert_near(result, exact, bound, unspecified)
+    for (image, _), place, part in zip(parts, places, result[:, None] if has_many else [result], strict=True):
+        is_padding = np.ones(size, bool)
+        if all(span.kept for span in place):
+            axes = (
+                whole
+                if factor
+                else [
+                    Axis(span.n, len(span.kept), span.ratio, sampling, span.start, span.kept.start)
+                    for span in place
+                ]
+            )
+            inner = ..., *(span.target for span in place)
+            is_padding[inner] = False
+            if is_picture:
+                check_colours(part[inner][0], image, axes, how)
+            else:
+                check_pixels(part[inner], image, axes, how, quant, out_quant)
+        padding = part[..., is_padding]
+        if out_quant not in (None, quant):
+            assert_requantized(padding, border_value, quant, out_quant)
+        elif padding.size:
+            assert_same(padding, np.full(padding.shape, border_value, x.dtype))
