@@ -47,6 +47,8 @@ def kernels(str family):
     """The kernels that a family of operators can reach, with the instruction sets usable here."""
     if family == "upsample":
         return [name for name in kernels("resample") if name.startswith("copy")]
+    if family in ("argmax", "threshold", "overlay"):
+        return [f"{family}_{name}" for name in isas()]
     cdef char route[c.PX_NAME_BYTES]
     names = []
     for isa, isa_name in enumerate(isas()):

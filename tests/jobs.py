@@ -20,6 +20,9 @@ OPERATORS = {
     "multiply": px.Multiply,
     "complex_multiply": px.ComplexMultiply,
     "preprocess": px.Preprocess,
+    "resize_argmax": px.ResizeArgmax,
+    "resize_threshold": px.ResizeThreshold,
+    "overlay": px.Overlay,
 }
 # Each instruction set with all of its features, with none, and without each one.
 KERNEL_TABLES = sorted(
@@ -29,7 +32,7 @@ KERNEL_TABLES = sorted(
         for masked in [(), tuple(_native.features(isa)), *zip(_native.features(isa))]
     }
 )
-DATA = ("box",)
+DATA = ("box", "within", "palette", "alpha")
 
 
 def outline(x):

@@ -22,6 +22,9 @@ def host_gives_host(x: NDArray[np.uint8], image: Image, info: px.TensorInfo) -> 
     assert_type(px.preprocess([image, image], [8, 8], mean=(0.5, 0.4, 0.3)), Host)
     assert_type(px.Resize(info, (2, 2))(image), Host)
     assert_type(px.Preprocess([info], (2, 2))([x]), Host)
+    assert_type(px.resize_argmax(x, (2, 2), layout="CHW", box=(0, 0, 1.5, 1), dtype="int64"), Host)
+    assert_type(px.ResizeThreshold(info, (2, 2), 0.5)(x, within=[[0, 0, 1, 1]]), Host)
+    assert_type(px.overlay(image, x, [(0, 0, 0), (9, 9, 9)], alpha=[0, 0.5]), Host)
 
 
 def device_gives_device(x: Device, info: px.TensorInfo) -> None:
@@ -34,6 +37,9 @@ def device_gives_device(x: Device, info: px.TensorInfo) -> None:
     assert_type(px.complex_multiply(x, x), Device)
     assert_type(px.preprocess([x, x], (8, 8)), Device)
     assert_type(px.Multiply(info, info)(x, x), Device)
+    assert_type(px.ResizeArgmax(info, (2, 2))(x, box=[0, 0, 1, 1]), Device)
+    assert_type(px.resize_threshold(x, (2, 2), merge=True), Device)
+    assert_type(px.overlay(x, x, [[0]], out=x), Device)
 
 
 def indices_make_a_pair(x: NDArray[np.float32], y: Device, info: px.TensorInfo, either: bool) -> None:
@@ -53,3 +59,4 @@ def mistakes(x: NDArray[np.uint8]) -> None:
     px.max_pool(x, 2, indexing="keras")  # type: ignore[call-overload]
     px.multiply(x, x, rounding="up")  # type: ignore[arg-type]
     px.preprocess(x, (2, 2), fit="pad")  # type: ignore[arg-type]
+    px.resize_argmax(x, (2, 2))  # type: ignore[call-arg]

@@ -3,6 +3,7 @@
 #ifndef PX_TABLE_H
 #define PX_TABLE_H
 
+#include "masks_slots.h"
 #include "pool_slots.h"
 #include "product_slots.h"
 #include "resample_slots.h"
@@ -12,6 +13,7 @@ typedef struct {
     size_t vector_bytes, gather_bytes, pair_run; /* see simd/portable.h */
     px_image_slots image;
     px_resample_slots resample;
+    px_masks_slots masks;
     px_pool_slots pool;
     px_product_slots product;
 } px_kernels;

@@ -7,6 +7,7 @@
 #define EACH_FAMILY(apply, isa)                                                                              \
     apply(isa, convert) apply(isa, gather) apply(isa, transpose)                                             \
     apply(isa, filter_fixed) apply(isa, filter_float) apply(isa, two_tap) apply(isa, weights)                \
+    apply(isa, argmax) apply(isa, threshold) apply(isa, overlay)                                             \
     apply(isa, pool) apply(isa, unpool)                                                                      \
     apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float)
 /* clang-format on */

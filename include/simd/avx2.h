@@ -76,6 +76,7 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
                 : join_blocks(MM_FIRST_HALF(low), MM_FIRST_HALF(high));
 }
 
+PX_INLINE bool v_any(vec v) { return !_mm256_testz_si256(v, v); }
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     vec none = _mm256_setzero_si256();
     vec mask = width == 1   ? _mm256_cmpeq_epi8(test, none)
@@ -90,6 +91,7 @@ PX_INLINE vmask vf_equal(vec a, vec b) { return _mm256_cmp_ps(AS_FLOAT(a), AS_FL
 PX_INLINE vmask vf_beats(vec v, vec best) {
     return _mm256_and_ps(_mm256_cmp_ps(AS_FLOAT(v), AS_FLOAT(best), _CMP_NLE_UQ), vf_equal(best, best));
 }
+PX_INLINE vec v_of_mask(vmask mask) { return MM_CAST_TO_BITS(mask); }
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) {
     return MM_CAST_TO_BITS(_mm256_blendv_ps(AS_FLOAT(no), AS_FLOAT(yes), mask));
 }

@@ -73,6 +73,7 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
     return _mm512_permutex2var_epi64(low, order, high);
 }
 
+PX_INLINE bool v_any(vec v) { return _mm512_test_epi32_mask(v, v) != 0; }
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     switch (width) {
     case 1: return _mm512_mask_blend_epi8(_mm512_testn_epi8_mask(test, test), other, zero);
@@ -87,4 +88,5 @@ PX_INLINE vmask vf_equal(vec a, vec b) { return _mm512_cmp_ps_mask(AS_FLOAT(a), 
 PX_INLINE vmask vf_beats(vec v, vec best) {
     return _mm512_mask_cmp_ps_mask(vf_equal(best, best), AS_FLOAT(v), AS_FLOAT(best), _CMP_NLE_UQ);
 }
+PX_INLINE vec v_of_mask(vmask mask) { return _mm512_maskz_set1_epi32(mask, -1); }
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return _mm512_mask_blend_epi32(mask, no, yes); }

@@ -91,6 +91,7 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : l
 
 PX_INLINE vec v_and(vec a, vec b) { return vandq_u8(a, b); }
 PX_INLINE vec v_or(vec a, vec b) { return vorrq_u8(a, b); }
+PX_INLINE bool v_any(vec v) { return vmaxvq_u32(AS(u32, v)) != 0; }
 PX_INLINE vec v_xor(vec a, vec b) { return veorq_u8(a, b); }
 
 PX_INLINE vec v_add(size_t width, vec a, vec b) {
@@ -209,6 +210,8 @@ PX_INLINE vec vf_add(vec a, vec b) { return BINARY(vaddq, f32, a, b); }
 PX_INLINE vec vf_sub(vec a, vec b) { return BINARY(vsubq, f32, a, b); }
 PX_INLINE vec vf_mul(vec a, vec b) { return BINARY(vmulq, f32, a, b); }
 PX_INLINE vec vf_div(vec a, vec b) { return BINARY(vdivq, f32, a, b); }
+PX_INLINE vec vf_max(vec a, vec b) { return BINARY(vmaxq, f32, a, b); }
+PX_INLINE vec vf_min(vec a, vec b) { return BINARY(vminq, f32, a, b); }
 PX_INLINE vec vf_sqrt(vec a) { return BITS(f32, vsqrtq_f32(AS(f32, a))); }
 
 PX_INLINE vmask vf_less(vec a, vec b) { return vcltq_f32(AS(f32, a), AS(f32, b)); }
@@ -216,6 +219,7 @@ PX_INLINE vmask vf_equal(vec a, vec b) { return vceqq_f32(AS(f32, a), AS(f32, b)
 PX_INLINE vmask vf_beats(vec v, vec best) {
     return vbicq_u32(vf_equal(best, best), vcleq_f32(AS(f32, v), AS(f32, best)));
 }
+PX_INLINE vec v_of_mask(vmask mask) { return BITS(u32, mask); }
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return vbslq_u8(BITS(u32, mask), yes, no); }
 /* Not fmax and fmin, which order the two zeros. */
 PX_INLINE vec vf_at_least(vec v, vec low) { return v_select(vf_less(v, low), low, v); }

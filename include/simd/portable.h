@@ -127,6 +127,7 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : l
 
 PX_INLINE vec v_and(vec a, vec b) { LANEWISE(u64, a.u64[i] & b.u64[i]); }
 PX_INLINE vec v_or(vec a, vec b) { LANEWISE(u64, a.u64[i] | b.u64[i]); }
+PX_INLINE bool v_any(vec v) { return v.u64[0] | v.u64[1]; } /* whether a bit is set */
 PX_INLINE vec v_xor(vec a, vec b) { LANEWISE(u64, a.u64[i] ^ b.u64[i]); }
 
 #define ARITHMETIC(name, second, field16, value16, field32, value32)                                         \
@@ -237,12 +238,17 @@ PX_INLINE vec vf_sqrt(vec a) { LANEWISE(f32, sqrtf(a.f32[i])); }
 PX_INLINE vec vf_at_least(vec v, vec low) { LANEWISE(f32, low.f32[i] > v.f32[i] ? low.f32[i] : v.f32[i]); }
 PX_INLINE vec vf_at_most(vec v, vec high) { LANEWISE(f32, high.f32[i] < v.f32[i] ? high.f32[i] : v.f32[i]); }
 
+/* Unspecified for NaN, and in the sign of a zero. */
+PX_INLINE vec vf_max(vec a, vec b) { LANEWISE(f32, PX_MAX(a.f32[i], b.f32[i])); }
+PX_INLINE vec vf_min(vec a, vec b) { LANEWISE(f32, PX_MIN(a.f32[i], b.f32[i])); }
+
 PX_INLINE vmask vf_less(vec a, vec b) { LANEWISE(i32, -(a.f32[i] < b.f32[i])); }
 PX_INLINE vmask vf_equal(vec a, vec b) { LANEWISE(i32, -(a.f32[i] == b.f32[i])); }
 /* Greater, or the first NaN. */
 PX_INLINE vmask vf_beats(vec v, vec best) {
     LANEWISE(i32, -(!(v.f32[i] <= best.f32[i]) & (best.f32[i] == best.f32[i])));
 }
+PX_INLINE vec v_of_mask(vmask mask) { return mask; } /* all bits set where it is true */
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return v_xor(no, v_and(mask, v_xor(yes, no))); }
 
 PX_INLINE vec vf_from_int(vec v) { LANEWISE(f32, (float)v.i32[i]); }

@@ -163,6 +163,8 @@ PX_INLINE vec vf_sub(vec a, vec b) { return FLOAT_OP(sub_ps, a, b); }
 PX_INLINE vec vf_mul(vec a, vec b) { return FLOAT_OP(mul_ps, a, b); }
 PX_INLINE vec vf_div(vec a, vec b) { return FLOAT_OP(div_ps, a, b); }
 PX_INLINE vec vf_sqrt(vec a) { return MM_CAST_TO_BITS(MM(sqrt_ps)(AS_FLOAT(a))); }
+PX_INLINE vec vf_max(vec a, vec b) { return FLOAT_OP(max_ps, a, b); }
+PX_INLINE vec vf_min(vec a, vec b) { return FLOAT_OP(min_ps, a, b); }
 /* maxps and minps give their second operand unless the first is strictly better. */
 PX_INLINE vec vf_at_least(vec v, vec low) { return FLOAT_OP(max_ps, low, v); }
 PX_INLINE vec vf_at_most(vec v, vec high) { return FLOAT_OP(min_ps, high, v); }

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from ._elementwise.activation import Activation
     from ._elementwise.complex import ComplexMultiply, complex_multiply
     from ._elementwise.multiply import Multiply, multiply
+    from ._masks.argmax import ResizeArgmax, resize_argmax
+    from ._masks.overlay import Overlay, overlay
+    from ._masks.threshold import ResizeThreshold, resize_threshold
     from ._pool.pool import MaxPool, max_pool
     from ._pool.unpool import MaxUnpool, max_unpool
     from ._resample.fit import Fit
@@ -35,10 +38,13 @@ __all__ = [
     "MaxPool",
     "MaxUnpool",
     "Multiply",
+    "Overlay",
     "Placement",
     "Preprocess",
     "Quant",
     "Resize",
+    "ResizeArgmax",
+    "ResizeThreshold",
     "Status",
     "TensorInfo",
     "Upsample",
@@ -49,10 +55,13 @@ __all__ = [
     "max_pool",
     "max_unpool",
     "multiply",
+    "overlay",
     "placement",
     "preprocess",
     "release_memory",
     "resize",
+    "resize_argmax",
+    "resize_threshold",
     "set_device",
     "set_num_threads",
     "to_device",

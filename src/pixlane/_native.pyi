@@ -6,7 +6,19 @@ from numpy.typing import NDArray
 
 from ._core.cache import Recipe
 from ._core.job import Job
-from ._core.plans import Fitting, Pair, PoolPlan, ProductPlan, Ratio, ResamplePlan, Sink, UnpoolPlan
+from ._core.plans import (
+    ArgmaxPlan,
+    Fitting,
+    OverlayPlan,
+    Pair,
+    PoolPlan,
+    ProductPlan,
+    Ratio,
+    ResamplePlan,
+    Sink,
+    ThresholdPlan,
+    UnpoolPlan,
+)
 from ._core.signatures import Array, HostArray
 from ._core.tensor import TensorInfo
 from ._resample.filter import Filter
@@ -59,6 +71,15 @@ class Runner:
 
 class Resampler(Runner):
     def __init__(self, plan: ResamplePlan) -> None: ...
+
+class Labeller(Runner):
+    def __init__(self, plan: ArgmaxPlan) -> None: ...
+
+class Thresholder(Runner):
+    def __init__(self, plan: ThresholdPlan) -> None: ...
+
+class Painter(Runner):
+    def __init__(self, plan: OverlayPlan) -> None: ...
 
 class Pooler(Runner):
     def __init__(self, plan: PoolPlan) -> None: ...

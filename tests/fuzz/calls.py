@@ -7,6 +7,7 @@ import numpy as np
 import pixlane as px
 from arrays import ARITHMETIC, FLOATS, LAYOUTS, MOVABLE, QUANTIZED, noise
 from frames import FORMATS, TURNS, YUV, shot
+from fuzz import masks
 from jobs import Job, unpooling
 from reference.accuracy import ROUND, dequantize
 from reference.activation import DEFAULTS, FORMULAS, activate
@@ -311,6 +312,9 @@ SHARES = {
     complex_multiply: 1,
     preprocess: 2,
     placed_array: 3,
+    masks.resize_argmax: 1.5,
+    masks.resize_threshold: 0.8,
+    masks.overlay: 0.7,
 }
 
 

@@ -6,6 +6,7 @@ imports pixlane or pytest: a `Quant` or an `Activation` is anything with the rig
 """
 
 from .accuracy import assert_same
+from .masks import check_overlay, check_resize_argmax, check_resize_threshold
 from .multiply import check_complex_multiply, check_multiply
 from .pool import check_max_pool, check_max_unpool, check_upsample
 from .preprocess import check_preprocess
@@ -17,7 +18,10 @@ __all__ = [
     "check_max_pool",
     "check_max_unpool",
     "check_multiply",
+    "check_overlay",
     "check_preprocess",
     "check_resize",
+    "check_resize_argmax",
+    "check_resize_threshold",
     "check_upsample",
 ]

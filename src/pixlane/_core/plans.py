@@ -60,6 +60,37 @@ class ResamplePlan(NamedTuple):
     one_for_all: bool = False  # the inputs hold one item, which every row of `boxes` is cut from
 
 
+class Scores(NamedTuple):
+    """A px_scores, less the array."""
+
+    resampling: Resampling
+    items: int  # that are made; one item of the array serves them all
+    boxes: NDArray[np.float64] | None = None  # (4,) or (items, 4)
+
+
+class ArgmaxPlan(NamedTuple):
+    inputs: tuple[TensorInfo]
+    outputs: tuple[TensorInfo]
+    scores: Scores
+    border: int  # the bits of the label
+
+
+class ThresholdPlan(NamedTuple):
+    inputs: tuple[TensorInfo]
+    outputs: tuple[TensorInfo]
+    scores: Scores
+    threshold: float
+    merge: bool
+    within: NDArray[np.int32] | None
+
+
+class OverlayPlan(NamedTuple):
+    inputs: tuple[TensorInfo, TensorInfo]
+    outputs: tuple[TensorInfo]
+    palette: NDArray[np.uint8]
+    alphas: NDArray[np.uint8]
+
+
 class Window(NamedTuple):
     """One axis of a pooling, from `full` elements to `pooled`."""
 
@@ -125,4 +156,6 @@ class ProductPlan(NamedTuple):
     out_zero: int = 0
 
 
-Plan: TypeAlias = ResamplePlan | PoolPlan | UnpoolPlan | ProductPlan
+Plan: TypeAlias = (
+    ResamplePlan | PoolPlan | UnpoolPlan | ProductPlan | ArgmaxPlan | ThresholdPlan | OverlayPlan
+)

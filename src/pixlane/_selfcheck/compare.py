@@ -69,7 +69,7 @@ def differences(device: str) -> dict[str, list[str]]:
         return {isa: unlike_the_record(SAMPLES, device, isa) for isa in info()["isas"]}
     place: Any = place_of(device)
     names = [name for name in SAMPLES if place.has_fp64 or not name.endswith(("int32", "float64"))]
-    exact = [name for name in names if "float" not in name or name.startswith("pooling")]
+    exact = [name for name in names if "float" not in name or name.startswith(("pooling", "masks"))]
     floats = {name: SAMPLES[name] for name in names if name not in exact}
     return {
         "small jobs, exact results": unlike_the_record(exact, device, info()["isa"]),

@@ -73,4 +73,12 @@ RECORDED = {
     "complex float64": "90b57e19db50afde",
     "preprocess float16": "77c940f8e3ddfd4f",
     "preprocess float32": "cb841e80f5ff0462",
+    "masks uint8": "fb2bca5d89414cc3",
+    "masks int8": "851877b1f6a79c1f",
+    "masks uint16": "f262451fa6dae923",
+    "masks int16": "ae5290695b156bdc",
+    "masks float16": "a040ec85f3156f11",
+    "masks float32": "4e11516ac6b6bf13",
+    "overlay uint8": "d5c1ebfa7529f89b",
+    "overlay int64": "addebce5a3910d2c",
 }

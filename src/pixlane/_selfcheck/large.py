@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 
 from .. import Quant, complex_multiply, max_pool, max_unpool, multiply, preprocess, resize, to_device, to_host
+from .._masks.argmax import resize_argmax
+from .._masks.overlay import overlay
+from .._masks.threshold import resize_threshold
 from .samples import Results, noise
 
 _FRAME, _PLANES, _PIXELS = (540, 960, 3), (16, 192, 256), (192, 256, 16)
@@ -52,6 +55,13 @@ def _complex_multiply(device: Any) -> Results:
     yield complex_multiply(z, z[::-1], conjugate=True, device=device)
 
 
+def _labels_and_masks(device: Any) -> Results:
+    x = noise((5, 34, 60), "float32", specials=True)
+    labels = resize_argmax(x, _FRAME[:2], layout="CHW", device=device)
+    yield from (labels, resize_threshold(x, _FRAME[:2], 1, merge=True, device=device))
+    yield overlay(noise(_FRAME, "uint8"), labels, noise((4, 3), "uint8"), device=device)
+
+
 def _copy_of_a_view(device: Any) -> Results:
     x: Any = noise(_FRAME, "uint8")
     yield to_host((x if device == "cpu" else to_device(x, device))[::-1, 8:])
@@ -77,6 +87,7 @@ EXACT: dict[str, Sample] = {
     "blended frames": _multiply(_FRAME, _FRAME, "uint8", scale=1 / 255),
     "product by plane": _multiply(_PLANES, (16, 1, 1), "int16", scale=2**-15),
     "quantized product": _multiply(_PIXELS, (16,), "int8", quant=(_QUANT, _QUANT), out_quant=Quant(0.3)),
+    "labels and masks": _labels_and_masks,
     "copy of a view": _copy_of_a_view,
 }
 FLOATS: dict[str, Sample] = {

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from .. import Quant, complex_multiply, max_pool, max_unpool, multiply, preprocess, resize, upsample
 from .._elementwise.activation import NAMES as ACTIVATIONS
 from .._elementwise.multiply import ROUNDINGS
+from .._masks.argmax import resize_argmax
+from .._masks.overlay import overlay
+from .._masks.threshold import resize_threshold
 from .._pool.windows import INDEXINGS
 from .._resample.filter import INTERPOLATIONS
 from .._resample.fit import FITS
@@ -118,6 +121,23 @@ def _batches(dtype: str, device: Any) -> Results:
         yield preprocess(images, (24, 40), fit=fit, swap_rb=True, out_layout="NHWC", **options)
 
 
+def _masks(dtype: str, device: Any) -> Results:
+    x = noise((35, 6, 10), dtype, specials=True)
+    boxes = [(-1.5, 0.25, 7, 6.5), (2, 1, 9.75, 5)]
+    for size in (25, 101), (4, 7):
+        yield resize_argmax(x, size, layout="CHW", device=device)
+        yield resize_argmax(x, size, layout="HWC", box=boxes, border_value=-1, dtype="int16", device=device)
+        yield resize_threshold(x[:2], size, 1, align_corners=True, device=device)
+        yield resize_threshold(x[:2], size, 1, box=boxes, within=(3.5, 1, 90, 20), merge=True, device=device)
+
+
+def _overlays(dtype: str, device: Any) -> Results:
+    labels = np.hstack([noise((4, 30), dtype) % 23, (noise((4, 2), dtype) % 23).repeat(140, 1)])
+    for channels in 1, 3, 4:
+        image, palette = noise((*labels.shape, channels), "uint8"), noise((19, channels), "uint8")
+        yield overlay(image, labels, palette, np.arange(19) / 18, device=device)
+
+
 _EVERY = "uint8 int8 uint16 int16 int32 float16 float32 float64"
 _GROUPS: dict[str, tuple[Callable[[str, Any], Results], str]] = {
     **{name: (partial(_resizes, name), _EVERY) for name in INTERPOLATIONS},
@@ -128,6 +148,8 @@ _GROUPS: dict[str, tuple[Callable[[str, Any], Results], str]] = {
     "activations": (_activations, "float16 float32 float64"),
     "complex": (_complex_products, "float32 float64"),
     "preprocess": (_batches, "float16 float32"),
+    "masks": (_masks, "uint8 int8 uint16 int16 float16 float32"),
+    "overlay": (_overlays, "uint8 int64"),
 }
 # Each takes a device.
 SAMPLES: dict[str, Callable[[Any], Results]] = {

@@ -23,6 +23,9 @@ Place = Device | cl.CommandQueue
 _KERNELS = {
     "upsample": "gather",
     "resample": "gather two_tap filter",
+    "argmax": "argmax",
+    "threshold": "threshold",
+    "overlay": "overlay",
     "pool": "pool",
     "unpool": "unpool",
     "multiply": "product",

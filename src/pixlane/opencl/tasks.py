@@ -8,11 +8,21 @@ import numpy as np
 import pyopencl as cl
 
 from .._core.hardware import DeviceError, check_size
-from .._core.plans import Plan, PoolPlan, ProductPlan, ResamplePlan, UnpoolPlan
+from .._core.plans import (
+    ArgmaxPlan,
+    OverlayPlan,
+    Plan,
+    PoolPlan,
+    ProductPlan,
+    ResamplePlan,
+    ThresholdPlan,
+    UnpoolPlan,
+)
 from .._core.tensor import Images, nbytes, trusted_info
 from .._native import Tables
 from . import copies, transfers
 from .launch import Launch
+from .masks import argmax_work, overlay_work, threshold_work
 from .pool import pool_work, unpool_work
 from .product import product_work
 from .resample import ImagePlan, resample_work
@@ -74,6 +84,30 @@ class Task:
 class Product(Task):
     describe = staticmethod(product_work)
     plainest_kernel = "product"
+    works_in_place = True
+
+
+class Labelling(Task):
+    describe: Callable[[Any, bool], Work] = staticmethod(argmax_work)
+    plainest_kernel = "argmax"
+
+    def __init__(self, stream: Stream, plan: ArgmaxPlan | ThresholdPlan) -> None:
+        if not stream.device.has_ieee_floats:
+            raise DeviceError(
+                f"{stream.device.name} has no IEEE float32 arithmetic, which resize_{self.plainest_kernel} "
+                "needs to give the CPU's result: use device='cpu'"
+            )
+        super().__init__(stream, plan)
+
+
+class Thresholding(Labelling):
+    describe = staticmethod(threshold_work)
+    plainest_kernel = "threshold"
+
+
+class Painting(Task):
+    describe = staticmethod(overlay_work)
+    plainest_kernel = "overlay"
     works_in_place = True
 
 
@@ -190,6 +224,9 @@ class Resampling(Task):
 
 TASKS: dict[type[Plan], type[Task]] = {
     ResamplePlan: Resampling,
+    ArgmaxPlan: Labelling,
+    ThresholdPlan: Thresholding,
+    OverlayPlan: Painting,
     PoolPlan: Pooling,
     UnpoolPlan: Unpooling,
     ProductPlan: Product,

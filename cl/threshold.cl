@@ -1,0 +1,38 @@
+/* One more than the number of an image's first map whose resized score is above the threshold, or 0. */
+#include "scores.h"
+
+typedef struct {
+    Scores scores;
+    int maps; /* for each image */
+    float threshold;
+} Job;
+
+kernel void threshold(global const uchar *restrict source, long source_start, global uchar *restrict target,
+                      long target_start, global const Area *restrict areas, global const Taps *restrict taps,
+                      Job job) {
+    SPECIALISE;
+    const Scores *scores = &job.scores;
+    if (get_global_id(0) >= scores->count) return;
+    const Tile tile = tile_of(scores, get_global_id(0));
+
+    uint labels[ROWS][LANES] = {{0}};
+    for (int map = job.maps - 1; map >= 0; map--) {
+        const index item = tile.image + map;
+        const Area area = areas[item];
+        if (tile.top + ROWS <= area.top || tile.top >= area.bottom) continue;
+        EACH(k, LANES) if (tile.left + k >= area.left && tile.left + k < area.right) {
+            Column column = column_of(scores, item * scores->item, taps[area.x_taps + tile.left + k]);
+            EACH(r, ROWS) if (tile.top + r >= area.top && tile.top + r < area.bottom) {
+                if (sample(scores, source + source_start, &column, taps[area.y_taps + tile.top + r]) >
+                    job.threshold)
+                    labels[r][k] = map + 1;
+            }
+        }
+    }
+    EACH(r, ROWS) if (tile.top + r < scores->height) {
+        Pack pack = {{0}};
+        EACH(k, LANES) set_lane(&pack, scores->label_bytes, k, labels[r][k]);
+        store(target + target_start + place_in_target(scores, tile, tile.top + r), &pack,
+              LANES * scores->label_bytes);
+    }
+}

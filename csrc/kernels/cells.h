@@ -1,0 +1,45 @@
+/* Blending staged scores, with the very operations of the resampler's PX_FLOAT. */
+#ifndef PX_KERNEL_CELLS_H
+#define PX_KERNEL_CELLS_H
+
+#include "lanes.h"
+
+/* The horizontal pass for one vector of outputs, which starts at a multiple of FLOATS. */
+typedef struct {
+    vec shuffles[2], weights[2];
+    int32_t offsets[GATHER_GROUPS];
+} column_taps;
+
+PX_INLINE column_taps taps_at(const px_columns *x, size_t o) {
+    column_taps taps;
+    EACH(t, 2) taps.shuffles[t] = v_load(x->shuffles[t] + o), taps.weights[t] = v_load(x->weights[t] + o);
+    EACH(group, GATHER_GROUPS) taps.offsets[group] = 4 * x->cells[o + group * (V_GATHER_BYTES / 4)];
+    return taps;
+}
+
+PX_INLINE vec blend(vec a, vec b, const vec weights[2]) {
+    return vf_add(vf_mul(a, weights[0]), vf_mul(b, weights[1]));
+}
+
+PX_INLINE vec blend_across(const column_taps *taps, const char *row, size_t gap) {
+    return blend(v_gather(true, v_zero(), row, taps->offsets, taps->shuffles[0]),
+                 v_gather(true, v_zero(), row + 4 * gap, taps->offsets, taps->shuffles[1]), taps->weights);
+}
+
+/* Runs the body for each row of a band, from `to` down. `single` is a constant, and else there are `weights`.
+ */
+#define EACH_ROW(band, to, ...)                                                                              \
+    do {                                                                                                     \
+        vec weights[2] = {v_zero(), v_zero()};                                                               \
+        for (size_t y = 0; y < (band).singles; y++, to += (band).target_stride) {                            \
+            const bool single = true;                                                                        \
+            __VA_ARGS__;                                                                                     \
+        }                                                                                                    \
+        for (size_t y = 0; y < (band).rows - (band).singles; y++, to += (band).target_stride) {              \
+            const bool single = false;                                                                       \
+            EACH(t, 2) weights[t] = vf_splat((band).weights[2 * y + t]);                                     \
+            __VA_ARGS__;                                                                                     \
+        }                                                                                                    \
+    } while (0)
+
+#endif

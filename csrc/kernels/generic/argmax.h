@@ -1,0 +1,180 @@
+/* The best class at each output, without blending the classes that cannot win.
+ *
+ * Weights are positive and rounding keeps order, so a blend lies between those of its least and its largest
+ * corner, and these are within a few roundings of the corners themselves. So every output of a cell reaches
+ * its floor: the largest over classes of the least corner. A class whose corners all lie below that, by more
+ * than the roundings, loses everywhere in the cell. */
+#include "kernels/cells.h"
+
+enum { TILE = 16, TILE_VECTORS = TILE / FLOATS };
+
+PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
+    const size_t width = px_width(type);
+    vec v[4], wild = v_zero();
+    for (size_t i = 0; i < rows.count; i++) {
+        const char *from = rows.source + (ptrdiff_t)i * rows.source_stride;
+        char *to = rows.target + (ptrdiff_t)i * rows.target_stride;
+        SWEEP(count, FLOATS, 4, true, {
+            load_floats(type, v, vectors, from + at * width, part, 0);
+            store_floats(PX_F32, to + 4 * at, v, vectors, 0);
+            if (px_is_float(type)) EACH(k, vectors)
+            wild = v_or(wild, v_select(vf_less(v[k], vf_splat(PX_TAME)), v_zero(), v[k]));
+            /* There are more classes than a prefetcher has streams. */
+            fetch_ahead(from + at * width, (size_t)vectors * FLOATS * width, count * width);
+        });
+        v_store(to + 4 * count, vf_splat((float)px_read_real(type, from + (count - 1) * width)));
+    }
+    return !v_any(wild);
+}
+
+static void prune(const px_band *band, const px_contest *contest) {
+    const size_t classes = contest->classes, gap = 4 * band->x.gap;
+    const ptrdiff_t stride = band->class_stride;
+    char *const highs = contest->vectors;
+    for (size_t cell = 0; cell <= (size_t)band->x.cells[band->end - 1]; cell += TILE) {
+        const char *upper = band->upper + 4 * cell, *lower = band->lower + 4 * cell;
+        vec floors[TILE_VECTORS];
+        EACH(k, TILE_VECTORS) floors[k] = vf_splat(-INFINITY);
+        for (size_t c = 0; c < classes; c++, upper += stride, lower += stride) EACH(k, TILE_VECTORS) {
+                const vec a = v_load(upper + k * V_BYTES), b = v_load(upper + k * V_BYTES + gap),
+                          d = v_load(lower + k * V_BYTES), e = v_load(lower + k * V_BYTES + gap);
+                floors[k] = vf_max(floors[k], vf_min(vf_min(a, b), vf_min(d, e)));
+                v_store(highs + 4 * TILE * c + k * V_BYTES, vf_max(vf_max(a, b), vf_max(d, e)));
+            }
+        /* A blend of equal corners is off by six roundings of 2^-24 at most, or by a few subnormals. */
+        EACH(k, TILE_VECTORS) {
+            const vec size = vf_max(v_and(floors[k], v_splat32(INT32_MAX)), vf_splat(0x1p-100f));
+            floors[k] = vf_sub(floors[k], vf_mul(size, vf_splat(0x1p-19f)));
+        }
+        for (size_t first = 0; first < classes; first += 32) {
+            vec bits[TILE_VECTORS], bit = v_splat32(1);
+            EACH(k, TILE_VECTORS) bits[k] = v_zero();
+            for (size_t c = first; c < PX_MIN(first + 32, classes); c++, bit = v_add(4, bit, bit))
+                EACH(k, TILE_VECTORS) {
+                    const vmask loses = vf_less(v_load(highs + 4 * TILE * c + k * V_BYTES), floors[k]);
+                    bits[k] = v_or(bits[k], v_select(loses, v_zero(), bit));
+                }
+            uint32_t *to = contest->contenders + first / 32 * contest->contender_stride + cell;
+            EACH(k, TILE_VECTORS) v_store(to + k * FLOATS, bits[k]);
+        }
+    }
+}
+
+/* Lists the classes that can win in any of cells first..last, in order, and counts them. */
+PX_INLINE size_t list_contenders(const px_contest *contest, size_t first, size_t last) {
+    const uint32_t *words = contest->contenders;
+    size_t count = 0;
+    for (uint32_t base = 0; base < contest->classes; base += 32, words += contest->contender_stride) {
+        uint32_t bits = words[first] | words[(first + last) / 2] | words[last];
+        if (last - first > 2)
+            for (size_t cell = first + 1; cell < last; cell++) bits |= words[cell];
+        /* The exponent of the lowest bit is its number. */
+        for (; bits; bits &= bits - 1)
+            contest->list[count++] = base + (px_float_bits((float)(bits & (0 - bits))) >> 23) - 127;
+    }
+    return count;
+}
+
+PX_INLINE void store_tile(char *to, const vec labels[TILE_VECTORS], size_t width) {
+    if (width == 1 && TILE_VECTORS == 2) {
+        const vec shorts = v_pack(PX_I16, labels[0], labels[TILE_VECTORS - 1]);
+        v_store_half(to, v_order4(v_pack(PX_U8, shorts, shorts)));
+    } else if (width <= 2) {
+        store_integers(width == 1 ? PX_U8 : PX_U16, to, labels, TILE_VECTORS, 0);
+    } else if (width == 4) {
+        EACH(k, TILE_VECTORS) v_store(to + k * V_BYTES, labels[k]);
+    } else {
+        EACH(k, TILE_VECTORS) {
+            store_zipped(to + 2 * k * V_BYTES, v_zip_lo(4, labels[k], v_zero()),
+                         v_zip_hi(4, labels[k], v_zero()), 0);
+        }
+    }
+}
+
+PX_INLINE void store_labels(char *to, const vec labels[TILE_VECTORS], size_t width, size_t columns) {
+    char whole[8 * TILE];
+    store_tile(columns == TILE ? to : whole, labels, width);
+    if (columns < TILE) memcpy(to, whole, columns * width);
+}
+
+/* A class, blended across the upper and the lower row of a tile. */
+typedef struct {
+    vec upper[TILE_VECTORS], lower[TILE_VECTORS];
+} contender;
+_Static_assert(sizeof(contender) == PX_CLASS_BYTES, "the scratch memory holds one for each class");
+
+PX_INLINE void run_contest(const px_band band, size_t left, size_t columns, size_t width, bool tame,
+                           const uint32_t *list, contender *restrict blended, size_t count) {
+    EACH(k, TILE_VECTORS) {
+        const column_taps taps = taps_at(&band.x, left + k * FLOATS);
+        for (size_t i = 0; i < count; i++) {
+            const ptrdiff_t own = (ptrdiff_t)list[i] * band.class_stride;
+            blended[i].upper[k] = blend_across(&taps, band.upper + own, band.x.gap);
+            blended[i].lower[k] = blend_across(&taps, band.lower + own, band.x.gap);
+        }
+    }
+    char *to = band.target + left * width;
+    EACH_ROW(band, to, {
+        vec best[TILE_VECTORS], labels[TILE_VECTORS];
+        EACH(k, TILE_VECTORS) {
+            best[k] = single ? blended->upper[k] : blend(blended->upper[k], blended->lower[k], weights);
+            labels[k] = v_splat(4, list[0]);
+        }
+        for (size_t i = 1; i < count; i++) EACH(k, TILE_VECTORS) {
+                const contender *c = &blended[i];
+                const vec v = single ? c->upper[k] : blend(c->upper[k], c->lower[k], weights);
+                const vmask wins = tame ? vf_less(best[k], v) : vf_beats(v, best[k]);
+                best[k] = tame ? vf_max(best[k], v) : v_select(wins, v, best[k]);
+                labels[k] = v_select(wins, v_splat(4, list[i]), labels[k]);
+            }
+        store_labels(to, labels, width, columns);
+    });
+}
+
+PX_INLINE void label_tile(const px_band band, const px_contest *contest, size_t left, size_t columns,
+                          size_t width, bool tame) {
+    const uint32_t *list = contest->list;
+    const size_t count = contest->prunes ? list_contenders(contest, (size_t)band.x.cells[left],
+                                                           (size_t)band.x.cells[left + TILE - 1])
+                                         : contest->classes;
+    if (count == 1) {
+        vec labels[TILE_VECTORS];
+        EACH(k, TILE_VECTORS) labels[k] = v_splat(4, list[0]);
+        char *to = band.target + left * width;
+        for (size_t y = 0; y < band.rows; y++, to += band.target_stride)
+            store_labels(to, labels, width, columns);
+    } else if (V_UNROLLS && count == 2 && tame) { /* the edge between two objects stays in registers */
+        contender pair[2];
+        run_contest(band, left, columns, width, true, (const uint32_t[]){list[0], list[1]}, pair, 2);
+    } else {
+        run_contest(band, left, columns, width, tame, list, (contender *)(void *)contest->vectors, count);
+    }
+}
+
+static void argmax(const px_band *whole_band, const px_contest *whole_contest) {
+    const px_band band = *whole_band;
+    const px_contest contest = *whole_contest;
+    PX_REQUIRE(band.begin == 0 && (contest.tame || !contest.prunes));
+    if (contest.prunes)
+        prune(whole_band, whole_contest);
+    else
+        for (uint32_t c = 0; c < contest.classes; c++) contest.list[c] = c;
+    size_t left = 0;
+    if (V_UNROLLS && contest.tame && band.width == 1)
+        for (; left + TILE <= band.end; left += TILE) label_tile(band, &contest, left, TILE, 1, true);
+    if (contest.tame)
+        for (; left < band.end; left += TILE)
+            label_tile(band, &contest, left, PX_MIN(TILE, band.end - left), band.width, true);
+    for (; left < band.end; left += TILE)
+        label_tile(band, &contest, left, PX_MIN(TILE, band.end - left), band.width, false);
+}
+
+#define STAGE(suffix, type)                                                                                  \
+    static bool stage_##suffix(const px_rows *rows, size_t count) { return stage(type, *rows, count); }
+FOR_LANE_TYPES(STAGE)
+
+#define INSTALL(suffix, type) table->masks.stage[type] = stage_##suffix;
+INSTALLER(argmax) {
+    FOR_LANE_TYPES(INSTALL)
+    table->masks.argmax = argmax;
+}

@@ -1,0 +1,65 @@
+/* The kernels that make labels from scores and paint them, and their arguments. */
+#ifndef PX_MASKS_SLOTS_H
+#define PX_MASKS_SLOTS_H
+
+#include "image_slots.h"
+
+/* Tables of columns, and staged rows, can be read for this many elements past their end. */
+enum { PX_CELL_SLACK = 64 };
+
+/* A plan's horizontal pass, for staged rows of float32. Output o blends elements cells[o] and cells[o] + gap.
+ * Neighbouring outputs have the same cell or the next, so one window holds the taps of a gather. */
+typedef struct {
+    int32_t *cells;
+    uint32_t *shuffles[2]; /* for each tap; one that is missing reads as zero */
+    float *weights[2];
+    size_t gap;
+} px_columns;
+
+/* Output rows that lie between the same two source rows. The first `singles` have only the upper one. */
+typedef struct {
+    px_columns x;
+    const char *upper, *lower; /* staged */
+    ptrdiff_t class_stride;
+    const float *weights; /* two for each row after the singles */
+    size_t singles, rows;
+    size_t begin, end; /* columns */
+    char *target;      /* column 0 of the first row */
+    ptrdiff_t target_stride;
+    size_t width; /* of a label */
+} px_band;
+
+/* With PX_TAME scores, no blend is NaN. */
+#define PX_TAME 0x1p126f
+
+/* Scratch memory for argmax. */
+typedef struct {
+    size_t classes;
+    bool tame, prunes;
+    uint32_t *contenders; /* bit b of row w says that class 32 w + b can win in that cell */
+    size_t contender_stride;
+    uint32_t *list; /* a word for each class */
+    char *vectors;  /* PX_CLASS_BYTES for each class */
+} px_contest;
+enum { PX_CLASS_BYTES = 128 };
+
+/* For each label, a colour and an alpha for every channel in turn. The last entry has alpha 0, and serves all
+ * later labels; for labels of one byte there are 256. A vector can be read from the start of any. */
+typedef struct {
+    const char *entries;
+    size_t last, channels;
+} px_paints;
+PX_INLINE size_t px_paint_bytes(size_t channels) { return px_round_up(2 * channels, 8); }
+
+typedef struct {
+    /* Converts rows to float32, and repeats the last element of each. True if all are below PX_TAME. */
+    bool (*stage[PX_LANE_TYPES])(const px_rows *rows, size_t count);
+    void (*argmax)(const px_band *band, const px_contest *contest);
+    /* Writes `label` over the zeros whose score is above the threshold. Labels have one or two bytes. */
+    void (*threshold)(const px_band *band, float threshold, uint32_t label);
+    /* By px_width_slot of the labels. `scratch` holds an entry for each byte of a vector. */
+    void (*overlay[4])(char *target, const char *image, const char *labels, size_t pixels,
+                       const px_paints *paints, char *scratch);
+} px_masks_slots;
+
+#endif

@@ -1,0 +1,1 @@
+"""Labels, masks and overlays: from a model's output to the screen."""

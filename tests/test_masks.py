@@ -1,0 +1,284 @@
+"""resize_argmax, resize_threshold and overlay."""
+
+import pickle
+import sys
+
+import numpy as np
+import pytest
+
+import pixlane as px
+from arrays import VIEWS, WRITABLE_VIEWS, in_layout, noise
+from fuzz import masks
+from fuzz.dice import Dice
+from jobs import OPERATORS, Job, cpu_settings
+from reference import assert_same
+
+KINDS = ["resize_argmax", "resize_threshold", "overlay"]
+SCORES, IMAGE = noise((5, 6, 9), "float32"), noise((7, 40, 3), "uint8")
+LABELS, PALETTE = noise((7, 40), "uint8") % 5, noise((4, 3), "uint8")
+BOXES = [[0.5, 1, 8, 5.25], [-3, -1, 4, 9], [4, 4, 2, 2], [20, 0, 30, 5], [0, 0, 9, 6]]
+CALLS = {
+    "resize_argmax": Job("resize_argmax", SCORES, size=(17, 37), layout="CHW", box=BOXES, border_value=-1),
+    "resize_threshold": Job("resize_threshold", SCORES, size=(17, 37), within=np.multiply(BOXES, 3)),
+    "overlay": Job("overlay", IMAGE, LABELS, palette=PALETTE, alpha=[0, 0.3, 0.5, 1]),
+}
+each_call = pytest.mark.parametrize("job", CALLS.values(), ids=CALLS)
+
+
+def waves(*shape):
+    return masks.smooth(np.random.default_rng(0), shape).astype(np.float32)
+
+
+def random_jobs(kind, thorough):
+    return (getattr(masks, kind)(Dice(seed)) for seed in range(400 if thorough else 40))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_random_calls_meet_the_reference_on_every_instruction_set(kind, thorough, pytestconfig):
+    for job in random_jobs(kind, thorough):
+        expected = job.check()
+        job.assert_gives(job.run_by(job.operator()), expected)
+        for isa in px.info()["isas"] if pytestconfig.getoption("device") == "cpu" else ():
+            with cpu_settings(isa):
+                job.assert_gives(job.run(), expected)
+
+
+def test_argmax_is_resize_then_argmax(thorough):
+    for job in random_jobs("resize_argmax", thorough):
+        options = {name: job.options.get(name) for name in ("size", "layout", "box")}
+        options |= {"align_corners": job.options.get("align_corners", False), "device": "cpu"}
+        x, axis = job.arrays[0], -1 if options["layout"].endswith("C") else -3
+        inside = px.resize(np.ones(x.shape, np.float32), **options).any(axis)
+        best = px.resize(x.astype(np.float32), **options).argmax(axis)
+        labels = job.run()
+        job.assert_gives(labels, np.where(inside, best, job.options["border_value"]).astype(labels.dtype))
+
+
+def test_threshold_is_resize_then_greater(thorough):
+    for job in random_jobs("resize_threshold", thorough):
+        x = job.arrays[0].astype(np.float32)
+        options = {name: job.options.get(name) for name in ("size", "box")}
+        options |= {"align_corners": job.options.get("align_corners", False), "border_value": np.nan}
+        scores = px.resize(x.reshape(-1, 1, *x.shape[-2:]), layout="NCHW", device="cpu", **options)
+        passed = job.on(*job.arrays, within=None, merge=False).run()
+        job.assert_gives(passed.reshape(scores.shape), scores > np.float32(job.options["threshold"]))
+
+
+@pytest.mark.parametrize("level", [1.9999999, -0.7, 3e-39, 1e-33, 7e37, -3.4e38])
+def test_a_class_that_is_lower_at_every_corner_can_win_by_rounding(level):
+    x = np.full((2, 3, 3), level, np.float32)
+    x[0] = np.nextafter(x[0], np.float32(-np.inf))
+    assert set(Job("resize_argmax", x, size=(61, 67), layout="CHW").check().flat) == {0, 1}
+
+
+def test_the_first_maximum_wins_and_nan_beats_numbers():
+    x = np.array([[1, 3, 3], [np.inf, np.nan, np.nan], [-np.inf] * 3, [-0.0, 0, -1]], np.float32)
+    assert px.resize_argmax(x[None], (1, 4), layout="HWC").tolist() == [[1, 1, 0, 0]]
+
+
+def test_every_width(widths):
+    for n in widths:
+        x = waves(3, 4, n // 3 + 1)
+        Job("resize_argmax", x, size=(9, n), layout="CHW", dtype=f"int{8 << n % 4}").check()
+        Job("resize_threshold", x, size=(9, n), within=(n // 3, 1, n, 8), merge=n % 2).check()
+        labels = np.broadcast_to(np.arange(n) // 70, (2, n))
+        Job("overlay", noise((2, n, 3), "uint8"), labels, palette=PALETTE).check()
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+def test_large_jobs_on_any_number_of_threads(layout, thorough):
+    x, size = in_layout(waves(2, 40, 30, 50), layout), (301, 1003)
+    labels = px.resize_argmax(x, size, layout=layout)[0]
+    jobs = [
+        Job("resize_argmax", x, size=size, layout=layout, box=(-5, -4.5, 52, 33)),
+        Job(
+            "resize_threshold",
+            waves(5, 30, 50),
+            size=size,
+            within=np.multiply(BOXES, 99),
+            merge=layout == "NCHW",
+        ),
+        Job("overlay", noise((*size, 3), "uint8"), labels, palette=noise((30, 3), "uint8")),
+    ]
+    for job in jobs:
+        with cpu_settings(threads=1):
+            expected = job.check() if thorough else job.run()
+        for threads in 2, 7:
+            with cpu_settings(threads=threads):
+                job.assert_gives(job.run(), expected)
+
+
+@pytest.mark.parametrize(
+    ("classes", "border_value", "dtype"),
+    [
+        (256, 255, "u1"),
+        (257, 0, "u2"),
+        (3, 256, "u2"),
+        (128, -1, "i1"),
+        (129, -1, "i2"),
+        (3, 2**64 - 1, "u8"),
+    ],
+)
+def test_labels_have_the_smallest_dtype(classes, border_value, dtype):
+    x = np.arange(classes, dtype=np.int16).reshape(-1, 1, 1)
+    labels = px.resize_argmax(x, (1, 2), layout="CHW", box=(0, 0, 2, 1), border_value=border_value)
+    assert_same(labels, np.array([[classes - 1, border_value]], dtype))
+
+
+def test_more_classes_than_16_bits_hold():
+    x = np.zeros((70_000, 1, 2), np.int8)
+    x[69_999, 0, 0] = x[32_768, 0, 1] = 1
+    assert_same(px.resize_argmax(x, (1, 20), layout="CHW"), np.repeat([[69_999, 32_768]], 10, 1).astype("u4"))
+
+
+@pytest.mark.parametrize(("maps", "dtype"), [(255, "uint8"), (256, "uint16")])
+def test_merged_labels_widen_past_255_maps(maps, dtype):
+    x = np.triu(np.ones((maps, maps), np.int8))[::-1, None]
+    labels = px.resize_threshold(x, (1, maps), merge=True)
+    assert_same(labels, np.arange(maps, 0, -1, dtype)[None])
+
+
+def test_no_items_and_no_boxes():
+    assert px.resize_argmax(SCORES, (3, 4), layout="CHW", box=[]).shape == (0, 3, 4)
+    assert px.resize_argmax(SCORES[None][:0], (3, 4), layout="NCHW").shape == (0, 3, 4)
+    for x, data in [(SCORES[:0], {}), (SCORES[:0], {"box": [], "within": []}), (SCORES[0], {"box": []})]:
+        assert_same(px.resize_threshold(x, (3, 4), **data), np.zeros((0, 3, 4), bool))
+        out = np.ones((3, 4), np.uint8)
+        assert not px.resize_threshold(x, (3, 4), merge=True, out=out, **data).any()
+
+
+def test_overlay_of_every_pixel_colour_and_alpha(thorough):
+    levels = np.arange(256, dtype=np.uint8)
+    image, labels = np.meshgrid(levels, levels)
+    for a in range(0, 256, 1 if thorough else 85):
+        for pixels, own in (image, labels), (labels, image):  # labels in runs, and all different
+            Job("overlay", pixels[..., None], own, palette=levels[:, None], alpha=a / 255).check()
+
+
+def test_alpha_rounds_ties_to_even():
+    black, labels = np.zeros((1, 3, 1), np.uint8), np.arange(3)[None]
+    assert px.overlay(black, labels, [[255]] * 3, [0.5, 0.3, 0.1]).ravel().tolist() == [128, 76, 26]
+
+
+@pytest.mark.parametrize("dtype", masks.LABEL_DTYPES)
+def test_a_label_outside_the_palette_leaves_its_pixel_alone(dtype):
+    limits, palette = np.iinfo(dtype), np.full((300, 1), 9, np.uint8)
+    values = [
+        n for n in (limits.min, -1, 0, 127, 299, 300, 2**32, limits.max) if limits.min <= n <= limits.max
+    ]
+    for run in 1, 130:
+        labels = np.array([values], dtype).repeat(run, 1)
+        shown = px.overlay(np.zeros((*labels.shape, 1), np.uint8), labels, palette, 1)
+        assert shown.ravel()[::run].tolist() == [9 * (0 <= n < 300) for n in values]
+
+
+def test_any_byte_of_a_true_label_is_label_1():
+    labels = np.array([[0, 1, 2, 255]], np.uint8).view(bool)
+    assert px.overlay(IMAGE[:1, :4, :1], labels, [[5], [6], [7]], 1).ravel().tolist() == [5, 6, 6, 6]
+
+
+@pytest.mark.parametrize("view", WRITABLE_VIEWS.values(), ids=WRITABLE_VIEWS)
+def test_overlay_in_place(view):
+    image = view(IMAGE)
+    assert px.overlay(image, LABELS, PALETTE, out=image) is image
+    assert_same(image, px.overlay(IMAGE, LABELS, PALETTE))
+
+
+def test_overlay_into_an_out_that_overlaps_its_inputs():
+    memory = noise((8, 40, 3), "uint8") % 4
+    expected = px.overlay(memory[:7].copy(), memory[1:, :, 0].copy(), PALETTE)
+    assert_same(px.overlay(memory[:7], memory[1:, :, 0], PALETTE, out=memory[1:]), expected)
+
+
+@each_call
+@pytest.mark.parametrize("name", VIEWS)
+def test_any_view_gives_the_result_of_a_clean_array(job, name):
+    expected = job.check()
+    data = {key: VIEWS[name](np.asarray(value)) for key, value in job.data().items()}
+    out = WRITABLE_VIEWS.get(name, np.copy)(np.ones_like(expected))
+    assert job.on(*map(VIEWS[name], job.arrays), **data).run(out=out) is out
+    job.assert_gives(out, expected)
+
+
+@each_call
+def test_an_operator_takes_its_data_with_each_call(job):
+    operator = pickle.loads(pickle.dumps(job.operator()))
+    assert operator.kernel in OPERATORS[job.function].available_kernels()
+    other = job.on(*job.arrays, **{name: value[::-1] for name, value in job.data().items()})
+    for each in job, other, job:
+        job.assert_gives(each.run_by(operator), each.check())
+
+
+def test_output_info_describes_a_call_without_boxes():
+    info = px.TensorInfo.of(SCORES, "CHW")
+    operator = px.ResizeArgmax(info, (3, 4), dtype="int64")
+    assert operator.output_info == px.TensorInfo((3, 4), "int64", "HW")
+    assert [operator(SCORES, box=BOXES[:n]).shape for n in (1, 3)] == [(1, 3, 4), (3, 3, 4)]
+    assert px.ResizeThreshold(info, (3, 4)).output_info == px.TensorInfo((5, 3, 4), bool, "CHW")
+    assert px.ResizeThreshold(info, (3, 4), merge=True).output_info == px.TensorInfo((3, 4), "uint8", "HW")
+
+
+@pytest.mark.cpu_only
+@pytest.mark.subprocess
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_stays_at_the_result_and_a_few_rows(evaluate):
+    script = """
+        peak = lambda: 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+        x = np.ones((150, 128, 128), np.float32)
+        px.resize_argmax(x[:, :2, :2], (2, 2), layout="CHW"), px.resize_threshold(x[0], (2, 2))
+        before = peak()
+        px.resize_argmax(x, (1080, 1920), layout="CHW"), px.resize_threshold(x, (1080, 1920), merge=True)
+        print(peak() - before)
+    """
+    assert 1080 * 1920 < int(*evaluate(script, PIXLANE_NUM_THREADS="1")) < 2 * 1080 * 1920 + (4 << 20)
+
+
+def spoilt(kind, *arrays, **options):
+    return CALLS[kind].on(*arrays or CALLS[kind].arrays, **options)
+
+
+REFUSALS = [
+    (spoilt("resize_argmax", SCORES.astype("f8")), TypeError, "dtype of x must be one of float32"),
+    (spoilt("resize_argmax", SCORES[0], layout="HW"), ValueError, "layout must be one with channels"),
+    (spoilt("resize_argmax", layout=None), ValueError, "layout must be one with channels"),
+    (spoilt("resize_argmax", SCORES[:0]), ValueError, "x must have from 1 to .* channels"),
+    (spoilt("resize_argmax", dtype="uint8"), ValueError, "dtype must hold .* border_value=-1"),
+    (spoilt("resize_argmax", noise((129, 1, 1), "u1"), dtype="int8"), ValueError, "labels up to 128"),
+    (spoilt("resize_argmax", dtype="float32"), TypeError, "dtype must be one of uint8"),
+    (spoilt("resize_argmax", border_value=0.5), ValueError, "border_value must be a whole number"),
+    (spoilt("resize_argmax", align_corners=True), ValueError, "box cannot be used with align_corners"),
+    (spoilt("resize_argmax", SCORES[:2, None], layout="NCHW"), ValueError, "each of the 2 items of x, got 5"),
+    (spoilt("resize_argmax", box=[BOXES[0], [0, 0, np.nan, 1]]), ValueError, r"box\[1\] must be finite"),
+    (spoilt("resize_threshold", SCORES[None]), ValueError, "x must be one map"),
+    (spoilt("resize_threshold", SCORES > 0), TypeError, "dtype of x"),
+    (spoilt("resize_threshold", threshold="0"), TypeError, "threshold must be a number"),
+    (spoilt("resize_threshold", within=BOXES[:2]), ValueError, "within .* each of the 5 maps, got 2"),
+    (spoilt("resize_threshold", within=[0, 0, np.inf, 1]), ValueError, "within must be finite"),
+    (spoilt("resize_threshold", noise((65536, 1, 1), "u1"), merge=True), ValueError, "at most 65535 maps"),
+    (spoilt("overlay", IMAGE[..., 0], LABELS), ValueError, "image must be HWC"),
+    (spoilt("overlay", IMAGE / 255, LABELS), TypeError, "dtype of image must be .*uint8"),
+    (spoilt("overlay", IMAGE, LABELS / 1), TypeError, "dtype of labels"),
+    (spoilt("overlay", IMAGE, LABELS.T), ValueError, r"labels must have .* \(7, 40\)"),
+    (spoilt("overlay", palette=PALETTE[:, :2]), ValueError, r"palette must have shape \(colours, 3\)"),
+    (spoilt("overlay", palette=PALETTE / 255), TypeError, "dtype of palette"),
+    (spoilt("overlay", palette=[[0, 0, 256]] * 4), ValueError, "palette must be .* from 0 to 255"),
+    (spoilt("overlay", alpha=[0.5] * 3), ValueError, "alpha .* each of the 4 colours"),
+    (spoilt("overlay", alpha=128), ValueError, "alpha must be from 0 to 1"),
+    (spoilt("overlay", alpha=np.nan), ValueError, "alpha must be from 0 to 1"),
+    (spoilt("overlay", alpha=None), TypeError, "alpha"),
+]
+
+
+@pytest.mark.parametrize(("job", "error", "message"), REFUSALS, ids=[message for *_, message in REFUSALS])
+def test_refusals(job, error, message):
+    with pytest.raises(error, match=message):
+        job.run()
+    with pytest.raises(error, match=message):
+        job.run_by(job.operator())
+
+
+@each_call
+def test_out_must_have_the_shape_that_the_data_gives(job):
+    with pytest.raises(ValueError, match="out must have shape"):
+        job.run(out=job.run()[1:])
