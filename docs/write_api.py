@@ -12,7 +12,7 @@ from pixlane._core.operator import Operator
 FUNCTIONS = ["resize", "upsample", "max_pool", "max_unpool", "multiply", "complex_multiply", "preprocess"]
 FUNCTIONS += ["resize_argmax", "resize_threshold", "overlay"]
 CLASSES = [name.title().replace("_", "") for name in FUNCTIONS]
-DESCRIPTIONS = ["TensorInfo", "Quant", "Activation", "Status", "placement", "Placement"]
+DESCRIPTIONS = ["TensorInfo", "Quant", "Activation", "Status", "options_for", "placement", "Placement"]
 SETTINGS = [name for name in px.__all__ if name not in FUNCTIONS + CLASSES + DESCRIPTIONS]
 
 INTRODUCTION = """\

@@ -45,18 +45,8 @@ def main() -> None:
     parser.add_argument("photos", nargs="*", type=Path)
     photos = load(parser.parse_args().photos)
     model = timm.create_model(MODEL, pretrained=True).eval()
-    config = resolve_model_data_config(model)
-    transform = create_transform(**config)
-    preprocess = partial(
-        px.preprocess,
-        size=config["input_size"][1:],
-        mean=config["mean"],
-        std=config["std"],
-        fit="crop",
-        crop_fraction=config["crop_pct"],
-        interpolation=config["interpolation"],
-        like=INSTALLED_PILLOW,  # timm resizes with Pillow
-    )
+    transform = create_transform(**resolve_model_data_config(model))
+    preprocess = partial(px.preprocess, **px.options_for(model.pretrained_cfg, like=INSTALLED_PILLOW))
 
     torch.set_num_threads(1)  # a like-for-like timing: Pillow has one thread
     px.set_num_threads(1)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ._masks.threshold import ResizeThreshold, resize_threshold
     from ._pool.pool import MaxPool, max_pool
     from ._pool.unpool import MaxUnpool, max_unpool
+    from ._resample.configs import options_for
     from ._resample.fit import Fit
     from ._resample.placement import Placement, placement
     from ._resample.preprocess import Preprocess, preprocess
@@ -55,6 +56,7 @@ __all__ = [
     "max_pool",
     "max_unpool",
     "multiply",
+    "options_for",
     "overlay",
     "placement",
     "preprocess",

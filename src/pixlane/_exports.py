@@ -8,6 +8,7 @@ from _thread import RLock  # threading takes a millisecond to import
 _MODULES = {
     "pixlane._elementwise.activation": ("Activation",),
     "pixlane._elementwise.complex": ("ComplexMultiply", "complex_multiply"),
+    "pixlane._resample.configs": ("options_for",),
     "pixlane._core.devices": ("devices", "release_memory"),
     "pixlane._core.hardware": ("Device", "DeviceError"),
     "pixlane._elementwise.multiply": ("Multiply", "multiply"),
