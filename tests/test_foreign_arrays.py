@@ -225,12 +225,28 @@ class TestPillow:
             assert np.array_equal(
                 px.resize(image, (40, 60), interpolation="nearest"), clean.repeat(2, 0).repeat(2, 1)
             )
+            signs = np.uint8([0, 128, 128])
             try:
-                assert_same(px.resize(image, (9, 11)), px.resize(clean, (9, 11)))
+                result = px.resize(image, (9, 11))
+                assert_same(
+                    result,
+                    px.resize(clean ^ signs, (9, 11)) ^ signs if mode == "LAB" else px.resize(clean, (9, 11)),
+                )
             except (TypeError, ValueError) as error:
                 refused[mode] = str(error)
         assert refused.keys() == {"1", "P", "PA"}
         assert "convert('L')" in refused["1"] and "palette" in refused["P"] and "palette" in refused["PA"]
+
+    def test_a_and_b_of_lab_are_signed(self):
+        from PIL import Image
+
+        pair = Image.frombytes("LAB", (2, 1), bytes([138, 254, 2, 136, 2, 254]))
+        assert px.resize(pair, (1, 1)).tolist() == [[[137, 0, 0]]]
+        assert px.resize([pair], (1, 1), layout="NHWC").tolist() == [[[[137, 0, 0]]]]
+        assert px.Resize(px.TensorInfo.of(pair), (1, 1))(pair).tolist() == [[[137, 0, 0]]]
+        image = Image.frombytes("LAB", (30, 20), noise((20, 30, 3), np.uint8).tobytes())
+        theirs = np.asarray(image.resize((11, 9), Image.Resampling.BICUBIC))
+        assert_same(px.resize(image, (9, 11), interpolation="bicubic", like="pillow"), theirs)
 
     @pytest.mark.parametrize("mode", ["P", "PA"])
     def test_palette_images_inside_lists(self, mode):

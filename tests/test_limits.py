@@ -229,6 +229,18 @@ class TestUnderACap:
         """
         assert evaluate(CAPPED + script) == [str(2 * (SIDE // 2 + 1))]
 
+    def test_a_crop_of_a_thin_image_plans_only_what_it_keeps(self, evaluate):
+        script = """
+    px.set_num_threads(1)
+    thin = np.full((1, 70_000, 3), 255, "uint8")
+    px.preprocess(rgb, (4, 4), device="cpu")
+    cap_memory(20_000_000)
+    for name in ("bilinear", "lanczos"):
+        for image in (thin, thin.swapaxes(0, 1)):
+            print(px.preprocess(image, (224, 224), fit="crop", interpolation=name, device="cpu").min())
+        """
+        assert evaluate(CAPPED + script) == ["1.0"] * 4
+
     def test_a_failed_allocation_is_a_memory_error_and_no_more(self, evaluate):
         script = """
     wide = np.ones((1, SIDE), "uint8")

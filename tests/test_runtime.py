@@ -138,22 +138,26 @@ class TestInANewProcess:
         assert evaluate(script) == ["False", "True", "False", "pixlane", "pixlane"]
 
     @needs_fork
-    def test_a_fork_while_another_thread_loads_an_operator(self, evaluate):
-        script = """
+    @pytest.mark.parametrize(
+        ("module", "call"),
+        [("upsample.py", "px.upsample(np.ones((2, 2)))"), ("fractions.py", "px.resize(x, factor=0.333)")],
+    )
+    def test_a_fork_while_another_thread_loads_a_module(self, evaluate, module, call):
+        script = f"""
             import os, signal, threading, time
-            importing = threading.Event()
+            importing, x = threading.Event(), np.ones((13, 13))
 
             def hold_up(event, arguments):
-                if event == "exec" and "upsample.py" in getattr(arguments[0], "co_filename", ""):
+                if event == "exec" and {module!r} in getattr(arguments[0], "co_filename", ""):
                     importing.set()
                     time.sleep(0.3)
 
             sys.addaudithook(hold_up)
-            threading.Thread(target=lambda: px.upsample).start()
+            threading.Thread(target=lambda: {call}).start()
             assert importing.wait(60)
             if os.fork() == 0:
                 signal.alarm(10)
-                os._exit(px.upsample(np.ones((2, 2))).size)
+                os._exit({call}.size)
             print(os.waitstatus_to_exitcode(os.wait()[1]))
         """
         assert evaluate(script) == ["16"]
