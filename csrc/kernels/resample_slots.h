@@ -95,15 +95,29 @@ PX_INLINE double px_next_weight(double *sum, double exact) {
     return px_rint(*sum += exact) - before;
 }
 
-/* Tap t of output o lies starts[o] + t - fractions[o] pixels from its sample. Its weight is added to
- * totals[o], and counts[o] becomes t + 1 unless the weight is zero. */
+/* The weights of a run of an axis's outputs in float64, before the plan picks an arithmetic for them. Output
+ * o is the sum of weights[t * outputs + o] * sample[first[o] + t] over t < count[o], plus outside[o] times
+ * the border value. Every sample is inside the image, and the weights at either end are not zero. Those past
+ * them, up to `taps`, are. They lie tap by tap so that loops over the outputs vectorise. */
+typedef struct {
+    int32_t *first, *count;
+    double *weights, *outside;
+    double *fractions, *ends, *totals, *spare; /* a number for each output, while they are made */
+    size_t outputs;
+    int32_t taps;   /* the largest count */
+    double largest; /* the largest size of a weight */
+    double gain;    /* the largest sum of the sizes of an output's weights */
+    bool bordered;  /* some outside weight is not zero */
+} px_exact_taps;
+
+/* A filter as it is laid over an axis. */
 typedef struct {
     px_interpolation filter;
-    double radius, narrowing, cubic_a;
-    size_t outputs;
-    const double *starts, *fractions;
-    double *totals, *counts;
-} px_weighing;
+    double radius, widening, cubic_a;
+    double unit;      /* a pixel, as `fractions` and `ends` count */
+    int32_t span;     /* the most pixels that an output can reach */
+    bool spans_image; /* its taps start at pixel 0, since those outside would count for nothing */
+} px_profile;
 
 typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);
 typedef void px_two_tap_kernel(const px_two_tap *job);
@@ -115,10 +129,10 @@ typedef struct {
     px_filter_kernel *filter[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_two_tap_kernel *two_tap[PX_ARITHMETICS][PX_FILTERED_TYPES];
 
-    /* For planning. Each takes one tap of every output. */
-    void (*weigh)(double *weights, int32_t t, const px_weighing *weighing);
-    void (*divide_weights)(double *weights, const double *totals, double *largest, double *gains,
-                           size_t outputs);
+    /* For planning. Output o lies fractions[o] past pixel first[o] or, for area, reaches from there to
+     * ends[o]. `weigh` gives it raw weights, which may lie outside the image, with their count and total. */
+    void (*weigh)(const px_exact_taps *taps, const px_profile *profile);
+    void (*divide_weights)(px_exact_taps *taps);
     void (*round_weights)(int32_t *target, size_t stride, const double *weights, double *sums, double one,
                           size_t outputs);
 

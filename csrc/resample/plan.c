@@ -54,7 +54,7 @@ static bool survey(pass *p, int64_t begin, int64_t end, void (*visit)(pass *, co
     if (end - begin > SURVEYED_AT_ONCE && e->step && !p->geometry->filter.like) {
         int64_t divisor = e->step;
         for (int64_t rest = e->unit, next; rest; divisor = rest, rest = next) next = divisor % rest;
-        const int64_t edge = (px_span_of(p->geometry, e) + 1) * (e->unit / e->step + 1);
+        const int64_t edge = (px_profile_of(p->geometry, e).span + 1) * (e->unit / e->step + 1);
         skipped_from = begin + edge + e->unit / divisor, skipped_to = end - edge;
     }
     for (int64_t o = begin; o < end; o = o < skipped_from ? o : PX_MAX(o, skipped_to)) {

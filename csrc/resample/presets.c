@@ -89,9 +89,7 @@ bool px_preset_position(px_position *position, const px_geometry *g, const px_ex
     return true;
 }
 
-bool px_preset_drops_sliver(const px_geometry *g, const px_extent *e, int32_t o, bool last) {
-    /* Bytes keep their weights adding up to one: a sliver is worth less than a level to them. */
-    if (g->filter.like != PX_LIKE_OPENCV || g->filter.type == PX_U8) return false;
+bool px_preset_drops_sliver(const px_extent *e, int32_t o, bool last) {
     const double ratio = 1 / opencv_zoom(e), edge = last ? o * ratio + ratio : -(o * ratio);
     return edge < e->input && edge - (double)px_floor(edge) <= 1e-3;
 }
@@ -136,6 +134,7 @@ px_quirks px_quirks_of(const px_geometry *g) {
         const bool uneven_halves = f->type == PX_U8 && (is_area || is_bilinear) && y->factor == 0.5 &&
                                    x->factor == 0.5 && (2 * y->output > y->input || 2 * x->output > x->input);
         return (px_quirks){.extra_lobes = 1,
+                           .drops_slivers = f->type != PX_U8, /* to bytes, one is worth less than a level */
                            .area_is_linear = linear,
                            .opencv_taps = f->type == PX_U8 && (is_bilinear || linear) && !uneven_halves,
                            .nudges_ties = uneven_halves,

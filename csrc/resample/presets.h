@@ -8,6 +8,7 @@
 typedef struct {
     int extra_lobes;     /* of Lanczos */
     bool area_is_linear; /* it enlarges with two taps */
+    bool drops_slivers;  /* see px_preset_drops_sliver */
     bool opencv_taps;    /* PX_OPENCV, with the weights of px_preset_fill_opencv_axis */
     bool nudges_ties;    /* see px_preset_nudge_ties */
     bool sets_order, vertical_first;
@@ -32,7 +33,7 @@ bool px_preset_position(px_position *position, const px_geometry *g, const px_ex
 /* The pixels whose plain mean a preset's area is. */
 bool px_preset_footprint(int64_t *first, int64_t *count, const px_geometry *g, const px_extent *e, int32_t o);
 /* OpenCV's area ignores a first or last pixel that it barely overlaps, and does not renormalise. */
-bool px_preset_drops_sliver(const px_geometry *g, const px_extent *e, int32_t o, bool last);
+bool px_preset_drops_sliver(const px_extent *e, int32_t o, bool last);
 
 /* OpenCV halves bytes with ties rounded up, but to even in the blocks that an odd side cuts short. A float
  * plan rounds all ties to even, so each pass adds this bias: a sixteenth where it has two pixels, and minus

@@ -1,6 +1,3 @@
-/* Where each output samples its axis, and with what weights. */
-#include <math.h>
-
 #include "taps.h"
 
 /* Steps through the positions of outputs in integers, so that nothing drifts. */
@@ -57,15 +54,11 @@ static void settle(px_exact_taps *taps, px_border border, int32_t length, int32_
     while (end - begin > 1 && WEIGHT(end - 1) == 0) end--;
     while (end - begin > 1 && WEIGHT(begin) == 0) begin++;
     for (int64_t t = begin; t < end; t++) total += WEIGHT(t);
-    double largest = taps->largest;
-    for (int64_t t = begin; t < end; t++) {
-        double weight = WEIGHT(t - begin) = WEIGHT(t) / total;
-        largest = PX_MAX(largest, fabs(weight));
-    }
+    for (int64_t t = begin; t < end; t++) WEIGHT(t - begin) = WEIGHT(t) / total;
     for (int64_t t = end - begin; t < count; t++) WEIGHT(t) = 0;
     taps->first[o] = (int32_t)(first + begin), taps->count[o] = (int32_t)(end - begin);
-    taps->outside[o] = outside ? outside / total : 0;
-    taps->taps = PX_MAX(taps->taps, taps->count[o]), taps->largest = largest, taps->bordered |= outside != 0;
+    taps->outside[o] = outside ? outside / total : 0, taps->totals[o] = 1;
+    taps->taps = PX_MAX(taps->taps, taps->count[o]), taps->bordered |= outside != 0;
 }
 
 /* Plain bilinear, whose two weights need no normalising. */
@@ -88,15 +81,7 @@ static void fill_two_taps(px_exact_taps *taps, const px_geometry *g, const px_ex
     taps->taps = PX_MAX(taps->taps, most), taps->largest = 1;
 }
 
-/* The filter as it is laid over an axis. */
-typedef struct {
-    px_interpolation filter;
-    double radius, widening;
-    int32_t span;
-    bool spans_image; /* its taps start at pixel 0, since those outside would count for nothing */
-} profile;
-
-static profile profile_of(const px_geometry *g, const px_extent *e) {
+px_profile px_profile_of(const px_geometry *g, const px_extent *e) {
     const px_quirks quirks = px_quirks_of(g);
     const px_interpolation filter = quirks.area_is_linear ? PX_BILINEAR : g->filter.interpolation;
     const double ratio = e->box_ratio ? e->box_ratio : (double)e->step / (double)e->unit;
@@ -109,85 +94,84 @@ static profile profile_of(const px_geometry *g, const px_extent *e) {
     /* A box can be far larger than the image. */
     const bool cut_short =
         span > e->input + 1 && !g->filter.like && (filter == PX_AREA || g->filter.border == PX_EXCLUDE);
-    return (profile){filter, radius, widening, cut_short ? e->input + 1 : span, cut_short};
+    const double unit = g->filter.like && filter != PX_AREA ? 1 : (double)e->unit;
+    return (px_profile){filter,   radius, widening, g->filter.cubic_a, unit, cut_short ? e->input + 1 : span,
+                        cut_short};
 }
 
-int32_t px_span_of(const px_geometry *g, const px_extent *e) { return profile_of(g, e).span; }
+static void place_samples(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
+    const int32_t outputs = (int32_t)taps->outputs;
+    walk w = walk_samples(e, start);
+    for (int32_t o = 0; o < outputs; o++, advance(&w))
+        taps->first[o] = (int32_t)w.pixel, taps->fractions[o] = (double)w.remainder;
+    for (int32_t o = 0; g->filter.like && o < outputs; o++) {
+        px_position p;
+        if (px_preset_position(&p, g, e, start + o))
+            taps->first[o] = (int32_t)p.pixel, taps->fractions[o] = p.fraction;
+        else
+            taps->fractions[o] /= (double)e->unit;
+    }
+}
+
+/* Only the part of a footprint that is in the image counts. */
+static void place_footprints(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
+    const int32_t outputs = (int32_t)taps->outputs;
+    const int64_t high = g->filter.like ? INT64_MAX : e->high;
+    walk w = walk_from(e, start, 0);
+    for (int32_t o = 0; o < outputs; o++, advance(&w)) {
+        const int64_t edge = w.pixel * w.unit + w.remainder;
+        const walk from = edge < e->low ? walk_from(e, 0, e->low - e->origin) : w;
+        taps->first[o] = (int32_t)from.pixel, taps->fractions[o] = (double)from.remainder;
+        taps->ends[o] = (double)(PX_MIN(edge + e->step, high) - from.pixel * w.unit);
+    }
+    int64_t first, count;
+    for (int32_t o = 0; g->filter.like && o < outputs; o++)
+        if (px_preset_footprint(&first, &count, g, e, start + o))
+            taps->first[o] = (int32_t)first, taps->fractions[o] = 0, taps->ends[o] = (double)(count * w.unit);
+}
+
+/* Returns their weight. */
+static double drop_slivers(px_exact_taps *taps, const px_extent *e, int32_t start, int32_t o) {
+    double lost = 0;
+    for (int last = 0; last < 2; last++) {
+        double *end = &WEIGHT(last ? (int64_t)taps->ends[o] / e->unit : 0);
+        if (2 * *end < (double)e->unit && px_preset_drops_sliver(e, start + o, last)) lost += *end, *end = 0;
+    }
+    return lost;
+}
 
 static void fill_filter(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start,
-                        profile shape) {
-    const size_t n = taps->outputs;
-    const double reach = shape.radius * shape.widening;
-    double *const starts = taps->spare, *const fractions = starts + n, *const totals = fractions + n,
-                  *const counts = totals + n;
-    int32_t *const first = taps->first, *const count = taps->count, most = 0;
-    walk w = walk_samples(e, start);
-    for (int32_t o = 0; o < (int32_t)n; o++, advance(&w)) {
-        px_position p = {w.pixel, (double)w.remainder / (double)w.unit}, preset;
-        if (g->filter.like && px_preset_position(&preset, g, e, start + o)) p = preset;
-        const int64_t offset = shape.spans_image     ? -p.pixel
-                               : shape.widening == 1 ? 1 - (int64_t)shape.radius
-                                                     : px_floor(p.fraction - reach) + 1;
-        first[o] = (int32_t)(p.pixel + offset), starts[o] = (double)offset, fractions[o] = p.fraction;
-        totals[o] = counts[o] = 0;
-    }
+                        const px_profile *profile) {
     const px_resample_slots *kernels = &px_active_kernels()->resample;
-    const px_weighing weighing = {
-        shape.filter, shape.radius, 1 / shape.widening, g->filter.cubic_a, n, starts, fractions,
-        totals,       counts};
-    for (int32_t t = 0; t < shape.span; t++) kernels->weigh(taps->weights + (size_t)t * n, t, &weighing);
-    double *const largest = fractions, *const gains = starts; /* which are spent */
+    const bool is_area = profile->filter == PX_AREA, has_slivers = is_area && px_quirks_of(g).drops_slivers;
+    (is_area ? place_footprints : place_samples)(taps, g, e, start);
+    kernels->weigh(taps, profile);
     /* Outputs that reach past the edge, or start with a zero, are settled one by one. */
-    for (int32_t o = 0, length = e->input; o < (int32_t)n; o++) {
-        count[o] = (int32_t)counts[o], largest[o] = 0;
-        if (first[o] < 0 || first[o] + count[o] > length || WEIGHT(0) == 0)
-            settle(taps, g->filter.border, length, o, first[o], shape.span, 0), totals[o] = 1;
-        most = PX_MAX(most, count[o]), gains[o] = fabs(taps->outside[o]);
+    const int32_t *const first = taps->first, *const count = taps->count, length = e->input;
+    int32_t most = 0;
+    for (int32_t o = 0, outputs = (int32_t)taps->outputs; o < outputs; o++) {
+        const double lost = has_slivers ? drop_slivers(taps, e, start, o) : 0;
+        if (first[o] < 0 || first[o] + count[o] > length || WEIGHT(0) == 0 || lost)
+            settle(taps, is_area ? PX_EXCLUDE : g->filter.border, length, o, first[o], profile->span, lost);
+        most = PX_MAX(most, count[o]);
     }
-    for (int32_t t = 0; t < most; t++)
-        kernels->divide_weights(taps->weights + (size_t)t * n, totals, largest, gains, n);
-    taps->taps = most, taps->largest = px_largest(largest, n), taps->gain = px_largest(gains, n);
-}
-
-/* Weights are overlaps with the part of the output's footprint that is in the image, in 1 / unit of a pixel.
- */
-static void fill_area(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
-    walk w = walk_from(e, start, 0);
-    for (int32_t o = 0; o < (int32_t)taps->outputs; o++) {
-        const int64_t edge = e->origin + (start + o) * e->step;
-        const walk from = edge < e->low ? walk_from(e, 0, e->low - e->origin) : w;
-        advance(&w);
-        const walk to =
-            edge + e->step > e->high && !g->filter.like ? walk_from(e, 0, e->high - e->origin) : w;
-        int64_t first = from.pixel, count;
-        bool plain_mean = g->filter.like && px_preset_footprint(&first, &count, g, e, start + o);
-        if (!plain_mean) count = to.pixel - first + 1;
-        for (int64_t t = 0; t < count; t++) WEIGHT(t) = (double)e->unit;
-        if (!plain_mean) WEIGHT(count - 1) = (double)to.remainder, WEIGHT(0) -= (double)from.remainder;
-        double lost = 0;
-        for (int last = 0; g->filter.like && last < 2; last++) {
-            double *end = &WEIGHT(last * (count - 1));
-            if (2 * *end < (double)e->unit && px_preset_drops_sliver(g, e, start + o, last))
-                lost += *end, *end = 0;
-        }
-        settle(taps, PX_EXCLUDE, e->input, o, first, count, lost);
-    }
+    taps->taps = most, kernels->divide_weights(taps);
 }
 
 bool px_fill_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start,
                   int32_t outputs) {
-    const profile shape = profile_of(g, e);
-    const size_t n = (size_t)outputs, rows = 1 + (size_t)shape.span;
-    *taps = (px_exact_taps){.outputs = n, .gain = 1};
-    if (!(taps->outside = px_allocate(rows + PX_SPARE_ROWS + 1, n * sizeof(double)))) return false;
-    taps->weights = taps->outside + n, taps->spare = taps->outside + rows * n;
-    taps->first = (int32_t *)(void *)(taps->spare + PX_SPARE_ROWS * n), taps->count = taps->first + n;
-    memset(taps->outside, 0, (shape.filter == PX_AREA ? rows : 1) * n * sizeof(double));
-    if (shape.filter == PX_AREA)
-        fill_area(taps, g, e, start);
-    else if (shape.filter == PX_BILINEAR && shape.widening == 1 && !g->filter.like)
+    const px_profile profile = px_profile_of(g, e);
+    const size_t n = (size_t)outputs;
+    double *rows = px_allocate(6 + (size_t)profile.span, n * sizeof(double));
+    *taps = (px_exact_taps){.outside = rows, .outputs = n, .gain = 1};
+    if (!rows) return false;
+    taps->fractions = rows + n, taps->ends = rows + 2 * n, taps->totals = rows + 3 * n;
+    taps->spare = rows + 4 * n, taps->weights = rows + 6 * n;
+    taps->first = (int32_t *)(void *)(rows + 5 * n), taps->count = taps->first + n;
+    memset(taps->outside, 0, n * sizeof(double));
+    if (profile.filter == PX_BILINEAR && profile.widening == 1 && !g->filter.like)
         fill_two_taps(taps, g, e, start);
     else
-        fill_filter(taps, g, e, start, shape);
+        fill_filter(taps, g, e, start, &profile);
     return true;
 }

@@ -1,48 +1,94 @@
 /* The inner loops of planning, in plain C for the compiler to vectorise. Loaders plan for every image. */
 #include "kernels/lanes.h"
 
-/* sin(pi x), by a series of our own: C libraries differ in the last bit, which can move a weight. */
-PX_INLINE double sin_pi(double x) {
+enum { LANCZOS_BLOCK = 128 };
+
+/* Turns distances into weights, up to a constant factor. The sines come from a series of our own, since C
+ * libraries differ in the last bit. It runs over a block term by term, so that no step waits for the last. */
+static void lanczos(double *restrict x, size_t count, double radius) {
     static const double inverse_steps[] = {1 / 420.0, 1 / 342.0, 1 / 272.0, 1 / 210.0, 1 / 156.0,
                                            1 / 110.0, 1 / 72.0,  1 / 42.0,  1 / 20.0,  1 / 6.0};
-    double turns = px_rint(x), angle = 3.141592653589793 * (x - turns), square = angle * angle, sum = 1;
-    for (int k = 0; k < 10; k++) sum = 1 - sum * (square * inverse_steps[k]);
-    return px_rint(turns / 2) * 2 != turns ? -angle * sum : angle * sum;
-}
-
-/* Up to a constant factor, for 0 <= x <= radius. The cubic is in factors, which makes its zeros exact. */
-PX_INLINE double filter_at(px_interpolation filter, double x, double radius, double a) {
-    if (filter == PX_BILINEAR) return 1 - x;
-    if (filter == PX_BICUBIC)
-        return x < 1 ? (x - 1) * (((a + 2) * x - 1) * x - 1) : a * (x - 1) * (x - 2) * (x - 2);
-    return x ? sin_pi(x) * sin_pi(x / radius) * radius / (x * x) : 9.869604401089358;
-}
-
-PX_INLINE void weigh_as(px_interpolation filter, double radius, px_weighing w, int32_t t,
-                        double *restrict weights, double *restrict totals, double *restrict counts) {
-    for (size_t o = 0; o < w.outputs; o++) {
-        const double x = fabs(w.starts[o] + t - w.fractions[o]) * w.narrowing;
-        const double weight = weights[o] = filter_at(filter, PX_MIN(x, radius), radius, w.cubic_a);
-        totals[o] += weight, counts[o] = PX_MAX(counts[o], weight != 0 ? t + 1.0 : 0.0);
+    double angles[2 * LANCZOS_BLOCK], sums[2 * LANCZOS_BLOCK];
+    for (size_t i = 0; i < count; i++) angles[i] = x[i], angles[count + i] = x[i] / radius;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const double turns = px_rint(angles[i]), angle = 3.141592653589793 * (angles[i] - turns);
+        angles[i] = px_rint(turns / 2) * 2 != turns ? -angle : angle, sums[i] = 1;
+    }
+    for (const double *steps = inverse_steps; steps < inverse_steps + 10; steps += 5)
+        for (size_t i = 0; i < 2 * count; i++)
+            for (int k = 0; k < 5; k++) sums[i] = 1 - sums[i] * (angles[i] * angles[i] * steps[k]);
+    for (size_t i = 0; i < count; i++) {
+        const double sines = angles[i] * sums[i] * (angles[count + i] * sums[count + i]);
+        x[i] = x[i] ? sines * radius / (x[i] * x[i]) : 9.869604401089358;
     }
 }
 
-static void weigh(double *weights, int32_t t, const px_weighing *w) {
-    PX_REQUIRE(w->filter != PX_NEAREST && w->filter != PX_AREA);
-    if (w->filter == PX_BILINEAR)
-        weigh_as(PX_BILINEAR, 1, *w, t, weights, w->totals, w->counts);
-    else if (w->filter == PX_BICUBIC)
-        weigh_as(PX_BICUBIC, 2, *w, t, weights, w->totals, w->counts);
-    else
-        weigh_as(PX_LANCZOS, w->radius, *w, t, weights, w->totals, w->counts);
+/* In factors, which makes its zeros exact. */
+PX_INLINE double cubic(double x, double a) {
+    return x < 1 ? (x - 1) * (((a + 2) * x - 1) * x - 1) : a * (x - 1) * (x - 2) * (x - 2);
 }
 
-static void divide_weights(double *restrict weights, const double *restrict totals, double *restrict largest,
-                           double *restrict gains, size_t outputs) {
-    for (size_t o = 0; o < outputs; o++) {
-        const double size = fabs(weights[o] /= totals[o]);
-        largest[o] = PX_MAX(size, largest[o]), gains[o] += size;
+PX_INLINE void weigh_tap(px_interpolation filter, px_profile p, size_t n, double t, double *restrict weights,
+                         const double *restrict offsets, const double *restrict fractions,
+                         double *restrict totals, double *restrict counts) {
+    const double narrowing = 1 / p.widening;
+    for (size_t o = 0; filter == PX_LANCZOS && o < n; o++)
+        weights[o] = PX_MIN(fabs(offsets[o] + t - fractions[o]) * narrowing, p.radius);
+    for (size_t o = 0; filter == PX_LANCZOS && o < n; o += LANCZOS_BLOCK)
+        lanczos(weights + o, PX_MIN(n - o, LANCZOS_BLOCK), p.radius);
+    for (size_t o = 0; o < n; o++) {
+        const double x = PX_MIN(fabs(offsets[o] + t - fractions[o]) * narrowing, p.radius);
+        const double overlap = PX_MIN(offsets[o], (t + 1) * p.unit) - PX_MAX(fractions[o], t * p.unit);
+        const double weight = weights[o] = filter == PX_AREA       ? PX_MAX(overlap, 0)
+                                           : filter == PX_BILINEAR ? 1 - x
+                                           : filter == PX_BICUBIC  ? cubic(x, p.cubic_a)
+                                                                   : weights[o];
+        totals[o] += weight, counts[o] = PX_MAX(counts[o], weight != 0 ? t + 1 : 0);
     }
+}
+
+static void weigh(const px_exact_taps *taps, const px_profile *profile) {
+    const px_profile p = *profile;
+    const size_t n = taps->outputs;
+    double *restrict fractions = taps->fractions, *restrict offsets = taps->ends, *counts = taps->spare;
+    PX_REQUIRE(p.filter != PX_NEAREST);
+    for (size_t o = 0; p.filter != PX_AREA && o < n; o++) {
+        const double left = (fractions[o] /= p.unit) - p.radius * p.widening, nearest = px_rint(left);
+        const double first_within = nearest > left ? nearest : nearest + 1, pixel = taps->first[o];
+        offsets[o] = p.spans_image ? -pixel : p.widening == 1 ? 1 - p.radius : first_within;
+        taps->first[o] = (int32_t)(pixel + offsets[o]);
+    }
+    for (size_t o = 0; o < n; o++) taps->totals[o] = counts[o] = 0;
+    for (int32_t t = 0; t < p.span; t++) {
+        double *weights = taps->weights + (size_t)t * n;
+#define WEIGH_AS(filter) weigh_tap(filter, p, n, t, weights, offsets, fractions, taps->totals, counts)
+        switch (p.filter) {
+        case PX_AREA: WEIGH_AS(PX_AREA); break;
+        case PX_BILINEAR: WEIGH_AS(PX_BILINEAR); break;
+        case PX_BICUBIC: WEIGH_AS(PX_BICUBIC); break;
+        default: WEIGH_AS(PX_LANCZOS);
+        }
+    }
+    for (size_t o = 0; o < n; o++) taps->count[o] = (int32_t)counts[o];
+}
+
+/* Sizes are in the order of their bits, and compilers vectorise only an integer maximum. */
+PX_INLINE double largest_of(const double *sizes, size_t count) {
+    int64_t largest = 0;
+    for (size_t i = 0; i < count; i++) largest = PX_MAX(largest, px_read_integer(PX_I64, sizes + i));
+    return px_read_real(PX_F64, &largest);
+}
+
+static void divide_weights(px_exact_taps *taps) {
+    const size_t n = taps->outputs;
+    double *restrict largest = taps->fractions, *restrict gains = taps->ends; /* which are spent */
+    for (size_t o = 0; o < n; o++) largest[o] = 0, gains[o] = fabs(taps->outside[o]);
+    for (double *weights = taps->weights; weights < taps->weights + (size_t)taps->taps * n; weights += n)
+        for (size_t o = 0; o < n; o++) {
+            const double size = fabs(weights[o] /= taps->totals[o]);
+            largest[o] = PX_MAX(size, largest[o]), gains[o] += size;
+        }
+    taps->largest = largest_of(largest, n), taps->gain = largest_of(gains, n);
 }
 
 static void round_weights(int32_t *restrict target, size_t stride, const double *restrict weights,
