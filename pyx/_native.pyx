@@ -40,8 +40,17 @@ include "multiply.pxi"
 include "keys.pxi"
 include "cache.pxi"
 
+cdef dict RUNNERS = {
+    "ResamplePlan": Resampler, "ArgmaxPlan": Labeller, "ThresholdPlan": Thresholder, "OverlayPlan": Painter,
+    "PoolPlan": Pooler, "UnpoolPlan": Unpooler, "ProductPlan": Multiplier,
+}
+
 npy._import_array()
 c.px_start()
+
+
+def runner(plan):
+    return RUNNERS[type(plan).__name__](plan)
 
 
 def isas():

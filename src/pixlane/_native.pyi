@@ -6,19 +6,7 @@ from numpy.typing import NDArray
 
 from ._core.cache import Recipe
 from ._core.job import Job
-from ._core.plans import (
-    ArgmaxPlan,
-    Fitting,
-    OverlayPlan,
-    Pair,
-    PoolPlan,
-    ProductPlan,
-    Ratio,
-    ResamplePlan,
-    Sink,
-    ThresholdPlan,
-    UnpoolPlan,
-)
+from ._core.plans import Fitting, Pair, Plan, Ratio, Sink
 from ._core.signatures import Array, HostArray
 from ._core.tensor import TensorInfo
 from ._resample.filter import Filter
@@ -69,26 +57,9 @@ class Runner:
     def keep(self) -> int: ...
     def __call__(self, arrays: tuple[NDArray[Any], ...], out: Any) -> Any: ...
 
-class Resampler(Runner):
-    def __init__(self, plan: ResamplePlan) -> None: ...
+class Resampler(Runner): ...
 
-class Labeller(Runner):
-    def __init__(self, plan: ArgmaxPlan) -> None: ...
-
-class Thresholder(Runner):
-    def __init__(self, plan: ThresholdPlan) -> None: ...
-
-class Painter(Runner):
-    def __init__(self, plan: OverlayPlan) -> None: ...
-
-class Pooler(Runner):
-    def __init__(self, plan: PoolPlan) -> None: ...
-
-class Unpooler(Runner):
-    def __init__(self, plan: UnpoolPlan) -> None: ...
-
-class Multiplier(Runner):
-    def __init__(self, plan: ProductPlan) -> None: ...
+def runner(plan: Plan) -> Runner: ...
 
 class FastPath:
     def __init__(

@@ -86,6 +86,8 @@ def whole(name: str, value: Any, least: int = 1, most: int = LONGEST_SIDE) -> in
 
 
 def real(name: str, value: Any) -> float:
+    if type(value) is float:
+        return value
     number = unboxed(value)
     if isinstance(number, bool) or not isinstance(number, numbers.Real):
         raise TypeError(refusal(name, "a number", value))

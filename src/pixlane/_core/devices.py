@@ -9,7 +9,7 @@ import sys
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union
 
 from .. import _native
-from . import backend, cpu
+from . import backend
 from .arguments import refusal
 from .backend import opencl
 from .hardware import Device, DeviceError, best
@@ -161,7 +161,7 @@ def host_runner(plan: Plan, device: DeviceLike) -> Any:
     """What runs the plan on host arrays."""
     if device not in ("auto", "cpu", "prefer_gpu"):
         return OnOpenCL(_task_at(plan, place_of(device)))
-    on_cpu = cpu.RUNNERS[type(plan)](plan)
+    on_cpu = _native.runner(plan)
     if device == "prefer_gpu" and (gpu := best_gpu()):
         with contextlib.suppress(DeviceError):
             return PreferringGPU(_task_at(plan, gpu), on_cpu)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core.arguments import real, refusal
-from .._core.arrays import AnyArray, ArrayLike, as_array, refuse_palette
+from .._core.arrays import AnyArray
 from .._core.dtypes import ARITHMETIC, FLOAT32, FLOAT64, INT32, LARGEST_FLOAT32, UINT8, DType, family, require
 from .._core.tensor import Quant, TensorInfo, result_info
 
@@ -22,13 +22,6 @@ def arithmetic_dtype(name: str, dtype: DType) -> DType:
     if dtype not in ARITHMETIC:
         dtype = require(f"the dtype of {name}", dtype.newbyteorder("="), OPERANDS)
     return UINT8 if dtype.kind == "b" else dtype
-
-
-def as_operand(name: str, x: ArrayLike) -> AnyArray:
-    if type(x) is np.ndarray:
-        return x
-    refuse_palette(name, x)
-    return as_array(name, x)
 
 
 def real_scalar(name: str, value: Any, partner: DType, result: Any) -> AnyArray:
