@@ -97,7 +97,32 @@ typedef struct {
     const char *padding; /* the pixel around the image, in `type` */
 } px_sink_spec;
 
+/* A frame has three planes of uint8: luma, and two of chroma. Each is resampled to uint8 on the output's
+ * grid, giving y, c[0] and c[1], and those are converted. Below, mul(a, b) is (a * b + 2^14) >> 15. */
+typedef enum {
+    /* An array, and no frame. */
+    PX_NO_CONVERSION,
+    /* One channel, (luma >> 6) saturated, where luma is mul(128 * y, gain) + bias. Chroma is not read. */
+    PX_LUMA,
+    /* Three channels, each ((luma + chroma) >> 6) saturated. With d[i] = 256 * (c[i] - 128), their chroma is
+     * mul(d[0], own[0]); mul(d[0], green[0]) + mul(d[1], green[1]); and mul(d[1], own[1]). */
+    PX_YUV,
+    /* One channel from green, red and blue: y + ((own[0] * (c[0] - y) + own[1] * (c[1] - y) + 2^15) >> 16).
+     */
+    PX_GREY
+} px_conversion;
+
 typedef struct {
+    px_conversion conversion;
+    int16_t gain, bias, own[2], green[2];
+    /* On a halved axis, luma's coordinate p is chroma's (p + shift / 2) / 2. The shift is `sited`, or
+     * `repeated` for filters that spread a chroma sample evenly over its pixels. These pairs are (y, x). */
+    bool halved[2];
+    int32_t sited[2], repeated[2];
+} px_colours;
+
+typedef struct {
+    px_colours colours;
     px_filter_spec filter;
     px_fit fit;
     px_ratio ratios[2];
@@ -139,6 +164,9 @@ typedef struct {
 
 px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width,
                            const double box[4]);
+
+/* The same outputs, in a frame's chroma planes. */
+px_geometry px_chroma_geometry(const px_resampling *resampling, const px_geometry *luma);
 
 /* ---- The plan: tables and arithmetic, which every back end follows to the bit ---- */
 
@@ -200,6 +228,7 @@ typedef struct {
     int32_t height, width;
     const double *box;
     px_view source, target;
+    px_view chroma[2];     /* of a frame, whose luma is the source */
     px_pipeline *pipeline; /* one that suits the job, or NULL to have it planned for this call alone */
 } px_resample_job;
 

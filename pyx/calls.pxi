@@ -21,11 +21,15 @@ cdef class Runner:
 
 
 cdef list specs_of(tuple infos):
+    """None where one is a frame with colours to convert, for which no array can stand."""
+    for info in infos:
+        if info._colours is not None:
+            return None
     return [array_spec(info.shape, info.dtype) for info in infos]
 
 
 cdef bint are_plain(arrays, list specs) except -1:
-    if type(arrays) is not tuple or len(<tuple>arrays) != len(specs):
+    if specs is None or type(arrays) is not tuple or len(<tuple>arrays) != len(specs):
         return False
     for at in range(len(specs)):
         if not (<ArraySpec>specs[at]).fits((<tuple>arrays)[at]):

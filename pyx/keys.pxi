@@ -73,7 +73,12 @@ cdef bint is_immutable(value) except -1:
     return not (isinstance(value, list) or hasattr(kind, "__array__") or hasattr(kind, "__index__"))
 
 
+cdef object kind_of(array):
+    """A frame has more to it than its dtype."""
+    return array.dtype if type(array) is ndarray else getattr(array, "info", array.dtype)
+
+
 cdef tuple key_of(recipe, tuple arrays):
     if len(arrays) == 1:
-        return recipe, arrays[0].shape, arrays[0].dtype
-    return (recipe, *[(array.shape, array.dtype) for array in arrays])
+        return recipe, arrays[0].shape, kind_of(arrays[0])
+    return (recipe, *[(array.shape, kind_of(array)) for array in arrays])

@@ -4,6 +4,22 @@ cdef enum:
     KEPT_PIPELINES = 4  # for each image: one for each way that it has been seen to lie in memory
 
 
+cdef c.px_view plane_at(View view) noexcept:
+    return c.px_view(view.buffer.buf, 0, 0, view.buffer.strides[0], view.buffer.strides[1])
+
+
+cdef size_t read_source(c.px_resample_job *job, ImageSpec source, tuple views, size_t first) except 0:
+    """Takes an array or a frame's planes, and says how many views that was."""
+    cdef const Buffer *buffer = &(<View>views[first]).buffer
+    job.height, job.width = buffer.shape[source.axes[H]], buffer.shape[source.axes[W]]
+    if not job.resampling.colours.conversion:
+        job.source = source.strided(buffer, source.packing)
+        return 1
+    job.source = plane_at(views[first])
+    job.chroma[0], job.chroma[1] = plane_at(views[first + 1]), plane_at(views[first + 2])
+    return 3
+
+
 @cython.final
 cdef class Resampler(Runner):
     """Until `keep` is called, C plans each image in each call, so they may have any size."""
@@ -37,10 +53,12 @@ cdef class Resampler(Runner):
     cdef c.px_pipeline *dense_pipeline(self, Py_ssize_t image) except? NULL:
         """For C-contiguous arrays, unless they have no channels."""
         cdef ImageSpec source = self.sources[image]
-        cdef c.px_resample_job job = c.px_resample_job(
-            &(<Resampling>self.resamplings[image]).spec, source.lengths[N], source.lengths[H],
-            source.lengths[W], NULL, source.dense(), self.target.dense(), NULL
-        )
+        cdef c.px_resample_job job
+        job.resampling, job.box = &(<Resampling>self.resamplings[image]).spec, NULL
+        job.items, job.height, job.width = source.lengths[N], source.lengths[H], source.lengths[W]
+        job.source, job.target = source.dense(), self.target.dense()
+        if job.resampling.colours.conversion:  # which stands for a frame of three dense planes
+            job.source = job.chroma[0] = job.chroma[1] = c.px_view(NULL, 0, 0, job.width, 1)
         return self.pipeline_for(image, &job) if source.lengths[C] else NULL
 
     def keep(self):
@@ -65,7 +83,7 @@ cdef class Resampler(Runner):
         if self.kept or len(arrays) != len(self.sources):
             return False
         for at, source in enumerate(self.sources):
-            if not source.fits_but_for_size(arrays[at]):
+            if (<Resampling>self.resamplings[at]).colours or not source.fits_but_for_size(arrays[at]):
                 return False
             sides = npy.PyArray_DIMS(<npy.PyArrayObject *>arrays[at]) + source.axes[H]
             fit = &(<Resampling>self.resamplings[at]).spec.fit
@@ -74,10 +92,14 @@ cdef class Resampler(Runner):
         return out is None or self.target.array_spec.fits(out)
 
     cdef object run(self, tuple arrays, out):
-        cdef tuple views = tuple([view_of(array) for array in arrays])
+        cdef list planes = []
+        for array in arrays:
+            for plane in (array,) if npy.PyArray_Check(array) else array._planes:
+                planes.append(view_of(plane))
+        cdef tuple views = tuple(planes)
         cdef ImageSpec source = self.sources[0]
         cdef Packing packing = self.target.packing
-        if self.follows_source and source.has_packed_pixels(views[0]):
+        if self.follows_source and packing == PLANAR and source.has_packed_pixels(views[0]):
             packing = INTERLEAVED
         cdef View target = self.target.target(out, packing, views)
         if self.target.is_empty():
@@ -85,18 +107,16 @@ cdef class Resampler(Runner):
         cdef c.px_resample_job job
         cdef c.px_resample_job *jobs
         cdef c.px_status status
-        cdef size_t count = 0, items = self.target.lengths[N]
+        cdef size_t count = 0, next_view = 0, items = self.target.lengths[N]
         cdef bint box_each = self.boxes is not None and self.boxes.ndim == 2
         job.box = <const double *>data_of(self.boxes)
         job.target = self.target.strided(&target.buffer, packing)
         jobs = <c.px_resample_job *>allocated(PyMem_Malloc((items if box_each else len(views)) * sizeof(job)))
         try:
             for at, source in enumerate(self.sources):
-                buffer = &(<View>views[at]).buffer
                 job.resampling = &(<Resampling>self.resamplings[at]).spec
-                job.height, job.width = buffer.shape[source.axes[H]], buffer.shape[source.axes[W]]
                 job.items = 1 if box_each else source.lengths[N]
-                job.source = source.strided(buffer, source.packing)
+                next_view += read_source(&job, source, views, next_view)
                 job.pipeline = self.pipeline_for(at, &job)
                 if self.one_for_all:
                     job.source.item_stride = 0

@@ -26,7 +26,17 @@ cdef extern from "pixlane.h" nogil:
         px_quantizer quantizer
         const char *padding
 
+    ctypedef struct px_colours:
+        int conversion
+        short gain, bias
+        short own[2]
+        short green[2]
+        bint halved[2]
+        int32_t sited[2]
+        int32_t repeated[2]
+
     ctypedef struct px_resampling:
+        px_colours colours
         px_filter_spec filter
         px_fit fit
         px_ratio ratios[2]
@@ -46,6 +56,7 @@ cdef extern from "pixlane.h" nogil:
 
     bint px_place(px_placement *, const px_fit *, int32_t height, int32_t width, const double *box)
     px_geometry px_geometry_of(const px_resampling *, int32_t height, int32_t width, const double *box)
+    px_geometry px_chroma_geometry(const px_resampling *resampling, const px_geometry *luma)
 
     ctypedef struct px_axis:
         int32_t outputs, taps
@@ -77,6 +88,7 @@ cdef extern from "pixlane.h" nogil:
         int32_t height, width
         const double *box
         px_view source, target
+        px_view chroma[2]
         px_pipeline *pipeline
 
     px_status px_resample(px_resample_job *jobs, size_t count)

@@ -13,6 +13,15 @@ cdef c.px_fit fit_of(fitting) except *:
     return fit
 
 
+cdef c.px_colours colours_of(colours) except *:
+    cdef c.px_colours made
+    made.conversion, made.gain, made.bias = CONVERSION[colours.conversion], colours.gain, colours.bias
+    for i in range(2):
+        made.own[i], made.green[i], made.halved[i] = colours.own[i], colours.green[i], colours.halved[i]
+        made.sited[i], made.repeated[i] = colours.sited[i], colours.repeated[i]
+    return made
+
+
 cdef char *data_of(array) except? NULL:
     return NULL if array is None else <char *>npy.PyArray_DATA(<npy.PyArrayObject *>array)
 
@@ -31,14 +40,17 @@ cdef class Resampling:
 
     cdef c.px_resampling spec
     cdef readonly object sink  # which owns the arrays that `spec` points to
+    cdef readonly object colours  # None unless it converts a frame's planes
 
-    def __init__(self, dtype, int64_t channels, filter, fitting, ratios, sink):
+    def __init__(self, dtype, int64_t channels, filter, fitting, ratios, sink, colours=None):
         cdef c.px_filter_spec *f = &self.spec.filter
         interpolation, sampling, border, like, f.antialias, f.border_value, f.cubic_a = filter
         f.interpolation, f.sampling = INTERPOLATION[interpolation], SAMPLING[sampling]
         f.border, f.like = BORDER[border], LIKE[like]
         f.type, f.unrounded = type_or_width(dtype), sink.snap != 0
         self.spec.fit, self.spec.channels, self.sink = fit_of(fitting), channels, sink
+        if colours is not None:
+            self.colours, self.spec.colours = colours, colours_of(colours)
         for axis, (step, unit, factor) in enumerate(ratios):
             self.spec.ratios[axis] = c.px_ratio(step, unit, factor)
         self.spec.sink = c.px_sink_spec(
@@ -59,7 +71,7 @@ cdef object copied(const void *data, Py_ssize_t count, dtype):
 cdef class Tables:
     """A px_plan, for the OpenCL back end. pixlane.h gives the arithmetic that its fields stand for.
 
-    A `box` is a dense array of four float64.
+    A `box` is a dense array of four float64. `chroma` asks for the plan of a frame's chroma planes.
     """
 
     cdef c.px_plan plan
@@ -68,9 +80,11 @@ cdef class Tables:
     cdef readonly str arithmetic
     cdef readonly bint vertical_first
 
-    def __init__(self, Resampling resampling, int32_t height, int32_t width, box=None):
+    def __init__(self, Resampling resampling, int32_t height, int32_t width, box=None, bint chroma=False):
         cdef const double *corners = <const double *>data_of(box)
         cdef c.px_geometry geometry = c.px_geometry_of(&resampling.spec, height, width, corners)
+        if chroma:
+            geometry = c.px_chroma_geometry(&resampling.spec, &geometry)
         if geometry.y.kept and not c.px_plan_init(&self.plan, &geometry):
             check(c.PX_NO_MEMORY)
         self.kept = geometry.y.kept, geometry.x.kept

@@ -47,6 +47,16 @@ typedef struct {
     bool uniform;
 } px_affine;
 
+/* One row of a frame's planes, and where its channels go. */
+typedef struct {
+    char *targets[3]; /* if `packed`, the first takes whole pixels */
+    const char *luma;
+    const char *chroma[2]; /* if `paired`, the first holds both in turn */
+    size_t pixels;
+    bool packed, paired;
+    bool swapped; /* the first and the third channel change places */
+} px_frame_row;
+
 typedef struct {
     /* Fills the tables so that gathered byte i is source byte positions[i]. False with too few windows. */
     bool (*fit_windows)(const px_gather *gather, const int32_t *positions);
@@ -67,6 +77,8 @@ typedef struct {
     /* One channel of uint8 pixels that have up to four. It may read a vector past the last pixel. */
     void (*normalise_channel)(char *target, const char *source, size_t pixels, size_t channels,
                               px_affine affine);
+    /* It may read two vectors past each plane's last pixel. */
+    void (*convert_colours)(const px_colours *colours, const px_frame_row *row);
 } px_image_slots;
 
 #endif

@@ -92,8 +92,8 @@ static void plan_share(void *context, size_t task, size_t tasks, char *scratch) 
 }
 
 static bool are_alike(const px_resample_job *a, const px_resample_job *b) {
-    return a->resampling == b->resampling && a->box == b->box && a->height == b->height &&
-           a->width == b->width &&
+    return a->resampling == b->resampling && !a->resampling->colours.conversion && a->box == b->box &&
+           a->height == b->height && a->width == b->width &&
            !memcmp(&a->source.channel_stride, &b->source.channel_stride, 3 * sizeof(ptrdiff_t));
 }
 

@@ -107,3 +107,24 @@ px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int3
     px_preset_move_positions(&g, box);
     return g;
 }
+
+static void halve(px_extent *e, int32_t shift) {
+    const int64_t moved = shift * (e->unit / 2);
+    e->origin += moved, e->low += moved, e->high += moved;
+    e->input = (e->input + 1) / 2, e->unit *= 2;
+    e->shrinks = e->step > e->unit;
+}
+
+px_geometry px_chroma_geometry(const px_resampling *resampling, const px_geometry *luma) {
+    const px_colours *colours = &resampling->colours;
+    const px_interpolation asked = resampling->filter.interpolation;
+    const bool repeats = asked == PX_NEAREST || asked == PX_AREA;
+    const int32_t *shifts = repeats ? colours->repeated : colours->sited;
+    px_geometry g = *luma;
+    if (colours->halved[0]) halve(&g.y, shifts[0]);
+    if (colours->halved[1]) halve(&g.x, shifts[1]);
+    /* Where luma is copied, halved chroma still has to be enlarged. */
+    if (g.filter.interpolation == PX_NEAREST && !repeats && (colours->halved[0] || colours->halved[1]))
+        g.filter.interpolation = PX_BILINEAR;
+    return g;
+}

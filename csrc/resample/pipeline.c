@@ -8,19 +8,20 @@ static px_lie lie_of(const px_resample_job *job, const px_geometry *g) {
     const px_view *source = &job->source, *target = &job->target;
     return (px_lie){source->channel_stride, source->pixel_stride, target->pixel_stride,
                     source->row_stride == job->width * source->pixel_stride &&
-                        target->row_stride == g->size[1] * target->pixel_stride};
+                        target->row_stride == g->size[1] * target->pixel_stride,
+                    px_chroma_lie_of(job)};
 }
 
 bool px_pipeline_suits(const px_pipeline *p, const px_resample_job *job) {
     const px_lie lie = lie_of(job, &p->geometry);
     const bool moves_planes = p->filter.route.walker == PX_PICK_PLANES;
     const bool alike = p->planes > 1 || lie.channel_stride == p->lie.channel_stride;
-    return alike && lie.pixel_stride == p->lie.pixel_stride &&
-           lie.target_pixel_stride == p->lie.target_pixel_stride && (lie.rows_run_on || !moves_planes);
+    return alike && !memcmp(&lie.chroma, &p->lie.chroma, sizeof lie.chroma) &&
+           lie.pixel_stride == p->lie.pixel_stride && lie.target_pixel_stride == p->lie.target_pixel_stride &&
+           (lie.rows_run_on || !moves_planes);
 }
 
-/* About the bytes moved, and a quarter for each product. */
-static double estimate_work(const px_filter *f, const px_geometry *g) {
+double px_filter_work(const px_filter *f, const px_geometry *g) {
     const px_plan *plan = &f->plan;
     const double height = plan->y.outputs, width = plan->x.outputs;
     const double span = width * (double)g->x.step / (double)g->x.unit;
@@ -30,18 +31,18 @@ static double estimate_work(const px_filter *f, const px_geometry *g) {
     return (double)(f->channels * px_width(plan->source)) * (rows_read * span + products / 4);
 }
 
+size_t px_filter_row_multiple(const px_filter *f) {
+    const px_horizontal horizontal = f->route.horizontal;
+    const bool banded =
+        f->route.walker == PX_VERTICAL_FIRST && (horizontal == PX_PERMUTED || horizontal == PX_TRANSPOSED);
+    return banded ? f->band : 2;
+}
+
 static bool is_padded(const px_geometry *g) { return g->y.kept < g->size[0] || g->x.kept < g->size[1]; }
 
-static bool prepare(px_pipeline *p, const px_resample_job *job) {
+static bool prepare_array(px_pipeline *p, const px_resample_job *job) {
     const px_resampling *spec = job->resampling;
     const px_plan *plan = &p->filter.plan;
-    p->sink = (px_sink){.kernels = px_active_kernels(), .spec = &spec->sink};
-    p->filter.kernels = p->sink.kernels, p->filter.channels = (size_t)spec->channels,
-    p->planes = p->rows = p->row_multiple = 1;
-    p->work = (double)p->geometry.size[0] * p->geometry.size[1] * (double)spec->channels *
-              (double)px_width(spec->sink.type);
-    if (!p->geometry.y.kept) return true;
-    if (!px_plan_init(&p->filter.plan, &p->geometry)) return false;
     const size_t channels = (size_t)spec->channels, in = px_width(plan->source), out = px_width(plan->result);
     const bool planar_target = job->target.pixel_stride == (ptrdiff_t)px_width(spec->sink.type);
     const bool planar_source = job->source.pixel_stride == (ptrdiff_t)in;
@@ -67,29 +68,34 @@ static bool prepare(px_pipeline *p, const px_resample_job *job) {
     if (!px_filter_prepare(&p->filter, terrain, plan->result == PX_F32 && results > MANY_FLOATS))
         return false;
     if (p->filter.route.across_planes) p->planes = 1;
-
-    const px_route route = p->filter.route;
-    const bool banded = route.walker == PX_VERTICAL_FIRST &&
-                        (route.horizontal == PX_PERMUTED || route.horizontal == PX_TRANSPOSED);
-    p->rows = (size_t)plan->y.outputs, p->row_multiple = banded ? p->filter.band : 2;
+    p->row_multiple = px_filter_row_multiple(&p->filter);
 
     const px_source *source = &p->filter.source;
     const size_t together = p->filter.channels, strip = p->filter.strips->end;
     const px_pattern filtered = {out, together, (ptrdiff_t)(together * out),
                                  source->reversed ? -(ptrdiff_t)out : (ptrdiff_t)out,
                                  source->stored.swapped && !source->seen.swapped};
-    p->sink = (px_sink){.kernels = terrain.kernels,
-                        .spec = &spec->sink,
-                        .source = plan->result,
-                        .pixels = filtered,
-                        .splits = !by_planes && channels > 1 && planar_target,
-                        .spaces = by_planes && !planar_target};
+    p->sink.source = plan->result, p->sink.pixels = filtered;
+    p->sink.splits = !by_planes && channels > 1 && planar_target;
+    p->sink.spaces = by_planes && !planar_target;
     p->scratch_bytes = p->filter.scratch_bytes;
     if (!px_sink_prepare(&p->sink, strip, &p->scratch_bytes)) return false;
     if (p->sink.active)
         p->landing = px_reserve_rows(&p->scratch_bytes, p->filter.band,
                                      strip * together * out + terrain.kernels->vector_bytes);
-    p->work += (double)p->planes * estimate_work(&p->filter, &p->geometry);
+    return true;
+}
+
+static bool prepare(px_pipeline *p, const px_resample_job *job) {
+    const px_resampling *spec = job->resampling;
+    const px_geometry *g = &p->geometry;
+    p->sink = (px_sink){.kernels = p->filter.kernels = px_active_kernels(), .spec = &spec->sink};
+    p->planes = p->row_multiple = 1, p->rows = (size_t)PX_MAX(g->y.kept, 1);
+    p->work = (double)g->size[0] * g->size[1] * (double)spec->channels * (double)px_width(spec->sink.type);
+    if (!g->y.kept) return true;
+    if (!px_plan_init(&p->filter.plan, g)) return false;
+    if (!(spec->colours.conversion ? px_prepare_frame(p, job) : prepare_array(p, job))) return false;
+    p->work += (double)p->planes * px_filter_work(&p->filter, g);
     return true;
 }
 
@@ -104,19 +110,24 @@ px_pipeline *px_pipeline_new(const px_resample_job *job) {
 }
 
 void px_pipeline_free(px_pipeline *p) {
-    if (p) px_filter_free(&p->filter), px_sink_free(&p->sink), free(p);
+    if (p) px_filter_free(&p->filter), px_frame_free(p->frame), px_sink_free(&p->sink), free(p);
 }
 
 void px_pipeline_name(char name[PX_NAME_BYTES], const px_pipeline *p) {
     px_name_route(name, p->filter.kernels, p->filter.route);
 }
 
-size_t px_pipeline_bytes(const px_pipeline *p) {
+static size_t filter_bytes(const px_filter *f) {
     /* Packed weights come to no more than the plan's own tables. */
-    const px_filter *f = &p->filter;
-    size_t bytes = 2 * f->plan.bytes + f->table_bytes + 2 * p->sink.gains * sizeof(float);
+    size_t bytes = 2 * f->plan.bytes + f->table_bytes;
     for (size_t i = 0; i < f->strip_count; i++) bytes += px_gather_bytes(&f->strips[i].gather, f->kernels);
     return bytes;
+}
+
+size_t px_pipeline_bytes(const px_pipeline *p) {
+    const size_t chroma =
+        p->frame ? filter_bytes(&p->frame->filters[0]) + filter_bytes(&p->frame->filters[1]) : 0;
+    return filter_bytes(&p->filter) + chroma + 2 * p->sink.gains * sizeof(float);
 }
 
 /* Each row of the image brings its share of the margins above and below, so that threads share those too. */
@@ -148,14 +159,16 @@ static bool run_image(const px_resample_job *job, size_t image, size_t top, size
     const px_filter *f = &p->filter;
     const size_t item = image / p->planes, plane = image % p->planes;
     const bool swaps = job->resampling->sink.swap_rb && p->planes > 1 && plane < 3;
-    const px_view source = px_view_at(item_of(job->source, item), swaps ? 2 - plane : plane, 0, 0),
-                  target = item_of(job->target, item);
-    if (is_padded(&p->geometry)) pad_around(p, target, plane, f->channels, top, bottom);
+    const px_view source = px_view_at(item_of(job->source, item), swaps ? 2 - plane : plane, 0, 0);
+    const px_view target = item_of(job->target, item);
+    const px_view corner = px_view_at(target, 0, (size_t)p->geometry.y.corner, (size_t)p->geometry.x.corner);
+    if (is_padded(&p->geometry))
+        pad_around(p, target, plane, (size_t)job->resampling->channels / p->planes, top, bottom);
+    if (p->frame) return px_run_frame(job, corner, top, bottom, scratch);
     for (size_t strip = 0; strip < f->strip_count; strip++) {
         px_filter_cursor cursor = px_start_strip(f, strip, source, top, bottom, scratch);
         for (size_t y = top, count; y < bottom; y += count) {
-            const px_view to = px_view_at(target, 0, (size_t)p->geometry.y.corner + y,
-                                          (size_t)p->geometry.x.corner + cursor.strip->begin);
+            const px_view to = px_view_at(corner, 0, y, cursor.strip->begin);
             if (!p->sink.active) {
                 px_filter_rows(&cursor, y,
                                (px_rows){.target = px_view_at(to, plane, 0, 0).data,

@@ -39,6 +39,10 @@ PX_INLINE px_buffer px_reserve_rows(size_t *total, size_t rows, size_t row_bytes
     return (px_buffer){px_reserve(total, rows * stride), (ptrdiff_t)stride};
 }
 
+PX_INLINE char *px_row_in(char *scratch, px_buffer buffer, size_t row) {
+    return scratch + buffer.offset + row * (size_t)buffer.stride;
+}
+
 /* How many rows a column can run down before they evict each other from a cache with eight ways of 4 KB.
  * Only strides near a multiple of 2 KB set a limit that matters, but tensors often have them. */
 PX_INLINE size_t px_rows_cached(ptrdiff_t stride) {

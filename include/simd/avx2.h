@@ -61,6 +61,24 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return join_blocks(load_block(from), load_block(from + stride));
 }
 
+/* Byte i of channel k goes to (3 * i + k) % 16 of one of three blocks. Each channel is shuffled there once,
+ * and the blocks then take their bytes from the channels in turn. */
+PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
+    static const int8_t sources[18] = {10, 5, 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10, 5};
+    static const int8_t thirds[18] = {-1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0};
+    vec moved[3] = {a, b, c}, masks[3], blocks[3];
+    for (int k = 0; k < 3; k++) {
+        moved[k] = _mm256_shuffle_epi8(moved[k], _mm256_broadcastsi128_si256(load_block(sources + 2 - k)));
+        masks[k] = _mm256_broadcastsi128_si256(load_block(thirds + k));
+    }
+    for (int k = 0; k < 3; k++)
+        blocks[k] = _mm256_blendv_epi8(_mm256_blendv_epi8(moved[2], moved[1], masks[(k + 2) % 3]), moved[0],
+                                       masks[k]);
+    v_store(to, join_blocks(MM_FIRST_HALF(blocks[0]), MM_FIRST_HALF(blocks[1])));
+    v_store(to + 32, _mm256_blend_epi32(blocks[2], blocks[0], 0xf0));
+    v_store(to + 64, _mm256_permute2x128_si256(blocks[1], blocks[2], 0x31));
+}
+
 PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
     vec windows = join_blocks(load_block(row + offsets[0]), load_block(row + offsets[1]));
     vec picked = _mm256_shuffle_epi8(windows, shuffle);

@@ -53,6 +53,20 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return _mm512_mask_broadcast_i32x4(v, 0xf000, load_block(from + 3 * stride));
 }
 
+/* Byte j of the target is byte j / 3 of channel j % 3. Bit 6 of its index picks b over a, and bit 7 picks c.
+ */
+#define TRIPLE(i) (i), 64 + (i), 128 + (i)
+#define FOUR_TRIPLES(i) TRIPLE(i), TRIPLE(i + 1), TRIPLE(i + 2), TRIPLE(i + 3)
+#define SIXTEEN_TRIPLES(i) FOUR_TRIPLES(i), FOUR_TRIPLES(i + 4), FOUR_TRIPLES(i + 8), FOUR_TRIPLES(i + 12)
+PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
+    static const uint8_t sources[] = {SIXTEEN_TRIPLES(0), SIXTEEN_TRIPLES(16), SIXTEEN_TRIPLES(32),
+                                      SIXTEEN_TRIPLES(48)};
+    for (int k = 0; k < 3; k++) {
+        const vec index = v_load(sources + 64 * k), two = _mm512_permutex2var_epi8(a, index, b);
+        v_store(to + 64 * k, _mm512_mask_permutexvar_epi8(two, _mm512_movepi8_mask(index), index, c));
+    }
+}
+
 PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
     __mmask64 wanted = _mm512_testn_epi8_mask(shuffle, v_splat(1, 0x80));
     vec window = v_load(row + offsets[0]);

@@ -57,6 +57,11 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return v_load(from);
 }
 
+PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
+    const uint8x16x3_t all = {{a, b, c}};
+    vst3q_u8((uint8_t *)to, all);
+}
+
 PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
     vec window = v_load(row + offsets[0]);
     return first ? vqtbl1q_u8(window, shuffle) : vqtbx1q_u8(into, window, shuffle);

@@ -79,6 +79,11 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return v_load(from);
 }
 
+/* Stores three vectors of bytes as a0 b0 c0 a1 b1 c1, and so on. */
+PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
+    for (int i = 0; i < 16; i++, to += 3) to[0] = (char)a.u8[i], to[1] = (char)b.u8[i], to[2] = (char)c.u8[i];
+}
+
 /* Replaces each byte whose shuffle is below 128 by that byte of its window; `first` starts from zeros
  * instead. */
 PX_NOINLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ._elementwise.activation import Activation
     from ._elementwise.complex import ComplexMultiply, complex_multiply
     from ._elementwise.multiply import Multiply, multiply
+    from ._frames.frame import Frame
+    from ._frames.info import FrameInfo
     from ._masks.argmax import ResizeArgmax, resize_argmax
     from ._masks.overlay import Overlay, overlay
     from ._masks.threshold import ResizeThreshold, resize_threshold
@@ -36,6 +38,8 @@ __all__ = [
     "Device",
     "DeviceError",
     "Fit",
+    "Frame",
+    "FrameInfo",
     "MaxPool",
     "MaxUnpool",
     "Multiply",

@@ -13,6 +13,8 @@ _MODULES = {
     "pixlane._core.hardware": ("Device", "DeviceError"),
     "pixlane._elementwise.multiply": ("Multiply", "multiply"),
     "pixlane._core.operator": ("Status",),
+    "pixlane._frames.frame": ("Frame",),
+    "pixlane._frames.info": ("FrameInfo",),
     "pixlane._resample.fit": ("Fit",),
     "pixlane._resample.placement": ("Placement", "placement"),
     "pixlane._masks.argmax": ("ResizeArgmax", "resize_argmax"),

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ._core.cache import Recipe
 from ._core.job import Job
-from ._core.plans import Fitting, Pair, Plan, Ratio, Sink
+from ._core.plans import Colours, Fitting, Pair, Plan, Ratio, Sink
 from ._core.signatures import Array, HostArray
 from ._core.tensor import TensorInfo
 from ._resample.filter import Filter
@@ -30,6 +30,7 @@ def place(
 
 class Resampling:
     sink: Sink
+    colours: Colours | None
     def __init__(
         self,
         dtype: np.dtype[Any],
@@ -38,6 +39,7 @@ class Resampling:
         fitting: Fitting,
         ratios: Sequence[Ratio],
         sink: Sink,
+        colours: Colours | None = None,
     ) -> None: ...
 
 class Tables:
@@ -47,7 +49,12 @@ class Tables:
     vertical_first: bool
     types: tuple[np.dtype[Any], np.dtype[Any], np.dtype[Any]]
     def __init__(
-        self, resampling: Resampling, height: int, width: int, box: NDArray[np.float64] | None = None
+        self,
+        resampling: Resampling,
+        height: int,
+        width: int,
+        box: NDArray[np.float64] | None = None,
+        chroma: bool = False,
     ) -> None: ...
     def axis(self, name: str) -> dict[str, Any]: ...
 

@@ -10,7 +10,7 @@ from .arrays import AnyArray, ArrayLike
 from .devices import means_cpu, resolve
 from .job import Job
 from .options import Options
-from .tensor import TensorInfo, as_layout, checked_info
+from .tensor import TensorInfo, as_layout
 
 CACHED_JOBS = 256
 CACHED_BYTES = 32 << 20
@@ -30,9 +30,7 @@ class Recipe:
 
     def infos(self, arrays: tuple[AnyArray, ...]) -> tuple[TensorInfo, ...]:
         described = zip_longest(self.options.names_of(len(arrays)), arrays, self.quants)
-        return tuple(
-            [checked_info(x.shape, x.dtype, self.layout, quant, name) for name, x, quant in described]
-        )
+        return tuple([self.options.describe(name, x, self.layout, quant) for name, x, quant in described])
 
     def job(self, arrays: tuple[AnyArray, ...]) -> Job:
         return Job(self.options, self.infos(arrays), self.device)

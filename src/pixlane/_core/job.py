@@ -8,7 +8,7 @@ from .. import _native
 from . import devices
 from .arrays import AnyArray, ArrayLike, is_on_device
 from .backend import opencl
-from .calls import are_on_device, check_array, out_views, run_on_host
+from .calls import are_on_device, out_views, run_on_host
 from .devices import DeviceLike
 from .options import Options
 from .plans import Plan
@@ -48,7 +48,7 @@ class Job(_native.FastPath):
         if len(arrays) != len(names):
             raise TypeError(f"the operator takes {' and '.join(names)}, got {len(arrays)} arrays")
         return tuple(
-            check_array(name, self.options.admit(name, x), info)
+            self.options.confirm(name, self.options.admit(name, x), info)
             for name, x, info in zip(names, arrays, self.plan.inputs, strict=True)
         )
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from .arrays import AnyArray, ArrayLike, as_array, refuse_palette
+from .calls import check_array
 from .plans import Plan
-from .tensor import Quant, TensorInfo, as_quant
+from .tensor import Layout, Quant, TensorInfo, as_quant, checked_info
 
 
 class Options:
@@ -27,6 +28,13 @@ class Options:
         if not self.only_moves:
             refuse_palette(name, x)
         return as_array(name, x)
+
+    def describe(self, name: str, x: AnyArray, layout: Layout | None, quant: Quant | None) -> TensorInfo:
+        return checked_info(x.shape, x.dtype, layout, quant, name)
+
+    def confirm(self, name: str, x: AnyArray, info: TensorInfo) -> AnyArray:
+        """Refuses an admitted array that is not as it was described."""
+        return check_array(name, x, info)
 
     def quants(self, quant: Any) -> tuple[Quant | None, ...]:
         """The function's `quant` argument, for the first arrays."""

@@ -36,6 +36,19 @@ class Ratio(NamedTuple):
     factor: float = 0
 
 
+class Colours(NamedTuple):
+    """A px_colours."""
+
+    conversion: Literal["luma", "yuv", "grey"]
+    gain: int = 0
+    bias: int = 0
+    own: Pair = (0, 0)
+    green: Pair = (0, 0)
+    halved: tuple[bool, bool] = (False, False)
+    sited: Pair = (0, 0)
+    repeated: Pair = (0, 0)
+
+
 class Sink(NamedTuple):
     """A px_sink_spec."""
 

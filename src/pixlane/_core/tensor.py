@@ -84,6 +84,10 @@ class TensorInfo:
     layout: Layout | None
     quant: Quant | None
 
+    @property
+    def _colours(self) -> Any:
+        """Only a FrameInfo may have any."""
+
     def __init__(
         self, shape: Size, dtype: DTypeLike, layout: Layout | None = None, quant: Quant | None = None
     ) -> None:
@@ -98,8 +102,18 @@ class TensorInfo:
     @classmethod
     def of(cls, array: ArrayLike, layout: Layout | None = None, quant: Quant | None = None) -> "TensorInfo":
         """Describe an array, with the layout and quantization that it cannot tell itself."""
+        if isinstance(info := getattr(array, "info", None), TensorInfo):  # a Frame
+            return info._checked("array", layout, quant)
         viewed = as_array("array", array)
         return cls(viewed.shape, viewed.dtype, layout, quant)
+
+    def _checked(self, name: str, layout: Layout | None, quant: Quant | None) -> "TensorInfo":
+        """For a frame, which says these itself."""
+        if layout not in (None, "HWC") or quant is not None:
+            raise ValueError(
+                f"{name} is a Frame, which takes no quant and no layout but HWC, got {quant} and {layout}"
+            )
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TensorInfo, (self.shape, str(self.dtype), self.layout, self.quant)

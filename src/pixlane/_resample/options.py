@@ -12,8 +12,10 @@ from .._core.cache import Recipe, cache
 from .._core.dtypes import MOVABLE, DType, as_stored, require
 from .._core.job import Job
 from .._core.options import Options
-from .._core.plans import Fitting, Pair, ResamplePlan
-from .._core.tensor import Images, TensorInfo
+from .._core.plans import Colours, Fitting, Pair, ResamplePlan
+from .._core.tensor import Images, Layout, Quant, TensorInfo
+from .._frames.frame import Frame, computed
+from .._frames.info import FrameInfo
 from . import presets
 from .boxes import Boxes, as_boxes
 from .filter import Request
@@ -30,8 +32,30 @@ class ResamplingOptions(Options):
     def admit(self, name: str, x: ArrayLike) -> AnyArray:
         if type(x) is np.ndarray:
             return x
+        if isinstance(x, Frame):
+            return computed(x) if self.filter.like and x.info._colours else x
         presets.check_modes(self.filter, name, x)
         return super().admit(name, x)
+
+    def describe(self, name: str, x: AnyArray, layout: Layout | None, quant: Quant | None) -> TensorInfo:
+        if isinstance(x, Frame):
+            return x.info._checked(name, layout, quant)
+        return super().describe(name, x, layout, quant)
+
+    def confirm(self, name: str, x: AnyArray, info: TensorInfo) -> AnyArray:
+        given = x.info._checked(name, info.layout, info.quant)._colours if isinstance(x, Frame) else None
+        if given != self.colours_of(name, info):
+            wanted = f"a Frame like {info}" if info._colours else "an array, or be described by frame.info"
+            raise TypeError(f"{name} must be {wanted}, got {x.info if isinstance(x, Frame) else 'an array'}")
+        return super().confirm(name, x, info)
+
+    def colours_of(self, name: str, info: TensorInfo) -> Colours | None:
+        """A preset takes frames converted whole."""
+        if self.filter.like or not isinstance(info, FrameInfo):
+            return None
+        if self.filter.border == "constant" and info.matrix:
+            raise ValueError(f"{name} is a YUV frame, which takes no constant border: use border='replicate'")
+        return info._colours
 
     def check_dtype(self, name: str, dtype: DType) -> None:
         require(f"the dtype of {name}", dtype, self.dtypes, self.purpose)

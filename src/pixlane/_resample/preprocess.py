@@ -13,13 +13,13 @@ from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import ARITHMETIC, DType, require
 from .._core.operator import Operator
-from .._core.plans import ResamplePlan
+from .._core.plans import Colours, ResamplePlan
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, result_info
+from .._frames.decoders import orientation_of
 from .._native import Resampling
 from . import presets
 from .boxes import Boxes
-from .decoders import orientation_of
 from .filter import Interpolation, Like, checked_request
 from .fit import Fit, FitName, as_fit, fitting, warn_if_unused
 from .normalisation import Normalisation, cure_for, sink_for
@@ -58,10 +58,11 @@ class PreprocessOptions(ResamplingOptions):
         if antialias is None and self.fitting.name == "crop" and presets.can_antialias(request):
             request = request._replace(antialias=True)
         super().__init__(request)
-        self.resamplings: dict[tuple[DType, int], Resampling] = {}
+        self.resamplings: dict[tuple[DType, int, Colours | None], Resampling] = {}
 
     def resampling_for(self, name: str, images: Images) -> Resampling:
-        dtype, channels = kind = images.info.dtype, images.channels
+        colours = self.colours_of(name, images.info)
+        dtype, channels, _ = kind = images.info.dtype, images.channels, colours
         if images.info.quant:
             raise ValueError(
                 f"{name} must be unquantized, with any scale given as scale, got {images.info.quant}"
@@ -69,7 +70,7 @@ class PreprocessOptions(ResamplingOptions):
         if kind not in self.resamplings:
             self.check_dtype(name, require(f"the dtype of {name}", dtype, ARITHMETIC))
             sink = sink_for(self.normalisation, name, channels, dtype)
-            self.resamplings[kind] = Resampling(dtype, channels, self.filter, self.fitting, (), sink)
+            self.resamplings[kind] = Resampling(dtype, channels, self.filter, self.fitting, (), sink, colours)
         return self.resamplings[kind]
 
     def admit(self, name: str, x: Any) -> AnyArray:
@@ -142,7 +143,7 @@ def preprocess(
 
     Parameters
     ----------
-    images : array or list of arrays
+    images : array, Frame, or list of those
         One image, a batch, or a list of images whose sizes may differ.
     size : (int, int)
         The result's height and width.

@@ -90,7 +90,9 @@ class ResizeOptions(ResamplingOptions):
         result = result_info(
             tuple(map(lengths.__getitem__, layout)), info.dtype, layout, self.out_quant or info.quant
         )
-        resampling = Resampling(info.dtype, images.channels, self.filter, how, ratios, sink)
+        resampling = Resampling(
+            info.dtype, images.channels, self.filter, how, ratios, sink, self.colours_of("x", info)
+        )
         return ResamplePlan((info,), (result,), (resampling,), True, boxes, is_one_for_all([images], boxes))
 
     def scaled(self, images: Images, boxes: Boxes | None) -> tuple[Fitting, list[Ratio]]:
@@ -161,7 +163,7 @@ def resize(
 
     Parameters
     ----------
-    x : array
+    x : array or Frame
         uint8, int8, uint16, int16, int32, float16, float32 or float64. Nearest takes every numeric type of
         up to 8 bytes, and bool.
     size : (int, int), optional

@@ -1,0 +1,41 @@
+/* What a frame adds to a pipeline, whose own filter takes its luma: filters for chroma, and the conversion.
+ *
+ *     luma   --> filter --.
+ *                          convert --> sink
+ *     chroma --> filter --'
+ */
+#ifndef PX_FRAME_H
+#define PX_FRAME_H
+
+#include "filter.h"
+#include "image/sink.h"
+
+typedef struct {
+    ptrdiff_t pixel_strides[2];
+    ptrdiff_t distance; /* from the first plane to the second where they are interleaved, or else 0 */
+} px_chroma_lie;
+px_chroma_lie px_chroma_lie_of(const px_resample_job *job);
+
+/* A filter at work on one plane, or on an interleaved pair. */
+typedef struct {
+    const px_filter *filter;
+    size_t scratch;
+    px_buffer landing;
+} px_frame_stage;
+
+typedef struct {
+    px_filter filters[2]; /* for chroma; the first serves both planes if they lie alike */
+    px_frame_stage stages[3];
+    size_t stage_count, band;
+    px_colours colours;
+    px_frame_row row;    /* its flags */
+    px_buffer converted; /* a row for each channel, on its way to the sink */
+} px_frame;
+
+/* Takes a pipeline whose plan is made. False without memory; px_frame_free is safe either way. */
+bool px_prepare_frame(px_pipeline *pipeline, const px_resample_job *job);
+void px_frame_free(px_frame *frame);
+/* Makes rows top..bottom of `target`, which starts at the image's corner. False without memory. */
+bool px_run_frame(const px_resample_job *job, px_view target, size_t top, size_t bottom, char *scratch);
+
+#endif

@@ -1,0 +1,1 @@
+"""Frames: images as cameras and decoders store them."""

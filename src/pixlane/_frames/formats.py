@@ -1,0 +1,186 @@
+"""Where each format keeps its channels."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.arguments import refusal
+from .._core.arrays import as_array, is_on_device
+from .._core.plans import Pair
+
+FormatName: TypeAlias = Literal[
+    "nv12", "nv21", "nv16", "i420", "yv12", "i422", "i444", "yuyv", "uyvy",
+    "rgb", "bgr", "rgba", "bgra", "gray",
+]  # fmt: skip
+Plane: TypeAlias = NDArray[np.uint8]
+
+
+class Format(NamedTuple):
+    order: str  # in memory, with a space between planes
+    halved: tuple[bool, bool] = (False, False)  # chroma, down and across
+
+    @property
+    def is_yuv(self) -> bool:
+        return "U" in self.order
+
+    @property
+    def pixel_bytes(self) -> int:
+        """In the first plane."""
+        return len(first := self.order.split()[0]) // max(first.count("Y"), 1)
+
+
+FORMATS = {
+    "nv12": Format("Y UV", (True, True)),
+    "nv21": Format("Y VU", (True, True)),
+    "nv16": Format("Y UV", (False, True)),
+    "i420": Format("Y U V", (True, True)),
+    "yv12": Format("Y V U", (True, True)),
+    "i422": Format("Y U V", (False, True)),
+    "i444": Format("Y U V"),
+    "yuyv": Format("YUYV", (False, True)),
+    "uyvy": Format("UYVY", (False, True)),
+    "rgb": Format("RGB"),
+    "bgr": Format("BGR"),
+    "rgba": Format("RGBA"),
+    "bgra": Format("BGRA"),
+    "gray": Format("Y"),
+}
+
+
+def plane_shapes(form: Format, size: Pair) -> list[tuple[int, int, int]]:
+    """The rows, the pixels and the bytes of a pixel in each plane. Odd sizes round chroma up."""
+    (height, width), (_, *chroma) = size, form.order.split()
+    rows, columns = (height + form.halved[0]) >> form.halved[0], (width + form.halved[1]) >> form.halved[1]
+    in_pairs = form.is_yuv and not chroma
+    return [
+        (height, 2 * columns if in_pairs else width, form.pixel_bytes),
+        *[(rows, columns, len(part)) for part in chroma],
+    ]
+
+
+def as_arrays(data: Any) -> tuple[Plane, ...]:
+    if isinstance(data, tuple | list):
+        return tuple(_as_bytes(f"data[{at}]", plane) for at, plane in enumerate(data))
+    return (_as_bytes("data", data),)
+
+
+def _as_bytes(name: str, data: Any) -> Plane:
+    if not isinstance(data, np.ndarray):
+        try:
+            view = memoryview(data)
+        except TypeError:
+            pass
+        else:
+            data = np.frombuffer(view, np.uint8) if view.ndim == 1 and view.contiguous else view
+    array: Plane = as_array(name, data)
+    if is_on_device(array):
+        raise TypeError(f"{name} must be on the host: make the Frame there, and move it with to_device")
+    if array.dtype != np.uint8:
+        raise TypeError(refusal(f"the dtype of {name}", "uint8", array.dtype))
+    return array
+
+
+def split(
+    name: str, arrays: tuple[Plane, ...], size: Pair | None, stored: Pair | None
+) -> tuple[list[Plane], Pair]:
+    """The visible part of each plane, with three axes, and the image's size."""
+    form = FORMATS[name]
+    count, is_flat = form.order.count(" ") + 1, len(arrays) == 1 and arrays[0].ndim == 1
+    if stored and not is_flat:
+        raise ValueError(
+            "stored is for a flat buffer: arrays have their own strides, and size cuts off padding"
+        )
+    if is_flat:
+        if size is None:
+            raise ValueError("size must be given for a flat buffer, as the visible (height, width)")
+        return _from_flat(name, arrays[0], size, stored), size
+    if len(arrays) not in (1, count):
+        raise ValueError(
+            f"{name} data must be one array or its planes, {form.order}, got {len(arrays)} planes"
+        )
+    if len(arrays) < count:
+        return _from_stacked(name, arrays[0], size)
+    height, width = size or (*arrays[0].shape, 0, 0)[:2]
+    planes = []
+    for at, (array, shape) in enumerate(zip(arrays, plane_shapes(form, (height, width)), strict=True)):
+        plane = array[..., None] if array.ndim == 2 else array
+        plane = plane[: shape[0], : shape[1]] if size and plane.ndim == 3 else plane
+        if plane.shape != shape:
+            known = shape if at or size else ("rows", "width", shape[2])
+            wanted = f"({', '.join(map(str, known[: 2 if shape[2] == 1 else 3]))})"
+            which = f"plane {at} of {name}" if count > 1 else f"{name} data"
+            even = ", with an even width" * (count == 1 and form.is_yuv)
+            raise ValueError(
+                f"{which} must have shape {wanted}{' or more' * bool(size)}{even}, got {array.shape}"
+            )
+        planes.append(plane)
+    return planes, (height, width)
+
+
+def _stored_shapes(form: Format, rows: int, stride: int) -> list[Pair]:
+    """The rows and the stride of each plane. Interleaved chroma has luma's stride."""
+    shapes = plane_shapes(form, (rows, stride))[1:]
+    return [(rows, stride), *[(height, width if depth == 1 else stride) for height, width, depth in shapes]]
+
+
+def _trim(name: str, stored: list[Plane], size: Pair) -> list[Plane]:
+    """From rows of bytes."""
+    planes = []
+    for plane, (height, width, depth) in zip(stored, plane_shapes(FORMATS[name], size), strict=True):
+        if plane.shape[0] < height or plane.shape[1] < width * depth:
+            raise ValueError(
+                f"{name} of size {size} needs a plane of {height} rows of {width * depth} bytes, "
+                f"got shape {plane.shape}"
+            )
+        planes.append(plane[:height, : width * depth].reshape(height, width, depth))
+    return planes
+
+
+def _from_flat(name: str, buffer: Plane, size: Pair, stored: Pair | None) -> list[Plane]:
+    form = FORMATS[name]
+    shapes = (
+        _stored_shapes(form, *stored)
+        if stored
+        else [(rows, width * depth) for rows, width, depth in plane_shapes(form, size)]
+    )
+    needed = sum([rows * stride for rows, stride in shapes])
+    if stored and len(buffer) < needed:
+        raise ValueError(
+            f"{name} data stored as {stored} must have at least {needed} bytes, got {len(buffer)}"
+        )
+    if not stored and len(buffer) != needed:
+        raise ValueError(
+            f"{name} data of size {size} must have {needed} bytes, got {len(buffer)}: "
+            "describe any padding with stored=(rows, stride)"
+        )
+    planes, start = [], 0
+    for rows, stride in shapes:
+        planes.append(buffer[start : (start := start + rows * stride)].reshape(rows, stride))
+    return _trim(name, planes, size)
+
+
+def _from_stacked(name: str, array: Plane, size: Pair | None) -> tuple[list[Plane], Pair]:
+    """From one array with chroma below luma."""
+    form = FORMATS[name]
+    halves = 2 + 4 // 2 ** sum(form.halved)  # of a row, for each row of luma
+    total, stride = array.shape if array.ndim == 2 else (0, 0)
+    shapes = _stored_shapes(form, rows := 2 * total // halves, stride)
+    if not total or sum([height * width for height, width in shapes]) != array.size:
+        ratio = "3 / 2" if halves == 3 else halves // 2
+        raise ValueError(f"{name} data must have shape (rows * {ratio}, stride), got {array.shape}")
+    size = size or (rows, stride)
+    # A halved plane has two rows in each of the array's. Where those lie apart, this copies chroma.
+    chroma = array[rows:].reshape(len(shapes) - 1, *shapes[1])
+    return _trim(name, [array[:rows], *chroma], size), size
+
+
+def channels_of(form: Format, planes: list[Plane], width: int) -> dict[str, Plane]:
+    """A view with two axes for each letter of the format."""
+    if form.order.count("Y") == 2:
+        luma, pairs = form.order.index("Y"), planes[0][..., 1 - form.order.index("Y")]
+        return {"Y": planes[0][:, :width, luma], "U": pairs[:, ::2], "V": pairs[:, 1::2]}
+    parts = zip(form.order.split(), planes, strict=True)
+    return {letter: plane[..., at] for letters, plane in parts for at, letter in enumerate(letters)}

@@ -1,0 +1,153 @@
+"""Frame."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .. import _exports
+from .._core.arguments import Size, choice, size_pair
+from .._core.dtypes import UINT8, DType
+from .._core.plans import Pair
+from . import decoders, formats
+from .formats import FORMATS, FormatName, Plane
+from .info import ColorRange, FrameInfo, Matrix, Siting, Target, flips, letters
+
+# A camera loop describes each of its buffers in the same words.
+_known_info = functools.lru_cache(maxsize=64, typed=True)(FrameInfo)
+_NAMES = get_args(FormatName)
+
+
+class Frame:
+    """An upright uint8 image, left as a camera or a decoder stored it. Nothing is computed or copied.
+
+    `resize`, `preprocess` and `overlay` read its planes, and ``np.asarray(frame)`` computes the image.
+
+    Parameters
+    ----------
+    data : tuple of planes, array or buffer
+        The format's planes in its order, with any strides, and interleaved chroma as ``(h, w, 2)``. Or one
+        array: ``(rows * 3 / 2, stride)`` for 4:2:0 and likewise for other planar formats,
+        ``(rows, width, 2)`` for yuyv and uyvy, and HWC or HW for the rest. Or a flat buffer.
+    format : str
+        "nv12", "nv21", "nv16", "i420", "yv12", "i422", "i444", "yuyv", "uyvy", "rgb", "bgr", "rgba", "bgra"
+        or "gray", by the order in memory. A fourth channel is dropped.
+    size : (int, int), optional
+        The visible height and width before turning. Flat or padded data needs it.
+    stored : (int, int), optional
+        The rows, and the stride in bytes, of a flat buffer that is padded. Chroma starts after all those
+        rows, and a halved plane has half the stride.
+    matrix : {"bt601", "bt709", "bt2020"}, optional
+        YUV must name it, and other formats must not.
+    color_range : {"limited", "full"}, optional
+        Likewise.
+    siting : {"left", "center", "top_left"}
+        Where a chroma sample lies among its pixels, as stored.
+    rotate : {0, 90, 180, 270}
+        The clockwise turn that makes the image upright.
+    mirror : bool
+        Flip left and right, after that turn.
+    to : {"rgb", "bgr", "gray"}
+        The image's colours.
+    """
+
+    __slots__ = ("_arrays", "_info", "_planes", "_stored")
+
+    def __init__(
+        self,
+        data: Any,
+        format: FormatName,
+        *,
+        size: Size | None = None,
+        stored: Size | None = None,
+        matrix: Matrix | None = None,
+        color_range: ColorRange | None = None,
+        siting: Siting = "left",
+        rotate: int = 0,
+        mirror: bool = False,
+        to: Target = "rgb",
+    ) -> None:
+        format, self._arrays = choice("format", format, _NAMES), formats.as_arrays(data)
+        self._stored = None if stored is None else size_pair("stored", stored)
+        planes, size = formats.split(
+            format, self._arrays, None if size is None else size_pair("size", size), self._stored
+        )
+        try:
+            self._info = _known_info(format, size, matrix, color_range, siting, rotate, mirror, to)
+        except TypeError:  # an argument is unhashable, which the constructor may still accept
+            self._info = FrameInfo(format, size, matrix, color_range, siting, rotate, mirror, to)
+        self._planes = _upright(self._info, planes, size[1])
+
+    @classmethod
+    def of(cls, source: Any, **overrides: Any) -> Frame:
+        """Describe a PyAV ``VideoFrame`` or a Pillow image, upright and in the colours that it declares.
+
+        `overrides` are keywords of `Frame`.
+        """
+        data, format, keywords = decoders.describe(source, overrides)
+        return cls(data, format, **keywords | overrides)
+
+    @property
+    def info(self) -> FrameInfo:
+        """What an operator is configured with."""
+        return self._info
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The upright image's, as HWC."""
+        return self._info.shape
+
+    @property
+    def size(self) -> Pair:
+        """The upright image's height and width."""
+        return self._info.shape[0], self._info.shape[1]
+
+    @property
+    def dtype(self) -> DType:
+        """Always uint8."""
+        return UINT8
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a Frame's image must be computed, so it cannot be had with copy=False")
+        return np.asarray(computed(self), dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        format, *values = self._info._arguments()
+        names = ("size", "matrix", "color_range", "siting", "rotate", "mirror", "to")
+        keywords: dict[str, Any] = dict(zip(names, values, strict=True), stored=self._stored)
+        return functools.partial(Frame, **keywords), (self._arrays, format)
+
+    def __repr__(self) -> str:
+        return f"<Frame of {self._info}>"
+
+
+def _upright(info: FrameInfo, planes: list[Plane], width: int) -> tuple[Plane, ...]:
+    """Three views for a conversion to read, or else one that is the image."""
+    form = FORMATS[info.format]
+    if info._colours:
+        views = list(map(formats.channels_of(form, planes, width).__getitem__, letters(info)))
+    elif "Y" in form.order:
+        grey = formats.channels_of(form, planes, width)["Y"][..., None]
+        views = [grey if info.to == "gray" else np.broadcast_to(grey, (*grey.shape[:2], 3))]
+    else:
+        views = [planes[0][..., :3] if info.format.startswith(info.to) else planes[0][..., 2::-1]]
+    if info.rotate or info.mirror:
+        rows, columns = (slice(None, None, -1 if flipped else 1) for flipped in flips(info))
+        views = [(view.swapaxes(0, 1) if info.rotate % 180 else view)[rows, columns] for view in views]
+    return tuple(views)
+
+
+def planes_in(frame: Frame, arrays: tuple[Plane, ...]) -> tuple[Plane, ...]:
+    """The frame's views, of other arrays with the shapes of its own."""
+    format, size = frame._info._arguments()[:2]
+    return _upright(frame._info, formats.split(format, arrays, size, frame._stored)[0], size[1])
+
+
+def computed(frame: Frame) -> Any:
+    """The image, where the planes lie."""
+    resize: Any = _exports.load("resize")
+    return resize(frame, frame.size, device="auto")

@@ -1,0 +1,134 @@
+"""What an operator must know of a frame, and the conversion that follows from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias, get_args
+
+from .._core.arguments import Size, choice, flag, refusal, size_pair, whole
+from .._core.dtypes import UINT8
+from .._core.plans import Colours, Pair
+from .._core.tensor import TensorInfo
+from .formats import FORMATS, FormatName
+
+Matrix: TypeAlias = Literal["bt601", "bt709", "bt2020"]
+ColorRange: TypeAlias = Literal["limited", "full"]
+Siting: TypeAlias = Literal["left", "center", "top_left"]
+Target: TypeAlias = Literal["rgb", "bgr", "gray"]
+
+# The shares of red and of blue in luma.
+_SHARES = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
+_PILLOW_GREY = Colours("grey", own=(19595, 7471))
+# How far the first chroma sample lies before the middle of its pixels, in half pixels, as (y, x).
+_SHIFTS = {"left": (0, 1), "center": (0, 0), "top_left": (1, 1)}
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class FrameInfo(TensorInfo):
+    """The `TensorInfo` of a `Frame`, as ``frame.info`` gives it.
+
+    Its parameters are those of `Frame`. An operator that is configured with it takes every frame of that
+    shape whose colours convert alike, wherever their planes lie.
+    """
+
+    format: FormatName
+    matrix: Matrix | None
+    color_range: ColorRange | None
+    siting: Siting
+    rotate: int
+    mirror: bool
+    to: Target
+    _converted: Colours | None = field(compare=False)
+
+    def __init__(
+        self,
+        format: FormatName,
+        size: Size,
+        matrix: Matrix | None = None,
+        color_range: ColorRange | None = None,
+        siting: Siting = "left",
+        rotate: int = 0,
+        mirror: bool = False,
+        to: Target = "rgb",
+    ) -> None:
+        format, size = choice("format", format, get_args(FormatName)), size_pair("size", size)
+        if FORMATS[format].is_yuv:
+            if matrix is None or color_range is None:
+                raise ValueError(
+                    f"matrix and color_range must be named for {format}, since a guess can be 37 levels off. "
+                    "HD video is usually 'bt709' and 'limited', webcams and smaller video 'bt601' and "
+                    "'limited', and JPEG, phones and a Raspberry Pi's stills and previews 'bt601' and 'full'"
+                )
+            matrix = choice("matrix", matrix, get_args(Matrix))
+            color_range = choice("color_range", color_range, get_args(ColorRange))
+        elif matrix is not None or color_range is not None:
+            raise ValueError(
+                f"matrix and color_range are for YUV, got {matrix!r} and {color_range!r} for {format}"
+            )
+        if (degrees := whole("rotate", rotate, -(2**24))) not in (0, 90, 180, 270):
+            raise ValueError(refusal("rotate", "0, 90, 180 or 270 degrees clockwise", rotate))
+        siting, to = choice("siting", siting, get_args(Siting)), choice("to", to, get_args(Target))
+        shape = (*(size[::-1] if degrees % 180 else size), 1 if to == "gray" else 3)
+        vars(self).update(shape=shape, dtype=UINT8, layout="HWC", quant=None)
+        vars(self).update(format=format, matrix=matrix, color_range=color_range, siting=siting)
+        vars(self).update(rotate=degrees, mirror=flag("mirror", mirror), to=to)
+        vars(self)["_converted"] = _colours_of(self)
+
+    @property
+    def _colours(self) -> Colours | None:
+        return self._converted
+
+    def _arguments(self) -> tuple[Any, ...]:
+        size = self.shape[1::-1] if self.rotate % 180 else self.shape[:2]
+        return (
+            self.format,
+            size,
+            self.matrix,
+            self.color_range,
+            self.siting,
+            self.rotate,
+            self.mirror,
+            self.to,
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrameInfo, self._arguments()
+
+    def __repr__(self) -> str:
+        return f"FrameInfo{self._arguments()}"
+
+
+def flips(info: FrameInfo) -> tuple[bool, bool]:
+    """Whether the upright rows, and columns, run backwards in memory."""
+    return info.rotate >= 180, (info.rotate in (90, 180)) != info.mirror
+
+
+def letters(info: FrameInfo) -> str:
+    """The planes that a conversion takes, in px_conversion's order."""
+    return "GRB" if not info.matrix else "YUV" if info.to == "bgr" else "YVU"
+
+
+def _upright_shifts(info: FrameInfo, stored: Pair) -> Pair:
+    """Backwards, chroma starts one pixel early if the length is odd."""
+    axes = zip(stored[::-1] if info.rotate % 180 else stored, info.shape, flips(info), strict=False)
+    y, x = (2 * (length % 2) - shift if flipped else shift for shift, length, flipped in axes)
+    return y, x
+
+
+def _colours_of(info: FrameInfo) -> Colours | None:
+    """None where a view of the data is the image."""
+    if not info.matrix:
+        return _PILLOW_GREY if info.to == "gray" and info.format != "gray" else None
+    black, luma_gain, chroma_gain = (16, 255 / 219, 255 / 224) if info.color_range == "limited" else (0, 1, 1)
+    gain, bias = round(luma_gain * 2**14), round((0.5 - black * luma_gain) * 2**6)
+    if info.to == "gray":
+        return Colours("luma", gain, bias) if black else None
+    first, last = _SHARES[info.matrix][:: 1 if info.to == "rgb" else -1]
+    own = [2 * (1 - share) * chroma_gain * 2**13 for share in (first, last)]
+    green = [-factor * share / (1 - first - last) for factor, share in zip(own, (first, last), strict=True)]
+    down, across = FORMATS[info.format].halved
+    return Colours(
+        "yuv", gain, bias, (round(own[0]), round(own[1])), (round(green[0]), round(green[1])),
+        (across, down) if info.rotate % 180 else (down, across),
+        _upright_shifts(info, _SHIFTS[info.siting]), _upright_shifts(info, (0, 0)),
+    )  # fmt: skip
