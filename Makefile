@@ -20,11 +20,9 @@ ZIG = python -m ziglang cc -target
 debian_headers = -Ibuild/$(1)/root/usr/include/python3.11 -idirafter build/$(1)/root/usr/include
 module = _native.$(if $(filter windows,$(1)),pyd,abi3.so)
 
-build/plain/% build/neon/% build/neon-bench/% build/armv6/%: FLAGS = -O3 $(WARNINGS) $(LOCALS)
-build/neon/% build/neon-bench/%: CC = aarch64-linux-gnu-gcc
+build/plain/% build/neon/% build/armv6/%: FLAGS = -O3 $(WARNINGS) $(LOCALS)
+build/neon/%: CC = aarch64-linux-gnu-gcc
 build/neon/%: INCLUDES := $(call debian_headers,arm-python) $(INCLUDES)
-# The scalar baseline of bench/neon.
-build/neon-bench/csrc/kernels/isa/portable/%: LOCALS = -fno-tree-vectorize
 build/armv6/%: CC = arm-linux-gnueabihf-gcc -march=armv6+fp -marm
 build/armv6/%: INCLUDES = $(call debian_headers,armv6-python) -Ibuild/armv6-python/site/numpy/core/include
 # Cython writes comparisons that are idle on 32 bits.
@@ -61,7 +59,7 @@ define objects
 build/$(1)/%.o: %.c compile_flags.txt
 	$$(COMPILE)
 $(foreach isa,$(ISAS),$(eval $(call family_rule,$(1),$(isa))))
--include $(wildcard $(addprefix build/$(1)/,_native.d bench/neon/driver.d $(UNITS:=.d)))
+-include $(wildcard $(addprefix build/$(1)/,_native.d $(UNITS:=.d)))
 endef
 
 # The Python is linked to, so editing it needs no make.
@@ -75,15 +73,12 @@ build/$(1)/_native.o: build/_native.c
 	$$(COMPILE) -DPy_LIMITED_API=0x030B0000 -DNDEBUG -DNPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION $$(INCLUDES)
 endef
 COPIES = plain neon armv6 windows $(INSTRUMENTED)
-$(foreach kind,$(COPIES) $(FOREIGN) neon-bench,$(eval $(call objects,$(kind))))
+$(foreach kind,$(COPIES) $(FOREIGN),$(eval $(call objects,$(kind))))
 $(foreach kind,$(COPIES),$(eval $(call copy,$(kind))))
 
 # The generic kernels take most of the time and barely touch the C library. For x86, `windows` has clang build them.
 foreign: $(foreach target,$(FOREIGN),$(patsubst %,build/$(target)/%.o,$(filter-out $(ISAS:=/%),$(UNITS)))) \
 	$(foreach target,aarch64-macos aarch64-windows-gnu,$(UNITS:%=build/$(target)/%.o))
-
-build/neon-bench/driver: $(patsubst %,build/neon-bench/%.o,bench/neon/driver $(UNITS))
-	$(CC) -static $^ -lm -o $@
 
 build/_native.c: $(wildcard pyx/*)
 	mkdir -p $(@D) && cython -3 --module-name pixlane._native pyx/_native.pyx -o $@

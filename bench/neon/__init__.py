@@ -1,1 +1,1 @@
-"""Instruction counts and modelled cycles of the NEON kernels, for machines without an Arm processor."""
+"""Modelled cycles of whole calls on Arm cores, for machines without one. docs/neon.md gives the method."""

@@ -1,153 +1,120 @@
-"""Count the instructions that the race's rows take on aarch64, under qemu, and model their busiest loops.
+"""Model the cycles of whole calls on three Arm cores, beside those recorded for the peers.
 
-With no arguments it rewrites the tables of docs/neon.md, which gives the method.
+A ratio is the peer's cycles over pixlane's. They are not times: docs/neon.md says what the model cannot see.
 """
 
 import argparse
+import contextlib
 import io
-import math
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import redirect_stdout
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import geometric_mean
-from typing import Any, NamedTuple
 
-import numpy as np
-
-from bench.arrays import Array, Pair
-from bench.jobs import Job, Maker, Resize
-from bench.neon import build, commands
-from bench.neon.trace import Loop, Trace, follow
+from bench import peers
+from bench.jobs import Job, Maker
+from bench.neon import emulator, model, records
+from bench.neon.jobs import GROUPS, JOBS, select
+from bench.neon.records import Record
 from bench.report import print_table, times
-from bench.rows import ROWS, Row
 
-PAGE = build.ROOT / "docs" / "neon.md"
-TABLES_BEGIN = "<!-- python -m bench.neon writes the rest of this page. -->\n"
-CPUS = ["cortex-a55", "neoverse-n1"]
-# The crop rows measure planning, and the two Pillow presets share their kernels.
-COUNTED = [row for row in ROWS if "crops" not in row.name and row.family != "like pillow12"]
+PAGE = emulator.ROOT / "docs/neon.md"
+TABLE_BEGINS = "<!-- python -m bench.neon --write-docs writes the rest of this page. -->\n"
+WHEEL_NAMES = [peers.CLASSES[peer] for peer in emulator.WHEELS]
 
 
-class Tenth(Maker):
-    """Jobs with a tenth of the outermost long axis, for code that takes too long to follow in full."""
-
-    def tensor(self, dtype: str, shape: tuple[int, ...]) -> Array:
-        axis = next(axis for axis, n in enumerate(shape) if n > 4)
-        return super().tensor(dtype, (*shape[:axis], 2 * math.ceil(shape[axis] / 20), *shape[axis + 1 :]))
-
-    def resize(self, dtype: str, layout: str, shape: tuple[int, ...], size: Pair, **options: Any) -> Resize:
-        x, axis = self.tensor(dtype, shape), layout.index("H")
-        return Resize(x, layout, (round(size[0] * x.shape[axis] / shape[axis]), size[1]), **options)
+def print_hot_blocks(run: emulator.Run, count: int, cores: list[str]) -> None:
+    (trace,) = run.traces
+    print(f"\n== {run.job}: {trace.instructions:,} instructions")
+    for block in sorted(sorted(trace.blocks.values(), key=lambda block: -block.executed)[:count]):
+        alone = ", ".join(f"{core} {model.cycles(block.assembly, core, turns=100):.1f}" for core in cores)
+        print(f"\n{block.executed / trace.instructions:.0%} in {run.function_at(block.address)}:", end=" ")
+        print(f"{block.runs:,} runs of {len(block.assembly)} instructions; cycles if it loops: {alone}")
+        print(*(f"    {line}" for line in block.assembly), sep="\n")
 
 
-class Count(NamedTuple):
-    """Instructions for each element of the result."""
-
-    row: Row
-    neon: float
-    scalar: float
-    opencv: float | None
+def fewest(cycles: Iterable[dict[str, int]]) -> dict[str, int]:
+    """For each core, since the best form or peer on one need not be the best on another."""
+    listed = list(cycles)
+    return {core: min(each[core] for each in listed) for core in listed[0]}
 
 
-def results(job: Job) -> list[Array]:
-    result = job.ours()()
-    return list(result) if isinstance(result, tuple) else [result]
+def measure(jobs: dict[str, Job], contestant: str, options: argparse.Namespace) -> list[Record]:
+    measured = []
+    for run in emulator.run(jobs, options.build, contestant):
+        if run.traces:
+            cycles = fewest(trace.cycles(options.cores) for trace in run.traces)
+            measured.append(Record(run.job, peers.CLASSES.get(contestant, contestant), cycles))
+        if options.hot and contestant == "pixlane":
+            print_hot_blocks(run, options.hot, options.cores)
+    return measured
 
 
-def follow_pixlane(driver: Path, isa: str, job: Job) -> tuple[Trace, int]:
-    """The trace, and the elements of the result, which must hold this machine's bytes."""
-    trace, expected = follow(driver, [isa, *commands.for_pixlane(job)], job.inputs), results(job)
-    if trace.output != b"".join(x.tobytes() for x in expected):
-        raise AssertionError(f"{isa} gave other bytes than this machine for {commands.for_pixlane(job)}")
-    return trace, expected[0].size
+def print_standings(ours: list[Record], rivals: list[Record], wheels: list[Record]) -> None:
+    cores = list(ours[0].cycles)
+    main_core = "N1" if "N1" in cores else cores[0]
+    by_wheel = {(record.peer, record.job): record.cycles[main_core] for record in wheels}
+    wheel_names = WHEEL_NAMES if wheels else []
+    lines = []
+    for group, members in GROUPS.items():
+        ratios = []
+        for record in (record for record in ours if record.job in members):
+            racing = [rival for rival in rivals if rival.job == record.job]
+            cycles = record.cycles[main_core]
+            if not racing:
+                lines.append([record.job, f"{cycles / 1000:,.0f}", *[""] * (1 + len(cores) + len(wheel_names))])
+                continue
+            best = fewest(rival.cycles for rival in racing)
+            leader = min(racing, key=lambda rival: rival.cycles[main_core]).peer
+            ratios.append([best[core] / record.cycles[core] for core in cores])
+            beside = [by_wheel.get((name, record.job)) for name in wheel_names]
+            cells = [*ratios[-1], *(theirs and theirs / cycles for theirs in beside)]
+            lines.append([record.job, f"{cycles / 1000:,.0f}", leader, *map(times, cells)])
+        if len(ratios) > 1:
+            means = [times(geometric_mean(column)) for column in zip(*ratios, strict=True)]
+            lines.append([f"**{group}: mean of {len(ratios)}**", "", "", *means, *[""] * len(wheel_names)])
+    beside = [f"{name}'s wheel, {main_core}" for name in wheel_names]
+    print_table(["job", f"{main_core} kilocycles", "best peer", *cores, *beside], lines)
 
 
-def count_opencv(driver: Path, job: Job) -> float | None:
-    counts = []
-    for command in commands.for_opencv(job):
-        trace, (like,) = follow(driver, command, job.inputs), results(job)
-        if not job.accepts(job.arrange(np.frombuffer(trace.output, like.dtype).reshape(like.shape))):
-            raise AssertionError(f"OpenCV did another job for {command}")
-        counts.append(trace.count() / like.size)
-    return min(counts, default=None)
-
-
-def share(loop: Loop, trace: Trace) -> float:
-    return loop.turns * len(loop.instructions) / trace.count()
-
-
-def print_families(counts: list[Count]) -> None:
-    table = []
-    for family in dict.fromkeys(count.row.family for count in counts):
-        own = [count for count in counts if count.row.family == family]
-        cells = [family, geometric_mean(count.neon for count in own)]
-        for ratios in [c.scalar / c.neon for c in own], [c.opencv / c.neon for c in own if c.opencv]:
-            cells += [times(geometric_mean(ratios)), times(min(ratios))] if ratios else ["", ""]
-        table.append(cells)
-    print_table(["family", "NEON", "scalar / NEON", "worst row", "OpenCV / NEON", "worst row"], table)
-
-
-def measure(driver: Path, opencv: Path, index: int) -> tuple[float, float, float | None, int, list[Loop]]:
-    """Takes the row's index, since a row cannot be sent to another process."""
-    job = COUNTED[index].make(Maker(0))
-    neon, elements = follow_pixlane(driver, "neon", job)
-    scalar, few_elements = follow_pixlane(driver, "portable", COUNTED[index].make(Tenth(0)))
-    theirs = count_opencv(opencv, job)
-    return neon.count() / elements, scalar.count() / few_elements, theirs, elements, neon.loops(0.25)
-
-
-def print_tables(driver: Path, rows: list[Row]) -> None:
-    with ProcessPoolExecutor() as pool:
-        measured = list(pool.map(partial(measure, driver, build.opencv_driver()), map(COUNTED.index, rows)))
-    counts = []
-    loops: dict[str, tuple[Row, Loop, float]] = {}
-    for row, (neon, scalar, opencv, elements, busiest) in zip(rows, measured, strict=True):
-        counts.append(Count(row, neon, scalar, opencv))
-        for loop in busiest:
-            loops.setdefault(loop.function, (row, loop, elements / loop.turns))
-    print("\n## Instructions for each element of the result\n\nGeometric means, then each row.")
-    print_families(counts)
-    print_table(
-        ["row", "NEON", "scalar", "OpenCV"], ([c.row.name, c.neon, c.scalar, c.opencv or ""] for c in counts)
-    )
-    print("\n## Modelled cycles for one turn of a loop")
-    print_table(
-        ["kernel", "in the row", "elements", "instructions", *CPUS],
-        (
-            [f"`{name}`", row.name, each, str(len(loop.instructions)), *map(loop.cycles, CPUS)]
-            for name, (row, loop, each) in loops.items()
-        ),
-    )
-
-
-def print_loops(driver: Path, row: Row, assembly: bool) -> None:
-    trace, elements = follow_pixlane(driver, "neon", row.make(Tenth(0)))
-    print(f"{row.name}: {trace.count() / elements:.2f} instructions an element")
-    for loop in trace.loops(0.1):
-        cycles = ", ".join(f"{loop.cycles(cpu):.1f} on {cpu}" for cpu in CPUS)
-        print(f"  {loop.function}, {share(loop, trace):.0%}: {len(loop.instructions)} instructions, {cycles}")
-        if assembly:
-            print(*(f"    {line}" for line in loop.instructions), sep="\n")
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench.neon", description=__doc__)
+    add = parser.add_argument
+    add("jobs", nargs="*", help=f"groups ({', '.join(GROUPS)}), names, or parts of names; by default all")
+    add("--build", type=Path, default=emulator.ROOT / "build/neon", help="a folder with an aarch64 pixlane")
+    add("--cores", nargs="+", choices=model.CORES, default=list(model.CORES))
+    add("--hot", type=int, default=0, metavar="N", help="print each job's N busiest blocks of code")
+    add("--save", type=Path, metavar="FILE", help="add pixlane's cycles to this file")
+    add("--against", type=Path, metavar="FILE", help="compare with saved cycles in place of the peers'")
+    add("--record", nargs="+", choices=emulator.WHEELS, default=[], help="first emulate these wheels again")
+    add("--write-docs", action="store_true", help="rewrite the table of docs/neon.md")
+    options = parser.parse_args()
+    if (options.save or options.record or options.write_docs) and options.cores != list(model.CORES):
+        parser.error("--save, --record and --write-docs need every core")
+    if options.write_docs and (options.jobs or options.against):
+        parser.error("--write-docs runs every job against the peers")
+    if not (emulator.PYTHON / "python").exists():
+        parser.error("there is no Python for Arm: run `wheels/arm-python build/arm-python`")
+    if not (options.build / "pixlane").exists():
+        parser.error(f"there is no pixlane in {options.build}: run `make neon`")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.neon", description=__doc__)
-    parser.add_argument("words", nargs="*", help="only print the rows whose name holds one of these")
-    parser.add_argument("--loops", action="store_true", help="quickly: only NEON's loops, on smaller jobs")
-    parser.add_argument("--assembly", action="store_true", help="the same, with their instructions")
-    options = parser.parse_args()
-    rows = [row for row in COUNTED if any(word in row.name for word in options.words or [""])]
-    driver = build.pixlane_driver()
-    if options.loops or options.assembly:
-        for row in rows:
-            print_loops(driver, row, options.assembly)
-    elif options.words:
-        print_tables(driver, rows)
-    else:
-        with redirect_stdout(io.StringIO()) as tables:
-            print_tables(driver, rows)
-        PAGE.write_text(PAGE.read_text().partition(TABLES_BEGIN)[0] + TABLES_BEGIN + tables.getvalue())
+    options = parse_options()
+    jobs = {name: JOBS[name](Maker(0)) for name in select(options.jobs)}
+    for wheel in options.record:
+        records.update(records.WHEELS, measure(jobs, wheel, options))
+    wheels = [] if options.against else records.read(records.WHEELS)
+    rivals = records.read(options.against or records.BEST_PEERS) + wheels
+    ours = measure(jobs, "pixlane", options)
+    if options.save:
+        records.update(options.save, ours)
+    with contextlib.redirect_stdout(io.StringIO()) as table:
+        print_standings(ours, rivals, wheels)
+    print(table.getvalue(), end="")
+    if options.write_docs:
+        method, _ = PAGE.read_text("utf-8").split(TABLE_BEGINS)
+        PAGE.write_text(method + TABLE_BEGINS + table.getvalue(), "utf-8")
 
 
 if __name__ == "__main__":
