@@ -6,28 +6,40 @@ A ratio is the peer's cycles over pixlane's. They are not times: docs/neon.md sa
 import argparse
 import contextlib
 import io
+from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
 from bench import peers
-from bench.jobs import Job, Maker
-from bench.neon import emulator, model, records
+from bench.jobs import Maker
+from bench.neon import calls, emulator, model, records
 from bench.neon.jobs import GROUPS, JOBS, select
 from bench.neon.records import Record
 from bench.report import print_table, times
+from bench.rows import Recipe
 
 PAGE = emulator.ROOT / "docs/neon.md"
 TABLE_BEGINS = "<!-- python -m bench.neon --write-docs writes the rest of this page. -->\n"
+ELSEWHERE = "Python, NumPy or the C library"
+CALL_HELP = """model the last statement of this code, as in 'x = noise((90, 160, 3), "uint8"); px.resize(x, (64, 64))'"""
 WHEEL_NAMES = [peers.CLASSES[peer] for peer in emulator.WHEELS]
 
 
-def print_hot_blocks(run: emulator.Run, count: int, cores: list[str]) -> None:
+def print_profile(run: emulator.Run, count: int, cores: list[str]) -> None:
     (trace,) = run.traces
     print(f"\n== {run.job}: {trace.instructions:,} instructions")
+    functions = run.functions({block.address for block in trace.blocks.values()})
+    shares: Counter[str] = Counter()
+    for block in trace.blocks.values():
+        shares[functions.get(block.address, ELSEWHERE)] += block.executed
+    for name, executed in shares.most_common(6):
+        print(f"{executed / trace.instructions:6.1%}  {name}")
     for block in sorted(sorted(trace.blocks.values(), key=lambda block: -block.executed)[:count]):
         alone = ", ".join(f"{core} {model.cycles(block.assembly, core, turns=100):.1f}" for core in cores)
-        print(f"\n{block.executed / trace.instructions:.0%} in {run.function_at(block.address)}:", end=" ")
+        function = functions.get(block.address, ELSEWHERE)
+        print(f"\n{block.executed / trace.instructions:.0%} in {function}:", end=" ")
         print(f"{block.runs:,} runs of {len(block.assembly)} instructions; cycles if it loops: {alone}")
         print(*(f"    {line}" for line in block.assembly), sep="\n")
 
@@ -38,14 +50,14 @@ def fewest(cycles: Iterable[dict[str, int]]) -> dict[str, int]:
     return {core: min(each[core] for each in listed) for core in listed[0]}
 
 
-def measure(jobs: dict[str, Job], contestant: str, options: argparse.Namespace) -> list[Record]:
+def measure(jobs: dict[str, Recipe], contestant: str, options: argparse.Namespace) -> list[Record]:
     measured = []
-    for run in emulator.run(jobs, options.build, contestant):
+    for run in emulator.run({name: make(Maker(0)) for name, make in jobs.items()}, options.build, contestant):
         if run.traces:
             cycles = fewest(trace.cycles(options.cores) for trace in run.traces)
             measured.append(Record(run.job, peers.CLASSES.get(contestant, contestant), cycles))
-        if options.hot and contestant == "pixlane":
-            print_hot_blocks(run, options.hot, options.cores)
+        if options.hot is not None and contestant == "pixlane":
+            print_profile(run, options.hot, options.cores)
     return measured
 
 
@@ -55,7 +67,7 @@ def print_standings(ours: list[Record], rivals: list[Record], wheels: list[Recor
     by_wheel = {(record.peer, record.job): record.cycles[main_core] for record in wheels}
     wheel_names = WHEEL_NAMES if wheels else []
     lines = []
-    for group, members in GROUPS.items():
+    for group, members in [*GROUPS.items(), ("calls", [r.job for r in ours if r.job not in JOBS])]:
         ratios = []
         for record in (record for record in ours if record.job in members):
             racing = [rival for rival in rivals if rival.job == record.job]
@@ -80,9 +92,10 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.neon", description=__doc__)
     add = parser.add_argument
     add("jobs", nargs="*", help=f"groups ({', '.join(GROUPS)}), names, or parts of names; by default all")
+    add("--call", action="append", default=[], metavar="CODE", help=CALL_HELP)
     add("--build", type=Path, default=emulator.ROOT / "build/neon", help="a folder with an aarch64 pixlane")
     add("--cores", nargs="+", choices=model.CORES, default=list(model.CORES))
-    add("--hot", type=int, default=0, metavar="N", help="print each job's N busiest blocks of code")
+    add("--hot", type=int, metavar="N", help="print each job's busiest functions, and its N busiest blocks")
     add("--save", type=Path, metavar="FILE", help="add pixlane's cycles to this file")
     add("--against", type=Path, metavar="FILE", help="compare with saved cycles in place of the peers'")
     add("--record", nargs="+", choices=emulator.WHEELS, default=[], help="first emulate these wheels again")
@@ -90,7 +103,7 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if (options.save or options.record or options.write_docs) and options.cores != list(model.CORES):
         parser.error("--save, --record and --write-docs need every core")
-    if options.write_docs and (options.jobs or options.against):
+    if options.write_docs and (options.jobs or options.call or options.against):
         parser.error("--write-docs runs every job against the peers")
     if not (emulator.PYTHON / "python").exists():
         parser.error("there is no Python for Arm: run `wheels/arm-python build/arm-python`")
@@ -101,7 +114,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    jobs = {name: JOBS[name](Maker(0)) for name in select(options.jobs)}
+    jobs = {name: JOBS[name] for name in select(options.jobs or [*GROUPS] * (not options.call))}
+    jobs |= {code: partial(calls.from_code, code) for code in options.call}
     for wheel in options.record:
         records.update(records.WHEELS, measure(jobs, wheel, options))
     wheels = [] if options.against else records.read(records.WHEELS)

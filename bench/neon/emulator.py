@@ -10,13 +10,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import cloudpickle
+
 from bench.jobs import Job
-from bench.neon.model import Trace
+from bench.neon.model import Trace, llvm
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 PYTHON = ROOT / "build/arm-python"
-WHEELS = {"opencv": "opencv-python-headless==5.1.*", "litert": "ai-edge-litert==2.4.*"}
+WHEELS = {
+    "opencv": ["opencv-python-headless==5.1.*", f"cloudpickle=={cloudpickle.__version__}"],
+    "litert": ["ai-edge-litert==2.4.*", "flatbuffers"],
+}
 
 
 @dataclass(frozen=True)
@@ -25,21 +30,21 @@ class Run:
     traces: list[Trace]  # one for each form that gave the right result
     maps: str  # the process's /proc/self/maps
 
-    def function_at(self, address: int) -> str:
-        for start, path in reversed(re.findall(r"(?m)^(\w+)-\w+ \S+ 0+ .* (/.*)", self.maps)):
-            if int(start, 16) <= address:
-                command = ["llvm-addr2line-22", "-fe", path, hex(address - int(start, 16))]
-                return f"{subprocess.check_output(command, text=True).split()[0]} in {Path(path).name}"
-        return "?"
+    def functions(self, addresses: set[int]) -> dict[int, str]:
+        """pixlane's function at each address that is in its module."""
+        spans = re.findall(r"(?m)^(\w+)-(\w+) .* (/.*/_native.abi3.so)", self.maps)
+        start, end, path = int(spans[0][0], 16), int(spans[-1][1], 16), spans[0][2]
+        inside = [address for address in addresses if start <= address < end]
+        offsets = (hex(address - start) for address in inside)
+        return dict(zip(inside, llvm("addr2line", "-fe", path, lines=offsets).splitlines()[::2], strict=True))
 
 
-def install_wheel(peer: str) -> Path:
-    folder = ROOT / "build/arm-peers" / peer
+def _installed(peer: str) -> Path:
+    folder = PYTHON / peer
     if not folder.exists():
         platforms = [f"--platform=manylinux{tag}_aarch64" for tag in ("2014", "_2_27", "_2_28")]
         options = ["-q", "--no-deps", "--only-binary=:all:", "--python-version=3.11", f"--target={folder}"]
-        packages = [WHEELS[peer], "flatbuffers"]
-        subprocess.run([sys.executable, "-m", "pip", "install", *options, *platforms, *packages], check=True)
+        subprocess.run([sys.executable, "-m", "pip", "install", *options, *platforms, *WHEELS[peer]], check=True)
     return folder
 
 
@@ -66,8 +71,9 @@ def run(jobs: Mapping[str, Job], build: Path, contestant: str = "pixlane") -> It
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         for number, job in enumerate(jobs.values()):
-            (work / f"{number}.job").write_bytes(pickle.dumps(job))
-        _emulate(work, contestant, [build] if contestant == "pixlane" else [build, install_wheel(contestant)])
+            (work / f"{number}.job").write_bytes(cloudpickle.dumps(job))
+        # Jobs from bench.sources and bench.outputs import OpenCV, whoever runs them.
+        _emulate(work, contestant, [build, *map(_installed, {"opencv", contestant} & WHEELS.keys())])
         block_lines = (work / "blocks").read_text().splitlines()
         for number, (name, job) in enumerate(jobs.items()):
             traces = []

@@ -10,6 +10,7 @@ from typing import Any
 
 from bench import peers, timing
 from bench.jobs import Call, Job
+from bench.neon.calls import Calls
 from bench.peers import Peer
 
 
@@ -19,6 +20,8 @@ def _calls(job: Job, peer: Peer | None) -> Iterator[tuple[Call, Any]]:
         call = job.ours()
         yield call, call()
         return
+    if isinstance(job, Calls) and job.opencv and peer.name == "OpenCV":
+        yield job.opencv, job.opencv()
     for form in peer.forms(job):
         try:
             call, read = form.prepare()

@@ -1,6 +1,11 @@
 """The jobs that are modelled, in groups that each get a geometric mean."""
 
+from collections.abc import Callable
+
+from bench import outputs, sources
 from bench.arrays import Pair
+from bench.jobs import Maker
+from bench.neon.calls import Calls
 from bench.rows import ROWS, Recipe
 
 _RACE = {row.name: row.make for row in ROWS}
@@ -11,6 +16,32 @@ def _bilinear(source: Pair, channels: int, size: Pair) -> Recipe:
     return lambda maker: maker.resize("uint8", "HWC", (*source, channels), size)
 
 
+def _source(make: Callable[..., sources.Row], *arguments: object) -> Recipe:
+    def recipe(_: Maker) -> Calls:
+        row = make(*arguments)
+        return Calls(row.ours, row.rival)
+
+    return recipe
+
+
+def _output(make: Callable[[Maker], outputs.Row], form: str | None = None) -> Recipe:
+    def recipe(maker: Maker) -> Calls:
+        row = make(maker)
+        return Calls(row.ours[form or next(iter(row.ours))], row.peer)
+
+    return recipe
+
+
+def _argmax(maker: Maker) -> outputs.Row:
+    return outputs.argmax_row("", outputs.smooth(maker.rng, 19, 128, 256))
+
+
+def _overlay(maker: Maker) -> outputs.Row:
+    labels = outputs.running_maximum(outputs.smooth(maker.rng, 19, 128, 256))
+    return outputs.overlay_row("", maker.rng, labels)
+
+
+_FULL_HD = (1080, 1920)
 # Ratios with no short period, then whole and simple ones that the main group lacks.
 _OTHER_SIZES = [
     ((720, 1280), (416, 416), (1, 2, 3, 4)),
@@ -53,6 +84,22 @@ GROUPS: dict[str, dict[str, Recipe]] = {
         for source, size, counts in _OTHER_SIZES
         for channels in counts
     },
+    "frames": {
+        "nv12 letterbox 640": _source(sources.letterbox, "nv12", _FULL_HD, 640),
+        "nv12 letterbox 608": _source(sources.letterbox, "nv12", _FULL_HD, 608),
+        "nv12 turned letterbox 608": _source(sources.letterbox, "nv12", _FULL_HD, 608, 90),
+        "yuyv letterbox 608": _source(sources.letterbox, "yuyv", _FULL_HD, 608),
+        "bgra letterbox 608": _source(sources.letterbox, "bgra", _FULL_HD, 608),
+        "i420 720p → 320x320": _source(sources.stretch, "i420", (720, 1280), 320),
+        "32 boxes of rgb": _source(sources.crops, "rgb", _FULL_HD, 32, 224),
+        "8 boxes of nv12": _source(sources.crops, "nv12", _FULL_HD, 8, 224),
+    },
+    "outputs": {
+        "argmax f32 nchw": _output(_argmax, "NCHW float32"),
+        "argmax i8 nhwc": _output(_argmax, "NHWC int8"),
+        "threshold": _output(lambda maker: outputs.threshold_row(maker.rng)),
+        "overlay": _output(_overlay),
+    },
 }
 JOBS = {name: recipe for group in GROUPS.values() for name, recipe in group.items()}
 
@@ -65,4 +112,4 @@ def select(words: list[str]) -> list[str]:
         if not picked:
             raise SystemExit(f"no job matches {word!r}: choose from {', '.join([*GROUPS, *JOBS])}")
         chosen.update(picked)
-    return [name for name in JOBS if name in chosen or not words]
+    return [name for name in JOBS if name in chosen]

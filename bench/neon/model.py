@@ -34,14 +34,14 @@ class Block(NamedTuple):
         return self.runs * len(self.assembly)
 
 
-def _llvm(tool: str, *options: str, lines: Iterable[str]) -> str:
+def llvm(tool: str, *options: str, lines: Iterable[str]) -> str:
     command = [f"llvm-{tool}-22", *options]
     return subprocess.check_output(command, input="\n".join(lines), text=True)
 
 
 def _disassemble(words: set[str]) -> dict[str, str]:
     source = (" ".join(map(hex, int(word, 16).to_bytes(4, "little"))) for word in words)
-    listing = _llvm("mc", "-triple=aarch64", "-mattr=+all", "--disassemble", lines=source)
+    listing = llvm("mc", "-triple=aarch64", "-mattr=+all", "--disassemble", lines=source)
     lines = [" ".join(line.partition("//")[0].split()) for line in listing.splitlines()]
     lines = [line for line in lines if line not in ("", ".text")]
     for pattern, replacement in REWRITES:
@@ -52,7 +52,7 @@ def _disassemble(words: set[str]) -> dict[str, str]:
 def cycles(assembly: list[str], core: str, turns: int = 1) -> float:
     """For one turn of straight-line code, in which every load hits the first cache."""
     options = [f"-mcpu={CORES[core]}", f"-iterations={turns}", "--all-views=0", "--summary-view"]
-    report = _llvm("mca", "-mtriple=aarch64", *options, lines=assembly)
+    report = llvm("mca", "-mtriple=aarch64", *options, lines=assembly)
     return int(re.findall(r"Total Cycles: +(\d+)", report)[0]) / turns
 
 
