@@ -44,9 +44,7 @@ class Contest:
     def __init__(self, options: argparse.Namespace, rounds: int, turn: float) -> None:
         px.set_num_threads(options.threads)
         timing.age_the_heap()
-        self.peers = (
-            {} if options.alone else {name: peers.load(name, options.threads) for name in options.peers}
-        )
+        self.peers = peers.load_installed([] if options.alone else options.peers, options.threads)
         self.pace = timing.Pace(rounds, turn, timing.SETTLE if options.threads > 1 else 0)
         self.verbose = options.forms
 

@@ -31,7 +31,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str | float]]) ->
 
 def machine() -> str:
     cpuinfo = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    model = re.search(r"(?:model name|Model)\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     info = px.info()
     threads = f"{info['threads']} thread{'s' * (info['threads'] > 1)}"
     return (

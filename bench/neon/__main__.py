@@ -23,7 +23,7 @@ from bench.rows import Recipe
 PAGE = emulator.ROOT / "docs/neon.md"
 TABLE_BEGINS = "<!-- python -m bench.neon --write-docs writes the rest of this page. -->\n"
 ELSEWHERE = "Python, NumPy or the C library"
-CALL_HELP = """model the last statement of this code, as in 'x = noise((90, 160, 3), "uint8"); px.resize(x, (64, 64))'"""
+CALL_HELP = """model the last statement, as in 'x = noise((90, 160, 3), "uint8"); px.resize(x, (64, 64))'"""
 WHEEL_NAMES = [peers.CLASSES[peer] for peer in emulator.WHEELS]
 
 
@@ -73,7 +73,9 @@ def print_standings(ours: list[Record], rivals: list[Record], wheels: list[Recor
             racing = [rival for rival in rivals if rival.job == record.job]
             cycles = record.cycles[main_core]
             if not racing:
-                lines.append([record.job, f"{cycles / 1000:,.0f}", *[""] * (1 + len(cores) + len(wheel_names))])
+                lines.append(
+                    [record.job, f"{cycles / 1000:,.0f}", *[""] * (1 + len(cores) + len(wheel_names))]
+                )
                 continue
             best = fewest(rival.cycles for rival in racing)
             leader = min(racing, key=lambda rival: rival.cycles[main_core]).peer

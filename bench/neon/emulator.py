@@ -44,12 +44,16 @@ def _installed(peer: str) -> Path:
     if not folder.exists():
         platforms = [f"--platform=manylinux{tag}_aarch64" for tag in ("2014", "_2_27", "_2_28")]
         options = ["-q", "--no-deps", "--only-binary=:all:", "--python-version=3.11", f"--target={folder}"]
-        subprocess.run([sys.executable, "-m", "pip", "install", *options, *platforms, *WHEELS[peer]], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "pip", "install", *options, *platforms, *WHEELS[peer]], check=True
+        )
     return folder
 
 
 def _emulate(work: Path, contestant: str, folders: list[Path]) -> None:
-    subprocess.run(["gcc", "-O2", "-shared", "-fPIC", HERE / "plugin.c", "-o", work / "plugin.so"], check=True)
+    subprocess.run(
+        ["gcc", "-O2", "-shared", "-fPIC", HERE / "plugin.c", "-o", work / "plugin.so"], check=True
+    )
     # XNNPACK crashes unless /proc/cpuinfo describes an Arm processor.
     (work / "root/proc").mkdir(parents=True)
     shutil.copy(HERE / "cpuinfo", work / "root/proc")

@@ -53,6 +53,16 @@ class Peer:
             yield from getattr(self, job.kind)(job)
 
 
+def load_installed(names: list[str], threads: int) -> dict[str, Peer]:
+    installed = {}
+    for name in names:
+        try:
+            installed[name] = load(name, threads)
+        except ImportError as error:
+            print(f"{CLASSES[name]} sits out: {error}")
+    return installed
+
+
 def load(name: str, threads: int) -> Peer:
     if name not in CLASSES:
         raise SystemExit(f"unknown peer {name!r}: choose from {', '.join(CLASSES)}")
