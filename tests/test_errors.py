@@ -67,6 +67,7 @@ WRONG_VALUES = [
     (pool(RGB), "layout"),
     (pool(window=0), "window"),
     (pool(window=7), "window"),
+    (pool(window=9, stride=2, ceil_mode=True), "window"),
     (pool(stride=(1, 0)), "stride"),
     *((pool(padding=padding), "padding") for padding in (-1, 2, ((0, 0), (0, 2)), (1, 1, 1, 1))),
     (pool(indexing="tf"), "indexing tf acl torch onnx"),

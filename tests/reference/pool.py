@@ -22,8 +22,8 @@ def window_axes(window, stride, padding):
 
 def window_starts(n, window, stride, before, after, ceil_mode):
     starts = list(range(-before, n + after - window + 1, stride))
-    partial = starts[-1] + stride
-    if ceil_mode and starts[-1] + window < n + after and partial < n:
+    partial = -before + len(starts) * stride
+    if ceil_mode and partial - stride + window < n + after and partial < n:
         starts.append(partial)
     return np.array(starts)
 

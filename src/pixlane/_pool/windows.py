@@ -27,13 +27,15 @@ class Slide(NamedTuple):
 
     def pooling(self, full: int, ceil_mode: bool) -> Window:
         room = full + self.before + self.after - self.window
-        if room < 0:
-            raise ValueError(
-                refusal("window", f"at most the padded length, {room + self.window}", self.window)
-            )
         steps, leftover = divmod(room, self.stride)
         keeps_partial = ceil_mode and leftover > 0 and (steps + 1) * self.stride < full + self.before
         pooled = steps + 1 + keeps_partial
+        if pooled < 1:
+            padded = room + self.window
+            limit = f"at most the padded length, {padded}"
+            if ceil_mode:
+                limit = f"less than the padded length plus the stride, {padded + self.stride}"
+            raise ValueError(refusal("window", limit, self.window))
         if pooled > LONGEST_SIDE:
             raise ValueError(f"padding must leave a side of at most {LONGEST_SIDE}, got one of {pooled}")
         return Window(full, pooled, self.window, self.stride, self.before)
