@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 
-from bench.arrays import Array, shape_of
+import numpy as np
+
+from bench.arrays import Array, Pair, shape_of
 from bench.jobs import Job, Maker, Multiply, Pool, Preprocess, Resize, Unpool, Upsample
 
 Case = tuple[str, Callable[[Maker], Job]]
 
 DTYPES = {"u8": "uint8", "i8": "int8", "u16": "uint16", "i16": "int16", "f16": "float16", "f32": "float32"}
+WIDE_DTYPES = {"i32": "int32", "f64": "float64"}
 MAIN_DTYPES = ("u8", "f32")
 CHANNELS = (1, 2, 3, 4, 5, 8, 21, 64)
 RATIOS = (1 / 8, 1 / 4, 1 / 3, 1 / 2, 0.9, 2, 3, 8)  # output over input; the cases on channels add odd ones
@@ -124,6 +127,42 @@ def _pools() -> Iterator[Case]:
         yield name, partial(make, operator, dtype, layout, shape, window)
 
 
+def _large_windows() -> Iterator[Case]:
+    def case(
+        indices: bool, dtype: str, layout: str, shape: tuple[int, ...], window: Pair, stride: Pair
+    ) -> Case:
+        padding = tuple(n // 2 if step < n else 0 for n, step in zip(window, stride, strict=True))
+        size = tuple(shape[layout.index(axis)] for axis in "HW")
+        geometry = "global" if window == size else "window {}x{} stride {}x{}".format(*window, *stride)
+
+        def make(maker: Maker) -> Job:
+            return Pool(
+                maker.tensor((DTYPES | WIDE_DTYPES)[dtype], shape), layout, window, stride, padding, indices
+            )
+
+        return _name("wide-pool-indices" if indices else "wide-pool", dtype, layout, shape, geometry), make
+
+    images = [("NCHW", (1, 1, 360, 640)), ("NHWC", (1, 240, 320, 3)), ("NHWC", (1, 40, 80, 64))]
+    sliding = [(3, 3), (5, 5), (9, 9), (31, 31), (101, 101), (1, 31), (31, 1)]
+    geometries = [(window, (1, 1)) for window in sliding]
+    geometries += [
+        ((7, 7), (2, 2)),
+        ((31, 31), (8, 8)),
+        *((w, w) for w in [(4, 4), (8, 8), (40, 40), (1, 80)]),
+    ]
+    for (layout, shape), (window, stride) in product(images, geometries):
+        others = ["i16", "f16", *WIDE_DTYPES] if window in [(3, 3), (9, 9), (8, 8)] else []
+        for dtype, indices in product([*MAIN_DTYPES, *others], [False, True]):
+            if not indices or window != (101, 101):  # where torch would take seconds
+                yield case(indices, dtype, layout, shape, window, stride)
+    wholes = [(7, 7, 2048), (14, 14, 512), (56, 56, 64), (224, 224, 16), (720, 1280, 3)]
+    for dtype, layout, (*size, channels) in product(
+        [*MAIN_DTYPES, "f16", *WIDE_DTYPES], ["NCHW", "NHWC"], wholes
+    ):
+        for indices in (False, True):
+            yield case(indices, dtype, layout, shape_of(layout, *size, channels), tuple(size), tuple(size))
+
+
 def _multiply(dtype: str, layout: str, shape: tuple[int, ...], broadcast: str, variant: str = "") -> Case:
     other = tuple(n if axis in BROADCASTS[broadcast] else 1 for axis, n in zip(layout, shape, strict=True))
     options = {
@@ -155,10 +194,43 @@ def _multiplies() -> Iterator[Case]:
         yield _multiply(dtype, "HWC", _shape("HWC", 3), "whole", view)
 
 
+def _transposed_multiplies() -> Iterator[Case]:
+    def make(dtype: str, shape: tuple[int, ...], order: tuple[int, ...], variant: str, maker: Maker) -> Job:
+        def stored(x: Array) -> Array:
+            return x.transpose(order).copy().transpose(np.argsort(order))
+
+        a, b = maker.multiply((DTYPES | WIDE_DTYPES).get(dtype, dtype), shape).inputs
+        if a.dtype.kind in "iu":  # small enough for NumPy's product not to wrap
+            a, b = a % 16, b % 16
+        return Multiply(
+            stored(a), b if variant == "mixed" else stored(b), out=stored(a) if variant == "out" else None
+        )
+
+    # The axes in memory, outermost first.
+    orders = [((100, 130), (1, 0)), ((512, 1024), (1, 0)), ((1080, 1920), (1, 0))]
+    orders += [((360, 640, 3), order) for order in [(2, 1, 0), (1, 0, 2), (2, 0, 1)]] + [
+        ((50, 60, 70), (2, 1, 0))
+    ]
+    dtypes = ["u8", "i16", "f32", *WIDE_DTYPES, "complex64", "complex128"]
+    for dtype, (shape, order), variant in product(dtypes, orders, ["both", "mixed", "out"]):
+        name = _name("transposed-multiply", dtype, "order " + "".join(map(str, order)), shape, variant)
+        yield name, partial(make, dtype, shape, order, variant)
+
+
 def _preprocesses() -> Iterator[Case]:
     for ratio, view in [*product(RATIOS, [""]), *product([0.6], VIEWS)]:
         name, resize = _resize("bilinear", "u8", "HWC", _shape("HWC", 3, ratio), ratio, view)
         yield name.replace("bilinear", "preprocess"), lambda maker, resize=resize: Preprocess(resize(maker))
 
 
-CASES = dict([*_resizes(), *_upsamples(), *_pools(), *_multiplies(), *_preprocesses()])
+CASES = dict(
+    [
+        *_resizes(),
+        *_upsamples(),
+        *_pools(),
+        *_large_windows(),
+        *_multiplies(),
+        *_transposed_multiplies(),
+        *_preprocesses(),
+    ]
+)

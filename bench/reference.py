@@ -62,17 +62,24 @@ def resample_like_pillow(x: Array, taps: Taps, axis: int) -> Array:
     return np.floor(resample(x, (source, weights), axis) + 0.5).clip(0, 255).astype(np.uint8)
 
 
-def max_pool(x: Array, window: int, stride: int, padding: int) -> tuple[Array, Array]:
+def _first_maxima(values: Array, places: Array, window: int, stride: int) -> tuple[Array, Array]:
+    """Along the last axis."""
+    taps = [np.s_[..., tap : values.shape[-1] - window + tap + 1 : stride] for tap in range(window)]
+    best, where = values[taps[0]].copy(), places[taps[0]].copy()
+    for tap in taps[1:]:
+        np.copyto(where, places[tap], where=values[tap] > best)
+        np.maximum(best, values[tap], out=best)
+    return best, where
+
+
+def max_pool(x: Array, window: Pair, stride: Pair, padding: Pair) -> tuple[Array, Array]:
     """The maxima, and where each lies in its plane."""
-    pads = [(0, 0), (0, 0), (padding, padding), (padding, padding)]
-    padded = np.pad(x.astype(np.float64), pads, constant_values=-np.inf)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (window, window), (2, 3))
-    windows = windows[:, :, ::stride, ::stride]
-    windows = windows.reshape(*windows.shape[:4], -1)
-    winner = windows.argmax(-1)
-    rows, columns = np.indices(winner.shape[2:]) * stride - padding
-    places = (rows + winner // window) * x.shape[3] + columns + winner % window
-    return np.take_along_axis(windows, winner[..., None], -1)[..., 0].astype(x.dtype), places
+    pads = [(0, 0), (0, 0), *((pad, pad) for pad in padding)]
+    values = np.pad(x.astype(np.float64), pads, constant_values=-np.inf)
+    places = np.pad(np.broadcast_to(np.arange(x[0, 0].size).reshape(x.shape[2:]), x.shape), pads)
+    for axis in (1, 0):  # rows first, so that the first maximum in row-major order wins
+        values, places = (a.swapaxes(2, 3) for a in _first_maxima(values, places, window[axis], stride[axis]))
+    return np.ascontiguousarray(values, x.dtype), np.ascontiguousarray(places)
 
 
 def item_offsets(places: Array, size: Pair, channels_last: bool) -> Array:

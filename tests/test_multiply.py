@@ -1,5 +1,7 @@
 """multiply and complex_multiply against the reference."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -38,6 +40,9 @@ TUNED = {
     "float16": ("multiply", "float16", "float16", {"scale": 0.3}),
     "float32": ("multiply", "float32", "float32", {"activation": "relu"}),
     "quantized": ("multiply", "uint8", "uint8", QUANTS),
+    "int32": ("multiply", "int32", "int32", {}),
+    "float64": ("multiply", "float64", "float64", {"scale": 0.3}),
+    "complex128": ("complex_multiply", "complex128", "complex128", {"conjugate": True}),
     "complex64": ("complex_multiply", "complex64", "complex64", {}),
 }
 each_tuned = pytest.mark.parametrize(("function", "dtype_a", "dtype_b", "options"), TUNED.values(), ids=TUNED)
@@ -283,3 +288,39 @@ def test_mixed_complex_types_widen():
     a, b = noise((70,), np.complex64), noise((70,), np.complex128, 1)
     Job("complex_multiply", a, b).check()
     Job("complex_multiply", b, a, conjugate=True).check()
+
+
+def stored_as(order, x):
+    """The same values, with the axes in memory in that order."""
+    return x.transpose(order).copy().transpose(np.argsort(order))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64", "complex64", "complex128"])
+@pytest.mark.parametrize("shape", [(37, 45), (401, 350), (190, 240, 3), (31, 70, 9), (21, 33, 5)])
+def test_operands_in_any_order(shape, dtype):
+    multiply = px.complex_multiply if "complex" in dtype else px.multiply
+    a, b = noise(shape, dtype), noise(shape, dtype, 1)
+    expected, masked = multiply(a, b), multiply(a, b[..., :1])
+    for order in itertools.permutations(range(len(shape))):
+        x, y = stored_as(order, a), stored_as(order, b)
+        for pair in [(x, y), (x, b), (a, y), (x, np.asfortranarray(b))]:
+            assert_same(multiply(*pair), expected)
+        assert_same(multiply(x, y[..., :1]), masked)
+        assert_same(multiply(x[::-1], y[::-1]), expected[::-1])
+        assert_same(multiply(a, b, out=np.empty_like(x)), expected)
+        assert_same(multiply(x, b, out=x), expected)
+
+
+def test_a_product_of_transposed_operands_is_in_c_order():
+    x = noise((60, 70), "float32").T
+    assert px.multiply(x, x).flags.c_contiguous
+
+
+@each_overflow
+def test_int32_products_at_the_edge_of_the_range(overflow):
+    factors = np.array([1, 2, 3, 7, 255, 46340, 46341, 65535, 65536, 2**24 + 1, 2**31 - 1])
+    a = np.concatenate([factors, -factors, [-(2**31)]])[:, None]
+    b = np.hstack([edge // a + np.arange(-2, 3) for edge in (2**31, -(2**31), 2**32)]).clip(
+        -(2**31), 2**31 - 1
+    )
+    Job("multiply", a.astype("int32"), b.astype("int32"), overflow=overflow).check()

@@ -1,14 +1,17 @@
 """upsample, max_pool and max_unpool against the reference."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import pixlane as px
-from arrays import ARITHMETIC, CHANNELS, LAYOUTS, noise, tensor, with_specials
+from arrays import ARITHMETIC, CHANNELS, FLOATS, LAYOUTS, noise, tensor, with_specials
 from jobs import Job, unpooling
 from reference import assert_same, check_max_unpool
+from reference.pool import max_pool
 from strategies import INDEXINGS, pools, seeds, unpools, upsamples
 
 each_element_width = pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
@@ -74,6 +77,78 @@ def test_windows_of_more_than_256_elements(window, dtype):
     x = np.sort(noise((2 * 20 * 300,), dtype)).reshape(2, 20, 300)  # the winner comes late
     Job("max_pool", x, window=window, layout="CHW", return_indices=True).check()
     unpooling(x, dtype, window=window, layout="CHW").check()
+
+
+@pytest.mark.parametrize("dtype", ARITHMETIC)
+@pytest.mark.parametrize(("layout", "channels"), [("CHW", 2), ("HWC", 3), ("HWC", 20)])
+@pytest.mark.parametrize(
+    ("window", "stride", "padding"),
+    [((9, 11), 1, (4, 5)), ((17, 3), (2, 3), 1), ((1, 67), 1, 0), ((6, 35), None, 0), ((2, 75), 1, (0, 74))],
+)
+def test_large_windows(window, stride, padding, layout, channels, dtype):
+    x = with_specials(tensor(layout, (24, 70), dtype, channels), share=0.001)
+    job = Job("max_pool", x, window=window, stride=stride, padding=padding, layout=layout)
+    job.assert_gives(job.run(), job.on(x, return_indices=True).check()[0])
+
+
+@pytest.mark.parametrize("dtype", ARITHMETIC)
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+@pytest.mark.parametrize(("size", "channels"), [((1, 1), 3), ((7, 7), 300), ((30, 41), 37), ((90, 131), 3)])
+def test_global_pooling(size, channels, layout, dtype):
+    x, axes = tensor(layout, size, dtype, channels, batch=2), (layout.index("H"), layout.index("W"))
+    for view in (x, np.flip(x, axes[0])):
+        assert_same(px.max_pool(view, size, layout=layout), x.max(axes, keepdims=True))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(("window", "stride"), [((9, 5), 1), ((4, 20), None), ((12, 40), None)])
+@pytest.mark.parametrize("rivals", ["zeros", "NaNs", "one NaN"])
+def test_the_first_of_equal_maxima_keeps_its_bits(rivals, window, stride, dtype):
+    """The rivals lie only in the later planes and rows, so that pooling meets them when under way."""
+    x, bits = -1 - abs(noise((3, 12, 40), dtype)), f"u{np.dtype(dtype).itemsize}"
+    nan = np.array(np.nan, dtype).view(bits)
+    values = {"zeros": [0.0, -0.0], "NaNs": [np.nan, -np.nan, (nan + 1).view(dtype)], "one NaN": [-np.nan]}[
+        rivals
+    ]
+    rng = np.random.default_rng(0)
+    x[1:, 9:] = np.where(
+        rng.random((2, 3, 40)) < 0.2, rng.choice(np.array(values, dtype), (2, 3, 40)), x[1:, 9:]
+    )
+    options = {"window": window, "stride": stride, "layout": "CHW"}
+    assert_same(px.max_pool(x, **options).view(bits), max_pool(x, **options)[0].view(bits))
+
+
+def overhanging_windows():
+    """Jobs whose window is larger than the padded input along one axis or both."""
+    for n, window, stride, pad in itertools.product((1, 2, 5), (2, 3, 7, 12), (2, 3, 8, 12), (0, 1)):
+        if window - stride < n + 2 * pad < window:
+            for size in [(n, n), (n, 19), (19, n)]:
+                options = {"window": window, "stride": stride, "padding": pad, "ceil_mode": True}
+                yield Job(
+                    "max_pool", noise((2, 3, *size), "float32"), layout="NCHW", return_indices=True, **options
+                )
+
+
+def test_ceil_mode_allows_a_window_larger_than_the_input():
+    assert px.max_pool(np.array([[5]], np.uint8), 2, ceil_mode=True).tolist() == [[5]]
+    for job in overhanging_windows():
+        (x,), (values, indices) = job.arrays, job.check()
+        job.assert_gives(job.on(x, return_indices=False).run(), values)
+        options = {name: job.options[name] for name in ("window", "stride", "padding", "layout")}
+        check_max_unpool(
+            job.operator().inverse()(values, indices), values, indices, size=x.shape[2:], **options
+        )
+
+
+@pytest.mark.peers
+def test_a_window_larger_than_the_input_is_pooled_as_torch_does():
+    torch = pytest.importorskip("torch")
+    for job in overhanging_windows():
+        geometry = (job.options[name] for name in ("window", "stride", "padding"))
+        theirs = torch.nn.functional.max_pool2d(
+            torch.tensor(job.arrays[0]), *geometry, ceil_mode=True, return_indices=True
+        )
+        job.assert_gives(job.run(indexing="torch"), tuple(part.numpy() for part in theirs))
 
 
 @pytest.mark.parametrize(

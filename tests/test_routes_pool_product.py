@@ -30,18 +30,28 @@ def product(a, b=None, b_shape=(3, 64), **options):
 
 # The job, its route, and what NEON's shortcuts add to that name.
 ROUTES = [
-    (pool(PLANE, "u1", 3, stride=1), "pool_flat"),
+    (pool(PLANE, "u1", 2, stride=1), "pool_flat"),
+    (pool(((20, 20), "HW"), "f4", 3, stride=1), "pool_flat"),
     (pool(RGB, "f4", 3, stride=1, padding=1, return_indices=True), "pool_flat"),
     (pool(PLANE, "f4", 2), "pool_halving"),
     (pool(PLANE, "u1", 3, stride=2, padding=1, return_indices=True), "pool_halving"),
     (pool(DEEP, "f4", 2), "pool_pixels"),
-    (pool(DEEP, "i1", 3, stride=2), "pool_pixels"),
+    (pool(DEEP, "i1", 3, stride=2, return_indices=True), "pool_pixels"),
     (pool(RGB, "u1", 2), "pool_phases"),
-    (pool(PLANE, "f2", 3), "pool_phases"),
-    (pool(PLANE, "f8", 2, return_indices=True), "pool_scalar"),
-    (pool(SMALL_PLANES, "f8", 2, return_indices=True), "pool_scalar"),
-    (pool(SMALL_PLANES, "f4", 3, stride=1, padding=1), "pool_flat_across_planes"),
+    (pool(PLANE, "f2", 3, return_indices=True), "pool_phases"),
+    (pool(PLANE, "u1", 3, stride=1, padding=1), "pool_separable"),
+    (pool(RGB, "f4", 15, stride=1, padding=7), "pool_separable"),
+    (pool(PLANE, "f8", 2), "pool_separable"),
+    (pool(RGB, "u1", (20, 70)), "pool_global"),
+    (pool(SMALL_PLANES, "f4", 8), "pool_global"),
+    (pool(SMALL_PLANES, "u1", 8), "pool_global_across_planes"),
+    (pool(RGB, "f4", 9, stride=1, return_indices=True), "pool_ranked"),
+    (pool(PLANE, "i4", 2, return_indices=True), "pool_ranked"),
+    (pool(PLANE, "f8", 2, return_indices=True), "pool_ranked"),
+    (pool(SMALL_PLANES, "f4", 3, stride=1, padding=1, return_indices=True), "pool_flat_across_planes"),
     (pool(SMALL_PLANES, "u1", 2, return_indices=True), "pool_pixels_across_planes"),
+    (pool(SMALL_PLANES, "f4", 5, stride=1, padding=2), "pool_separable_across_planes"),
+    (pool(SMALL_PLANES, "f4", 8, return_indices=True), "pool_ranked_across_planes"),
     (unpool(PLANE, "f4", 2), "unpool_doubling"),
     (unpool(DEEP, "f4", 2), "unpool_pixels"),
     (unpool(RGB, "u1", 2), "unpool_phases"),
@@ -57,7 +67,8 @@ ROUTES = [
     (product("u1", scale=1 / 255), "exact", "_over_255"),
     (product("i2", scale=2**-15, rounding="nearest_up"), "exact", "_q15_ties_up"),
     (product("i2", scale=2**-15), "exact", "_q15_ties_even"),
-    (product("i4"), "exact_scalar"),
+    (product("i4"), "exact_int32"),
+    (product("i4", scale=1 / 4), "exact_scalar"),
     (product("i1", quant=(Q, Q), out_quant=Q), "quantized"),
     (product("f2"), "float_fused"),
     (product("u1", "f4", dtype="u1"), "float_fused"),
@@ -68,11 +79,24 @@ ROUTES = [
     (product("f4", scale=0.3, activation="gelu"), "float_blocks"),
     (product("u1", "f2", dtype="f4"), "float_blocks", "_plain"),
     (product("u1", "f2", dtype="f4", activation="relu"), "float_blocks", "_at_least"),
-    (product("f8"), "double_scalar"),
+    (product("f8", scale=0.3), "double"),
+    (product("f8", activation="relu"), "double_scalar"),
+    (product("f8", "f4"), "double_scalar"),
     (product("c8"), "complex"),
     (product("c8", b_shape=(3, 1)), "complex_runs"),
-    (product("c16"), "complex_scalar"),
+    (product("c16"), "complex_double"),
+    (product("c16", conjugate=True), "complex_double"),
+    (product("c16", "c8"), "complex_scalar"),
 ]
+# Over 2^32 pixels, in rows that share their memory.
+VAST = Job(
+    "max_pool",
+    np.lib.stride_tricks.sliding_window_view(noise((140_000,), "f4").round(), 70_000),
+    window=(20, 30),
+    stride=(30_000, 20_000),
+    return_indices=True,
+    indexing="torch",
+)
 
 
 def expected_name(isa, masked, route, shortcut=""):
@@ -95,9 +119,21 @@ def test_the_kernels_listed_are_those_reached(function):
     reached = set()
     for isa in px.info()["isas"]:
         with cpu_settings(isa):
-            reached |= {job.operator().kernel for job, *_ in ROUTES if job.function == function}
+            reached |= {job.operator().kernel for job, *_ in [*ROUTES, [VAST]] if job.function == function}
     listed = [name for name in OPERATORS[function].available_kernels() if not name.endswith("_opencl")]
     assert sorted(listed) == sorted(reached)
+
+
+def test_a_vast_image_is_ranked_by_the_scalar_kernel():
+    assert VAST.operator().kernel == "pool_ranked_scalar_portable"
+    (x,), (values, indices) = VAST.arrays, VAST.run()
+    for i, j in np.ndindex(3, 4):
+        top, left = 30_000 * i, 20_000 * j
+        row, column = divmod(int(x[top : top + 20, left : left + 30].argmax()), 30)
+        assert (values[i, j], indices[i, j]) == (
+            x[top + row, left + column],
+            (top + row) * 70_000 + left + column,
+        )
 
 
 def test_a_batch_of_small_planes_too_large_to_copy_at_once_keeps_its_numbering():

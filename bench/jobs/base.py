@@ -9,7 +9,13 @@ import numpy as np
 from bench.arrays import Array, Pair, as_nchw
 from bench.timing import Call
 
-FLOAT_ERROR = {"float16": 2**-11 + 2e-6, "float32": 2e-6, "complex64": 2e-6, "float64": 1e-13}
+FLOAT_ERROR = {
+    "float16": 2**-11 + 2e-6,
+    "float32": 2e-6,
+    "complex64": 2e-6,
+    "float64": 1e-13,
+    "complex128": 1e-13,
+}
 
 
 class Job(ABC):

@@ -23,6 +23,7 @@ class Multiply(Job):
     scale: float = 1
     relu: bool = False
     quantized: bool = False
+    out: Array | None = None
 
     @property
     def inputs(self) -> list[Array]:
@@ -37,10 +38,17 @@ class Multiply(Job):
         levels = 256**self.dtype.itemsize
         return [(0.047, lowest + 121), (1 / levels, lowest), (0.039, lowest + 130)]
 
+    @property
+    def is_transposed(self) -> bool:
+        steps = [abs(step) for step, length in zip(self.a.strides, self.a.shape, strict=True) if length > 1]
+        return steps != sorted(steps, reverse=True)
+
     def ours(self) -> Call:
+        options: dict[str, Any] = {} if self.out is None else {"out": self.out}
         if self.dtype.kind == "c":
-            return partial(px.complex_multiply, self.a, self.b)
-        options: dict[str, Any] = {"activation": "relu"} if self.relu else {}
+            return partial(px.complex_multiply, self.a, self.b, **options)
+        if self.relu:
+            options["activation"] = "relu"
         if self.scale != 1:
             options["scale"] = self.scale
         if self.quantized:

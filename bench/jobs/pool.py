@@ -18,9 +18,9 @@ class Pool(Job):
     kind = "pool"
     x: Array
     layout: str = field()
-    window: int = 2
-    stride: int = 2
-    padding: int = 0
+    window: int | Pair = 2
+    stride: int | Pair = 2
+    padding: int | Pair = 0
     indices: bool = True
 
     @property
@@ -35,9 +35,14 @@ class Pool(Job):
     def options(self) -> dict[str, Any]:
         return {"window": self.window, "stride": self.stride, "padding": self.padding, "layout": self.layout}
 
+    @property
+    def pairs(self) -> list[Pair]:
+        """The window, the stride and the padding, each down and across."""
+        return [n if isinstance(n, tuple) else (n, n) for n in (self.window, self.stride, self.padding)]
+
     @cached_property
     def maxima(self) -> tuple[Array, Array]:
-        return reference.max_pool(self.nchw, self.window, self.stride, self.padding)
+        return reference.max_pool(self.nchw, *self.pairs)
 
     def offsets(self, channels_last: bool) -> Array:
         return reference.item_offsets(self.maxima[1], self.nchw.shape[2:], channels_last)

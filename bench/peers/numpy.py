@@ -38,14 +38,27 @@ class NumPy(Peer):
             yield Form.ready("interleave, repeat", interleave, job.arrange)
 
     def pool(self, job: Pool) -> Iterator[Form]:
-        def along(x: Array, axis: int) -> Array:
-            stop = x.shape[axis] - job.window + 1
-            shifts = (slice(i, i + stop, job.stride) for i in range(job.window))
-            return reduce(np.maximum, (x[(slice(None),) * axis + (shift,)] for shift in shifts))
+        window, stride, padding = job.pairs
+        axes = job.layout.index("H"), job.layout.index("W")
 
-        if not job.indices and not job.padding:
-            h, w = job.layout.index("H"), job.layout.index("W")
-            yield Form.ready("maximum of slices", lambda: along(along(job.x, h), w), job.arrange)
+        def along(x: Array, side: int) -> Array:
+            stop = x.shape[axes[side]] - window[side] + 1
+            shifts = (slice(i, i + stop, stride[side]) for i in range(window[side]))
+            return reduce(np.maximum, (x[(slice(None),) * axes[side] + (shift,)] for shift in shifts))
+
+        def of_blocks(x: Array, side: int) -> Array:
+            axis = axes[side]
+            return x.reshape(*x.shape[:axis], -1, window[side], *x.shape[axis + 1 :]).max(axis + 1)
+
+        if job.indices or any(padding):
+            return
+        size = job.nchw.shape[2:]
+        if window == size:
+            yield Form.ready("max", partial(job.x.max, axes, keepdims=True), job.arrange)
+        else:
+            yield Form.ready("maximum of slices", lambda: along(along(job.x, 0), 1), job.arrange)
+        if window == stride and not np.remainder(size, window).any():
+            yield Form.ready("max of blocks", lambda: of_blocks(of_blocks(job.x, 0), 1), job.arrange)
 
     def unpool(self, job: Unpool) -> Iterator[Form]:
         values, offsets, shape = (job.values.ravel(), job.indices.astype(np.intp).ravel(), job.pool.x.shape)
@@ -73,7 +86,12 @@ class NumPy(Peer):
                 wide //= round(1 / job.scale)
             return wide.clip(limits.min, limits.max, out=wide).astype(job.dtype)
 
-        if job.dtype.kind in "fc":
+        if job.is_transposed and job.out is None:
+            yield Form.ready("ascontiguousarray", lambda: np.ascontiguousarray(a * b), job.arrange)
+            yield Form.ready("in C order", partial(np.multiply, a, b, order="C"), job.arrange)
+        elif job.out is not None:
+            yield Form.ready("multiply", partial(np.multiply, a, b, out=job.out), job.arrange)
+        elif job.dtype.kind in "fc":
             yield Form.ready("multiply", real, job.arrange)
         elif not job.quantized:
             yield Form.ready("widen, clip", integer, job.arrange)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from bench.arrays import Array, Pair, as_nhwc
-from bench.jobs import Crops, Multiply, Preprocess, Resize
+from bench.jobs import Crops, Multiply, Pool, Preprocess, Resize
 from bench.peers import Form, Peer
 
 # Its lanczos has four lobes, which is another filter.
@@ -98,12 +98,27 @@ class OpenCV(Peer):
         blob = cv2.dnn.Image2BlobParams(gains, size, [255 * mean for mean in job.mean])
         yield Form.ready("blobFromImage", partial(cv2.dnn.blobFromImageWithParams, image, blob), job.arrange)
 
+    def pool(self, job: Pool) -> Iterator[Form]:
+        """A dilation has a window at every pixel, of which pooling keeps some."""
+        window, stride, padding = job.pairs
+        kept = tuple(slice(0, n * step, step) for n, step in zip(job.expected.shape[2:], stride, strict=True))
+        images = job.x.reshape(-1, *job.x.shape[job.layout.index("H") :])
+        box, result = np.ones(window, np.uint8), np.empty_like(images)
+
+        def dilate() -> Array:
+            for image, target in zip(images, result, strict=True):
+                cv2.dilate(image, box, target, padding[::-1])
+            return result.reshape(job.x.shape)
+
+        if not job.indices and window != job.nchw.shape[2:]:
+            yield Form.ready("dilate", dilate, lambda whole: job.arrange(whole)[..., *kept])
+
     def multiply(self, job: Multiply) -> Iterator[Form]:
         def read(result: Array) -> Array:
             return result.view(job.dtype).reshape(a.shape)
 
         a, b, scale = job.a, job.b, job.scale
-        if job.quantized or job.relu:
+        if job.quantized or job.relu or job.is_transposed:
             return
         if job.dtype.kind == "c":
             if a.shape == b.shape:

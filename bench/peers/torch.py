@@ -109,6 +109,8 @@ class Torch(Peer):
         def requantized(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
             return a.sub_(a_zero).mul_((b.float() - b_zero) * (a_scale * b_scale / scale)).add_(zero)
 
+        if job.is_transposed:  # its result would be transposed too
+            return
         if job.dtype.kind in "fc":
             yield Form.of("mul", _on, product, job.a, job.b)
         else:  # its integer product wraps

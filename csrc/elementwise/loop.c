@@ -27,9 +27,7 @@ static void move_axis(px_operands *o, int arrays, int to, int from) {
 
 static ptrdiff_t magnitude(ptrdiff_t stride) { return stride < 0 ? -stride : stride; }
 
-/* Puts the axes in the target's memory order, drops those of length 1, and joins neighbours that are
- * contiguous in every array. */
-static void simplify(px_operands *o, int arrays) {
+void px_simplify_axes(px_operands *o, int arrays) {
     int kept = 0;
     for (int axis = 0; axis < o->axes; axis++) {
         if (o->shape[axis] == 1) continue;
@@ -127,7 +125,7 @@ static bool suits_runs(const px_elementwise *op, const px_pattern *a, const px_p
 static loop plan_loop(const px_elementwise *op, px_operands *o, px_pattern patterns[3]) {
     size_t widest = op->staged_width;
     for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]);
-    simplify(o, op->inputs + 1);
+    px_simplify_axes(o, op->inputs + 1);
     /* A target whose elements do not touch is written one element at a time. */
     if (o->axes && o->strides[0][o->axes - 1] != (ptrdiff_t)op->widths[0]) {
         for (int k = 0; k <= op->inputs; k++) o->strides[k][o->axes] = (ptrdiff_t)op->widths[k];
@@ -173,51 +171,4 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
                            : PX_NO_MEMORY;
     for (int k = 1; k <= op->inputs; k++) px_gather_free(&l.readers[k].gather);
     return status;
-}
-
-/* A copy between arrays whose closest elements lie along different axes. The target's is the last. */
-typedef struct {
-    void (*kernel)(const px_rows *rows, size_t columns);
-    const px_operands *operands;
-    int across;
-    size_t matrices;
-} transposition;
-
-static void transpose_share(void *context, size_t task, size_t tasks, char *scratch) {
-    const transposition *t = context;
-    const px_operands *o = t->operands;
-    const int last = o->axes - 1;
-    (void)scratch;
-    for (size_t matrix = px_share(t->matrices, task, tasks); matrix < px_share(t->matrices, task + 1, tasks);
-         matrix++) {
-        px_rows rows = {o->data[0], o->strides[0][t->across], o->data[1], o->strides[1][last],
-                        NULL,       (size_t)o->shape[last],   0};
-        ptrdiff_t rest = (ptrdiff_t)matrix;
-        for (int axis = last - 1; axis >= 0; axis--) {
-            if (axis == t->across) continue;
-            rows.target += rest % o->shape[axis] * o->strides[0][axis];
-            rows.source += rest % o->shape[axis] * o->strides[1][axis];
-            rest /= o->shape[axis];
-        }
-        t->kernel(&rows, (size_t)o->shape[t->across]);
-    }
-}
-
-px_status px_copy(px_operands *o, size_t item_bytes) {
-    const px_kernels *kernels = px_active_kernels();
-    const ptrdiff_t width = (ptrdiff_t)item_bytes;
-    simplify(o, 2);
-    const int last = o->axes - 1;
-    transposition t = {width <= 4 ? kernels->image.transpose[px_width_slot(item_bytes)] : NULL, o, -1, 1};
-    for (int axis = 0; axis < last; axis++)
-        if (t.across < 0 && o->strides[1][axis] == width && o->shape[axis] * width >= 16)
-            t.across = axis;
-        else
-            t.matrices *= (size_t)o->shape[axis];
-    if (t.kernel && t.across >= 0 && o->strides[0][last] == width && o->shape[last] * width >= 16)
-        return px_parallel(transpose_share, &t,
-                           2.0 * (double)t.matrices * (double)(o->shape[t.across] * o->shape[last] * width),
-                           0);
-    return px_for_elements(
-        &(px_elementwise){.kernels = kernels, .inputs = 1, .widths = {item_bytes, item_bytes}}, o);
 }

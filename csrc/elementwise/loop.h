@@ -19,8 +19,15 @@ typedef struct {
     void (*apply_runs)(const void *context, char *out, const char *a, const char *b, const px_runs *runs);
 } px_elementwise;
 
+/* Puts the axes in the target's memory order, drops those of length 1, and joins neighbours that are
+ * contiguous in every array. */
+void px_simplify_axes(px_operands *operands, int arrays);
+
+/* Walks the arrays in the target's memory order. */
 px_status px_for_elements(const px_elementwise *operation, px_operands *operands);
 /* Whether that would call `apply_runs`. It reads no element. */
 bool px_goes_by_runs(const px_elementwise *operation, px_operands *operands);
+/* The same result for two inputs, but fast even when they are transposed. It is in tiles.c. */
+px_status px_for_elements_in_any_order(const px_elementwise *operation, px_operands *operands);
 
 #endif

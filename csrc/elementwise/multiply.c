@@ -5,22 +5,26 @@
 #include "loop.h"
 
 typedef enum {
-    EXACT,        /* 8 and 16-bit integers, in lanes of twice their width */
-    EXACT_SCALAR, /* integers that those lanes cannot hold */
-    QUANTIZED,    /* 8-bit operands and result of one type */
-    FLOAT_FUSED,  /* float32 arithmetic, with the conversions inside the kernel */
-    FLOAT_RUNS,   /* the same, where b stays the same along runs of a */
-    FLOAT_BLOCKS, /* float32 arithmetic: convert, multiply, activate and store a block at a time */
-    DOUBLE_SCALAR,
-    COMPLEX, /* complex64. The complex routes come last. */
+    EXACT,         /* 8 and 16-bit integers, in lanes of twice their width */
+    EXACT_INT32,   /* int32 throughout, with a scale of 1 */
+    EXACT_SCALAR,  /* any other integers */
+    QUANTIZED,     /* 8-bit operands and result of one type */
+    FLOAT_FUSED,   /* float32 arithmetic, with the conversions inside the kernel */
+    FLOAT_RUNS,    /* the same, where b stays the same along runs of a */
+    FLOAT_BLOCKS,  /* float32 arithmetic: convert, multiply, activate and store a block at a time */
+    DOUBLE,        /* float64 throughout, with no activation */
+    DOUBLE_SCALAR, /* any other product in float64 */
+    COMPLEX,       /* complex64. The complex routes come last. */
     COMPLEX_RUNS,
-    COMPLEX_SCALAR, /* complex128 */
+    COMPLEX_DOUBLE, /* complex128 throughout, with no activation */
+    COMPLEX_SCALAR, /* any other product in complex128 */
     ROUTES
 } product_route;
 
 static const char *const names[ROUTES][PX_SHORTCUTS] = {
     [EXACT] = {"exact", [PX_BYTES_SATURATED] = "exact_saturated", [PX_BYTES_OVER_255] = "exact_over_255",
                [PX_Q15_TIES_UP] = "exact_q15_ties_up", [PX_Q15_TIES_EVEN] = "exact_q15_ties_even"},
+    [EXACT_INT32] = {"exact_int32"},
     [EXACT_SCALAR] = {"exact_scalar"},
     [QUANTIZED] = {"quantized"},
     [FLOAT_FUSED] = {"float_fused", [PX_FLOATS_PLAIN] = "float_fused_plain",
@@ -28,9 +32,11 @@ static const char *const names[ROUTES][PX_SHORTCUTS] = {
     [FLOAT_RUNS] = {"float_runs"},
     [FLOAT_BLOCKS] = {"float_blocks", [PX_FLOATS_PLAIN] = "float_blocks_plain",
                       [PX_FLOATS_AT_LEAST] = "float_blocks_at_least"},
+    [DOUBLE] = {"double"},
     [DOUBLE_SCALAR] = {"double_scalar"},
     [COMPLEX] = {"complex"},
     [COMPLEX_RUNS] = {"complex_runs"},
+    [COMPLEX_DOUBLE] = {"complex_double"},
     [COMPLEX_SCALAR] = {"complex_scalar"},
 };
 
@@ -78,13 +84,34 @@ static void use(px_multiplier *m, px_product_kernel *kernel, product_route route
     m->kernel = kernel, m->route = route, m->inner.a = a, m->inner.b = b;
 }
 
+static bool is_all(const px_product_spec *s, px_type type) {
+    return s->a == type && s->b == type && s->out == type;
+}
+
+static bool has_curve(const px_product_spec *s) {
+    return s->activation != PX_IDENTITY || s->low > -INFINITY || s->high < INFINITY;
+}
+
+static void choose_float64(px_multiplier *m) {
+    const px_product_spec *s = &m->spec;
+    const bool plain = is_all(s, PX_F64) && !has_curve(s);
+    if (s->is_complex)
+        use(m, plain ? m->kernels->product.complex128 : px_complex128_product,
+            plain ? COMPLEX_DOUBLE : COMPLEX_SCALAR, s->a, s->b);
+    else
+        use(m, plain ? m->kernels->product.float64 : px_float64_product, plain ? DOUBLE : DOUBLE_SCALAR, s->a,
+            s->b);
+}
+
 static void choose_exact(px_multiplier *m) {
     const px_product_spec *s = &m->spec;
     const bool bytes_suffice = px_width(s->a) == 1 && s->a == s->b && px_width(s->out) <= 2 && s->shift <= 14;
     const bool has_u16 = s->a == PX_U16 || s->b == PX_U16;
     const px_type lanes = bytes_suffice ? s->a : has_u16 ? PX_U16 : PX_I16;
-    if (!px_has_lanes(s->a) || !px_has_lanes(s->b) || s->shift > 30 ||
-        (has_u16 && !(px_is_unsigned(s->a) && px_is_unsigned(s->b))))
+    if (is_all(s, PX_I32) && !s->shift && !s->by_255)
+        use(m, m->kernels->product.int32, EXACT_INT32, s->a, s->b);
+    else if (!px_has_lanes(s->a) || !px_has_lanes(s->b) || s->shift > 30 ||
+             (has_u16 && !(px_is_unsigned(s->a) && px_is_unsigned(s->b))))
         use(m, px_exact_product, EXACT_SCALAR, s->a, s->b);
     else
         use(m, m->kernels->product.exact[lanes], EXACT, lanes, lanes);
@@ -131,11 +158,10 @@ px_multiplier *px_multiplier_new(const px_product_spec *spec) {
     m->inner = m->spec;
     if (spec->is_complex && spec->precision == PX_FLOAT32) {
         use(m, m->kernels->product.complex64, COMPLEX, PX_F32, PX_F32);
-        m->activates = spec->activation != PX_IDENTITY || spec->low > -INFINITY || spec->high < INFINITY;
+        m->activates = has_curve(spec);
         if (!m->activates) m->by_runs = m->kernels->product.complex_by_runs;
     } else if (spec->precision == PX_FLOAT64) {
-        use(m, spec->is_complex ? px_complex128_product : px_float64_product,
-            spec->is_complex ? COMPLEX_SCALAR : DOUBLE_SCALAR, m->spec.a, m->spec.b);
+        choose_float64(m);
     } else if (spec->precision == PX_EXACT) {
         choose_exact(m);
     } else {
@@ -199,5 +225,5 @@ const char *px_multiplier_kernel(const px_multiplier *m, px_operands *operands) 
 
 px_status px_multiply(const px_multiplier *m, px_operands *operands) {
     const px_elementwise product = as_elementwise(m);
-    return px_for_elements(&product, operands);
+    return px_for_elements_in_any_order(&product, operands);
 }

@@ -35,12 +35,14 @@ typedef struct {
     px_product_kernel *same_type[PX_LANE_TYPES]; /* all three of that type */
     px_product_kernel *by_float[PX_LANE_TYPES];  /* b is float32 */
     px_product_kernel *complex64;
+    px_product_kernel *int32, *float64,
+        *complex128; /* all three of that type; no shift, clamp or activation */
     px_runs_kernel *by_runs[PX_LANE_TYPES], *complex_by_runs; /* all three of that type; floats only */
     void (*activate)(char *values, size_t count, const px_product_spec *spec);
     px_product_kernel *shortcuts[PX_SHORTCUTS]; /* NULL unless a feature installs them */
 } px_product_slots;
 
-/* Scalar kernels, for int32 and float64 and for what vector lanes cannot hold. */
+/* Scalar kernels, for the other products of int32 and float64, and for what vector lanes cannot hold. */
 px_product_kernel px_exact_product, px_float64_product, px_complex128_product;
 void px_activate_doubles(double *values, size_t count, const px_product_spec *spec);
 

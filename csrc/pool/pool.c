@@ -1,26 +1,37 @@
-/* Max pooling: each source row is staged once so that every tap is a dense run for the kernel. */
+/* Max pooling: the choice of a route, and the direct routes, which visit every tap of every window. They
+ * stage each source row once, so that a tap is a dense run for the kernel. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "windows.h"
+#include "separable.h"
 
 typedef enum {
     FLAT,    /* stride 1: a row is one run */
     HALVING, /* stride 2, one channel: the kernel skips every other element */
     PIXELS,  /* many channels: each pixel is a run */
     PHASES,  /* any other stride: the row is split by x modulo the stride, and each part is a run */
-    SCALAR
+    /* The rest are in separable.c. */
+    SEPARABLE,     /* without indices */
+    GLOBAL,        /* the same, with one window over the whole image */
+    RANKED,        /* with indices */
+    RANKED_SCALAR, /* the same, for an image of about 2^32 pixels or more */
+    KINDS
 } pool_kind;
 
-/* The name of each kind, and then of those that small planes come to. */
-static const char *const names[] = {"pool_flat",
-                                    "pool_halving",
-                                    "pool_pixels",
-                                    "pool_phases",
-                                    "pool_scalar",
-                                    "pool_flat_across_planes",
-                                    "pool_pixels_across_planes",
-                                    NULL};
+/* The second name is for small planes, which cannot come to every kind. */
+static const char *const names[KINDS][2] = {
+    [FLAT] = {"pool_flat", "pool_flat_across_planes"},
+    [HALVING] = {"pool_halving"},
+    [PIXELS] = {"pool_pixels", "pool_pixels_across_planes"},
+    [PHASES] = {"pool_phases"},
+    [SEPARABLE] = {"pool_separable", "pool_separable_across_planes"},
+    [GLOBAL] = {"pool_global", "pool_global_across_planes"},
+    [RANKED] = {"pool_ranked", "pool_ranked_across_planes"},
+    [RANKED_SCALAR] = {"pool_ranked_scalar"},
+};
+
+/* In bytes. Global pooling reads a plane as one run, which beats transposing it unless it is this short. */
+enum { SHORTEST_GLOBAL_RUN = 256 };
 
 struct px_pooler {
     const px_kernels *kernels;
@@ -36,21 +47,47 @@ struct px_pooler {
     ptrdiff_t *columns;
     uint32_t *origins;
     px_gather phases;
+    px_separable *separable; /* NULL on the direct routes */
 };
 
-static pool_kind choose_kind(const px_pooler *p) {
+static pool_kind direct_kind(const px_pooler *p) {
+    const px_window x = p->spec.x;
+    if (x.stride == 1) return FLAT;
+    if (x.stride == 2 && x.window >= 2 && p->depth.channels == 1) return HALVING;
+    /* The table for the phases grows with the row times the stride. */
+    const bool splits =
+        (double)p->padded_width * (double)p->pixel_bytes * PX_MIN(x.stride, 64) < PX_GATHER_LIMIT;
+    return splits && p->pixel_bytes < PX_MIN(p->kernels->vector_bytes, 32) ? PHASES : PIXELS;
+}
+
+static bool can_be_direct(const px_pooler *p) {
     const px_pool_spec *s = &p->spec;
     const double reach = (double)PX_MIN(s->y.window, s->y.full) * (double)s->numbering.row +
                          (double)p->padded_width * (double)s->numbering.column +
                          (double)(p->depth.channels - 1) * (double)s->numbering.channel;
-    if (!px_has_lanes(s->type) || (p->indexed && reach > INT32_MAX)) return SCALAR;
-    if (s->x.window > s->x.full + 64) return SCALAR; /* which spends nothing on padding */
-    if (s->x.stride == 1) return FLAT;
-    if (s->x.stride == 2 && s->x.window >= 2 && p->depth.channels == 1) return HALVING;
-    /* The table for the phases grows with the row times the stride. */
-    const bool splits =
-        (double)p->padded_width * (double)p->pixel_bytes * PX_MIN(s->x.stride, 64) < PX_GATHER_LIMIT;
-    return splits && p->pixel_bytes < PX_MIN(p->kernels->vector_bytes, 32) ? PHASES : PIXELS;
+    /* Indices within a row of windows must fit a lane, and staged rows hold all of their padding. */
+    return px_has_lanes(s->type) && !(p->indexed && reach > INT32_MAX) && s->x.window - 64 <= s->x.full;
+}
+
+/* The limits are where the measured times cross. Ranks cost more than values, so they need larger windows to
+ * pay. Separable passes also have a cost for each row, which a direct route avoids if it has no padding to
+ * stage. */
+static bool is_faster_direct(const px_pooler *p) {
+    const px_window x = p->spec.x;
+    const double taps = (double)p->spec.y.window * x.window;
+    const size_t vectors = px_divide_up((size_t)x.pooled * p->pixel_bytes, p->kernels->vector_bytes);
+    const bool in_place = !p->pads && !p->widens && (direct_kind(p) == FLAT || direct_kind(p) == HALVING);
+    /* Nor do ranks pay over a few rows of windows that do not overlap, if each pixel fills vectors. */
+    if (p->indexed && direct_kind(p) == PIXELS && p->depth.channels >= 16 && x.window <= x.stride &&
+        p->spec.y.window <= PX_MIN(p->spec.y.stride, 4))
+        return true;
+    return taps <= (p->indexed ? 24 : 4) || (in_place && taps * (double)vectors <= 64);
+}
+
+static pool_kind choose_kind(const px_pooler *p) {
+    if (!p->indexed && px_is_global(&p->spec)) return GLOBAL;
+    if (can_be_direct(p) && is_faster_direct(p)) return direct_kind(p);
+    return !p->indexed ? SEPARABLE : px_ranks_in_scalar(&p->spec) ? RANKED_SCALAR : RANKED;
 }
 
 static bool prepare_phases(px_pooler *p) {
@@ -65,7 +102,6 @@ static bool prepare(px_pooler *p) {
     const px_window x = p->spec.x;
     const size_t channels = (size_t)p->depth.channels, stride = (size_t)x.stride, window = (size_t)x.window;
     const size_t run_pixels = p->kind == PIXELS ? 1 : (size_t)x.pooled;
-    p->pads = x.before || p->padded_width > (size_t)x.full;
     p->stages = p->widens || p->pads || p->kind == PHASES;
     p->phase_bytes = ((size_t)x.pooled + (window - 1) / stride) * p->pixel_bytes;
     for (p->ring_rows = 1; p->ring_rows < (size_t)PX_MIN(p->spec.y.window, p->spec.y.full);)
@@ -107,27 +143,34 @@ px_pooler *px_pooler_new(const px_pool_spec *spec, px_depth depth, bool indexed)
     p->lane_type = indexed || spec->type == PX_F16 ? PX_F32 : spec->type;
     p->widens = p->lane_type != spec->type;
     p->padded_width = (size_t)(spec->x.pooled - 1) * (size_t)spec->x.stride + (size_t)spec->x.window;
+    p->pads = spec->x.before || p->padded_width > (size_t)spec->x.full;
     choose_for(p, depth);
-    p->across_planes =
-        p->kind != SCALAR && px_are_small_planes(depth, px_full_size(spec), px_pooled_size(spec));
+    const double plane_bytes = (double)spec->y.full * spec->x.full * (double)px_width(spec->type);
+    p->across_planes = px_are_small_planes(depth, px_full_size(spec), px_pooled_size(spec)) &&
+                       (p->kind != GLOBAL || plane_bytes < SHORTEST_GLOBAL_RUN);
     if (p->across_planes) choose_for(p, px_channels_last(depth));
-    if (p->kind == SCALAR || prepare(p)) return p;
+    if (p->kind >= SEPARABLE) p->separable = px_separable_new(p->kernels, spec, p->depth, indexed);
+    if (p->kind >= SEPARABLE ? p->separable != NULL : prepare(p)) return p;
     px_pooler_free(p);
     return NULL;
 }
 
 void px_pooler_free(px_pooler *p) {
     if (!p) return;
+    px_separable_free(p->separable);
     px_gather_free(&p->phases);
     px_free(p->columns), px_free(p->origins);
     free(p);
 }
 
-const char *px_pooler_kernel(const px_pooler *p) {
-    return names[p->across_planes && p->kind != SCALAR ? SCALAR + 1 + (p->kind == PIXELS) : p->kind];
-}
+const char *px_pooler_kernel(const px_pooler *p) { return names[p->kind][p->across_planes]; }
 
-const char *px_pool_kernel_name(int isa, int i) { return (void)isa, names[i]; }
+const char *px_pool_kernel_name(int isa, int i) {
+    (void)isa;
+    for (int at = 0; at < 2 * KINDS; at++)
+        if (names[at / 2][at % 2] && !i--) return names[at / 2][at % 2];
+    return NULL;
+}
 
 /* Padding holds the lowest value, which never wins. */
 static void widen_and_pad(const px_pooler *p, char *to, const char *row) {
@@ -163,9 +206,7 @@ static void stage(const px_pooler *p, px_rows rows, char *scratch) {
 
 typedef struct {
     const px_pooler *pooler;
-    px_images source, values, indices;
-    size_t index_width;
-    int64_t first_item, items; /* the part of the batch that the images hold */
+    px_pool_job on;
 } pooling;
 
 /* One pooled row, and the source rows under it. */
@@ -182,34 +223,8 @@ static void mend_left_edge(const pooling *job, const pooled_row *row, const char
     for (int64_t x = 0, e = 0; x * p->spec.x.stride < p->spec.x.before && x < p->spec.x.pooled; x++)
         for (int64_t c = 0; c < p->depth.channels; c++, e++)
             if (px_read_real(PX_F32, values + 4 * e) == -INFINITY)
-                px_write_bits(job->index_width, row->indices + (size_t)e * job->index_width,
+                px_write_bits(job->on.index_width, row->indices + (size_t)e * job->on.index_width,
                               (uint64_t)(row->base + c * p->spec.numbering.channel));
-}
-
-PX_INLINE void pool_scalar(px_type type, const pooling *job, const pooled_row *row) {
-    const px_pool_spec s = job->pooler->spec;
-    const int64_t channels = job->pooler->depth.channels, width = (int64_t)px_width(type);
-    for (int64_t x = 0, e = 0; x < s.x.pooled; x++) {
-        const int64_t start = x * s.x.stride - s.x.before, left = PX_MAX(start, 0),
-                      right = PX_MIN(start + s.x.window, s.x.full);
-        for (int64_t c = 0; c < channels; c++, e++) {
-            const char *first = row->source + row->top * job->source.row_stride + c * width,
-                       *best = first + left * channels * width;
-            int64_t index = left * s.numbering.column;
-            double highest = px_read_real(type, best);
-            for (int64_t i = 0; i < row->bottom - row->top; i++)
-                for (int64_t j = left; j < right; j++) {
-                    const char *tap = first + i * job->source.row_stride + j * channels * width;
-                    double value = px_read_real(type, tap);
-                    if (!(value <= highest) && highest == highest)
-                        highest = value, best = tap, index = i * s.numbering.row + j * s.numbering.column;
-                }
-            memcpy(row->values + e * width, best, (size_t)width);
-            if (row->indices)
-                px_write_bits(job->index_width, row->indices + (size_t)e * job->index_width,
-                              (uint64_t)(row->base + index + c * s.numbering.channel));
-        }
-    }
 }
 
 /* `staged` is the first source row that the ring lacks. */
@@ -218,7 +233,7 @@ static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row 
     static const px_quantizer exact = {.scale = 1};
     const px_pooler *p = job->pooler;
     const char **rows = (const char **)(void *)(scratch + p->row_list);
-    const ptrdiff_t stride = job->source.row_stride;
+    const ptrdiff_t stride = job->on.source.row_stride;
     for (int64_t y = row->top; y < row->bottom; y++)
         rows[y - row->top] = p->stages ? scratch + p->ring + ((size_t)y & (p->ring_rows - 1)) * p->ring_stride
                                        : row->source + y * stride;
@@ -240,13 +255,14 @@ static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row 
                                                    call->pixels * call->lanes, &exact);
 }
 
-/* Unstaged rows with whole windows differ only by a stride, so the kernel can take them as its pixels. */
+/* Whether one call of the kernel can do many rows, by stepping from row to row as it would from pixel to
+ * pixel. */
 static bool stacks_rows(const pooling *job) {
     const px_pooler *p = job->pooler;
     const ptrdiff_t lanes = (ptrdiff_t)(p->spec.x.pooled * p->depth.channels);
     return (p->kind == FLAT || p->kind == HALVING) && !p->stages &&
-           job->values.row_stride == lanes * (ptrdiff_t)px_width(p->spec.type) &&
-           (!p->indexed || (job->indices.row_stride == lanes * (ptrdiff_t)job->index_width &&
+           job->on.values.row_stride == lanes * (ptrdiff_t)px_width(p->spec.type) &&
+           (!p->indexed || (job->on.indices.row_stride == lanes * (ptrdiff_t)job->on.index_width &&
                             p->spec.y.full * p->spec.numbering.row <= INT32_MAX));
 }
 
@@ -254,24 +270,24 @@ static void pool_image(const pooling *job, size_t image, size_t top, size_t bott
     const px_pooler *p = job->pooler;
     const px_pool_spec *s = &p->spec;
     const size_t pixels = p->kind == PIXELS ? (size_t)s->x.pooled : 1;
-    const int64_t image_base = px_image_index(&s->numbering, &p->depth, job->first_item, image);
-    char *values = px_image_at(&job->values, &p->depth, image);
-    char *indices = p->indexed ? px_image_at(&job->indices, &p->depth, image) : NULL;
+    const int64_t image_base = px_image_index(&s->numbering, &p->depth, job->on.first_item, image);
+    char *values = px_image_at(&job->on.values, &p->depth, image);
+    char *indices = p->indexed ? px_image_at(&job->on.indices, &p->depth, image) : NULL;
     px_pool_row call = {.columns = p->columns,
                         .column_count = (size_t)s->x.window,
                         .pixels = pixels,
                         .lanes = (size_t)(s->x.pooled * p->depth.channels) / pixels,
                         .pixel_stride = s->x.stride * (ptrdiff_t)p->pixel_bytes,
                         .halving = p->kind == HALVING,
-                        .wide_indices = job->index_width == 8,
+                        .wide_indices = job->on.index_width == 8,
                         .origins = p->origins,
                         .pixel_step = (uint32_t)(s->x.stride * s->numbering.column),
                         .row_step = (uint32_t)s->numbering.row,
                         .column_step = (uint32_t)s->numbering.column};
-    pooled_row row = {.source = px_image_at(&job->source, &p->depth, image)};
+    pooled_row row = {.source = px_image_at(&job->on.source, &p->depth, image)};
     const bool stacks = stacks_rows(job);
     if (stacks) {
-        call.pixel_stride = s->y.stride * job->source.row_stride;
+        call.pixel_stride = s->y.stride * job->on.source.row_stride;
         call.pixel_step = (uint32_t)(s->y.stride * s->numbering.row);
     }
     for (int64_t y = (int64_t)top, staged = 0, count = 1; y < (int64_t)bottom; y += count) {
@@ -279,21 +295,16 @@ static void pool_image(const pooling *job, size_t image, size_t top, size_t bott
         const int64_t start = y * s->y.stride - s->y.before;
         row.top = PX_MAX(start, 0), row.bottom = PX_MIN(start + s->y.window, s->y.full);
         row.base = image_base + row.top * s->numbering.row;
-        row.values = values + y * job->values.row_stride;
-        row.indices = indices ? indices + y * job->indices.row_stride : NULL;
-        if (p->kind != SCALAR)
-            pool_vectors(job, &row, &call, &staged, scratch);
-        else if (s->type == PX_F64)
-            pool_scalar(PX_F64, job, &row);
-        else
-            pool_scalar(s->type, job, &row);
+        row.values = values + y * job->on.values.row_stride;
+        row.indices = indices ? indices + y * job->on.indices.row_stride : NULL;
+        pool_vectors(job, &row, &call, &staged, scratch);
     }
 }
 
 static void pool_share(void *context, size_t task, size_t tasks, char *scratch) {
     const pooling *job = context;
     const px_pooler *p = job->pooler;
-    const size_t height = (size_t)p->spec.y.pooled, rows = (size_t)(job->items * p->depth.planes) * height;
+    const size_t height = (size_t)p->spec.y.pooled, rows = (size_t)(job->on.items * p->depth.planes) * height;
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
     PX_EACH_IMAGE(begin, end, height, pool_image(job, image, top, bottom, scratch))
 }
@@ -301,8 +312,8 @@ static void pool_share(void *context, size_t task, size_t tasks, char *scratch) 
 static px_status pool_images(const void *context, const px_images tensors[], int64_t first, int64_t items) {
     pooling job = *(const pooling *)context;
     const px_pooler *p = job.pooler;
-    job.source = tensors[0], job.values = tensors[1], job.indices = tensors[2];
-    job.first_item = first, job.items = items;
+    job.on = (px_pool_job){tensors[0], tensors[1], tensors[2], job.on.index_width, first, items};
+    if (p->separable) return px_pool_separably(p->separable, &job.on);
     const double outputs = (double)(items * p->depth.planes) * p->spec.y.pooled * p->spec.x.pooled;
     return px_parallel(pool_share, &job,
                        outputs * (double)p->pixel_bytes * (2.0 + (double)p->spec.y.window * p->spec.x.window),
@@ -311,12 +322,12 @@ static px_status pool_images(const void *context, const px_images tensors[], int
 
 px_status px_pool(const px_pooler *p, px_images source, px_images values, px_images indices,
                   px_type index_type) {
-    const pooling job = {.pooler = p, .index_width = px_width(index_type)};
+    const pooling job = {.pooler = p, .on.index_width = px_width(index_type)};
     if (!p->across_planes)
         return pool_images(&job, (px_images[]){source, values, indices}, 0, p->depth.items);
     const px_pool_spec *s = &p->spec;
     const px_planar_tensor tensors[] = {{source, px_full_size(s), px_width(s->type)},
                                         {values, px_pooled_size(s), px_width(s->type)},
-                                        {indices, px_pooled_size(s), job.index_width}};
+                                        {indices, px_pooled_size(s), job.on.index_width}};
     return px_run_across_planes(pool_images, &job, p->depth, tensors, 1, 2 + p->indexed);
 }

@@ -8,8 +8,8 @@
     apply(isa, colour) apply(isa, convert) apply(isa, gather) apply(isa, transpose)                          \
     apply(isa, filter_fixed) apply(isa, filter_float) apply(isa, two_tap) apply(isa, weights)                \
     apply(isa, argmax) apply(isa, threshold) apply(isa, overlay)                                             \
-    apply(isa, pool) apply(isa, unpool)                                                                      \
-    apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float)
+    apply(isa, pool) apply(isa, pool_fold) apply(isa, unpool)                                                \
+    apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float) apply(isa, multiply_wide)
 /* clang-format on */
 
 #define DECLARE(isa, family) px_installer px_install_##isa##_##family;

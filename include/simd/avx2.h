@@ -113,3 +113,14 @@ PX_INLINE vec v_of_mask(vmask mask) { return MM_CAST_TO_BITS(mask); }
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) {
     return MM_CAST_TO_BITS(_mm256_blendv_ps(AS_FLOAT(no), AS_FLOAT(yes), mask));
 }
+
+PX_INLINE vec v_max64(vec a, vec b) { return _mm256_blendv_epi8(a, b, _mm256_cmpgt_epi64(b, a)); }
+PX_INLINE vec vd_where_beats(vec v, vec best, vec yes, vec no) {
+    const __m256d x = AS_DOUBLE(v), y = AS_DOUBLE(best);
+    const __m256d beats = _mm256_and_pd(_mm256_cmp_pd(x, y, _CMP_NLE_UQ), _mm256_cmp_pd(y, y, _CMP_ORD_Q));
+    return _mm256_castpd_si256(_mm256_blendv_pd(AS_DOUBLE(no), AS_DOUBLE(yes), beats));
+}
+PX_INLINE vec vd_max(vec a, vec b) {
+    const __m256d x = AS_DOUBLE(a), y = AS_DOUBLE(b);
+    return _mm256_castpd_si256(_mm256_blendv_pd(_mm256_max_pd(y, x), y, _mm256_cmp_pd(y, y, _CMP_UNORD_Q)));
+}

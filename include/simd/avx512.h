@@ -104,3 +104,14 @@ PX_INLINE vmask vf_beats(vec v, vec best) {
 }
 PX_INLINE vec v_of_mask(vmask mask) { return _mm512_maskz_set1_epi32(mask, -1); }
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return _mm512_mask_blend_epi32(mask, no, yes); }
+
+PX_INLINE vec v_max64(vec a, vec b) { return _mm512_max_epi64(a, b); }
+PX_INLINE vec vd_where_beats(vec v, vec best, vec yes, vec no) {
+    const __m512d x = AS_DOUBLE(v), y = AS_DOUBLE(best);
+    return _mm512_mask_blend_epi64(
+        _mm512_mask_cmp_pd_mask(_mm512_cmp_pd_mask(y, y, _CMP_ORD_Q), x, y, _CMP_NLE_UQ), no, yes);
+}
+PX_INLINE vec vd_max(vec a, vec b) {
+    const __m512d x = AS_DOUBLE(a), y = AS_DOUBLE(b);
+    return _mm512_castpd_si512(_mm512_mask_max_pd(y, _mm512_cmp_pd_mask(y, y, _CMP_ORD_Q), y, x));
+}

@@ -132,11 +132,13 @@ PX_INLINE vec v_div255(size_t width, vec a) {
         case PX_I8: return BINARY(op, s8, a, b);                                                             \
         case PX_U16: return BINARY(op, u16, a, b);                                                           \
         case PX_I16: return BINARY(op, s16, a, b);                                                           \
+        case PX_I32: return BINARY(op, s32, a, b);                                                           \
         default: return BINARY(op, u32, a, b);                                                               \
         }                                                                                                    \
     }
 EXTREME(v_max, vmaxq)
 EXTREME(v_min, vminq)
+PX_INLINE vec v_max64(vec a, vec b) { return vbslq_u8(BITS(u64, vcgtq_s64(AS(s64, b), AS(s64, a))), b, a); }
 
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     vec mask = width == 1   ? vceqzq_u8(test)
@@ -175,6 +177,7 @@ PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
 }
 
 PX_INLINE vec v_add_saturated16(vec a, vec b) { return BINARY(vqaddq, s16, a, b); }
+PX_INLINE vec v_mul_low32(vec a, vec b) { return BINARY(vmulq, u32, a, b); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { return BINARY(vmulq, u16, a, b); }
 PX_INLINE vec v_mul_high16(vec a, vec b) { return v_sar(2, BINARY(vqdmulhq, s16, a, b), 1); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { return BINARY(vqrdmulhq, s16, a, b); }
@@ -229,6 +232,17 @@ PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return vbslq_u8(BITS(u32, 
 /* Not fmax and fmin, which order the two zeros. */
 PX_INLINE vec vf_at_least(vec v, vec low) { return v_select(vf_less(v, low), low, v); }
 PX_INLINE vec vf_at_most(vec v, vec high) { return v_select(vf_less(high, v), high, v); }
+
+PX_INLINE vec vd_add(vec a, vec b) { return BINARY(vaddq, f64, a, b); }
+PX_INLINE vec vd_mul(vec a, vec b) { return BINARY(vmulq, f64, a, b); }
+PX_INLINE vec vd_where_beats(vec v, vec best, vec yes, vec no) {
+    const float64x2_t x = AS(f64, v), y = AS(f64, best);
+    return vbslq_u8(BITS(u64, vbicq_u64(vceqq_f64(y, y), vcleq_f64(x, y))), yes, no);
+}
+PX_INLINE vec vd_max(vec a, vec b) {
+    const float64x2_t x = AS(f64, a), y = AS(f64, b);
+    return vbslq_u8(BITS(u64, vornq_u64(vcgtq_f64(y, x), vceqq_f64(y, y))), b, a);
+}
 
 PX_INLINE vec vf_from_int(vec v) { return BITS(f32, vcvtq_f32_s32(AS(s32, v))); }
 PX_INLINE vec vf_round(vec v) { return BITS(s32, vcvtnq_s32_f32(AS(f32, v))); }

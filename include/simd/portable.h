@@ -25,7 +25,9 @@ typedef union {
     uint32_t u32[4];
     int32_t i32[4];
     uint64_t u64[2];
+    int64_t i64[2];
     float f32[4];
+    double f64[2];
 } vec;
 typedef vec vmask; /* a truth value per 32-bit lane */
 
@@ -52,6 +54,7 @@ typedef vec vmask; /* a truth value per 32-bit lane */
     case PX_I8: op(i8);                                                                                      \
     case PX_U16: op(u16);                                                                                    \
     case PX_I16: op(i16);                                                                                    \
+    case PX_I32: op(i32);                                                                                    \
     default: op(u32);                                                                                        \
     }
 
@@ -164,6 +167,8 @@ PX_INLINE vec v_min(px_type type, vec a, vec b) {
 #undef OP
 }
 
+PX_INLINE vec v_max64(vec a, vec b) { LANEWISE(i64, PX_MAX(a.i64[i], b.i64[i])); }
+
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
 #define OP(f) LANEWISE(f, test.f[i] ? other.f[i] : zero.f[i])
     BY_WIDTH(OP);
@@ -199,6 +204,7 @@ PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
 
 PX_INLINE vec v_add_saturated16(vec a, vec b) { LANEWISE(i16, px_saturate(PX_I16, a.i16[i] + b.i16[i])); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { LANEWISE(u16, (uint32_t)a.u16[i] * b.u16[i]); }
+PX_INLINE vec v_mul_low32(vec a, vec b) { LANEWISE(u32, a.u32[i] * b.u32[i]); }
 /* The next two are unspecified for -32768 times -32768. */
 PX_INLINE vec v_mul_high16(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i]) >> 16); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i] + 0x4000) >> 15); }
@@ -263,3 +269,16 @@ PX_INLINE vec vf_truncate(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (in
 /* float16 lanes fill the first half of a vector. */
 PX_NOINLINE vec vf_from_half(vec v) { LANEWISE(f32, px_half_to_float(v.u16[i])); }
 PX_NOINLINE vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32[i % 4]) : 0); }
+
+/* ---- float64 ---- */
+
+PX_INLINE vec vd_add(vec a, vec b) { LANEWISE(f64, a.f64[i] + b.f64[i]); }
+PX_INLINE vec vd_mul(vec a, vec b) { LANEWISE(f64, a.f64[i] * b.f64[i]); }
+/* As v_select(vf_beats(v, best), yes, no) is for float32. */
+PX_INLINE vec vd_where_beats(vec v, vec best, vec yes, vec no) {
+    LANEWISE(u64, !(v.f64[i] <= best.f64[i]) && best.f64[i] == best.f64[i] ? yes.u64[i] : no.u64[i]);
+}
+/* b where it is greater or NaN, and else a. */
+PX_INLINE vec vd_max(vec a, vec b) {
+    LANEWISE(u64, b.f64[i] > a.f64[i] || b.f64[i] != b.f64[i] ? b.u64[i] : a.u64[i]);
+}

@@ -3,6 +3,8 @@
 
 #define AS_FLOAT(v) MM_CAST_TO_FLOAT(v)
 #define FLOAT_OP(name, a, b) MM_CAST_TO_BITS(MM(name)(AS_FLOAT(a), AS_FLOAT(b)))
+#define AS_DOUBLE(v) MM(castps_pd)(AS_FLOAT(v))
+#define DOUBLE_OP(name, a, b) MM_CAST_TO_BITS(MM(castpd_ps)(MM(name)(AS_DOUBLE(a), AS_DOUBLE(b))))
 
 /* Keeps a vector in a register, where GCC would load it again for each use. */
 #if defined(__GNUC__) && !defined(__clang__)
@@ -64,6 +66,7 @@ SHIFT(v_sar, sra)
         case PX_I8: return MM(op##_epi8)(a, b);                                                              \
         case PX_U16: return MM(op##_epu16)(a, b);                                                            \
         case PX_I16: return MM(op##_epi16)(a, b);                                                            \
+        case PX_I32: return MM(op##_epi32)(a, b);                                                            \
         default: return MM(op##_epu32)(a, b);                                                                \
         }                                                                                                    \
     }
@@ -122,6 +125,7 @@ PX_INLINE vec v_div255(size_t width, vec a) {
 
 PX_INLINE vec v_add_saturated16(vec a, vec b) { return MM(adds_epi16)(a, b); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { return MM(mullo_epi16)(a, b); }
+PX_INLINE vec v_mul_low32(vec a, vec b) { return MM(mullo_epi32)(a, b); }
 PX_INLINE vec v_mul_high16(vec a, vec b) { return MM(mulhi_epi16)(a, b); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { return MM(mulhrs_epi16)(a, b); }
 
@@ -168,6 +172,9 @@ PX_INLINE vec vf_min(vec a, vec b) { return FLOAT_OP(min_ps, a, b); }
 /* maxps and minps give their second operand unless the first is strictly better. */
 PX_INLINE vec vf_at_least(vec v, vec low) { return FLOAT_OP(max_ps, low, v); }
 PX_INLINE vec vf_at_most(vec v, vec high) { return FLOAT_OP(min_ps, high, v); }
+
+PX_INLINE vec vd_add(vec a, vec b) { return DOUBLE_OP(add_pd, a, b); }
+PX_INLINE vec vd_mul(vec a, vec b) { return DOUBLE_OP(mul_pd, a, b); }
 
 PX_INLINE vec vf_from_int(vec v) { return MM_CAST_TO_BITS(MM(cvtepi32_ps)(v)); }
 PX_INLINE vec vf_round(vec v) { return MM(cvtps_epi32)(AS_FLOAT(v)); }

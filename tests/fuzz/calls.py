@@ -64,29 +64,45 @@ def upsample(dice):
     return Job("upsample", x, factor=factor, layout=layout)
 
 
-def pooling(dice):
+def large_window(dice, size):
+    """Tall, wide or over the whole image, but of an area that the reference can afford."""
+    whole = min(size[0], 12), min(size[1], 40)
+    tall, wide = (dice.randint(5, 30), dice.randint(1, 9)), (dice.randint(1, 3), dice.randint(5, 150))
+    window = dice.pick(whole, tall, wide)
+    return window, whole if window == whole else (size[0] + dice.pick(0, window[0]), size[1])
+
+
+def pooling(dice, is_large=False):
     """A shape, and the options that pooling and unpooling share."""
-    layout = dice.choice(LAYOUTS)
+    layout, size, ceil_mode = dice.choice(LAYOUTS), dice.size(), dice.chance(0.3)
     window = dice.pick((2, 2), (2, 2), (3, 3), (dice.randint(1, 4), dice.randint(1, 7)))
+    if is_large:
+        window, size = large_window(dice, size)
+    stride = dice.pick(window, window, (1, 1), (2, 2), (dice.randint(1, 5), dice.randint(1, 9)))
     padding = tuple((dice.randrange(w), dice.randrange(w)) if dice.chance(0.4) else (0, 0) for w in window)
-    size = [max(n, w - sum(pads)) for n, w, pads in zip(dice.size(), window, padding, strict=True)]
+    overhang = [step - 1 if ceil_mode else 0 for step in stride]
+    size = [
+        max(n, w - sum(pads) - over) for n, w, pads, over in zip(size, window, padding, overhang, strict=True)
+    ]
     return dice.shape(layout, size, math.prod(size)), {
         "window": window,
-        "stride": dice.pick(None, None, 1, 2, (dice.randint(1, 5), dice.randint(1, 9))),
+        "stride": None if stride == window else stride,
         "padding": padding,
-        "ceil_mode": dice.chance(0.3),
+        "ceil_mode": ceil_mode,
         "layout": layout,
         "indexing": dice.pick("acl", "torch", "onnx"),
     }
 
 
 def max_pool(dice):
-    shape, options = pooling(dice)
+    shape, options = pooling(dice, is_large=dice.chance(0.4))
     x = dice.values(shape, dice.choice(IMAGE_DTYPES))
     if dice.chance(0.3):  # ties, and windows that hold nothing above the padding
         lowest = -np.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min
         x = np.where(x > 2, 2, np.where(x < 1, lowest, x)).astype(x.dtype)
-    return Job("max_pool", x, return_indices=dice.chance(0.6), **options)
+    elif x.dtype.kind == "f" and dice.chance(0.3):  # maxima that are zeros of either sign
+        x = np.where(x > 0, np.copysign(0, np.flip(x)), x)
+    return Job("max_pool", x, return_indices=dice.chance(0.5), **options)
 
 
 def max_unpool(dice):

@@ -24,6 +24,8 @@ def random_strides(dice, shape, itemsize):
     axes, is_dense = list(range(len(shape))), dice.chance(0.5)
     if dice.chance(0.1):
         dice.shuffle(axes)
+    elif dice.chance(0.1):
+        axes.reverse()  # Fortran order, which two operands then often share
     elif len(axes) >= 3 and dice.chance(0.1):
         axes.append(axes.pop(-3))  # channels last
     strides, covered = [0] * len(shape), itemsize

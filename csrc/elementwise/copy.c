@@ -1,0 +1,120 @@
+/* Strided copies. Those that transpose have kernels of their own; the rest go through loop.c. */
+#include <stdlib.h>
+
+#include "loop.h"
+
+/* In bytes. */
+enum { LARGEST_ELEMENT = 64, SHORTEST_VECTOR_SIDE = 16, FAR_APART = 1024 };
+
+/* A copy between arrays whose closest elements lie along different axes: `across` in the source, and `down`
+ * in the target. An element may be a whole pixel. */
+typedef struct {
+    void (*kernel)(const px_rows *rows, size_t columns); /* NULL moves one element at a time */
+    const px_operands *operands;
+    int across, down;
+    size_t width, matrices;
+} transposition;
+
+/* An element is one move of `move` bytes, or two that overlap. A band of rows writes whole cache lines. */
+PX_INLINE void transpose_band(size_t move, size_t width, const px_rows rows, size_t top, size_t height,
+                              size_t columns) {
+    for (size_t x = 0; x < columns; x++) {
+        char *to = rows.target + (ptrdiff_t)x * rows.target_stride + top * width;
+        const char *from = rows.source + (ptrdiff_t)top * rows.source_stride + x * width;
+        for (size_t y = 0; y < height; y++, to += width) {
+            const char *element = from + (ptrdiff_t)y * rows.source_stride;
+            memcpy(to, element, move);
+            if (width > move) memcpy(to + width - move, element + width - move, move);
+        }
+    }
+}
+
+PX_INLINE void transpose_by(size_t move, size_t width, const px_rows rows, size_t columns) {
+    enum { BAND = 8 };
+    size_t top = 0;
+    for (; top + BAND <= rows.count; top += BAND) transpose_band(move, width, rows, top, BAND, columns);
+    for (; top < rows.count; top++) transpose_band(move, width, rows, top, 1, columns);
+}
+
+static void transpose_elements(size_t width, const px_rows *rows, size_t columns) {
+    if (width == 8)
+        transpose_by(8, 8, *rows, columns);
+    else if (width == 16)
+        transpose_by(16, 16, *rows, columns);
+    else if (width < 4)
+        transpose_by(2, 3, *rows, columns);
+    else if (width < 8)
+        transpose_by(4, width, *rows, columns);
+    else if (width < 16)
+        transpose_by(8, width, *rows, columns);
+    else if (width <= 32)
+        transpose_by(16, width, *rows, columns);
+    else
+        transpose_by(32, width, *rows, columns);
+}
+
+/* The kernels read a few rows from end to end. Where the target's rows lie further apart than the source's,
+ * it matters more to write those so, and they get a strip of columns at a time. */
+static void transpose_matrix(const transposition *t, px_rows rows, size_t columns) {
+    const bool in_strips =
+        llabs(rows.target_stride) > llabs(rows.source_stride) && llabs(rows.target_stride) >= FAR_APART;
+    const size_t strip = in_strips ? px_divide_up(PX_CACHE_LINE, t->width) : columns;
+    for (size_t count; columns; columns -= count) {
+        count = columns < 2 * strip ? columns : strip;
+        if (t->kernel)
+            t->kernel(&rows, count);
+        else
+            transpose_elements(t->width, &rows, count);
+        if (count < columns)
+            rows.target += (ptrdiff_t)count * rows.target_stride, rows.source += count * t->width;
+    }
+}
+
+static void transpose_share(void *context, size_t task, size_t tasks, char *scratch) {
+    const transposition *t = context;
+    const px_operands *o = t->operands;
+    (void)scratch;
+    for (size_t matrix = px_share(t->matrices, task, tasks); matrix < px_share(t->matrices, task + 1, tasks);
+         matrix++) {
+        px_rows rows = {o->data[0], o->strides[0][t->across],  o->data[1], o->strides[1][t->down],
+                        NULL,       (size_t)o->shape[t->down], 0};
+        ptrdiff_t rest = (ptrdiff_t)matrix;
+        for (int axis = t->down - 1; axis >= 0; axis--) {
+            if (axis == t->across) continue;
+            rows.target += rest % o->shape[axis] * o->strides[0][axis];
+            rows.source += rest % o->shape[axis] * o->strides[1][axis];
+            rest /= o->shape[axis];
+        }
+        transpose_matrix(t, rows, (size_t)o->shape[t->across]);
+    }
+}
+
+/* False if the copy is no transposition, or one that a gather does better. */
+static bool plan_transposition(transposition *t, const px_kernels *kernels) {
+    const px_operands *o = t->operands;
+    ptrdiff_t width = (ptrdiff_t)t->width;
+    if (o->axes < 2 || o->strides[0][t->down] != width) return false;
+    if (o->strides[1][t->down] == width) width *= o->shape[t->down--];
+    if (width > LARGEST_ELEMENT || o->strides[0][t->down] != width ||
+        o->shape[t->down] * width < SHORTEST_VECTOR_SIDE)
+        return false;
+    for (int axis = 0; axis < t->down; axis++)
+        if (t->across < 0 && o->strides[1][axis] == width && o->shape[axis] * width >= SHORTEST_VECTOR_SIDE)
+            t->across = axis;
+        else
+            t->matrices *= (size_t)o->shape[axis];
+    t->width = (size_t)width;
+    if (width == 1 || width == 2 || width == 4) t->kernel = kernels->image.transpose[px_width_slot(t->width)];
+    return t->across >= 0;
+}
+
+px_status px_copy(px_operands *o, size_t item_bytes) {
+    const px_kernels *kernels = px_active_kernels();
+    px_simplify_axes(o, 2);
+    transposition t = {NULL, o, -1, o->axes - 1, item_bytes, 1};
+    if (!plan_transposition(&t, kernels))
+        return px_for_elements(
+            &(px_elementwise){.kernels = kernels, .inputs = 1, .widths = {item_bytes, item_bytes}}, o);
+    const double elements = (double)t.matrices * (double)(o->shape[t.across] * o->shape[t.down]);
+    return px_parallel(transpose_share, &t, 2 * elements * (double)t.width, 0);
+}
