@@ -176,11 +176,17 @@ PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
     return BITS(u16, vqmovn_high_u32(vqmovn_u32(AS(u32, a)), AS(u32, b)));
 }
 
+PX_INLINE vec v_pack_over_255(vec a, vec b) {
+    const uint16x8_t low = AS(u16, a), high = AS(u16, b);
+    return vraddhn_high_u16(vraddhn_u16(low, vrshrq_n_u16(low, 8)), high, vrshrq_n_u16(high, 8));
+}
+
 PX_INLINE vec v_add_saturated16(vec a, vec b) { return BINARY(vqaddq, s16, a, b); }
 PX_INLINE vec v_mul_low32(vec a, vec b) { return BINARY(vmulq, u32, a, b); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { return BINARY(vmulq, u16, a, b); }
 PX_INLINE vec v_mul_high16(vec a, vec b) { return v_sar(2, BINARY(vqdmulhq, s16, a, b), 1); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { return BINARY(vqrdmulhq, s16, a, b); }
+PX_INLINE vec v_mul_q15_saturated(vec a, vec b) { return v_mul_q15(a, b); }
 
 #define MULL(lanes, a, b)                                                                                    \
     (half ? vmull_high_##lanes(a, b) : vmull_##lanes(vget_low_##lanes(a), vget_low_##lanes(b)))
@@ -247,6 +253,11 @@ PX_INLINE vec vd_max(vec a, vec b) {
 PX_INLINE vec vf_from_int(vec v) { return BITS(f32, vcvtq_f32_s32(AS(s32, v))); }
 PX_INLINE vec vf_round(vec v) { return BITS(s32, vcvtnq_s32_f32(AS(f32, v))); }
 PX_INLINE vec vf_truncate(vec v) { return BITS(s32, vcvtq_s32_f32(AS(f32, v))); }
+/* Adding 1.5 * 2^23 leaves the rounded value in the low bits, at a quarter of a conversion's cost. */
+PX_INLINE vec vf_round_and_pack(vec a, vec b) {
+    const vec shifter = v_splat(4, px_float_bits(0x1.8p23f));
+    return v_even(2, vf_add(a, shifter), vf_add(b, shifter));
+}
 PX_INLINE vec vf_from_half(vec v) { return BITS(f32, vcvt_f32_f16(vreinterpret_f16_u8(vget_low_u8(v)))); }
 PX_INLINE vec vf_to_half(vec v) {
     return vcombine_u8(vreinterpret_u8_f16(vcvt_f16_f32(AS(f32, v))), vdup_n_u8(0));

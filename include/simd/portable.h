@@ -202,9 +202,15 @@ PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
     LANEWISE(u16, px_saturate(type, i < 4 ? a.u32[i % 4] : b.u32[i % 4]));
 }
 
+/* Products of two unsigned bytes, divided by 255 to nearest. */
+PX_INLINE vec v_pack_over_255(vec a, vec b) { LANEWISE(u8, ((i < 8 ? a : b).u16[i % 8] + 127) / 255); }
+
 PX_INLINE vec v_add_saturated16(vec a, vec b) { LANEWISE(i16, px_saturate(PX_I16, a.i16[i] + b.i16[i])); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { LANEWISE(u16, (uint32_t)a.u16[i] * b.u16[i]); }
 PX_INLINE vec v_mul_low32(vec a, vec b) { LANEWISE(u32, a.u32[i] * b.u32[i]); }
+PX_INLINE vec v_mul_q15_saturated(vec a, vec b) {
+    LANEWISE(i16, PX_MIN((a.i16[i] * b.i16[i] + 0x4000) >> 15, INT16_MAX));
+}
 /* The next two are unspecified for -32768 times -32768. */
 PX_INLINE vec v_mul_high16(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i]) >> 16); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i] + 0x4000) >> 15); }
@@ -266,6 +272,8 @@ PX_INLINE vec vf_from_int(vec v) { LANEWISE(f32, (float)v.i32[i]); }
 /* The next two are unspecified beyond int32, and for NaN. */
 PX_INLINE vec vf_round(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)px_rint(v.f32[i]) : 0); }
 PX_INLINE vec vf_truncate(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)v.f32[i] : 0); }
+/* To int16, and unspecified beyond it. */
+PX_INLINE vec vf_round_and_pack(vec a, vec b) { return v_pack(PX_I16, vf_round(a), vf_round(b)); }
 /* float16 lanes fill the first half of a vector. */
 PX_NOINLINE vec vf_from_half(vec v) { LANEWISE(f32, px_half_to_float(v.u16[i])); }
 PX_NOINLINE vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32[i % 4]) : 0); }

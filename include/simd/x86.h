@@ -88,6 +88,12 @@ PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
     return v_pack(type, v_min(wide, a, highest), v_min(wide, b, highest));
 }
 
+PX_INLINE vec v_pack_over_255(vec a, vec b) {
+    const vec half = v_splat(2, 128), reciprocal = v_splat(2, 257);
+    return v_pack(PX_U8, MM(mulhi_epu16)(v_add(2, a, half), reciprocal),
+                  MM(mulhi_epu16)(v_add(2, b, half), reciprocal));
+}
+
 PX_INLINE vec v_even(size_t width, vec a, vec b) {
     if (width == 4) return MM_CAST_TO_BITS(MM(shuffle_ps)(AS_FLOAT(a), AS_FLOAT(b), 0x88));
     vec low = v_splat(2 * width, width == 1 ? 0xff : 0xffff);
@@ -128,6 +134,10 @@ PX_INLINE vec v_mul_low16(vec a, vec b) { return MM(mullo_epi16)(a, b); }
 PX_INLINE vec v_mul_low32(vec a, vec b) { return MM(mullo_epi32)(a, b); }
 PX_INLINE vec v_mul_high16(vec a, vec b) { return MM(mulhi_epi16)(a, b); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { return MM(mulhrs_epi16)(a, b); }
+/* Only an overflow gives -32768. Taking 1 wraps that round to the top, where adding it back saturates. */
+PX_INLINE vec v_mul_q15_saturated(vec a, vec b) {
+    return v_add_saturated16(v_sub(2, v_mul_q15(a, b), v_splat(2, 1)), v_splat(2, 1));
+}
 
 PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
     PX_HOLD(a);
@@ -179,5 +189,6 @@ PX_INLINE vec vd_mul(vec a, vec b) { return DOUBLE_OP(mul_pd, a, b); }
 PX_INLINE vec vf_from_int(vec v) { return MM_CAST_TO_BITS(MM(cvtepi32_ps)(v)); }
 PX_INLINE vec vf_round(vec v) { return MM(cvtps_epi32)(AS_FLOAT(v)); }
 PX_INLINE vec vf_truncate(vec v) { return MM(cvttps_epi32)(AS_FLOAT(v)); }
+PX_INLINE vec vf_round_and_pack(vec a, vec b) { return v_pack(PX_I16, vf_round(a), vf_round(b)); }
 PX_INLINE vec vf_from_half(vec v) { return MM_CAST_TO_BITS(MM(cvtph_ps)(MM_FIRST_HALF(v))); }
 PX_INLINE vec vf_to_half(vec v) { return MM_FROM_HALF(MM(cvtps_ph)(AS_FLOAT(v), _MM_FROUND_TO_NEAREST_INT)); }
