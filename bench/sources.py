@@ -26,8 +26,8 @@ TO_RGB = {
     "i420": cv2.COLOR_YUV2RGB_I420,
     "yuyv": cv2.COLOR_YUV2RGB_YUY2,
 }
-# OpenCV repeats chroma and rounds twice, so the two pictures are this many levels apart at most.
-TOLERANCE = 4
+# In levels. Ours is within 3 of the exact picture, and OpenCV, which repeats chroma, within 2.5.
+TOLERANCE = 5.5
 
 
 @dataclass(frozen=True)
