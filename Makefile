@@ -12,7 +12,7 @@ quick: plain
 
 CC = gcc
 INCLUDES := $(shell python -c "import numpy, sysconfig; print('-I', sysconfig.get_path('include'), '-I', numpy.get_include())")
-WRAPPED = -Wl,--wrap=posix_memalign,--wrap=calloc,--wrap=malloc,--wrap=free,--wrap=pthread_create
+WRAPPED = -Wl,--wrap=calloc,--wrap=malloc,--wrap=free,--wrap=pthread_create
 INSTRUMENTED = address thread coverage
 FOREIGN = x86_64-macos aarch64-macos aarch64-windows-gnu x86_64-linux-musl aarch64-linux-musl
 WARNINGS = -Wall -Wextra -Werror

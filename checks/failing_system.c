@@ -15,13 +15,6 @@ static void *counted(void *memory) {
     return memory;
 }
 
-int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes) {
-    const int error = is_refused() ? ENOMEM : __real_posix_memalign(memory, alignment, bytes);
-    px_live_blocks += !error;
-    return error;
-}
-
 void *__real_calloc(size_t count, size_t bytes);
 void *__wrap_calloc(size_t count, size_t bytes) {
     return is_refused() ? NULL : counted(__real_calloc(count, bytes));

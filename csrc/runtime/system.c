@@ -7,20 +7,37 @@
 
 #include "platform.h"
 
-static bool too_large(size_t count, size_t item_bytes) {
-    return item_bytes && count > PTRDIFF_MAX / item_bytes;
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
+#endif
+
+/* glibc's posix_memalign goes round its caches, and would take a sixth of the time of planning an image. So
+ * this skips to the next cache line, and keeps the distance in the byte before. */
+void *px_allocate(size_t count, size_t item_bytes) {
+    if (item_bytes && count > (PTRDIFF_MAX - PX_CACHE_LINE) / item_bytes) return NULL;
+    char *block = malloc(count * item_bytes + PX_CACHE_LINE);
+    if (!block) return NULL;
+    const size_t skipped = PX_CACHE_LINE - (uintptr_t)block % PX_CACHE_LINE;
+    block[skipped - 1] = (char)skipped;
+    ASAN_POISON_MEMORY_REGION(block, skipped);
+    ASAN_POISON_MEMORY_REGION(block + skipped + count * item_bytes, PX_CACHE_LINE - skipped);
+    return block + skipped;
 }
+
+void px_free(void *memory) {
+    if (!memory) return;
+    ASAN_UNPOISON_MEMORY_REGION((char *)memory - 1, 1);
+    free((char *)memory - ((char *)memory)[-1]);
+}
+
 static void (*thread_body)(void);
 
 #ifdef _WIN32
-#include <malloc.h>
 #include <process.h>
 #include <windows.h>
-
-void *px_allocate(size_t count, size_t item_bytes) {
-    return too_large(count, item_bytes) ? NULL : _aligned_malloc(count * item_bytes + 1, PX_CACHE_LINE);
-}
-void px_free(void *memory) { _aligned_free(memory); }
 
 intptr_t px_atomic_load(px_atomic *atomic) { return px_atomic_add(atomic, 0); }
 intptr_t px_atomic_add(px_atomic *atomic, intptr_t amount) {
@@ -77,14 +94,6 @@ void px_after_fork(void (*reset)(void)) { (void)reset; }
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-
-void *px_allocate(size_t count, size_t item_bytes) {
-    void *memory;
-    if (too_large(count, item_bytes)) return NULL;
-    const size_t bytes = count * item_bytes; /* for none, a C library may answer NULL */
-    return posix_memalign(&memory, PX_CACHE_LINE, bytes ? bytes : 1) ? NULL : memory;
-}
-void px_free(void *memory) { free(memory); }
 
 intptr_t px_atomic_load(px_atomic *atomic) { return __atomic_load_n(&atomic->value, __ATOMIC_SEQ_CST); }
 intptr_t px_atomic_add(px_atomic *atomic, intptr_t amount) {
