@@ -26,8 +26,9 @@ PX_INLINE void filter(px_type source, px_type target, const px_taps taps, const 
         uint32_t line = (uint32_t)(taps.first[o] - pass.origin);
         const char *from = pass.source + (ptrdiff_t)(line & pass.wrap) * pass.source_stride;
         char *to = pass.target + (ptrdiff_t)(o - pass.begin) * pass.target_stride;
-        ptrdiff_t stride = pass.source_stride;
-        if (taps.count[o] == 2) stride *= (ptrdiff_t)((line + 1) & pass.wrap) - (ptrdiff_t)(line & pass.wrap);
+        const ptrdiff_t stride = pass.source_stride;
+        PX_REQUIRE(taps.count[o] >= 1 && (size_t)taps.count[o] <= taps.stride &&
+                   taps.first[o] >= pass.origin);
         for (size_t lane = 0; lane < pass.lanes; lane++) {
             const double *weights = (const double *)taps.weights + o * taps.stride;
             double sum = sum_taps(source, from + lane * px_width(source), stride, weights, taps.count[o]);
