@@ -84,7 +84,9 @@ cdef class ImageSpec:
             length, is_side = npy.PyArray_DIMS(fields)[axis], axis == self.axes[H] or axis == self.axes[W]
             if not (0 < length <= c.PX_LONGEST_SIDE if is_side else length == self.array_spec.shape[axis]):
                 return False
-        return array.dtype == self.array_spec.dtype and array.nbytes < 2**31
+        # Larger ones may pass a limit of 32-bit processes, which Python checks.
+        row = self.lengths[C] * npy.PyArray_DIMS(fields)[self.axes[W]]
+        return array.dtype == self.array_spec.dtype and array.nbytes < 2**31 and row < 2**25
 
     cdef View new(self, Packing packing):
         return self.array_spec.new(packing != self.packing)
