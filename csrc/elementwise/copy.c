@@ -4,58 +4,67 @@
 #include "loop.h"
 
 /* In bytes. */
-enum { LARGEST_ELEMENT = 64, SHORTEST_VECTOR_SIDE = 16, FAR_APART = 1024 };
+enum { LARGEST_ELEMENT = 64, WIDEST_GAPPED_STEP = 16, SHORTEST_VECTOR_SIDE = 16, FAR_APART = 1024 };
 
 /* A copy between arrays whose closest elements lie along different axes: `across` in the source, and `down`
- * in the target. An element may be a whole pixel. */
+ * in the target. An element may be a whole pixel, or have other channels between it and the next. */
 typedef struct {
     void (*kernel)(const px_rows *rows, size_t columns); /* NULL moves one element at a time */
-    const px_operands *operands;
+    px_operands *operands;
     int across, down;
     size_t width, matrices;
 } transposition;
 
+typedef struct {
+    ptrdiff_t down, across;
+} steps;
+
 /* An element is one move of `move` bytes, or two that overlap. A band of rows writes whole cache lines. */
-PX_INLINE void transpose_band(size_t move, size_t width, const px_rows rows, size_t top, size_t height,
-                              size_t columns) {
-    for (size_t x = 0; x < columns; x++) {
-        char *to = rows.target + (ptrdiff_t)x * rows.target_stride + top * width;
-        const char *from = rows.source + (ptrdiff_t)top * rows.source_stride + x * width;
-        for (size_t y = 0; y < height; y++, to += width) {
-            const char *element = from + (ptrdiff_t)y * rows.source_stride;
-            memcpy(to, element, move);
-            if (width > move) memcpy(to + width - move, element + width - move, move);
+PX_INLINE void transpose_band(size_t move, size_t width, steps step, const px_rows rows, size_t top,
+                              size_t height, size_t columns) {
+    char *to = rows.target + (ptrdiff_t)top * step.down;
+    const char *from = rows.source + (ptrdiff_t)top * rows.source_stride;
+    for (ptrdiff_t x = 0; x < (ptrdiff_t)columns; x++)
+        for (ptrdiff_t y = 0; y < (ptrdiff_t)height; y++) {
+            char *place = to + x * rows.target_stride + y * step.down;
+            const char *element = from + x * step.across + y * rows.source_stride;
+            memcpy(place, element, move);
+            if (width > move) memcpy(place + width - move, element + width - move, move);
         }
-    }
 }
 
-PX_INLINE void transpose_by(size_t move, size_t width, const px_rows rows, size_t columns) {
+PX_INLINE void transpose_by(size_t move, size_t width, steps step, const px_rows rows, size_t columns) {
     enum { BAND = 8 };
     size_t top = 0;
-    for (; top + BAND <= rows.count; top += BAND) transpose_band(move, width, rows, top, BAND, columns);
-    for (; top < rows.count; top++) transpose_band(move, width, rows, top, 1, columns);
+    for (; top + BAND <= rows.count; top += BAND) transpose_band(move, width, step, rows, top, BAND, columns);
+    for (; top < rows.count; top++) transpose_band(move, width, step, rows, top, 1, columns);
 }
 
-static void transpose_elements(size_t width, const px_rows *rows, size_t columns) {
-    if (width == 8)
-        transpose_by(8, 8, *rows, columns);
+static void transpose_elements(size_t width, steps step, const px_rows *rows, size_t columns) {
+    if (width == 1)
+        transpose_by(1, 1, step, *rows, columns);
+    else if (width == 8)
+        transpose_by(8, 8, step, *rows, columns);
     else if (width == 16)
-        transpose_by(16, 16, *rows, columns);
+        transpose_by(16, 16, step, *rows, columns);
+    else if (width == 3 && step.down == 3)
+        transpose_by(2, 3, (steps){3, step.across}, *rows, columns);
     else if (width < 4)
-        transpose_by(2, 3, *rows, columns);
+        transpose_by(2, width, step, *rows, columns);
     else if (width < 8)
-        transpose_by(4, width, *rows, columns);
+        transpose_by(4, width, step, *rows, columns);
     else if (width < 16)
-        transpose_by(8, width, *rows, columns);
+        transpose_by(8, width, step, *rows, columns);
     else if (width <= 32)
-        transpose_by(16, width, *rows, columns);
+        transpose_by(16, width, step, *rows, columns);
     else
-        transpose_by(32, width, *rows, columns);
+        transpose_by(32, width, step, *rows, columns);
 }
 
 /* The kernels read a few rows from end to end. Where the target's rows lie further apart than the source's,
  * it matters more to write those so, and they get a strip of columns at a time. */
 static void transpose_matrix(const transposition *t, px_rows rows, size_t columns) {
+    const steps step = {t->operands->strides[0][t->down], t->operands->strides[1][t->across]};
     const bool in_strips =
         llabs(rows.target_stride) > llabs(rows.source_stride) && llabs(rows.target_stride) >= FAR_APART;
     const size_t strip = in_strips ? px_divide_up(PX_CACHE_LINE, t->width) : columns;
@@ -64,9 +73,9 @@ static void transpose_matrix(const transposition *t, px_rows rows, size_t column
         if (t->kernel)
             t->kernel(&rows, count);
         else
-            transpose_elements(t->width, &rows, count);
+            transpose_elements(t->width, step, &rows, count);
         if (count < columns)
-            rows.target += (ptrdiff_t)count * rows.target_stride, rows.source += count * t->width;
+            rows.target += (ptrdiff_t)count * rows.target_stride, rows.source += (ptrdiff_t)count * step.across;
     }
 }
 
@@ -79,8 +88,8 @@ static void transpose_share(void *context, size_t task, size_t tasks, char *scra
         px_rows rows = {o->data[0], o->strides[0][t->across],  o->data[1], o->strides[1][t->down],
                         NULL,       (size_t)o->shape[t->down], 0};
         ptrdiff_t rest = (ptrdiff_t)matrix;
-        for (int axis = t->down - 1; axis >= 0; axis--) {
-            if (axis == t->across) continue;
+        for (int axis = o->axes - 1; axis >= 0; axis--) {
+            if (axis == t->across || axis == t->down) continue;
             rows.target += rest % o->shape[axis] * o->strides[0][axis];
             rows.source += rest % o->shape[axis] * o->strides[1][axis];
             rest /= o->shape[axis];
@@ -89,23 +98,41 @@ static void transpose_share(void *context, size_t task, size_t tasks, char *scra
     }
 }
 
+static void reverse_axis(px_operands *o, int axis) {
+    for (int k = 0; k < 2; k++) {
+        o->data[k] += (ptrdiff_t)(o->shape[axis] - 1) * o->strides[k][axis];
+        o->strides[k][axis] = -o->strides[k][axis];
+    }
+}
+
 /* False if the copy is no transposition, or one that a gather does better. */
 static bool plan_transposition(transposition *t, const px_kernels *kernels) {
-    const px_operands *o = t->operands;
+    px_operands *o = t->operands;
+    const ptrdiff_t *to = o->strides[0], *from = o->strides[1];
     ptrdiff_t width = (ptrdiff_t)t->width;
-    if (o->axes < 2 || o->strides[0][t->down] != width) return false;
-    if (o->strides[1][t->down] == width) width *= o->shape[t->down--];
-    if (width > LARGEST_ELEMENT || o->strides[0][t->down] != width ||
-        o->shape[t->down] * width < SHORTEST_VECTOR_SIDE)
+    if (o->axes < 2 || to[t->down] != width) return false;
+    const bool whole_pixels = from[t->down] == width;
+    if (whole_pixels) width *= o->shape[t->down];
+    if (whole_pixels || o->shape[t->down] * width < SHORTEST_VECTOR_SIDE) t->down--;
+    const bool gaps_allowed = llabs(from[t->down]) > PX_CACHE_LINE;
+    if (width > LARGEST_ELEMENT || o->shape[t->down] * width < SHORTEST_VECTOR_SIDE ||
+        (to[t->down] != width && !(gaps_allowed && llabs(to[t->down]) <= WIDEST_GAPPED_STEP)))
         return false;
-    for (int axis = 0; axis < t->down; axis++)
-        if (t->across < 0 && o->strides[1][axis] == width && o->shape[axis] * width >= SHORTEST_VECTOR_SIDE)
+    for (int axis = 0; axis < t->down && t->across < 0; axis++) {
+        const ptrdiff_t step = (ptrdiff_t)llabs(from[axis]);
+        if ((step == width || (gaps_allowed && step && step <= WIDEST_GAPPED_STEP)) &&
+            o->shape[axis] * width >= SHORTEST_VECTOR_SIDE)
             t->across = axis;
-        else
-            t->matrices *= (size_t)o->shape[axis];
-    t->width = (size_t)width;
-    if (width == 1 || width == 2 || width == 4) t->kernel = kernels->image.transpose[px_width_slot(t->width)];
-    return t->across >= 0;
+    }
+    if (t->across < 0) return false;
+
+    if (from[t->across] < 0) reverse_axis(o, t->across);
+    o->axes -= whole_pixels, t->width = (size_t)width;
+    for (int axis = 0; axis < o->axes; axis++)
+        if (axis != t->across && axis != t->down) t->matrices *= (size_t)o->shape[axis];
+    if (to[t->down] == width && from[t->across] == width && (width == 1 || width == 2 || width == 4))
+        t->kernel = kernels->image.transpose[px_width_slot(t->width)];
+    return true;
 }
 
 px_status px_copy(px_operands *o, size_t item_bytes) {
