@@ -5,6 +5,7 @@ import importlib.util
 import json
 import math
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 
 import peers
 import pixlane as px
-from photos import how_many, photos
+from photos import camera_frames, how_many, photos
 
 TOLERANCE = 2e-6
 # timm and transformers' other back end need torchvision, so .ci/models runs those rows.
@@ -94,9 +95,9 @@ def load_processor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     (folder / "config.json").write_text('{"model_type": "vit"}')
 
-    def load(config, like="pillow"):
+    def load(config, backend="pil"):
         (folder / "preprocessor_config.json").write_text(json.dumps(config))
-        return AutoImageProcessor.from_pretrained(folder, backend="torchvision" if like == "torch" else "pil")
+        return AutoImageProcessor.from_pretrained(folder, backend=backend)
 
     return load
 
@@ -129,22 +130,24 @@ def timm_itself(cfg, photo):
 
 
 def check(options, theirs, images):
-    errors = [peers.difference(px.preprocess(photo, **options)[0], theirs(photo)) for photo in images]
+    errors = [
+        peers.difference(px.preprocess(photo, **options)[0], theirs(np.asarray(photo))) for photo in images
+    ]
     print(f" {max(errors):.1e} on {len(errors)} sizes")
     assert max(errors) <= TOLERANCE
 
 
 @pytest.mark.peers
 @pytest.mark.parametrize(
-    ("name", "like"),
-    [(name, "pillow") for name in TRANSFORMERS | PILLOW_ONLY]
-    + [(name, "torch") for name in TRANSFORMERS if HAS_TORCHVISION],
+    ("name", "backend"),
+    [(name, "pil") for name in TRANSFORMERS | PILLOW_ONLY]
+    + [(name, "torchvision") for name in TRANSFORMERS if HAS_TORCHVISION],
 )
-def test_transformers_gives_the_same_tensor(name, like, load_processor, count):
+def test_transformers_gives_the_same_tensor(name, backend, load_processor, count):
     config = (TRANSFORMERS | PILLOW_ONLY)[name]
-    processor = load_processor(config, like)
+    processor = load_processor(config, backend)
     check(
-        px.options_for(config, like=like),
+        px.options_for(config, like="pillow" if backend == "pil" else "torch"),
         lambda photo: processed(processor, photo),
         photos(list(name.encode()), count(name)),
     )
@@ -189,6 +192,18 @@ def test_timm_gives_the_same_tensor(name, transform, count):
         lambda photo: transform(cfg, photo),
         photos(list(name.encode()), count(name)),
     )
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("name", ["vit-base-patch16-224", "dinov2-small", "resnet-50", "resnet18.a1_in1k"])
+def test_a_frame_gives_the_tensor_of_its_image(name, load_processor):
+    config = PUBLISHED[name]
+    theirs = (
+        partial(timm_by_formula, config["pretrained_cfg"])
+        if name in TIMM
+        else partial(processed, load_processor(config))
+    )
+    check(px.options_for(config), theirs, camera_frames())
 
 
 def test_the_options_of_dinov2():

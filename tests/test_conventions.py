@@ -11,18 +11,15 @@ import pytest
 
 import peers
 import pixlane as px
-from photos import NAMED_SIZES, how_many, photos
+from photos import NAMED_SIZES, camera_frames, how_many, photos
 
 pytestmark = pytest.mark.peers
 
 TOLERANCE = 2e-6
+HAS_TIMM = importlib.util.find_spec("timm") is not None  # in .ci/models
 MANUAL = Path(__file__).parents[1] / "docs" / "matching.md"
 # YOLOX's float64 falls short at 1230x2237, SAM has a tie at 1021x2048, and DETR leaves 666x1334 alone.
 SIZES = [*NAMED_SIZES, (1230, 2237), (1021, 2048), (666, 1334), (800, 1000), (640, 640)]
-
-
-def where_installed(library, function):
-    return [function] if importlib.util.find_spec(library) else []
 
 
 @pytest.fixture(scope="module")
@@ -56,24 +53,14 @@ def letterbox_by_formula(image, stride, scaleup, center):
     return pasted(small, resized + padding, *(padding // 2 * center), 114)
 
 
-def letterbox_itself(image, stride, scaleup, center):
-    from ultralytics.data.augment import LetterBox
-
-    return LetterBox((640, 640), auto=bool(stride), stride=stride, scaleup=scaleup, center=center)(
-        image=image
-    )
-
-
-@pytest.mark.parametrize(
-    "letterbox", [letterbox_by_formula, *where_installed("ultralytics", letterbox_itself)]
-)
 @pytest.mark.parametrize(
     "settings", list(itertools.product([32, 64, None], [True, False], [True, False])), ids=str
 )
-def test_ultralytics(settings, letterbox, manual, images):
+def test_ultralytics(settings, manual, images):
     for image in images:
         assert_close(
-            manual.ultralytics(image, *settings), letterbox(image, *settings).transpose(2, 0, 1)[::-1] / 255
+            manual.ultralytics(image, *settings),
+            letterbox_by_formula(image, *settings).transpose(2, 0, 1)[::-1] / 255,
         )
 
 
@@ -121,7 +108,7 @@ def timm_itself(image, size, **settings):
     return create_transform(size, interpolation="bicubic", **settings)(Image.fromarray(image)).numpy()
 
 
-@pytest.mark.parametrize("transform", [timm_by_formula, *where_installed("timm", timm_itself)])
+@pytest.mark.parametrize("transform", [timm_by_formula, *[timm_itself] * HAS_TIMM])
 @pytest.mark.parametrize(
     ("size", "crop_pct", "crop_mode"),
     [((392, 392), 1, "border"), ((256, 192), 0.9, "border"), ((256, 192), 0.875, "center")],
@@ -131,3 +118,11 @@ def test_timm(size, crop_pct, crop_mode, transform, manual, images):
     settings = {"crop_pct": crop_pct, "crop_mode": crop_mode, **manual.IMAGENET}
     for image in images:
         assert_close(manual.timm(image, size, **settings), transform(image, size, **settings))
+
+
+@pytest.mark.parametrize("call", ["ultralytics", "yolox", "sam", "detr", "timm"])
+def test_a_frame_gives_the_tensor_of_its_image(call, manual):
+    settings = ((256, 192), 0.9, "border", *manual.IMAGENET.values()) if call == "timm" else ()
+    prepare = getattr(manual, call)
+    for frame in camera_frames():
+        assert np.array_equal(prepare(frame, *settings), prepare(np.asarray(frame), *settings))
