@@ -125,6 +125,16 @@ def stretch(format: str, size: Pair, side: int) -> Row:
     )
 
 
+def warped_crops(image: Array, format: str, boxes: Array, side: int) -> Array:
+    result = np.empty((len(boxes), 3, side, side), np.float32)
+    for (x0, y0, x1, y1), planes in zip(boxes.tolist(), result, strict=True):
+        across, down = (x1 - x0) / side, (y1 - y0) / side
+        inverse = np.array([[across, 0, x0 + across / 2 - 0.5], [0, down, y0 + down / 2 - 0.5]])
+        crop = cv2.warpAffine(image, inverse, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+        normalise(crop, format, planes)
+    return result
+
+
 def crops(format: str, size: Pair, count: int, side: int) -> Row:
     data, rng = camera_buffer(format, size), np.random.default_rng(count)
     sides = rng.uniform(64, 400, (4096 // count, count, 2))
@@ -137,13 +147,7 @@ def crops(format: str, size: Pair, count: int, side: int) -> Row:
         return px.preprocess(source, (side, side), box=next(our_boxes), **NORMALISED)
 
     def opencv() -> Array:
-        image, result = converted(data, format), np.empty((count, 3, side, side), np.float32)
-        for (x0, y0, x1, y1), planes in zip(next(their_boxes).tolist(), result, strict=True):
-            across, down = (x1 - x0) / side, (y1 - y0) / side
-            inverse = np.array([[across, 0, x0 + across / 2 - 0.5], [0, down, y0 + down / 2 - 0.5]])
-            crop = cv2.warpAffine(image, inverse, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-            normalise(crop, format, planes)
-        return result
+        return warped_crops(converted(data, format), format, next(their_boxes), side)
 
     name = f"{count} new boxes of {format.upper()} {size[0]}x{size[1]} → {side}x{side}, f32 NCHW"
     return Row(name, ours, opencv, 1 / min(GAINS))

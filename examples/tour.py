@@ -18,6 +18,8 @@ import pixlane as px
 
 SIDE, COLUMNS, GAP, CAPTION = 256, 4, 16, 46
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+TYPICAL_COLOURS = np.float32([(215, 100, 60), (200, 165, 135), (15, 12, 15), (190, 185, 185), (100, 85, 70)])
+PALETTE = np.uint8([(0, 60, 110), (230, 159, 0), (204, 60, 140), (86, 180, 233), (0, 158, 115)])
 CREDIT = "Photograph: Eileen Collins, by NASA (public domain), from scikit-image"
 
 
@@ -30,9 +32,11 @@ class Tour:
     def run(self, title: str, operator: type, arrays: list[np.ndarray], *args: Any, **options: Any) -> Any:
         """Configure an operator once, then run and time it."""
         infos = [px.TensorInfo.of(x, layout="HWC") for x in arrays]
-        op = operator(*infos, *args, device=self.device, **options)
-        result = op(*arrays)
-        micros = np.median(timeit.repeat(lambda: op(*arrays), number=1, repeat=15)) * 1e6
+        return self.call(title, operator(*infos, *args, device=self.device, **options), *arrays)
+
+    def call(self, title: str, op: Any, *args: Any, **data: Any) -> Any:
+        result = op(*args, **data)
+        micros = np.median(timeit.repeat(lambda: op(*args, **data), number=1, repeat=15)) * 1e6
         device = "opencl" if op.kernel.endswith("_opencl") else "cpu"
         print(f"{title:<36} {op.kernel:<40} {device:<7} {micros:>9,.0f} µs")
         self.caption = (title, f"{op.kernel}, {micros:,.0f} µs")
@@ -109,6 +113,49 @@ def preprocessing(tour: Tour, photo: np.ndarray) -> None:
         tour.show(to_picture(255 * (batch[0].transpose(1, 2, 0) * STD + MEAN)))
 
 
+def as_nv12(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What a camera would give: luma, and interleaved chroma at half of its size."""
+    yuv = np.asarray(Image.fromarray(image).convert("YCbCr"))
+    return yuv[..., 0].copy(), px.resize(yuv[..., 1:], factor=0.5, layout="HWC", interpolation="area")
+
+
+def from_a_camera(tour: Tour, square: np.ndarray) -> None:
+    planes = as_nv12(np.rot90(px.resize(square, (2 * SIDE, 2 * SIDE), antialias=True)))
+    colours = {"matrix": "bt601", "color_range": "full", "siting": "center"}
+    stored, upright = (px.Frame(planes, "nv12", rotate=turn, **colours) for turn in (0, 90))
+    shrink = px.Resize(stored.info, (SIDE, SIDE), device=tour.device)
+    tour.show(tour.call("NV12 on its side, to RGB", shrink, stored))
+
+    pixels = {"dtype": "uint8", "out_layout": "NHWC", "pad_value": 114, "device": tour.device}
+    prepare = px.Preprocess(upright.info, (SIDE, SIDE), **pixels)
+    tour.show(tour.call("NV12, turned upright", prepare, upright)[0])
+    boxes = [(150.5, 40, 300, 210.25), (340, 0, 480, 290), (270, 330, 560, 512), (90, 300, 260, 410)]
+    for fit in ("stretch", "letterbox"):
+        cut = px.Preprocess(upright.info, (SIDE // 2, SIDE // 2), fit=fit, **pixels)
+        crops = tour.call(f"NV12, four boxes: {fit}", cut, upright, box=boxes)
+        tour.show(np.vstack([np.hstack(crops[:2]), np.hstack(crops[2:])]))
+
+
+def to_the_screen(tour: Tour, image: np.ndarray) -> None:
+    """In place of a model's scores: how near each 8x8 block is to each of five colours."""
+    blocks = px.resize(image, factor=1 / 8, interpolation="area").astype(np.float32)
+    scores = 70 - np.linalg.norm(blocks[:, :, None] - TYPICAL_COLOURS, axis=-1)
+    labels = tour.run("resize_argmax: 32x32 scores", px.ResizeArgmax, [scores], (SIDE, SIDE))
+    tour.show(PALETTE[labels])
+    blend = px.Overlay(px.TensorInfo.of(image, layout="HWC"), px.TensorInfo.of(labels), device=tour.device)
+    tour.show(tour.call("overlay: those labels", blend, image, labels, PALETTE))
+
+    maps = scores.transpose(2, 0, 1)[:3].copy()
+    boxes = [(0, 100, 190, 256), (70, 10, 150, 100), (140, 165, 256, 256)]
+    cut = px.ResizeThreshold(
+        px.TensorInfo.of(maps, layout="CHW"), (SIDE, SIDE), merge=True, device=tour.device
+    )
+    objects = tour.call("resize_threshold: within 3 boxes", cut, maps, within=boxes)
+    tour.show(PALETTE[objects])
+    alpha = [0, 0.6, 0.6, 0.6, 0.6]
+    tour.show(tour.call("overlay: those masks", blend, image, objects, PALETTE, alpha))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("photo", nargs="?", type=Path)
@@ -142,6 +189,8 @@ def main() -> None:
     pooling(tour, image)
     multiplying(tour, image)
     preprocessing(tour, photo)
+    from_a_camera(tour, square)
+    to_the_screen(tour, image)
     tour.draw(f"Photograph: {options.photo.name}" if options.photo else CREDIT).save(options.out)
     print(f"wrote {options.out}")
 

@@ -16,6 +16,7 @@ MARKERS = {
     "opencl": "tests the OpenCL back end itself; deselected unless --device names an OpenCL device",
     "subprocess": "starts another Python, which an emulator cannot",
     "peers": "needs a library other than NumPy",
+    "models": "downloads real models, and needs the extra `video`; deselected without --models",
     "long": "takes much time or memory; deselected unless --effort is long",
 }
 EXAMPLES = {"long": 300, "full": 60, "small": 6}
@@ -26,6 +27,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--specialise", action="store_true", help="give small OpenCL jobs the builds that large ones get"
     )
+    parser.addoption("--models", action="store_true", help="also run the tests that download models")
     parser.addoption("--expect-isa", metavar="NAME", help="fail unless this instruction set is active")
     parser.addoption(
         "--effort",
@@ -69,6 +71,7 @@ def pytest_report_header(config):
 
 def pytest_collection_modifyitems(config, items):
     wanted = {"cpu_only": on_cpu(config), "opencl": not on_cpu(config), "long": effort(config) == "long"}
+    wanted["models"] = config.getoption("models")
     for marker, is_wanted in wanted.items():
         if not is_wanted:
             config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])

@@ -26,8 +26,10 @@ def script(path, code):
     return pytest.param(code, id=path.name, marks=marks)
 
 
-# classify.py downloads a model, and the tour has a test of its own.
-EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.stem not in ("classify", "tour")]
+# classify.py downloads a model, and the other two have tests of their own.
+EXAMPLES = [
+    path for path in sorted(ROOT.glob("examples/*.py")) if path.stem not in ("classify", "tour", "video")
+]
 SCRIPTS = [script(page, code_of(page)) for page in PAGES if code_of(page)]
 SCRIPTS += [script(path, path.read_text("utf-8")) for path in EXAMPLES]
 
@@ -55,7 +57,7 @@ def test_the_tour_runs_every_operator_on_vectors(size, python, tmp_path, pytestc
     assert finished.returncode == 0, finished.stderr
     ran = re.findall(r"^\S.{30,}? (\w+_\w+) .*\d", finished.stdout, re.MULTILINE)
     ending = px.info()["isas"][-1] if device == "cpu" else "opencl"
-    assert len(ran) == 16 and all(kernel.endswith(ending) for kernel in ran), finished.stdout
+    assert len(ran) == 24 and all(kernel.endswith(ending) for kernel in ran), finished.stdout
     assert min(Image.open(tmp_path / "tour.png").size) > 1000
 
 
