@@ -26,6 +26,23 @@ PX_INLINE vec blend_across(const column_taps *taps, const char *row, size_t gap)
                  v_gather(true, v_zero(), row + 4 * gap, taps->offsets, taps->shuffles[1]), taps->weights);
 }
 
+/* More than a blend of corners that equal `score` can be off: six roundings of 2^-24, or a few subnormals. */
+PX_INLINE vec margin_of(vec score) {
+    return vf_mul(vf_max(v_and(score, v_splat32(INT32_MAX)), vf_splat(0x1p-100f)), vf_splat(0x1p-19f));
+}
+
+/* All bits set in that many bytes, or in the whole vector. */
+PX_INLINE vec leading_bytes(size_t bytes) {
+    static const int64_t ramp[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    return v_load((const char *)(ramp + 8) - PX_MIN(bytes, V_BYTES));
+}
+
+/* The low bytes of four vectors of masks, or of labels below 256, in memory order. */
+PX_INLINE vec low_bytes(px_type type, const vec v[4]) {
+    if (V_BYTES == 16) return v_even(1, v_even(2, v[0], v[1]), v_even(2, v[2], v[3]));
+    return v_order4(v_pack(type, v_pack(PX_I16, v[0], v[1]), v_pack(PX_I16, v[2], v[3])));
+}
+
 /* Runs the body for each row of a band, from `to` down. `single` is a constant, and else there are `weights`.
  */
 #define EACH_ROW(band, to, ...)                                                                              \

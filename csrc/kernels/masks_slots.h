@@ -24,6 +24,7 @@ typedef struct {
     const float *weights; /* two for each row after the singles */
     size_t singles, rows;
     size_t begin, end; /* columns */
+    size_t limit;      /* columns up to here may be written back as they are */
     char *target;      /* column 0 of the first row */
     ptrdiff_t target_stride;
     size_t width; /* of a label */
@@ -38,8 +39,9 @@ typedef struct {
     bool tame, prunes;
     uint32_t *contenders; /* bit b of row w says that class 32 w + b can win in that cell */
     size_t contender_stride;
-    uint32_t *list; /* a word for each class */
-    char *vectors;  /* PX_CLASS_BYTES for each class */
+    uint32_t *winners; /* for each cell, its only contender or else UINT32_MAX */
+    uint32_t *list;    /* a word for each class */
+    char *vectors;     /* PX_CLASS_BYTES for each class */
 } px_contest;
 enum { PX_CLASS_BYTES = 128 };
 
@@ -55,8 +57,9 @@ typedef struct {
     /* Converts rows to float32, and repeats the last element of each. True if all are below PX_TAME. */
     bool (*stage[PX_LANE_TYPES])(const px_rows *rows, size_t count);
     void (*argmax)(const px_band *band, const px_contest *contest);
-    /* Writes `label` over the zeros whose score is above the threshold. Labels have one or two bytes. */
-    void (*threshold)(const px_band *band, float threshold, uint32_t label);
+    /* Writes `label` over the zeros whose score is above the threshold. Labels have one or two bytes.
+     * `prunes` needs scores and a threshold that are tame, and a gap of 1. */
+    void (*threshold)(const px_band *band, float threshold, uint32_t label, bool prunes);
     /* By px_width_slot of the labels. `scratch` holds an entry for each byte of a vector. */
     void (*overlay[4])(char *target, const char *image, const char *labels, size_t pixels,
                        const px_paints *paints, char *scratch);

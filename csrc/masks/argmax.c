@@ -9,7 +9,7 @@ typedef struct {
     uint64_t border;
     const px_group *group;
     px_buffer contenders;
-    size_t list, vectors; /* offsets into scratch */
+    size_t winners, list, vectors; /* offsets into scratch */
 } labelling;
 
 static void fill_border(const labelling *job, const px_cells *c, px_images image, size_t top, size_t bottom) {
@@ -34,6 +34,7 @@ static void label_rows(const labelling *job, size_t item, size_t top, size_t bot
     px_contest contest = {.classes = g->classes,
                           .contenders = (uint32_t *)(void *)(scratch + job->contenders.offset),
                           .contender_stride = (size_t)job->contenders.stride / 4,
+                          .winners = (uint32_t *)(void *)(scratch + job->winners),
                           .list = (uint32_t *)(void *)(scratch + job->list),
                           .vectors = scratch + job->vectors};
     px_band_cursor cursor = px_start_bands(g, item, (size_t[]){0, top, g->width, bottom}, target, scratch);
@@ -60,6 +61,7 @@ static px_status label_group(const px_group *g, void *context) {
     job->group = g;
     job->contenders =
         px_reserve_rows(&scratch_bytes, px_divide_up(g->classes, 32), 4 * (g->most_cells + PX_CELL_SLACK));
+    job->winners = px_reserve(&scratch_bytes, (size_t)job->contenders.stride);
     job->list = px_reserve(&scratch_bytes, g->classes * 4);
     job->vectors = px_reserve(&scratch_bytes, g->classes * PX_CLASS_BYTES);
     const double rows_read = PX_MIN(2.0 * (double)g->height, g->scores->height);

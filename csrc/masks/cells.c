@@ -10,7 +10,7 @@ static bool fill_columns(px_cells *c, const px_kernels *kernels) {
     const px_axis *axis = &c->plan.x;
     const size_t outputs = c->columns, padded = outputs + PX_CELL_SLACK, group = kernels->gather_bytes / 4;
     const bool picks = skips_pixels(axis);
-    uint32_t *tables = px_allocate(padded, (picks ? 7 : 5) * sizeof *tables);
+    uint32_t *tables = px_allocate(padded, 5 * sizeof *tables);
     if (!tables) return false;
     const px_columns x = c->x = (px_columns){(int32_t *)tables,
                                              {tables + padded, tables + 2 * padded},
@@ -18,7 +18,7 @@ static bool fill_columns(px_cells *c, const px_kernels *kernels) {
                                              picks ? outputs : 1};
     c->origin = axis->first[0];
     c->span = (size_t)(axis->first[outputs - 1] + axis->count[outputs - 1] - c->origin);
-    c->picks = picks ? x.cells + 5 * padded : NULL;
+    c->picks = picks ? axis->first : NULL;
     const float *weights = axis->weights;
     for (size_t at = 0; at < padded; at++) {
         const size_t o = PX_MIN(at, outputs - 1);
@@ -27,7 +27,6 @@ static bool fill_columns(px_cells *c, const px_kernels *kernels) {
         x.shuffles[0][at] = 0x03020100 + 0x04040404u * (uint32_t)(x.cells[at] - x.cells[at & (0 - group)]);
         x.shuffles[1][at] = two ? x.shuffles[0][at] : 0x80808080;
         x.weights[0][at] = two ? weights[2 * o] : 1, x.weights[1][at] = two ? weights[2 * o + 1] : 0;
-        if (picks) c->picks[o] = axis->first[o], c->picks[outputs + o] = axis->first[o] + two;
     }
     return true;
 }
@@ -98,6 +97,7 @@ px_band_cursor px_start_bands(const px_group *group, size_t item, const size_t a
                           .class_stride = group->staged->stride,
                           .begin = left - c->left,
                           .end = right - c->left,
+                          .limit = group->width - c->left,
                           .target = target.images.data + (ptrdiff_t)top * stride + c->left * target.width,
                           .target_stride = stride,
                           .width = target.width};
@@ -127,6 +127,18 @@ static px_rows planes_of(const px_group *g, const char *pixels, size_t count, ch
     return (px_rows){.source = planes, .source_stride = g->planes.stride, .count = g->classes};
 }
 
+/* Whole pairs are moved first, so that a compiler can part them in vectors. */
+static void pick_taps(uint32_t *restrict lefts, uint32_t *restrict rights, const char *row,
+                      const int32_t *picks, int32_t origin, size_t count) {
+    enum { RUN = 64 };
+    uint32_t pairs[RUN][2];
+    for (size_t done = 0; done < count; done += RUN) {
+        const size_t run = PX_MIN(count - done, RUN);
+        for (size_t o = 0; o < run; o++) memcpy(pairs[o], row + 4 * (ptrdiff_t)(picks[done + o] - origin), 8);
+        for (size_t o = 0; o < run; o++) lefts[done + o] = pairs[o][0], rights[done + o] = pairs[o][1];
+    }
+}
+
 /* Even and odd source rows each have their buffer. Only the columns of the band are staged. */
 static const char *staged_row(px_band_cursor *cursor, int32_t y) {
     const px_group *g = cursor->group;
@@ -144,10 +156,10 @@ static const char *staged_row(px_band_cursor *cursor, int32_t y) {
     rows.target_stride = c->picks ? g->unpicked.stride : own.stride;
     cursor->held[y % 2] = y;
     cursor->held_tame[y % 2] = g->kernels->masks.stage[g->scores->type](&rows, (size_t)(high - low));
-    for (size_t at = begin; c->picks && at < 2 * c->columns; at += c->columns) {
-        const px_rows taps = {staged + 4 * at, own.stride, rows.target, rows.target_stride, NULL,
-                              g->classes,      0};
-        g->kernels->image.copy_pixels(&taps, c->picks + at, low, end - begin, 4);
+    for (size_t i = 0; c->picks && i < g->classes; i++) {
+        uint32_t *lefts = (uint32_t *)(void *)(staged + (ptrdiff_t)i * own.stride) + begin;
+        pick_taps(lefts, lefts + c->columns, rows.target + (ptrdiff_t)i * rows.target_stride,
+                  c->picks + begin, low, end - begin);
     }
     return staged;
 }

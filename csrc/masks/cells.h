@@ -13,9 +13,9 @@ typedef struct {
     px_columns x;
     int32_t origin; /* the first source pixel that they read */
     size_t span;
-    /* Where outputs skip pixels, each gets a cell of its own: these are all left taps, then all right ones.
-     */
-    int32_t *picks;
+    /* Where outputs skip pixels, each gets a cell of its own, which starts at this pixel. A staged row then
+     * holds all left taps, and then all right ones. */
+    const int32_t *picks;
 } px_cells;
 
 /* Items are planned a group at a time, which bounds the memory of their tables. */

@@ -1,4 +1,6 @@
 /* Masks from maps of scores. The result is cleared, and each map then marks what is still clear. */
+#include <math.h>
+
 #include "cells.h"
 
 /* Rows are cleared a few at a time, so that they are still in cache when they are marked. */
@@ -20,6 +22,13 @@ static void area_of(size_t area[4], const marking *job, size_t item, size_t top,
     area[2] = (size_t)box[2], area[3] = PX_MIN((size_t)box[3], bottom);
 }
 
+static void mark_area(const marking *job, px_band_cursor c, size_t label) {
+    const bool may_prune = c.band.x.gap == 1 && fabsf(job->threshold) < PX_TAME;
+    while (px_next_band(&c))
+        job->group->kernels->masks.threshold(&c.band, job->threshold, (uint32_t)label,
+                                             may_prune && c.tame && c.band.rows > 1);
+}
+
 static void mark_rows(const marking *job, size_t image, size_t top, size_t bottom, char *scratch) {
     const px_group *g = job->group;
     const size_t first = g->first + image, end = first + (job->merge ? g->count : 1);
@@ -35,8 +44,7 @@ static void mark_rows(const marking *job, size_t image, size_t top, size_t botto
         for (size_t item = first, area[4]; item < end; item++) {
             area_of(area, job, item, top, top + rows);
             if (area[1] >= area[3]) continue;
-            for (px_band_cursor c = px_start_bands(g, item, area, target, scratch); px_next_band(&c);)
-                g->kernels->masks.threshold(&c.band, job->threshold, job->merge ? (uint32_t)item + 1 : 1);
+            mark_area(job, px_start_bands(g, item, area, target, scratch), job->merge ? item + 1 : 1);
         }
     }
 }

@@ -125,6 +125,11 @@ PX_INLINE vec v_div255(size_t width, vec a) {
     return v_shr(4, v_odd(4, low, BITS(u64, vmull_high_u32(x, reciprocal))), 7);
 }
 
+PX_INLINE vec v_pack_255ths(vec a, vec b) {
+    return v_odd(1, BITS(u16, vsraq_n_u16(AS(u16, a), AS(u16, a), 8)),
+                 BITS(u16, vsraq_n_u16(AS(u16, b), AS(u16, b), 8)));
+}
+
 #define EXTREME(name, op)                                                                                    \
     PX_INLINE vec name(px_type type, vec a, vec b) {                                                         \
         switch (type) {                                                                                      \

@@ -155,6 +155,9 @@ PX_INLINE vec v_div255(size_t width, vec a) {
     LANEWISE(u32, a.u32[i] / 255);
 }
 
+/* (x - 1) / 255 of unsigned 16-bit lanes, as bytes in v_pack's order. x is from 1 to 255 * 256. */
+PX_INLINE vec v_pack_255ths(vec a, vec b) { LANEWISE(u8, ((i < 8 ? a : b).u16[i % 8] - 1) / 255); }
+
 PX_INLINE vec v_max(px_type type, vec a, vec b) {
 #define OP(f) LANEWISE(f, PX_MAX(a.f[i], b.f[i]))
     BY_TYPE(OP);

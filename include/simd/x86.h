@@ -129,6 +129,10 @@ PX_INLINE vec v_div255(size_t width, vec a) {
     return v_or(MM(srli_epi64)(even, 39), MM(slli_epi64)(MM(srli_epi64)(odd, 39), 32));
 }
 
+PX_INLINE vec v_pack_255ths(vec a, vec b) {
+    return v_pack(PX_U8, MM(mulhi_epu16)(a, v_splat(2, 257)), MM(mulhi_epu16)(b, v_splat(2, 257)));
+}
+
 PX_INLINE vec v_add_saturated16(vec a, vec b) { return MM(adds_epi16)(a, b); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { return MM(mullo_epi16)(a, b); }
 PX_INLINE vec v_mul_low32(vec a, vec b) { return MM(mullo_epi32)(a, b); }

@@ -6,25 +6,45 @@
  * than the roundings, loses everywhere in the cell. */
 #include "kernels/cells.h"
 
-enum { TILE = 16, TILE_VECTORS = TILE / FLOATS };
+enum { TILE = 16, TILE_VECTORS = TILE / FLOATS, STRETCH = 128 * TILE };
 
 PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
     const size_t width = px_width(type);
-    vec v[4], wild = v_zero();
+    vec v[4], tame[4];
+    EACH(k, 4) tame[k] = v_splat32(1);
     for (size_t i = 0; i < rows.count; i++) {
         const char *from = rows.source + (ptrdiff_t)i * rows.source_stride;
         char *to = rows.target + (ptrdiff_t)i * rows.target_stride;
         SWEEP(count, FLOATS, 4, true, {
             load_floats(type, v, vectors, from + at * width, part, 0);
             store_floats(PX_F32, to + 4 * at, v, vectors, 0);
-            if (px_is_float(type)) EACH(k, vectors)
-            wild = v_or(wild, v_select(vf_less(v[k], vf_splat(PX_TAME)), v_zero(), v[k]));
+            EACH(k, px_is_float(type) ? vectors : 0) {
+                tame[k] = v_select(vf_less(v[k], vf_splat(PX_TAME)), tame[k], v_zero());
+            }
             /* There are more classes than a prefetcher has streams. */
             fetch_ahead(from + at * width, (size_t)vectors * FLOATS * width, count * width);
         });
         v_store(to + 4 * count, vf_splat((float)px_read_real(type, from + (count - 1) * width)));
     }
-    return !v_any(wild);
+    return !v_any(v_xor(v_and(v_and(tame[0], tame[1]), v_and(tame[2], tame[3])), v_splat32(1)));
+}
+
+/* The number of a word's only bit is the exponent of its value. */
+PX_INLINE vec number_of_bit(vec bit) {
+    return v_sub(4, v_shr(4, v_shl(4, vf_from_int(bit), 1), 24), v_splat32(127));
+}
+
+/* Fills in the winners of a vector of cells. */
+PX_INLINE void find_winners(const px_contest *contest, size_t cell) {
+    const uint32_t *words = contest->contenders + cell;
+    vec seen = v_zero(), rivals = v_zero(), base = v_zero();
+    for (size_t first = 0; first < contest->classes; first += 32, words += contest->contender_stride) {
+        const vec bits = v_load(words);
+        rivals = v_or(rivals, v_where_zero(4, seen, v_and(bits, v_sub(4, bits, v_splat32(1))), bits));
+        seen = v_or(seen, bits), base = v_where_zero(4, bits, base, v_splat(4, first));
+    }
+    v_store(contest->winners + cell,
+            v_where_zero(4, rivals, v_add(4, base, number_of_bit(seen)), v_splat(4, UINT32_MAX)));
 }
 
 static void prune(const px_band *band, const px_contest *contest) {
@@ -41,11 +61,7 @@ static void prune(const px_band *band, const px_contest *contest) {
                 floors[k] = vf_max(floors[k], vf_min(vf_min(a, b), vf_min(d, e)));
                 v_store(highs + 4 * TILE * c + k * V_BYTES, vf_max(vf_max(a, b), vf_max(d, e)));
             }
-        /* A blend of equal corners is off by six roundings of 2^-24 at most, or by a few subnormals. */
-        EACH(k, TILE_VECTORS) {
-            const vec size = vf_max(v_and(floors[k], v_splat32(INT32_MAX)), vf_splat(0x1p-100f));
-            floors[k] = vf_sub(floors[k], vf_mul(size, vf_splat(0x1p-19f)));
-        }
+        EACH(k, TILE_VECTORS) floors[k] = vf_sub(floors[k], margin_of(floors[k]));
         for (size_t first = 0; first < classes; first += 32) {
             vec bits[TILE_VECTORS], bit = v_splat32(1);
             EACH(k, TILE_VECTORS) bits[k] = v_zero();
@@ -57,6 +73,7 @@ static void prune(const px_band *band, const px_contest *contest) {
             uint32_t *to = contest->contenders + first / 32 * contest->contender_stride + cell;
             EACH(k, TILE_VECTORS) v_store(to + k * FLOATS, bits[k]);
         }
+        EACH(k, TILE_VECTORS) find_winners(contest, cell + k * FLOATS);
     }
 }
 
@@ -76,7 +93,9 @@ PX_INLINE size_t list_contenders(const px_contest *contest, size_t first, size_t
 }
 
 PX_INLINE void store_tile(char *to, const vec labels[TILE_VECTORS], size_t width) {
-    if (width == 1 && TILE_VECTORS == 2) {
+    if (width == 1 && TILE_VECTORS == 4) {
+        v_store(to, low_bytes(PX_U8, labels));
+    } else if (width == 1 && TILE_VECTORS == 2) {
         const vec shorts = v_pack(PX_I16, labels[0], labels[TILE_VECTORS - 1]);
         v_store_half(to, v_order4(v_pack(PX_U8, shorts, shorts)));
     } else if (width <= 2) {
@@ -137,13 +156,7 @@ PX_INLINE void label_tile(const px_band band, const px_contest *contest, size_t 
     const size_t count = contest->prunes ? list_contenders(contest, (size_t)band.x.cells[left],
                                                            (size_t)band.x.cells[left + TILE - 1])
                                          : contest->classes;
-    if (count == 1) {
-        vec labels[TILE_VECTORS];
-        EACH(k, TILE_VECTORS) labels[k] = v_splat(4, list[0]);
-        char *to = band.target + left * width;
-        for (size_t y = 0; y < band.rows; y++, to += band.target_stride)
-            store_labels(to, labels, width, columns);
-    } else if (V_UNROLLS && count == 2 && tame) { /* the edge between two objects stays in registers */
+    if (V_UNROLLS && count == 2 && tame) { /* the edge between two objects stays in registers */
         contender pair[2];
         run_contest(band, left, columns, width, true, (const uint32_t[]){list[0], list[1]}, pair, 2);
     } else {
@@ -151,17 +164,52 @@ PX_INLINE void label_tile(const px_band band, const px_contest *contest, size_t 
     }
 }
 
+PX_INLINE bool has_one_winner(const uint32_t *winners, size_t first, size_t last) {
+    vec others = v_zero();
+    size_t cell = first;
+    do {
+        const vec differences = v_xor(v_load(winners + cell), v_splat(4, winners[first]));
+        others = v_or(others, v_and(differences, leading_bytes(4 * (last + 1 - cell))));
+    } while ((cell += FLOATS) <= last);
+    return !v_any(others) & (winners[first] != UINT32_MAX);
+}
+
+/* Gives each tile the winner of its first cell, with no branch to mispredict and in long stores, and then
+ * labels the tiles where that is not all. */
+PX_INLINE void label_stretch(const px_band band, const px_contest *contest, size_t begin, size_t end,
+                             size_t width) {
+    size_t contested[STRETCH / TILE], count = 0;
+    for (size_t left = begin; left < end; left += TILE) {
+        const size_t first = (size_t)band.x.cells[left];
+        const vec label = v_splat(width, contest->winners[first]);
+        for (size_t at = 0; at < TILE * width; at += 16) memcpy(band.target + left * width + at, &label, 16);
+        contested[count] = left;
+        count += !has_one_winner(contest->winners, first, (size_t)band.x.cells[left + TILE - 1]);
+    }
+    char *const top = band.target + begin * width;
+    for (ptrdiff_t y = 1; y < (ptrdiff_t)band.rows; y++)
+        memcpy(top + y * band.target_stride, top, (end - begin) * width);
+    for (size_t i = 0; i < count; i++) label_tile(band, contest, contested[i], TILE, width, true);
+}
+
 static void argmax(const px_band *whole_band, const px_contest *whole_contest) {
     const px_band band = *whole_band;
     const px_contest contest = *whole_contest;
+    const size_t tiles_end = band.end / TILE * TILE;
     PX_REQUIRE(band.begin == 0 && (contest.tame || !contest.prunes));
-    if (contest.prunes)
-        prune(whole_band, whole_contest);
-    else
-        for (uint32_t c = 0; c < contest.classes; c++) contest.list[c] = c;
     size_t left = 0;
-    if (V_UNROLLS && contest.tame && band.width == 1)
-        for (; left + TILE <= band.end; left += TILE) label_tile(band, &contest, left, TILE, 1, true);
+    if (contest.prunes) {
+        prune(whole_band, whole_contest);
+        for (size_t end; left < tiles_end; left = end) {
+            end = PX_MIN(left + STRETCH, tiles_end);
+            if (V_UNROLLS && band.width == 1)
+                label_stretch(band, &contest, left, end, 1);
+            else
+                label_stretch(band, &contest, left, end, band.width);
+        }
+    } else {
+        for (uint32_t c = 0; c < contest.classes; c++) contest.list[c] = c;
+    }
     if (contest.tame)
         for (; left < band.end; left += TILE)
             label_tile(band, &contest, left, PX_MIN(TILE, band.end - left), band.width, true);

@@ -5,23 +5,41 @@
 
 enum { MOST_HELD_CHANNELS = 4 };
 
-/* For 16-bit lanes: colour * alpha + 127, and 255 - alpha. */
+/* With one block, a product of bytes widens by itself. */
+enum { MULTIPLIES_BYTES = V_BYTES == 16 };
+
+/* For each widened half of a vector: colour * alpha + 128, and 255 - alpha, unless the first has all of that
+ * as bytes. */
 typedef struct {
-    vec added, kept;
+    vec added[2], kept[2];
 } paint;
 
-PX_INLINE paint paint_of(vec pairs) {
-    const vec alpha = v_shr(2, pairs, 8), bytes = v_splat16(255);
-    return (paint){v_add(2, v_mul_low16(v_and(pairs, bytes), alpha), v_splat16(127)), v_xor(alpha, bytes)};
+PX_INLINE paint paint_of(const vec pairs[2]) {
+    const vec bytes = v_splat16(255);
+    paint made;
+    EACH(half, 2) {
+        if (MULTIPLIES_BYTES) {
+            const vec alphas = v_odd(1, pairs[0], pairs[1]);
+            made.added[half] = v_mul_wide(PX_U8, v_even(1, pairs[0], pairs[1]), alphas, half);
+            made.kept[half] = v_xor(alphas, v_splat(1, 255));
+        } else {
+            const vec alphas = v_shr(2, pairs[half], 8);
+            made.added[half] = v_mul_low16(v_and(pairs[half], bytes), alphas);
+            made.kept[half] = v_xor(alphas, bytes);
+        }
+        made.added[half] = v_add(2, made.added[half], v_splat16(128));
+    }
+    return made;
 }
 
-PX_INLINE vec painted(vec pixels, const paint paints[2]) {
-    vec v[2];
+PX_INLINE vec painted(vec pixels, const paint *with) {
+    vec sums[2];
     EACH(half, 2) {
-        const vec kept = v_mul_low16(v_widen(PX_U8, pixels, half), paints[half].kept);
-        v[half] = v_div255(2, v_add(2, kept, paints[half].added));
+        const vec kept = MULTIPLIES_BYTES ? v_mul_wide(PX_U8, pixels, with->kept[0], half)
+                                          : v_mul_low16(v_widen(PX_U8, pixels, half), with->kept[half]);
+        sums[half] = v_add(2, kept, with->added[half]);
     }
-    return v_pack(PX_U8, v[0], v[1]);
+    return v_pack_255ths(sums[0], sums[1]);
 }
 
 PX_INLINE const char *entry_of(px_paints paints, size_t width, const char *label) {
@@ -44,10 +62,17 @@ PX_INLINE void look_up(px_paints paints, size_t width, char *scratch, const char
 
 PX_INLINE void paint_from(const char *scratch, char *target, const char *image, size_t bytes) {
     SWEEP(bytes, V_BYTES, 1, false, {
-        paint both[2];
-        EACH(half, 2) both[half] = paint_of(v_load_blocks(scratch + 2 * at + 16 * half, 32));
-        store(target + at, painted(load(image + at, V_BYTES, part), both), V_BYTES, part);
+        vec pairs[2];
+        EACH(half, 2) pairs[half] = v_load_blocks(scratch + 2 * at + 16 * half, 32);
+        const paint own = paint_of(pairs);
+        store(target + at, painted(load(image + at, V_BYTES, part), &own), V_BYTES, part);
     });
+}
+
+/* Each edge between labels is a mispredicted branch, and memory would idle meanwhile. */
+PX_INLINE void fetch_block(char *target, const char *image, size_t x, size_t channels) {
+    fetch_ahead(target + x * channels, V_BYTES * channels, STREAM_AHEAD / 2);
+    fetch_ahead(image + x * channels, V_BYTES * channels, STREAM_AHEAD / 2);
 }
 
 /* Where each byte of the two widened halves of a block's vectors finds its paint in an entry. */
@@ -66,20 +91,28 @@ PX_INLINE void overlay(size_t width, char *target, const char *image, const char
         if (!held || !are_all(width, labels + x * width, label)) {
             look_up(paints, width, scratch, labels + x * width, V_BYTES);
             paint_from(scratch, target + x * channels, image + x * channels, V_BYTES * channels);
+            fetch_block(target, image, x, channels);
             x += V_BYTES;
             continue;
         }
         const char *entry = entry_of(paints, width, labels + x * width);
-        paint run[MOST_HELD_CHANNELS][2];
-        EACH(k, channels)
-        EACH(half, 2)
-        run[k][half] = paint_of(v_gather(true, v_zero(), entry, offsets, v_load(shuffles[k][half])));
+        if (!entry[1] && target == image) { /* a clear background costs only its labels */
+            do x += V_BYTES;
+            while (x < blocks_end && are_all(width, labels + x * width, label));
+            continue;
+        }
+        paint run[MOST_HELD_CHANNELS];
+        EACH(k, channels) {
+            vec pairs[2];
+            EACH(half, 2) pairs[half] = v_gather(true, v_zero(), entry, offsets, v_load(shuffles[k][half]));
+            run[k] = paint_of(pairs);
+        }
         do {
             EACH(k, channels) {
                 const size_t at = x * channels + k * V_BYTES;
-                v_store(target + at, painted(v_load(image + at), run[k]));
+                v_store(target + at, painted(v_load(image + at), &run[k]));
             }
-            fetch_product(target, x, V_BYTES, channels);
+            fetch_block(target, image, x, channels);
             x += V_BYTES;
         } while (x < blocks_end && are_all(width, labels + x * width, label));
     }

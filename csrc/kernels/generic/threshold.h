@@ -1,5 +1,29 @@
-/* Labels where a resized score passes a threshold. A vector of labels is walked down the rows of a band. */
+/* Labels where a resized score passes a threshold. A tile is a vector of labels, walked down the rows of a
+ * band. It needs no blending if all of its cells' corners lie clearly on one side of the threshold. */
 #include "kernels/cells.h"
+
+typedef struct {
+    vec threshold, clearly_below, clearly_above;
+} levels;
+typedef enum { NONE_PASS, SOME_PASS, ALL_PASS } verdict;
+
+PX_INLINE verdict judge(const px_band *band, const levels *level, size_t begin, size_t end) {
+    const size_t last = 4 * (size_t)band->x.cells[end - 1] + 4;
+    vec may_pass = v_zero(), may_fail = v_zero();
+    size_t at = 4 * (size_t)band->x.cells[begin];
+    do {
+        const vec a = v_load(band->upper + at), b = v_load(band->lower + at),
+                  own = leading_bytes(last + 4 - at);
+        may_pass = v_or(may_pass, v_select(vf_less(level->clearly_below, vf_max(a, b)), own, v_zero()));
+        may_fail = v_or(may_fail, v_select(vf_less(vf_min(a, b), level->clearly_above), own, v_zero()));
+    } while ((at += V_BYTES) <= last);
+    return !v_any(may_pass) ? NONE_PASS : v_any(may_fail) ? SOME_PASS : ALL_PASS;
+}
+
+PX_INLINE void mark(char *to, size_t width, size_t part, vec marks) {
+    const vec before = load(to, V_BYTES, part);
+    store(to, v_where_zero(width, before, marks, before), V_BYTES, part);
+}
 
 /* `marks` holds the label in the columns that may take it. `part` is in bytes. */
 PX_INLINE void mark_tile(const px_band band, size_t width, size_t left, size_t part, vec threshold,
@@ -15,32 +39,41 @@ PX_INLINE void mark_tile(const px_band band, size_t width, size_t left, size_t p
     EACH_ROW(band, to, {
         EACH(k, vectors)
         passed[k] = v_of_mask(vf_less(threshold, single ? upper[k] : blend(upper[k], lower[k], weights)));
-        const vec shorts = v_pack(PX_I16, passed[0], passed[1]);
-        const vec mask = width == 2 ? v_order2(shorts)
-                                    : v_order4(v_pack(PX_I8, shorts, v_pack(PX_I16, passed[2], passed[3])));
-        const vec before = load(to, V_BYTES, part);
-        store(to, v_where_zero(width, before, v_and(mask, marks), before), V_BYTES, part);
+        const vec mask =
+            width == 2 ? v_order2(v_pack(PX_I16, passed[0], passed[1])) : low_bytes(PX_I8, passed);
+        mark(to, width, part, v_and(mask, marks));
     });
 }
 
-PX_INLINE void mark_band(const px_band band, size_t width, float threshold, uint32_t label) {
+PX_INLINE void mark_band(const px_band band, size_t width, const levels level, vec label, bool prunes) {
     const size_t tile = V_BYTES / width;
     /* Tables start at multiples of FLOATS, so the first tile may have columns that it must leave. */
-    char ramp[2 * V_BYTES];
-    v_store(ramp, v_zero()), v_store(ramp + V_BYTES, v_splat(width, label));
-    size_t left = band.begin / FLOATS * FLOATS;
-    vec marks = v_load(ramp + V_BYTES - (band.begin - left) * width);
-    for (; left + tile <= band.end; left += tile, marks = v_splat(width, label))
-        mark_tile(band, width, left, 0, vf_splat(threshold), marks);
-    if (left < band.end) mark_tile(band, width, left, (band.end - left) * width, vf_splat(threshold), marks);
+    for (size_t left = band.begin / FLOATS * FLOATS, begin = band.begin; begin < band.end;
+         begin = left += tile) {
+        const size_t end = PX_MIN(left + tile, band.end);
+        const verdict found = prunes ? judge(&band, &level, begin, end) : SOME_PASS;
+        if (found == NONE_PASS) continue;
+        const vec marks =
+            v_and(label, v_xor(leading_bytes((begin - left) * width), leading_bytes((end - left) * width)));
+        if (left + tile > band.limit) {
+            mark_tile(band, width, left, (end - left) * width, level.threshold, marks);
+        } else if (found == SOME_PASS) {
+            mark_tile(band, width, left, 0, level.threshold, marks);
+        } else {
+            char *to = band.target + left * width;
+            for (size_t y = 0; y < band.rows; y++, to += band.target_stride) mark(to, width, 0, marks);
+        }
+    }
 }
 
-static void threshold(const px_band *band, float level, uint32_t label) {
-    PX_REQUIRE(band->width <= 2);
+static void threshold(const px_band *band, float score, uint32_t label, bool prunes) {
+    const vec middle = vf_splat(score);
+    const levels level = {middle, vf_sub(middle, margin_of(middle)), vf_add(middle, margin_of(middle))};
+    PX_REQUIRE(band->width <= 2 && (!prunes || (band->x.gap == 1 && fabsf(score) < PX_TAME)));
     if (band->width == 1)
-        mark_band(*band, 1, level, label);
+        mark_band(*band, 1, level, v_splat(1, label), prunes);
     else
-        mark_band(*band, 2, level, label);
+        mark_band(*band, 2, level, v_splat(2, label), prunes);
 }
 
 INSTALLER(threshold) { table->masks.threshold = threshold; }
