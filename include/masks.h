@@ -33,6 +33,8 @@ px_status px_resize_threshold(const px_scores *scores, px_labels target, float t
 /* Label i, read as unsigned, has row i of the palette and alphas[i]. Labels from `colours` on have neither.
  * The target may be the image. */
 typedef struct {
+    const px_resample_job
+        *source; /* NULL, or what makes the image at its own size, which is then the target */
     px_images image, target;
     px_labels labels;
     size_t height, width, channels, colours;

@@ -81,16 +81,23 @@ cdef class Painter(MaskRunner):
 
     cdef object run(self, tuple arrays, out):
         cdef ImageSpec spec = self.source, label_spec = image_spec(self.plan.inputs[1])
-        cdef View image = spec.source(view_of(arrays[0]), spec.packing)
-        cdef View labels = label_spec.source(view_of(arrays[1]), PLANAR)
-        in_place = out is not None and are_same(view_of(out), image)
-        cdef View target = spec.target(out, spec.packing, (labels,) if in_place else (image, labels))
+        cdef tuple planes = planes_of(arrays[:1])
+        cdef View image = planes[0], labels = label_spec.source(view_of(arrays[1]), PLANAR)
+        cdef bint is_dense = len(planes) == 1 and spec.is_packed(image, spec.packing)
+        in_place = is_dense and out is not None and are_same(view_of(out), image)
+        cdef View target = spec.target(out, spec.packing, (labels,) if in_place else (labels, *planes))
+        cdef c.px_resample_job source
+        source.resampling, source.items, source.box = &(<Resampling?>self.plan.resampling).spec, 1, NULL
+        source.target = spec.strided(&target.buffer, spec.packing)
+        read_source(&source, spec, planes, 0)
         cdef c.px_overlay_job job = c.px_overlay_job(
-            spec.images(image), spec.images(target), labels_of(label_spec, labels), spec.lengths[H],
-            spec.lengths[W], spec.lengths[C], len(self.plan.palette),
-            <const unsigned char *>data_of(self.plan.palette),
+            &source, spec.images(target), spec.images(target),
+            labels_of(label_spec, labels), spec.lengths[H], spec.lengths[W], spec.lengths[C],
+            len(self.plan.palette), <const unsigned char *>data_of(self.plan.palette),
             <const unsigned char *>data_of(self.plan.alphas)
         )
+        if is_dense:
+            job.source, job.image = NULL, spec.images(image)
         cdef c.px_status status = c.PX_OK
         if not spec.is_empty():
             with nogil:

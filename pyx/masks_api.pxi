@@ -18,6 +18,7 @@ cdef extern from "masks.h" nogil:
     )
 
     ctypedef struct px_overlay_job:
+        const px_resample_job *source
         px_images image, target
         px_labels labels
         size_t height, width, channels, colours

@@ -8,6 +8,15 @@ cdef c.px_view plane_at(View view) noexcept:
     return c.px_view(view.buffer.buf, 0, 0, view.buffer.strides[0], view.buffer.strides[1])
 
 
+cdef tuple planes_of(tuple arrays):
+    """A view of each array, or of each plane of a frame."""
+    cdef list planes = []
+    for array in arrays:
+        for plane in (array,) if npy.PyArray_Check(array) else array._planes:
+            planes.append(view_of(plane))
+    return tuple(planes)
+
+
 cdef size_t read_source(c.px_resample_job *job, ImageSpec source, tuple views, size_t first) except 0:
     """Takes an array or a frame's planes, and says how many views that was."""
     cdef const Buffer *buffer = &(<View>views[first]).buffer
@@ -92,11 +101,7 @@ cdef class Resampler(Runner):
         return out is None or self.target.array_spec.fits(out)
 
     cdef object run(self, tuple arrays, out):
-        cdef list planes = []
-        for array in arrays:
-            for plane in (array,) if npy.PyArray_Check(array) else array._planes:
-                planes.append(view_of(plane))
-        cdef tuple views = tuple(planes)
+        cdef tuple views = planes_of(arrays)
         cdef ImageSpec source = self.sources[0]
         cdef Packing packing = self.target.packing
         if self.follows_source and packing == PLANAR and source.has_packed_pixels(views[0]):

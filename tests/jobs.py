@@ -69,8 +69,12 @@ class Job:
         """Runs the function, holds its result to the reference, and returns it."""
         result = self.run()
         extra = {"resize": resize, "exact_fit": px.Fit.exact} if self.function == "preprocess" else {}
+        # overlay is defined on a frame's image, which resize's checks answer for.
+        arrays = (
+            [np.asarray(as_argument(x)) for x in self.arrays] if self.function == "overlay" else self.arrays
+        )
         with self.named_on_failure():
-            getattr(reference, f"check_{self.function}")(result, *self.arrays, **self.options, **extra)
+            getattr(reference, f"check_{self.function}")(result, *arrays, **self.options, **extra)
         return result
 
     def assert_gives(self, result, expected):

@@ -8,6 +8,7 @@ import pytest
 
 import pixlane as px
 from arrays import VIEWS, WRITABLE_VIEWS, in_layout, noise
+from frames import FORMATS, TURNS, shot
 from fuzz import masks
 from fuzz.dice import Dice
 from jobs import OPERATORS, Job, cpu_settings
@@ -69,6 +70,25 @@ def test_a_class_that_is_lower_at_every_corner_can_win_by_rounding(level):
     x = np.full((2, 3, 3), level, np.float32)
     x[0] = np.nextafter(x[0], np.float32(-np.inf))
     assert set(Job("resize_argmax", x, size=(61, 67), layout="CHW").check().flat) == {0, 1}
+
+
+@pytest.mark.parametrize("level", [1.9999999, -0.7, 3e-39, 1e-33, 7e37, -3.4e38])
+def test_rounding_can_carry_a_score_across_the_threshold(level):
+    x = np.full((3, 9), level, np.float32)
+    for threshold in x[0, 0], np.nextafter(x[0, 0], np.float32(-np.inf)):
+        Job("resize_threshold", x, size=(61, 267), threshold=float(threshold)).check()
+
+
+@pytest.mark.parametrize("threshold", [np.inf, -np.inf, np.nan, 0])
+def test_scores_and_thresholds_that_are_not_finite(threshold):
+    x = np.ones((4, 3, 30), np.float32)
+    x[:, 1, 7] = np.inf, -np.inf, np.nan, 1
+    Job("resize_threshold", np.vstack([x, -x]), size=(12, 200), threshold=threshold).check()
+
+
+def test_labels_of_a_wide_image():
+    for dtype in "uint8", "int64":
+        Job("resize_argmax", waves(35, 2, 400), size=(5, 4200), layout="CHW", dtype=dtype).check()
 
 
 def test_the_first_maximum_wins_and_nan_beats_numbers():
@@ -191,6 +211,43 @@ def test_overlay_into_an_out_that_overlaps_its_inputs():
     assert_same(px.overlay(memory[:7], memory[1:, :, 0], PALETTE, out=memory[1:]), expected)
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_overlay_of_a_frame_is_that_of_its_image(format):
+    for nth, turn in enumerate(TURNS):
+        picture = shot(
+            format, [(9, 71), (4, 1), (1, 6)][nth % 3], to=["rgb", "bgr", "rgb", "gray"][nth % 4], **turn
+        )
+        *size, channels = picture.frame().shape
+        labels = np.broadcast_to(np.arange(size[1]) // 33, size)
+        job = Job("overlay", picture, labels, palette=PALETTE[:, :channels], alpha=[0, 0.3, 0.5, 1])
+        job.assert_gives(job.run_by(pickle.loads(pickle.dumps(job.operator()))), job.check())
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("rotate", [0, 90])
+def test_a_frame_is_painted_a_few_rows_at_a_time_on_any_number_of_threads(rotate):
+    picture = shot("nv12", (333, 1031)[:: -1 if rotate else 1], rotate=rotate)
+    job = Job("overlay", picture, noise((333, 1), "uint8").repeat(1031, 1) % 5, palette=PALETTE)
+    for threads in 1, 3:
+        with cpu_settings(threads=threads):
+            job.check()
+
+
+def test_overlay_into_an_out_that_holds_the_frame():
+    memory = noise((8, 40, 3), "uint8")
+    frame = px.Frame(memory.ravel()[-480:], "i420", size=(8, 40), matrix="bt601", color_range="full")
+    labels = np.ones((8, 40), bool)
+    expected = px.overlay(np.asarray(frame), labels, PALETTE)
+    assert_same(px.overlay(frame, labels, PALETTE, out=memory), expected)
+
+
+def test_an_overlay_operator_refuses_a_frame_of_other_colours():
+    job = Job("overlay", shot("nv12", LABELS.shape), LABELS, palette=PALETTE)
+    for other in IMAGE, shot("nv12", LABELS.shape, matrix="bt601"):
+        with pytest.raises(TypeError, match="image must be a Frame like"):
+            job.on(other, LABELS).run_by(job.operator())
+
+
 @each_call
 @pytest.mark.parametrize("name", VIEWS)
 def test_any_view_gives_the_result_of_a_clean_array(job, name):
@@ -210,6 +267,15 @@ def test_an_operator_takes_its_data_with_each_call(job):
         job.assert_gives(each.run_by(operator), each.check())
 
 
+def test_a_palette_may_change_in_place_between_calls():
+    job = CALLS["overlay"].on(IMAGE, LABELS, palette=(palette := PALETTE.copy()))
+    operator, expected = job.operator(), job.check()
+    job.run_by(operator)
+    palette += 99
+    job.assert_gives(CALLS["overlay"].run_by(operator), expected)
+    job.assert_gives(job.run_by(operator), job.check())
+
+
 def test_output_info_describes_a_call_without_boxes():
     info = px.TensorInfo.of(SCORES, "CHW")
     operator = px.ResizeArgmax(info, (3, 4), dtype="int64")
@@ -222,16 +288,27 @@ def test_output_info_describes_a_call_without_boxes():
 @pytest.mark.cpu_only
 @pytest.mark.subprocess
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_stays_at_the_result_and_a_few_rows(evaluate):
-    script = """
+@pytest.mark.parametrize(
+    ("call", "channels"),
+    [
+        ("px.resize_argmax(x[:, :n, :n], (n, n), layout='CHW')", 1),
+        ("px.resize_threshold(x[:, :n, :n], (n, n), merge=True)", 1),
+        ("px.overlay(px.Frame(y, 'nv12', size=(n, n), **colours), labels[:n, :n], [[1, 2, 3]])", 3),
+        ("px.overlay(bgr[:n, :n, ::-1], labels[:n, :n], [[1, 2, 3]])", 3),
+    ],
+    ids=["argmax", "threshold", "frame", "view"],
+)
+def test_memory_stays_at_the_result_and_a_few_rows(evaluate, call, channels):
+    script = f"""
         peak = lambda: 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-        x = np.ones((150, 128, 128), np.float32)
-        px.resize_argmax(x[:, :2, :2], (2, 2), layout="CHW"), px.resize_threshold(x[0], (2, 2))
-        before = peak()
-        px.resize_argmax(x, (1080, 1920), layout="CHW"), px.resize_threshold(x, (1080, 1920), merge=True)
+        x, bgr = np.ones((150, 128, 128), np.float32), np.ones((2000, 2000, 3), np.uint8)
+        y, labels = np.ones((2, 3000, 2000), np.uint8)
+        colours = dict(matrix="bt709", color_range="limited")
+        for n in 2, 2000:
+            before, result = peak(), {call}
         print(peak() - before)
     """
-    assert 1080 * 1920 < int(*evaluate(script, PIXLANE_NUM_THREADS="1")) < 2 * 1080 * 1920 + (4 << 20)
+    assert 0.9 < int(*evaluate(script, PIXLANE_NUM_THREADS="1")) / (channels * 2000**2) < 1.75
 
 
 def spoilt(kind, *arrays, **options):

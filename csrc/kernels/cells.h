@@ -43,17 +43,18 @@ PX_INLINE vec low_bytes(px_type type, const vec v[4]) {
     return v_order4(v_pack(type, v_pack(PX_I16, v[0], v[1]), v_pack(PX_I16, v[2], v[3])));
 }
 
-/* Runs the body for each row of a band, from `to` down. `single` is a constant, and else there are `weights`.
+/* Runs the body for each row of a band, from `to` down. `one_row` is a constant, and else there are
+ * `weights`.
  */
 #define EACH_ROW(band, to, ...)                                                                              \
     do {                                                                                                     \
         vec weights[2] = {v_zero(), v_zero()};                                                               \
         for (size_t y = 0; y < (band).singles; y++, to += (band).target_stride) {                            \
-            const bool single = true;                                                                        \
+            const bool one_row = true;                                                                       \
             __VA_ARGS__;                                                                                     \
         }                                                                                                    \
         for (size_t y = 0; y < (band).rows - (band).singles; y++, to += (band).target_stride) {              \
-            const bool single = false;                                                                       \
+            const bool one_row = false;                                                                      \
             EACH(t, 2) weights[t] = vf_splat((band).weights[2 * y + t]);                                     \
             __VA_ARGS__;                                                                                     \
         }                                                                                                    \

@@ -136,12 +136,12 @@ PX_INLINE void run_contest(const px_band band, size_t left, size_t columns, size
     EACH_ROW(band, to, {
         vec best[TILE_VECTORS], labels[TILE_VECTORS];
         EACH(k, TILE_VECTORS) {
-            best[k] = single ? blended->upper[k] : blend(blended->upper[k], blended->lower[k], weights);
+            best[k] = one_row ? blended->upper[k] : blend(blended->upper[k], blended->lower[k], weights);
             labels[k] = v_splat(4, list[0]);
         }
         for (size_t i = 1; i < count; i++) EACH(k, TILE_VECTORS) {
                 const contender *c = &blended[i];
-                const vec v = single ? c->upper[k] : blend(c->upper[k], c->lower[k], weights);
+                const vec v = one_row ? c->upper[k] : blend(c->upper[k], c->lower[k], weights);
                 const vmask wins = tame ? vf_less(best[k], v) : vf_beats(v, best[k]);
                 best[k] = tame ? vf_max(best[k], v) : v_select(wins, v, best[k]);
                 labels[k] = v_select(wins, v_splat(4, list[i]), labels[k]);

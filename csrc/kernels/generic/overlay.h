@@ -83,6 +83,7 @@ PX_INLINE void overlay(size_t width, char *target, const char *image, const char
                        const px_paints paints, bool held, char *scratch) {
     static const int32_t offsets[GATHER_GROUPS] = {0};
     const size_t channels = paints.channels, blocks_end = pixels / V_BYTES * V_BYTES;
+    PX_REQUIRE(channels && (!held || channels <= MOST_HELD_CHANNELS));
     uint8_t shuffles[MOST_HELD_CHANNELS][2][V_BYTES];
     if (held) EACH(k, channels)
     EACH(half, 2) EACH(i, V_BYTES) shuffles[k][half][i] = (uint8_t)PAINT_BYTE((int)channels, k, half, i);
@@ -127,7 +128,7 @@ PX_INLINE void overlay(size_t width, char *target, const char *image, const char
 #define OVERLAY(width)                                                                                       \
     static void overlay_##width(char *target, const char *image, const char *labels, size_t pixels,          \
                                 const px_paints *paints, char *scratch) {                                    \
-        switch (paints->channels) {                                                                          \
+        switch (V_UNROLLS || paints->channels == 3 ? paints->channels : 0) {                                 \
         case 1: WITH_CHANNELS(width, 1, true); break;                                                        \
         case 3: WITH_CHANNELS(width, 3, true); break;                                                        \
         case 4: WITH_CHANNELS(width, 4, true); break;                                                        \

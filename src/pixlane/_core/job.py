@@ -24,7 +24,7 @@ STREAMS_PER_JOB = 8
 class Job(_native.FastPath):
     """Runs one plan on any arrays of its shapes and dtypes."""
 
-    __slots__ = ("device", "infos", "options", "plan", "tasks")
+    __slots__ = ("device", "infos", "latest", "options", "plan", "tasks")
 
     def __init__(
         self, options: Options, infos: tuple[TensorInfo, ...], device: DeviceLike, plan: Plan | None = None
@@ -32,6 +32,7 @@ class Job(_native.FastPath):
         """`plan` is for one call, whose data the options do not hold."""
         self.options, self.infos, self.device = options, infos, device
         self.tasks: dict[Stream, Task] = {}
+        self.latest: tuple[Any, Job] | None = None  # a call's data, and the job that was made for it
         self.plan = plan = plan or options.plan(*infos)
         _native.FastPath.__init__(self, plan.inputs, plan.outputs, devices.host_runner(plan, device))
 

@@ -100,6 +100,7 @@ class ThresholdPlan(NamedTuple):
 class OverlayPlan(NamedTuple):
     inputs: tuple[TensorInfo, TensorInfo]
     outputs: tuple[TensorInfo]
+    resampling: Resampling  # that makes a dense image of a frame or a view
     palette: NDArray[np.uint8]
     alphas: NDArray[np.uint8]
 

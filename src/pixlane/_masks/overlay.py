@@ -8,31 +8,40 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.arguments import Reals, refusal
-from .._core.arrays import AnyArray, as_array, is_on_device, refuse_palette
-from .._core.devices import DeviceLike
+from .._core.arrays import AnyArray, as_array, is_on_device
+from .._core.devices import DeviceLike, means_cpu
 from .._core.dtypes import INTEGER, UINT8, DType, family, require
 from .._core.job import Job
 from .._core.operator import Operator
-from .._core.options import Options
-from .._core.plans import OverlayPlan
+from .._core.plans import Fitting, OverlayPlan, Sink
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, TensorInfo, trusted_info
-from .data import cached_job, run_plan
+from .._frames.frame import Frame
+from .._frames.info import FrameInfo
+from .._native import Resampling
+from .._resample.filter import checked_request
+from .._resample.options import ResamplingOptions
+from .._resample.resize import resize
+from .data import cached_job
 
 _LABELS = INTEGER | family("bool")
 # Kernels read labels as unsigned, which puts the negative ones past these many colours.
 _MOST_COLOURS = {dtype: int(np.iinfo(dtype).max) + 1 for dtype in INTEGER}
 
 
-class OverlayOptions(Options):
+class OverlayOptions(ResamplingOptions):
+    """The image is read as a bilinear `resize` to its own size would read it."""
+
     names = ("image", "labels")
 
-    def admit(self, name: str, x: Any) -> AnyArray:
-        if name == "image":  # labels may well be a palette image's indices
-            refuse_palette(name, x)
-        return as_array(name, x)
+    def __init__(self) -> None:
+        super().__init__(checked_request("bilinear"))
 
-    def plan(self, *infos: TensorInfo) -> OverlayPlan:
+    def admit(self, name: str, x: Any) -> AnyArray:
+        # Labels may well be a palette image's indices.
+        return super().admit(name, x) if name == "image" else as_array(name, x)
+
+    def plan(self, *infos: TensorInfo) -> OverlayPlan:  # type: ignore[override]
         image, labels = infos
         if len(image.shape) != 3 or image.layout == "CHW":
             raise ValueError(
@@ -45,9 +54,14 @@ class OverlayOptions(Options):
             raise ValueError(
                 f"labels must have the image's height and width, {image.shape[:2]}, got shape {labels.shape}"
             )
-        image = Images("image", trusted_info(image.shape, UINT8, "HWC", image.quant)).info
-        no_colours = np.empty((0, image.shape[2]), UINT8), np.empty(0, UINT8)
-        return OverlayPlan((image, Images("labels", labels).info), (image,), *no_colours)
+        shown = Images("image", trusted_info(image.shape, UINT8, "HWC", image.quant))
+        inputs = image if isinstance(image, FrameInfo) else shown.info, Images("labels", labels).info
+        same_size = Fitting("stretch", shown.size, shown.size)
+        resampling = Resampling(
+            UINT8, shown.channels, self.filter, same_size, (), Sink(UINT8), image._colours
+        )
+        no_colours = np.empty((0, shown.channels), UINT8), np.empty(0, UINT8)
+        return OverlayPlan(inputs, (shown.info,), resampling, *no_colours)
 
 
 def _on_host(name: str, value: Any) -> NDArray[Any]:
@@ -69,6 +83,8 @@ def _palette(palette: Any, channels: int) -> NDArray[np.uint8]:
 
 
 def _alphas(alpha: Any, colours: int) -> NDArray[np.uint8]:
+    if type(alpha) is float and 0 <= alpha <= 1:
+        return np.full(colours, round(255 * alpha), UINT8)
     shares = _on_host("alpha", alpha)
     if shares.dtype.kind not in "iuf":
         raise TypeError(refusal("alpha", "a number, or one for each colour", alpha))
@@ -88,12 +104,29 @@ def _reached(colours: int, labels: DType) -> Any:
     return slice(_MOST_COLOURS.get(labels))
 
 
-def _run(job: Job, arrays: tuple[Any, ...], palette: Any, alpha: Any, out: Any) -> Any:
-    inputs = job.plan.inputs
+def _painting(job: Job, palette: Any, alpha: Any, inputs: tuple[TensorInfo, ...]) -> Job:
+    """The job with this palette. A video repeats it, and a device then has it already."""
     colours = _palette(palette, inputs[0].shape[2])
-    alphas, rows = _alphas(alpha, len(colours)), _reached(len(colours), inputs[-1].dtype)
-    plan = cast(OverlayPlan, job.plan)._replace(palette=colours[rows], alphas=alphas[rows])
-    return run_plan(job, plan, arrays, out)
+    alphas = _alphas(alpha, len(colours))
+    data, latest = (colours.tobytes(), alphas.tobytes(), inputs), job.latest
+    if latest is None or latest[0] != data:
+        rows = _reached(len(colours), inputs[1].dtype)
+        plan = cast(Any, job.plan)._replace(inputs=inputs, palette=colours[rows].copy(), alphas=alphas[rows])
+        job.latest = latest = data, Job(job.options, inputs, job.device, plan)
+    return latest[1]
+
+
+def _run(job: Job, arrays: tuple[Any, ...], palette: Any, alpha: Any, out: Any) -> Any:
+    frame, plan = arrays[0], job.plan
+    if not isinstance(frame, Frame) or (means_cpu(job.device) and not is_on_device(frame._arrays[0])):
+        return _painting(job, palette, alpha, plan.inputs).run(arrays, out)
+    # A device converts the frame first, and paints that in place.
+    painting, labels = (
+        _painting(job, palette, alpha, (*plan.outputs, plan.inputs[-1])),
+        job.checked(arrays)[1],
+    )
+    image = resize(frame, frame.size, device=job.device)
+    return painting.run((image, labels), image if out is None else out)
 
 
 def overlay(
@@ -111,8 +144,8 @@ def overlay(
 
     Parameters
     ----------
-    image : array
-        uint8, in HWC.
+    image : array or Frame
+        uint8, in HWC. A frame gives the result for ``np.asarray(frame)``.
     labels : array
         Of the image's height and width, and any integer type or bool. A label that is negative or past the
         palette leaves its pixel alone.
@@ -122,7 +155,7 @@ def overlay(
         From 0 to 1: one number, or one for each colour. 0 suits a background.
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, may be strided, and
-        may be the image.
+        may be the image, if that is an array.
     device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed, as in `resize`.
 
@@ -141,7 +174,7 @@ class Overlay(Operator):
     Parameters
     ----------
     image, labels : TensorInfo
-        Describe the arrays that each call takes.
+        Describe the arrays that each call takes. For a frame, pass its ``info``.
     device : optional
         As in `overlay`.
     """
