@@ -217,10 +217,18 @@ def _transposed_multiplies() -> Iterator[Case]:
         yield name, partial(make, dtype, shape, order, variant)
 
 
+def _with_tensors(maker: Maker) -> Job:
+    """Small, so that planning it again would show."""
+    import torch
+
+    return Preprocess(Resize(maker.tensor("uint8", (96, 128, 3)), "HWC", (64, 64)), given_as=torch.tensor)
+
+
 def _preprocesses() -> Iterator[Case]:
     for ratio, view in [*product(RATIOS, [""]), *product([0.6], VIEWS)]:
         name, resize = _resize("bilinear", "u8", "HWC", _shape("HWC", 3, ratio), ratio, view)
         yield name.replace("bilinear", "preprocess"), lambda maker, resize=resize: Preprocess(resize(maker))
+    yield "preprocess u8 HWC 96x128x3 → 64x64 torch tensors as mean and std", _with_tensors
 
 
 CASES = dict(

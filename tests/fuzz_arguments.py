@@ -2,7 +2,7 @@
 
 Each call must work, or be refused by pixlane itself, with a documented exception that names an argument and
 with `out` untouched. The function, the constructor and `validate` must agree, and nothing may warn but
-an unused `crop_fraction`.
+an unused `crop_fraction`. A `Frame` that accepts a wrong description must still keep within its data.
 """
 
 import inspect
@@ -16,7 +16,7 @@ import numpy as np
 
 import pixlane as px
 from frames import as_argument
-from fuzz import calls, campaign, hostile
+from fuzz import buffers, calls, campaign, hostile
 from jobs import OPERATORS, Job, as_out, parts
 
 DOCUMENTED = (TypeError, ValueError, IndexError, MemoryError, px.DeviceError)
@@ -114,12 +114,34 @@ def spoil_a_helper(dice, tally, spoilt):
     tally[type(error).__name__ if error else "accepted"] += 1
 
 
+def spoil_a_frame(dice, tally, spoilt):
+    picture = calls.any_shot(dice, to=dice.pick("rgb", "bgr", "gray"))
+    picture = spoilt["in"] = dice.pick(picture, picture.as_flat(dice.randint(0, 3), dice.pick(2, 8)))
+    names = list(inspect.signature(px.Frame).parameters)
+    arguments = picture.keywords | {"data": picture.data}
+    if is_never_right := dice.chance(0.1):
+        spoilt[dice.choice(names)] = dice.choice(hostile.NEVER_RIGHT)
+    elif dice.chance(0.2):
+        spoilt[dice.choice(names)] = hostile.odd_value(dice)
+    else:
+        spoilt |= buffers.misdescribed(dice, picture)
+    arguments |= spoilt
+    del arguments["in"]
+    arguments["data"] = buffers.against_guards(dice, arguments["data"])
+    frame, error = refusal_of(lambda: px.Frame(**arguments), names)
+    assert error or not is_never_right, "it was accepted"
+    if not error:
+        buffers.check_reading(dice, frame, arguments)
+    tally[f"frames {'refused' if error else 'accepted'}"] += 1
+
+
 def run_batch(worker, numbers):
     for number in numbers:
         dice, spoilt = worker.dice(number), {}
         with worker.at(number):
             try:
-                (spoil_a_helper if dice.chance(0.1) else spoil_a_call)(dice, worker.tally, spoilt)
+                (spoil,) = dice.choices([spoil_a_call, spoil_a_frame, spoil_a_helper], [7, 2, 1])
+                spoil(dice, worker.tally, spoilt)
             except Exception as error:
                 for name, value in spoilt.items():
                     error.add_note(f"{name}: {value if name == 'in' else shown(value)}")

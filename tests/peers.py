@@ -91,11 +91,10 @@ def onnx_resize(x, size, **attributes):
     return InferenceSession(model.SerializeToString()).run(None, feeds)[0][0, 0]
 
 
-def litert_resize(x, size, operator, **options):
-    """A one-node model under LiteRT's default interpreter."""
+def litert_model(shape, dtype, size, operator, quant=(1, 0), **options):
+    """The file of a model whose one node resizes an NHWC batch."""
     import flatbuffers
     from ai_edge_litert import schema_py_generated as schema
-    from ai_edge_litert.interpreter import Interpreter
 
     def table(name, **fields):
         made = getattr(schema, f"{name}T")()
@@ -105,16 +104,19 @@ def litert_resize(x, size, operator, **options):
         return made
 
     def image(sides):
-        quant = table("QuantizationParameters", scale=[1], zeroPoint=[0]) if x.itemsize == 1 else None
-        kind = getattr(schema.TensorType, x.dtype.name.upper())
-        return table("Tensor", shape=[1, *sides, 1], type=kind, quantization=quant)
+        made = table(
+            "Tensor", shape=[1, *sides, shape[3]], type=getattr(schema.TensorType, dtype.name.upper())
+        )
+        if dtype.itemsize == 1:
+            made.quantization = table("QuantizationParameters", scale=quant[:1], zeroPoint=quant[1:])
+        return made
 
     kind = operator.title().replace("_", "") + "Options"
     code = getattr(schema.BuiltinOperator, operator)
     node = table("Operator", inputs=[0, 1], outputs=[2], builtinOptions=table(kind, **options))
     node.builtinOptionsType = getattr(schema.BuiltinOptions, kind)
     tensors = [
-        image(x.shape),
+        image(shape[1:3]),
         table("Tensor", shape=[2], type=schema.TensorType.INT32, buffer=1),
         image(size),
     ]
@@ -127,7 +129,16 @@ def litert_resize(x, size, operator, **options):
     )
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
-    interpreter = Interpreter(model_content=bytes(builder.Output()))
+    return bytes(builder.Output())
+
+
+def litert_resize(x, size, operator, **options):
+    """A one-node model under LiteRT's default interpreter."""
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(
+        model_content=litert_model((1, *x.shape, 1), x.dtype, size, operator, **options)
+    )
     interpreter.allocate_tensors()
     interpreter.set_tensor(0, x[None, :, :, None])
     interpreter.invoke()

@@ -37,7 +37,7 @@ def test_arguments(thorough):
 
     tally = tally_of(run_batch, 1000 if thorough else 100)
     assert not tally["failures"]
-    assert tally >= Counter(["accepted", "TypeError", "ValueError"])
+    assert tally >= Counter(["accepted", "TypeError", "ValueError", "frames accepted", "frames refused"])
 
 
 def poke(x, offset):

@@ -86,3 +86,48 @@ def test_an_empty_list_says_how_to_get_an_empty_batch():
     with pytest.raises(ValueError, match=r"np\.empty\(\(0, 1, 1, 3\), np\.uint8\) with layout='NHWC'"):
         px.preprocess([], (4, 5))
     assert px.preprocess(np.empty((0, 1, 1, 3), np.uint8), (4, 5), layout="NHWC").shape == (0, 3, 4, 5)
+
+
+@pytest.mark.peers
+@pytest.mark.cpu_only
+class TestFrameOf:
+    @pytest.mark.parametrize("mode", FILES)
+    def test_every_mode(self, mode):
+        image = photograph(mode)
+        assert image.mode == mode
+        rgb = (image.convert("LA") if mode == "La" else image).convert("RGB")
+        assert_same(np.asarray(px.Frame.of(image)), np.asarray(rgb))
+        assert_same(np.asarray(px.Frame.of(image, to="bgr")), np.asarray(rgb)[..., ::-1])
+        assert_same(np.asarray(px.Frame.of(image, to="gray")), np.asarray(rgb.convert("L"))[..., None])
+
+    @pytest.mark.filterwarnings("error")
+    def test_any_modes_make_one_batch(self):
+        frames = [px.Frame.of(photograph(mode)) for mode in FILES]
+        expected = px.preprocess(list(map(np.asarray, frames)), (8, 9), mean=MEANS, fit="crop")
+        assert_same(px.preprocess(frames, (8, 9), mean=MEANS, fit="crop"), expected)
+
+    def test_wider_modes_are_refused_by_name(self):
+        from PIL import Image
+
+        wider = set(Image.MODES) - set(FILES)
+        assert wider == {"F", "I", "I;16", "I;16B", "I;16L", "I;16N"}
+        for mode in wider:
+            with pytest.raises((ValueError, TypeError), match=rf"\b{mode}\b"):
+                px.Frame.of(Image.new(mode, (4, 4)))
+
+    @pytest.mark.parametrize("orientation", [None, *range(10)])
+    @pytest.mark.parametrize(
+        ("mode", "format"), [("RGB", "JPEG"), ("CMYK", "JPEG"), ("P", "PNG"), ("RGBA", "WEBP"), ("L", "TIFF")]
+    )
+    def test_every_orientation(self, mode, format, orientation):
+        from PIL import Image, ImageOps
+
+        frame = px.Frame.of(photograph(mode, format, orientation))
+        upright = ImageOps.exif_transpose(photograph(mode, format, orientation)).convert("RGB")
+        assert_same(np.asarray(frame), np.asarray(upright))
+        theirs = np.asarray(upright.resize((7, 5), Image.Resampling.BICUBIC))
+        assert_same(px.resize(frame, (5, 7), interpolation="bicubic", like="pillow"), theirs)
+
+    def test_an_override_replaces_the_tag(self):
+        image = photograph("RGB", "PNG", 6)
+        assert_same(np.asarray(px.Frame.of(image, rotate=0)), np.asarray(image))

@@ -180,6 +180,7 @@ class Preprocess(Job):
     resize: Resize
     mean: tuple[float, ...] = (0.485, 0.456, 0.406)
     std: tuple[float, ...] = (0.229, 0.224, 0.225)
+    given_as: Callable[[tuple[float, ...]], Any] = tuple
 
     @property
     def inputs(self) -> list[Array]:
@@ -198,7 +199,8 @@ class Preprocess(Job):
         return (-np.array(self.mean) / self.std).astype(np.float32).reshape(1, -1, 1, 1)
 
     def ours(self) -> Call:
-        return partial(px.preprocess, self.resize.x, self.resize.size, mean=self.mean, std=self.std)
+        mean, std = map(self.given_as, (self.mean, self.std))
+        return partial(px.preprocess, self.resize.x, self.resize.size, mean=mean, std=std)
 
     def exact(self) -> Array:
         return self.resize.expected * self.gain + self.offset

@@ -328,6 +328,7 @@ SHARES = {
     complex_multiply: 1,
     preprocess: 2,
     placed_array: 3,
+    frame: 4,
     masks.resize_argmax: 1.5,
     masks.resize_threshold: 0.8,
     masks.overlay: 0.7,

@@ -73,7 +73,9 @@ def _of_pyav(frame: Any, overrides: dict[str, Any]) -> Description:
             f"source has the format {name}, which a Frame lacks: pass frame.reformat(format='yuv420p')"
         )
     format, size = _FFMPEG_FORMATS[name], (frame.height, frame.width)
-    rotate, mirror = _orientation_of_video(frame) if "rotate" not in overrides else (0, False)
+    rotate, mirror = _orientation_of_video(frame)
+    if rotate % 90 and "rotate" not in overrides:
+        raise ValueError(f"source is turned by {rotate} degrees, which is no right angle: name rotate")
     keywords: dict[str, Any] = {"size": size, "rotate": rotate, "mirror": mirror}
     if FORMATS[format].is_yuv:
         if frame.colorspace not in _FFMPEG_MATRICES and "matrix" not in overrides:
@@ -92,10 +94,6 @@ def _view_of_plane(plane: Any, shape: tuple[int, int, int]) -> Plane:
 
 def _orientation_of_video(frame: Any) -> tuple[int, bool]:
     """PyAV's `rotation` is anticlockwise. A display matrix with a negative determinant mirrors."""
-    if (rotate := -frame.rotation % 360) % 90:
-        raise ValueError(
-            f"source is turned by {frame.rotation} degrees, which is no right angle: name rotate"
-        )
-    matrix = frame.side_data.get("DISPLAYMATRIX")
+    rotate, matrix = -frame.rotation % 360, frame.side_data.get("DISPLAYMATRIX")
     a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(matrix, np.int32)[:5].tolist()
     return ((180 - rotate) % 360 if rotate % 180 == 0 else rotate, True) if a * d < b * c else (rotate, False)

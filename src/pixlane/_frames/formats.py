@@ -111,7 +111,7 @@ def split(
         if plane.shape != shape:
             known = shape if at or size else ("rows", "width", shape[2])
             wanted = f"({', '.join(map(str, known[: 2 if shape[2] == 1 else 3]))})"
-            which = f"plane {at} of {name}" if count > 1 else f"{name} data"
+            which = f"plane {at} of {name} data" if count > 1 else f"{name} data"
             even = ", with an even width" * (count == 1 and form.is_yuv)
             raise ValueError(
                 f"{which} must have shape {wanted}{' or more' * bool(size)}{even}, got {array.shape}"
@@ -132,8 +132,8 @@ def _trim(name: str, stored: list[Plane], size: Pair) -> list[Plane]:
     for plane, (height, width, depth) in zip(stored, plane_shapes(FORMATS[name], size), strict=True):
         if plane.shape[0] < height or plane.shape[1] < width * depth:
             raise ValueError(
-                f"{name} of size {size} needs a plane of {height} rows of {width * depth} bytes, "
-                f"got shape {plane.shape}"
+                f"{name} data of size {size} needs a plane of {height} rows of {width * depth} bytes, "
+                f"but it is stored as {plane.shape}"
             )
         planes.append(plane[:height, : width * depth].reshape(height, width, depth))
     return planes

@@ -76,9 +76,10 @@ class Frame:
             format, self._arrays, None if size is None else size_pair("size", size), self._stored
         )
         try:
-            self._info = _known_info(format, size, matrix, color_range, siting, rotate, mirror, to)
-        except TypeError:  # an argument is unhashable, which the constructor may still accept
-            self._info = FrameInfo(format, size, matrix, color_range, siting, rotate, mirror, to)
+            known = _known_info(format, size, matrix, color_range, siting, rotate, mirror, to)
+        except Exception:  # hashing an argument can raise anything: the constructor says what is wrong
+            known = None
+        self._info = known or FrameInfo(format, size, matrix, color_range, siting, rotate, mirror, to)
         self._planes = _upright(self._info, planes, size[1])
 
     @classmethod

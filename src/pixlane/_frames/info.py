@@ -62,9 +62,8 @@ class FrameInfo(TensorInfo):
             matrix = choice("matrix", matrix, get_args(Matrix))
             color_range = choice("color_range", color_range, get_args(ColorRange))
         elif matrix is not None or color_range is not None:
-            raise ValueError(
-                f"matrix and color_range are for YUV, got {matrix!r} and {color_range!r} for {format}"
-            )
+            name, value = ("color_range", color_range) if matrix is None else ("matrix", matrix)
+            raise ValueError(refusal(name, f"None for {format}, which is not YUV", value))
         if (degrees := whole("rotate", rotate, -(2**24))) not in (0, 90, 180, 270):
             raise ValueError(refusal("rotate", "0, 90, 180 or 270 degrees clockwise", rotate))
         siting, to = choice("siting", siting, get_args(Siting)), choice("to", to, get_args(Target))
