@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 import pixlane as px
 from arrays import noise, stored_in
-from jobs import EXAMPLES, as_out, parts
+from jobs import EXAMPLES, Job, as_out, parts
 from pixlane._core.cache import Recipe, cache
 from reference import assert_same
 
@@ -247,6 +247,22 @@ class TestPillow:
         image = Image.frombytes("LAB", (30, 20), noise((20, 30, 3), np.uint8).tobytes())
         theirs = np.asarray(image.resize((11, 9), Image.Resampling.BICUBIC))
         assert_same(px.resize(image, (9, 11), interpolation="bicubic", like="pillow"), theirs)
+
+    @pytest.mark.parametrize(
+        "options", [{"border": "constant"}, {"fit": "letterbox"}, {"box": (-2, 0, 3, 4)}]
+    )
+    @pytest.mark.parametrize("value", [0, 250])
+    def test_the_border_of_lab_is_signed_too(self, options, value):
+        from PIL import Image
+
+        image = Image.frombytes("LAB", (3, 4), noise((4, 3, 3), np.uint8).tobytes())
+        job, stored = Job("resize", image, size=(8, 12), border_value=value, **options), np.asarray(image)
+        signed = px.resize(
+            stored.view(np.int8), (8, 12), border_value=np.uint8(value).view(np.int8), **options
+        )
+        expected = np.dstack([job.on(stored).run()[..., 0], signed[..., 1:].view(np.uint8)])
+        assert_same(job.run(), expected)
+        assert_same(job.run_by(job.operator()), expected)
 
     @pytest.mark.parametrize("mode", ["P", "PA"])
     def test_palette_images_inside_lists(self, mode):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -130,11 +130,13 @@ def _is_lab(x: object, layout: str | None) -> bool:
     return "LAB" in modes and layout not in ("CHW", "NCHW")
 
 
-def _in_lab(run: Callable[[Any], Any], x: Any) -> Any:
+def _resize_lab(x: Any, out: Any, border_value: float, **options: Any) -> Any:
     """Pillow gives a and b as signed bytes. Like Pillow, this filters them moved up by 128."""
-    signs = np.array([0, 128, 128], np.uint8)
-    result = run(as_array("x", x) ^ signs)
-    np.bitwise_xor(view := np.asarray(result), signs, out=view)
+    moved = as_array("x", x) ^ np.array([0, 128, 128], np.uint8)
+    result = resize(moved, out=out, border_value=border_value, **options)
+    # The border of a and b moves with them, and that of L does not.
+    signed = resize(moved, border_value=(float(border_value) + 128) % 256, **options)
+    np.asarray(result)[..., 1:] = np.asarray(signed)[..., 1:] ^ 128
     return result
 
 
@@ -208,12 +210,12 @@ def resize(
     array
         With the dtype and layout of `x`.
     """
+    if type(x) is not np.ndarray and _is_lab(x, layout):
+        return cast(Array, _resize_lab(**locals()))
     arguments = (
         ResizeOptions, layout, quant, device, size, factor, interpolation, sampling, align_corners, border,
         border_value, antialias, cubic_a, like, out_quant, fit,
     )  # fmt: skip
-    if type(x) is not np.ndarray and _is_lab(x, layout):
-        return cast(Array, _in_lab(lambda lab: run(arguments, (lab,), box, out), x))
     return cache.call(arguments, (x,), out) if box is None else cast(Array, run(arguments, (x,), box, out))
 
 
@@ -268,7 +270,9 @@ class Resize(Operator):
             and type(arrays[0]) is not np.ndarray
             and _is_lab(arrays[0], self._infos[0].layout)
         ):
-            return cast(Array, _in_lab(lambda lab: self(lab, box=box, out=out), arrays[0]))
+            (x,), (info,) = self._job.checked(arrays), self._infos
+            options = {"layout": info.layout, "quant": info.quant, "box": box} | self._arguments
+            return cast(Array, _resize_lab(x, out, **options))
         result: Array = (
             self._job.run(arrays, out) if box is None else run_with_boxes(self._job, arrays, box, out)
         )
