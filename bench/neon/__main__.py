@@ -22,6 +22,7 @@ from bench.rows import Recipe
 
 PAGE = emulator.ROOT / "docs/neon.md"
 TABLE_BEGINS = "<!-- python -m bench.neon --write-docs writes the rest of this page. -->\n"
+HOPELESS = 2  # a peer's form with this many times the instructions of another is not modelled
 ELSEWHERE = "Python, NumPy or the C library"
 CALL_HELP = """model the last statement, as in 'x = noise((90, 160, 3), "uint8"); px.resize(x, (64, 64))'"""
 WHEEL_NAMES = [peers.CLASSES[peer] for peer in emulator.WHEELS]
@@ -54,7 +55,8 @@ def measure(jobs: dict[str, Recipe], contestant: str, options: argparse.Namespac
     measured = []
     for run in emulator.run({name: make(Maker(0)) for name, make in jobs.items()}, options.build, contestant):
         if run.traces:
-            cycles = fewest(trace.cycles(options.cores) for trace in run.traces)
+            limit = HOPELESS * min(trace.instructions for trace in run.traces)
+            cycles = fewest(trace.cycles(options.cores) for trace in run.traces if trace.instructions < limit)
             measured.append(Record(run.job, peers.CLASSES.get(contestant, contestant), cycles))
         if options.hot is not None and contestant == "pixlane":
             print_profile(run, options.hot, options.cores)
