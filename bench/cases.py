@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -173,7 +174,9 @@ def _multiply(dtype: str, layout: str, shape: tuple[int, ...], broadcast: str, v
 
     def make(maker: Maker) -> Job:
         job = maker.multiply(DTYPES.get(dtype, dtype), shape, other, **options)
-        return Multiply(*map(VIEWS[variant], job.inputs)) if variant in VIEWS else job
+        if variant in VIEWS:
+            return Multiply(*map(VIEWS[variant], job.inputs))
+        return replace(job, b_first=variant == "first")
 
     return _name("multiply", dtype, layout, shape, broadcast, variant).strip(), make
 
@@ -190,6 +193,10 @@ def _multiplies() -> Iterator[Case]:
     for variant, dtypes in variants.items():
         for dtype, broadcast in product(dtypes, ["whole", "per-channel"]):
             yield _multiply(dtype, "HWC", _shape("HWC", 21), broadcast, variant)
+    for dtype, layout, broadcast in product(
+        MAIN_DTYPES, ["CHW", "HWC"], ["scalar", "per-channel", "per-pixel"]
+    ):
+        yield _multiply(dtype, layout, _shape(layout, 3), broadcast, "first")
     for dtype, view in product(MAIN_DTYPES, VIEWS):
         yield _multiply(dtype, "HWC", _shape("HWC", 3), "whole", view)
 

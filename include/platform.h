@@ -35,6 +35,7 @@
 #define PX_AVX512_TARGET "avx2,f16c,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vnni"
 bool px_cpu_has_avx2(void);
 bool px_cpu_has_avx512(void);
+bool px_cpu_has_fp16(void); /* Arm's vector arithmetic on float16 */
 
 /* Another library may have left this thread flushing subnormals to zero, or rounding another way. */
 uint64_t px_enter_ieee_mode(void);

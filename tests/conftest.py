@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import pixlane as px
+from pixlane import _native
 
 MARKERS = {
     "cpu_only": "tests the CPU back end itself; deselected when --device names another",
@@ -29,6 +30,9 @@ def pytest_addoption(parser):
     )
     parser.addoption("--models", action="store_true", help="also run the tests that download models")
     parser.addoption("--expect-isa", metavar="NAME", help="fail unless this instruction set is active")
+    parser.addoption(
+        "--expect-fp16", choices=["yes", "no"], help="whether Arm's float16 arithmetic must be found"
+    )
     parser.addoption(
         "--effort",
         choices=list(EXAMPLES),
@@ -51,6 +55,9 @@ def pytest_configure(config):
     expected, active = config.getoption("expect_isa"), px.info()["isa"]
     if expected not in (None, active):
         raise pytest.UsageError(f"--expect-isa {expected}, but the active instruction set is {active}")
+    has_fp16 = "yes" if "fp16" in _native.features(active) else "no"
+    if config.getoption("expect_fp16") not in (None, has_fp16):
+        raise pytest.UsageError(f"--expect-fp16 is not met: the detection says {has_fp16}")
     px.set_device(config.getoption("device"))
     if config.getoption("specialise"):
         importlib.import_module("pixlane.opencl.work").SPECIALISED_FROM = 0

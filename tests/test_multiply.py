@@ -37,6 +37,8 @@ TUNED = {
     "uint16": ("multiply", "uint16", "uint16", {"scale": 2**-15, "rounding": "to_zero"}),
     "int16": ("multiply", "int16", "int16", {"scale": 2**-15}),
     "int16->int32": ("multiply", "int16", "int16", {"dtype": "int32"}),
+    "int16 ties up": ("multiply", "int16", "int16", {"scale": 2**-15, "rounding": "nearest_up"}),
+    "plain float16": ("multiply", "float16", "float16", {}),
     "float16": ("multiply", "float16", "float16", {"scale": 0.3}),
     "float32": ("multiply", "float32", "float32", {"activation": "relu"}),
     "quantized": ("multiply", "uint8", "uint8", QUANTS),
@@ -129,6 +131,43 @@ def test_one_factor_for_each_row(function, dtype, options, widths):
         job = Job(function, rows, factors, **options)
         expected = job.check()
         job.assert_gives(job.run(out=rows), expected)
+
+
+@each_tuned
+def test_a_mask_of_every_length(function, dtype_a, dtype_b, options, widths):
+    mask = noise((130, 1), dtype_b, 1)
+    for n, channels in itertools.product(widths, (3, 4)):
+        job = Job(function, noise((n, channels), dtype_a), mask[-n:], **options)
+        expected = job.check()
+        if expected.dtype == dtype_a:
+            job.assert_gives(job.run(out=job.arrays[0]), expected)
+
+
+@pytest.mark.parametrize("activation", [None, "relu6"])
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+def test_a_quantized_factor_that_repeats_many_times(dtype, activation):
+    for channels in (1, 3, 144, 1001):
+        x, factors = noise((40_000 // channels, channels), dtype), noise((channels,), dtype, 1)
+        Job("multiply", factors, x, activation=activation, **QUANTS).check()
+        job = Job("multiply", x, factors, activation=activation, **QUANTS)
+        expected = job.check()
+        job.assert_gives(job.run(out=x), expected)
+
+
+@pytest.mark.parametrize("scale", [0.5, 0.51, 3])
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+def test_quantized_products_around_the_range_of_int16(dtype, scale):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    for zeros in [(low, low), (low, high)]:
+        quant = px.Quant(scale, zeros[0]), px.Quant(1, zeros[1])
+        Job("multiply", *all_pairs(dtype, dtype), quant=quant, out_quant=px.Quant(1, high)).check()
+
+
+@pytest.mark.parametrize("rounding", ["nearest_even", "nearest_up"])
+def test_q15_ties_and_extremes(rounding):
+    a = np.arange(-(2**15), 2**15, dtype=np.int16)
+    b = np.array([[-(2**15)], [-(2**14)], [3 << 7], [2**14], [2**15 - 1]], np.int16)
+    Job("multiply", a, b, scale=2**-15, rounding=rounding).check()
 
 
 @pytest.mark.parametrize(
@@ -237,6 +276,9 @@ def test_bool_is_a_mask():
 def test_float16_is_rounded_once():
     x = np.arange(2**16, dtype=np.uint16).view(np.float16)
     Job("multiply", x, np.random.default_rng(0).permutation(x), scale=0.3).check()
+    y = np.random.default_rng(1).permutation(x)
+    with np.errstate(all="ignore"):
+        assert_same(px.multiply(x, y), (x.astype(np.float32) * y).astype(np.float16))
     assert px.multiply(np.array([1000], np.float16), np.array([1000], np.float16), scale=2**-10) == 976.5
 
 
@@ -309,6 +351,17 @@ def test_operands_in_any_order(shape, dtype):
         assert_same(multiply(x[::-1], y[::-1]), expected[::-1])
         assert_same(multiply(a, b, out=np.empty_like(x)), expected)
         assert_same(multiply(x, b, out=x), expected)
+
+
+@each_tuned
+def test_reversed_channels(function, dtype_a, dtype_b, options):
+    for shape in [(1, 2, 3), (37, 45, 3), (20, 33, 4), (5, 9, 70)]:
+        a, b = noise(shape, dtype_a), noise(shape, dtype_b, 1)
+        job = Job(function, a[..., ::-1], b[..., ::-1], **options)
+        expected = job.check()
+        job.assert_gives(job.on(*(x[:, 1:] for x in job.arrays)).run(), expected[:, 1:])
+        job.assert_gives(job.run(out=np.empty_like(expected)[..., ::-1]), expected)
+        job.assert_gives(job.run(out=np.empty_like(expected)[::-1, ::-1]), expected)
 
 
 def test_a_product_of_transposed_operands_is_in_c_order():

@@ -102,14 +102,17 @@ def test_global_pooling(size, channels, layout, dtype):
 
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize(("window", "stride"), [((9, 5), 1), ((4, 20), None), ((12, 40), None)])
-@pytest.mark.parametrize("rivals", ["zeros", "NaNs", "one NaN"])
+@pytest.mark.parametrize("rivals", ["zeros", "NaNs", "one NaN", "signalling"])
 def test_the_first_of_equal_maxima_keeps_its_bits(rivals, window, stride, dtype):
     """The rivals lie only in the later planes and rows, so that pooling meets them when under way."""
     x, bits = -1 - abs(noise((3, 12, 40), dtype)), f"u{np.dtype(dtype).itemsize}"
     nan = np.array(np.nan, dtype).view(bits)
-    values = {"zeros": [0.0, -0.0], "NaNs": [np.nan, -np.nan, (nan + 1).view(dtype)], "one NaN": [-np.nan]}[
-        rivals
-    ]
+    values = {
+        "zeros": [0.0, -0.0],
+        "NaNs": [np.nan, -np.nan, (nan + 1).view(dtype)],
+        "one NaN": [-np.nan],
+        "signalling": [(np.array(np.inf, dtype).view(bits) + 1).view(dtype)],
+    }[rivals]
     rng = np.random.default_rng(0)
     x[1:, 9:] = np.where(
         rng.random((2, 3, 40)) < 0.2, rng.choice(np.array(values, dtype), (2, 3, 40)), x[1:, 9:]

@@ -6,6 +6,7 @@ import pytest
 import pixlane as px
 from arrays import noise
 from jobs import KERNEL_TABLES, OPERATORS, Job, cpu_settings, unpooling
+from pixlane import _native
 from pixlane._core.settings import use_isa
 
 pytestmark = pytest.mark.cpu_only
@@ -28,7 +29,7 @@ def product(a, b=None, b_shape=(3, 64), **options):
     return Job(function, noise((3, 64), a), noise(b_shape, b or a, 1), **options)
 
 
-# The job, its route, and what NEON's shortcuts add to that name.
+# The job, its route, and its route with Arm's float16 arithmetic if that is another.
 ROUTES = [
     (pool(PLANE, "u1", 2, stride=1), "pool_flat"),
     (pool(((20, 20), "HW"), "f4", 3, stride=1), "pool_flat"),
@@ -63,22 +64,30 @@ ROUTES = [
     (unpool(((32, 2, 70), "CHW"), "f4", (2, 66), stride=2), "unpool_across_planes_scalar"),
     (product("u1", scale=1 / 4), "exact"),
     (product("u1", "i2"), "exact"),
-    (product("u1"), "exact", "_saturated"),
-    (product("u1", scale=1 / 255), "exact", "_over_255"),
-    (product("i2", scale=2**-15, rounding="nearest_up"), "exact", "_q15_ties_up"),
-    (product("i2", scale=2**-15), "exact", "_q15_ties_even"),
+    (product("u1"), "bytes_saturated"),
+    (product("u1", b_shape=()), "bytes_saturated_runs"),
+    (product("u1", scale=1 / 255), "bytes_over_255"),
+    (Job("multiply", noise((9, 20, 3), "u1"), noise((9, 20, 1), "u1"), scale=1 / 255), "bytes_over_255_runs"),
+    (product("i2", scale=2**-15, rounding="nearest_up"), "q15_ties_up"),
+    (product("i2", b_shape=(3, 1), scale=2**-15, rounding="nearest_up"), "q15_ties_up_runs"),
+    (product("i2", scale=2**-15), "q15_ties_even"),
+    (product("i2", b_shape=(3, 1), scale=2**-15), "q15_ties_even_runs"),
     (product("i4"), "exact_int32"),
     (product("i4", scale=1 / 4), "exact_scalar"),
     (product("i1", quant=(Q, Q), out_quant=Q), "quantized"),
-    (product("f2"), "float_fused"),
+    (product("f2"), "float_fused", "fp16"),
+    (product("f2", b_shape=(3, 1)), "float_runs", "fp16_runs"),
+    (product("f2", activation="relu"), "float_fused"),
     (product("u1", "f4", dtype="u1"), "float_fused"),
-    (product("f4"), "float_fused", "_plain"),
-    (product("f4", activation="relu"), "float_fused", "_at_least"),
-    (product("f4", b_shape=(3, 1)), "float_runs"),
-    (product("f4", b_shape=()), "float_runs"),
+    (product("f4"), "float_plain"),
+    (product("f4", activation="relu"), "float_at_least"),
+    (product("f4", b_shape=(3, 1), scale=0.3), "float_runs"),
+    (product("f4", b_shape=()), "float_plain_runs"),
+    (Job("multiply", noise((3, 1), "f4"), noise((3, 64), "f4")), "float_plain_runs"),
+    (product("f4", b_shape=(3, 1), activation="relu"), "float_at_least_runs"),
     (product("f4", scale=0.3, activation="gelu"), "float_blocks"),
-    (product("u1", "f2", dtype="f4"), "float_blocks", "_plain"),
-    (product("u1", "f2", dtype="f4", activation="relu"), "float_blocks", "_at_least"),
+    (product("u1", "f2", dtype="f4"), "float_blocks"),
+    (product("u1", "f2", dtype="f4", activation="relu"), "float_blocks"),
     (product("f8", scale=0.3), "double"),
     (product("f8", activation="relu"), "double_scalar"),
     (product("f8", "f4"), "double_scalar"),
@@ -99,10 +108,11 @@ VAST = Job(
 )
 
 
-def expected_name(isa, masked, route, shortcut=""):
+def expected_name(isa, masked, route, with_fp16=None):
     if route.endswith("_scalar"):
         return f"{route}_portable"
-    return f"{route}{shortcut if isa == 'neon' and 'shortcuts' not in masked else ''}_{isa}"
+    has_fp16 = "fp16" in _native.features(isa) and "fp16" not in masked
+    return f"{with_fp16 if with_fp16 and has_fp16 else route}_{isa}"
 
 
 @pytest.mark.parametrize(("isa", "masked"), KERNEL_TABLES)

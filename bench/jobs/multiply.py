@@ -24,6 +24,7 @@ class Multiply(Job):
     relu: bool = False
     quantized: bool = False
     out: Array | None = None
+    b_first: bool = False  # in pixlane's call
 
     @property
     def inputs(self) -> list[Array]:
@@ -45,16 +46,17 @@ class Multiply(Job):
 
     def ours(self) -> Call:
         options: dict[str, Any] = {} if self.out is None else {"out": self.out}
+        order = slice(None, None, -1 if self.b_first else 1)
         if self.dtype.kind == "c":
-            return partial(px.complex_multiply, self.a, self.b, **options)
+            return partial(px.complex_multiply, *self.inputs[order], **options)
         if self.relu:
             options["activation"] = "relu"
         if self.scale != 1:
             options["scale"] = self.scale
         if self.quantized:
             *operands, result = (px.Quant(*quant) for quant in self.quants)
-            options.update(quant=tuple(operands), out_quant=result)
-        return partial(px.multiply, self.a, self.b, **options)
+            options.update(quant=tuple(operands[order]), out_quant=result)
+        return partial(px.multiply, *self.inputs[order], **options)
 
     def exact(self) -> Array:
         wide = np.result_type(self.dtype, np.float64)

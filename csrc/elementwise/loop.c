@@ -17,7 +17,8 @@ typedef struct {
     int outer;
     size_t rows, pixels, channels, block;
     px_reader readers[3];
-    bool dense[3], by_runs;
+    bool dense[3], by_runs, b_repeats;
+    bool mirrors; /* both inputs have their channels backwards, so the result is reordered in their place */
 } loop;
 
 static void move_axis(px_operands *o, int arrays, int to, int from) {
@@ -77,6 +78,14 @@ static void run_row(const loop *l, size_t row, size_t begin, size_t end, const c
                            starts[2] + (ptrdiff_t)x * b_stride, &runs);
             continue;
         }
+        if (l->mirrors) {
+            const ptrdiff_t width = (ptrdiff_t)op->widths[0], back = (ptrdiff_t)(l->channels - 1) * width,
+                            first = (ptrdiff_t)(x * l->channels) * width - back;
+            char *block = scratch + 2 * PX_BLOCK_BYTES;
+            op->apply(op->context, block, starts[1] + first, starts[2] + first, count * l->channels, scratch);
+            px_read(&l->readers[1], out, block + back, count);
+            continue;
+        }
         for (int k = 1; k <= op->inputs; k++) {
             const px_reader *reader = &l->readers[k];
             const char *from = in[k] = starts[k] + (ptrdiff_t)x * reader->pattern.pixel_stride;
@@ -90,7 +99,12 @@ static void run_row(const loop *l, size_t row, size_t begin, size_t end, const c
                 px_read(reader, block, held[k] = from, PX_MIN(l->block, l->pixels));
             in[k] = block;
         }
-        if (op->apply) op->apply(op->context, out, in[1], in[2], count * l->channels, scratch);
+        if (l->b_repeats && count == l->block && PX_REPEATS * count <= end - x) {
+            op->apply_repeated(op->context, out, in[1], in[2], count * l->channels);
+            count *= PX_REPEATS;
+        } else if (op->apply) {
+            op->apply(op->context, out, in[1], in[2], count * l->channels, scratch);
+        }
     }
 }
 
@@ -118,13 +132,26 @@ static bool has_short_axis(const px_elementwise *op, const px_operands *o, size_
 static bool suits_runs(const px_elementwise *op, const px_pattern *a, const px_pattern *b) {
     const size_t run_bytes = b->channels * b->width, vector = op->kernels->vector_bytes;
     if (!op->apply_runs || !px_is_dense(a) || b->channel_stride) return false;
+    if (op->takes_masks && px_is_mask(b->channels, b->pixel_stride, b->width)) return true;
     return !b->pixel_stride || run_bytes % vector == 0 || run_bytes > FEWEST_RUN_VECTORS * vector;
+}
+
+static bool is_mirrored(const px_pattern *p, size_t width) {
+    return p->width == width && p->channel_stride == -(ptrdiff_t)width &&
+           p->pixel_stride == (ptrdiff_t)(p->channels * width);
+}
+
+static void make_target_ascend(px_operands *o, int arrays) {
+    for (int axis = 0; axis < o->axes; axis++)
+        for (int k = arrays - 1; k >= 0 && o->strides[0][axis] < 0; k--)
+            o->data[k] += (o->shape[axis] - 1) * o->strides[k][axis], o->strides[k][axis] *= -1;
 }
 
 /* Splits the axes into rows, pixels and channels, and says how each input's pixels lie. */
 static loop plan_loop(const px_elementwise *op, px_operands *o, px_pattern patterns[3]) {
     size_t widest = op->staged_width;
     for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]);
+    make_target_ascend(o, op->inputs + 1);
     px_simplify_axes(o, op->inputs + 1);
     /* A target whose elements do not touch is written one element at a time. */
     if (o->axes && o->strides[0][o->axes - 1] != (ptrdiff_t)op->widths[0]) {
@@ -145,6 +172,8 @@ static loop plan_loop(const px_elementwise *op, px_operands *o, px_pattern patte
                                    last < 0 ? (ptrdiff_t)op->widths[k] : o->strides[k][pixel_axis],
                                    short_axis ? o->strides[k][last] : 0, false};
     l.by_runs = suits_runs(op, &patterns[1], &patterns[2]);
+    l.b_repeats = op->apply_repeated && px_is_dense(&patterns[1]) && !patterns[2].pixel_stride;
+    l.mirrors = is_mirrored(&patterns[1], op->widths[0]) && is_mirrored(&patterns[2], op->widths[0]);
     return l;
 }
 
@@ -160,7 +189,7 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
     bool ready = true, all_dense = !op->staged_width;
     for (int k = 1; k <= op->inputs; k++) {
         const px_pattern pattern = patterns[k];
-        const bool worthy = !l.by_runs && elements >= TABLE_WORTHY &&
+        const bool worthy = !l.by_runs && !(l.mirrors && k == 2) && elements >= TABLE_WORTHY &&
                             (pattern.pixel_stride || l.rows * l.channels * l.block >= TABLE_WORTHY);
         all_dense &= l.dense[k] = px_is_dense(&pattern);
         ready &= px_reader_init(&l.readers[k], op->kernels, pattern, worthy ? PX_MIN(l.block, l.pixels) : 0);

@@ -17,6 +17,9 @@ typedef struct {
     size_t staged_width; /* of what `apply` keeps in scratch; with 0 it takes dense runs of any length */
     /* Unless NULL, takes runs of `a` over which `b` stays the same, which spares laying `b` out. */
     void (*apply_runs)(const void *context, char *out, const char *a, const char *b, const px_runs *runs);
+    bool takes_masks; /* `apply_runs` is fast where px_is_mask says so */
+    /* Unless NULL, takes PX_REPEATS times `count` elements of `a`, over which `b` repeats. */
+    void (*apply_repeated)(const void *context, char *out, const char *a, const char *b, size_t count);
 } px_elementwise;
 
 /* Puts the axes in the target's memory order, drops those of length 1, and joins neighbours that are

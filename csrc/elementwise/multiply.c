@@ -5,52 +5,61 @@
 #include "loop.h"
 
 typedef enum {
-    EXACT,         /* 8 and 16-bit integers, in lanes of twice their width */
-    EXACT_INT32,   /* int32 throughout, with a scale of 1 */
-    EXACT_SCALAR,  /* any other integers */
-    QUANTIZED,     /* 8-bit operands and result of one type */
-    FLOAT_FUSED,   /* float32 arithmetic, with the conversions inside the kernel */
-    FLOAT_RUNS,    /* the same, where b stays the same along runs of a */
-    FLOAT_BLOCKS,  /* float32 arithmetic: convert, multiply, activate and store a block at a time */
-    DOUBLE,        /* float64 throughout, with no activation */
-    DOUBLE_SCALAR, /* any other product in float64 */
-    COMPLEX,       /* complex64. The complex routes come last. */
-    COMPLEX_RUNS,
+    EXACT,          /* 8 and 16-bit integers, in lanes of twice their width */
+    EXACT_INT32,    /* int32 throughout, with a scale of 1 */
+    EXACT_SCALAR,   /* any other integers */
+    QUANTIZED,      /* 8-bit operands and result of one type */
+    FLOAT_FUSED,    /* float32 arithmetic, with the conversions inside the kernel */
+    FLOAT_BLOCKS,   /* float32 arithmetic: convert, multiply, activate and store a block at a time */
+    DOUBLE,         /* float64 throughout, with no activation */
+    DOUBLE_SCALAR,  /* any other product in float64 */
+    COMPLEX,        /* complex64. The complex routes come last. */
     COMPLEX_DOUBLE, /* complex128 throughout, with no activation */
     COMPLEX_SCALAR, /* any other product in complex128 */
     ROUTES
 } product_route;
 
-static const char *const names[ROUTES][PX_SHORTCUTS] = {
-    [EXACT] = {"exact", [PX_BYTES_SATURATED] = "exact_saturated", [PX_BYTES_OVER_255] = "exact_over_255",
-               [PX_Q15_TIES_UP] = "exact_q15_ties_up", [PX_Q15_TIES_EVEN] = "exact_q15_ties_even"},
+/* The second name is for a `b` that stays the same along runs of `a`. */
+static const char *const route_names[ROUTES][2] = {
+    [EXACT] = {"exact"},
     [EXACT_INT32] = {"exact_int32"},
     [EXACT_SCALAR] = {"exact_scalar"},
     [QUANTIZED] = {"quantized"},
-    [FLOAT_FUSED] = {"float_fused", [PX_FLOATS_PLAIN] = "float_fused_plain",
-                     [PX_FLOATS_AT_LEAST] = "float_fused_at_least"},
-    [FLOAT_RUNS] = {"float_runs"},
-    [FLOAT_BLOCKS] = {"float_blocks", [PX_FLOATS_PLAIN] = "float_blocks_plain",
-                      [PX_FLOATS_AT_LEAST] = "float_blocks_at_least"},
+    [FLOAT_FUSED] = {"float_fused", "float_runs"},
+    [FLOAT_BLOCKS] = {"float_blocks"},
     [DOUBLE] = {"double"},
     [DOUBLE_SCALAR] = {"double_scalar"},
-    [COMPLEX] = {"complex"},
-    [COMPLEX_RUNS] = {"complex_runs"},
+    [COMPLEX] = {"complex", "complex_runs"},
     [COMPLEX_DOUBLE] = {"complex_double"},
     [COMPLEX_SCALAR] = {"complex_scalar"},
 };
+static const char *const shortcut_names[PX_SHORTCUTS][2] = {
+    [PX_BYTES_SATURATED] = {"bytes_saturated", "bytes_saturated_runs"},
+    [PX_BYTES_OVER_255] = {"bytes_over_255", "bytes_over_255_runs"},
+    [PX_Q15_TIES_UP] = {"q15_ties_up", "q15_ties_up_runs"},
+    [PX_Q15_TIES_EVEN] = {"q15_ties_even", "q15_ties_even_runs"},
+    [PX_FLOATS_PLAIN] = {"float_plain", "float_plain_runs"},
+    [PX_FLOATS_AT_LEAST] = {"float_at_least", "float_at_least_runs"},
+    [PX_HALVES_PLAIN] = {"fp16", "fp16_runs"},
+};
 
-static const char *kernel_name(int isa, int i, product_route first, product_route end) {
-    px_product_kernel *const *shortcuts = px_kernels_of(isa, 0)->product.shortcuts;
-    for (product_route route = first; route < end; route++)
-        for (int shortcut = 0; shortcut < PX_SHORTCUTS; shortcut++)
-            if (names[route][shortcut] && (shortcut == PX_NO_SHORTCUT || shortcuts[shortcut]) && !i--)
-                return names[route][shortcut];
+static const char *route_name(int i, product_route first, product_route end) {
+    for (size_t at = 2 * first; at < 2 * end; at++)
+        if (route_names[at / 2][at % 2] && !i--) return route_names[at / 2][at % 2];
     return NULL;
 }
 
-const char *px_multiply_kernel_name(int isa, int i) { return kernel_name(isa, i, EXACT, COMPLEX); }
-const char *px_complex_kernel_name(int isa, int i) { return kernel_name(isa, i, COMPLEX, ROUTES); }
+const char *px_multiply_kernel_name(int isa, int i) {
+    for (int at = 0; at < 2 * PX_SHORTCUTS; at++)
+        if (px_kernels_of(isa, 0)->product.shortcuts[at / 2].dense && !i--)
+            return shortcut_names[at / 2][at % 2];
+    return route_name(i, EXACT, COMPLEX);
+}
+
+const char *px_complex_kernel_name(int isa, int i) {
+    (void)isa;
+    return route_name(i, COMPLEX, ROUTES);
+}
 
 const char *px_activation_name(px_activation activation) {
     static const char *const functions[PX_ACTIVATIONS] = {[PX_ABS] = "abs",
@@ -73,7 +82,7 @@ struct px_multiplier {
     const px_kernels *kernels;
     px_product_spec spec;
     px_product_spec inner; /* what the kernel sees once the operands are converted */
-    px_product_kernel *kernel;
+    px_product_kernel *kernel, *repeated;
     px_runs_kernel *by_runs;
     product_route route;
     px_shortcut shortcut;
@@ -123,6 +132,7 @@ static void choose_float32(px_multiplier *m) {
     if (plain && s->b == s->out && px_width(s->out) == 1 && s->quantizer.rounding == PX_NEAREST_EVEN &&
         fabs(s->scale) < 32768) {
         use(m, m->kernels->product.quantized[s->out], QUANTIZED, s->a, s->b);
+        m->repeated = m->kernels->product.quantized_repeated[s->out];
     } else if (plain && (s->b == s->out || s->b == PX_F32)) {
         use(m, (s->b == s->out ? m->kernels->product.same_type : m->kernels->product.by_float)[s->out],
             FLOAT_FUSED, s->a, s->b);
@@ -144,7 +154,13 @@ static px_shortcut shortcut_for(const px_product_spec *s) {
         return rounding == PX_NEAREST_UP ? PX_Q15_TIES_UP : PX_Q15_TIES_EVEN;
     if (s->precision == PX_FLOAT32 && s->out == PX_F32 && s->scale == 1 && s->high == INFINITY)
         return s->low > -INFINITY ? PX_FLOATS_AT_LEAST : PX_FLOATS_PLAIN;
+    if (s->precision == PX_FLOAT32 && s->out == PX_F16 && s->scale == 1 && !has_curve(s))
+        return PX_HALVES_PLAIN;
     return PX_NO_SHORTCUT;
+}
+
+static bool is_staged(const px_multiplier *m) {
+    return m->activates || m->inner.a != m->spec.a || m->inner.b != m->spec.b || m->inner.out != m->spec.out;
 }
 
 px_multiplier *px_multiplier_new(const px_product_spec *spec) {
@@ -168,8 +184,9 @@ px_multiplier *px_multiplier_new(const px_product_spec *spec) {
         choose_float32(m);
     }
     const px_shortcut shortcut = shortcut_for(&m->inner);
-    if (m->kernels->product.shortcuts[shortcut])
-        m->kernel = m->kernels->product.shortcuts[shortcut], m->shortcut = shortcut;
+    const px_shortcut_kernels quick = m->kernels->product.shortcuts[shortcut];
+    if (quick.dense) m->kernel = quick.dense;
+    if (quick.dense && !is_staged(m)) m->by_runs = quick.by_runs, m->shortcut = shortcut;
     return m;
 }
 
@@ -204,26 +221,55 @@ static void multiply_runs(const void *context, char *out, const char *a, const c
     m->by_runs(out, a, b, runs, &m->inner);
 }
 
+static void multiply_repeated(const void *context, char *out, const char *a, const char *b, size_t count) {
+    const px_multiplier *m = context;
+    m->repeated(out, a, b, count, &m->inner);
+}
+
 static px_elementwise as_elementwise(const px_multiplier *m) {
     const px_product_spec *s = &m->spec;
     const size_t parts = s->is_complex ? 2 : 1, a = parts * px_width(s->a), b = parts * px_width(s->b);
-    const bool staged = m->activates || m->inner.a != s->a || m->inner.b != s->b || m->inner.out != s->out;
     return (px_elementwise){m->kernels,
                             2,
                             {parts * px_width(s->out), m->swapped ? b : a, m->swapped ? a : b},
                             multiply_block,
                             m,
-                            staged ? px_width(m->inner.a) : 0,
-                            m->by_runs ? multiply_runs : NULL};
+                            is_staged(m) ? px_width(m->inner.a) : 0,
+                            m->by_runs ? multiply_runs : NULL,
+                            m->shortcut != PX_NO_SHORTCUT,
+                            m->repeated ? multiply_repeated : NULL};
 }
 
-const char *px_multiplier_kernel(const px_multiplier *m, px_operands *operands) {
-    const px_elementwise product = as_elementwise(m);
-    if (!px_goes_by_runs(&product, operands)) return names[m->route][m->shortcut];
-    return names[m->spec.is_complex ? COMPLEX_RUNS : FLOAT_RUNS][PX_NO_SHORTCUT];
+static double distinct_elements(const px_operands *o, int array) {
+    double count = 1;
+    for (int axis = 0; axis < o->axes; axis++)
+        if (o->strides[array][axis]) count *= (double)o->shape[axis];
+    return count;
 }
 
-px_status px_multiply(const px_multiplier *m, px_operands *operands) {
-    const px_elementwise product = as_elementwise(m);
+/* Kernels that spare laying out a broadcast operand want it second. Each has operands of one type. */
+static px_multiplier with_broadcast_second(px_multiplier m, px_operands *o) {
+    if (!(m.by_runs || m.repeated) || m.spec.conjugate || distinct_elements(o, 1) >= distinct_elements(o, 2))
+        return m;
+    char *const data = o->data[1];
+    o->data[1] = o->data[2], o->data[2] = data;
+    for (int axis = 0; axis < o->axes; axis++) {
+        const ptrdiff_t stride = o->strides[1][axis];
+        o->strides[1][axis] = o->strides[2][axis], o->strides[2][axis] = stride;
+    }
+    m.inner.a_zero = m.spec.b_zero, m.inner.b_zero = m.spec.a_zero;
+    return m;
+}
+
+const char *px_multiplier_kernel(const px_multiplier *multiplier, px_operands *operands) {
+    const px_multiplier m = with_broadcast_second(*multiplier, operands);
+    const px_elementwise product = as_elementwise(&m);
+    return (m.shortcut ? shortcut_names[m.shortcut]
+                       : route_names[m.route])[px_goes_by_runs(&product, operands)];
+}
+
+px_status px_multiply(const px_multiplier *multiplier, px_operands *operands) {
+    const px_multiplier m = with_broadcast_second(*multiplier, operands);
+    const px_elementwise product = as_elementwise(&m);
     return px_for_elements_in_any_order(&product, operands);
 }

@@ -43,6 +43,33 @@ static void write_mode(uint64_t mode) { _mm_setcsr((unsigned)mode); }
 void px_pause(void) { _mm_pause(); }
 
 #elif PX_ARM64
+#if defined(__linux__)
+#include <sys/auxv.h>
+bool px_cpu_has_fp16(void) {
+    enum { ASIMDHP = 1 << 10 };
+    return getauxval(AT_HWCAP) & ASIMDHP;
+}
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
+static bool has_option(const char *name) {
+    int value = 0;
+    return !sysctlbyname(name, &value, &(size_t){sizeof value}, NULL, 0) && value;
+}
+/* macOS 11 knows only the second name. */
+bool px_cpu_has_fp16(void) {
+    return has_option("hw.optional.arm.FEAT_FP16") || has_option("hw.optional.neon_fp16");
+}
+#elif defined(_WIN32)
+#include <windows.h>
+/* Older SDKs lack the name, and an older Windows answers no. */
+bool px_cpu_has_fp16(void) {
+    enum { V82_FP16_INSTRUCTIONS = 67 };
+    return IsProcessorFeaturePresent(V82_FP16_INSTRUCTIONS);
+}
+#else
+bool px_cpu_has_fp16(void) { return false; }
+#endif
+
 /* px_pause is isb, which waits for the pipeline to drain. To most cores, yield is a nop. */
 enum { MODE_BITS = 0x5c80000 }; /* alternative float16, flush to zero, rounding, and flush float16 to zero */
 #ifdef _MSC_VER

@@ -9,7 +9,8 @@
     apply(isa, filter_fixed) apply(isa, filter_float) apply(isa, two_tap) apply(isa, weights)                \
     apply(isa, argmax) apply(isa, threshold) apply(isa, overlay)                                             \
     apply(isa, pool) apply(isa, pool_fold) apply(isa, unpool)                                                \
-    apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float) apply(isa, multiply_wide)
+    apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float) apply(isa, multiply_wide)   \
+    apply(isa, multiply_common) apply(isa, multiply_quantized)
 /* clang-format on */
 
 #define DECLARE(isa, family) px_installer px_install_##isa##_##family;
@@ -27,7 +28,7 @@ typedef struct {
 } kernel_set;
 
 px_installer px_install_scalar_filters, px_install_avx512_permute, px_install_neon_fixed_by_lane,
-    px_install_neon_float_by_lane, px_install_neon_halve, px_install_neon_shortcuts;
+    px_install_neon_float_by_lane, px_install_neon_halve, px_install_neon_fp16;
 GENERIC_INSTALLER(portable)
 #if PX_X86_64
 GENERIC_INSTALLER(avx2)
@@ -49,7 +50,7 @@ static const struct {
      {{"fixed_by_lane", NULL, px_install_neon_fixed_by_lane},
       {"float_by_lane", NULL, px_install_neon_float_by_lane},
       {"halve", NULL, px_install_neon_halve},
-      {"shortcuts", NULL, px_install_neon_shortcuts}}},
+      {"fp16", px_cpu_has_fp16, px_install_neon_fp16}}},
 #endif
 };
 enum { ISAS = sizeof isas / sizeof *isas };

@@ -95,6 +95,7 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
 }
 
 PX_INLINE bool v_any(vec v) { return !_mm256_testz_si256(v, v); }
+PX_INLINE vec v_equal16(vec a, vec b) { return _mm256_cmpeq_epi16(a, b); }
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     vec none = _mm256_setzero_si256();
     vec mask = width == 1   ? _mm256_cmpeq_epi8(test, none)
@@ -104,6 +105,7 @@ PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     return _mm256_blendv_epi8(other, zero, mask);
 }
 
+PX_INLINE vmask v_equal32(vec a, vec b) { return AS_FLOAT(_mm256_cmpeq_epi32(a, b)); }
 PX_INLINE vmask vf_less(vec a, vec b) { return _mm256_cmp_ps(AS_FLOAT(a), AS_FLOAT(b), _CMP_LT_OQ); }
 PX_INLINE vmask vf_equal(vec a, vec b) { return _mm256_cmp_ps(AS_FLOAT(a), AS_FLOAT(b), _CMP_EQ_OQ); }
 PX_INLINE vmask vf_beats(vec v, vec best) {
@@ -113,6 +115,7 @@ PX_INLINE vec v_of_mask(vmask mask) { return MM_CAST_TO_BITS(mask); }
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) {
     return MM_CAST_TO_BITS(_mm256_blendv_ps(AS_FLOAT(no), AS_FLOAT(yes), mask));
 }
+PX_INLINE vec vf_max_or_nan(vec a, vec b) { return v_select(vf_equal(b, b), vf_at_least(a, b), b); }
 
 PX_INLINE vec v_max64(vec a, vec b) { return _mm256_blendv_epi8(a, b, _mm256_cmpgt_epi64(b, a)); }
 PX_INLINE vec vd_where_beats(vec v, vec best, vec yes, vec no) {

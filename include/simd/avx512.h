@@ -88,6 +88,7 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
 }
 
 PX_INLINE bool v_any(vec v) { return _mm512_test_epi32_mask(v, v) != 0; }
+PX_INLINE vec v_equal16(vec a, vec b) { return _mm512_movm_epi16(_mm512_cmpeq_epi16_mask(a, b)); }
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     switch (width) {
     case 1: return _mm512_mask_blend_epi8(_mm512_testn_epi8_mask(test, test), other, zero);
@@ -97,6 +98,7 @@ PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     }
 }
 
+PX_INLINE vmask v_equal32(vec a, vec b) { return _mm512_cmpeq_epi32_mask(a, b); }
 PX_INLINE vmask vf_less(vec a, vec b) { return _mm512_cmp_ps_mask(AS_FLOAT(a), AS_FLOAT(b), _CMP_LT_OQ); }
 PX_INLINE vmask vf_equal(vec a, vec b) { return _mm512_cmp_ps_mask(AS_FLOAT(a), AS_FLOAT(b), _CMP_EQ_OQ); }
 PX_INLINE vmask vf_beats(vec v, vec best) {
@@ -104,6 +106,7 @@ PX_INLINE vmask vf_beats(vec v, vec best) {
 }
 PX_INLINE vec v_of_mask(vmask mask) { return _mm512_maskz_set1_epi32(mask, -1); }
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return _mm512_mask_blend_epi32(mask, no, yes); }
+PX_INLINE vec vf_max_or_nan(vec a, vec b) { return v_select(vf_equal(b, b), vf_at_least(a, b), b); }
 
 PX_INLINE vec v_max64(vec a, vec b) { return _mm512_max_epi64(a, b); }
 PX_INLINE vec vd_where_beats(vec v, vec best, vec yes, vec no) {

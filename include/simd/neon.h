@@ -186,6 +186,7 @@ PX_INLINE vec v_pack_over_255(vec a, vec b) {
     return vraddhn_high_u16(vraddhn_u16(low, vrshrq_n_u16(low, 8)), high, vrshrq_n_u16(high, 8));
 }
 
+PX_INLINE vec v_equal16(vec a, vec b) { return BINARY(vceqq, u16, a, b); }
 PX_INLINE vec v_add_saturated16(vec a, vec b) { return BINARY(vqaddq, s16, a, b); }
 PX_INLINE vec v_mul_low32(vec a, vec b) { return BINARY(vmulq, u32, a, b); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { return BINARY(vmulq, u16, a, b); }
@@ -202,6 +203,17 @@ PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
     case PX_U16: return BITS(u32, MULL(u16, AS(u16, a), AS(u16, b)));
     default: return BITS(s32, MULL(s16, AS(s16, a), AS(s16, b)));
     }
+}
+
+#define SUBL(lanes, a, b)                                                                                    \
+    (half ? vsubl_high_##lanes(a, b) : vsubl_##lanes(vget_low_##lanes(a), vget_low_##lanes(b)))
+PX_INLINE vec widen_offset(px_type type, vec v, int32_t zero, int half) {
+    const vec zeros = v_splat(1, (uint8_t)zero);
+    return type == PX_U8 ? BITS(u16, SUBL(u8, v, zeros)) : BITS(s16, SUBL(s8, AS(s8, v), AS(s8, zeros)));
+}
+PX_INLINE vec v_mul_offset(px_type type, vec a, int32_t a_zero, vec b, int32_t b_zero, int quarter) {
+    return v_mul_wide(PX_I16, widen_offset(type, a, a_zero, quarter / 2),
+                      widen_offset(type, b, b_zero, quarter / 2), quarter % 2);
 }
 
 PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
@@ -233,6 +245,7 @@ PX_INLINE vec vf_max(vec a, vec b) { return BINARY(vmaxq, f32, a, b); }
 PX_INLINE vec vf_min(vec a, vec b) { return BINARY(vminq, f32, a, b); }
 PX_INLINE vec vf_sqrt(vec a) { return BITS(f32, vsqrtq_f32(AS(f32, a))); }
 
+PX_INLINE vmask v_equal32(vec a, vec b) { return vceqq_u32(AS(u32, a), AS(u32, b)); }
 PX_INLINE vmask vf_less(vec a, vec b) { return vcltq_f32(AS(f32, a), AS(f32, b)); }
 PX_INLINE vmask vf_equal(vec a, vec b) { return vceqq_f32(AS(f32, a), AS(f32, b)); }
 PX_INLINE vmask vf_beats(vec v, vec best) {
@@ -243,6 +256,7 @@ PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return vbslq_u8(BITS(u32, 
 /* Not fmax and fmin, which order the two zeros. */
 PX_INLINE vec vf_at_least(vec v, vec low) { return v_select(vf_less(v, low), low, v); }
 PX_INLINE vec vf_at_most(vec v, vec high) { return v_select(vf_less(high, v), high, v); }
+PX_INLINE vec vf_max_or_nan(vec a, vec b) { return vf_max(a, b); }
 
 PX_INLINE vec vd_add(vec a, vec b) { return BINARY(vaddq, f64, a, b); }
 PX_INLINE vec vd_mul(vec a, vec b) { return BINARY(vmulq, f64, a, b); }
@@ -258,7 +272,7 @@ PX_INLINE vec vd_max(vec a, vec b) {
 PX_INLINE vec vf_from_int(vec v) { return BITS(f32, vcvtq_f32_s32(AS(s32, v))); }
 PX_INLINE vec vf_round(vec v) { return BITS(s32, vcvtnq_s32_f32(AS(f32, v))); }
 PX_INLINE vec vf_truncate(vec v) { return BITS(s32, vcvtq_s32_f32(AS(f32, v))); }
-/* Adding 1.5 * 2^23 leaves the rounded value in the low bits, at a quarter of a conversion's cost. */
+/* Adding 1.5 * 2^23 leaves the rounded value in the low bits, and costs less than a conversion. */
 PX_INLINE vec vf_round_and_pack(vec a, vec b) {
     const vec shifter = v_splat(4, px_float_bits(0x1.8p23f));
     return v_even(2, vf_add(a, shifter), vf_add(b, shifter));

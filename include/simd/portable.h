@@ -208,6 +208,16 @@ PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
 /* Products of two unsigned bytes, divided by 255 to nearest. */
 PX_INLINE vec v_pack_over_255(vec a, vec b) { LANEWISE(u8, ((i < 8 ? a : b).u16[i % 8] + 127) / 255); }
 
+/* Each lane is -1 or 0. */
+PX_INLINE vec v_equal16(vec a, vec b) { LANEWISE(i16, -(a.i16[i] == b.i16[i])); }
+
+/* (a - a_zero) * (b - b_zero) as int32, for a quarter of the bytes in each block. The type holds the zeros.
+ */
+PX_INLINE vec v_mul_offset(px_type type, vec a, int32_t a_zero, vec b, int32_t b_zero, int quarter) {
+    if (type == PX_U8) LANEWISE(i32, (a.u8[4 * quarter + i] - a_zero) * (b.u8[4 * quarter + i] - b_zero));
+    LANEWISE(i32, (a.i8[4 * quarter + i] - a_zero) * (b.i8[4 * quarter + i] - b_zero));
+}
+
 PX_INLINE vec v_add_saturated16(vec a, vec b) { LANEWISE(i16, px_saturate(PX_I16, a.i16[i] + b.i16[i])); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { LANEWISE(u16, (uint32_t)a.u16[i] * b.u16[i]); }
 PX_INLINE vec v_mul_low32(vec a, vec b) { LANEWISE(u32, a.u32[i] * b.u32[i]); }
@@ -264,12 +274,15 @@ PX_INLINE vec vf_min(vec a, vec b) { LANEWISE(f32, PX_MIN(a.f32[i], b.f32[i])); 
 
 PX_INLINE vmask vf_less(vec a, vec b) { LANEWISE(i32, -(a.f32[i] < b.f32[i])); }
 PX_INLINE vmask vf_equal(vec a, vec b) { LANEWISE(i32, -(a.f32[i] == b.f32[i])); }
+PX_INLINE vmask v_equal32(vec a, vec b) { LANEWISE(i32, -(a.u32[i] == b.u32[i])); }
 /* Greater, or the first NaN. */
 PX_INLINE vmask vf_beats(vec v, vec best) {
     LANEWISE(i32, -(!(v.f32[i] <= best.f32[i]) & (best.f32[i] == best.f32[i])));
 }
 PX_INLINE vec v_of_mask(vmask mask) { return mask; } /* all bits set where it is true */
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return v_xor(no, v_and(mask, v_xor(yes, no))); }
+/* Some NaN if either is one, and either zero if the two meet. */
+PX_INLINE vec vf_max_or_nan(vec a, vec b) { return v_select(vf_equal(b, b), vf_at_least(a, b), b); }
 
 PX_INLINE vec vf_from_int(vec v) { LANEWISE(f32, (float)v.i32[i]); }
 /* The next two are unspecified beyond int32, and for NaN. */

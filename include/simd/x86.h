@@ -151,6 +151,20 @@ PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
     return half ? v_zip_hi(2, low, high) : v_zip_lo(2, low, high);
 }
 
+/* Widens half of a block, so that its first four bytes take the even lanes and the next four the odd ones. */
+PX_INLINE vec widen_offset(px_type type, vec v, int32_t zero, int half) {
+    const uint64_t start = half ? 0x0008000800080008 : 0;
+    const vec order =
+        v_zip_lo(8, v_splat(8, 0x8005800180048000 + start), v_splat(8, 0x8007800380068002 + start));
+    if (type == PX_I8) v = v_xor(v, v_splat(1, 0x80)), zero += 128;
+    return v_sub(2, MM(shuffle_epi8)(v, order), v_splat(2, (uint16_t)zero));
+}
+PX_INLINE vec v_mul_offset(px_type type, vec a, int32_t a_zero, vec b, int32_t b_zero, int quarter) {
+    const vec wanted = v_splat(4, quarter % 2 ? 0xffff0000 : 0xffff);
+    return MM(madd_epi16)(widen_offset(type, a, a_zero, quarter / 2),
+                          v_and(widen_offset(type, b, b_zero, quarter / 2), wanted));
+}
+
 PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
     PX_HOLD(a);
     PX_HOLD(b);

@@ -47,40 +47,6 @@ BY_FLOAT(f16, PX_F16)
 BY_RUNS(f16, PX_F16)
 BY_RUNS(f32, PX_F32)
 
-/* Rounding keeps order, so clamping the stored values equals storing the clamped ones. */
-PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
-    double near = PX_MIN(PX_MAX((float)bound, -512.0f), 512.0f);
-    return v_splat(1, (uint64_t)px_saturate(type, (int64_t)px_rint(near) + zero_point));
-}
-
-/* Products of 8-bit values are exact in float32, so they can be taken as integers, at half the width. */
-PX_INLINE void quantized(px_type type, char *out, const char *a, const char *b, size_t count,
-                         const px_product_spec *spec) {
-    const int32_t zero_point = spec->quantizer.zero_point;
-    PX_REQUIRE(spec->quantizer.rounding == PX_NEAREST_EVEN && fabs(spec->scale) < 32768);
-    const vec scale = vf_splat((float)spec->scale), out_zero = v_splat16(zero_point);
-    const vec a_zero = v_splat16(spec->a_zero), b_zero = v_splat16(spec->b_zero);
-    const vec low = quantized_bound(type, spec->low, zero_point),
-              high = quantized_bound(type, spec->high, zero_point);
-    SWEEP(count, V_BYTES, 1, false, {
-        vec x = load(a + at, V_BYTES, part), y = load(b + at, V_BYTES, part), words[2], rounded[2];
-        fetch_product(out, at, V_BYTES, 1);
-        EACH(half, 2) {
-            vec p = v_sub(2, v_widen(type, x, half), a_zero), q = v_sub(2, v_widen(type, y, half), b_zero);
-            EACH(k, 2) rounded[k] = vf_round(vf_mul(vf_from_int(v_mul_wide(PX_I16, p, q, k)), scale));
-            words[half] = v_add_saturated16(v_pack(PX_I16, rounded[0], rounded[1]), out_zero);
-        }
-        store(out + at, v_min(type, v_max(type, v_pack(type, words[0], words[1]), low), high), V_BYTES, part);
-    });
-}
-
-#define QUANTIZED(suffix, type)                                                                              \
-    static void quantized_##suffix(char *out, const char *a, const char *b, size_t count,                    \
-                                   const px_product_spec *spec) {                                            \
-        quantized(type, out, a, b, count, spec);                                                             \
-    }
-FOR_BYTE_TYPES(QUANTIZED)
-
 PX_INLINE void complex_products(bool by_runs, char *out, const char *a, const char *b, px_runs runs,
                                 const px_product_spec *spec) {
     const vec conjugation = v_splat32(spec->conjugate ? INT32_MIN : 0);
@@ -116,7 +82,6 @@ INSTALLER(multiply_float) {
     FOR_INTEGER_TYPES(INSTALL)
     INSTALL(f16, PX_F16);
     slots->same_type[PX_F32] = slots->by_float[PX_F32] = same_type_f32;
-    slots->quantized[PX_U8] = quantized_u8, slots->quantized[PX_I8] = quantized_i8;
     slots->by_runs[PX_F16] = by_runs_f16, slots->by_runs[PX_F32] = by_runs_f32;
     slots->complex64 = complex64, slots->complex_by_runs = complex_by_runs;
 }

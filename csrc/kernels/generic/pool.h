@@ -73,6 +73,8 @@ PX_INLINE void pool(px_type type, bool indexed, const px_pool_row row) {
         pool_pixels(type, indexed, true, true, &row);
     else if (row.halving)
         pool_pixels(type, indexed, true, false, &row);
+    else if (square && indexed && !row.wide_indices) /* a copy of the loop that does not test the width */
+        pool_pixels(type, indexed, false, true, &row);
     else if (square)
         pool_pixels(type, indexed, false, true, &row);
     else

@@ -24,7 +24,7 @@ PX_INLINE void store_comparable(px_type type, char *to, vec v, size_t part) {
 PX_INLINE vec larger(px_type type, vec a, vec b) {
     switch (type) {
     case PX_F16: return v_max(PX_I16, a, b);
-    case PX_F32: return v_select(vf_equal(b, b), vf_at_least(a, b), b);
+    case PX_F32: return vf_max_or_nan(a, b);
     case PX_F64: return vd_max(a, b);
     case PX_I64: return v_max64(a, b);
     default: return v_max(type, a, b);

@@ -17,14 +17,18 @@ PX_INLINE vec load_distances(const px_unpool_row *row, size_t pixel, size_t at, 
 /* Lowers `misses` to zero in the lanes whose index is this tap. */
 PX_INLINE vec unpool_tap(size_t width, const vec distances[], vec misses[], uint32_t tap, vec values,
                          vec gap) {
+    if (width == 4) {
+        const vmask hit = v_equal32(distances[0], v_splat(4, tap));
+        misses[0] = v_select(hit, v_zero(), misses[0]);
+        return v_select(hit, values, gap);
+    }
     vec off[4];
     EACH(k, 4 / width) {
         off[k] = v_sub(4, distances[k], v_splat(4, tap));
         misses[k] = v_min(PX_U32, misses[k], off[k]);
     }
     /* Saturation keeps what is not zero from becoming zero. */
-    vec test = width == 4 ? off[0]
-               : width == 2
+    vec test = width == 2
                    ? v_order2(v_pack(PX_I16, off[0], off[1]))
                    : v_order4(v_pack(PX_I8, v_pack(PX_I16, off[0], off[1]), v_pack(PX_I16, off[2], off[3])));
     return v_where_zero(width, test, values, gap);
@@ -85,6 +89,8 @@ PX_INLINE bool unpool(size_t width, const px_unpool_row row) {
     if (row.doubling)
         return is_zero(square ? unpool_pixels(width, true, true, &row)
                               : unpool_pixels(width, true, false, &row));
+    /* A copy of the commonest loop that does not test the width of the indices. */
+    if (square && width == 4 && !row.wide_indices) return is_zero(unpool_pixels(width, false, true, &row));
     return is_zero(square ? unpool_pixels(width, false, true, &row)
                           : unpool_pixels(width, false, false, &row));
 }

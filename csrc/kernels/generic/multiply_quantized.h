@@ -1,0 +1,62 @@
+/* PX_FLOAT32 for 8-bit operands and results of one type. Their products are exact in float32, so they can be
+ * taken as integers, at half the width. */
+#include "kernels/lanes.h"
+
+/* Rounding keeps order, so clamping the stored values equals storing the clamped ones. */
+PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
+    double near = PX_MIN(PX_MAX((float)bound, -512.0f), 512.0f);
+    return v_splat(1, (uint64_t)px_saturate(type, (int64_t)px_rint(near) + zero_point));
+}
+
+/* `rows` runs of a, each of `length` elements, share the work on one run of b. A `plain` product has no
+ * clamp, and fits int16 once it is scaled. */
+PX_INLINE void quantized(px_type type, bool plain, int rows, char *out, const char *a, const char *b,
+                         size_t length, const px_product_spec *spec) {
+    const int32_t a_zero = spec->a_zero, b_zero = spec->b_zero, zero_point = spec->quantizer.zero_point;
+    PX_REQUIRE(spec->quantizer.rounding == PX_NEAREST_EVEN && fabs(spec->scale) < 32768);
+    const vec scale = vf_splat((float)spec->scale), out_zero = v_splat16(zero_point);
+    const vec low = quantized_bound(type, spec->low, zero_point),
+              high = quantized_bound(type, spec->high, zero_point);
+    SWEEP(length, V_BYTES, 1, false, {
+        const vec y = load(b + at, V_BYTES, part);
+        EACH(row, rows) {
+            const size_t offset = row * length + at;
+            const vec x = load(a + offset, V_BYTES, part);
+            vec words[2], real[2];
+            if (V_BYTES > 16) fetch_product(out, offset, V_BYTES, 1);
+            EACH(half, 2) {
+                EACH(k, 2) real[k] = vf_from_int(v_mul_offset(type, x, a_zero, y, b_zero, 2 * half + k));
+                EACH(k, 2) real[k] = vf_mul(real[k], scale);
+                words[half] = plain ? vf_round_and_pack(real[0], real[1])
+                                    : v_pack(PX_I16, vf_round(real[0]), vf_round(real[1]));
+                words[half] = v_add_saturated16(words[half], out_zero);
+            }
+            const vec bytes = v_pack(type, words[0], words[1]);
+            store(out + offset, plain ? bytes : v_min(type, v_max(type, bytes, low), high), V_BYTES, part);
+        }
+    });
+}
+
+PX_INLINE void quantized_rows(px_type type, int rows, char *out, const char *a, const char *b, size_t length,
+                              const px_product_spec *spec) {
+    if (fabs(spec->scale) <= 0.5 && spec->low == -INFINITY && spec->high == INFINITY)
+        quantized(type, true, rows, out, a, b, length, spec);
+    else
+        quantized(type, false, rows, out, a, b, length, spec);
+}
+
+#define QUANTIZED(suffix, type)                                                                              \
+    static void dense_##suffix(char *out, const char *a, const char *b, size_t count,                        \
+                               const px_product_spec *spec) {                                                \
+        quantized_rows(type, 1, out, a, b, count, spec);                                                     \
+    }                                                                                                        \
+    static void repeated_##suffix(char *out, const char *a, const char *b, size_t count,                     \
+                                  const px_product_spec *spec) {                                             \
+        quantized_rows(type, PX_REPEATS, out, a, b, count, spec);                                            \
+    }
+FOR_BYTE_TYPES(QUANTIZED)
+
+#define INSTALL(suffix, type)                                                                                \
+    table->product.quantized[type] = dense_##suffix,                                                         \
+    table->product.quantized_repeated[type] = repeated_##suffix;
+INSTALLER(multiply_quantized) { FOR_BYTE_TYPES(INSTALL) }

@@ -1,0 +1,25 @@
+/* Products in the float16 arithmetic of Armv8.2. float32 holds the product of two float16 exactly, so both
+ * ways round once, and alike. */
+#include "platform.h"
+
+#if PX_ARM64
+#include "simd/neon.h"
+
+#include "kernels/shortcuts.h"
+
+PX_INLINE vec product_of(px_shortcut kind, vec a, vec b, vec least) {
+    (void)kind, (void)least;
+#if defined(_MSC_VER) && !defined(__clang__)
+    return BINARY(vmulq, f16, a, b);
+#else
+    /* GCC and each version of Clang want other words to unlock the intrinsic. Their assemblers agree. */
+    vec product;
+    __asm__(".arch_extension fp16\n\tfmul %0.8h, %1.8h, %2.8h" : "=w"(product) : "w"(a), "w"(b));
+    return product;
+#endif
+}
+
+DEFINE_SHORTCUT(HALVES_PLAIN, 2)
+
+void px_install_neon_fp16(px_kernels *table) { INSTALL_SHORTCUT(HALVES_PLAIN, 2) }
+#endif
