@@ -157,6 +157,8 @@ def run(source: av.VideoStream, count: int | None, out: Path) -> None:
         for number in itertools.count(1):
             with timed("decoding"):
                 decoded = next(frames, None)
+                if decoded is not None and decoded.format.components[0].bits > 8:
+                    decoded = decoded.reformat(format="yuv420p")
             if decoded is None:
                 break
             shown, found = annotate(decoded, models, timed)
@@ -185,12 +187,14 @@ def main() -> None:
         parser.error("--frames must be at least 1")
     if options.video.resolve() in (options.out.resolve(), options.out.with_suffix(".jpg").resolve()):
         parser.error("--out would overwrite the video")
+    if not options.out.parent.is_dir():
+        parser.error(f"--out needs a folder that exists, got {options.out.parent}")
     try:
         with av.open(options.video) as container, torch.inference_mode():
             if not container.streams.video:
                 raise ValueError("it has no video stream")
             run(container.streams.video[0], options.frames, options.out)
-    except (av.FFmpegError, ValueError) as error:
+    except (av.FFmpegError, OSError, ValueError) as error:
         parser.exit(1, f"cannot annotate {options.video}: {error}\n")
 
 
