@@ -23,25 +23,11 @@ typedef struct {
 INLINE void add(Sum *sum, number sample, number weight) { sum->total += (uint)sample * (uint)weight; }
 #else
 typedef number middle_value;
+typedef RealSum Sum;
 
-/* A float sum runs in blocks, which Kahan's method joins. */
-typedef struct {
-    number total, block, lost;
-} Sum;
-
-INLINE void close_blocks(Sum sums[], int lanes) {
-    EACH(k, LANES) if (k < lanes) {
-        const number addend = sums[k].block - sums[k].lost, total = sums[k].total + addend;
-        const number error = (total - sums[k].total) - addend;
-        sums[k] = (Sum){total, -0.0f, error - error == 0 ? error : 0};
-    }
-}
-
-/* Adding -0 changes no value, not even a zero's sign. */
-#define NO_SUM {-0.0f, -0.0f, 0}
+#define NO_SUM NO_REAL_SUM
 #define EACH_TAP(t, count, sums, lanes)                                                                      \
-    for (int t = 0; t < (count); close_blocks(sums, lanes))                                                  \
-    _Pragma("unroll 4") for (const int last = min(t + SUM_BLOCK, count); t < last; t++)
+    EACH_BLOCK(t, last, count, sums, lanes) _Pragma("unroll 4") for (; t < last; t++)
 
 INLINE void add(Sum *sum, number sample, number weight) { sum->block += sample * weight; }
 #endif
@@ -85,7 +71,7 @@ INLINE void first_pass(number results[], const Resampling *r, Taps taps, global 
 kernel void filter(global const uchar *restrict source, long source_start, global uchar *restrict target,
                    long target_start, global const int2 *restrict y_spans,
                    global const number *restrict y_weights, global const int2 *restrict x_spans,
-                   global const number *restrict x_weights, global const Channel *restrict channels,
+                   global const number *restrict x_weights, global const float2 *restrict affines,
                    global const int2 *restrict reaches, Job job) {
     local middle_value middle[MIDDLE] __attribute__((aligned(16)));
     SPECIALISE;
@@ -134,8 +120,8 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
                            (vertical ? span.x + t : x) * depth + channel);
             add(&sum, sample[0], weight(second, output, t));
         }
-        const Outlet outlet = outlet_of(r, channels, cell, x, channel);
-        store_one(target + (outlet.offset + y * r->target_row) * r->target.width, r->target.width,
-                  stored(r, outlet.channel, result_of(second, output, sum)));
+        const Outlet outlet = outlet_of(r, affines, cell.item, x, cell.plane + channel);
+        store_one(target + (outlet.offset + y * r->sink.row) * r->sink.type.width, r->sink.type.width,
+                  finished(r, outlet, result_of(second, output, sum)));
     }
 }

@@ -1,16 +1,19 @@
-/* What the filtering kernels share: the tables, the rounding after each pass, and the sink. */
+/* What the filtering kernels for dense images of one size share: their arithmetic, and their tables. */
 #include "grid.h"
+#include "passes.h"
+#include "sink.h"
 
 #if FIXED
 typedef int number;
+#define sample_of fixed_sample
+#define bits_of fixed_bits
+#define settled fixed_result
 #else
 typedef real number;
+#define sample_of real_of
+#define bits_of real_bits
+#define settled real_result
 #endif
-
-typedef struct {
-    Type type; /* of its results */
-    int biased, outputs, shift, rounder;
-} Pass;
 
 /* `spans` holds each output's first sample and count. `weights` has a row of biases, then one per tap. */
 typedef struct {
@@ -19,20 +22,13 @@ typedef struct {
     global const number *weights;
 } Taps;
 
-/* The sink of a source channel. */
-typedef struct {
-    int destination;
-    float gain, offset;
-} Channel;
-
 typedef struct {
     Grid grid;
     Pass y, x;
-    Type source, target;
-    int vertical_first, opencv, normalises, zero_point;
-    float snap, scale;
-    index source_row, source_image; /* in elements, as the next five are */
-    index corner, target_item, target_channel, target_row, target_pixel;
+    Sink sink;
+    Type source;
+    int vertical_first, opencv;
+    index source_row, source_image, corner; /* in elements */
 } Resampling;
 
 INLINE number weight(Taps taps, int output, int t) {
@@ -40,52 +36,22 @@ INLINE number weight(Taps taps, int output, int t) {
 }
 INLINE number bias(Taps taps, int output) { return weight(taps, output, -1); }
 
-#if FIXED
-/* int8 travels as uint8. */
-INLINE int lift(Type type) { return type.kind == 'i' && type.width == 1 ? 128 : 0; }
-INLINE number sample_of(Type type, ulong bits) { return (int)bits ^ lift(type); }
-INLINE ulong bits_of(Type type, number value) { return (value ^ lift(type)) & 0xff; }
-
-INLINE number saturated(Type type, number value) {
-    return clamp(value, lowest(type) + lift(type), highest(type) + lift(type));
-}
-INLINE number settled(Pass pass, number sum) {
-    return saturated(pass.type, (sum + pass.rounder) >> pass.shift);
-}
-#else
-INLINE number sample_of(Type type, ulong bits) { return real_of(type, bits); }
-INLINE ulong bits_of(Type type, number value) {
-    return type.kind == 'f' ? float_bits(type, value) : (uint)(int)value;
-}
-
-INLINE number settled(Pass pass, number sum) {
-    return pass.type.kind == 'f' ? sum : quantized(pass.type, sum, NEAREST_EVEN, 0);
-}
-#endif
-
 /* Where an element of the resampled row 0 goes, and how it is normalised. */
 typedef struct {
     index offset;
-    Channel channel;
+    float2 affine;
 } Outlet;
 
-INLINE Outlet outlet_of(const Resampling *job, global const Channel *channels, Cell cell, index x,
+INLINE Outlet outlet_of(const Resampling *r, global const float2 *affines, index item, index x,
                         index channel) {
-    Outlet outlet = {0, {0, 1, 0}};
-    channel += cell.plane;
-    if (job->normalises) outlet.channel = channels[channel], channel = outlet.channel.destination;
-    outlet.offset =
-        job->corner + cell.item * job->target_item + channel * job->target_channel + x * job->target_pixel;
+    const Sink *sink = &r->sink;
+    channel = destination(sink, channel);
+    const Outlet outlet = {r->corner + item * sink->item + channel * sink->channel + x * sink->pixel,
+                           affine_of(sink, affines, channel)};
     return outlet;
 }
 
-INLINE ulong stored(const Resampling *job, Channel channel, number value) {
-    const Type type = job->vertical_first ? job->x.type : job->y.type;
-    const ulong bits = bits_of(type, value);
-    if (!job->normalises) return bits;
-    float x = real_of(type, bits);
-    if (type.kind == 'f') x = x + job->snap - job->snap;
-    x = x * channel.gain + channel.offset;
-    if (job->target.kind == 'f') return float_bits(job->target, x);
-    return quantized(job->target, x * job->scale, NEAREST_EVEN, job->zero_point);
+INLINE ulong finished(const Resampling *r, Outlet outlet, number value) {
+    const Type type = r->vertical_first ? r->x.type : r->y.type;
+    return stored(&r->sink, outlet.affine, type, bits_of(type, value));
 }

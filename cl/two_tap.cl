@@ -32,9 +32,7 @@ INLINE number mixed(Pass pass, Pair pair, number near, number far) {
 
 INLINE number mixed_vertically(const Resampling *r, Pair pair, number near, number far) {
 #if FIXED
-    if (r->opencv)
-        return saturated(r->y.type,
-                         ((near * pair.near_weight >> 16) + (far * pair.far_weight >> 16) + 2) >> 2);
+    if (r->opencv) return opencv_result(r->y, near * pair.near_weight, far * pair.far_weight);
 #endif
     return mixed(r->y, pair, near, far);
 }
@@ -53,9 +51,9 @@ INLINE Row samples(const Job *job, global const uchar *source, index row, const 
         EACH(k, LANES) result.lanes[k] = sample_of(type, lane(&pack, type.width, k));
     } else {
         EACH(k, LANES) {
-            result.lanes[k] =
-                sample_of(type, load_one(source + (size_t)(far ? x_pairs[k].far : x_pairs[k].near) * type.width,
-                                         type.width));
+            result.lanes[k] = sample_of(
+                type,
+                load_one(source + (size_t)(far ? x_pairs[k].far : x_pairs[k].near) * type.width, type.width));
         }
     }
     return result;
@@ -70,31 +68,32 @@ INLINE Row filter_horizontally(const Job *job, const Pair x_pairs[], Row left, R
 }
 
 INLINE Row filter_vertically(const Job *job, Pair y_pair, Row upper, Row lower) {
-    EACH(k, LANES) upper.lanes[k] = mixed_vertically(&job->resampling, y_pair, upper.lanes[k], lower.lanes[k]);
+    EACH(k, LANES)
+    upper.lanes[k] = mixed_vertically(&job->resampling, y_pair, upper.lanes[k], lower.lanes[k]);
     return upper;
 }
 
 INLINE Row filtered_row(const Job *job, global const uchar *source, index row, const Pair x_pairs[]) {
     return filter_horizontally(job, x_pairs, samples(job, source, row, x_pairs, false),
-                        samples(job, source, row, x_pairs, true));
+                               samples(job, source, row, x_pairs, true));
 }
 
 INLINE Row filtered_column(const Job *job, global const uchar *source, Pair y_pair, const Pair x_pairs[],
                            bool far) {
     return filter_vertically(job, y_pair, samples(job, source, y_pair.near, x_pairs, far),
-                      samples(job, source, y_pair.far, x_pairs, far));
+                             samples(job, source, y_pair.far, x_pairs, far));
 }
 
 kernel void two_tap(global const uchar *restrict source, long source_start, global uchar *restrict target,
-                  long target_start, global const int2 *restrict y_spans,
-                  global const number *restrict y_weights, global const int2 *restrict x_spans,
-                  global const number *restrict x_weights, global const Channel *restrict channels, Job job) {
+                    long target_start, global const int2 *restrict y_spans,
+                    global const number *restrict y_weights, global const int2 *restrict x_spans,
+                    global const number *restrict x_weights, global const float2 *restrict affines, Job job) {
     SPECIALISE;
     const Resampling *r = &job.resampling;
     if (get_global_id(0) >= r->grid.count) return;
     const Cell cell = cell_of(r->grid, get_global_id(0));
     const Taps y_taps = {r->y, y_spans, y_weights}, x_taps = {r->x, x_spans, x_weights};
-    const int in = r->source.width, out = r->target.width;
+    const int in = r->source.width, out = r->sink.type.width;
     source += source_start + cell.image * r->source_image * in, target += target_start;
 
     Pair x_pairs[LANES];
@@ -102,7 +101,7 @@ kernel void two_tap(global const uchar *restrict source, long source_start, glob
     EACH(k, LANES) {
         index x = cell.column * LANES + k, channel = split(&x, r->grid.channels);
         x_pairs[k] = pair_of(x_taps, x, r->grid.channels.value, channel);
-        outlets[k] = outlet_of(r, channels, cell, x, channel);
+        outlets[k] = outlet_of(r, affines, cell.item, x, cell.plane + channel);
     }
     Row upper = {{0}}, lower = {{0}}, result;
     index upper_row = -1, lower_row = -1;
@@ -113,25 +112,26 @@ kernel void two_tap(global const uchar *restrict source, long source_start, glob
         const Pair y_pair = pair_of(y_taps, y, r->source_row, 0);
         if (r->vertical_first) {
             result = filter_horizontally(&job, x_pairs, filtered_column(&job, source, y_pair, x_pairs, false),
-                                  filtered_column(&job, source, y_pair, x_pairs, true));
+                                         filtered_column(&job, source, y_pair, x_pairs, true));
         } else {
             if (job.repeats && y_pair.near == lower_row)
                 upper = lower;
             else if (!job.repeats || y_pair.near != upper_row)
                 upper = filtered_row(&job, source, y_pair.near, x_pairs);
-            if (!job.repeats || y_pair.far != lower_row) lower = filtered_row(&job, source, y_pair.far, x_pairs);
+            if (!job.repeats || y_pair.far != lower_row)
+                lower = filtered_row(&job, source, y_pair.far, x_pairs);
             upper_row = y_pair.near, lower_row = y_pair.far;
             result = filter_vertically(&job, y_pair, upper, lower);
         }
         Pack pack = {{0}};
         EACH(k, LANES) {
-            const ulong bits = stored(r, outlets[k].channel, result.lanes[k]);
+            const ulong bits = finished(r, outlets[k], result.lanes[k]);
             if (job.packed_target)
                 set_lane(&pack, out, k, bits);
             else
-                store_one(target + (outlets[k].offset + y * r->target_row) * out, out, bits);
+                store_one(target + (outlets[k].offset + y * r->sink.row) * out, out, bits);
         }
         if (job.packed_target)
-            store(target + (outlets[0].offset + y * r->target_row) * out, &pack, LANES * out);
+            store(target + (outlets[0].offset + y * r->sink.row) * out, &pack, LANES * out);
     }
 }

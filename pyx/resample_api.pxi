@@ -98,3 +98,17 @@ cdef extern from "pixlane.h" nogil:
     size_t px_pipeline_bytes(const px_pipeline *pipeline)
     void px_pipeline_name(char *name, const px_pipeline *pipeline)
     void px_route_name(char *name, int isa, int route)
+
+
+cdef extern from "packing.h" nogil:
+    ctypedef struct px_packed_source:
+        int64_t buffer, start, channel_stride, row_stride, pixel_stride
+
+    ctypedef struct px_packing_job:
+        const px_resampling *resampling
+        int32_t height, width
+        const double *box
+        px_packed_source source
+
+    void *px_pack(const px_packing_job *jobs, size_t count, size_t *bytes)
+    void px_packed_free(void *block)

@@ -1,5 +1,7 @@
 """`python -m pixlane check --device opencl` reaches the builds that it should, and can fail."""
 
+from importlib import resources
+
 import numpy as np
 import pytest
 
@@ -21,7 +23,7 @@ def test_the_large_samples_take_a_few_dozen_builds_of_every_kernel(monkeypatch):
         own = {variant for variant in variants if variant.constants} - seen
         assert own, f"{name} adds no specialised build"
         seen |= own
-    kernels = {"copy", "filter", "gather", "pool", "product", "two_tap", "unpool"}
+    kernels = {path.stem for path in resources.files("pixlane.cl").iterdir() if path.suffix == ".cl"}
     assert {variant.kernel for variant in seen} == kernels and len(seen) <= 48
 
 

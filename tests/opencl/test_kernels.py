@@ -35,6 +35,10 @@ def preprocess(shape, size, layout="NHWC", **options):
     return Job("preprocess", noise(shape, "uint8"), size=size, layout=layout, mean=(0.1, 0.2, 0.3), **options)
 
 
+def as_they_are(shape, size, **options):
+    return Job("preprocess", noise(shape, "uint8"), size=size, layout="NHWC", dtype="uint8", **options)
+
+
 def pool(shape, dtype, window, layout, **options):
     return Job("max_pool", values(shape, dtype), window=window, layout=layout, **options)
 
@@ -48,6 +52,11 @@ def multiply(a, b, a_dtype, b_dtype=None, function="multiply", **options):
 
 
 WIDE = {"antialias": True, "interpolation": "bicubic"}
+# Shrunk, enlarged, copied, over two edges, around the image, outside it, and reversed.
+BOXES = [
+    (0.3, 1.6, 29.2, 22.1), (4.5, 3.25, 7, 6), (2, 3, 9, 9), (-4, 15.5, 12, 30), (-9, -9, 40, 40),
+    (31, 0, 35, 4), (9, 9, 3, 12),
+]  # fmt: skip
 CASES = {
     "gather": {
         "pixels": Job("upsample", values((2, 5, 3, 8), "float16"), layout="NHWC"),
@@ -65,6 +74,9 @@ CASES = {
         "to planes": preprocess((2, 9, 11, 3), (8, 8), swap_rb=True, fit="letterbox"),
         "padded pixels": preprocess(
             (2, 12, 6, 3), (8, 12), fit="letterbox", out_layout="NHWC", dtype="float16"
+        ),
+        "swapped bytes": as_they_are(
+            (2, 5, 9, 3), (6, 7), swap_rb=True, fit="letterbox", pad_value=(1, 2, 3)
         ),
         "to pixels": preprocess(
             (1, 3, 9, 5),
@@ -86,6 +98,27 @@ CASES = {
         "float64": resize((1, 9, 10, 1), "float64", (4, 3), interpolation="area"),
         "past local memory": resize((1, 3, 1100, 4), "float32", (2, 1), interpolation="area"),
         "crop": preprocess((2, 17, 24, 3), (6, 6), fit="crop", swap_rb=True),
+    },
+    "batch": {
+        "boxes": preprocess((1, 23, 31, 3), (6, 7), box=BOXES, antialias=True, fit="letterbox", swap_rb=True),
+        "signed bytes": resize((23, 31), "int8", (5, 4), "HW", box=BOXES, border="constant", border_value=-9),
+        "many channels": resize((1, 23, 31, 6), "float16", (3, 4), box=BOXES, **WIDE),
+        "many planes": resize((7, 5, 23, 31), "uint16", (3, 2), "NCHW", box=BOXES, interpolation="area"),
+        "long sums": resize((1, 70, 44, 1), "float32", (2, 2), box=(0.5, 1, 44, 69), **WIDE),
+        "too long for fixed point": resize(
+            (1, 3, 2000, 1), "uint8", (2, 3), box=[(0, 0, 2000, 3), (1, 0, 9, 3)], **WIDE
+        ),
+        "float64": resize((1, 23, 31, 2), "float64", (3, 4), box=BOXES, border="constant", border_value=3),
+        "requantized": resize(
+            (1, 23, 31, 2), "int8", (9, 9), box=BOXES, interpolation="area", quant=QUANT, out_quant=OTHER
+        ),
+        "pillow": resize(
+            (1, 23, 31, 3), "uint8", (5, 4), box=BOXES[:2], like="pillow12", interpolation="bicubic"
+        ),
+        "padded labels": resize(
+            (2, 5, 9, 1), "int64", (8, 8), interpolation="nearest", fit="letterbox", border_value=2**60 + 1
+        ),
+        "swapped bytes": as_they_are((2, 5, 9, 4), (6, 7), interpolation="nearest", swap_rb=True),
     },
     "pool": {
         "pairs": pool((2, 3, 4, 16), "float16", 2, "NCHW", return_indices=True),
@@ -132,6 +165,7 @@ def limits(monkeypatch):
     def forget():
         cache.clear()
         module("copies")._copying.cache_clear()
+        module("tasks")._batch_launch.cache_clear()
 
     def exact(stream, nbytes):
         return cl.Buffer(stream.context, cl.mem_flags.READ_WRITE, nbytes)
@@ -146,9 +180,22 @@ def limits(monkeypatch):
     forget()
 
 
+def run_and_watch(job):
+    """The result, and the last work that was launched for it."""
+    launch, works = module("launch").Launch, []
+    real = launch.__call__
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            launch, "__call__", lambda self, *a, **k: works.append(self.work) or real(self, *a, **k)
+        )
+        return job.run(), works[-1]
+
+
 def assert_matches_the_cpu(kernel, job):
-    assert job.operator().kernel == f"{kernel}_opencl"
-    job.assert_gives(job.run(), job.run(device="cpu"))
+    result, work = run_and_watch(job)
+    assert work.kernel == kernel
+    assert "box" in job.options or job.operator().kernel == f"{kernel}_opencl"
+    job.assert_gives(result, job.run(device="cpu"))
 
 
 @each_case
@@ -209,12 +256,12 @@ class TestFloat64:
     @each_case
     def test_only_wide_types_need_it(self, kernel, job, limits):
         limits(SPECIALISED_FROM=0)
-        task = job.operator()._job.host.task
-        variant, _ = module("programs").prepare(task.work, True, False)
-        dtypes = {info.dtype.name for info in task.plan.inputs + task.plan.outputs}
+        result, work = run_and_watch(job)
+        variant, _ = module("programs").prepare(work, True, False)
+        dtypes = {x.dtype.name for x in (*job.arrays, *parts(result))}
         may_need_it = bool(dtypes & {"float64", "complex128", "int32"})
-        assert compiles_without_float64(variant) == (not task.work.macros.get("FP64"))
-        assert may_need_it or not task.work.macros.get("FP64")
+        assert compiles_without_float64(variant) == (not work.macros.get("FP64"))
+        assert may_need_it or not work.macros.get("FP64")
 
     def test_the_check_notices_a_double_constant(self, monkeypatch):
         programs = module("programs")

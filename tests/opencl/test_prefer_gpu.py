@@ -52,11 +52,11 @@ def gpu_runs(offer, monkeypatch):
 @pytest.fixture
 def failed_builds(cl, monkeypatch):
     """Breaks the compiler, and lists the builds that were tried."""
-    from pixlane.opencl import programs
+    from pixlane.opencl import programs, tasks
 
     tried = []
     monkeypatch.setattr(programs.Variant, "source", property(lambda self: tried.append(self) or "no C"))
-    programs._attempt.cache_clear()
+    programs._attempt.cache_clear(), tasks._batch_launch.cache_clear()
     yield tried
     programs._attempt.cache_clear()
 
@@ -137,15 +137,16 @@ def test_the_callers_errors_are_not_hidden(offer):
         px.max_unpool(np.ones((1, 1), "uint8"), np.full((1, 1), 9), 2, device="prefer_gpu")
 
 
-def test_a_list_runs_whole_or_else_image_by_image(gpu_runs, pretend):
+def test_a_list_runs_whole_on_one_or_the_other(gpu_runs, pretend):
     check_preprocess([IMAGE, LARGER[::-1]])
     assert gpu_runs == [2]
     pretend(largest_allocation=1000)
     out = np.empty((2, 3, 2, 2), np.float32)
     assert check_preprocess([LARGER, IMAGE], out=out) is out
-    assert gpu_runs == [2, 1]
     check_preprocess([IMAGE] * 3, (8, 8))  # only the batch is too large
-    assert gpu_runs == [2, 1, 1, 1, 1]
+    assert gpu_runs == [2]
+    check_preprocess([IMAGE] * 5)  # only all of the images together are
+    assert gpu_runs == [2, 5]
 
 
 def test_a_list_whose_build_fails(gpu_runs, failed_builds):

@@ -37,3 +37,17 @@ def test_an_array_moves_only_if_it_must(queue):
     moved = px.to_device(x, queue)
     assert moved.queue == queue
     assert_same(moved.get(), X)
+
+
+@pytest.mark.parametrize("shares_memory", [True, False], ids=["mapped", "pinned"])
+def test_arrays_go_up_together(shares_memory, stream, pretend, monkeypatch):
+    from pixlane.opencl import transfers
+
+    pretend(shares_memory=shares_memory)
+    monkeypatch.setattr(transfers, "PIECE_BYTES", 100)
+    monkeypatch.setattr(stream, "staging", [])
+    hosts = [noise((n, 7), dtype, n)[::-1] for n in (1, 2, 30, 1, 5) for dtype in ("uint8", "float32")]
+    arrays = transfers.upload_together(stream, hosts)
+    assert len({id(array.base_data) for array in arrays}) == 1
+    for array, host in zip(arrays, hosts, strict=True):
+        assert_same(px.to_host(array), host)

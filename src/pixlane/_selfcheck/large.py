@@ -13,6 +13,7 @@ from .samples import Results, noise
 
 _FRAME, _PLANES, _PIXELS = (540, 960, 3), (16, 192, 256), (192, 256, 16)
 _LAYOUTS: dict[tuple[int, ...], Any] = {_FRAME: "HWC", _PLANES: "CHW", _PIXELS: "HWC"}
+_BOXES = (10.25, 20.5, 700.75, 400), (-30, 500, 90.5, 560), (300, 200, 310.125, 215)
 _QUANT = Quant(0.05, 7)
 
 Sample = Callable[[Any], Results]
@@ -81,6 +82,7 @@ EXACT: dict[str, Sample] = {
     "like opencv": _resize(_FRAME, "uint8", (320, 320), like="opencv"),
     "like pillow13": _resize(_FRAME, "uint8", (224, 224), like="pillow13", interpolation="bicubic"),
     "quantized preprocess": _preprocess(dtype="int8", out_quant=_QUANT, out_layout="NHWC"),
+    "boxes": _resize(_FRAME, "uint8", (64, 48), box=_BOXES, antialias=True, fit="letterbox"),
     "pooled planes": _pool_and_unpool(_PLANES, "float32", 2),
     "pooled pixels": _pool_and_unpool(_PIXELS, "float16", 2, indexing="torch"),
     "overlapping windows": _pool_and_unpool(_FRAME, "uint8", 3, stride=2, padding=1),

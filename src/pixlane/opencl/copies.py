@@ -10,7 +10,7 @@ from .launch import Launch
 from .stream import Stream
 from .strides import Shape, extent, merged, walks
 from .views import View, address, is_packed
-from .work import PACK_BYTES, Fixed, Work, deserves_a_build, divide_up, lanes_dividing
+from .work import PACK_BYTES, Fixed, Work, deserves_a_build, divide_up, lanes_dividing, needs_long_indices
 
 COPIES_PER_ITEM = 4
 
@@ -32,7 +32,7 @@ def _copying(
     work = Work(
         "copy", {"ROUNDS": COPIES_PER_ITEM}, job, (table,), divide_up(nbytes // unit, COPIES_PER_ITEM)
     )
-    return Launch(stream, work, deserves_a_build(nbytes), reach)
+    return Launch(stream, work, deserves_a_build(nbytes), needs_long_indices(reach))
 
 
 def copy(stream: Stream, target: View, source: View) -> cl.Event:

@@ -8,19 +8,26 @@ import pyopencl as cl
 from . import programs
 from .stream import Stream
 from .views import View
-from .work import Work, divide_up, needs_long_indices
+from .work import Work, divide_up
 
 
 class Launch:
-    def __init__(self, stream: Stream, work: Work, specialised: bool, reach: int) -> None:
-        variant, self.job = programs.prepare(work, specialised, needs_long_indices(reach))
+    def __init__(self, stream: Stream, work: Work, specialised: bool, has_long_indices: bool) -> None:
+        variant, self.job = programs.prepare(work, specialised, has_long_indices)
         self.stream, self.program = stream, programs.built(stream.context, stream.handle, variant)
         self.tables = [None if table is None else stream.constant(table) for table in work.tables]
-        size = self.program.group_size
-        self.sizes = (size * (work.size if work.in_groups else divide_up(work.size, size)),), (size,)
+        self.work, self.sizes = (
+            work,
+            self.sizes_for(work.size * (self.program.group_size if work.in_groups else 1)),
+        )
 
-    def __call__(self, views: Sequence[View], *buffers: cl.Buffer | None) -> cl.Event:
+    def sizes_for(self, work_items: int) -> tuple[tuple[int], tuple[int]]:
+        size = self.program.group_size
+        return (size * divide_up(work_items, size),), (size,)
+
+    def __call__(self, views: Sequence[View], *others: Any, work_items: int = 0) -> cl.Event:
+        """`others` follow the tables. `work_items` replaces the work's own size."""
         arguments: list[Any] = [part for view in views for part in (view.base_data, view.offset)]
-        kernel = self.program.kernel
+        kernel, sizes = self.program.kernel, self.sizes_for(work_items) if work_items else self.sizes
         with self.program.lock:
-            return kernel(self.stream.in_order(), *self.sizes, *arguments, *self.tables, *buffers, self.job)
+            return kernel(self.stream.in_order(), *sizes, *arguments, *self.tables, *others, self.job)

@@ -71,7 +71,7 @@ def job_dtype(kernel: str, index: str, fp64: int) -> np.dtype[Any]:
 def argument_dtypes(kernel: str) -> list[Any]:
     """As pyopencl wants them: None for a buffer, and raw bytes for the job."""
     parameters = source_of(kernel).split("kernel void")[1].split(")")[0].split(",")
-    return [None if "*" in part else np.void if "Job" in part else np.int64 for part in parameters]
+    return [{"Job": np.void, "long": np.int64}.get(part.split()[0]) for part in parameters]
 
 
 def _record(

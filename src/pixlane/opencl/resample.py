@@ -1,4 +1,4 @@
-"""Resampling, as work for cl/gather.cl, cl/two_tap.cl or cl/filter.cl."""
+"""Resampling of dense images of one size, as work for cl/gather.cl, cl/two_tap.cl or cl/filter.cl."""
 
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from .._core.plans import Sink
 from .._core.tensor import TensorInfo
 from .._elementwise.operands import NEED_FLOAT64
 from .._native import SUM_BLOCK, Tables
+from .sink import affines, sink_fields
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, divisor, element_type, lanes_dividing
 
 # Rows for each work-item. Enlarging reuses them, and lanes with taps of their own take longer to set up.
@@ -23,12 +24,23 @@ TILE_ELEMENTS, TILE_ROWS = 2048, 32
 
 
 class ImagePlan(NamedTuple):
-    """One input of a ResamplePlan, and its items of the output."""
+    """A ResamplePlan whose images all have the same tables."""
 
     inputs: tuple[TensorInfo]
     outputs: tuple[TensorInfo]
     tables: Tables
     sink: Sink
+
+    @property
+    def only_moves(self) -> bool:
+        return self.tables.arithmetic == "copy" and self.sink.gain is None
+
+    @property
+    def has_kernel(self) -> bool:
+        """Whether one of these kernels runs it. The gather neither pads nor moves channels."""
+        source, target = Depth.of(self.inputs[0]), Depth.of(self.outputs[0])
+        is_plain = self.tables.kept == (target.height, target.width) and source.channels == target.channels
+        return all(self.tables.kept) and (not self.only_moves or (is_plain and not self.sink.swap_rb))
 
 
 class Axis(NamedTuple):
@@ -74,17 +86,14 @@ class Passes(NamedTuple):
 
 def resample_work(plan: ImagePlan, specialised: bool) -> Work:
     y, x = (Axis(**plan.tables.axis(name)) for name in "yx")
-    if plan.tables.arithmetic == "copy" and plan.sink.gain is None:
+    if plan.only_moves:
         return _gather(plan, y, x, specialised)
     is_fixed = plan.tables.arithmetic in ("fixed", "opencv")
     is_precise = plan.inputs[0].dtype in NEED_FLOAT64
     number = np.dtype("i4" if is_fixed else "f8" if is_precise else "f4")
-    tables = (
-        *y.tables(number),
-        *x.tables(number),
-        None if plan.sink.gain is None else _channels(plan.sink, len(plan.sink.gain)),
-    )
-    passes = Passes({"FIXED": int(is_fixed), "FP64": int(is_precise)}, _resampling(plan, y, x), tables)
+    tables = (*y.tables(number), *x.tables(number), affines(plan.sink))
+    macros: dict[str, int | str] = {"FIXED": int(is_fixed), "FP64": int(is_precise), "SUM_BLOCK": SUM_BLOCK}
+    passes = Passes(macros, _resampling(plan, y, x), tables)
     return (_two_tap if max(y.taps, x.taps) <= 2 else _filter)(passes, plan, y, x, specialised)
 
 
@@ -120,18 +129,9 @@ def _gather(plan: ImagePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     return Work("gather", {"LANES": lanes, "ROWS": rows}, job, (y.first, x.first), grid["count"])
 
 
-def _channels(sink: Sink, count: int) -> NDArray[Any]:
-    """The sink by source channel."""
-    table = np.empty(count, [("destination", "i4"), ("gain", "f4"), ("offset", "f4")])
-    sources = [2, 1, 0, *range(3, count)] if sink.swap_rb else list(range(count))
-    table["destination"][sources] = range(len(table))
-    table["gain"][sources], table["offset"][sources] = sink.gain, sink.offset
-    return table
-
-
 def _resampling(plan: ImagePlan, y: Axis, x: Axis) -> Fields:
     """The Resampling of cl/resample.h, but for its grid."""
-    source, target, sink = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0]), plan.sink
+    source, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
     before, middle, result = plan.tables.types
     vertical_first = plan.tables.vertical_first
     source_row, target_row = source.width * source.channels, target.width * target.channels
@@ -139,20 +139,12 @@ def _resampling(plan: ImagePlan, y: Axis, x: Axis) -> Fields:
         "y": y.fields(middle if vertical_first else result),
         "x": x.fields(result if vertical_first else middle),
         "source": Fixed(element_type(before)),
-        "target": Fixed(element_type(plan.outputs[0].dtype)),
+        "sink": sink_fields(plan.sink, target),
         "vertical_first": Fixed(vertical_first),
         "opencv": Fixed(plan.tables.arithmetic == "opencv"),
-        "normalises": Fixed(sink.gain is not None),
-        "zero_point": sink.zero_point,
-        "snap": sink.snap,
-        "scale": sink.scale,
         "source_row": source_row,
         "source_image": source.height * source_row,
         "corner": plan.tables.corner[0] * target_row + plan.tables.corner[1] * target.channels,
-        "target_item": target.planes * target.height * target_row,
-        "target_channel": target.height * target_row if target.planes > 1 else 1,
-        "target_row": target_row,
-        "target_pixel": target.channels,
     }
 
 
@@ -217,7 +209,6 @@ def _filter(passes: Passes, plan: ImagePlan, y: Axis, x: Axis, specialised: bool
     macros = passes.macros | {
         "LANES": lanes if line <= capacity else 1,
         "MIDDLE": capacity,
-        "SUM_BLOCK": SUM_BLOCK,
     }
     return Work(
         "filter", macros, job, (*passes.tables, np.stack([low, high], 1)), grid["count"], in_groups=True

@@ -22,7 +22,7 @@ Place = Device | cl.CommandQueue
 
 _KERNELS = {
     "upsample": "gather",
-    "resample": "gather two_tap filter",
+    "resample": "gather two_tap filter batch",
     "argmax": "argmax",
     "threshold": "threshold",
     "overlay": "overlay",
@@ -152,7 +152,7 @@ def run_on_device(task: Task, arrays: Sequence[Any], outs: Sequence[Array]) -> S
         results = outs or [stream.empty(info.shape, info.dtype) for info in task.outputs]
         if not results[0].size:
             return results
-        sources = [copies.dense(stream, array) for array in arrays]
+        sources = [task.readable(array) for array in arrays]
         targets = [
             x if _can_write_straight(task, x, sources) else stream.empty(x.shape, x.dtype) for x in outs
         ]
@@ -201,7 +201,7 @@ def run_from_host(task: Task, arrays: Sequence[NDArray[Any]], out: Any) -> Any:
     check_outs(outs)
     stream = task.stream
     with _using(stream):
-        results = run_on_device(task, [transfers.upload(stream, array) for array in arrays], ())
+        results = run_on_device(task, task.uploaded(arrays), ())
         hosts = outs or tuple(np.empty(info.shape, info.dtype) for info in task.outputs)
         for result, host in zip(results, hosts, strict=True):
             transfers.download(stream, result, host)

@@ -1,4 +1,4 @@
-"""Plans on a stream, for arrays that are dense, aligned and apart."""
+"""Plans on a stream, for sources as they read them, and targets that are dense, aligned and apart."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pyopencl as cl
+from numpy.typing import NDArray
+from pyopencl.array import Array
 
 from .._core.hardware import DeviceError, check_size
 from .._core.plans import (
@@ -18,9 +20,10 @@ from .._core.plans import (
     ThresholdPlan,
     UnpoolPlan,
 )
-from .._core.tensor import Images, nbytes, trusted_info
-from .._native import Tables
+from .._core.tensor import Images, nbytes
+from .._native import ImagePacker, Tables
 from . import copies, transfers
+from .batch import MOST_BUFFERS, Kind, batch_work
 from .launch import Launch
 from .masks import argmax_work, overlay_work, threshold_work
 from .pool import pool_work, unpool_work
@@ -28,8 +31,8 @@ from .product import product_work
 from .resample import ImagePlan, resample_work
 from .stream import Stream
 from .strides import dense_strides
-from .views import Part, View
-from .work import Work, deserves_a_build
+from .views import Part, View, is_aligned
+from .work import Depth, Work, deserves_a_build, needs_long_indices
 
 _NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
 
@@ -41,22 +44,34 @@ class Task:
 
     def __init__(self, stream: Stream, plan: Any) -> None:
         self.stream, self.plan, self.outputs = stream, plan, plan.outputs
-        sizes = [nbytes(info) for info in plan.inputs + plan.outputs]
+        self.sizes = sizes = [nbytes(info) for info in plan.inputs + plan.outputs]
         self.reach, self.specialised = max(sizes), deserves_a_build(sum(sizes))
         check_size(stream.device, self.reach)
-        # The shape, strides, dtype and offset of each array, when it is as plain as can be.
-        self.forms = [
-            (info.shape, dense_strides(info.shape, info.dtype.itemsize), info.dtype, 0)
-            for info in plan.inputs + plan.outputs
-        ]
         self.has_work = sizes[-1] > 0
         self.work = self.describe(plan, self.specialised) if self.has_work and self.describe else None
-        if self.work and self.work.macros.get("FP64") and not stream.device.has_fp64:
-            dtypes = ", ".join(str(info.dtype) for info in plan.inputs + plan.outputs)
+        if self.work:
+            self.check_precision(self.work)
+
+    def check_precision(self, work: Work) -> None:
+        if work.macros.get("FP64") and not self.stream.device.has_fp64:
+            dtypes = ", ".join(str(info.dtype) for info in self.plan.inputs + self.plan.outputs)
             raise DeviceError(
-                f"{stream.device.name} has no float64 arithmetic, which this job on {dtypes} needs: "
+                f"{self.stream.device.name} has no float64 arithmetic, which this job on {dtypes} needs: "
                 "use float32, or device='cpu'"
             )
+
+    @functools.cached_property
+    def forms(self) -> list[tuple[Any, ...]]:
+        """The shape, strides, dtype and offset of each array, when it is as plain as can be."""
+        infos = self.plan.inputs + self.outputs
+        return [(x.shape, dense_strides(x.shape, x.dtype.itemsize), x.dtype, 0) for x in infos]
+
+    def readable(self, array: Array) -> Array:
+        """The array, or a copy of it that the kernel can read."""
+        return copies.dense(self.stream, array)
+
+    def uploaded(self, hosts: Sequence[NDArray[Any]]) -> Sequence[Array]:
+        return [transfers.upload(self.stream, host) for host in hosts]
 
     @property
     def kernel(self) -> str:
@@ -70,7 +85,7 @@ class Task:
     @functools.cached_property
     def launch(self) -> Launch:
         assert self.work is not None
-        return Launch(self.stream, self.work, self.specialised, self.reach)
+        return Launch(self.stream, self.work, self.specialised, needs_long_indices(self.reach))
 
     def build(self) -> Launch | None:
         """Does now what the first run would."""
@@ -144,7 +159,7 @@ class Unpooling(Task):
         return event
 
 
-class ImageResampling(Task):
+class Resampling(Task):
     describe = staticmethod(resample_work)
     plainest_kernel = "gather"
 
@@ -153,7 +168,7 @@ class ImageResampling(Task):
         """The rectangles around the image, each as a part of the target and as the pixel that pads it."""
         (info,), tables = self.outputs, self.plan.tables
         (top, left), (height, width) = tables.corner, Images("the result", info).size
-        bottom, right = top + len(tables.axis("y")["first"]), left + len(tables.axis("x")["first"])
+        bottom, right = top + tables.kept[0], left + tables.kept[1]
         around = (
             (0, top, 0, width),
             (bottom, height, 0, width),
@@ -180,50 +195,71 @@ class ImageResampling(Task):
         return self.launch((sources[0], target))
 
 
-class Resampling(Task):
-    """A task for each input, whose results are consecutive items of the output."""
+@functools.lru_cache(256)
+def _batch_launch(stream: Stream, kind: Kind, specialised: bool, has_long_indices: bool) -> Launch:
+    return Launch(stream, batch_work(kind), specialised, has_long_indices)
+
+
+class Batch(Task):
+    """Boxes, lists and frames. Their tables go up in one piece, and stay until other arrays come."""
+
+    plainest_kernel = "batch"
 
     def __init__(self, stream: Stream, plan: ResamplePlan) -> None:
         super().__init__(stream, plan)
-        (batch,), self.parts = plan.outputs, []
-        for info, resampling in zip(plan.inputs, plan.resamplings, strict=True):
-            images = Images("x", info)
-            shape = (images.items, *batch.shape[1:]) if len(batch.shape) == 4 else batch.shape
-            items = trusted_info(shape, batch.dtype, batch.layout, batch.quant)
-            tables = Tables(resampling, *images.size)
-            self.parts.append(ImageResampling(stream, ImagePlan((info,), (items,), tables, resampling.sink)))
-
-    @property
-    def kernel(self) -> str:
-        return self.parts[0].kernel
+        depth = Depth.of(plan.outputs[0])
+        item, self.items = depth._replace(items=1), depth.items
+        # One item of the result counts, so that no number of boxes needs a build of its own.
+        self.specialised = deserves_a_build(sum(self.sizes[:-1]) + self.sizes[-1] // max(self.items, 1))
+        sources = dict(zip(plan.resamplings, plan.inputs, strict=True)) if self.has_work else {}
+        self.kinds = {resampling: Kind.of(info, resampling, item) for resampling, info in sources.items()}
+        for kind in self.kinds.values():
+            self.check_precision(batch_work(kind))
+        self.latest: tuple[bytes, Part] | None = None
 
     @property
     def nbytes(self) -> int:
-        return sum(part.nbytes for part in self.parts)
+        """More than even Lanczos needs."""
+        lengths = [sum(Depth.of(info)[-2:]) for info in self.plan.inputs + self.outputs]
+        return 32 * (sum(lengths[:-1]) + lengths[-1] * len(self.plan.inputs)) + 512 * self.items
 
-    def build(self) -> None:
-        for part in self.parts:
-            part.build()
+    @functools.cached_property
+    def launches(self) -> dict[Any, Launch]:
+        build = self.specialised, needs_long_indices(self.sizes[-1])
+        return {key: _batch_launch(self.stream, kind, *build) for key, kind in self.kinds.items()}
+
+    def build(self) -> Any:
+        return self.launches
+
+    def readable(self, array: Array) -> Array:
+        return array if is_aligned(array) else super().readable(array)
+
+    def uploaded(self, hosts: Sequence[NDArray[Any]]) -> Sequence[Array]:
+        return transfers.upload_together(self.stream, hosts)
 
     def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
-        if len(self.parts) == 1:
-            return self.parts[0].run(sources, targets)
-        (batch,), events = targets, []
-        offset = batch.offset
-        for part, source in zip(self.parts, sources, strict=True):
-            (info,) = part.outputs
-            if part.has_work:
-                events.append(
-                    part.run(
-                        (source,), (Part(batch.base_data, offset, info.shape, batch.strides, info.dtype),)
-                    )
-                )
-            offset += nbytes(info)
-        return events[-1]
+        packer = ImagePacker(self.plan, sources, self.items, MOST_BUFFERS)
+        if self.latest is None or self.latest[0] != packer.key:
+            self.latest = packer.key, packer.pack(functools.partial(transfers.upload_bytes, self.stream))
+        views = self.latest[1], targets[0]
+        for resampling, first, count, buffers in packer.runs:
+            launch = self.launches[resampling]
+            cells = count * launch.work.size
+            event = launch(views, first, cells, *buffers, work_items=cells)
+        return event
 
 
-TASKS: dict[type[Plan], type[Task]] = {
-    ResamplePlan: Resampling,
+def _resampling(stream: Stream, plan: ResamplePlan) -> Task:
+    if len(plan.inputs) == 1 and plan.boxes is None:
+        (info,), (resampling,) = plan.inputs, plan.resamplings
+        alike = ImagePlan((info,), plan.outputs, Tables(resampling, *Images("x", info).size), resampling.sink)
+        if alike.has_kernel:
+            return Resampling(stream, alike)
+    return Batch(stream, plan)
+
+
+TASKS: dict[type[Plan], Callable[[Stream, Any], Task]] = {
+    ResamplePlan: _resampling,
     ArgmaxPlan: Labelling,
     ThresholdPlan: Thresholding,
     OverlayPlan: Painting,

@@ -1,7 +1,7 @@
 """Between host arrays of any strides and dense device arrays."""
 
-import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from pyopencl.array import Array
 from .._core.dtypes import UINT8
 from .._native import copy_into
 from .stream import Stream
+from .views import Part
+from .work import PACK_BYTES, divide_up
 
 # Pieces take turns in two pinned buffers, so that the host copies one while the bus moves the other.
 PIECE_BYTES = 8 << 20
@@ -21,14 +23,14 @@ def _map(stream: Stream, buffer: Any, flags: Any, offset: int, nbytes: int) -> A
     return cl.enqueue_map_buffer(stream.in_order(), buffer, flags, offset, (nbytes,), UINT8)[0]
 
 
-@contextlib.contextmanager
-def _mapped(stream: Stream, array: Array, flags: int) -> Iterator[NDArray[Any]]:
-    memory = _map(stream, array.base_data, flags, array.offset, array.nbytes)
-    try:
-        yield memory.view(array.dtype).reshape(array.shape)
-    finally:
-        array.events[:] = [memory.base.release(stream.in_order())]
-        stream.queue.flush()
+def _like(memory: NDArray[Any], piece: NDArray[Any], start: int = 0) -> NDArray[Any]:
+    return memory[start : start + piece.nbytes].view(piece.dtype).reshape(piece.shape)
+
+
+def _unmap(stream: Stream, memory: Any) -> cl.Event:
+    event: cl.Event = memory.base.release(stream.in_order())
+    stream.queue.flush()
+    return event
 
 
 def _pieces(host: NDArray[Any]) -> Iterator[NDArray[Any]]:
@@ -55,55 +57,88 @@ class _Pinned:
         stream.queue.flush()
         return self.transfer
 
-    def like(self, piece: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
-        """The buffer in the piece's shape, once its last transfer is over."""
+    def settled(self) -> NDArray[Any]:
+        """The memory, once its last transfer is over."""
         if self.transfer is not None:
             self.transfer.wait()
-        return self.memory[: piece.nbytes].view(dtype).reshape(piece.shape)
+        return self.memory
 
 
-def _staged(stream: Stream, array: Array, host: NDArray[Any]) -> Iterator[tuple[_Pinned, NDArray[Any], int]]:
-    """Each piece, with the buffer that it passes through and its offset on the device."""
-    stream.staging = stream.staging or [_Pinned(stream), _Pinned(stream)]
-    offset = array.offset
-    for piece in _pieces(host):
-        stream.staging.reverse()
-        yield stream.staging[0], piece, offset
-        offset += piece.nbytes
+def _next_pinned(stream: Stream) -> _Pinned:
+    stream.staging = stream.staging[::-1] or [_Pinned(stream), _Pinned(stream)]
+    pinned: _Pinned = stream.staging[0]
+    return pinned
+
+
+def _write(stream: Stream, buffer: Any, placed: Sequence[tuple[int, NDArray[Any]]]) -> cl.Event:
+    """Puts arrays at rising offsets, from 0. None is empty, and all may change as soon as this returns."""
+    if stream.device.shares_memory:
+        end = placed[-1][0] + placed[-1][1].nbytes
+        memory = _map(stream, buffer, cl.map_flags.WRITE_INVALIDATE_REGION, 0, end)
+        try:
+            for offset, host in placed:
+                copy_into(_like(memory, host, offset), host)
+        finally:
+            event = _unmap(stream, memory)
+        return event
+    pinned, start, end = _next_pinned(stream), 0, 0
+    for offset, host in placed:
+        for piece in _pieces(host):
+            if offset + piece.nbytes - start > PIECE_BYTES:
+                pinned.start(stream, buffer, pinned.memory[: end - start], dst_offset=start)
+                pinned, start = _next_pinned(stream), offset
+            copy_into(_like(pinned.settled(), piece, offset - start), piece)
+            offset = end = offset + piece.nbytes
+    return pinned.start(stream, buffer, pinned.memory[: end - start], dst_offset=start)
 
 
 def upload(stream: Stream, host: NDArray[Any]) -> Array:
-    """The host array may change as soon as this returns."""
     array = stream.empty(host.shape, host.dtype)
-    if not host.size:
-        return array
-    if stream.device.shares_memory:
-        with _mapped(stream, array, cl.map_flags.WRITE_INVALIDATE_REGION) as memory:
-            copy_into(memory, host)
-        return array
-    for pinned, piece, offset in _staged(stream, array, host):
-        copy_into(memory := pinned.like(piece, array.dtype), piece)
-        array.events[:] = [pinned.start(stream, array.base_data, memory, dst_offset=offset)]
+    if host.size:
+        array.events[:] = [_write(stream, array.base_data, [(0, host)])]
     return array
+
+
+def upload_bytes(stream: Stream, host: NDArray[np.uint8]) -> Part:
+    """For this stream alone, and quicker than an Array of a new length."""
+    buffer = stream.allocate(host.size)
+    _write(stream, buffer, [(0, host)])
+    return Part(buffer, 0, host.shape, (1,), UINT8)
+
+
+def upload_together(stream: Stream, hosts: Sequence[NDArray[Any]]) -> list[Array]:
+    """For this stream alone. They share one buffer and its transfers, if the device has so large a one."""
+    *starts, end = accumulate((divide_up(x.nbytes, PACK_BYTES) * PACK_BYTES for x in hosts), initial=0)
+    if len(hosts) == 1 or end > stream.device.largest_allocation or not all(x.size for x in hosts):
+        return [upload(stream, host) for host in hosts]
+    buffer, placed = stream.allocate(end), list(zip(starts, hosts, strict=True))
+    _write(stream, buffer, placed)
+    return [Array(stream.queue, x.shape, x.dtype, data=buffer, offset=start) for start, x in placed]
 
 
 def download(stream: Stream, array: Array, host: NDArray[Any]) -> NDArray[Any]:
     if not host.size:
         return host
     if stream.device.shares_memory:
-        with _mapped(stream, array, cl.map_flags.READ) as memory:
-            copy_into(host, memory)
+        memory = _map(stream, array.base_data, cl.map_flags.READ, array.offset, array.nbytes)
+        try:
+            copy_into(host, _like(memory, host))
+        finally:
+            array.events[:] = [_unmap(stream, memory)]
         return host
     arriving: list[tuple[_Pinned, NDArray[Any]]] = []
-    for pinned, piece, offset in _staged(stream, array, host):
-        pinned.start(stream, pinned.like(piece, array.dtype), array.base_data, src_offset=offset)
-        _collect(arriving, array)
+    offset = array.offset
+    for piece in _pieces(host):
+        pinned = _next_pinned(stream)
+        pinned.start(stream, pinned.settled()[: piece.nbytes], array.base_data, src_offset=offset)
+        _collect(arriving)
         arriving.append((pinned, piece))
-    _collect(arriving, array)
+        offset += piece.nbytes
+    _collect(arriving)
     return host
 
 
-def _collect(arriving: list[tuple[_Pinned, NDArray[Any]]], array: Array) -> None:
+def _collect(arriving: list[tuple[_Pinned, NDArray[Any]]]) -> None:
     while arriving:
         pinned, piece = arriving.pop()
-        copy_into(piece, pinned.like(piece, array.dtype))
+        copy_into(piece, _like(pinned.settled(), piece))

@@ -1,5 +1,6 @@
 """Strided views of device memory: where they lie, and whether they overlap."""
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import pyopencl as cl
@@ -50,3 +51,9 @@ def may_overlap(a: View, b: View) -> bool:
 
 def is_packed(array: Array) -> bool:
     return not address(array) % PACK_BYTES and is_dense(array.shape, array.strides, array.dtype.itemsize)
+
+
+def is_aligned(array: Array) -> bool:
+    """Whether each element lies at a multiple of its size."""
+    width = array.dtype.itemsize
+    return width == 1 or math.gcd(width, address(array), *array.strides) == width

@@ -1,0 +1,57 @@
+"""Resampling of images that each have a plan of their own, as work for cl/batch.cl."""
+
+import functools
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._core.dtypes import FLOAT32, DType
+from .._core.plans import Sink
+from .._core.tensor import TensorInfo
+from .._elementwise.operands import NEED_FLOAT64
+from .._native import SUM_BLOCK, Resampling, only_moves
+from .sink import affines, sink_fields
+from .work import Depth, Fixed, Work, divide_up, element_type
+
+# The buffers that the kernel takes, and the channels of a work-item.
+MOST_BUFFERS, CHANNELS_TOGETHER = 16, 4
+
+
+@dataclass(frozen=True)
+class Kind:
+    """All that a launch depends on, compared by value so that calls with new boxes or sizes find it again."""
+
+    dtype: DType
+    only_moves: bool
+    item: Depth  # of the result
+    sink_values: tuple[Any, ...]
+    sink: Sink = field(compare=False)
+
+    @classmethod
+    def of(cls, source: TensorInfo, resampling: Resampling, item: Depth) -> "Kind":
+        values = tuple([x.tobytes() if type(x) is np.ndarray else x for x in resampling.sink])
+        return cls(source.dtype, only_moves(resampling), item, values, resampling.sink)
+
+
+@functools.lru_cache(256)
+def batch_work(kind: Kind) -> Work:
+    """Its size is that of one image."""
+    dtype, item, sink = kind.dtype, kind.item, kind.sink
+    planes, groups = (divide_up(count, CHANNELS_TOGETHER) for count in (item.planes, item.channels))
+    grid = item._replace(planes=planes, channels=groups).grid(item.height, item.width * groups)
+    job = {
+        "grid": grid,
+        "sink": sink_fields(sink, item),
+        "source": Fixed(element_type(dtype)),
+        "result": Fixed(element_type(FLOAT32 if sink.snap else dtype)),
+        "filters": Fixed(not kind.only_moves),
+        "channels": Fixed(item.planes * item.channels),
+    }
+    is_precise = dtype in NEED_FLOAT64 and not (kind.only_moves and sink.gain is None)
+    macros: dict[str, int | str] = {
+        "LANES": CHANNELS_TOGETHER,
+        "FP64": int(is_precise),
+        "SUM_BLOCK": SUM_BLOCK,
+    }
+    return Work("batch", macros, job, (affines(sink), sink.padding), grid["count"])

@@ -1,0 +1,27 @@
+"""A plan's sink, as cl/sink.h takes it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.plans import Sink
+from .work import Depth, Fields, Fixed, element_type
+
+
+def affines(sink: Sink) -> NDArray[np.float32] | None:
+    return None if sink.gain is None or sink.offset is None else np.stack([sink.gain, sink.offset], 1)
+
+
+def sink_fields(sink: Sink, target: Depth) -> Fields:
+    row = target.width * target.channels
+    return {
+        "type": Fixed(element_type(sink.dtype)),
+        "normalises": Fixed(sink.gain is not None),
+        "swaps": Fixed(sink.swap_rb),
+        "zero_point": sink.zero_point,
+        "snap": sink.snap,
+        "scale": sink.scale,
+        "item": target.planes * target.height * row,
+        "channel": target.height * row if target.planes > 1 else 1,
+        "row": row,
+        "pixel": target.channels,
+    }

@@ -1,0 +1,111 @@
+"""Boxes and lists: any views give the CPU's bytes, in one upload and few launches, and need no new build."""
+
+import collections
+
+import numpy as np
+import pytest
+
+import pixlane as px
+from arrays import VIEWS, noise
+from reference import assert_same
+
+from .test_arrays import viewed_on_device
+
+pytestmark = pytest.mark.opencl
+
+IMAGE = noise((40, 56, 3), "uint8")
+
+
+def random_boxes(count, seed):
+    """Of sides from a fraction of a pixel to more than the image, and some of them outside it."""
+    rng = np.random.default_rng(seed)
+    corners = rng.uniform(-15, 60, (count, 2))
+    return np.hstack([corners, corners + np.exp(rng.uniform(-1, 4.5, (count, 2)))])
+
+
+@pytest.fixture
+def counts(monkeypatch):
+    from pixlane.opencl import launch, programs, transfers
+
+    counter = collections.Counter()
+
+    def count(owner, name, word):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a, **k: counter.update([word]) or real(*a, **k))
+
+    count(launch.Launch, "__call__", "launches")
+    count(transfers, "_write", "uploads")
+    count(programs, "Program", "builds")
+    return counter
+
+
+@pytest.mark.parametrize("interpolation", ["nearest", "bilinear", "area", "bicubic", "lanczos"])
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "int16", "float16", "float32"])
+def test_boxes_match_the_cpu(dtype, interpolation):
+    x = noise(IMAGE.shape, dtype)
+    for seed, fit in enumerate(["stretch", "letterbox", "crop"]):
+        antialias = seed > 0 and interpolation not in ("nearest", "area")
+        options = {"box": random_boxes(20, seed), "fit": fit, "border_value": 7, "antialias": antialias}
+        results = [
+            px.resize(x, (9, 6), interpolation=interpolation, device=d, **options) for d in (None, "cpu")
+        ]
+        assert_same(*results)
+
+
+@pytest.mark.parametrize("name", [name for name in VIEWS if name != "byte-swapped"])
+def test_one_box_for_each_item_of_any_view(name):
+    x, options = noise((3, 2, 20, 24), "int16"), {"layout": "NCHW", "box": random_boxes(3, 5) / 3}
+    result = px.resize(viewed_on_device(VIEWS[name](x))[0], (5, 7), **options)
+    assert_same(px.to_host(result), px.resize(x, (5, 7), device="cpu", **options))
+
+
+def test_new_boxes_take_one_upload_one_launch_and_no_build(counts):
+    x = px.to_device(IMAGE)
+    px.preprocess(x, (8, 8), box=[(0, 0, 8, 8)], antialias=True)
+    for count in (1, 40, 2000):
+        boxes = random_boxes(count, count)
+        counts.clear()
+        result = px.preprocess(x, (8, 8), box=boxes, antialias=True)
+        assert counts == {"uploads": 1, "launches": 1}
+        assert_same(px.to_host(result), px.preprocess(IMAGE, (8, 8), box=boxes, antialias=True, device="cpu"))
+
+
+def test_lists_of_new_sizes(counts):
+    x, options = px.to_device(IMAGE), {"size": (8, 8), "fit": "letterbox"}
+    px.preprocess([x, x], **options)
+    for shift in range(3):
+        cuts = [np.s_[n % 7 : 20 + n // 2 : 1 + n % 2, 50 - shift : n : -1] for n in range(40)]
+        hosts = [IMAGE[cut] for cut in cuts]
+        expected = px.preprocess(hosts, device="cpu", **options)
+        for images, cost in [
+            ([x[cut] for cut in cuts], {"uploads": 1, "launches": 1}),
+            ([px.to_device(host) for host in hosts], {"uploads": 1, "launches": 3}),  # for 40 buffers
+            (hosts, {"uploads": 2, "launches": 1}),
+        ]:
+            counts.clear()
+            result = px.preprocess(images, **options)
+            assert counts == cost
+            assert_same(px.to_host(result), expected)
+
+
+def test_a_list_of_several_dtypes_and_batches():
+    images = [
+        noise((n, 5 + n, 9, 2), dtype) for n, dtype in enumerate(["uint8", "float32", "uint8", "int16"])
+    ]
+    options = {"size": (4, 6), "scale": 0.5, "layout": "NHWC", "box": random_boxes(6, 1) / 8}
+    assert_same(px.preprocess(images, **options), px.preprocess(images, device="cpu", **options))
+
+
+def test_an_operator_keeps_its_tables_only_for_arrays_that_lie_alike(counts):
+    x = px.to_device(IMAGE)
+    op = px.Preprocess([px.TensorInfo.of(x)] * 2, (8, 8))
+    op([x, x])
+    for cut, uploads in [(np.s_[:], 0), (np.s_[::-1], 1), (np.s_[::-1], 0)]:
+        counts.clear()
+        result = op([x, x[cut]])
+        assert counts["uploads"] == uploads
+        assert_same(px.to_host(result), px.preprocess([IMAGE, IMAGE[cut]], (8, 8), device="cpu"))
+
+
+def test_no_boxes():
+    assert px.preprocess(px.to_device(IMAGE), (8, 8), box=[]).shape == (0, 3, 8, 8)
