@@ -57,7 +57,6 @@ typedef struct {
 } Patch;
 
 #define EACH_LANE(k, patch) EACH(k, LANES) if (k < (patch)->lanes)
-#define ROLLED _Pragma("unroll 1")
 #define NUMBER(type, table, at) ((global const type *)(table))[at]
 
 INLINE ulong sample(const Patch *p, global const uchar *pixel, int k) {

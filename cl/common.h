@@ -10,6 +10,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
+#define ROLLED _Pragma("unroll 1")
 
 #if FP64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -55,6 +56,17 @@ INLINE Pack load(global const uchar *from, int bytes) {
         uint4 four = ((global const uint4 *)from)[q];
         pack.words[4 * q] = four.x, pack.words[4 * q + 1] = four.y;
         pack.words[4 * q + 2] = four.z, pack.words[4 * q + 3] = four.w;
+    }
+    return pack;
+}
+
+/* Whole words from any element's address. Where elements are narrower, it reads one word more. */
+INLINE Pack load_unaligned(global const uchar *from, int bytes, int width) {
+    const uint skew = width < 4 ? (size_t)from % 4 : 0;
+    global const uint *words = (global const uint *)(from - skew);
+    Pack pack = {{0}};
+    EACH(q, 2 * LANES) if (4 * q < bytes) {
+        pack.words[q] = width < 4 ? (uint)(upsample(words[q + 1], words[q]) >> 8 * skew) : words[q];
     }
     return pack;
 }

@@ -1,12 +1,14 @@
 /* Resampling with any number of taps. A work-group makes one tile of the output: the first pass fills local
- * memory, LANES elements at a time, and the second reads it. */
+ * memory, LANES elements at a time, and the second reads it, for TOGETHER channels at a time. */
 #include "resample.h"
 
 typedef struct {
     Resampling resampling;
     int staged; /* else not even one output's taps fit, and the first pass runs on demand */
+    int ragged; /* rows start anywhere in a pack */
+    index source_elements;
     int tile_rows, tile_pixels;
-    Divisor middle_packs, tile_elements; /* in a row of local memory, and of the tile */
+    Divisor middle_packs, tile_cells; /* in a row of local memory, and of the tile */
 } Job;
 
 #if FIXED
@@ -41,9 +43,11 @@ INLINE number result_of(Taps taps, int output, Sum sum) {
  * share is the next lane's sum, and is taken away once. */
 #define UNMASKED (FIXED && LANES >= 4)
 
-/* The first pass at a row and an element, one of which counts outputs and the other samples. */
-INLINE void first_pass(number results[], const Resampling *r, Taps taps, global const uchar *source, int row,
-                       index element) {
+/* The first pass at a row and an element, one of which counts outputs and the other samples. It makes one
+ * lane, or all. */
+INLINE void first_pass(number results[], int lanes, const Job *job, Taps taps, global const uchar *source,
+                       int row, index element) {
+    const Resampling *r = &job->resampling;
     const int width = r->source.width;
     const index stride = r->vertical_first ? r->source_row : r->grid.channels.value;
     index output = row, start = element;
@@ -53,7 +57,9 @@ INLINE void first_pass(number results[], const Resampling *r, Taps taps, global 
     Sum sums[LANES];
     EACH(k, LANES) sums[k] = (Sum)NO_SUM;
     EACH_TAP(t, span.y, sums, LANES) {
-        const Pack pack = load(source + t * stride * width, LANES * width);
+        global const uchar *from = source + t * stride * width;
+        const Pack pack =
+            job->ragged && lanes > 1 ? load_unaligned(from, LANES * width, width) : load(from, lanes * width);
         const number w = weight(taps, output, t);
 #if UNMASKED
         EACH(k, LANES) add(&sums[k], (pack.words[k / 4] ^ lift(r->source) * 0x01010101u) >> 8 * (k % 4), w);
@@ -64,7 +70,14 @@ INLINE void first_pass(number results[], const Resampling *r, Taps taps, global 
 #if UNMASKED
     EACH(k, LANES) if (k % 4 < 3) sums[k].total -= sums[k + 1].total << 8;
 #endif
-    EACH(k, LANES) results[k] = result_of(taps, output, sums[k]);
+    EACH(k, LANES) if (k < lanes) results[k] = result_of(taps, output, sums[k]);
+}
+
+/* Whether the vertical pass's unaligned packs, and the word after them, would pass the end of the array. */
+INLINE bool overruns(const Job *job, index image, int2 span, index element) {
+    const Resampling *r = &job->resampling;
+    const index last = image * r->source_image + (span.x + span.y - 1) * r->source_row + element;
+    return job->ragged && last + LANES + 4 > job->source_elements;
 }
 
 /* `reaches` holds, for each tile along the second pass's axis, the first sample that it needs and the end. */
@@ -95,13 +108,20 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
         index row = at, element = begin + split(&row, job.middle_packs) * LANES;
         if (element >= end) continue;
         number results[LANES];
-        first_pass(results, r, first, source, first_row + row, element);
-        EACH(k, LANES) middle[at * LANES + k] = results[k];
+        if (vertical && overruns(&job, cell.image, y_spans[first_row + row], element)) {
+            ROLLED for (int k = 0; k < LANES && element + k < end; k++) {
+                first_pass(results, 1, &job, first, source, first_row + row, element + k);
+                middle[at * LANES + k] = results[0];
+            }
+        } else {
+            first_pass(results, LANES, &job, first, source, first_row + row, element);
+            EACH(k, LANES) middle[at * LANES + k] = results[k];
+        }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (index at = get_local_id(0); at < (bottom - top) * job.tile_elements.value; at += get_local_size(0)) {
-        index y = at, x = split(&y, job.tile_elements), channel = split(&x, r->grid.channels);
+    for (index at = get_local_id(0); at < (bottom - top) * job.tile_cells.value; at += get_local_size(0)) {
+        index y = at, x = split(&y, job.tile_cells) * TOGETHER, channel = split(&x, r->grid.channels);
         y += top, x += left;
         if (x >= right) continue;
         const int output = vertical ? x : y;
@@ -110,18 +130,24 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
         const index nearest =
             vertical ? (y - top) * pitch + span.x * depth : (span.x - first_row) * pitch + x * depth;
         local const middle_value *samples = middle + (job.staged ? nearest + channel - begin : 0);
-        Sum sum = NO_SUM;
-        EACH_TAP(t, span.y, &sum, 1) {
-            number sample[LANES];
-            if (job.staged)
-                sample[0] = samples[t * (vertical ? depth : pitch)];
-            else
-                first_pass(sample, r, first, source, vertical ? y : span.x + t,
-                           (vertical ? span.x + t : x) * depth + channel);
-            add(&sum, sample[0], weight(second, output, t));
+        Sum sums[LANES];
+        EACH(k, LANES) sums[k] = (Sum)NO_SUM;
+        EACH_TAP(t, span.y, sums, TOGETHER) {
+            const number w = weight(second, output, t);
+            EACH(k, TOGETHER) {
+                number sample[LANES];
+                if (job.staged)
+                    sample[0] = (samples + t * (int)(vertical ? depth : pitch))[k];
+                else
+                    first_pass(sample, 1, &job, first, source, vertical ? y : span.x + t,
+                               (vertical ? span.x + t : x) * depth + channel);
+                add(&sums[k], sample[0], w);
+            }
         }
-        const Outlet outlet = outlet_of(r, affines, cell.item, x, cell.plane + channel);
-        store_one(target + (outlet.offset + y * r->sink.row) * r->sink.type.width, r->sink.type.width,
-                  finished(r, outlet, result_of(second, output, sum)));
+        EACH(k, TOGETHER) {
+            const Outlet outlet = outlet_of(r, affines, cell.item, x, cell.plane + channel + k);
+            store_one(target + (outlet.offset + y * r->sink.row) * r->sink.type.width, r->sink.type.width,
+                      finished(r, outlet, result_of(second, output, sums[k])));
+        }
     }
 }

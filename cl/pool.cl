@@ -1,5 +1,8 @@
 /* Max pooling. Taps are met in row-major order and only a strictly better one wins, so the first maximum
- * stays. */
+ * stays. A work-item makes ROWS rows, which share the winner of each source row.
+ *
+ * A small window is UNROLLED, so that all its loads are under way at once. Its taps in the padding then
+ * repeat the nearest pixel, which changes no winner. */
 #include "windows.h"
 
 typedef struct {
@@ -8,14 +11,39 @@ typedef struct {
 } Job;
 
 /* An integer of the type RANK, in the order of the values, with NaN on top. Comparing these needs no float64,
- * and is exact where subnormals are flushed. */
+ * and is exact where subnormals are flushed. No float16 is subnormal as a float, whose bits are quicker to
+ * get. */
 INLINE RANK rank_of(Type type, ulong bits) {
     if (type.kind != 'f') return whole_of(type, bits);
+    if (type.width == 2) return as_int((float)real_of(type, bits));
     const ulong sign = 1ul << (8 * type.width - 1);
-    const RANK infinity = type.width == 2 ? 0x7c00 : type.width == 4 ? 0x7f800000 : (RANK)0x7ff0000000000000;
+    const RANK infinity = type.width == 4 ? 0x7f800000 : (RANK)0x7ff0000000000000;
     const RANK size = bits & (sign - 1);
     return size > infinity ? infinity + 1 : bits & sign ? -size : size;
 }
+
+INLINE bool beats(Type type, RANK rank, RANK best) {
+    if (type.kind != 'f' || type.width != 2) return rank > best;
+    return !(as_float((int)rank) <= as_float((int)best)) & !isnan(as_float((int)best));
+}
+
+typedef struct {
+    RANK rank;
+    ulong bits;
+    index number;
+} Tap;
+
+INLINE void challenge(Tap *best, Tap next, Type type, bool is_first) {
+    const bool wins = is_first | beats(type, next.rank, best->rank);
+    best->rank = wins ? next.rank : best->rank, best->bits = wins ? next.bits : best->bits;
+    best->number = wins ? next.number : best->number;
+}
+
+#if UNROLLED
+#define EACH_TAP(i, range) _Pragma("unroll") for (int i = range.x; i < range.y; i++)
+#else
+#define EACH_TAP EACH_STEP
+#endif
 
 kernel void pool(global const uchar *restrict source, long source_start, global uchar *restrict values,
                  long values_start, global uchar *restrict indices, long indices_start, Job job) {
@@ -23,32 +51,44 @@ kernel void pool(global const uchar *restrict source, long source_start, global 
     const Pooling *p = &job.pooling;
     if (get_global_id(0) >= p->grid.count) return;
     const Place place = place_of(p, get_global_id(0));
-    const int width = p->type.width, top = start_of(p->y, place.y), left = start_of(p->x, place.x);
+    const int width = p->type.width, top = start_of(p->y, place.y * ROWS), left = start_of(p->x, place.x);
+#if UNROLLED
+    const int2 rows = (int2)(0, SPANNED_ROWS), columns = (int2)(0, UNROLLED);
+#else
     const int2 rows = inside(p->y, top, p->y.window), columns = inside(p->x, left, p->x.window);
+#endif
 
-    RANK ranks[LANES] = {0};
-    ulong best[LANES] = {0};
-    index numbers[LANES] = {0};
-    EACH_STEP(i, rows)
-    EACH_STEP(j, columns) {
-        const index at = full_offset(p, place, top + i, PAIRED ? left : left + j);
-        const Pack pack = load(source + source_start + at * width, (1 + PAIRED) * LANES * width);
-        const index number = number_at(p, place, top + i, left + j);
-        EACH(k, LANES) {
-            const ulong bits = !PAIRED ? lane(&pack, width, k)
-                               : j     ? lane(&pack, width, 2 * k + 1)
-                                       : lane(&pack, width, 2 * k);
-            const RANK rank = rank_of(p->type, bits);
-            if (rank > ranks[k] || (i == rows.x && j == columns.x))
-                ranks[k] = rank, best[k] = bits, numbers[k] = number;
+    Tap best[ROWS][LANES] = {{{0}}}, line[LANES] = {{0}};
+    EACH_TAP(i, rows) {
+        const int y = ROWS > 1 || p->y.clipped ? clamp(top + i, 0, p->y.full - 1) : top + i;
+        EACH_TAP(j, columns) {
+            const int x = p->x.clipped ? clamp(left + j, 0, p->x.full - 1) : left + j;
+            const index at = full_offset(p, place, y, PAIRED ? left : x);
+            const Pack pack = load(source + source_start + at * width, (1 + PAIRED) * LANES * width);
+            EACH(k, LANES) {
+                const ulong bits = !PAIRED ? lane(&pack, width, k)
+                                   : j     ? lane(&pack, width, 2 * k + 1)
+                                           : lane(&pack, width, 2 * k);
+                const Tap tap = {rank_of(p->type, bits), bits, number_at(p, place, y, x)};
+                challenge(&line[k], tap, p->type, j == columns.x);
+            }
+        }
+        EACH(r, ROWS) {
+            const int step = i - r * p->y.stride;
+            if (step >= 0 && step < p->y.window)
+                EACH(k, LANES) challenge(&best[r][k], line[k], p->type, step == rows.x);
         }
     }
 
-    const index at = get_global_id(0) * LANES;
-    Pack maxima = {{0}}, winners = {{0}};
-    EACH(k, LANES) set_lane(&maxima, width, k, best[k]);
-    store(values + values_start + at * width, &maxima, LANES * width);
-    if (!job.indexed) return;
-    EACH(k, LANES) set_lane(&winners, p->index_type.width, k, numbers[k] + k * place.lane_step);
-    store(indices + indices_start + at * p->index_type.width, &winners, LANES * p->index_type.width);
+    EACH(r, ROWS) if (r == 0 || place.y * ROWS + r < p->y.pooled) {
+        const index at = pooled_offset(p, place, place.y * ROWS + r, place.x);
+        Pack maxima = {{0}}, winners = {{0}};
+        EACH(k, LANES) set_lane(&maxima, width, k, best[r][k].bits);
+        store(values + values_start + at * width, &maxima, LANES * width);
+        if (job.indexed) {
+            EACH(k, LANES)
+            set_lane(&winners, p->index_type.width, k, best[r][k].number + k * place.lane_step);
+            store(indices + indices_start + at * p->index_type.width, &winners, LANES * p->index_type.width);
+        }
+    }
 }

@@ -55,3 +55,18 @@ INLINE ulong finished(const Resampling *r, Outlet outlet, number value) {
     const Type type = r->vertical_first ? r->x.type : r->y.type;
     return stored(&r->sink, outlet.affine, type, bits_of(type, value));
 }
+
+/* Stores the lanes in a row of the target: side by side, or each at its own outlet. */
+INLINE void deliver(const Resampling *r, global uchar *row, const Outlet outlets[], const number lanes[],
+                    bool packed) {
+    const int width = r->sink.type.width;
+    Pack pack = {{0}};
+    EACH(k, LANES) {
+        const ulong bits = finished(r, outlets[k], lanes[k]);
+        if (packed)
+            set_lane(&pack, width, k, bits);
+        else
+            store_one(row + outlets[k].offset * width, width, bits);
+    }
+    if (packed) store(row + outlets[0].offset * width, &pack, LANES * width);
+}

@@ -123,15 +123,6 @@ kernel void two_tap(global const uchar *restrict source, long source_start, glob
             upper_row = y_pair.near, lower_row = y_pair.far;
             result = filter_vertically(&job, y_pair, upper, lower);
         }
-        Pack pack = {{0}};
-        EACH(k, LANES) {
-            const ulong bits = finished(r, outlets[k], result.lanes[k]);
-            if (job.packed_target)
-                set_lane(&pack, out, k, bits);
-            else
-                store_one(target + (outlets[k].offset + y * r->sink.row) * out, out, bits);
-        }
-        if (job.packed_target)
-            store(target + (outlets[0].offset + y * r->sink.row) * out, &pack, LANES * out);
+        deliver(r, target + y * r->sink.row * out, outlets, result.lanes, job.packed_target);
     }
 }

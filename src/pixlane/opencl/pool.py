@@ -4,6 +4,9 @@ from .._core.dtypes import DType
 from .._core.plans import PoolPlan, UnpoolPlan, Window
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, element_type, lanes_dividing
 
+# The longest side of a window whose loops are unrolled, and the outputs that a work-item then aims to make.
+UNROLLED_SIDE, UNROLLED_OUTPUTS = 5, 4
+
 
 def _window(w: Window, cells: int, unpools: bool) -> Fields:
     end = (cells - 1) * w.stride + (max(w.window, w.stride) if unpools else w.window)
@@ -32,7 +35,20 @@ def _pooling(
 
 
 def pool_work(plan: PoolPlan, specialised: bool) -> Work:
-    pooling, macros = _pooling(plan, plan.outputs[-1].dtype, (plan.y.pooled, plan.x.pooled), specialised)
+    y, x, depth = plan.y, plan.x, Depth.of(plan.inputs[0])
+    pooling, macros = _pooling(plan, plan.outputs[-1].dtype, (y.pooled, x.pooled), specialised)
+    is_unrolled, lanes = (
+        specialised and max(y.window, y.stride, x.window) <= UNROLLED_SIDE,
+        int(macros["LANES"]),
+    )
+    rows = (
+        divide_up(UNROLLED_OUTPUTS, lanes * divide_up(x.window, 3))
+        if is_unrolled and not macros["PAIRED"]
+        else 1
+    )
+    pooling["grid"] = depth.grid(divide_up(y.pooled, rows), x.pooled * depth.channels // lanes)
+    spanned = (rows - 1) * y.stride + y.window
+    macros |= {"ROWS": rows, "UNROLLED": x.window * is_unrolled, "SPANNED_ROWS": spanned * is_unrolled}
     macros["RANK"] = "int" if specialised and plan.inputs[0].dtype.itemsize < 8 else "long"
     job = {"pooling": pooling, "indexed": Fixed(len(plan.outputs) == 2)}
     return Work("pool", macros, job, (), pooling["grid"]["count"])

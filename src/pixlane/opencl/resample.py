@@ -1,5 +1,6 @@
-"""Resampling of dense images of one size, as work for cl/gather.cl, cl/two_tap.cl or cl/filter.cl."""
+"""Resampling of dense images of one size, as work for the kernels gather, two_tap, slide and filter."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,12 @@ from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, divisor, el
 SHRINKING_ROWS, ENLARGING_ROWS, GATHERING_ROWS = 2, 8, 16
 # Lanes that load one by one, and lanes that each keep a long sum. More would cost too many registers.
 GATHERED_LANES, SUMMED_LANES = 4, 8
+# What a work-item loads of a row that is not aligned.
+RAGGED_BYTES = 8
+# The sliding kernel: the rows and the most lanes of a work-item, and the samples that it may hold at once.
+SLIDING_ROWS, SLIDING_LANES, HELD_SAMPLES = 32, 8, 64
+# The most taps that it takes on an axis, when it filters each source row once and when it does not.
+SLIDING_TAPS, VERTICAL_TAPS = 6, 4
 # Half of the local memory that OpenCL 1.2 promises.
 MIDDLE_BYTES = 16 << 10
 # What a tile aims to hold along the second pass's axis.
@@ -61,6 +68,17 @@ class Axis(NamedTuple):
         weights[1 : 1 + self.taps] = 1 if self.weights is None else self.weights.reshape(-1, self.taps).T
         return np.stack([self.first, self.count], 1), weights
 
+    def windows(self, number: DType) -> tuple[NDArray[np.int32], NDArray[Any]]:
+        """The same as the Windows of cl/slide.cl, which are all of one length and never go back."""
+        starts, ends = np.minimum.accumulate(self.first[::-1])[::-1], self.first + self.count
+        length = int((ends - starts).max())
+        starts = np.minimum(starts, ends.max() - length)
+        taps = np.arange(length)[:, None] - (self.first - starts)
+        is_used, given = (taps >= 0) & (taps < self.count), self.tables(number)[1]
+        weights = np.where(is_used, np.take_along_axis(given[1:], taps * is_used, 0), 0)
+        used = (is_used << np.arange(length)[:, None]).sum(0)
+        return np.stack([starts, used], 1).astype(np.int32), np.vstack([given[:1], weights])
+
     def fields(self, dtype: DType) -> Fields:
         return {
             "type": Fixed(element_type(dtype)),
@@ -94,6 +112,8 @@ def resample_work(plan: ImagePlan, specialised: bool) -> Work:
     tables = (*y.tables(number), *x.tables(number), affines(plan.sink))
     macros: dict[str, int | str] = {"FIXED": int(is_fixed), "FP64": int(is_precise), "SUM_BLOCK": SUM_BLOCK}
     passes = Passes(macros, _resampling(plan, y, x), tables)
+    if specialised and (work := _slide(passes, plan, y, x, number)):
+        return work
     return (_two_tap if max(y.taps, x.taps) <= 2 else _filter)(passes, plan, y, x, specialised)
 
 
@@ -176,10 +196,48 @@ def _evened(total: int, most: int) -> int:
     return divide_up(total, divide_up(total, max(most, 1)))
 
 
+def _slide(passes: Passes, plan: ImagePlan, y: Axis, x: Axis, number: DType) -> Work | None:
+    """None for a job that another kernel suits better."""
+    vertical, taps = plan.tables.vertical_first, max(y.taps, x.taps)
+    longest = VERTICAL_TAPS if vertical else SLIDING_TAPS
+    if taps > longest or plan.tables.arithmetic == "opencv":
+        return None
+    tables = (*y.windows(number), *x.windows(number), passes.tables[-1])
+    y_taps, x_taps = len(tables[1]) - 1, len(tables[3]) - 1
+    depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
+    held = y_taps * x_taps if vertical else y_taps + x_taps
+    most = min(SLIDING_LANES, 1 << (HELD_SAMPLES * 4 // number.itemsize // held).bit_length() - 1)
+    itemsize, images = (
+        max(info.dtype.itemsize for info in plan.inputs + plan.outputs),
+        depth.items * depth.planes,
+    )
+    lanes = lanes_dividing(min(most, PACK_BYTES // itemsize), [depth.channels])
+    is_packed, across_images = lanes > 1, lanes == 1 and depth.channels != 3
+    if not is_packed:
+        lanes = min(most, 1 << images.bit_length() - 1) if across_images else depth.channels
+    if max(y_taps, x_taps) > longest or (taps <= 2 and not is_packed and lanes < GATHERED_LANES):
+        return None
+    groups, columns = (divide_up(images, lanes), 1) if across_images else (images, lanes)
+    rows = SLIDING_ROWS if y.step < 1 else SLIDING_ROWS // 4
+    bands, columns = divide_up(len(y.first), rows), len(x.first) * depth.channels // columns
+    grid = depth.grid(bands, columns) | {"count": groups * bands * columns}
+    job = {
+        "resampling": passes.resampling | {"grid": grid},
+        "across_images": Fixed(across_images),
+        "packed_source": Fixed(is_packed),
+        "packed_target": Fixed(is_packed and depth.channels == target.channels and not plan.sink.swap_rb),
+        "images": images,
+    }
+    macros = {"LANES": lanes, "ROWS": rows, "Y_TAPS": y_taps, "X_TAPS": x_taps, "VERTICAL": int(vertical)}
+    return Work("slide", passes.macros | macros, job, tables, grid["count"])
+
+
 def _filter(passes: Passes, plan: ImagePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     depth, vertical = Depth.of(plan.inputs[0]), plan.tables.vertical_first
-    most = min(PACK_BYTES // plan.inputs[0].dtype.itemsize, SUMMED_LANES) if specialised and vertical else 1
-    lanes = lanes_dividing(most, [depth.width * depth.channels])
+    itemsize, row = plan.inputs[0].dtype.itemsize, depth.width * depth.channels
+    lanes = min(PACK_BYTES // itemsize, SUMMED_LANES) if specialised and vertical else 1
+    if row % lanes:  # words are loaded one by one, and neighbours' should lie close
+        lanes = min(lanes, RAGGED_BYTES // itemsize)
     capacity = MIDDLE_BYTES // (2 if passes.macros["FIXED"] else 8 if passes.macros["FP64"] else 4)
 
     # A tile takes `along` outputs of the second pass and `abreast` of the first, whose results it must hold.
@@ -198,18 +256,19 @@ def _filter(passes: Passes, plan: ImagePlan, y: Axis, x: Axis, specialised: bool
 
     rows, pixels = (abreast, along) if vertical else (along, abreast)
     grid = depth.grid(divide_up(len(y.first), rows), divide_up(len(x.first), pixels))
+    is_staged = line <= capacity
+    together = depth.channels if is_staged and depth.channels <= min(lanes, GATHERED_LANES) else 1
     job = {
         "resampling": passes.resampling | {"grid": grid},
-        "staged": Fixed(line <= capacity),
+        "staged": Fixed(is_staged),
+        "ragged": Fixed(is_staged and row % lanes > 0),
+        "source_elements": math.prod(depth),
         "tile_rows": rows,
         "tile_pixels": pixels,
         "middle_packs": divisor(line // lanes if vertical else pixels * depth.channels),
-        "tile_elements": divisor(pixels * depth.channels),
+        "tile_cells": divisor(pixels * depth.channels // together),
     }
-    macros = passes.macros | {
-        "LANES": lanes if line <= capacity else 1,
-        "MIDDLE": capacity,
-    }
+    macros = passes.macros | {"LANES": lanes if is_staged else 1, "TOGETHER": together, "MIDDLE": capacity}
     return Work(
         "filter", macros, job, (*passes.tables, np.stack([low, high], 1)), grid["count"], in_groups=True
     )

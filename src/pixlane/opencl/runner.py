@@ -22,7 +22,7 @@ Place = Device | cl.CommandQueue
 
 _KERNELS = {
     "upsample": "gather",
-    "resample": "gather two_tap filter batch",
+    "resample": "gather two_tap slide filter batch",
     "argmax": "argmax",
     "threshold": "threshold",
     "overlay": "overlay",

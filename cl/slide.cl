@@ -1,0 +1,105 @@
+/* Resampling of large jobs with a few taps, in registers. A work-item goes down ROWS rows of one column. Its
+ * lanes share their taps, so they are channels of one pixel, or else that pixel in several images, which
+ * needs no alignment. Unless the VERTICAL pass is first, it holds the last Y_TAPS rows that it filtered. */
+#include "resample.h"
+
+#define MOST_TAPS (Y_TAPS > X_TAPS ? Y_TAPS : X_TAPS)
+
+typedef struct {
+    Resampling resampling;
+    int across_images;
+    int packed_source, packed_target; /* the lanes lie side by side there, and are aligned */
+    index images;
+} Job;
+
+/* All of a window lies in the image, and none starts before the previous one. */
+typedef struct {
+    int start,
+        used; /* a bit for each tap, since an infinity must not meet the zero weight of a missing one */
+    number weights[MOST_TAPS], bias;
+} Window;
+
+typedef struct {
+    number lanes[LANES];
+} Row;
+
+INLINE Window window_of(Taps taps, int output, int count) {
+    const int2 span = taps.spans[output];
+    Window window = {span.x, span.y, {0}, taps.pass.biased ? bias(taps, output) : 0};
+    EACH(t, MOST_TAPS) if (t < count) window.weights[t] = weight(taps, output, t);
+    return window;
+}
+
+INLINE Row mixed(Pass pass, const Window *window, const Row rows[], int count) {
+    Row result;
+    EACH(k, LANES) {
+        number sum = -(number)0;
+        EACH(t, MOST_TAPS) if (t < count && (FIXED || window->used >> t & 1)) {
+            sum += rows[t].lanes[k] * window->weights[t];
+        }
+        result.lanes[k] = settled(pass, pass.biased ? sum + window->bias : sum);
+    }
+    return result;
+}
+
+/* `starts` holds each lane's first tap in row 0, in bytes. */
+INLINE Row samples(const Job *job, global const uchar *source, const index starts[], int row, int tap) {
+    const Resampling *r = &job->resampling;
+    const Type type = r->source;
+    source += (size_t)(row * r->source_row * type.width) + (size_t)tap * r->grid.channels.value * type.width;
+    Row result;
+    if (job->packed_source) {
+        const Pack pack = load(source + starts[0], LANES * type.width);
+        EACH(k, LANES) result.lanes[k] = sample_of(type, lane(&pack, type.width, k));
+    } else {
+        EACH(k, LANES) result.lanes[k] = sample_of(type, load_one(source + starts[k], type.width));
+    }
+    return result;
+}
+
+kernel void slide(global const uchar *restrict source, long source_start, global uchar *restrict target,
+                  long target_start, global const int2 *restrict y_spans,
+                  global const number *restrict y_weights, global const int2 *restrict x_spans,
+                  global const number *restrict x_weights, global const float2 *restrict affines, Job job) {
+    SPECIALISE;
+    const Resampling *r = &job.resampling;
+    if (get_global_id(0) >= r->grid.count) return;
+    const Cell cell = cell_of(r->grid, get_global_id(0));
+    const Taps y_taps = {r->y, y_spans, y_weights}, x_taps = {r->x, x_spans, x_weights};
+    const int in = r->source.width, out = r->sink.type.width;
+    source += source_start, target += target_start;
+
+    index x = cell.column * (job.across_images ? 1 : LANES), starts[LANES];
+    const index first_channel = split(&x, r->grid.channels);
+    const Window across = window_of(x_taps, x, X_TAPS);
+    Outlet outlets[LANES];
+    EACH(k, LANES) {
+        /* Spare lanes repeat the last image. */
+        index image = job.across_images ? min(cell.image * LANES + k, job.images - 1) : cell.image;
+        const index channel = first_channel + (job.across_images ? 0 : k);
+        starts[k] = (image * r->source_image + across.start * r->grid.channels.value + channel) * in;
+        const index plane = split(&image, r->grid.planes);
+        outlets[k] = outlet_of(r, affines, image, x, plane + channel);
+    }
+
+    Row held[Y_TAPS] = {{{0}}}, line[X_TAPS];
+    const int top = cell.row * ROWS, bottom = min(top + ROWS, r->y.outputs);
+    ROLLED for (int y = top, unread = 0; y < bottom; y++) {
+        const Window down = window_of(y_taps, y, Y_TAPS);
+#if VERTICAL
+        EACH(t, X_TAPS) {
+            EACH(i, Y_TAPS) held[i] = samples(&job, source, starts, down.start + i, t);
+            line[t] = mixed(r->y, &down, held, Y_TAPS);
+        }
+        const Row result = mixed(r->x, &across, line, X_TAPS);
+#else
+        ROLLED for (unread = max(unread, down.start); unread < down.start + Y_TAPS; unread++) {
+            EACH(t, X_TAPS) line[t] = samples(&job, source, starts, unread, t);
+            EACH(i, Y_TAPS - 1) held[i] = held[i + 1];
+            held[Y_TAPS - 1] = mixed(r->x, &across, line, X_TAPS);
+        }
+        const Row result = mixed(r->y, &down, held, Y_TAPS);
+#endif
+        deliver(r, target + y * r->sink.row * out, outlets, result.lanes, job.packed_target);
+    }
+}
