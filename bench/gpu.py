@@ -1,9 +1,15 @@
-"""Race pixlane on OpenCL against torch on CUDA, with the data on the device: python -m bench.gpu [WORD]"""
+"""Race pixlane on OpenCL against eager and compiled torch on CUDA, with the data on the device.
+
+    CUDA_CACHE_DISABLE=1 PYOPENCL_NO_CACHE=1 python -m bench.gpu [WORD]
+
+The two variables make each first call build its kernel.
+"""
 
 import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import count
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
@@ -12,7 +18,7 @@ import pyopencl as cl
 import torch
 
 import pixlane as px
-from bench.gpu_rows import Row, noise, rows
+from bench.gpu_rows import FRAMES, Row, noise, random_boxes, rows
 from bench.report import machine, print_table, times
 
 ROUNDS, CALLS = 7, 20
@@ -23,8 +29,14 @@ class Result(NamedTuple):
     family: str
     name: str
     ours: float  # µs
-    theirs: float | None
     moved: int  # bytes
+    first_call: float  # s
+    eager: float | None = None
+    compiled: float | None = None
+
+    @property
+    def gain(self) -> float | None:
+        return min(self.eager, self.compiled) / self.ours if self.eager and self.compiled else None
 
 
 def take_turns(*calls: Callable[[], Any], repeats: int = CALLS) -> list[float]:
@@ -53,50 +65,64 @@ def copy_rate() -> float:
 
 
 def race(row: Row) -> Result:
-    arrays = [px.to_device(array) for array in row.arrays]
-    results, expected = row.ours(*arrays), row.ours(*row.arrays, device="cpu")
+    hosts = list(map(row.wrap, row.arrays))
+    arrays, expected = list(map(px.to_device, hosts)), row.ours(*hosts, device="cpu")
+    start = time.perf_counter()
+    results = row.ours(*arrays)
+    first_call = time.perf_counter() - start
     if not isinstance(results, tuple):
         results, expected = (results,), (expected,)
     for result, truth in zip(results, expected, strict=True):
         if not np.array_equal(px.to_host(result), truth):
             raise AssertionError(f"{row.name} differs from the CPU's result")
-    # No job skips a row of its input, or even 32 bytes of one, so each must move all of it.
-    moved = sum(array.nbytes for array in (*arrays, *results))
-    if row.theirs is None:
-        return Result(row.family, row.name, *take_turns(lambda: row.ours(*arrays)), None, moved)
-    rival, tensors = row.theirs, [torch.from_numpy(array).cuda() for array in row.arrays]
-    tensors = [tensor.permute(0, 3, 1, 2) if row.channels_last else tensor for tensor in tensors]
-    ours, theirs = take_turns(lambda: row.ours(*arrays), lambda: rival(*tensors))
-    return Result(row.family, row.name, ours, theirs, moved)
+    moved, calls = sum(array.nbytes for array in (*row.arrays, *results)), [partial(row.ours, *arrays)]
+    if row.theirs:
+        tensors = [torch.from_numpy(array).cuda() for array in row.arrays]
+        tensors = [tensor.permute(0, 3, 1, 2) if row.channels_last else tensor for tensor in tensors]
+        torch.compiler.reset()  # or it would stop compiling a function that it has seen often
+        calls += [partial(call, *tensors) for call in (row.theirs, torch.compile(row.theirs, dynamic=False))]
+    ours, *theirs = take_turns(*calls)
+    return Result(row.family, row.name, ours, moved, first_call, *theirs)
 
 
 def print_race(results: Sequence[Result], rate: float) -> None:
+    # The other jobs skip no row of their input, nor even 32 bytes of one, so each must move all of it.
+    shares = {r: 100 * r.moved / r.ours / rate for r in results if r.family != "camera"}
     print_table(
-        ["job", "pixlane, µs", "torch, µs", "speed-up", "% of copy"],
+        ["job", "pixlane, µs", "eager, µs", "compiled, µs", "speed-up", "% of copy", "first call, s"],
         [
-            [
-                r.name,
-                r.ours,
-                r.theirs or "",
-                times(r.theirs and r.theirs / r.ours),
-                100 * r.moved / r.ours / rate,
-            ]
+            [r.name, r.ours, r.eager or "", r.compiled or "", times(r.gain), shares.get(r, ""), r.first_call]
             for r in results
         ],
     )
     summary = []
-    for families in (
-        ["spatial"],
-        ["multiply"],
-        ["filter"],
-        ["spatial", "multiply"],
-        ["spatial", "multiply", "filter"],
-    ):
+    for families in (["resize"], ["pool"], ["preprocess"], ["resize", "pool", "preprocess"], ["multiply"]):
         chosen = [r for r in results if r.family in families]
-        if gains := [r.theirs / r.ours for r in chosen if r.theirs]:
-            share = geometric_mean(100 * r.moved / r.ours / rate for r in chosen)
-            summary.append([", ".join(families), times(geometric_mean(gains)), times(min(gains)), share])
-    print_table(["rows", "speed-up, geometric mean", "least", "% of copy, geometric mean"], summary)
+        if gains := [r.gain for r in chosen if r.gain]:
+            reached = [shares[r] for r in chosen]
+            summary.append(
+                [
+                    ", ".join(families),
+                    times(geometric_mean(gains)),
+                    times(min(gains)),
+                    geometric_mean(reached),
+                    min(reached),
+                ]
+            )
+    print_table(["rows", "speed-up, geometric mean", "least", "% of copy, geometric mean", "least"], summary)
+
+
+def print_new_crops() -> None:
+    """No call has the boxes or the sizes of an earlier one."""
+    frame, seeds = px.to_device(noise(FRAMES[1:], "uint8")), count()
+    lines = []
+    for antialias in (False, True):
+        boxes = [random_boxes(next(seeds)) for _ in range((1 + ROUNDS) * CALLS)]
+        lists = [[frame[y0:y1, x0:x1] for x0, y0, x1, y1 in each.astype(int).tolist()] for each in boxes]
+        run = partial(px.preprocess, size=(224, 224), antialias=antialias)
+        calls = lambda: run(frame, box=boxes.pop()), lambda: run(lists.pop())  # noqa: B023 (called at once)
+        lines.append([str(antialias), *take_turns(*calls)])
+    print_table(["antialias", "32 new boxes, µs", "a list of 32 new views, µs"], lines)
 
 
 def print_host_times() -> None:
@@ -146,6 +172,7 @@ def main() -> None:
     print(f"{torch.cuda.get_device_name()}, which copies {rate / 1e3:,.0f} GB/s")
     print_race([race(row) for row in rows() if word in row.name], rate)
     if not word:
+        print_new_crops()
         print_host_times()
         print_transfers()
 

@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional
+from torchvision.ops import roi_align
 
 import pixlane as px
 
-FEATURES = (16, 64, 256, 256)
-FRAMES = (64, 1080, 1920, 3)
+FEATURES, ODD_FEATURES = (16, 64, 256, 256), (12, 72, 251, 277)
+FRAMES, ODD_FRAMES = (64, 1080, 1920, 3), (48, 1079, 1917, 3)
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -25,6 +27,7 @@ class Row:
     ours: Callable[..., Any]
     theirs: Callable[..., Any] | None
     channels_last: bool = False  # torch takes the arrays with their last axis second
+    wrap: Callable[[Any], Any] = np.asarray  # what pixlane takes for an array
 
 
 def noise(shape: tuple[int, ...], dtype: str, seed: int = 0) -> NDArray[Any]:
@@ -34,57 +37,121 @@ def noise(shape: tuple[int, ...], dtype: str, seed: int = 0) -> NDArray[Any]:
     return torch.randn(shape, dtype=getattr(torch, dtype), device="cuda", generator=generator).cpu().numpy()
 
 
-def feature_rows(dtype: str, layout: Any) -> Iterator[Row]:
-    last = layout == "NHWC"
-    x = noise((FEATURES[0], *FEATURES[2:], FEATURES[1]) if last else FEATURES, dtype)
+def feature_rows(shape: tuple[int, ...], dtype: str, layout: Any) -> Iterator[Row]:
+    last, is_odd = layout == "NHWC", shape == ODD_FEATURES
+    x = noise((shape[0], *shape[2:], shape[1]) if last else shape, dtype)
 
     def row(family: str, name: str, ours: Any, theirs: Any, *arrays: NDArray[Any]) -> Row:
-        return Row(
-            family, f"{name} {dtype} {layout}", arrays or (x,), partial(ours, layout=layout), theirs, last
-        )
+        name = f"{name} {'odd ' * is_odd}{dtype} {layout}"
+        return Row(family, name, arrays or (x,), partial(ours, layout=layout), theirs, last)
 
-    for factor in (2, 1.5, 0.6):
-        theirs = partial(functional.interpolate, scale_factor=factor, mode="bilinear")
-        yield row("spatial", f"bilinear {factor}x", partial(px.resize, factor=factor), theirs)
-    yield row("spatial", "nearest 2x", px.upsample, partial(functional.interpolate, scale_factor=2))
-    pool = partial(px.max_pool, window=2, return_indices=True, indexing="torch")
-    theirs = partial(functional.max_pool2d, kernel_size=2, return_indices=True)
-    yield row("spatial", "max pool 2x2 with indices", pool, theirs)
-    unpool = partial(px.max_unpool, window=2, indexing="torch", check=True)
-    theirs = partial(functional.max_unpool2d, kernel_size=2)
-    yield row("spatial", "checked unpool", unpool, theirs, *pool(x, layout=layout, device="cpu"))
+    resizes = [("bilinear", 2), ("bilinear", 0.62), ("bicubic", 1.4)] if is_odd else [("bilinear", 1.5)]
+    for mode, factor in resizes:
+        size = int(shape[2] * factor), int(shape[3] * factor)
+        theirs = partial(functional.interpolate, size=size, mode=mode)
+        yield row("resize", f"{mode} {factor}x", partial(px.resize, size=size, interpolation=mode), theirs)
+    yield row("resize", "nearest 2x", px.upsample, partial(functional.interpolate, scale_factor=2))
     if dtype == "float32":
         ours = partial(px.resize, size=(96, 96), antialias=True)
         theirs = partial(functional.interpolate, size=(96, 96), mode="bilinear", antialias=True)
-        yield row("filter", "antialiased bilinear to 96x96", ours, theirs)
+        yield row("resize", "antialiased bilinear to 96x96", ours, theirs)
+    if is_odd:
+        theirs = partial(functional.max_pool2d, kernel_size=3, stride=2, padding=1)
+        yield row("pool", "max pool 3x3 by 2", partial(px.max_pool, window=3, stride=2, padding=1), theirs)
+        return
+    pool = partial(px.max_pool, window=2, return_indices=True, indexing="torch")
+    theirs = partial(functional.max_pool2d, kernel_size=2, return_indices=True)
+    yield row("pool", "max pool 2x2 with indices", pool, theirs)
+    unpool = partial(px.max_unpool, window=2, indexing="torch", check=True)
+    theirs = partial(functional.max_unpool2d, kernel_size=2)
+    yield row("pool", "checked unpool", unpool, theirs, *pool(x, layout=layout, device="cpu"))
 
 
-def torch_preprocess(size: tuple[int, int], antialias: bool) -> Callable[..., Any]:
-    gain = torch.tensor([1 / 255 / std for std in STD], device="cuda").view(3, 1, 1)
-    offset = torch.tensor([-mean / std for mean, std in zip(MEAN, STD, strict=True)], device="cuda").view(
-        3, 1, 1
-    )
-
-    def steps(x: torch.Tensor) -> torch.Tensor:
-        resized = functional.interpolate(x.float(), size, mode="bilinear", antialias=antialias)
-        return torch.addcmul(offset, resized, gain).contiguous()
-
-    return steps
+def torch_normaliser() -> Callable[[torch.Tensor], torch.Tensor]:
+    mean, std = (torch.tensor(values, device="cuda").view(3, 1, 1) for values in (MEAN, STD))
+    gain, offset = 1 / 255 / std, -mean / std
+    return lambda x: torch.addcmul(offset, x, gain).contiguous()
 
 
-def frame_rows() -> Iterator[Row]:
+def torch_resize(size: tuple[int, int], mode: str, antialias: bool, finish: Any) -> Callable[..., Any]:
     """torch cannot resize uint8 on a GPU."""
-    frames, resize = (noise(FRAMES, "uint8"),), partial(px.resize, layout="NHWC")
+    return lambda x: finish(functional.interpolate(x.float(), size, mode=mode, antialias=antialias))
+
+
+def frame_rows(shape: tuple[int, ...]) -> Iterator[Row]:
+    frames, source = (noise(shape, "uint8"),), f"{'odd ' * (shape == ODD_FRAMES)}1080p"
+    for side, mode, antialias in ((640, "bilinear", False), (224, "bilinear", True), (224, "bicubic", True)):
+        options: Any = {"size": (side, side), "interpolation": mode, "antialias": antialias, "layout": "NHWC"}
+        name, resize = (
+            f"{'antialiased ' * antialias}{mode} {source} to {side}x{side}",
+            partial(torch_resize, (side, side), mode, antialias),
+        )
+        if shape == FRAMES:
+            theirs = resize(lambda x: x.round().clamp(0, 255).byte())
+            yield Row("resize", f"{name} uint8", frames, partial(px.resize, **options), theirs, True)
+        if mode == "bilinear":
+            ours = partial(px.preprocess, mean=MEAN, std=STD, **options)
+            yield Row("preprocess", f"preprocess {name}", frames, ours, resize(torch_normaliser()), True)
+
+
+def random_boxes(seed: int) -> NDArray[np.float64]:
+    """32 in a 1080p frame."""
+    rng = np.random.default_rng(seed)
+    corners = rng.uniform(0, (1500, 660), (32, 2))
+    return np.hstack([corners, corners + rng.uniform(40, 420, (32, 2))])
+
+
+def camera_rows() -> Iterator[Row]:
+    """The steps around a model, for one frame."""
+    normalised, boxes = torch_normaliser(), random_boxes(0)
+    preprocess = partial(px.preprocess, mean=MEAN, std=STD)
+    to_rgb = torch.tensor([[1.164, 0, 1.793], [1.164, -0.213, -0.533], [1.164, 2.112, 0]], device="cuda")
+
+    def letterbox(x: torch.Tensor) -> torch.Tensor:
+        planes = (
+            x[None, None, :1080].float() - 16,
+            x[1080:].view(1, 540, 960, 2).permute(0, 3, 1, 2).float() - 128,
+        )
+        yuv = torch.cat([functional.interpolate(plane, (360, 640), mode="bilinear") for plane in planes], 1)
+        rgb = (to_rgb[:, :, None, None] * yuv).sum(1).clamp(0, 255)
+        return normalised(functional.pad(rgb, (0, 0, 140, 140), value=114))
+
+    nv12 = partial(px.Frame, format="nv12", matrix="bt709", color_range="limited")
+    ours = partial(preprocess, size=(640, 640), fit="letterbox", pad_value=114)
     yield Row(
-        "spatial", "bilinear uint8 RGB 1080p to 640x640", frames, partial(resize, size=(640, 640)), None
+        "camera",
+        "NV12 1080p to a 640x640 letterbox",
+        (noise((1620, 1920), "uint8"),),
+        ours,
+        letterbox,
+        wrap=nv12,
     )
-    for interpolation in ("bilinear", "bicubic"):
-        ours = partial(resize, size=(224, 224), interpolation=interpolation, antialias=True)
-        yield Row("filter", f"antialiased {interpolation} uint8 RGB 1080p to 224x224", frames, ours, None)
-    for size, antialias in (((640, 640), False), ((224, 224), True)):
-        name = f"{'antialiased ' * antialias}preprocess 1080p to {size[0]}x{size[1]}"
-        ours = partial(px.preprocess, size=size, mean=MEAN, std=STD, antialias=antialias, layout="NHWC")
-        yield Row("filter", name, frames, ours, torch_preprocess(size, antialias), True)
+
+    def crops(x: torch.Tensor) -> torch.Tensor:
+        on_device = torch.from_numpy(boxes).to(x.device, torch.float32)
+        return normalised(roi_align(x.permute(2, 0, 1)[None].float(), [on_device], 224, 1, 1, aligned=True))
+
+    frame = noise(FRAMES[1:], "uint8")
+    yield Row(
+        "camera",
+        "32 boxes of 1080p to 224x224",
+        (frame,),
+        partial(preprocess, size=(224, 224), box=boxes),
+        crops,
+    )
+
+    def argmax(x: torch.Tensor) -> torch.Tensor:
+        return functional.interpolate(x, FRAMES[1:3], mode="bilinear").argmax(1).byte()
+
+    ours = partial(px.resize_argmax, size=FRAMES[1:3], layout="NCHW")
+    yield Row("camera", "argmax of 19x135x240 at 1080p", (noise((1, 19, 135, 240), "float32"),), ours, argmax)
+    palette, labels = noise((19, 3), "uint8"), noise(FRAMES[1:3], "uint8") % 19
+    colours = torch.from_numpy(palette).cuda().int()
+
+    def overlay(x: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        return ((colours[labels.int()] * 128 + x.int() * 127 + 127) // 255).byte()
+
+    yield Row("camera", "overlay on 1080p", (frame, labels), partial(px.overlay, palette=palette), overlay)
 
 
 def product_rows() -> Iterator[Row]:
@@ -111,8 +178,9 @@ def product_rows() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    for dtype in ("float32", "float16"):
-        for layout in ("NCHW", "NHWC"):
-            yield from feature_rows(dtype, layout)
-    yield from frame_rows()
+    for shape, dtype, layout in product((FEATURES, ODD_FEATURES), ("float32", "float16"), ("NCHW", "NHWC")):
+        yield from feature_rows(shape, dtype, layout)
+    yield from frame_rows(FRAMES)
+    yield from frame_rows(ODD_FRAMES)
+    yield from camera_rows()
     yield from product_rows()
