@@ -1,6 +1,7 @@
 /* Resampling of images that each have a size, strides and a plan of their own: boxes, lists and frames. A
  * work-item makes up to LANES channels of one pixel, or pads it. It runs the first pass anew for each tap of
  * the second, so that nothing about a plan needs a build, a tile or a launch to itself. */
+#include "colours.h"
 #include "grid.h"
 #include "passes.h"
 #include "sink.h"
@@ -8,6 +9,7 @@
 typedef struct {
     Grid grid; /* which counts groups of LANES channels */
     Sink sink;
+    Colours colours;
     Type source, result; /* before and after filtering */
     int filters, channels;
 } Job;
@@ -136,11 +138,12 @@ INLINE bool holds(global const PackedAxis *axis, int at) {
 #define ONE_OF_FOUR(b) EITHER(2, EITHER(1, b##0, b##1), EITHER(1, b##2, b##3))
 typedef global const uchar *restrict Bytes;
 
-/* `packed` is what px_pack made. This launch has `cells` cells of its images from `first` on. */
+/* `packed` is what px_pack made. This launch has `cells` cells, of the items from `first` on. */
 kernel void batch(global const uchar *restrict packed, long packed_start, global uchar *restrict target,
                   long target_start, global const float2 *restrict affines, Bytes padding, long first,
-                  long cells, Bytes a0, Bytes a1, Bytes a2, Bytes a3, Bytes b0, Bytes b1, Bytes b2, Bytes b3,
-                  Bytes c0, Bytes c1, Bytes c2, Bytes c3, Bytes d0, Bytes d1, Bytes d2, Bytes d3, Job job) {
+                  long first_image, long cells, Bytes a0, Bytes a1, Bytes a2, Bytes a3, Bytes b0, Bytes b1,
+                  Bytes b2, Bytes b3, Bytes c0, Bytes c1, Bytes c2, Bytes c3, Bytes d0, Bytes d1, Bytes d2,
+                  Bytes d3, Job job) {
     SPECIALISE;
     if (get_global_id(0) >= cells) return;
     const Cell cell = cell_of(job.grid, get_global_id(0));
@@ -150,17 +153,22 @@ kernel void batch(global const uchar *restrict packed, long packed_start, global
     const int y = cell.row, group = cell.plane + split(&x, job.grid.channels);
     const int channel = job.channels > LANES ? group * LANES : 0, lanes = min(job.channels - channel, LANES);
     global const uint *words = (global const uint *)(packed + packed_start);
-    global const Image *image = (global const Image *)words + item;
+    const int conversion = job.colours.conversion;
+    global const Image *image = (global const Image *)words + first_image + cell.item * (conversion ? 3 : 1);
 
     const bool is_inside = holds(&image->y, y) && holds(&image->x, x);
     ulong bits[LANES] = {0};
     Type type = job.result;
-    if (is_inside) {
-        const int number = image->buffer;
+    int y_level = 0, first_level = 0, last_level = 0;
+    /* Backwards, so that luma is the last to be shifted in. */
+    ROLLED for (int plane = conversion > LUMA ? 2 : 0; is_inside && plane >= 0; plane--) {
+        const int number = image[plane].buffer;
         global const uchar *buffer =
             EITHER(8, EITHER(4, ONE_OF_FOUR(a), ONE_OF_FOUR(b)), EITHER(4, ONE_OF_FOUR(c), ONE_OF_FOUR(d)));
-        type = resample(bits, &job, words, image, buffer, y, x, channel, lanes);
+        type = resample(bits, &job, words, image + plane, buffer, y, x, channel, conversion ? 1 : lanes);
+        last_level = first_level, first_level = y_level, y_level = bits[0] & 0xff;
     }
+    convert(bits, job.colours, y_level, first_level, last_level);
     const int width = sink->type.width;
     target += target_start + (item * sink->item + y * sink->row + x * sink->pixel) * width;
     EACH(k, LANES) if (k < lanes) {

@@ -56,11 +56,12 @@ INLINE void first_pass(number results[], int lanes, const Job *job, Taps taps, g
     source += (start + span.x * stride) * width;
     Sum sums[LANES];
     EACH(k, LANES) sums[k] = (Sum)NO_SUM;
+    global const number *weights = taps.weights + output;
     EACH_TAP(t, span.y, sums, LANES) {
-        global const uchar *from = source + t * stride * width;
-        const Pack pack =
-            job->ragged && lanes > 1 ? load_unaligned(from, LANES * width, width) : load(from, lanes * width);
-        const number w = weight(taps, output, t);
+        const Pack pack = job->ragged && lanes > 1 ? load_unaligned(source, LANES * width, width)
+                                                   : load(source, lanes * width);
+        source += stride * width, weights += taps.pass.outputs;
+        const number w = *weights;
 #if UNMASKED
         EACH(k, LANES) add(&sums[k], (pack.words[k / 4] ^ lift(r->source) * 0x01010101u) >> 8 * (k % 4), w);
 #else
@@ -132,11 +133,12 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
         local const middle_value *samples = middle + (job.staged ? nearest + channel - begin : 0);
         Sum sums[LANES];
         EACH(k, LANES) sums[k] = (Sum)NO_SUM;
+        global const number *weights = second.weights + output;
         EACH_TAP(t, span.y, sums, TOGETHER) {
-            const number w = weight(second, output, t);
+            const number w = *(weights += second.pass.outputs);
             EACH(k, TOGETHER) {
                 number sample[LANES];
-                if (job.staged)
+                if (TOGETHER > 1 || job.staged)
                     sample[0] = (samples + t * (int)(vertical ? depth : pitch))[k];
                 else
                     first_pass(sample, 1, &job, first, source, vertical ? y : span.x + t,

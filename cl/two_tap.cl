@@ -110,7 +110,7 @@ kernel void two_tap(global const uchar *restrict source, long source_start, glob
         /* Repeating the last row leaves no branch between the loads. */
         const int y = min((int)cell.row * ROWS + step, r->y.outputs - 1);
         const Pair y_pair = pair_of(y_taps, y, r->source_row, 0);
-        if (r->vertical_first) {
+        if (VERTICAL) {
             result = filter_horizontally(&job, x_pairs, filtered_column(&job, source, y_pair, x_pairs, false),
                                          filtered_column(&job, source, y_pair, x_pairs, true));
         } else {

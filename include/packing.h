@@ -26,6 +26,7 @@ typedef struct {
     const px_resampling *resampling;
     int32_t height, width;
     const double *box;
+    int64_t is_chroma; /* of a frame, whose luma has that height and width */
     px_packed_source source;
 } px_packing_job;
 

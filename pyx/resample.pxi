@@ -30,6 +30,7 @@ cdef size_t read_source(c.px_resample_job *job, ImageSpec source, tuple views, s
 
 
 @cython.final
+@cython.no_gc_clear  # freeing needs the number of sources
 cdef class Resampler(Runner):
     """Until `keep` is called, C plans each image in each call, so they may have any size."""
 

@@ -108,6 +108,7 @@ cdef extern from "packing.h" nogil:
         const px_resampling *resampling
         int32_t height, width
         const double *box
+        int64_t is_chroma
         px_packed_source source
 
     void *px_pack(const px_packing_job *jobs, size_t count, size_t *bytes)

@@ -22,7 +22,7 @@ typedef struct {
 static bool repeats(const packing *p, size_t i) {
     const px_packing_job *job = &p->jobs[i], *last = job - (i > 0);
     return i && job->resampling == last->resampling && job->box == last->box && job->height == last->height &&
-           job->width == last->width;
+           job->width == last->width && job->is_chroma == last->is_chroma;
 }
 
 static void plan_share(void *context, size_t task, size_t tasks, char *scratch) {
@@ -31,7 +31,8 @@ static void plan_share(void *context, size_t task, size_t tasks, char *scratch) 
     for (size_t i = px_share(p->count, task, tasks); i < px_share(p->count, task + 1, tasks); i++) {
         if (repeats(p, i)) continue;
         const px_packing_job *job = &p->jobs[i];
-        const px_geometry g = px_geometry_of(job->resampling, job->height, job->width, job->box);
+        px_geometry g = px_geometry_of(job->resampling, job->height, job->width, job->box);
+        if (job->is_chroma) g = px_chroma_geometry(job->resampling, &g);
         p->plans[i].corner[0] = g.y.corner, p->plans[i].corner[1] = g.x.corner;
         if (g.y.kept && !px_plan_init(&p->plans[i].plan, &g)) px_atomic_swap(&p->failed, 1);
     }

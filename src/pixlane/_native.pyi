@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ._core.cache import Recipe
 from ._core.job import Job
-from ._core.plans import Colours, Fitting, Pair, Plan, Ratio, Sink
+from ._core.plans import Colours, Fitting, Pair, Plan, Ratio, ResamplePlan, Sink
 from ._core.signatures import Array, HostArray
 from ._core.tensor import TensorInfo
 from ._resample.filter import Filter
@@ -59,9 +59,9 @@ class Tables:
     def axis(self, name: str) -> dict[str, Any]: ...
 
 class ImagePacker:
-    runs: list[tuple[Resampling, int, int, list[Any]]]
+    runs: list[tuple[Resampling, int, int, int, list[Any]]]
     key: bytes
-    def __init__(self, plan: ResamplePlan, arrays: Sequence[Any], items: int, most_buffers: int) -> None: ...
+    def __init__(self, plan: ResamplePlan, planes: Sequence[Any], items: int, most_buffers: int) -> None: ...
     def pack(self, upload: Callable[[NDArray[np.uint8]], Any]) -> Any: ...
 
 def only_moves(resampling: Resampling) -> bool: ...

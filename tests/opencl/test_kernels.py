@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import pixlane as px
 from arrays import noise, with_specials
+from frames import as_argument, shot
 from jobs import Job, parts, unpooling
 from pixlane._core.cache import cache
 from strategies import JOBS
@@ -37,6 +38,10 @@ def preprocess(shape, size, layout="NHWC", **options):
 
 def as_they_are(shape, size, **options):
     return Job("preprocess", noise(shape, "uint8"), size=size, layout="NHWC", dtype="uint8", **options)
+
+
+def camera(format, size, described=None, **options):
+    return Job("preprocess", shot(format, (23, 31), **described or {}), size=size, **options)
 
 
 def pool(shape, dtype, window, layout, **options):
@@ -90,7 +95,7 @@ CASES = {
     "slide": {
         "planes": resize((3, 3, 30, 7), "float16", (42, 9), "NCHW", interpolation="bicubic"),
         "pixels": resize((2, 5, 7, 8), "float32", (35, 9), interpolation="bicubic", border="constant"),
-        "shrunk planes": resize((2, 3, 19, 11), "float32", (9, 7), "NCHW"),
+        "shrunk planes": resize((2, 3, 19, 11), "float16", (9, 7), "NCHW"),
         "shrunk pixels": resize((2, 9, 7, 8), "float16", (5, 4), border="constant", sampling="top_left"),
         "vertical first": resize((5, 17, 9, 5), "int16", (11, 7), interpolation="bicubic"),
         "signed bytes": resize((1, 4, 3, 16), "int8", (9, 7), border="constant", border_value=-9),
@@ -115,6 +120,10 @@ CASES = {
         "crop": preprocess((2, 17, 24, 3), (6, 6), fit="crop", swap_rb=True),
     },
     "batch": {
+        "nv12": camera("nv12", (9, 8), fit="letterbox"),
+        "boxes of yuyv": camera("yuyv", (4, 5), {"rotate": 270}, box=BOXES, **WIDE),
+        "luma": camera("i420", (7, 6), {"to": "gray"}),
+        "grey": camera("bgra", (6, 7), {"to": "gray"}),
         "boxes": preprocess((1, 23, 31, 3), (6, 7), box=BOXES, antialias=True, fit="letterbox", swap_rb=True),
         "signed bytes": resize((23, 31), "int8", (5, 4), "HW", box=BOXES, border="constant", border_value=-9),
         "many channels": resize((1, 23, 31, 6), "float16", (3, 4), box=BOXES, **WIDE),
@@ -277,7 +286,7 @@ class TestFloat64:
         limits(SPECIALISED_FROM=0)
         result, work = run_and_watch(job)
         variant, _ = module("programs").prepare(work, True, False)
-        dtypes = {x.dtype.name for x in (*job.arrays, *parts(result))}
+        dtypes = {as_argument(x).dtype.name for x in (*job.arrays, *parts(result))}
         may_need_it = bool(dtypes & {"float64", "complex128", "int32"})
         assert compiles_without_float64(variant) == (not work.macros.get("FP64"))
         assert may_need_it or not work.macros.get("FP64")

@@ -22,6 +22,11 @@ def is_on_device(x: object) -> bool:
     return isinstance(x, getattr(module, "Array", ()))
 
 
+def planes_of(x: Any) -> tuple[AnyArray, ...]:
+    """The views that kernels read of a Frame, or else the array."""
+    return getattr(x, "_planes", (x,))
+
+
 def pillow_mode(x: object) -> str | None:
     module = sys.modules.get("PIL.Image")
     return getattr(x, "mode", None) if isinstance(x, getattr(module, "Image", ())) else None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _native
 from . import devices
-from .arrays import AnyArray, ArrayLike, is_on_device
+from .arrays import AnyArray, ArrayLike, is_on_device, planes_of
 from .backend import opencl
 from .calls import are_on_device, out_views, run_on_host
 from .devices import DeviceLike
@@ -54,7 +54,7 @@ class Job(_native.FastPath):
         )
 
     def run_slowly(self, arrays: tuple[ArrayLike, ...], out: Any) -> Any:
-        for task in self.tasks.values() if arrays and is_on_device(arrays[0]) else ():
+        for task in self.tasks.values() if arrays and is_on_device(planes_of(arrays[0])[0]) else ():
             if (results := opencl().run_if_plain(task, arrays, out)) is not None:
                 return results
         arrays = self.checked(arrays)

@@ -20,9 +20,12 @@ from .signatures import HostArray
 if TYPE_CHECKING:
     from pyopencl.array import Array as DeviceArray
 
+    from .._frames.frame import Frame
     from ..opencl.runner import Place
 
 
+@overload
+def to_device(x: Frame, device: DeviceLike = "opencl") -> Frame: ...  # type: ignore[overload-overlap]
 @overload
 def to_device(x: HostArray | DeviceArray, device: Literal["prefer_gpu"]) -> Any: ...
 @overload
@@ -32,7 +35,7 @@ def to_device(x: HostArray | DeviceArray, device: DeviceLike = "opencl") -> Any:
 
     Parameters
     ----------
-    x : array_like
+    x : array_like or Frame
         With any strides. It may be changed as soon as this returns. A device array is returned as it is,
         unless `device` names a place where it does not lie. It is then copied there through the host.
     device : str, Device or pyopencl.CommandQueue
@@ -42,25 +45,36 @@ def to_device(x: HostArray | DeviceArray, device: DeviceLike = "opencl") -> Any:
     Returns
     -------
     pyopencl.array.Array
-        C-contiguous, unless it is `x` itself. A copy on the host is a NumPy array.
+        C-contiguous, unless it is `x` itself. A copy on the host is a NumPy array. A `Frame` gives a `Frame`.
 
     Raises
     ------
     DeviceError
         If there is no such device, or the array is too large for it. ``"prefer_gpu"`` raises neither.
     """
-    array, device = as_array("x", x), devices.resolve(device)
+    arrays, device = _stored(x), devices.resolve(device)
     if device == "cpu":
         raise DeviceError("device must be an OpenCL device, got 'cpu': to_host brings an array to the CPU")
-    dtype = array.dtype.newbyteorder("=")
+    dtype = arrays[0].dtype.newbyteorder("=")
     require("the dtype of x", dtype, MOVABLE | COMPLEX)
     if device != "prefer_gpu":
         is_any = device in devices.ANY_DEVICE
-        return _moved(array, devices.place_of("opencl" if is_any else device), is_any)
+        place = devices.place_of("opencl" if is_any else device)
+        return _in(x, [_moved(array, place, is_any) for array in arrays])
     if gpu := devices.best_gpu():
         with contextlib.suppress(DeviceError):
-            return _moved(array, gpu, True)
-    return np.array(to_host(array), dtype, order="C")
+            return _in(x, [_moved(array, gpu, True) for array in arrays])
+    return _in(x, [np.array(to_host(array), dtype, order="C") for array in arrays])
+
+
+def _stored(x: Any) -> tuple[Any, ...]:
+    """The arrays that hold a Frame, or else the one that `x` is."""
+    return x._arrays if hasattr(x, "_planes") else (as_array("x", x),)
+
+
+def _in(x: Any, arrays: list[Any]) -> Any:
+    """What `x` is in that storage."""
+    return x._over(arrays) if hasattr(x, "_planes") else arrays[0]
 
 
 def _moved(array: Any, place: Place, may_lie_anywhere: bool) -> Any:
@@ -69,17 +83,21 @@ def _moved(array: Any, place: Place, may_lie_anywhere: bool) -> Any:
     return opencl().to_device(in_native_order(to_host(array)), place)
 
 
-def to_host(x: HostArray | DeviceArray) -> NDArray[Any]:
+@overload
+def to_host(x: Frame) -> Frame: ...  # type: ignore[overload-overlap]
+@overload
+def to_host(x: HostArray | DeviceArray) -> NDArray[Any]: ...
+def to_host(x: HostArray | DeviceArray) -> Any:
     """Copy a device array to the host, once all that writes it has finished.
 
     Parameters
     ----------
-    x : pyopencl.array.Array or array_like
+    x : pyopencl.array.Array, array_like or Frame
         With any strides. An array that is on the host already is not copied.
 
     Returns
     -------
     numpy.ndarray
+        A `Frame` gives a `Frame`.
     """
-    array = as_array("x", x)
-    return opencl().to_host(array) if is_on_device(array) else array
+    return _in(x, [opencl().to_host(array) if is_on_device(array) else array for array in _stored(x)])

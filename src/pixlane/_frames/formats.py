@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import refusal
-from .._core.arrays import as_array, is_on_device
+from .._core.arrays import as_array
 from .._core.plans import Pair
 
 FormatName: TypeAlias = Literal[
@@ -76,8 +76,6 @@ def _as_bytes(name: str, data: Any) -> Plane:
         else:
             data = np.frombuffer(view, np.uint8) if view.ndim == 1 and view.contiguous else view
     array: Plane = as_array(name, data)
-    if is_on_device(array):
-        raise TypeError(f"{name} must be on the host: make the Frame there, and move it with to_device")
     if array.dtype != np.uint8:
         raise TypeError(refusal(f"the dtype of {name}", "uint8", array.dtype))
     return array

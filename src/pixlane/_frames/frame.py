@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import operator
+from collections.abc import Iterable
 from typing import Any, get_args
 
 import numpy as np
@@ -10,9 +12,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _exports
 from .._core.arguments import Size, choice, size_pair
+from .._core.arrays import is_on_device
 from .._core.dtypes import UINT8, DType
+from .._core.hardware import DeviceError
 from .._core.plans import Pair
-from . import decoders, formats
+from . import decoders, formats, stand_ins
 from .formats import FORMATS, FormatName, Plane
 from .info import ColorRange, FrameInfo, Matrix, Siting, Target, flips, letters
 
@@ -32,6 +36,7 @@ class Frame:
         The format's planes in its order, with any strides, and interleaved chroma as ``(h, w, 2)``. Or one
         array: ``(rows * 3 / 2, stride)`` for 4:2:0 and likewise for other planar formats,
         ``(rows, width, 2)`` for yuyv and uyvy, and HWC or HW for the rest. Or a flat buffer.
+        Arrays may be on a device.
     format : str
         "nv12", "nv21", "nv16", "i420", "yv12", "i422", "i444", "yuyv", "uyvy", "rgb", "bgr", "rgba", "bgra"
         or "gray", by the order in memory. A fourth channel is dropped.
@@ -72,8 +77,13 @@ class Frame:
     ) -> None:
         format, self._arrays = choice("format", format, _NAMES), formats.as_arrays(data)
         self._stored = None if stored is None else size_pair("stored", stored)
+        hosts = self._arrays
+        if any(map(is_on_device, hosts)):
+            if not all(map(is_on_device, hosts)):
+                raise DeviceError("data must be all on the host or all on a device: use to_device or to_host")
+            hosts = tuple(map(stand_ins.stand_in_for, hosts))
         planes, size = formats.split(
-            format, self._arrays, None if size is None else size_pair("size", size), self._stored
+            format, hosts, None if size is None else size_pair("size", size), self._stored
         )
         try:
             known = _known_info(format, size, matrix, color_range, siting, rotate, mirror, to)
@@ -81,6 +91,8 @@ class Frame:
             known = None
         self._info = known or FrameInfo(format, size, matrix, color_range, siting, rotate, mirror, to)
         self._planes = _upright(self._info, planes, size[1])
+        if hosts is not self._arrays:
+            self._planes = tuple([stand_ins.on_device(view, hosts, self._arrays) for view in self._planes])
 
     @classmethod
     def of(cls, source: Any, **overrides: Any) -> Frame:
@@ -114,13 +126,20 @@ class Frame:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a Frame's image must be computed, so it cannot be had with copy=False")
-        return np.asarray(computed(self), dtype)
+        to_host: Any = _exports.load("to_host")
+        return np.asarray(to_host(computed(self)), dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
         format, *values = self._info._arguments()
         names = ("size", "matrix", "color_range", "siting", "rotate", "mirror", "to")
         keywords: dict[str, Any] = dict(zip(names, values, strict=True), stored=self._stored)
         return functools.partial(Frame, **keywords), (self._arrays, format)
+
+    def _over(self, arrays: Iterable[Any]) -> Frame:
+        """The same frame, in other storage."""
+        make, (_, format) = self.__reduce__()
+        arrays = tuple(arrays)
+        return self if all(map(operator.is_, arrays, self._arrays)) else make(arrays, format)
 
     def __repr__(self) -> str:
         return f"<Frame of {self._info}>"
@@ -140,12 +159,6 @@ def _upright(info: FrameInfo, planes: list[Plane], width: int) -> tuple[Plane, .
         rows, columns = (slice(None, None, -1 if flipped else 1) for flipped in flips(info))
         views = [(view.swapaxes(0, 1) if info.rotate % 180 else view)[rows, columns] for view in views]
     return tuple(views)
-
-
-def planes_in(frame: Frame, arrays: tuple[Plane, ...]) -> tuple[Plane, ...]:
-    """The frame's views, of other arrays with the shapes of its own."""
-    format, size = frame._info._arguments()[:2]
-    return _upright(frame._info, formats.split(format, arrays, size, frame._stored)[0], size[1])
 
 
 def computed(frame: Frame) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _native
 from .._core.arguments import LONGEST_SIDE
-from .._core.arrays import AnyArray, ArrayLike
+from .._core.arrays import AnyArray, ArrayLike, is_on_device
 from .._core.cache import Recipe, cache
 from .._core.dtypes import MOVABLE, DType, as_stored, require
 from .._core.job import Job
@@ -30,7 +30,7 @@ class ResamplingOptions(Options):
         self.purpose = f" for {chosen.interpolation}" + (f" with like={chosen.like!r}" if chosen.like else "")
 
     def admit(self, name: str, x: ArrayLike) -> AnyArray:
-        if type(x) is np.ndarray:
+        if type(x) is np.ndarray or is_on_device(x):
             return x
         if isinstance(x, Frame):
             return computed(x) if self.filter.like and x.info._colours else x

@@ -75,7 +75,7 @@ class PreprocessOptions(ResamplingOptions):
 
     def admit(self, name: str, x: Any) -> AnyArray:
         array = super().admit(name, x)
-        if mode := pillow_mode(x):
+        if array is not x and (mode := pillow_mode(x)):
             takes_indices = mode in ("P", "PA") and self.normalisation.scale is None
             if mode in ("CMYK", "YCbCr", "LAB", "HSV") or takes_indices:
                 warn(f"{name} has mode {mode}, which is not RGB: pass px.Frame.of(image) to convert it")

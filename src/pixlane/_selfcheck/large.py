@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import Quant, complex_multiply, max_pool, max_unpool, multiply, preprocess, resize, to_device, to_host
+from .._frames.frame import Frame
 from .._masks.argmax import resize_argmax
 from .._masks.overlay import overlay
 from .._masks.threshold import resize_threshold
@@ -21,7 +22,7 @@ Sample = Callable[[Any], Results]
 
 def _resize(shape: tuple[int, ...], dtype: str, size: tuple[int, int], **options: Any) -> Sample:
     def calls(device: Any) -> Results:
-        yield resize(noise(shape, dtype), size, layout=_LAYOUTS[shape], device=device, **options)
+        yield resize(noise(shape, dtype), size, layout=_LAYOUTS.get(shape), device=device, **options)
 
     return calls
 
@@ -58,9 +59,14 @@ def _complex_multiply(device: Any) -> Results:
 
 def _labels_and_masks(device: Any) -> Results:
     x = noise((5, 34, 60), "float32", specials=True)
-    labels = resize_argmax(x, _FRAME[:2], layout="CHW", device=device)
-    yield from (labels, resize_threshold(x, _FRAME[:2], 1, merge=True, device=device))
+    labels = resize_argmax(x, _FRAME[:2], layout="CHW", dtype="uint16", device=device)
+    yield from (labels, resize_threshold(x, (1080, 1000), 1, merge=True, device=device))
     yield overlay(noise(_FRAME, "uint8"), labels, noise((4, 3), "uint8"), device=device)
+
+
+def _frame(device: Any) -> Results:
+    frame = Frame(noise((810, 960), "uint8"), "nv12", matrix="bt709", color_range="limited", rotate=90)
+    yield resize(frame, (320, 320), fit="letterbox", device=device)
 
 
 def _copy_of_a_view(device: Any) -> Results:
@@ -79,10 +85,12 @@ EXACT: dict[str, Sample] = {
     "16-bit planes": _resize(_PLANES, "uint16", (100, 150)),
     "antialiased frame": _resize(_FRAME, "uint8", (224, 224), antialias=True),
     "bicubic planes": _resize(_PLANES, "uint8", (288, 384), interpolation="bicubic"),
+    "unaligned rows": _resize((541, 961, 3), "uint8", (224, 224), antialias=True),
     "like opencv": _resize(_FRAME, "uint8", (320, 320), like="opencv"),
     "like pillow13": _resize(_FRAME, "uint8", (224, 224), like="pillow13", interpolation="bicubic"),
     "quantized preprocess": _preprocess(dtype="int8", out_quant=_QUANT, out_layout="NHWC"),
     "boxes": _resize(_FRAME, "uint8", (64, 48), box=_BOXES, antialias=True, fit="letterbox"),
+    "nv12": _frame,
     "pooled planes": _pool_and_unpool(_PLANES, "float32", 2),
     "pooled pixels": _pool_and_unpool(_PIXELS, "float16", 2, indexing="torch"),
     "overlapping windows": _pool_and_unpool(_FRAME, "uint8", 3, stride=2, padding=1),

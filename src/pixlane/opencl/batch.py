@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from .._core.dtypes import FLOAT32, DType
-from .._core.plans import Sink
+from .._core.plans import Colours, Sink
 from .._core.tensor import TensorInfo
 from .._elementwise.operands import NEED_FLOAT64
 from .._native import SUM_BLOCK, Resampling, only_moves
 from .sink import affines, sink_fields
-from .work import Depth, Fixed, Work, divide_up, element_type
+from .work import Depth, Fields, Fixed, Work, divide_up, element_type
 
 # The buffers that the kernel takes, and the channels of a work-item.
 MOST_BUFFERS, CHANNELS_TOGETHER = 16, 4
@@ -24,6 +24,7 @@ class Kind:
 
     dtype: DType
     only_moves: bool
+    colours: Colours | None
     item: Depth  # of the result
     sink_values: tuple[Any, ...]
     sink: Sink = field(compare=False)
@@ -31,7 +32,21 @@ class Kind:
     @classmethod
     def of(cls, source: TensorInfo, resampling: Resampling, item: Depth) -> "Kind":
         values = tuple([x.tobytes() if type(x) is np.ndarray else x for x in resampling.sink])
-        return cls(source.dtype, only_moves(resampling), item, values, resampling.sink)
+        return cls(source.dtype, only_moves(resampling), resampling.colours, item, values, resampling.sink)
+
+
+def _colour_fields(given: Colours | None) -> Fields:
+    """The Colours of cl/colours.h."""
+    colours = given or Colours("luma")
+    return {
+        "conversion": Fixed(1 + ("luma", "yuv", "grey").index(colours.conversion) if given else 0),
+        "gain": colours.gain,
+        "bias": colours.bias,
+        "first_own": colours.own[0],
+        "last_own": colours.own[1],
+        "first_green": colours.green[0],
+        "last_green": colours.green[1],
+    }
 
 
 @functools.lru_cache(256)
@@ -43,6 +58,7 @@ def batch_work(kind: Kind) -> Work:
     job = {
         "grid": grid,
         "sink": sink_fields(sink, item),
+        "colours": _colour_fields(kind.colours),
         "source": Fixed(element_type(dtype)),
         "result": Fixed(element_type(FLOAT32 if sink.snap else dtype)),
         "filters": Fixed(not kind.only_moves),

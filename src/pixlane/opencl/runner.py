@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,10 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
+from .._core.arrays import planes_of
 from .._core.hardware import Device, DeviceError
 from .._core.plans import Plan
+from .._frames.frame import Frame
 from .._native import check_outs, overlaps_itself
 from . import copies, drivers, transfers, views
 from .stream import Stream, live_streams, own_queue, stream_of
@@ -81,7 +84,7 @@ def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:
     """Where device arrays run: on the queue that was asked for, else on the first one that they have."""
     if isinstance(place, cl.CommandQueue):
         return stream_of(place)
-    for array in arrays:
+    for array in chain.from_iterable(map(planes_of, arrays)):
         if isinstance(array, Array) and array.queue is not None:
             stream = stream_of(array.queue)
             if place is not None and drivers.found()[place] != stream.handle:
@@ -144,7 +147,8 @@ def run_on_device(task: Task, arrays: Sequence[Any], outs: Sequence[Array]) -> S
     stream = task.stream
     with _using(stream):
         arrays = [
-            x if isinstance(x, Array) else _scalar(stream, x[()].dtype, x[()].tobytes()) for x in arrays
+            x if isinstance(x, Array) else _scalar(stream, x[()].dtype, x[()].tobytes())
+            for x in chain.from_iterable(map(planes_of, arrays))
         ]
         others = _admit(stream, (*arrays, *outs))
         _check_access("an input must be readable", arrays, "WRITE_ONLY")
@@ -175,13 +179,19 @@ def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
     if out is not None and len(outs) != len(task.outputs):
         return None
     queue = stream.queue
-    blocks: list[int] = []
-    events: list[cl.Event] = []
+    plain: list[Array] = []
     for x, form in zip((*arrays, *outs), task.forms):  # noqa: B905 (a keyword doubles its cost)
-        if type(x) is not Array or x.queue is not queue or type(block := x.base_data) is not PooledBuffer:
+        if type(x) is Array and (x.shape, x.strides, x.dtype, x.offset) == form:
+            plain.append(x)
+        elif type(x) is Frame and x._info == form and type(x._planes[0]) is Array:
+            plain += x._planes
+        else:
             return None
-        may_overlap = len(blocks) >= count and id(block) in blocks
-        if may_overlap or (x.shape, x.strides, x.dtype, x.offset) != form:
+    inputs, blocks, events = len(plain) - len(outs), [], []
+    for x in plain:
+        if x.queue is not queue or type(block := x.base_data) is not PooledBuffer:
+            return None
+        if len(blocks) >= inputs and id(block) in blocks:  # it may overlap
             return None
         blocks.append(id(block))
         events += x.events
@@ -189,19 +199,25 @@ def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
         with stream.lock:
             stream.wait_for(events)
             results = outs or tuple([stream.empty(info.shape, info.dtype) for info in task.outputs])
-            stream.deliver(results, task.run(arrays, results))
+            stream.deliver(results, task.run(plain[:inputs], results))
     except cl.Error as error:
         raise _failure(stream, error) from error
     return results if len(results) > 1 else results[0]
 
 
-def run_from_host(task: Task, arrays: Sequence[NDArray[Any]], out: Any) -> Any:
+def _uploaded(task: Task, hosts: Sequence[Any]) -> list[Any]:
+    stored = [x._arrays if isinstance(x, Frame) else (x,) for x in hosts]
+    arrays = iter(task.uploaded(list(chain.from_iterable(stored))))
+    return [x._over(islice(arrays, len(x._arrays))) if isinstance(x, Frame) else next(arrays) for x in hosts]
+
+
+def run_from_host(task: Task, arrays: Sequence[Any], out: Any) -> Any:
     """Takes and returns what a runner on the CPU does."""
     outs = () if out is None else out if isinstance(out, tuple) else (out,)
     check_outs(outs)
     stream = task.stream
     with _using(stream):
-        results = run_on_device(task, task.uploaded(arrays), ())
+        results = run_on_device(task, _uploaded(task, arrays), ())
         hosts = outs or tuple(np.empty(info.shape, info.dtype) for info in task.outputs)
         for result, host in zip(results, hosts, strict=True):
             transfers.download(stream, result, host)

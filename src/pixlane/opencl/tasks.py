@@ -26,9 +26,10 @@ from . import copies, transfers
 from .batch import MOST_BUFFERS, Kind, batch_work
 from .launch import Launch
 from .masks import argmax_work, overlay_work, threshold_work
+from .passes import ImagePlan
 from .pool import pool_work, unpool_work
 from .product import product_work
-from .resample import ImagePlan, resample_work
+from .resample import resample_work
 from .stream import Stream
 from .strides import dense_strides
 from .views import Part, View, is_aligned
@@ -61,10 +62,13 @@ class Task:
             )
 
     @functools.cached_property
-    def forms(self) -> list[tuple[Any, ...]]:
-        """The shape, strides, dtype and offset of each array, when it is as plain as can be."""
+    def forms(self) -> list[Any]:
+        """Each frame's info, and the shape, strides, dtype and offset of each array that is plain."""
         infos = self.plan.inputs + self.outputs
-        return [(x.shape, dense_strides(x.shape, x.dtype.itemsize), x.dtype, 0) for x in infos]
+        return [
+            x if x._colours else (x.shape, dense_strides(x.shape, x.dtype.itemsize), x.dtype, 0)
+            for x in infos
+        ]
 
     def readable(self, array: Array) -> Array:
         """The array, or a copy of it that the kernel can read."""
@@ -242,15 +246,15 @@ class Batch(Task):
         if self.latest is None or self.latest[0] != packer.key:
             self.latest = packer.key, packer.pack(functools.partial(transfers.upload_bytes, self.stream))
         views = self.latest[1], targets[0]
-        for resampling, first, count, buffers in packer.runs:
+        for resampling, first, first_image, count, buffers in packer.runs:
             launch = self.launches[resampling]
             cells = count * launch.work.size
-            event = launch(views, first, cells, *buffers, work_items=cells)
+            event = launch(views, first, first_image, cells, *buffers, work_items=cells)
         return event
 
 
 def _resampling(stream: Stream, plan: ResamplePlan) -> Task:
-    if len(plan.inputs) == 1 and plan.boxes is None:
+    if len(plan.inputs) == 1 and plan.boxes is None and plan.resamplings[0].colours is None:
         (info,), (resampling,) = plan.inputs, plan.resamplings
         alike = ImagePlan((info,), plan.outputs, Tables(resampling, *Images("x", info).size), resampling.sink)
         if alike.has_kernel:

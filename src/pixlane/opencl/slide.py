@@ -1,0 +1,82 @@
+"""Short filters over large tensors, as work for cl/slide.cl."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .passes import Axis, ImagePlan, Passes
+from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, lanes_dividing
+
+# The longest window, when each source row is filtered once and when the vertical pass is first.
+LONGEST_WINDOW, LONGEST_VERTICAL_WINDOW = 6, 4
+# The most lanes in a pack and across images, and the samples that all lanes may hold at once.
+PACKED_LANES, SPREAD_LANES, HELD_BYTES = 8, 4, 256
+# With two taps, wider elements than this are quicker in cl/two_tap.cl than across images.
+SPREAD_WIDTH = 2
+# More rows repeat less of the first pass, but the writes under way are then scattered more widely.
+ENLARGING_BAND, SHRINKING_BAND = 8, 2
+
+
+def _windows(axis: Axis, given: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    """The axis's tables with all spans of one length, and none that starts before an earlier one."""
+    starts, ends = np.minimum.accumulate(axis.first[::-1])[::-1], axis.first + axis.count
+    length = int((ends - starts).max())
+    starts, places = np.minimum(starts, ends.max() - length), np.arange(length)[:, None]
+    taps = places - (axis.first - starts)
+    is_used = (taps >= 0) & (taps < axis.count)
+    weights = np.where(is_used, np.take_along_axis(given[1:], taps * is_used, 0), 0)
+    return np.stack([starts, (is_used << places).sum(0)], 1).astype(np.int32), np.vstack([given[:1], weights])
+
+
+def _power_of_two(most: int) -> int:
+    return 1 << (most.bit_length() - 1)
+
+
+def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
+    """None for a job that another kernel suits better."""
+    y, x, vertical = passes.y, passes.x, plan.tables.vertical_first
+    longest = LONGEST_VERTICAL_WINDOW if vertical else LONGEST_WINDOW
+    if max(y.taps, x.taps) > longest or plan.tables.arithmetic == "opencv":
+        return None
+    (y_spans, y_weights), (x_spans, x_weights) = _windows(y, passes.tables[1]), _windows(x, passes.tables[3])
+    y_taps, x_taps = len(y_weights) - 1, len(x_weights) - 1
+    if max(y_taps, x_taps) > longest:
+        return None
+
+    depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
+    images, itemsize = (
+        depth.items * depth.planes,
+        max(info.dtype.itemsize for info in plan.inputs + plan.outputs),
+    )
+    most = _power_of_two(
+        HELD_BYTES // y_weights.itemsize // (y_taps * x_taps if vertical else y_taps + x_taps)
+    )
+    lanes = lanes_dividing(min(most, PACKED_LANES, PACK_BYTES // itemsize), [depth.channels])
+    is_packed, across_images = lanes > 1, lanes == 1 and depth.channels != 3
+    if not is_packed:
+        lanes = min(most, SPREAD_LANES, _power_of_two(images)) if across_images else depth.channels
+    if max(y.taps, x.taps) <= 2 and not is_packed and (lanes < SPREAD_LANES or itemsize > SPREAD_WIDTH):
+        return None
+
+    rows = ENLARGING_BAND if y.step < 1 else SHRINKING_BAND
+    bands, columns = (
+        divide_up(len(y.first), rows),
+        len(x.first) * depth.channels // (1 if across_images else lanes),
+    )
+    count = (divide_up(images, lanes) if across_images else images) * bands * columns
+    job = {
+        "resampling": passes.resampling | {"grid": depth.grid(bands, columns) | {"count": count}},
+        "across_images": Fixed(across_images),
+        "packed_source": Fixed(is_packed),
+        "packed_target": Fixed(is_packed and depth.channels == target.channels and not plan.sink.swap_rb),
+        "images": images,
+    }
+    macros = {"LANES": lanes, "ROWS": rows, "Y_TAPS": y_taps, "X_TAPS": x_taps, "VERTICAL": int(vertical)}
+    return Work(
+        "slide",
+        passes.macros | macros,
+        job,
+        (y_spans, y_weights, x_spans, x_weights, passes.tables[-1]),
+        count,
+    )
