@@ -104,7 +104,9 @@ CASES = {
         "to planes": preprocess(
             (2, 5, 7, 3), (12, 12), swap_rb=True, fit="letterbox", interpolation="bicubic"
         ),
-        "to pixels": preprocess((2, 3, 5, 7), (6, 9), "NCHW", out_layout="NHWC", swap_rb=True, fit="crop"),
+        "to pixels": preprocess(
+            (2, 3, 5, 7), (6, 9), "NCHW", out_layout="NHWC", swap_rb=True, dtype="float16"
+        ),
     },
     "filter": {
         "odd bytes": resize((2, 21, 31, 3), "uint8", (5, 7), **WIDE),

@@ -180,10 +180,10 @@ def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
         return None
     queue = stream.queue
     plain: list[Array] = []
-    for x, form in zip((*arrays, *outs), task.forms):  # noqa: B905 (a keyword doubles its cost)
-        if type(x) is Array and (x.shape, x.strides, x.dtype, x.offset) == form:
+    for x, layout in zip((*arrays, *outs), task.plain_layouts):  # noqa: B905 (a keyword doubles its cost)
+        if type(x) is Array and (x.shape, x.strides, x.dtype, x.offset) == layout:
             plain.append(x)
-        elif type(x) is Frame and x._info == form and type(x._planes[0]) is Array:
+        elif type(x) is Frame and x._info == layout and type(x._planes[0]) is Array:
             plain += x._planes
         else:
             return None

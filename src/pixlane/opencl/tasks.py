@@ -62,7 +62,7 @@ class Task:
             )
 
     @functools.cached_property
-    def forms(self) -> list[Any]:
+    def plain_layouts(self) -> list[Any]:
         """Each frame's info, and the shape, strides, dtype and offset of each array that is plain."""
         infos = self.plan.inputs + self.outputs
         return [
