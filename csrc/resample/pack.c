@@ -4,8 +4,8 @@
 #include "packing.h"
 #include "runtime/runtime.h"
 
-/* What planning an output costs, as bytes moved. */
-#define WORK_PER_OUTPUT 512.0
+/* What planning an output counts for, as bytes moved. It is low, since one thread then gathers the tables. */
+#define WORK_PER_OUTPUT 32.0
 
 typedef struct {
     px_plan plan;

@@ -88,6 +88,28 @@ def test_lists_of_new_sizes(counts):
             assert_same(px.to_host(result), expected)
 
 
+@pytest.mark.parametrize(
+    ("second", "reason"),
+    [
+        (np.s_[:0], "height and width"),
+        (np.s_[..., :2], "number of channels"),
+        (np.s_[:1, :50], "past a side"),
+    ],
+)
+def test_a_list_of_new_sizes_is_still_checked(second, reason):
+    x, options = px.to_device(IMAGE), {"size": (2, 2), "fit": px.Fit("crop", cover=2**19), "antialias": False}
+    px.preprocess([x[1:], x[2:]], **options)
+    with pytest.raises(ValueError, match=reason):
+        px.preprocess([x[3:], x[second]], **options)
+
+
+def test_a_list_of_new_sizes_may_change_its_dtypes_and_length():
+    for dtypes in (["uint8"] * 2, ["uint8", "int8"], ["uint8", "int8", "int8"], ["uint8", "int8"]):
+        hosts = [noise((5 + len(dtypes), 9 + at, 3), dtype) for at, dtype in enumerate(dtypes)]
+        result = px.preprocess(list(map(px.to_device, hosts)), (8, 8), scale=1)
+        assert_same(px.to_host(result), px.preprocess(hosts, (8, 8), scale=1, device="cpu"))
+
+
 def test_a_list_of_several_dtypes_and_batches():
     images = [
         noise((n, 5 + n, 9, 2), dtype) for n, dtype in enumerate(["uint8", "float32", "uint8", "int16"])

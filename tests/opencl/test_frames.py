@@ -60,6 +60,13 @@ def test_a_preset_takes_the_converted_image():
     assert_as_on_the_cpu(px.resize, frame_of("nv12"), (9, 14), like="pillow12")
 
 
+def test_overlay():
+    frame, labels, palette = frame_of("nv12"), noise((37, 51), "uint8") % 6, noise((5, 3), "uint8")
+    expected = px.overlay(frame, labels, palette, device="cpu")
+    assert_same(px.overlay(frame, labels, palette), expected)
+    assert_same(px.overlay(px.to_device(frame), px.to_device(labels), palette).get(), expected)
+
+
 def test_a_frame_moves_with_its_planes():
     buffer = noise((64 * 60 + 5,), "uint8")
     host = px.Frame(buffer, "yv12", size=(37, 51), stored=(40, 64), rotate=90, **BT709)

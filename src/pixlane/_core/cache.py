@@ -6,9 +6,9 @@ from itertools import zip_longest
 from typing import Any
 
 from .. import _native
-from .arrays import AnyArray, ArrayLike
+from .arrays import AnyArray, ArrayLike, is_on_device
 from .devices import means_cpu, resolve
-from .job import Job
+from .job import DeviceListJob, Job
 from .options import Options
 from .tensor import TensorInfo, as_layout
 
@@ -24,6 +24,7 @@ class Recipe:
         self.layout, self.quants = as_layout(layout), self.options.quants(quant)
         self.device = resolve(device)
         self.for_any_size: _native.Resampler | None = None
+        self.for_device_lists: Job | None = None
 
     def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
         return tuple(map(self.options.admit, self.options.names_of(len(arrays)), arrays))
@@ -36,6 +37,11 @@ class Recipe:
         return Job(self.options, self.infos(arrays), self.device)
 
     def job_for_one_call(self, arrays: tuple[AnyArray, ...]) -> Job:
+        if self.options.takes_any_size and len(arrays) > 1 and all(map(is_on_device, arrays)):
+            job = self.for_device_lists
+            if job is None or not self.options.differ_only_in_size(arrays, job.plan.inputs):
+                job = self.for_device_lists = DeviceListJob(self.options, self.infos(arrays), self.device)
+            return job
         job = self.job(arrays)
         if self.options.takes_any_size and isinstance(job.host, _native.Resampler) and means_cpu(self.device):
             self.for_any_size = job.host

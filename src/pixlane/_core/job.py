@@ -72,3 +72,12 @@ class Job(_native.FastPath):
             # A new dict, since other threads may be reading this one.
             self.tasks = dict([(stream, task), *self.tasks.items()][:STREAMS_PER_JOB])
         return task
+
+
+class DeviceListJob(Job):
+    """For lists of device arrays of any sizes, which its caller has admitted and compared with its own."""
+
+    __slots__ = ()
+
+    def checked(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
+        return arrays

@@ -36,6 +36,10 @@ class Options:
         """Refuses an admitted array that is not as it was described."""
         return check_array(name, x, info)
 
+    def differ_only_in_size(self, arrays: tuple[AnyArray, ...], infos: tuple[TensorInfo, ...]) -> bool:
+        """Whether device arrays differ from a plan's inputs only in sizes that need no refusal."""
+        return False
+
     def quants(self, quant: Any) -> tuple[Quant | None, ...]:
         """The function's `quant` argument, for the first arrays."""
         return (as_quant("quant", quant),)

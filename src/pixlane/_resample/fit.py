@@ -124,6 +124,10 @@ def warn_if_unused(fit: object, crop_fraction: object) -> None:
         warn(f"crop_fraction is ignored with fit={name!r}: pass fit='crop' to use it")
 
 
+def fits(how: Fitting, size: Pair) -> bool:
+    return how.name != "crop" or _native.place(how, *size)[0][0] > 0
+
+
 def check_fits(how: Fitting, name: str, size: Pair) -> None:
-    if how.name == "crop" and not _native.place(how, *size)[0][0]:
+    if not fits(how, size):
         raise ValueError(f"fit='crop' would resize {name}, of size {size}, past a side of {LONGEST_SIDE}")

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypeGuard, cast, get_args
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.arguments import Reals, Size, choice, refusal, warn
+from .._core.arguments import LONGEST_SIDE, Reals, Size, choice, refusal, warn
 from .._core.arrays import AnyArray, pillow_mode
 from .._core.cache import cache
 from .._core.devices import DeviceLike
@@ -21,7 +21,7 @@ from .._native import Resampling
 from . import presets
 from .boxes import Boxes
 from .filter import Interpolation, Like, checked_request
-from .fit import Fit, FitName, as_fit, fitting, warn_if_unused
+from .fit import Fit, FitName, as_fit, fits, fitting, warn_if_unused
 from .normalisation import Normalisation, cure_for, sink_for
 from .options import ResamplingOptions, is_one_for_all, run, run_with_boxes
 
@@ -110,6 +110,17 @@ class ListOptions(PreprocessOptions):
                 "such as np.empty((0, 1, 1, 3), np.uint8) with layout='NHWC', or an image with box=[]"
             )
         return [f"images[{at}]" for at in range(count)]
+
+    def differ_only_in_size(self, arrays: tuple[AnyArray, ...], infos: tuple[TensorInfo, ...]) -> bool:
+        for x, info in zip(arrays, infos, strict=False):
+            shape, known, rows = x.shape, info.shape, str(info.layout).find("H")
+            if x.dtype != info.dtype or len(shape) != len(known):
+                return False
+            size = height, width = shape[rows : rows + 2]
+            is_sized = 0 < height <= LONGEST_SIDE and 0 < width <= LONGEST_SIDE and fits(self.fitting, size)
+            if not is_sized or shape != known[:rows] + size + known[rows + 2 :]:
+                return False
+        return len(arrays) == len(infos)
 
 
 def _is_list_of_images(images: object) -> TypeGuard[Sequence[Any]]:

@@ -10,12 +10,12 @@ from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, lanes_dividing
 
 # The longest window, when each source row is filtered once and when the vertical pass is first.
 LONGEST_WINDOW, LONGEST_VERTICAL_WINDOW = 6, 4
-# The most lanes in a pack and across images, and the samples that all lanes may hold at once.
-PACKED_LANES, SPREAD_LANES, HELD_BYTES = 8, 4, 256
-# With two taps, wider elements than this are quicker in cl/two_tap.cl than across images.
+# The most lanes in a pack, the bytes of samples that all lanes may hold, and the taps of lanes across images.
+PACKED_LANES, HELD_BYTES, SPREAD_TAPS = 8, 256, 8
+# Two taps of wider elements than this are quicker in cl/two_tap.cl than across images.
 SPREAD_WIDTH = 2
 # More rows repeat less of the first pass, but the writes under way are then scattered more widely.
-ENLARGING_BAND, SHRINKING_BAND = 8, 2
+SHRINKING_ROWS, ENLARGING_ROWS, SPREAD_ROWS_PER_TAP = 2, 8, 4
 
 
 def _windows(axis: Axis, given: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]]:
@@ -37,7 +37,8 @@ def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
     """None for a job that another kernel suits better."""
     y, x, vertical = passes.y, passes.x, plan.tables.vertical_first
     longest = LONGEST_VERTICAL_WINDOW if vertical else LONGEST_WINDOW
-    if max(y.taps, x.taps) > longest or plan.tables.arithmetic == "opencv":
+    taps = max(y.taps, x.taps)
+    if taps > longest or plan.tables.arithmetic == "opencv":
         return None
     (y_spans, y_weights), (x_spans, x_weights) = _windows(y, passes.tables[1]), _windows(x, passes.tables[3])
     y_taps, x_taps = len(y_weights) - 1, len(x_weights) - 1
@@ -45,25 +46,20 @@ def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
         return None
 
     depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
-    images, itemsize = (
-        depth.items * depth.planes,
-        max(info.dtype.itemsize for info in plan.inputs + plan.outputs),
-    )
-    most = _power_of_two(
-        HELD_BYTES // y_weights.itemsize // (y_taps * x_taps if vertical else y_taps + x_taps)
-    )
+    images = depth.items * depth.planes
+    itemsize = max(info.dtype.itemsize for info in plan.inputs + plan.outputs)
+    held = y_taps * x_taps if vertical else y_taps + x_taps
+    most = _power_of_two(HELD_BYTES // y_weights.itemsize // held)
     lanes = lanes_dividing(min(most, PACKED_LANES, PACK_BYTES // itemsize), [depth.channels])
     is_packed, across_images = lanes > 1, lanes == 1 and depth.channels != 3
     if not is_packed:
-        lanes = min(most, SPREAD_LANES, _power_of_two(images)) if across_images else depth.channels
-    if max(y.taps, x.taps) <= 2 and not is_packed and (lanes < SPREAD_LANES or itemsize > SPREAD_WIDTH):
+        lanes = _power_of_two(min(most, images, divide_up(SPREAD_TAPS, max(taps, 2)))) if across_images else 3
+    if taps <= 2 and not is_packed and (lanes < SPREAD_TAPS // 2 or itemsize > SPREAD_WIDTH):
         return None
 
-    rows = ENLARGING_BAND if y.step < 1 else SHRINKING_BAND
-    bands, columns = (
-        divide_up(len(y.first), rows),
-        len(x.first) * depth.channels // (1 if across_images else lanes),
-    )
+    rows = SHRINKING_ROWS if y.step >= 1 else ENLARGING_ROWS if is_packed else SPREAD_ROWS_PER_TAP * y_taps
+    bands = divide_up(len(y.first), rows)
+    columns = len(x.first) * depth.channels // (1 if across_images else lanes)
     count = (divide_up(images, lanes) if across_images else images) * bands * columns
     job = {
         "resampling": passes.resampling | {"grid": depth.grid(bands, columns) | {"count": count}},
@@ -73,10 +69,5 @@ def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
         "images": images,
     }
     macros = {"LANES": lanes, "ROWS": rows, "Y_TAPS": y_taps, "X_TAPS": x_taps, "VERTICAL": int(vertical)}
-    return Work(
-        "slide",
-        passes.macros | macros,
-        job,
-        (y_spans, y_weights, x_spans, x_weights, passes.tables[-1]),
-        count,
-    )
+    tables = y_spans, y_weights, x_spans, x_weights, passes.tables[-1]
+    return Work("slide", passes.macros | macros, job, tables, count)
