@@ -11,7 +11,7 @@ import pixlane as px
 from frames import shot
 from reference import assert_same
 
-pytestmark = [pytest.mark.peers, pytest.mark.cpu_only]
+pytestmark = pytest.mark.peers
 
 FFMPEG_NAMES = {
     **{name: name for name in ("nv12", "nv21", "nv16", "rgba", "bgra", "gray")},

@@ -19,8 +19,6 @@ from reference.frames import RED_AND_BLUE_SHARES, SITINGS
 from reference.resize import assert_near, check_resize
 from strategies import INTERPOLATIONS
 
-pytestmark = pytest.mark.cpu_only
-
 SIZES = [(1, 1), (2, 2), (1, 6), (5, 1), (6, 70), (7, 37), (9, 34)]
 BT601 = {"matrix": "bt601", "color_range": "limited"}
 FULL = {"matrix": "bt601", "color_range": "full"}
@@ -335,6 +333,13 @@ def test_out_may_overlap_the_planes():
     picture = shot("nv12", (20, 40)).as_flat()
     expected = px.resize(picture.frame(), (10, 30))
     assert_same(px.resize(picture.frame(), (10, 30), out=picture.data[-900:].reshape(10, 30, 3)), expected)
+
+
+def test_to_host_gives_a_frame():
+    frame = shot("i420", (7, 9), rotate=270).frame()
+    moved = px.to_host(px.to_device(frame, "prefer_gpu"))
+    assert isinstance(moved, px.Frame) and moved.info == frame.info
+    assert_same(np.asarray(moved), np.asarray(frame))
 
 
 @pytest.mark.cpu_only

@@ -89,7 +89,6 @@ def test_an_empty_list_says_how_to_get_an_empty_batch():
 
 
 @pytest.mark.peers
-@pytest.mark.cpu_only
 class TestFrameOf:
     @pytest.mark.parametrize("mode", FILES)
     def test_every_mode(self, mode):

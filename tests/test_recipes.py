@@ -12,7 +12,7 @@ from frames import shot
 from test_decoders import accurate, decoded, encoded
 from test_photographs import photograph
 
-pytestmark = [pytest.mark.peers, pytest.mark.cpu_only]
+pytestmark = pytest.mark.peers
 
 PAGE = Path(__file__).parents[1] / "docs" / "cameras.md"
 FRAME = shot("nv12", (90, 160)).frame()

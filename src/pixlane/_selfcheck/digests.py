@@ -81,4 +81,10 @@ RECORDED = {
     "masks float32": "4e11516ac6b6bf13",
     "overlay uint8": "d5c1ebfa7529f89b",
     "overlay int64": "addebce5a3910d2c",
+    "boxes uint8": "94e5eca2749a2987",
+    "boxes int16": "477edda40ce472a3",
+    "boxes float32": "4ccf53c248fe0c84",
+    "frames uint8": "02fb487b5e172c3d",
+    "frames float16": "0f36e1b57d7f12af",
+    "frames float32": "322c84135542e233",
 }

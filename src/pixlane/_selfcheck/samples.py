@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from .. import Quant, complex_multiply, max_pool, max_unpool, multiply, preprocess, resize, upsample
 from .._elementwise.activation import NAMES as ACTIVATIONS
 from .._elementwise.multiply import ROUNDINGS
+from .._frames.formats import FORMATS, plane_shapes
+from .._frames.frame import Frame
 from .._masks.argmax import resize_argmax
 from .._masks.overlay import overlay
 from .._masks.threshold import resize_threshold
 from .._pool.windows import INDEXINGS
 from .._resample.filter import INTERPOLATIONS
-from .._resample.fit import FITS
+from .._resample.fit import FITS, Fit
 
 Results: TypeAlias = Iterator[NDArray[Any]]
 
@@ -28,6 +30,8 @@ _IMAGES: list[tuple[Any, tuple[int, ...]]] = [
     ("NHWC", (2, 6, 10, 35)),
 ]
 _QUANTS = Quant(0.05, 7), Quant(0.08, 100)
+_BOXES = [(2.3, 1.7, 60.1, 15.9), (-4.5, 9.25, 12, 30), (7, 3, 9.5, 4.1), (9, 3, 3, 9)]
+_FILTERS: list[dict[str, Any]] = [*({"interpolation": name} for name in INTERPOLATIONS), {"antialias": True}]
 
 
 def noise(shape: tuple[int, ...], dtype: str, specials: bool = False) -> NDArray[Any]:
@@ -121,6 +125,36 @@ def _batches(dtype: str, device: Any) -> Results:
         yield preprocess(images, (24, 40), fit=fit, swap_rb=True, out_layout="NHWC", **options)
 
 
+def _boxes(dtype: str, device: Any) -> Results:
+    x = noise((18, 70, 3), dtype)
+    for fit in "stretch", Fit("letterbox", anchor="top_left"), Fit("crop", anchor="center_floor", cover=40):
+        for options in _FILTERS:
+            yield resize(x, (11, 37), box=_BOXES, fit=fit, border_value=9, device=device, **options)
+
+
+def frame_of_noise(format: Any, size: tuple[int, int], **keywords: Any) -> Frame:
+    shapes = plane_shapes(FORMATS[format], size)
+    if FORMATS[format].is_yuv:
+        keywords = {"matrix": "bt709", "color_range": "limited"} | keywords
+    return Frame(noise((sum(map(math.prod, shapes)),), "uint8"), format, size=size, **keywords)
+
+
+def _frames(dtype: str, device: Any) -> Results:
+    frames = [frame_of_noise(format, (18, 70)) for format in FORMATS]
+    frames += [
+        frame_of_noise("nv12", (37, 71), rotate=90, matrix="bt601", color_range="full", siting="center"),
+        frame_of_noise("i420", (19, 69), mirror=True, matrix="bt2020", siting="top_left", to="bgr"),
+        frame_of_noise("yuyv", (18, 70), rotate=180, to="gray"),
+        frame_of_noise("bgra", (37, 71), rotate=270, to="gray"),
+    ]
+    output = dict[str, Any](fit="letterbox", pad_value=114, dtype=dtype, device=device)
+    for frame in frames:
+        yield preprocess(frame, frame.size, **output)
+        yield preprocess(frame, (11, 37), box=_BOXES, out_layout="NHWC", **output)
+    for options in _FILTERS:
+        yield preprocess(frames[0], (7, 41), **output, **options)
+
+
 def _masks(dtype: str, device: Any) -> Results:
     x = noise((35, 6, 10), dtype, specials=True)
     boxes = [(-1.5, 0.25, 7, 6.5), (2, 1, 9.75, 5)]
@@ -150,6 +184,8 @@ _GROUPS: dict[str, tuple[Callable[[str, Any], Results], str]] = {
     "preprocess": (_batches, "float16 float32"),
     "masks": (_masks, "uint8 int8 uint16 int16 float16 float32"),
     "overlay": (_overlays, "uint8 int64"),
+    "boxes": (_boxes, "uint8 int16 float32"),
+    "frames": (_frames, "uint8 float16 float32"),
 }
 # Each takes a device.
 SAMPLES: dict[str, Callable[[Any], Results]] = {
