@@ -13,7 +13,7 @@ import pixlane as px
 from arrays import VIEWS, noise
 from frames import FORMATS, TURNS, YUV, Shot, as_argument, shot
 from fuzz.memory import guarded_bytes
-from jobs import Job
+from jobs import Job, cpu_settings
 from reference import assert_same
 from reference.frames import RED_AND_BLUE_SHARES, SITINGS
 from reference.resize import assert_near, check_resize
@@ -197,6 +197,18 @@ def test_planes_are_filtered_first_and_converted_after(format, options):
     for size in [(21, 38), (11, 19), (7, 10), (42, 76), (30, 25), (21, 9)]:
         Job("resize", picture, size=size, **options).check()
     Job("resize", picture, size=(9, 16), box=BOXES, fit="letterbox", border_value=114, **options).check()
+
+
+@pytest.mark.parametrize(("format", "rotate"), [("nv12", 0), ("i420", 90), ("yuyv", 180), ("bgra", 270)])
+def test_long_rows_and_columns_among_threads(format, rotate):
+    for size, options in itertools.product([(6, 642), (301, 12)], [{}, {"antialias": True}]):
+        picture = shot(format, size, rotate=rotate)
+        for ratio in 1, 1 / 3, 0.317:
+            job = Job("resize", picture, size=[round(n * ratio) for n in picture.shape[:2]], **options)
+            expected = job.check()
+            for isa in px.info()["isas"]:
+                with cpu_settings(isa, threads=3):
+                    job.assert_gives(job.run(), expected)
 
 
 @pytest.mark.parametrize(

@@ -246,6 +246,21 @@ class TestUnderACap:
         """
         assert evaluate(CAPPED + script) == ["1.0"] * 4
 
+    def test_a_frame_or_a_view_has_no_full_size_temporary(self, evaluate):
+        script = """
+    px.set_num_threads(1)
+    nv12, bgra = np.full((4500, 4000), 128, "uint8"), np.full((3000, 4000, 4), 128, "uint8")
+    colours = {"matrix": "bt601", "color_range": "full"}
+    images = [px.Frame(nv12, "nv12", rotate=rotate, **colours) for rotate in (0, 90)]
+    images += [px.Frame(bgra, "bgra", mirror=True), bgra[..., 2::-1], np.rot90(bgra[..., :3])]
+    px.preprocess(rgb, (4, 4), device="cpu")
+    cap_memory(8_000_000)
+    for image in images:
+        for antialias in (False, True):
+            print(px.preprocess(image, (224, 224), antialias=antialias, dtype="uint8", device="cpu").min())
+        """
+        assert evaluate(CAPPED + script) == ["128"] * 10
+
     def test_a_failed_allocation_is_a_memory_error_and_no_more(self, evaluate):
         script = """
     wide = np.ones((1, SIDE), "uint8")
