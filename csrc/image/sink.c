@@ -15,7 +15,8 @@ bool px_sink_prepare(px_sink *sink, size_t most_pixels, size_t *scratch_bytes) {
     const bool normalises = sink->spec->gain;
     sink->active = normalises || sink->splits || sink->spaces || !px_is_dense(&all);
     if (!sink->active) return true;
-    sink->picks_while_normalising = normalises && sink->splits && sink->source == PX_U8 && all.channels <= 4;
+    sink->picks_while_normalising =
+        normalises && sink->source == PX_U8 && all.channels <= (sink->splits ? 4 : 1);
     sink->reordered = px_reserve(scratch_bytes, elements * all.width);
     sink->floats = px_reserve(scratch_bytes, elements * sizeof(float));
     sink->converted = px_reserve(scratch_bytes, elements * sizeof(float));
@@ -42,7 +43,8 @@ static void normalise(const px_sink *sink, size_t channel, char *target, const c
     }
     char *floats = spec->type == PX_F32 && target != row ? target : scratch + sink->floats;
     if (sink->picks_while_normalising)
-        kernels->normalise_channel(floats, row, count, sink->pixels.channels, affine);
+        kernels->normalise_channel(&(px_rows){.target = floats, .source = row, .count = 1}, count,
+                                   sink->pixels.channels, *affine.gain, *affine.offset);
     else
         kernels->normalise[source](floats, row, count, affine);
     if (floats != target)
@@ -68,11 +70,18 @@ static void write_row(const px_sink *sink, size_t channel, px_view target, const
 void px_write_rows(const px_sink *sink, px_view target, size_t channel, px_rows rows, size_t pixels,
                    char *scratch) {
     const char *first = rows.source - px_reach_of(&sink->pixels, 1).lowest;
+    const px_sink_spec *spec = sink->spec;
+    const bool in_one_step = sink->picks_while_normalising && spec->type == PX_F32 && !sink->spaces;
     for (size_t c = 0; c < (sink->splits ? sink->pixels.channels : 1); c++) {
-        const char *from = first + (sink->splits ? px_channel_offset(&sink->pixels, c) : 0);
-        for (size_t y = 0; y < rows.count; y++)
-            write_row(sink, channel + c, px_view_at(target, channel + c, y, 0),
-                      from + (ptrdiff_t)y * rows.source_stride, pixels, scratch);
+        rows.source = first + (sink->splits ? px_channel_offset(&sink->pixels, c) : 0);
+        rows.target = px_view_at(target, channel + c, 0, 0).data, rows.target_stride = target.row_stride;
+        if (in_one_step)
+            sink->kernels->image.normalise_channel(&rows, pixels, sink->pixels.channels,
+                                                   spec->gain[channel + c], spec->offset[channel + c]);
+        else
+            for (size_t y = 0; y < rows.count; y++)
+                write_row(sink, channel + c, px_view_at(target, channel + c, y, 0),
+                          rows.source + (ptrdiff_t)y * rows.source_stride, pixels, scratch);
     }
 }
 
@@ -82,6 +91,7 @@ void px_pad(const px_sink *sink, px_view target, size_t channel, size_t channels
     const char *padding = sink->spec->padding;
     if (!rows || !pixels) return;
     if (target.pixel_stride == (ptrdiff_t)width) {
+        if (target.row_stride == (ptrdiff_t)row_bytes) pixels *= rows, rows = 1;
         for (size_t c = channel; c < channel + channels; c++)
             for (size_t y = 0; y < rows; y++)
                 sink->kernels->image.spread[px_width_slot(width)](px_view_at(target, c, y, 0).data,

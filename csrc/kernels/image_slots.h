@@ -47,15 +47,16 @@ typedef struct {
     bool uniform;
 } px_affine;
 
-/* One row of a frame's planes, and where its channels go. */
+/* Rows of a frame's planes, and where their channels go. */
 typedef struct {
     char *targets[3]; /* if `packed`, the first takes whole pixels */
     const char *luma;
     const char *chroma[2]; /* if `paired`, the first holds both in turn */
-    size_t pixels;
+    ptrdiff_t target_stride, luma_stride, chroma_stride;
+    size_t count, pixels;
     bool packed, paired;
     bool swapped; /* the first and the third channel change places */
-} px_frame_row;
+} px_frame_rows;
 
 typedef struct {
     /* Fills the tables so that gathered byte i is source byte positions[i]. False with too few windows. */
@@ -75,10 +76,9 @@ typedef struct {
     void (*to_int16[2])(char *target, const char *source, size_t count);
     void (*normalise[PX_LANE_TYPES])(char *target, const char *source, size_t count, px_affine affine);
     /* One channel of uint8 pixels that have up to four. It may read a vector past the last pixel. */
-    void (*normalise_channel)(char *target, const char *source, size_t pixels, size_t channels,
-                              px_affine affine);
-    /* It may read two vectors past each plane's last pixel. */
-    void (*convert_colours)(const px_colours *colours, const px_frame_row *row);
+    void (*normalise_channel)(const px_rows *rows, size_t pixels, size_t channels, float gain, float offset);
+    /* It may read two vectors past the last pixel of chroma. */
+    void (*convert_colours)(const px_colours *colours, const px_frame_rows *rows);
 } px_image_slots;
 
 #endif

@@ -2,6 +2,9 @@
 
 #include "pipeline.h"
 
+/* Few, so that the sink's writes to memory overlap the arithmetic. */
+enum { CONVERTED_ROWS = 2 };
+
 px_chroma_lie px_chroma_lie_of(const px_resample_job *job) {
     const px_view *first = &job->chroma[0], *second = &job->chroma[1];
     if (!job->resampling->colours.conversion) return (px_chroma_lie){{0, 0}, 0};
@@ -51,7 +54,13 @@ static void swap_chroma(px_frame *frame) {
     const px_colours given = frame->colours;
     for (int i = 0; i < 2; i++)
         frame->colours.own[i] = given.own[1 - i], frame->colours.green[i] = given.green[1 - i];
-    frame->row.swapped ^= true;
+    frame->rows.swapped ^= true;
+}
+
+static bool copies_rows(const px_filter *f) {
+    const px_axis *y = &f->plan.y;
+    return f->route.walker == PX_PICK && f->route.horizontal == PX_ROWS && !f->source.capacity &&
+           y->first[y->outputs - 1] - y->first[0] == y->outputs - 1;
 }
 
 bool px_prepare_frame(px_pipeline *p, const px_resample_job *job) {
@@ -70,15 +79,16 @@ bool px_prepare_frame(px_pipeline *p, const px_resample_job *job) {
         stage->landing =
             px_reserve_rows(&p->scratch_bytes, frame->band, strip * stage->filter->channels + slack);
     }
-    frame->colours = spec->colours;
-    frame->row = (px_frame_row){.packed = job->target.pixel_stride != (ptrdiff_t)px_width(spec->sink.type),
-                                .paired = p->lie.chroma.distance,
-                                .swapped = spec->sink.swap_rb};
+    frame->luma_in_place = copies_rows(&p->filter), frame->colours = spec->colours;
+    frame->rows = (px_frame_rows){.packed = job->target.pixel_stride != (ptrdiff_t)px_width(spec->sink.type),
+                                  .paired = p->lie.chroma.distance,
+                                  .swapped = spec->sink.swap_rb};
     if (frame->filters->source.reversed) swap_chroma(frame);
 
-    const size_t together = frame->row.packed ? channels : 1;
+    const size_t together = frame->rows.packed ? channels : 1;
     p->sink.source = PX_U8, p->sink.pixels = (px_pattern){1, together, (ptrdiff_t)together, 1, false};
-    frame->converted = px_reserve_rows(&p->scratch_bytes, channels / together, strip * together + slack);
+    frame->converted =
+        px_reserve_rows(&p->scratch_bytes, CONVERTED_ROWS * channels / together, strip * together + slack);
     return px_sink_prepare(&p->sink, strip, &p->scratch_bytes);
 }
 
@@ -86,46 +96,61 @@ void px_frame_free(px_frame *frame) {
     if (frame) px_filter_free(&frame->filters[0]), px_filter_free(&frame->filters[1]), free(frame);
 }
 
-/* Converts row `nth` of the landed band: straight into the target, unless the sink has work to do. */
-static void write_row(const px_pipeline *p, px_view target, size_t nth, size_t pixels, char *scratch) {
+/* Straight into the target, unless the sink has work to do. */
+static void write_band(const px_pipeline *p, px_view target, px_frame_rows band, char *scratch) {
     const px_frame *frame = p->frame;
-    const size_t planes = frame->colours.conversion == PX_YUV && !frame->row.packed ? 3 : 1;
-    px_frame_row row = frame->row;
-    const char **const sources[] = {&row.luma, &row.chroma[0], &row.chroma[1]};
-    for (size_t i = 0; i < frame->stage_count; i++)
-        *sources[i] = px_row_in(scratch, frame->stages[i].landing, nth);
-    for (size_t c = 0; c < planes; c++)
-        row.targets[c] =
-            p->sink.active ? px_row_in(scratch, frame->converted, c) : px_view_at(target, c, 0, 0).data;
-    row.pixels = pixels;
-    p->sink.kernels->image.convert_colours(&frame->colours, &row);
-    for (size_t c = 0; p->sink.active && c < planes; c++)
-        px_write_rows(&p->sink, target, c, (px_rows){.source = row.targets[c], .count = 1}, pixels, scratch);
+    const size_t planes = frame->colours.conversion == PX_YUV && !band.packed ? 3 : 1;
+    const bool direct = !p->sink.active;
+    for (size_t c = 0; c < 3; c++)
+        band.targets[c] = direct ? px_view_at(target, c % planes, 0, 0).data
+                                 : px_row_in(scratch, frame->converted, c % planes * CONVERTED_ROWS);
+    band.target_stride = direct ? target.row_stride : frame->converted.stride;
+    for (size_t y = 0, rows = band.count; y < rows; y += band.count) {
+        band.count = direct ? rows : PX_MIN(CONVERTED_ROWS, rows - y);
+        p->sink.kernels->image.convert_colours(&frame->colours, &band);
+        for (size_t c = 0; !direct && c < planes; c++)
+            px_write_rows(&p->sink, px_view_at(target, 0, y, 0), c,
+                          (px_rows){.source = band.targets[c],
+                                    .source_stride = band.target_stride,
+                                    .count = band.count},
+                          band.pixels, scratch);
+        band.luma += (ptrdiff_t)band.count * band.luma_stride;
+        for (int i = 0; i < 2; i++) band.chroma[i] += (ptrdiff_t)band.count * band.chroma_stride;
+    }
 }
 
 bool px_run_frame(const px_resample_job *job, px_view target, size_t top, size_t bottom, char *scratch) {
     const px_pipeline *p = job->pipeline;
-    const px_frame_stage *stages = p->frame->stages;
+    const px_frame *frame = p->frame;
     const px_view planes[] = {job->source, job->chroma[0], job->chroma[1]};
-    const size_t stage_count = p->frame->stage_count;
     px_filter_cursor cursors[3];
+    px_rows landed[3];
+    for (size_t i = 0; i < 3; i++) {
+        const px_buffer landing = frame->stages[PX_MIN(i, frame->stage_count - 1)].landing;
+        landed[i] = (px_rows){.target = px_row_in(scratch, landing, 0), .target_stride = landing.stride};
+    }
+    px_frame_rows band = frame->rows;
+    band.luma = landed[0].target, band.chroma[0] = landed[1].target, band.chroma[1] = landed[2].target;
+    band.luma_stride = frame->luma_in_place ? job->source.row_stride : landed[0].target_stride;
+    band.chroma_stride = landed[1].target_stride;
+
     for (size_t s = 0; s < p->filter.strip_count; s++) {
         const px_strip *strip = &p->filter.strips[s];
-        for (size_t i = 0; i < stage_count; i++)
-            cursors[i] =
-                px_start_strip(stages[i].filter, s, planes[i], top, bottom, scratch + stages[i].scratch);
-        for (size_t y = top, count; y < bottom; y += count) {
-            count = PX_MIN(p->frame->band, bottom - y);
-            for (size_t i = 0; i < stage_count; i++) {
-                px_filter_rows(&cursors[i], y,
-                               (px_rows){.target = px_row_in(scratch, stages[i].landing, 0),
-                                         .target_stride = stages[i].landing.stride,
-                                         .count = count});
+        band.pixels = strip->end - strip->begin;
+        for (size_t i = 0; i < frame->stage_count; i++)
+            cursors[i] = px_start_strip(frame->stages[i].filter, s, planes[i], top, bottom,
+                                        scratch + frame->stages[i].scratch);
+        for (size_t y = top; y < bottom; y += band.count) {
+            band.count = PX_MIN(frame->band, bottom - y);
+            if (frame->luma_in_place)
+                band.luma =
+                    px_view_at(job->source, 0, (size_t)p->filter.plan.y.first[y], (size_t)strip->origin).data;
+            for (size_t i = frame->luma_in_place; i < frame->stage_count; i++) {
+                landed[i].count = band.count;
+                px_filter_rows(&cursors[i], y, landed[i]);
                 if (cursors[i].source.failed) return false;
             }
-            for (size_t nth = 0; nth < count; nth++)
-                write_row(p, px_view_at(target, 0, y + nth, strip->begin), nth, strip->end - strip->begin,
-                          scratch);
+            write_band(p, px_view_at(target, 0, y, strip->begin), band, scratch);
         }
     }
     return true;

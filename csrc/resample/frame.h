@@ -28,8 +28,9 @@ typedef struct {
     px_frame_stage stages[3];
     size_t stage_count, band;
     px_colours colours;
-    px_frame_row row;    /* its flags */
-    px_buffer converted; /* a row for each channel, on its way to the sink */
+    bool luma_in_place;  /* its rows need no filter, and are converted from where they lie */
+    px_frame_rows rows;  /* their flags */
+    px_buffer converted; /* a few rows for each channel, on their way to the sink */
 } px_frame;
 
 /* Takes a pipeline whose plan is made. False without memory; px_frame_free is safe either way. */

@@ -61,19 +61,22 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return join_blocks(load_block(from), load_block(from + stride));
 }
 
-/* Byte i of channel k goes to (3 * i + k) % 16 of one of three blocks. Each channel is shuffled there once,
- * and the blocks then take their bytes from the channels in turn. */
 PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
-    static const int8_t sources[18] = {10, 5, 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10, 5};
-    static const int8_t thirds[18] = {-1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0};
-    vec moved[3] = {a, b, c}, masks[3], blocks[3];
-    for (int k = 0; k < 3; k++) {
-        moved[k] = _mm256_shuffle_epi8(moved[k], _mm256_broadcastsi128_si256(load_block(sources + 2 - k)));
-        masks[k] = _mm256_broadcastsi128_si256(load_block(thirds + k));
-    }
+    /* Each third of a block comes from pairs of a and b, and from c. Intel's byte blends cost more. */
+    static const int8_t shuffles[3][2][16] = {
+        {{0, 1, -1, 2, 3, -1, 4, 5, -1, 6, 7, -1, 8, 9, -1, 10},
+         {-1, -1, 0, -1, -1, 1, -1, -1, 2, -1, -1, 3, -1, -1, 4, -1}},
+        {{1, -1, 2, 3, -1, 4, 5, -1, 6, 7, -1, 8, 9, -1, 10, 11},
+         {-1, 5, -1, -1, 6, -1, -1, 7, -1, -1, 8, -1, -1, 9, -1, -1}},
+        {{-1, 6, 7, -1, 8, 9, -1, 10, 11, -1, 12, 13, -1, 14, 15, -1},
+         {10, -1, -1, 11, -1, -1, 12, -1, -1, 13, -1, -1, 14, -1, -1, 15}}};
+    const vec low = _mm256_unpacklo_epi8(a, b), high = _mm256_unpackhi_epi8(a, b);
+    const vec pairs[3] = {low, _mm256_alignr_epi8(high, low, 10), high};
+    vec blocks[3];
     for (int k = 0; k < 3; k++)
-        blocks[k] = _mm256_blendv_epi8(_mm256_blendv_epi8(moved[2], moved[1], masks[(k + 2) % 3]), moved[0],
-                                       masks[k]);
+        blocks[k] =
+            v_or(_mm256_shuffle_epi8(pairs[k], _mm256_broadcastsi128_si256(load_block(shuffles[k][0]))),
+                 _mm256_shuffle_epi8(c, _mm256_broadcastsi128_si256(load_block(shuffles[k][1]))));
     v_store(to, join_blocks(MM_FIRST_HALF(blocks[0]), MM_FIRST_HALF(blocks[1])));
     v_store(to + 32, _mm256_blend_epi32(blocks[2], blocks[0], 0xf0));
     v_store(to + 64, _mm256_permute2x128_si256(blocks[1], blocks[2], 0x31));

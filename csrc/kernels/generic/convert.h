@@ -41,24 +41,38 @@ PX_INLINE void normalise(px_type type, char *target, const char *source, size_t 
 }
 
 /* One shuffle both picks the channel and widens it. */
-static void normalise_channel(char *target, const char *source, size_t pixels, size_t channels,
-                              px_affine affine) {
+PX_INLINE void normalise_every(size_t channels, const px_rows rows, size_t pixels, vec gain, vec offset) {
     enum { GROUP_PIXELS = V_GATHER_BYTES / 4 };
     uint32_t picks[FLOATS];
     int32_t offsets[GATHER_GROUPS];
-    PX_REQUIRE(channels <= 4 && affine.uniform);
     EACH(i, FLOATS) picks[i] = 0x80808000 + (uint32_t)(i % GROUP_PIXELS) * (uint32_t)channels;
     EACH(group, GATHER_GROUPS) offsets[group] = group * GROUP_PIXELS * (int32_t)channels;
-    const vec shuffle = v_load(picks), gain = vf_splat(*affine.gain), offset = vf_splat(*affine.offset);
-    SWEEP(pixels, FLOATS, 4, true, {
-        vec v[4];
-        EACH(k, vectors) {
-            v[k] = v_gather(true, v_zero(), source + (at + k * FLOATS) * channels, offsets, shuffle);
-            v[k] = vf_add(vf_mul(vf_from_int(v[k]), gain), offset);
-        }
-        store_floats(PX_F32, target + 4 * at, v, vectors, part);
-        fetch_ahead(target + 4 * at, (size_t)vectors * V_BYTES, STREAM_AHEAD);
-    });
+    const vec shuffle = v_load(picks);
+    for (size_t y = 0; y < rows.count; y++) {
+        const char *source = rows.source + (ptrdiff_t)y * rows.source_stride;
+        char *target = rows.target + (ptrdiff_t)y * rows.target_stride;
+        SWEEP(pixels, FLOATS, 4, true, {
+            vec v[4];
+            EACH(k, vectors) {
+                const char *from = source + (at + k * FLOATS) * channels;
+                v[k] = V_BYTES > 16 && channels == 1 ? v_widen32(PX_U8, v_load_quarter(from))
+                                                     : v_gather(true, v_zero(), from, offsets, shuffle);
+                v[k] = vf_add(vf_mul(vf_from_int(v[k]), gain), offset);
+            }
+            store_floats(PX_F32, target + 4 * at, v, vectors, part);
+            fetch_ahead(target + 4 * at, (size_t)vectors * V_BYTES, STREAM_AHEAD);
+        });
+    }
+}
+
+static void normalise_channel(const px_rows *rows, size_t pixels, size_t channels, float gain, float offset) {
+    PX_REQUIRE(channels <= 4);
+    if (channels == 1)
+        normalise_every(1, *rows, pixels, vf_splat(gain), vf_splat(offset));
+    else if (channels == 3)
+        normalise_every(3, *rows, pixels, vf_splat(gain), vf_splat(offset));
+    else
+        normalise_every(channels, *rows, pixels, vf_splat(gain), vf_splat(offset));
 }
 
 #define TO_FLOAT(suffix, type)                                                                               \

@@ -145,8 +145,10 @@ static void copy_pixels(const px_rows *row_set, const int32_t *picks, int32_t or
     static void spread_##width(char *to, const char *from, ptrdiff_t stride, size_t pixels, size_t lanes) {  \
         for (size_t x = 0; x < pixels; x++, to += lanes * width) {                                           \
             vec v = v_splat(width, px_read_bits(width, from + (ptrdiff_t)x * stride));                       \
-            SWEEP(lanes * width, V_BYTES, 4, true,                                                           \
-                  EACH(k, vectors) store(to + at + k * V_BYTES, v, V_BYTES, part));                          \
+            SWEEP(lanes * width, V_BYTES, 4, true, {                                                         \
+                EACH(k, vectors) store(to + at + k * V_BYTES, v, V_BYTES, part);                             \
+                if (vectors > 1) fetch_ahead(to + at, (size_t)vectors * V_BYTES, STREAM_AHEAD);              \
+            });                                                                                              \
         }                                                                                                    \
     }
 SPREAD(1)
