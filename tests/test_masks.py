@@ -176,6 +176,16 @@ def test_overlay_of_every_pixel_colour_and_alpha(thorough):
             Job("overlay", pixels[..., None], own, palette=levels[:, None], alpha=a / 255).check()
 
 
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_overlay_with_an_edge_at_every_place_in_a_block(channels, pytestconfig):
+    labels = (np.arange(65 * 130) // 65 % 5).astype(np.uint8)[None]
+    image, palette = noise((*labels.shape, channels), "uint8"), noise((4, channels), "uint8")
+    for isa in px.info()["isas"] if pytestconfig.getoption("device") == "cpu" else [None]:
+        with cpu_settings(isa):
+            job, out = Job("overlay", image, labels, palette=palette, alpha=[0, 0.3, 0.5, 1]), image.copy()
+            job.assert_gives(job.on(out, labels).run(out=out), job.check())
+
+
 def test_alpha_rounds_ties_to_even():
     black, labels = np.zeros((1, 3, 1), np.uint8), np.arange(3)[None]
     assert px.overlay(black, labels, [[255]] * 3, [0.5, 0.3, 0.1]).ravel().tolist() == [128, 76, 26]

@@ -28,7 +28,8 @@ PX_INLINE vec blend_across(const column_taps *taps, const char *row, size_t gap)
 
 /* More than a blend of corners that equal `score` can be off: six roundings of 2^-24, or a few subnormals. */
 PX_INLINE vec margin_of(vec score) {
-    return vf_mul(vf_max(v_and(score, v_splat32(INT32_MAX)), vf_splat(0x1p-100f)), vf_splat(0x1p-19f));
+    const vec size = vf_max(score, vf_sub(v_zero(), score));
+    return vf_mul(vf_max(size, vf_splat(0x1p-100f)), vf_splat(0x1p-19f));
 }
 
 /* All bits set in that many bytes, or in the whole vector. */

@@ -1,6 +1,6 @@
 /* Blends each pixel with its label's colour, in blocks of V_BYTES pixels. Most blocks of a real label map
- * have one label, whose paint stays in registers. The paints of any other are looked up into scratch memory.
- */
+ * have the label of the one before, whose paint is held in registers, and most others add just one more. The
+ * paints of the rest are looked up into scratch memory. */
 #include "kernels/lanes.h"
 
 enum { MOST_HELD_CHANNELS = 4 };
@@ -70,56 +70,101 @@ PX_INLINE void paint_from(const char *scratch, char *target, const char *image, 
 }
 
 /* Each edge between labels is a mispredicted branch, and memory would idle meanwhile. */
-PX_INLINE void fetch_block(char *target, const char *image, size_t x, size_t channels) {
-    fetch_ahead(target + x * channels, V_BYTES * channels, STREAM_AHEAD / 2);
-    fetch_ahead(image + x * channels, V_BYTES * channels, STREAM_AHEAD / 2);
+PX_INLINE void fetch_block(char *target, const char *image, size_t bytes) {
+    fetch_ahead(target, bytes, STREAM_AHEAD / 2), fetch_ahead(image, bytes, STREAM_AHEAD / 2);
 }
 
-/* Where each byte of the two widened halves of a block's vectors finds its paint in an entry. */
-#define PAINT_BYTE(channels, k, half, i)                                                                     \
-    (2 * (((k) * V_BYTES + (i) / 16 * 16 + (half) * 8 + (i) % 16 / 2) % (channels)) + (i) % 2)
+PX_INLINE void paint_scattered(px_paints paints, size_t width, char *target, const char *image,
+                               const char *labels, size_t pixels, char *scratch) {
+    look_up(paints, width, scratch, labels, pixels);
+    paint_from(scratch, target, image, pixels * paints.channels);
+}
+
+/* Shuffles for the bytes i of a block: where each finds its label in a window, and where each byte of its two
+ * widened halves finds its paint in an entry. */
+#define LABEL_BYTE(n, i) ((i) / n % V_GATHER_BYTES)
+#define LOW_BYTE(n, i) (2 * (((i) / 16 * 16 + (i) % 16 / 2) % n) + (i) % 2)
+#define HIGH_BYTE(n, i) (2 * (((i) / 16 * 16 + 8 + (i) % 16 / 2) % n) + (i) % 2)
+#define BYTES_4(f, n, i) f(n, i), f(n, i + 1), f(n, i + 2), f(n, i + 3)
+#define BYTES_16(f, n, i) BYTES_4(f, n, i), BYTES_4(f, n, i + 4), BYTES_4(f, n, i + 8), BYTES_4(f, n, i + 12)
+#define BYTES_64(f, n, i)                                                                                    \
+    BYTES_16(f, n, i), BYTES_16(f, n, i + 16), BYTES_16(f, n, i + 32), BYTES_16(f, n, i + 48)
+#define BYTES(f, n) {BYTES_64(f, n, 0), BYTES_64(f, n, 64), BYTES_64(f, n, 128), BYTES_64(f, n, 192)}
+#define SHUFFLES(n)                                                                                          \
+    {                                                                                                        \
+        BYTES(LABEL_BYTE, n), { BYTES(LOW_BYTE, n), BYTES(HIGH_BYTE, n) }                                    \
+    }
+static const struct {
+    uint8_t labels[256], paints[2][256];
+} shuffles[MOST_HELD_CHANNELS] = {SHUFFLES(1), SHUFFLES(2), SHUFFLES(3), SHUFFLES(4)};
+
+PX_INLINE void hold(paint held[], size_t channels, const char *entry) {
+    static const int32_t offsets[GATHER_GROUPS] = {0};
+    vec pairs[2];
+    EACH(k, channels) {
+        EACH(half, 2) {
+            const vec shuffle = v_load(shuffles[channels - 1].paints[half] + k * V_BYTES);
+            pairs[half] = v_gather(true, v_zero(), entry, offsets, shuffle);
+        }
+        held[k] = paint_of(pairs);
+    }
+}
+
+/* For labels of one byte: that of each byte of a block's vector k. */
+PX_INLINE vec labels_under(const char *labels, size_t channels, int k) {
+    int32_t offsets[GATHER_GROUPS];
+    EACH(group, GATHER_GROUPS) offsets[group] = (k * GATHER_GROUPS + group) / (int)channels * V_GATHER_BYTES;
+    return v_gather(true, v_zero(), labels, offsets, v_load(shuffles[channels - 1].labels + k * V_BYTES));
+}
+
+/* Whether a block has no labels but these two. Wider labels must all be the second. */
+PX_INLINE bool are_either(size_t width, const char *labels, vec first, vec second) {
+    if (width > 1) return are_all(width, labels, second);
+    return !v_any(v_min(PX_U8, v_xor(v_load(labels), first), v_xor(v_load(labels), second)));
+}
+
+PX_INLINE void paint_blocks(px_paints paints, size_t width, char *target, const char *image,
+                            const char *labels, size_t blocks, char *scratch) {
+    const size_t channels = paints.channels, step = V_BYTES * channels;
+    PX_REQUIRE(blocks && channels <= MOST_HELD_CHANNELS);
+    const char *entry = entry_of(paints, width, labels);
+    vec label = v_splat(width, px_read_bits(width, labels)), pixels[MOST_HELD_CHANNELS],
+        before[MOST_HELD_CHANNELS];
+    paint held[MOST_HELD_CHANNELS];
+    hold(held, channels, entry);
+    for (; blocks; blocks--, target += step, image += step, labels += V_BYTES * width) {
+        if (are_all(width, labels, label)) {
+            if (target == image && !entry[1]) continue; /* a clear background costs only its labels */
+            EACH(k, channels) v_store(target + k * V_BYTES, painted(v_load(image + k * V_BYTES), &held[k]));
+            fetch_block(target, image, step);
+            continue;
+        }
+        fetch_block(target, image, step);
+        const char *last = labels + (V_BYTES - 1) * width;
+        const vec next = v_splat(width, px_read_bits(width, last));
+        if (!are_either(width, labels, label, next)) {
+            paint_scattered(paints, width, target, image, labels, V_BYTES, scratch);
+            continue;
+        }
+        EACH(k, channels) before[k] = painted(pixels[k] = v_load(image + k * V_BYTES), &held[k]);
+        hold(held, channels, entry = entry_of(paints, width, last));
+        EACH(k, channels) {
+            vec after = painted(pixels[k], &held[k]);
+            if (width == 1)
+                after = v_where_zero(1, v_xor(labels_under(labels, channels, k), label), before[k], after);
+            v_store(target + k * V_BYTES, after);
+        }
+        label = next;
+    }
+}
 
 PX_INLINE void overlay(size_t width, char *target, const char *image, const char *labels, size_t pixels,
                        const px_paints paints, bool held, char *scratch) {
-    static const int32_t offsets[GATHER_GROUPS] = {0};
-    const size_t channels = paints.channels, blocks_end = pixels / V_BYTES * V_BYTES;
-    PX_REQUIRE(channels && (!held || channels <= MOST_HELD_CHANNELS));
-    uint8_t shuffles[MOST_HELD_CHANNELS][2][V_BYTES];
-    if (held) EACH(k, channels)
-    EACH(half, 2) EACH(i, V_BYTES) shuffles[k][half][i] = (uint8_t)PAINT_BYTE((int)channels, k, half, i);
-    for (size_t x = 0; x < blocks_end;) {
-        const vec label = v_splat(width, px_read_bits(width, labels + x * width));
-        if (!held || !are_all(width, labels + x * width, label)) {
-            look_up(paints, width, scratch, labels + x * width, V_BYTES);
-            paint_from(scratch, target + x * channels, image + x * channels, V_BYTES * channels);
-            fetch_block(target, image, x, channels);
-            x += V_BYTES;
-            continue;
-        }
-        const char *entry = entry_of(paints, width, labels + x * width);
-        if (!entry[1] && target == image) { /* a clear background costs only its labels */
-            do x += V_BYTES;
-            while (x < blocks_end && are_all(width, labels + x * width, label));
-            continue;
-        }
-        paint run[MOST_HELD_CHANNELS];
-        EACH(k, channels) {
-            vec pairs[2];
-            EACH(half, 2) pairs[half] = v_gather(true, v_zero(), entry, offsets, v_load(shuffles[k][half]));
-            run[k] = paint_of(pairs);
-        }
-        do {
-            EACH(k, channels) {
-                const size_t at = x * channels + k * V_BYTES;
-                v_store(target + at, painted(v_load(image + at), &run[k]));
-            }
-            fetch_block(target, image, x, channels);
-            x += V_BYTES;
-        } while (x < blocks_end && are_all(width, labels + x * width, label));
-    }
-    look_up(paints, width, scratch, labels + blocks_end * width, pixels - blocks_end);
-    paint_from(scratch, target + blocks_end * channels, image + blocks_end * channels,
-               (pixels - blocks_end) * channels);
+    size_t x = held ? pixels / V_BYTES * V_BYTES : 0;
+    if (x) paint_blocks(paints, width, target, image, labels, x / V_BYTES, scratch);
+    for (; x < pixels; x += V_BYTES)
+        paint_scattered(paints, width, target + x * paints.channels, image + x * paints.channels,
+                        labels + x * width, PX_MIN(pixels - x, V_BYTES), scratch);
 }
 
 #define WITH_CHANNELS(width, channels, held)                                                                 \
