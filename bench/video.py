@@ -53,9 +53,7 @@ def with_pixlane(data: Array, found: Array, scores: Array, palette: Array) -> Re
     crops = px.preprocess(frame, (CROP, CROP), box=boxes, **NORMALISED, pad_value="mean")
     unpadded = px.placement(frame.size, **SEGMENTER_INPUT).box_in(scores.shape[:2])
     labels = px.resize_argmax(scores, frame.size, layout="HWC", box=unpadded)
-    return Results(
-        for_detector, for_segmenter, crops, labels, px.overlay(np.asarray(frame), labels, palette, ALPHA)
-    )
+    return Results(for_detector, for_segmenter, crops, labels, px.overlay(frame, labels, palette, ALPHA))
 
 
 def letterboxed(image: Array, resized: Pair, top: int) -> Array:

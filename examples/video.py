@@ -122,7 +122,7 @@ def annotate(decoded: av.VideoFrame, models: Models, timed: Stopwatch) -> tuple[
         crops = px.preprocess(frame, (224, 224), box=boxes, **IMAGENET)
         unpadded = px.placement(frame.size, **SEGMENTER_INPUT).box_in(scores.shape[:2])
         labels = px.resize_argmax(scores, frame.size, layout="HWC", box=unpadded)
-        shown = px.overlay(np.asarray(frame), labels, PALETTE, ALPHA)
+        shown = px.overlay(frame, labels, PALETTE, ALPHA)
     with timed("models"):
         captions = [f"{kind}: {name}" for kind, name in zip(kinds, models.name(crops), strict=True)]
     with timed("captions"):
