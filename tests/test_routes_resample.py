@@ -15,6 +15,7 @@ pytestmark = pytest.mark.cpu_only
 # A shape, its layout and the new width, for each way to fill the horizontal pass's vectors.
 RGB = (12, 60, 3), "HWC", 53
 HALVED = (12, 60, 3), "HWC", 30
+THIRD, TWO_THIRDS = ((12, 60, 3), "HWC", 20), ((12, 60, 3), "HWC", 40)
 SAME_WIDTH = (12, 60, 3), "HWC", 60
 MUCH_NARROWER = (12, 900, 3), "HWC", 17
 DEEP = (12, 9, 64), "HWC", 7
@@ -44,14 +45,19 @@ def routes(features):
         yield upsample(tensor, (2, 1 if way == "rows" else 2)), f"copy_{way}"
 
     for arithmetic, (dtype, options) in TWO_TAPS.items():
+        coarse = "coarse" if arithmetic == "fixed" else "gather"
         for tensor, height, way in [
             (RGB, SHORTER, "gather"),
             (RGB, TALLER, "gather"),
-            (HALVED, HALF, "halve" if "halve" in features and dtype == "u1" else "gather"),
+            (HALVED, HALF, "halve" if "halve" in features and dtype == "u1" else coarse),
+            (TWO_THIRDS, SHORTER, coarse),
             (DEEP, SHORTER, "pixels"),
             (SMALL_PLANES, TALLER, "pixels_across_planes"),
         ]:
             yield resize(tensor, dtype, height, **options), f"{arithmetic}_two_tap_{way}"
+
+    yield resize(THIRD, "u1", 4), "copy_gather"
+    yield resize(THIRD, "u1", 4, interpolation="area"), "fixed_boxes_gather"
 
     for (arithmetic, dtype), (order, height), border in itertools.product(
         [("fixed", "u1"), ("float", "f4")], ORDERS.items(), ["replicate", "constant"]

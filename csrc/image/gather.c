@@ -10,7 +10,7 @@ static size_t offset_bytes(const px_gather *gather, const px_kernels *kernels) {
 }
 
 static size_t shuffle_bytes(const px_gather *gather, const px_kernels *kernels) {
-    return gather->vectors * (size_t)gather->windows * kernels->vector_bytes;
+    return gather->vectors * (size_t)(gather->joined ? 2 : gather->windows) * kernels->vector_bytes;
 }
 
 size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels) {
@@ -34,13 +34,13 @@ static void end_on_whole_step(void *table, size_t bytes, size_t step, int32_t fi
 }
 
 /* Within each 2 * run entries, moves the even ones before the odd ones. */
-static void unzip_runs(void *table, size_t count, size_t run) {
-    int32_t zipped[64];
-    for (char *at = table; run > 1 && count; count -= 2 * run, at += 8 * run) {
-        memcpy(zipped, at, 8 * run);
+PX_INLINE void unzip_runs(void *table, size_t count, size_t width, size_t run) {
+    char zipped[256];
+    for (char *at = table; run > 1 && count; count -= 2 * run, at += 2 * width * run) {
+        memcpy(zipped, at, 2 * width * run);
         for (size_t i = 0; i < run; i++) {
-            memcpy(at + 4 * i, zipped + 2 * i, 4);
-            memcpy(at + 4 * (run + i), zipped + 2 * i + 1, 4);
+            memcpy(at + width * i, zipped + width * 2 * i, width);
+            memcpy(at + width * (run + i), zipped + width * (2 * i + 1), width);
         }
     }
 }
@@ -54,14 +54,19 @@ static void expand_to_bytes(int32_t *positions, size_t count, size_t width, int3
     }
 }
 
-/* Too few windows mostly fail on the first vector, so trying each count in turn is cheap. */
+static bool allocate_tables(px_gather *gather, const px_kernels *kernels, int windows) {
+    gather->windows = windows;
+    px_free(gather->shuffles);
+    gather->shuffles = px_allocate(shuffle_bytes(gather, kernels) + offset_bytes(gather, kernels), 1);
+    if (!gather->shuffles) return false;
+    gather->offsets = (int32_t *)(void *)(gather->shuffles + shuffle_bytes(gather, kernels));
+    return true;
+}
+
+/* Too few windows mostly fail on the first vector, so trying each larger count in turn is cheap. */
 static bool build_tables(px_gather *gather, const px_kernels *kernels, const int32_t *positions) {
     do {
-        gather->windows++;
-        px_free(gather->shuffles);
-        gather->shuffles = px_allocate(shuffle_bytes(gather, kernels) + offset_bytes(gather, kernels), 1);
-        if (!gather->shuffles) return false;
-        gather->offsets = (int32_t *)(void *)(gather->shuffles + shuffle_bytes(gather, kernels));
+        if (!allocate_tables(gather, kernels, gather->windows + 1)) return false;
     } while (!kernels->image.fit_windows(gather, positions));
     return true;
 }
@@ -111,14 +116,21 @@ bool px_gather_pixels(px_gather *gather, const px_kernels *kernels, const px_pat
                           p->width, reach.bytes);
 }
 
-PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, int32_t *positions,
+/* As v_pair_dot takes it if `coarse`, and else negated, so that one fits Q15. */
+PX_INLINE int16_t pair_weight(const px_pairs *pairs, int32_t second) {
+    const int32_t coarse = second >> (PX_TWO_TAP_BITS - PX_MIDDLE_BITS);
+    if (pairs->coarse) return (int16_t)((1 << PX_MIDDLE_BITS) - coarse + 256 * coarse);
+    return (int16_t)(pairs->arithmetic == PX_OPENCV ? -second : -2 * second);
+}
+
+PX_INLINE void list_pairs(const px_pairs pairs, size_t channels, bool floats, int32_t *positions,
                           void *weights) {
-    const px_axis axis = *pairs->axis;
-    const px_pattern p = pairs->pattern;
-    const int32_t pixel = (int32_t)p.pixel_stride, lowest = (int32_t)px_reach_of(&p, pairs->span).lowest;
-    const int32_t negation = pairs->arithmetic == PX_OPENCV ? -1 : -2;
-    for (size_t o = pairs->begin, end = pairs->end, e = 0; o < end; o++) {
-        const int32_t first = (axis.first[o] - pairs->origin) * pixel - lowest;
+    const px_axis axis = *pairs.axis;
+    const px_pattern p = pairs.pattern;
+    const int32_t pixel = (int32_t)p.pixel_stride, lowest = (int32_t)px_reach_of(&p, pairs.span).lowest;
+    const float scale = pairs.type == PX_I8 || pairs.type == PX_I16 ? 0x1p-16f : 1; /* see narrow_tap */
+    for (size_t o = pairs.begin, e = 0; o < pairs.end; o++) {
+        const int32_t first = (axis.first[o] - pairs.origin) * pixel - lowest;
         const bool two = axis.count[o] == 2;
         const size_t w = o * (size_t)axis.taps;
         for (size_t c = 0; c < channels; c++, e++) {
@@ -126,11 +138,11 @@ PX_INLINE void list_pairs(const px_pairs *pairs, size_t channels, bool floats, i
             positions[2 * e + 1] = two ? positions[2 * e] + pixel : PX_GATHER_ZERO;
             if (floats) {
                 /* A missing tap adds 0 * -0, which changes nothing. */
-                ((float *)weights)[2 * e] = ((const float *)axis.weights)[w];
-                ((float *)weights)[2 * e + 1] = two ? ((const float *)axis.weights)[w + 1] : -0.0f;
+                ((float *)weights)[2 * e] = scale * ((const float *)axis.weights)[w];
+                ((float *)weights)[2 * e + 1] = two ? scale * ((const float *)axis.weights)[w + 1] : -0.0f;
             } else {
                 ((int16_t *)weights)[e] =
-                    (int16_t)(two ? negation * ((const int32_t *)axis.weights)[w + 1] : 0);
+                    pair_weight(&pairs, two ? ((const int32_t *)axis.weights)[w + 1] : 0);
             }
         }
     }
@@ -147,26 +159,33 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
 
     /* A vector of pairs spans half as much of the source, which saves windows when rows shrink. */
     const bool paired = width == 4 && source_bytes > 4 * count;
-    const size_t run = !floats ? kernels->pair_run : width == 2 ? 4 : paired ? 1 : step;
+    const size_t run = !floats ? kernels->pair_run : paired ? 1 : px_is_float(pairs->type) ? step : 4;
     *gather = (px_gather){.vectors = samples * width / kernels->vector_bytes,
                           .source_bytes = source_bytes,
                           .length = count,
-                          .paired = paired};
+                          .pairing = pairs->coarse ? PX_COARSE_PAIRS
+                                     : paired      ? PX_NEIGHBOURS
+                                                   : PX_PLAIN_PAIRS};
     int32_t *positions = px_allocate(samples * width, sizeof(int32_t));
     gather->weights = px_allocate(samples, weight_bytes);
     bool built = positions && gather->weights;
     if (built) {
         /* Loaders plan for a new RGB shape on every call. */
         if (floats)
-            list_pairs(pairs, channels, true, positions, gather->weights);
+            list_pairs(*pairs, channels, true, positions, gather->weights);
         else if (channels == 3)
-            list_pairs(pairs, 3, false, positions, gather->weights);
+            list_pairs(*pairs, 3, false, positions, gather->weights);
         else
-            list_pairs(pairs, channels, false, positions, gather->weights);
+            list_pairs(*pairs, channels, false, positions, gather->weights);
         end_on_whole_step(positions, 8 * count, 8 * step, PX_GATHER_ZERO);
         end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * step, 0);
-        unzip_runs(positions, samples, run);
-        if (floats && !paired) unzip_runs(gather->weights, samples, step);
+        if (floats && !paired) unzip_runs(gather->weights, samples, 4, step);
+        if (pairs->coarse) unzip_runs(gather->weights, samples, 1, run);
+    }
+    if (built && !floats && kernels->resample.join_windows && (built = allocate_tables(gather, kernels, 2)))
+        gather->joined = kernels->resample.join_windows(gather, positions, pairs->arithmetic);
+    if (built && !gather->joined) {
+        unzip_runs(positions, samples, 4, run);
         expand_to_bytes(positions, samples, width, pairs->pattern.width > 1);
         built = build_tables(gather, kernels, positions);
     }

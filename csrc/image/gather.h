@@ -54,6 +54,8 @@ bool px_gather_pixels(px_gather *gather, const px_kernels *kernels, const px_pat
 typedef struct {
     const px_axis *axis;
     px_arithmetic arithmetic;
+    px_type type;
+    bool coarse; /* see PX_COARSE_PAIRS */
     size_t begin, end, span;
     int32_t origin;
     px_pattern pattern;

@@ -19,6 +19,13 @@ PX_INLINE const char *px_source_row(const px_rows *rows, size_t i) {
     return rows->source + (rows->picks ? rows->picks[i] : (ptrdiff_t)i) * rows->source_stride;
 }
 
+/* How a gather holds the two taps of each output, and their weights. */
+typedef enum {
+    PX_PLAIN_PAIRS,
+    PX_COARSE_PAIRS, /* bytes whose weights are whole 64ths, and so are bytes too, in the same order */
+    PX_NEIGHBOURS    /* float32 taps side by side, rather than all left ones and then all right */
+} px_pairing;
+
 /* Any rearrangement of a row's bytes, as table lookups: each gathered vector is merged from `windows`
  * shuffles of short stretches of the source. The last step of a row is pulled back to end with the row.
  * With windows of four bytes, every other byte of a row takes two:
@@ -35,7 +42,8 @@ typedef struct {
     size_t vectors, source_bytes;
     size_t length; /* elements in a target row; bytes for plain gathers */
     int windows;
-    bool paired; /* float32 taps come as neighbouring pairs, rather than all left ones and then all right */
+    px_pairing pairing;
+    bool joined; /* see kernels/neon/pairs.h */
 } px_gather;
 enum { PX_GATHER_ZERO = INT32_MAX }; /* the position of a byte that reads as zero */
 

@@ -55,22 +55,18 @@ typedef struct {
     bool biased;
 } px_permutation;
 
-/* How an output row comes by its two source rows, `first` and the next, given those of the row above. */
-enum { PX_SAMPLE_UPPER = 1, PX_LOWER_MOVES_UP = 2, PX_SAMPLE_LOWER = 4, PX_NO_LOWER = 8 };
+/* One output of an axis, for the two-tap kernels. Outputs with the same `first` form a group. Each weight
+ * fills 32 bits; fixed-point ones are negated, so that one fits Q15. */
+enum {
+    PX_ONE_TAP = 1,
+    PX_SAME_GROUP = 2, /* as the output before */
+    PX_HAS_LOWER = 4,  /* this output, or a later one of its group, has two taps */
+    PX_CARRIED = 8     /* its first tap is the second of the group before */
+};
 typedef struct {
     int32_t first;
-    uint32_t actions, weights[2];
+    uint32_t flags, weights[2];
 } px_row_step;
-
-/* Tap t's weight as the two-tap kernels take it, in 32 bits. Fixed-point weights are negated, so that one
- * fits Q15. A missing float tap adds 0 * -0, which changes nothing. */
-PX_INLINE uint32_t px_two_tap_weight(px_arithmetic arithmetic, const px_axis *axis, size_t o, int t) {
-    uint32_t bits = arithmetic == PX_FLOAT ? px_float_bits(-0.0f) : 0;
-    if (t < (arithmetic == PX_OPENCV ? 2 : axis->count[o]))
-        memcpy(&bits, (const uint32_t *)axis->weights + o * (size_t)axis->taps + t, 4);
-    return arithmetic == PX_FLOAT ? bits
-                                  : 0x10001u * (uint16_t)(arithmetic == PX_FIXED ? 0 - 2 * bits : bits);
-}
 
 /* Output rows top..bottom and pixels left..right, for two taps at most and no bias on both axes. `source` is
  * pixel `origin` of row 0, and `target` the first output. With no gather, a pixel must fill a vector. */
@@ -79,15 +75,14 @@ typedef struct {
     ptrdiff_t target_stride;
     const char *source;
     ptrdiff_t source_stride;
-    const px_row_step *steps; /* for every output row, and one more */
-    const px_axis *x;
+    const px_row_step *steps;   /* for every output row */
+    const px_row_step *x_steps; /* without a gather */
     const px_gather *gather;
     size_t top, bottom, left, right, channels;
     size_t descent; /* rows taken at a time, at most PX_LONGEST_DESCENT */
     int32_t origin;
-    bool float_target;
 } px_two_tap;
-enum { PX_LONGEST_DESCENT = 24 };
+enum { PX_LONGEST_DESCENT = 24, PX_LARGEST_BOX = 4 };
 
 /* Rounding the running sum, rather than each weight, makes them add up to one, so a flat image stays flat. */
 PX_INLINE double px_next_weight(double *sum, double exact) {
@@ -127,7 +122,12 @@ typedef void px_permute_kernel(const px_permutation *table, const px_rows *rows)
 enum { PX_ARITHMETICS = PX_DOUBLE + 1, PX_FILTERED_TYPES = PX_F64 + 1 };
 typedef struct {
     px_filter_kernel *filter[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
-    px_two_tap_kernel *two_tap[PX_ARITHMETICS][PX_FILTERED_TYPES];
+    px_two_tap_kernel *two_tap[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    /* Unless NULL, fills the tables for pairs of bytes that lie close enough, given room for two windows. */
+    bool (*join_windows)(px_gather *gather, const int32_t *positions, px_arithmetic arithmetic);
+    /* Each target sample is the mean of the box, 3 or 4 a side, whose top left it is, wherever that fits in
+     * `pixels`. A target row needs room for as many int16. */
+    void (*average_boxes)(const px_rows *rows, size_t pixels, size_t channels, int side);
 
     /* For planning. Output o lies fractions[o] past pixel first[o] or, for area, reaches from there to
      * ends[o]. `weigh` gives it raw weights, which may lie outside the image, with their count and total. */

@@ -54,29 +54,49 @@ static bool cut_strips(px_filter *f, size_t width, size_t *widest_span) {
     return true;
 }
 
-static bool prepare_steps(px_filter *f, bool memory_bound) {
-    const px_axis y = f->plan.y;
-    const px_arithmetic arithmetic = f->plan.arithmetic;
-    const size_t outputs = (size_t)y.outputs;
-    px_row_step *steps = f->steps = px_allocate(outputs + 1, sizeof *steps);
-    if (!steps) return false;
-    size_t sampled = 0;
-    int32_t upper = -1, lower = -1;
-    for (size_t o = 0; o < outputs; o++) {
-        const int32_t first = y.first[o];
-        const bool two = y.count[o] == 2, new_upper = (first != upper) & (first != lower),
-                   new_lower = two & (first + 1 != lower);
-        steps[o] =
-            (px_row_step){first,
-                          new_upper * PX_SAMPLE_UPPER + (first == lower) * PX_LOWER_MOVES_UP +
-                              new_lower * PX_SAMPLE_LOWER + !two * PX_NO_LOWER,
-                          {px_two_tap_weight(arithmetic, &y, o, 0), px_two_tap_weight(arithmetic, &y, o, 1)}};
-        upper = first, lower = two ? first + 1 : -1, sampled += new_upper + new_lower;
+PX_INLINE uint32_t step_weight(px_arithmetic arithmetic, const px_axis *axis, size_t at) {
+    const uint32_t bits = (uint32_t)px_read_bits(4, (const int32_t *)axis->weights + at);
+    return arithmetic == PX_FLOAT ? bits
+                                  : 0x10001u * (uint16_t)(arithmetic == PX_FIXED ? 0 - 2 * bits : bits);
+}
+
+/* Also counts the source rows that the steps filter. */
+PX_INLINE size_t fill_steps(px_row_step *steps, px_arithmetic arithmetic, const px_axis axis) {
+    size_t rows = 0;
+    int32_t next = -2;
+    uint32_t later_flags = 0;
+    for (size_t o = (size_t)axis.outputs, taps = (size_t)axis.taps; o--; next = axis.first[o]) {
+        const int32_t first = axis.first[o];
+        const uint32_t two = axis.count[o] == 2, shared = first == next,
+                       has_lower = two | (shared & later_flags / PX_HAS_LOWER),
+                       hands_on = has_lower & (first + 1 == next);
+        steps[o + 1].flags = later_flags | shared * PX_SAME_GROUP | hands_on * PX_CARRIED;
+        later_flags = !two * PX_ONE_TAP | has_lower * PX_HAS_LOWER;
+        steps[o].first = first, steps[o].weights[0] = step_weight(arithmetic, &axis, o * taps);
+        steps[o].weights[1] =
+            two || arithmetic == PX_OPENCV ? step_weight(arithmetic, &axis, o * taps + 1) : 0;
+        rows += shared ? 0 : 1 + has_lower - hands_on;
     }
-    steps[outputs] = steps[0];
-    f->band = PX_MIN(DESCENT_SOURCE_ROWS * outputs / sampled,
+    steps->flags = later_flags;
+    return rows;
+}
+
+static px_row_step *list_steps(px_filter *f, const px_axis *axis, size_t *sampled) {
+    px_row_step *steps = px_allocate((size_t)axis->outputs + 1, sizeof *steps);
+    if (!steps) return NULL;
+    f->table_bytes += (size_t)axis->outputs * sizeof *steps;
+    /* Loaders plan for a new shape of bytes on every call. */
+    *sampled = f->plan.arithmetic == PX_FIXED ? fill_steps(steps, PX_FIXED, *axis)
+                                              : fill_steps(steps, f->plan.arithmetic, *axis);
+    return steps;
+}
+
+static bool prepare_two_taps(px_filter *f, bool memory_bound) {
+    size_t sampled;
+    if (f->route.horizontal == PX_PIXELS && !(f->x_steps = list_steps(f, &f->plan.x, &sampled))) return false;
+    if (!(f->steps = list_steps(f, &f->plan.y, &sampled))) return false;
+    f->band = PX_MIN(DESCENT_SOURCE_ROWS * (size_t)f->plan.y.outputs / sampled,
                      memory_bound ? MEMORY_BOUND_DESCENT : PX_LONGEST_DESCENT);
-    f->table_bytes += outputs * sizeof *steps;
     return true;
 }
 
@@ -117,7 +137,7 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
         terrain.strip = px_strip_width(plan, terrain.planes);
     }
     f->kernels = terrain.kernels, f->channels = terrain.pixels.channels;
-    f->source = px_source_of(terrain.pixels, route.horizontal == PX_GATHER);
+    f->source = px_source_of(terrain.pixels, px_gathers(route) && route.walker != PX_BOXES);
     f->vertical.types = px_types_of(plan, true), f->horizontal.types = px_types_of(plan, false);
     size_t span = 0;
     if (!cut_strips(f, terrain.strip, &span)) return false;
@@ -133,12 +153,12 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
     const size_t middle_bytes =
         (plan->vertical_first ? span : terrain.strip) * f->channels * px_width(plan->middle);
     for (f->band = 2; 2 * f->band * PX_MAX(middle_bytes, PX_CACHE_LINE) <= BAND_BYTES;) f->band *= 2;
-    if (route.walker == PX_TWO_TAP && !prepare_steps(f, memory_bound)) return false;
+    if (route.walker == PX_TWO_TAP && !prepare_two_taps(f, memory_bound)) return false;
     if (two_passes && !(prepare_axis(f, &f->vertical, &plan->y) && prepare_axis(f, &f->horizontal, &plan->x)))
         return false;
     if (!px_prepare_horizontal(f, span, terrain.strip)) return false;
     if (route.walker == PX_HORIZONTAL_FIRST) prepare_ring(f);
-    if (two_passes)
+    if (two_passes || route.walker == PX_BOXES)
         f->middle = px_reserve_rows(&f->scratch_bytes, plan->vertical_first ? f->band : f->ring + f->mirrored,
                                     middle_bytes);
     f->staged_band = SIZE_MAX;
@@ -149,6 +169,6 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
 void px_filter_free(px_filter *f) {
     for (px_strip *strip = f->strips; f->strip_count--; strip++)
         px_gather_free(&strip->gather), px_free(strip->runs), px_free(strip->permutation.lanes);
-    px_free(f->vertical.packed), px_free(f->horizontal.packed), px_free(f->steps);
+    px_free(f->vertical.packed), px_free(f->horizontal.packed), px_free(f->steps), px_free(f->x_steps);
     free(f->strips), px_plan_free(&f->plan);
 }

@@ -37,7 +37,7 @@ typedef struct {
     px_source source;
     size_t channels;
     px_axis_filter vertical, horizontal;
-    px_row_step *steps; /* of PX_TWO_TAP */
+    px_row_step *steps, *x_steps; /* of PX_TWO_TAP */
     px_strip *strips;
     size_t strip_count;
     size_t band;           /* rows */

@@ -47,11 +47,13 @@ static void prepare_transposes(px_filter *f, size_t span, size_t width) {
 
 static bool prepare_gather(const px_filter *f, px_strip *strip) {
     const px_pattern *pixels = &f->source.seen;
-    if (f->route.walker == PX_PICK)
+    if (f->route.walker != PX_TWO_TAP)
         return px_gather_pixels(&strip->gather, f->kernels, pixels, strip->span,
                                 f->plan.x.first + strip->begin, strip->origin, strip->end - strip->begin);
-    const px_pairs pairs = {&f->plan.x,  f->plan.arithmetic, strip->begin, strip->end,
-                            strip->span, strip->origin,      *pixels};
+    const px_pairs pairs = {
+        &f->plan.x,   f->plan.arithmetic, f->plan.source, f->route.horizontal == PX_COARSE,
+        strip->begin, strip->end,         strip->span,    strip->origin,
+        *pixels};
     return px_gather_pairs(&strip->gather, f->kernels, &pairs);
 }
 
@@ -60,7 +62,7 @@ bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip
     if (kind == PX_PERMUTED) f->band = PX_MAX(f->band, PX_PERMUTED_ROWS);
     if (kind == PX_TRANSPOSED) prepare_transposes(f, widest_span, widest_strip);
     for (px_strip *strip = f->strips; strip < f->strips + f->strip_count; strip++) {
-        if (kind == PX_GATHER && !prepare_gather(f, strip)) return false;
+        if (px_gathers(f->route) && !prepare_gather(f, strip)) return false;
         if (kind == PX_TRANSPOSED && !cut_runs(f, strip)) return false;
         if (kind != PX_PERMUTED) continue;
         f->table_bytes +=
@@ -75,9 +77,9 @@ static void filter_pixels(const px_filter *f, const px_strip *strip, px_rows row
                  width = strip->end - strip->begin;
     const size_t pixels = f->route.horizontal == PX_ROWS ? 1 : width;
     const size_t lanes = f->channels * (f->route.horizontal == PX_ROWS ? width : 1);
-    if (f->plan.arithmetic == PX_COPY) {
+    if (f->route.arithmetic == PX_COPY) {
         f->kernels->image.copy_pixels(&rows, f->plan.x.first + strip->begin, strip->origin, pixels,
-                                      lanes * in);
+                                      lanes * px_width(f->plan.source));
         return;
     }
     px_pass pass = {

@@ -44,19 +44,43 @@ static bool strides_by(const px_axis *axis, int32_t step) {
     return does;
 }
 
-static bool has_equal_pairs(const px_axis *axis) {
+/* Whether each output is the mean of the next `side` pixels, as nearly as integer weights allow. */
+static bool averages(const px_axis *axis, int32_t side) {
     const int32_t *weights = axis->weights;
-    bool has = strides_by(axis, 2);
-    for (int32_t o = 0; has && o < axis->outputs; o++) has = weights[2 * o] == weights[2 * o + 1];
-    return has;
+    int32_t least = INT32_MAX, most = 0;
+    if (!strides_by(axis, side)) return false;
+    for (int32_t i = 0; i < axis->outputs * side; i++)
+        least = PX_MIN(least, weights[i]), most = PX_MAX(most, weights[i]);
+    return most - least <= side % 2;
+}
+
+/* Sixteenths round nowhere but at the end. Ninths do, but by less than they lie from any tie. */
+static bool has_boxes(const px_plan *plan) {
+    const int32_t side = plan->x.taps;
+    return plan->arithmetic == PX_FIXED && plan->source == PX_U8 && plan->middle == PX_I16 &&
+           plan->vertical_first && side >= 3 && side <= PX_LARGEST_BOX && averages(&plan->x, side) &&
+           averages(&plan->y, side);
+}
+
+/* As bilinear does when it shrinks by 3. */
+static bool only_picks(const px_plan *plan) {
+    return plan->blends && plan->x.taps == 1 && plan->y.taps == 1 && !plan->x.bias && !plan->y.bias;
 }
 
 static bool halves(const px_terrain *t) {
     const px_plan *plan = t->plan;
     const size_t last_strip = ((size_t)plan->x.outputs - 1) % t->strip + 1;
-    return t->kernels->resample.halve && plan->result == PX_U8 && t->pixels.channels != 2 &&
-           t->pixels.channels <= 4 && last_strip >= 8 && has_equal_pairs(&plan->x) &&
-           has_equal_pairs(&plan->y);
+    return t->kernels->resample.halve && plan->result == PX_U8 && t->pixels.channels <= 4 &&
+           t->pixels.pixel_stride == (ptrdiff_t)t->pixels.channels && last_strip >= 8 &&
+           averages(&plan->x, 2) && averages(&plan->y, 2);
+}
+
+static bool has_coarse_weights(const px_plan *plan) {
+    const int32_t *weights = plan->x.weights;
+    int32_t bits = 0;
+    if (plan->arithmetic != PX_FIXED || plan->source != PX_U8) return false;
+    for (int32_t i = 0; i < plan->x.outputs * plan->x.taps; i++) bits |= weights[i];
+    return bits % (1 << (PX_TWO_TAP_BITS - PX_MIDDLE_BITS)) == 0;
 }
 
 static bool permutes(const px_terrain *t) {
@@ -93,7 +117,7 @@ static bool has_small_planes(const px_terrain *t) {
 
 px_route px_choose_route(const px_terrain *t) {
     const px_plan *plan = t->plan;
-    const px_arithmetic arithmetic = plan->arithmetic;
+    const px_arithmetic arithmetic = only_picks(plan) && !has_small_planes(t) ? PX_COPY : plan->arithmetic;
     const size_t vector = t->kernels->vector_bytes;
     const size_t lanes = arithmetic == PX_COPY    ? vector / t->pixels.width
                          : arithmetic == PX_FLOAT ? vector / 4
@@ -105,15 +129,19 @@ px_route px_choose_route(const px_terrain *t) {
 
     if (arithmetic == PX_COPY) {
         if (strides_by(&plan->x, 1)) return (px_route){PX_COPY, PX_PICK, PX_ROWS, false, false};
-        return (px_route){PX_COPY, has_whole_planes(t) ? PX_PICK_PLANES : PX_PICK,
+        return (px_route){PX_COPY,
+                          plan->arithmetic == PX_COPY && has_whole_planes(t) ? PX_PICK_PLANES : PX_PICK,
                           gathers ? PX_GATHER : PX_PIXELS, false, false};
     }
     if (has_two_taps(plan) && (gathers || channels >= lanes))
         return (px_route){arithmetic, PX_TWO_TAP,
-                          !gathers    ? PX_PIXELS
-                          : halves(t) ? PX_HALVE
-                                      : PX_GATHER,
+                          !gathers                   ? PX_PIXELS
+                          : halves(t)                ? PX_HALVE
+                          : has_coarse_weights(plan) ? PX_COARSE
+                                                     : PX_GATHER,
                           false, across_planes};
+    if (gathers && !across_planes && has_boxes(plan))
+        return (px_route){PX_FIXED, PX_BOXES, PX_GATHER, false, false};
 
     const px_types types = px_types_of(plan, false);
     const bool wide =
@@ -134,10 +162,11 @@ static bool exists(const px_kernels *kernels, px_route r) {
     const px_type middle = r.arithmetic == PX_FIXED ? PX_I16 : PX_F32,
                   outer = r.arithmetic == PX_FIXED ? PX_U8 : PX_F32;
     const bool picks = r.walker == PX_PICK || r.walker == PX_PICK_PLANES,
-               two_passes = !picks && r.walker != PX_TWO_TAP;
+               two_passes = r.walker == PX_VERTICAL_FIRST || r.walker == PX_HORIZONTAL_FIRST;
     if (picks != (r.arithmetic == PX_COPY) || (r.across_planes && (picks || r.horizontal != PX_PIXELS)))
         return false;
     if (r.by_lane && !(two_passes && slots->filter_by_lane[r.arithmetic][outer][middle])) return false;
+    if (r.walker == PX_BOXES) return r.arithmetic == PX_FIXED && r.horizontal == PX_GATHER;
     if (r.arithmetic == PX_DOUBLE) return two_passes && r.horizontal <= PX_PIXELS;
     if (r.arithmetic == PX_OPENCV &&
         (r.walker == PX_VERTICAL_FIRST || r.horizontal == PX_ROWS || (two_passes && r.across_planes)))
@@ -146,6 +175,7 @@ static bool exists(const px_kernels *kernels, px_route r) {
     case PX_ROWS: return two_passes || r.walker == PX_PICK;
     case PX_PIXELS: return r.walker != PX_PICK_PLANES;
     case PX_GATHER: return !two_passes;
+    case PX_COARSE: return r.walker == PX_TWO_TAP && r.arithmetic == PX_FIXED;
     case PX_HALVE: return r.walker == PX_TWO_TAP && r.arithmetic != PX_FLOAT && slots->halve;
     case PX_PERMUTED: return two_passes && slots->permute[r.arithmetic][outer][middle];
     default: return two_passes;
@@ -154,8 +184,10 @@ static bool exists(const px_kernels *kernels, px_route r) {
 
 void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route r) {
     static const char *const arithmetics[] = {"copy", "fixed", "opencv", "float", "double"};
-    static const char *const walkers[] = {"", "planes_", "two_tap_", "vertical_first_", "horizontal_first_"};
-    static const char *const horizontals[] = {"rows", "pixels", "gather", "halve", "permuted", "transposed"};
+    static const char *const walkers[] = {"",       "planes_",         "two_tap_",
+                                          "boxes_", "vertical_first_", "horizontal_first_"};
+    static const char *const horizontals[] = {"rows",  "pixels",   "gather",    "coarse",
+                                              "halve", "permuted", "transposed"};
     PX_REQUIRE(exists(kernels, r));
     snprintf(name, PX_NAME_BYTES, "%s_%s%s%s%s_%s", arithmetics[r.arithmetic], walkers[r.walker],
              horizontals[r.horizontal], r.by_lane ? "_by_lane" : "", r.across_planes ? "_across_planes" : "",

@@ -9,6 +9,7 @@ typedef enum {
     PX_PICK,             /* nearest: each output row is one source row */
     PX_PICK_PLANES,      /* the same on many small planes, each of which one table moves whole */
     PX_TWO_TAP,          /* both passes in one kernel */
+    PX_BOXES,            /* means of 3x3 or 4x4 bytes are taken everywhere in a row, and then picked */
     PX_VERTICAL_FIRST,   /* a band of rows is filtered vertically, then horizontally */
     PX_HORIZONTAL_FIRST, /* source rows are filtered into a ring, which the vertical pass reads */
     PX_WALKERS
@@ -19,6 +20,7 @@ typedef enum {
     PX_ROWS,       /* nothing moves sideways: a row is one long pixel */
     PX_PIXELS,     /* with the channels of a pixel */
     PX_GATHER,     /* one or two taps, by table lookup */
+    PX_COARSE,     /* the same for bytes whose weights are whole 64ths, so that the pass rounds nothing */
     PX_HALVE,      /* two equal taps, by loads that take the channels apart (a feature) */
     PX_PERMUTED,   /* any taps, by permuting registers (a feature) */
     PX_TRANSPOSED, /* with the same pixel of a band's rows */
@@ -32,6 +34,10 @@ typedef struct {
     bool by_lane;       /* both passes take the filters that multiply by a lane (a feature) */
     bool across_planes; /* many small planes become the channels of one, and go back */
 } px_route;
+
+PX_INLINE bool px_gathers(px_route route) {
+    return route.horizontal == PX_GATHER || route.horizontal == PX_COARSE;
+}
 
 /* What the choice depends on. */
 typedef struct {

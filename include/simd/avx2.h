@@ -96,6 +96,7 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
     return half ? _mm256_permute2x128_si256(low, high, 0x31)
                 : join_blocks(MM_FIRST_HALF(low), MM_FIRST_HALF(high));
 }
+PX_INLINE vec v_second_half(vec v) { return MM_FROM_HALF(_mm256_extracti128_si256(v, 1)); }
 
 PX_INLINE bool v_any(vec v) { return !_mm256_testz_si256(v, v); }
 PX_INLINE vec v_equal16(vec a, vec b) { return _mm256_cmpeq_epi16(a, b); }

@@ -86,6 +86,7 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
         half ? _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15) : _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11);
     return _mm512_permutex2var_epi64(low, order, high);
 }
+PX_INLINE vec v_second_half(vec v) { return MM_FROM_HALF(_mm512_extracti64x4_epi64(v, 1)); }
 
 PX_INLINE bool v_any(vec v) { return _mm512_test_epi32_mask(v, v) != 0; }
 PX_INLINE vec v_equal16(vec a, vec b) { return _mm512_movm_epi16(_mm512_cmpeq_epi16_mask(a, b)); }

@@ -7,6 +7,8 @@
 #include "scalar.h"
 
 #define V_ISA neon
+#define V_REGISTER "+w"
+#define V_JOINS_WINDOWS 1 /* one lookup reaches into several registers */
 /* Eight first samples, then eight second ones, suit the instructions that widen half a register. */
 enum { V_BYTES = 16, V_GATHER_BYTES = 16, V_WINDOW = 16, V_WINDOW_READ = 16, V_UNROLLS = 1, V_PAIR_RUN = 8 };
 
@@ -93,6 +95,7 @@ PERMUTE(v_odd, vuzp2q)
 PX_INLINE vec v_order2(vec v) { return v; }
 PX_INLINE vec v_order4(vec v) { return v; }
 PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : low; }
+PX_INLINE vec v_second_half(vec v) { return v_zip_hi(8, v, v); }
 
 PX_INLINE vec v_and(vec a, vec b) { return vandq_u8(a, b); }
 PX_INLINE vec v_or(vec a, vec b) { return vorrq_u8(a, b); }
@@ -190,7 +193,9 @@ PX_INLINE vec v_equal16(vec a, vec b) { return BINARY(vceqq, u16, a, b); }
 PX_INLINE vec v_add_saturated16(vec a, vec b) { return BINARY(vqaddq, s16, a, b); }
 PX_INLINE vec v_mul_low32(vec a, vec b) { return BINARY(vmulq, u32, a, b); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { return BINARY(vmulq, u16, a, b); }
-PX_INLINE vec v_mul_high16(vec a, vec b) { return v_sar(2, BINARY(vqdmulhq, s16, a, b), 1); }
+PX_INLINE vec v_mul_high16(vec a, vec b) {
+    return BITS(s16, vshrq_n_s16(vqdmulhq_s16(AS(s16, a), AS(s16, b)), 1));
+}
 PX_INLINE vec v_mul_q15(vec a, vec b) { return BINARY(vqrdmulhq, s16, a, b); }
 PX_INLINE vec v_mul_q15_saturated(vec a, vec b) { return v_mul_q15(a, b); }
 
@@ -232,9 +237,22 @@ PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
     return v_pack(PX_I16, v_sar(4, sums[0], shift), v_sar(4, sums[1], shift));
 }
 
-PX_INLINE vec v_pair_first(vec pairs) { return BITS(u16, vshll_n_u8(vget_low_u8(pairs), 6)); }
-PX_INLINE vec v_pair_drop(vec pairs) {
-    return v_sub(2, v_pair_first(pairs), BITS(u16, vshll_high_n_u8(pairs, 6)));
+PX_INLINE vec v_pair_first(px_type type, vec pairs) {
+    return type == PX_U8 ? BITS(u16, vshll_n_u8(vget_low_u8(pairs), 6))
+                         : BITS(s16, vshll_n_s8(vget_low_s8(AS(s8, pairs)), 6));
+}
+PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
+    const vec second =
+        type == PX_U8 ? BITS(u16, vshll_high_n_u8(pairs, 6)) : BITS(s16, vshll_high_n_s8(AS(s8, pairs), 6));
+    return v_sub(2, v_pair_first(type, pairs), second);
+}
+PX_INLINE vec v_pair_dot(vec pairs, vec weights) {
+    return BITS(u16, vmlal_high_u8(AS(u16, v_mul_wide(PX_U8, pairs, weights, 0)), pairs, weights));
+}
+#define PACK_ROUNDED(op, bits) op##_high_n_s16(op##_n_s16(AS(s16, a), bits), AS(s16, b), bits)
+PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
+    if (type == PX_I8) return BITS(s8, bits == 6 ? PACK_ROUNDED(vqrshrn, 6) : PACK_ROUNDED(vqrshrn, 2));
+    return bits == 6 ? PACK_ROUNDED(vqrshrun, 6) : PACK_ROUNDED(vqrshrun, 2);
 }
 
 PX_INLINE vec vf_add(vec a, vec b) { return BINARY(vaddq, f32, a, b); }

@@ -130,6 +130,8 @@ PX_INLINE vec v_order2(vec v) { return v; }
 PX_INLINE vec v_order4(vec v) { return v; }
 /* Memory order for the low and high results of a zip or a widening: the first (half 0) or second vector. */
 PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : low; }
+/* The second half of a vector, in the first. */
+PX_INLINE vec v_second_half(vec v) { return v_zip_hi(8, v, v); }
 
 /* ---- Integers. Arithmetic is on 16 and 32-bit lanes. ---- */
 
@@ -253,9 +255,21 @@ PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
     return v_pack(PX_I16, v_sar(4, sums[0], shift), v_sar(4, sums[1], shift));
 }
 
-/* For pairs of bytes (a, b): 64 * a, and 64 * (a - b). */
-PX_INLINE vec v_pair_first(vec pairs) { LANEWISE(i16, 64 * pairs.u8[2 * i]); }
-PX_INLINE vec v_pair_drop(vec pairs) { LANEWISE(i16, 64 * (pairs.u8[2 * i] - pairs.u8[2 * i + 1])); }
+/* For pairs (a, b) of PX_U8 or PX_I8: 64 * a, and 64 * (a - b). */
+PX_INLINE int byte_at(px_type type, vec v, int i) { return type == PX_U8 ? v.u8[i] : v.i8[i]; }
+PX_INLINE vec v_pair_first(px_type type, vec pairs) { LANEWISE(i16, 64 * byte_at(type, pairs, 2 * i)); }
+PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
+    LANEWISE(i16, 64 * (byte_at(type, pairs, 2 * i) - byte_at(type, pairs, 2 * i + 1)));
+}
+/* For pairs of PX_U8, and pairs of weights that add up to 64. */
+PX_INLINE vec v_pair_dot(vec pairs, vec weights) {
+    LANEWISE(i16, pairs.u8[2 * i] * weights.u8[2 * i] + pairs.u8[2 * i + 1] * weights.u8[2 * i + 1]);
+}
+/* As v_pack to bytes, after dropping 2 or 6 bits, with halves rounded up. */
+PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
+    const vec scale = v_splat(2, 32768u >> bits);
+    return v_pack(type, v_mul_q15(a, scale), v_mul_q15(b, scale));
+}
 
 /* ---- float32 ---- */
 

@@ -6,6 +6,7 @@
 #define AS_DOUBLE(v) MM(castps_pd)(AS_FLOAT(v))
 #define DOUBLE_OP(name, a, b) MM_CAST_TO_BITS(MM(castpd_ps)(MM(name)(AS_DOUBLE(a), AS_DOUBLE(b))))
 
+#define V_REGISTER "+v"
 /* Keeps a vector in a register, where GCC would load it again for each use. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define PX_HOLD(v) __asm__("" : "+v"(v))
@@ -187,8 +188,18 @@ PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
     return MM_JOIN16(v_sar(4, sums[0], shift), v_shl(4, sums[1], 16 - shift));
 }
 
-PX_INLINE vec v_pair_first(vec pairs) { return MM(maddubs_epi16)(pairs, v_splat(2, 0x0040)); }
-PX_INLINE vec v_pair_drop(vec pairs) { return MM(maddubs_epi16)(pairs, v_splat(2, 0xc040)); }
+/* maddubs takes unsigned bytes first and signed ones second. */
+PX_INLINE vec v_pair_dot(vec pairs, vec weights) { return MM(maddubs_epi16)(pairs, weights); }
+PX_INLINE vec v_pair_first(px_type type, vec pairs) {
+    return type == PX_U8 ? v_pair_dot(pairs, v_splat(2, 0x0040)) : v_pair_dot(v_splat(2, 0x0040), pairs);
+}
+PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
+    return v_pair_dot(type == PX_U8 ? pairs : v_xor(pairs, v_splat(1, 0x80)), v_splat(2, 0xc040));
+}
+PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
+    const vec scale = v_splat(2, 32768u >> bits);
+    return v_pack(type, v_mul_q15(a, scale), v_mul_q15(b, scale));
+}
 
 PX_INLINE vec vf_add(vec a, vec b) { return FLOAT_OP(add_ps, a, b); }
 PX_INLINE vec vf_sub(vec a, vec b) { return FLOAT_OP(sub_ps, a, b); }

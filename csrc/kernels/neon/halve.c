@@ -1,5 +1,5 @@
 /* Bilinear halving of bytes. With every weight a half, PX_FIXED and PX_OPENCV both come to the rounded mean
- * of four, and NEON's loads take the channels apart. */
+ * of four, and NEON adds neighbouring bytes as it widens them. */
 #include "platform.h"
 
 #if PX_ARM64
@@ -7,59 +7,59 @@
 
 #include "kernels/lanes.h"
 
-PX_INLINE void load_channels(int channels, vec v[4], const char *from) {
-    const uint8_t *bytes = (const uint8_t *)from;
-    if (channels == 4) {
-        const uint8x16x4_t loaded = vld4q_u8(bytes);
-        EACH(c, 4) v[c] = loaded.val[c];
-    } else if (channels == 3) {
-        const uint8x16x3_t loaded = vld3q_u8(bytes);
-        EACH(c, 3) v[c] = loaded.val[c];
-    } else {
-        v[0] = v_load(from);
-    }
+PX_INLINE uint16x8_t sum_fours(vec upper, vec lower) { return vpadalq_u8(vpaddlq_u8(upper), lower); }
+
+PX_INLINE void halve_rgb(char *to, const char *upper, const char *lower, size_t pixels) {
+    SWEEP(pixels, 8, 1, true, {
+        if (part) break;
+        const uint8x16x3_t a = vld3q_u8((const uint8_t *)upper + 6 * at),
+                           b = vld3q_u8((const uint8_t *)lower + 6 * at);
+        uint8x8x3_t means;
+        EACH(c, 3) means.val[c] = vrshrn_n_u16(sum_fours(a.val[c], b.val[c]), 2);
+        vst3_u8((uint8_t *)to + 3 * at, means);
+    });
 }
 
-PX_INLINE void store_channels(int channels, char *to, const uint8x8_t v[4]) {
-    if (channels == 4) {
-        const uint8x8x4_t all = {{v[0], v[1], v[2], v[3]}};
-        vst4_u8((uint8_t *)to, all);
-    } else if (channels == 3) {
-        const uint8x8x3_t all = {{v[0], v[1], v[2]}};
-        vst3_u8((uint8_t *)to, all);
-    } else {
-        vst1_u8((uint8_t *)to, v[0]);
-    }
+/* For channels that divide a vector. A lookup puts each sample beside the next pixel's. */
+PX_INLINE uint16x8_t sum_boxes(vec upper, vec lower, bool grey, vec order) {
+    return grey ? sum_fours(upper, lower) : sum_fours(vqtbl1q_u8(upper, order), vqtbl1q_u8(lower, order));
 }
 
-PX_INLINE void halve(int channels, const px_two_tap job) {
-    const char *source = job.source + (ptrdiff_t)(job.x->first[job.left] - job.origin) * channels;
+PX_INLINE void halve_row(char *to, const char *upper, const char *lower, size_t bytes, bool grey, vec order) {
+    SWEEP(bytes, 8, 12, true, {
+        uint16x8_t sums[12];
+        if (part) break;
+        if (vectors == 1) sums[0] = sum_boxes(v_load(upper + 2 * at), v_load(lower + 2 * at), grey, order);
+        EACH(i, vectors / 4) {
+            const uint8x16x4_t a = vld1q_u8_x4((const uint8_t *)upper + 2 * at + 64 * i),
+                               b = vld1q_u8_x4((const uint8_t *)lower + 2 * at + 64 * i);
+            EACH(k, 4) sums[4 * i + k] = sum_boxes(a.val[k], b.val[k], grey, order);
+        }
+        if (vectors == 1) vst1_u8((uint8_t *)to + at, vrshrn_n_u16(sums[0], 2));
+        EACH(k, vectors / 2)
+        v_store(to + at + k * V_BYTES, vrshrn_high_n_u16(vrshrn_n_u16(sums[2 * k], 2), sums[2 * k + 1], 2));
+    });
+}
+
+static void halve(const px_two_tap *whole_job) {
+    static const uint8_t orders[2][V_BYTES] = {{0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15},
+                                               {0, 4, 1, 5, 2, 6, 3, 7, 8, 12, 9, 13, 10, 14, 11, 15}};
+    const px_two_tap job = *whole_job;
+    const size_t pixels = job.right - job.left;
+    const vec order = v_load(orders[job.channels == 4]);
+    PX_REQUIRE(job.channels <= 4 && pixels >= 8);
     for (size_t o = job.top; o < job.bottom; o++) {
-        const char *upper = source + job.steps[o].first * job.source_stride,
+        const char *upper = job.source + job.steps[o].first * job.source_stride,
                    *lower = upper + job.source_stride;
         char *to = job.target + (ptrdiff_t)(o - job.top) * job.target_stride;
-        PX_REQUIRE(job.right - job.left >= 8);
-        SWEEP(job.right - job.left, 8, 1, true, {
-            vec a[4], b[4];
-            uint8x8_t means[4];
-            if (part) break;
-            load_channels(channels, a, upper + 2 * at * channels);
-            load_channels(channels, b, lower + 2 * at * channels);
-            EACH(c, channels) means[c] = vrshrn_n_u16(vpadalq_u8(vpaddlq_u8(a[c]), b[c]), 2);
-            store_channels(channels, to + at * channels, means);
-        });
+        if (job.channels == 3)
+            halve_rgb(to, upper, lower, pixels);
+        else if (job.channels == 1)
+            halve_row(to, upper, lower, pixels, true, order);
+        else
+            halve_row(to, upper, lower, pixels * job.channels, false, order);
     }
 }
 
-static void halve_bytes(const px_two_tap *job) {
-    PX_REQUIRE(job->channels != 2 && job->channels <= 4);
-    if (job->channels == 1)
-        halve(1, *job);
-    else if (job->channels == 3)
-        halve(3, *job);
-    else
-        halve(4, *job);
-}
-
-void px_install_neon_halve(px_kernels *table) { table->resample.halve = halve_bytes; }
+void px_install_neon_halve(px_kernels *table) { table->resample.halve = halve; }
 #endif

@@ -1,0 +1,66 @@
+/* Pairs of bytes in NEON's own terms, for ../pairs.h. One load fills up to four registers, and one lookup
+ * reaches into them all, so a vector's windows are joined: they lie end to end, from one offset. */
+
+/* A lookup in one or two registers costs no more than a shift, so one for each tap both widens and scales it.
+ */
+PX_INLINE int joined_lookups(px_pairing pairing, int windows) {
+    return pairing == PX_PLAIN_PAIRS && windows <= 2 ? 2 : 1;
+}
+
+static bool join_windows(px_gather *gather, const int32_t *positions, px_arithmetic arithmetic) {
+    px_gather g = *gather;
+    int32_t reach = 0;
+    for (size_t i = 0; i < g.vectors; i++) {
+        vec lowest = v_splat32(PX_GATHER_ZERO), end = v_zero();
+        EACH(k, 4) {
+            const vec v = v_load(positions + i * V_BYTES + 4 * k);
+            lowest = BINARY(vminq, s32, lowest, v);
+            end =
+                BINARY(vmaxq, s32, end, v_add(4, v, v_splat32(1))); /* which makes PX_GATHER_ZERO negative */
+        }
+        g.offsets[i] = vminvq_s32(AS(s32, lowest));
+        reach = PX_MAX(reach, vmaxvq_s32(AS(s32, end)) - g.offsets[i]);
+    }
+    g.windows = reach <= V_WINDOW ? 1 : reach <= 2 * V_WINDOW ? 2 : 4;
+    const int32_t bytes = g.windows * V_WINDOW,
+                  last_start = PX_MAX((int32_t)g.source_bytes, V_WINDOW) - bytes;
+    if (reach > bytes || last_start < 0) return false;
+    for (size_t i = 0; i < g.vectors; i++) {
+        vec v[4];
+        g.offsets[i] = PX_MIN(g.offsets[i], last_start);
+        EACH(k, 4) v[k] = v_sub(4, v_load(positions + i * V_BYTES + 4 * k), v_splat32(g.offsets[i]));
+        const vec pairs = v_pack(PX_U8, v_pack(PX_I16, v[0], v[1]), v_pack(PX_I16, v[2], v[3]));
+        if (joined_lookups(g.pairing, g.windows) == 1) {
+            v_store(g.shuffles + i * V_BYTES, v_zip_lo(8, v_even(1, pairs, pairs), v_odd(1, pairs, pairs)));
+            continue;
+        }
+        EACH(t, 2)
+        v_store(g.shuffles + (2 * i + t) * V_BYTES, v_or(t ? pairs : v_shl(2, pairs, 8), v_splat16(0xff)));
+        char *weights = (char *)g.weights + i * V_BYTES; /* which are scaled to suit blend_joined */
+        v_store(weights, v_sar(2, v_load(weights), arithmetic == PX_OPENCV ? -4 : 1));
+    }
+    gather->windows = g.windows;
+    return true;
+}
+
+PX_INLINE vec blend_joined(variant b, const column *c, int k, const char *row) {
+    const uint8_t *from = (const uint8_t *)row + c->starts[k];
+    const vec *shuffles = c->shuffles[k], weight = c->weights[k][0];
+    vec taps[2];
+    if (b.windows == 4) return blend_pairs(b, vqtbl4q_u8(vld1q_u8_x4(from), shuffles[0]), weight);
+    if (b.windows == 2) {
+        const uint8x16x2_t windows = vld1q_u8_x2(from);
+        EACH(t, joined_lookups(b.pairing, 2)) taps[t] = vqtbl2q_u8(windows, shuffles[t]);
+    } else {
+        EACH(t, joined_lookups(b.pairing, 1)) taps[t] = vqtbl1q_u8(v_load(from), shuffles[t]);
+    }
+    if (b.pairing == PX_COARSE_PAIRS) return blend_pairs(b, taps[0], weight);
+    /* The taps are 256 a and 256 b, so this is 128 (a - b). */
+    const vec drop =
+        b.source == PX_U8 ? BINARY(vhsubq, u16, taps[0], taps[1]) : BINARY(vhsubq, s16, taps[0], taps[1]);
+    if (b.arithmetic == PX_OPENCV)
+        return BITS(u16, vsraq_n_u16(AS(u16, BINARY(vqdmulhq, s16, drop, weight)), AS(u16, taps[0]), 1));
+    const vec change = v_mul_q15(drop, weight);
+    return b.source == PX_U8 ? BITS(u16, vsraq_n_u16(AS(u16, change), AS(u16, taps[0]), 2))
+                             : BITS(s16, vsraq_n_s16(AS(s16, change), AS(s16, taps[0]), 2));
+}

@@ -1,0 +1,56 @@
+"""Few channels take a kernel that suits the ratio. Many do not, and must get the same bytes."""
+
+import numpy as np
+import pytest
+
+import pixlane as px
+from arrays import noise
+from jobs import KERNEL_TABLES, cpu_settings
+from pixlane._core.settings import use_isa
+
+pytestmark = pytest.mark.cpu_only
+
+# The channels that are read, of those stored: grey, UV, RGB, RGBA, YUYV's luma and chroma, and BGRA as RGB.
+PIXELS = [(1, ...), (2, ...), (3, ...), (4, ...), (2, np.s_[:1]), (4, np.s_[1::2]), (4, np.s_[2::-1])]
+# Every count of windows, fine and coarse weights, and rows that are shorter than the windows.
+WIDTHS = [(width, 42) for width in (21, 37, 63, 84, 101, 126, 133, 168, 200, 360, 700)] + [(7, 5), (24, 5)]
+
+
+@pytest.fixture(params=KERNEL_TABLES, ids=str)
+def _each_table(request):
+    with cpu_settings("portable"):
+        use_isa(*request.param)
+        yield
+
+
+def _as_stored(image, stored, read):
+    copy = np.zeros((*image.shape[:2], stored), image.dtype)[:, :, read]
+    copy[...] = image[:, :, : copy.shape[2]]
+    return copy
+
+
+@pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize(("dtype", "like"), [("u1", None), ("i1", None), ("u1", "opencv")])
+def test_bilinear_gives_few_channels_the_bytes_of_many(dtype, like):
+    for width, new_width in WIDTHS:
+        deep = noise((6, width, 64), dtype)
+        deep[:3, ::2], deep[:3, 1::2] = np.iinfo(dtype).min, np.iinfo(dtype).max
+        for height in (2, 3, 5, 9):
+            expected = px.resize(deep, (height, new_width), like=like)
+            for pixel in PIXELS:
+                image = _as_stored(deep, *pixel)
+                result = px.resize(image, (height, new_width), like=like)
+                assert np.array_equal(result, expected[:, :, : image.shape[2]]), (width, height, pixel)
+
+
+@pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize("side", [3, 4])
+def test_area_at_a_whole_ratio_is_the_rounded_mean(side):
+    for width in (1, 5, 23, 131):
+        deep = noise((5 * side, width * side, 64), "u1")
+        deep[:side] = 255
+        sums = deep.reshape(5, side, width, side, 64).sum((1, 3))
+        expected = (sums + side * side // 2) // (side * side)
+        for image in [deep, *(_as_stored(deep, *pixel) for pixel in PIXELS)]:
+            result = px.resize(image, (5, width), interpolation="area")
+            assert np.array_equal(result, expected[:, :, : image.shape[2]]), (width, image.strides)
