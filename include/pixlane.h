@@ -119,6 +119,7 @@ typedef struct {
      * `repeated` for filters that spread a chroma sample evenly over its pixels. These pairs are (y, x). */
     bool halved[2];
     int32_t sited[2], repeated[2];
+    bool turned; /* by a quarter: the image's columns are the rows in memory */
 } px_colours;
 
 typedef struct {
@@ -160,6 +161,7 @@ typedef struct {
     px_filter_spec filter; /* as it applies at these sizes */
     px_extent y, x;
     int32_t size[2]; /* of the result, padding included */
+    bool turned;     /* a frame that is, whose passes take the order that suits its memory */
 } px_geometry;
 
 px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width,

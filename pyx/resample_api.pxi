@@ -34,6 +34,7 @@ cdef extern from "pixlane.h" nogil:
         bint halved[2]
         int32_t sited[2]
         int32_t repeated[2]
+        bint turned
 
     ctypedef struct px_resampling:
         px_colours colours

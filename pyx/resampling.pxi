@@ -16,6 +16,7 @@ cdef c.px_fit fit_of(fitting) except *:
 cdef c.px_colours colours_of(colours) except *:
     cdef c.px_colours made
     made.conversion, made.gain, made.bias = CONVERSION[colours.conversion], colours.gain, colours.bias
+    made.turned = colours.turned
     for i in range(2):
         made.own[i], made.green[i], made.halved[i] = colours.own[i], colours.green[i], colours.halved[i]
         made.sited[i], made.repeated[i] = colours.sited[i], colours.repeated[i]

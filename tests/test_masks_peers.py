@@ -85,6 +85,7 @@ def test_ultralytics_masks_at_the_size_of_the_image():
     """process_mask_native first cuts the padding off, so its top and bottom rows never blend with it."""
     size = 720, 1280
     maps, boxes = detections(size)
+    boxes[0] = 0, 0, *size[::-1]  # so that a mask reaches the padding
     box = px.placement(size, (640, 640), "letterbox").box_in((160, 160))
     assert tuple(box) == (0, 35, 160, 125)
     scores = interpolated(maps[:, 35:125], size)

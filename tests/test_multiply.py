@@ -143,7 +143,7 @@ def test_a_mask_of_every_length(function, dtype_a, dtype_b, options, widths):
             job.assert_gives(job.run(out=job.arrays[0]), expected)
 
 
-@pytest.mark.parametrize("activation", [None, "relu6"])
+@pytest.mark.parametrize("activation", [None, px.Activation("bounded_relu", 6)])
 @pytest.mark.parametrize("dtype", ["uint8", "int8"])
 def test_a_quantized_factor_that_repeats_many_times(dtype, activation):
     for channels in (1, 3, 144, 1001):

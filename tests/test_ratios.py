@@ -36,10 +36,10 @@ def test_bilinear_gives_few_channels_the_bytes_of_many(dtype, like):
         deep = noise((6, width, 64), dtype)
         deep[:3, ::2], deep[:3, 1::2] = np.iinfo(dtype).min, np.iinfo(dtype).max
         for height in (2, 3, 5, 9):
-            expected = px.resize(deep, (height, new_width), like=like)
+            expected = px.resize(deep, (height, new_width), like=like, layout="HWC")
             for pixel in PIXELS:
                 image = _as_stored(deep, *pixel)
-                result = px.resize(image, (height, new_width), like=like)
+                result = px.resize(image, (height, new_width), like=like, layout="HWC")
                 assert np.array_equal(result, expected[:, :, : image.shape[2]]), (width, height, pixel)
 
 
@@ -52,5 +52,5 @@ def test_area_at_a_whole_ratio_is_the_rounded_mean(side):
         sums = deep.reshape(5, side, width, side, 64).sum((1, 3))
         expected = (sums + side * side // 2) // (side * side)
         for image in [deep, *(_as_stored(deep, *pixel) for pixel in PIXELS)]:
-            result = px.resize(image, (5, width), interpolation="area")
+            result = px.resize(image, (5, width), interpolation="area", layout="HWC")
             assert np.array_equal(result, expected[:, :, : image.shape[2]]), (width, image.strides)

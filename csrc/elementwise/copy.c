@@ -75,7 +75,8 @@ static void transpose_matrix(const transposition *t, px_rows rows, size_t column
         else
             transpose_elements(t->width, step, &rows, count);
         if (count < columns)
-            rows.target += (ptrdiff_t)count * rows.target_stride, rows.source += (ptrdiff_t)count * step.across;
+            rows.target += (ptrdiff_t)count * rows.target_stride,
+                rows.source += (ptrdiff_t)count * step.across;
     }
 }
 

@@ -71,17 +71,17 @@ PX_INLINE void hold_tables(variant b, column *c, const px_gather *g, size_t vect
         if (b.reach == JOINED) SETTLE("+r"(c->starts[i]));
         EACH(window, b.reach == JOINED ? 0 : b.windows)
         EACH(group, GATHER_GROUPS)
-            c->offsets[i][window][group] = g->offsets[(gather * windows + window) * GATHER_GROUPS + group];
+        c->offsets[i][window][group] = g->offsets[(gather * windows + window) * GATHER_GROUPS + group];
     }
     EACH(k, vectors)
     EACH(t, weights)
-        c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
+    c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
 }
 
 PX_INLINE void gather_row(variant b, vec v[], const column *c, int count, const char *row) {
     EACH(i, count)
-    EACH(window, b.windows) v[i] =
-        v_gather(!window, window ? v[i] : v_zero(), row, c->offsets[i][window], c->shuffles[i][window]);
+    EACH(window, b.windows)
+    v[i] = v_gather(!window, window ? v[i] : v_zero(), row, c->offsets[i][window], c->shuffles[i][window]);
     if (b.reach != AND_MORE) return;
     const px_gather *g = c->gather;
     for (size_t window = (size_t)b.windows, windows = (size_t)g->windows; window < windows; window++)

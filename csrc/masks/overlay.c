@@ -40,7 +40,8 @@ static void paint_share(void *context, size_t task, size_t tasks, char *scratch)
     painting *p = context;
     const size_t end = px_share(p->job->height, task + 1, tasks);
     for (size_t top = px_share(p->job->height, task, tasks), bottom; top < end; top = bottom) {
-        bottom = p->source.pipeline ? PX_MIN(top + rows_made_at_once(p), end) : end;
+        const size_t at_once = p->source.pipeline ? rows_made_at_once(p) : p->job->height;
+        bottom = PX_MIN(top - top % at_once + at_once, end);
         if (p->source.pipeline && !px_run_rows(&p->source, top, bottom, scratch))
             px_atomic_swap(&p->failed, 1);
         paint_rows(p, (ptrdiff_t)top, (ptrdiff_t)bottom, scratch);

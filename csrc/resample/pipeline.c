@@ -6,7 +6,8 @@ enum { MANY_FLOATS = 1 << 20 };
 
 static px_lie lie_of(const px_resample_job *job, const px_geometry *g) {
     const px_view *source = &job->source, *target = &job->target;
-    return (px_lie){source->channel_stride, source->pixel_stride, target->pixel_stride,
+    return (px_lie){source->channel_stride, px_as_stored(*source, g->turned).pixel_stride,
+                    target->pixel_stride,
                     source->row_stride == job->width * source->pixel_stride &&
                         target->row_stride == g->size[1] * target->pixel_stride,
                     px_chroma_lie_of(job)};
@@ -69,6 +70,7 @@ static bool prepare_array(px_pipeline *p, const px_resample_job *job) {
         return false;
     if (p->filter.route.across_planes) p->planes = 1;
     p->row_multiple = px_filter_row_multiple(&p->filter);
+    p->work += (double)p->planes * px_filter_work(&p->filter, &p->geometry);
 
     const px_source *source = &p->filter.source;
     const size_t together = p->filter.channels, strip = p->filter.strips->end;
@@ -94,15 +96,13 @@ static bool prepare(px_pipeline *p, const px_resample_job *job) {
     p->work = (double)g->size[0] * g->size[1] * (double)spec->channels * (double)px_width(spec->sink.type);
     if (!g->y.kept) return true;
     if (!px_plan_init(&p->filter.plan, g)) return false;
-    if (!(spec->colours.conversion ? px_prepare_frame(p, job) : prepare_array(p, job))) return false;
-    p->work += (double)p->planes * px_filter_work(&p->filter, g);
-    return true;
+    return spec->colours.conversion ? px_prepare_frame(p, job) : prepare_array(p, job);
 }
 
 px_pipeline *px_pipeline_new(const px_resample_job *job) {
     px_pipeline *p = calloc(1, sizeof *p);
     if (!p) return NULL;
-    p->geometry = px_geometry_of(job->resampling, job->height, job->width, job->box),
+    p->geometry = px_geometry_of(job->resampling, job->height, job->width, job->box);
     p->lie = lie_of(job, &p->geometry);
     if (prepare(p, job)) return p;
     px_pipeline_free(p);

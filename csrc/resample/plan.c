@@ -189,8 +189,9 @@ static bool plan_filter(px_plan *plan, const px_geometry *g, px_quirks quirks) {
                               (g->filter.interpolation == PX_BILINEAR || g->filter.interpolation == PX_AREA);
         /* The horizontal pass costs more, so it goes where there are fewer rows. Two taps are the exception:
          * they run as one pass, which reads only the rows and pixels that count. */
-        plan->vertical_first = quirks.sets_order ? quirks.vertical_first
-                                                 : g->y.shrinks && !(two_taps && px_has_lanes(plan->source));
+        const bool down_memory_first =
+            (g->turned ? g->x : g->y).shrinks && !(two_taps && px_has_lanes(plan->source));
+        plan->vertical_first = quirks.sets_order ? quirks.vertical_first : down_memory_first != g->turned;
         pass passes[2] = {plan->vertical_first ? y : x, plan->vertical_first ? x : y};
         planned = !fixed                 ? plan_reals(plan, passes, quirks)
                   : quirks.narrow_middle ? plan_bytes(plan, passes, quirks)
@@ -233,5 +234,6 @@ bool px_plan_init(px_plan *plan, const px_geometry *g) {
 }
 
 void px_plan_free(px_plan *plan) {
-    px_free(plan->y.first), px_free(plan->y.weights), px_free(plan->x.weights);
+    px_free(PX_MIN(plan->y.first, plan->x.first)); /* one block, whose axes may have been exchanged */
+    px_free(plan->y.weights), px_free(plan->x.weights);
 }

@@ -47,6 +47,7 @@ class Colours(NamedTuple):
     halved: tuple[bool, bool] = (False, False)
     sited: Pair = (0, 0)
     repeated: Pair = (0, 0)
+    turned: bool = False
 
 
 class Sink(NamedTuple):

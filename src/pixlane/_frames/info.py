@@ -71,7 +71,8 @@ class FrameInfo(TensorInfo):
         vars(self).update(shape=shape, dtype=UINT8, layout="HWC", quant=None)
         vars(self).update(format=format, matrix=matrix, color_range=color_range, siting=siting)
         vars(self).update(rotate=degrees, mirror=flag("mirror", mirror), to=to)
-        vars(self)["_converted"] = _colours_of(self)
+        colours = _colours_of(self)
+        vars(self)["_converted"] = colours and colours._replace(turned=degrees % 180 != 0)
 
     @property
     def _colours(self) -> Colours | None:

@@ -84,7 +84,7 @@ RECORDED = {
     "boxes uint8": "94e5eca2749a2987",
     "boxes int16": "477edda40ce472a3",
     "boxes float32": "4ccf53c248fe0c84",
-    "frames uint8": "02fb487b5e172c3d",
-    "frames float16": "0f36e1b57d7f12af",
-    "frames float32": "322c84135542e233",
+    "frames uint8": "cbd701ee134767ee",
+    "frames float16": "4371949e3b46c5e5",
+    "frames float32": "721dff57569b27e1",
 }
