@@ -31,6 +31,13 @@
 #define PX_END_TARGET
 #endif
 
+/* For plain C; kernels have v_prefetch. */
+#ifdef __GNUC__
+#define PX_PREFETCH(address) __builtin_prefetch((const void *)(address))
+#else
+#define PX_PREFETCH(address) (void)(address)
+#endif
+
 #define PX_AVX2_TARGET "avx2,f16c"
 #define PX_AVX512_TARGET "avx2,f16c,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vnni"
 bool px_cpu_has_avx2(void);

@@ -13,7 +13,8 @@ pytestmark = pytest.mark.cpu_only
 # The channels that are read, of those stored: grey, UV, RGB, RGBA, YUYV's luma and chroma, and BGRA as RGB.
 PIXELS = [(1, ...), (2, ...), (3, ...), (4, ...), (2, np.s_[:1]), (4, np.s_[1::2]), (4, np.s_[2::-1])]
 # Every count of windows, fine and coarse weights, and rows that are shorter than the windows.
-WIDTHS = [(width, 42) for width in (21, 37, 63, 84, 101, 126, 133, 168, 200, 360, 700)] + [(7, 5), (24, 5)]
+SIDES = 21, 37, 63, 84, 101, 126, 133, 168, 200, 360, 700
+WIDTHS = [(n * side, n * 42) for side in SIDES for n in (1, 4)] + [(7, 5), (24, 5), (5, 131), (17, 131)]
 
 
 @pytest.fixture(params=KERNEL_TABLES, ids=str)
@@ -44,9 +45,21 @@ def test_bilinear_gives_few_channels_the_bytes_of_many(dtype, like):
 
 
 @pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize(("taken", "made"), [(1, 1), (2, 1), (3, 1), (4, 1), (3, 2), (5, 2), (5, 4)])
+def test_a_short_period_may_end_anywhere_in_a_step(taken, made):
+    for periods in range(128 // made, 160 // made + 1):
+        deep = noise((7, periods * taken, 64), "u1")
+        for size in (3, periods * made), (5, periods * made), (16, periods * made):
+            expected = px.resize(deep, size, layout="HWC")
+            for pixel in PIXELS:
+                result = px.resize(_as_stored(deep, *pixel), size)
+                assert np.array_equal(result, expected[:, :, : result.shape[2]]), (size, pixel)
+
+
+@pytest.mark.usefixtures("_each_table")
 @pytest.mark.parametrize("side", [3, 4])
 def test_area_at_a_whole_ratio_is_the_rounded_mean(side):
-    for width in (1, 5, 23, 131):
+    for width in (1, 5, 23, 131, 343, 700):
         deep = noise((5 * side, width * side, 64), "u1")
         deep[:side] = 255
         sums = deep.reshape(5, side, width, side, 64).sum((1, 3))

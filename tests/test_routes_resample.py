@@ -14,8 +14,11 @@ pytestmark = pytest.mark.cpu_only
 
 # A shape, its layout and the new width, for each way to fill the horizontal pass's vectors.
 RGB = (12, 60, 3), "HWC", 53
-HALVED = (12, 60, 3), "HWC", 30
-THIRD, TWO_THIRDS = ((12, 60, 3), "HWC", 20), ((12, 60, 3), "HWC", 40)
+HALVED = (12, 120, 3), "HWC", 60
+THIRD, TWO_THIRDS = ((12, 180, 3), "HWC", 60), ((12, 90, 3), "HWC", 60)
+LONG_PERIOD = (12, 60, 3), "HWC", 48
+# Rows that are too short for a sweep.
+NARROW, NARROW_TWO_THIRDS = ((12, 7, 3), "HWC", 5), ((12, 6, 3), "HWC", 4)
 SAME_WIDTH = (12, 60, 3), "HWC", 60
 MUCH_NARROWER = (12, 900, 3), "HWC", 17
 DEEP = (12, 9, 64), "HWC", 7
@@ -45,16 +48,26 @@ def routes(features):
         yield upsample(tensor, (2, 1 if way == "rows" else 2)), f"copy_{way}"
 
     for arithmetic, (dtype, options) in TWO_TAPS.items():
+        walker = "sweep" if "sweep" in features else "two_tap"
         coarse = "coarse" if arithmetic == "fixed" else "gather"
+        periodic = "periodic" if (walker, coarse) == ("sweep", "coarse") else coarse
         for tensor, height, way in [
-            (RGB, SHORTER, "gather"),
-            (RGB, TALLER, "gather"),
-            (HALVED, HALF, "halve" if "halve" in features and dtype == "u1" else coarse),
-            (TWO_THIRDS, SHORTER, coarse),
-            (DEEP, SHORTER, "pixels"),
-            (SMALL_PLANES, TALLER, "pixels_across_planes"),
+            (RGB, SHORTER, f"{walker}_gather"),
+            (RGB, TALLER, f"{walker}_gather"),
+            (
+                HALVED,
+                HALF,
+                "two_tap_halve" if "halve" in features and dtype == "u1" else f"{walker}_{periodic}",
+            ),
+            (THIRD, SHORTER, f"{walker}_{periodic}"),
+            (TWO_THIRDS, SHORTER, f"{walker}_{periodic}"),
+            (LONG_PERIOD, SHORTER, f"{walker}_{coarse}"),
+            (NARROW, SHORTER, "two_tap_gather"),
+            (NARROW_TWO_THIRDS, SHORTER, f"two_tap_{coarse}"),
+            (DEEP, SHORTER, "two_tap_pixels"),
+            (SMALL_PLANES, TALLER, "two_tap_pixels_across_planes"),
         ]:
-            yield resize(tensor, dtype, height, **options), f"{arithmetic}_two_tap_{way}"
+            yield resize(tensor, dtype, height, **options), f"{arithmetic}_{way}"
 
     yield resize(THIRD, "u1", 4), "copy_gather"
     yield resize(THIRD, "u1", 4, interpolation="area"), "fixed_boxes_gather"

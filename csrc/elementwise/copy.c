@@ -5,6 +5,7 @@
 
 /* In bytes. */
 enum { LARGEST_ELEMENT = 64, WIDEST_GAPPED_STEP = 16, SHORTEST_VECTOR_SIDE = 16, FAR_APART = 1024 };
+enum { BAND = 8, ROWS_AHEAD = 3 * BAND };
 
 /* A copy between arrays whose closest elements lie along different axes: `across` in the source, and `down`
  * in the target. An element may be a whole pixel, or have other channels between it and the next. */
@@ -19,25 +20,34 @@ typedef struct {
     ptrdiff_t down, across;
 } steps;
 
-/* An element is one move of `move` bytes, or two that overlap. A band of rows writes whole cache lines. */
+/* An element is one move of `move` bytes, or two that overlap. A move longer than the element spills into the
+ * next, which is written later. A band of rows writes whole cache lines. */
 PX_INLINE void transpose_band(size_t move, size_t width, steps step, const px_rows rows, size_t top,
-                              size_t height, size_t columns) {
+                              size_t height, size_t left, size_t right) {
     char *to = rows.target + (ptrdiff_t)top * step.down;
     const char *from = rows.source + (ptrdiff_t)top * rows.source_stride;
-    for (ptrdiff_t x = 0; x < (ptrdiff_t)columns; x++)
+    for (size_t x = left; x < right; x++) {
+        const char *column = from + (ptrdiff_t)x * step.across;
         for (ptrdiff_t y = 0; y < (ptrdiff_t)height; y++) {
-            char *place = to + x * rows.target_stride + y * step.down;
-            const char *element = from + x * step.across + y * rows.source_stride;
+            char *place = to + (ptrdiff_t)x * rows.target_stride + y * step.down;
+            const char *element = column + y * rows.source_stride;
             memcpy(place, element, move);
             if (width > move) memcpy(place + width - move, element + width - move, move);
         }
+        /* The rows are too short and too far apart for a processor to foresee. */
+        PX_PREFETCH((uintptr_t)column + (ROWS_AHEAD + x % BAND) * (uintptr_t)rows.source_stride);
+    }
 }
 
 PX_INLINE void transpose_by(size_t move, size_t width, steps step, const px_rows rows, size_t columns) {
-    enum { BAND = 8 };
+    /* Nothing may spill from the last row, or be read past the last column. */
+    const size_t spills = move > width, exact = spills ? move / 2 : move;
     size_t top = 0;
-    for (; top + BAND <= rows.count; top += BAND) transpose_band(move, width, step, rows, top, BAND, columns);
-    for (; top < rows.count; top++) transpose_band(move, width, step, rows, top, 1, columns);
+    for (; top + BAND + spills <= rows.count; top += BAND) {
+        transpose_band(move, width, step, rows, top, BAND, 0, columns - spills);
+        transpose_band(exact, width, step, rows, top, BAND, columns - spills, columns);
+    }
+    for (; top < rows.count; top++) transpose_band(exact, width, step, rows, top, 1, 0, columns);
 }
 
 static void transpose_elements(size_t width, steps step, const px_rows *rows, size_t columns) {
@@ -48,7 +58,7 @@ static void transpose_elements(size_t width, steps step, const px_rows *rows, si
     else if (width == 16)
         transpose_by(16, 16, step, *rows, columns);
     else if (width == 3 && step.down == 3)
-        transpose_by(2, 3, (steps){3, step.across}, *rows, columns);
+        transpose_by(4, 3, (steps){3, step.across}, *rows, columns);
     else if (width < 4)
         transpose_by(2, width, step, *rows, columns);
     else if (width < 8)

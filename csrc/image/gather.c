@@ -45,6 +45,17 @@ PX_INLINE void unzip_runs(void *table, size_t count, size_t width, size_t run) {
     }
 }
 
+/* Of every four blocks, the second and the third change places. */
+static void swap_inner_blocks(void *table, size_t bytes, size_t block) {
+    char held[16];
+    for (char *four = table; four < (char *)table + bytes; four += 4 * block)
+        for (char *at = four + block; at < four + 2 * block; at += sizeof held) {
+            memcpy(held, at, sizeof held);
+            memcpy(at, at + block, sizeof held);
+            memcpy(at + block, held, sizeof held);
+        }
+}
+
 /* Turns the positions of elements into those of their bytes, in place. */
 static void expand_to_bytes(int32_t *positions, size_t count, size_t width, int32_t step) {
     for (size_t i = count; width > 1 && i--;) {
@@ -155,7 +166,8 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
     const size_t width = floats ? PX_MAX(pairs->pattern.width, 2) : 1; /* as gathered */
     const size_t weight_bytes = floats ? 4 : 1;                        /* for each sample */
     const size_t count = (pairs->end - pairs->begin) * channels;
-    const size_t step = kernels->vector_bytes / (floats ? 4 : 2), samples = 2 * px_round_up(count, step);
+    const size_t step = kernels->vector_bytes / (floats ? 4 : 2), stride = pairs->swept ? 2 * step : step;
+    const size_t samples = 2 * px_round_up(count, stride);
 
     /* A vector of pairs spans half as much of the source, which saves windows when rows shrink. */
     const bool paired = width == 4 && source_bytes > 4 * count;
@@ -177,8 +189,13 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
             list_pairs(*pairs, 3, false, positions, gather->weights);
         else
             list_pairs(*pairs, channels, false, positions, gather->weights);
-        end_on_whole_step(positions, 8 * count, 8 * step, PX_GATHER_ZERO);
-        end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * step, 0);
+        end_on_whole_step(positions, 8 * count, 8 * stride, PX_GATHER_ZERO);
+        end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * stride, 0);
+        if (pairs->swept && (paired || !px_is_float(pairs->type))) {
+            const size_t block = paired ? step / 2 : step; /* samples */
+            swap_inner_blocks(positions, 4 * samples, 4 * block);
+            swap_inner_blocks(gather->weights, weight_bytes * samples, weight_bytes * block);
+        }
         if (floats && !paired) unzip_runs(gather->weights, samples, 4, step);
         if (pairs->coarse) unzip_runs(gather->weights, samples, 1, run);
     }

@@ -6,14 +6,6 @@
 #include "filter.h"
 #include "platform.h"
 
-/* Hides where a value came from. GCC would keep a copy of each filtered vector for every type that it has
- * had, and a copy of each offset for both rows. */
-#if defined(__GNUC__) && !defined(__clang__) && defined(V_REGISTER)
-#define SETTLE(...) __asm__("" : __VA_ARGS__)
-#else
-#define SETTLE(...) (void)0
-#endif
-
 /* What a kernel is compiled for. With no windows, pixels are wide enough to fill vectors as they lie. */
 typedef struct {
     px_arithmetic arithmetic;
@@ -21,6 +13,7 @@ typedef struct {
     px_pairing pairing;
     int windows; /* whose tables are held in registers */
     enum { APART, JOINED, AND_MORE } reach;
+    bool swept; /* see px_pairs */
 } variant;
 
 /* The horizontal pass for up to four vectors. Each takes two gathers for float32, and otherwise one. */
@@ -89,7 +82,7 @@ PX_INLINE void gather_row(variant b, vec v[], const column *c, int count, const 
             const size_t slot = (c->first_gather + i) * windows + window;
             const int32_t *offsets = g->offsets + slot * GATHER_GROUPS;
             v[i] = v_gather(false, v[i], row, offsets, v_load(g->shuffles + slot * V_BYTES));
-            fetch_ahead(row + *offsets, V_BYTES, TAP_AHEAD);
+            if (!b.swept) fetch_ahead(row + *offsets, V_BYTES, TAP_AHEAD);
         }
 }
 
@@ -144,7 +137,7 @@ PX_INLINE void fetch_source(variant b, const column *c, int vectors, const char 
 PX_INLINE void sample_row(variant b, vec v[], const column *c, int vectors, const char *row) {
     const size_t bytes = FLOATS * px_width(b.source);
     vec gathers[8];
-    fetch_source(b, c, vectors, row);
+    if (!b.swept) fetch_source(b, c, vectors, row);
     if (b.windows && b.reach != JOINED) gather_row(b, gathers, c, vectors * gathers_per_vector(b), row);
     if (!b.windows && b.arithmetic == PX_FLOAT && c->left == c->right) {
         EACH(k, vectors) load_floats(b.source, v + k, 1, row + c->left + k * bytes, 0, 0);
@@ -168,12 +161,17 @@ PX_INLINE vec blend_opencv(vec upper, vec lower, vec w0, vec w1) {
 }
 
 PX_INLINE void store_blended(variant b, char *to, vec v[], int vectors, size_t part) {
-    if (b.pairing == PX_NEIGHBOURS) EACH(k, vectors) v[k] = v_order2(v[k]); /* out of v_even's order */
-    if (b.arithmetic == PX_FLOAT) store_floats(b.target, to, v, vectors, part);
+    if (b.pairing == PX_NEIGHBOURS && !b.swept)
+        EACH(k, vectors) v[k] = v_order2(v[k]); /* out of v_even's order */
+    if (b.swept && b.arithmetic == PX_FLOAT && !px_is_float(b.target))
+        v_store(to, v_pack(b.target, vf_round(v[0]), vf_round(v[1])));
+    else if (b.arithmetic == PX_FLOAT)
+        store_floats(b.target, to, v, vectors, part);
     for (int k = 0; b.arithmetic != PX_FLOAT && k < vectors; k += 2) {
         const vec next = v[PX_MIN(k + 1, vectors - 1)];
         const vec bytes = v_pack_rounded(b.target, v[k], next, b.arithmetic == PX_FIXED ? PX_MIDDLE_BITS : 2);
-        store(to + k * SHORTS, b.windows ? v_order2(bytes) : bytes, PX_MIN(vectors, 2) * SHORTS, part);
+        store(to + k * SHORTS, b.windows && !b.swept ? v_order2(bytes) : bytes, PX_MIN(vectors, 2) * SHORTS,
+              part);
     }
 }
 
@@ -186,20 +184,27 @@ PX_INLINE void relate_rows(variant b, vec upper[], vec second[], const vec lower
 }
 
 /* `second` is NULL where the step is known to have one tap. */
-PX_INLINE void blend_rows(variant b, char *to, const px_row_step *step, const vec upper[], const vec second[],
-                          int vectors, size_t part) {
+PX_INLINE void blend(variant b, vec v[], const px_row_step *step, const vec upper[], const vec second[],
+                     int vectors) {
     /* NEON multiplies by a lane as wide as the products, and x86 broadcasts 32 bits as it loads them. */
     const size_t width = b.arithmetic != PX_FLOAT && V_BYTES == 16 ? 2 : 4;
     const vec w0 = v_splat(width, step->weights[0]), w1 = v_splat(width, step->weights[1]);
-    vec v[4];
-    if (b.arithmetic == PX_FIXED)
+    if (b.arithmetic == PX_FIXED) {
         EACH(k, vectors) v[k] = second ? v_add(2, upper[k], v_mul_q15(second[k], w1)) : upper[k];
-    else if (!second || step->flags & PX_ONE_TAP)
+    } else if (!second || step->flags & PX_ONE_TAP) {
         EACH(k, vectors)
-    v[k] = b.arithmetic == PX_FLOAT ? vf_mul(upper[k], w0) : blend_opencv(upper[k], upper[k], w0, w1);
-    else EACH(k, vectors) v[k] = b.arithmetic == PX_FLOAT
-                                     ? vf_add(vf_mul(upper[k], w0), vf_mul(second[k], w1))
-                                     : blend_opencv(upper[k], second[k], w0, w1);
+        v[k] = b.arithmetic == PX_FLOAT ? vf_mul(upper[k], w0) : blend_opencv(upper[k], upper[k], w0, w1);
+    } else {
+        EACH(k, vectors)
+        v[k] = b.arithmetic == PX_FLOAT ? vf_add(vf_mul(upper[k], w0), vf_mul(second[k], w1))
+                                        : blend_opencv(upper[k], second[k], w0, w1);
+    }
+}
+
+PX_INLINE void blend_rows(variant b, char *to, const px_row_step *step, const vec upper[], const vec second[],
+                          int vectors, size_t part) {
+    vec v[4];
+    blend(b, v, step, upper, second, vectors);
     store_blended(b, to, v, vectors, part);
 }
 

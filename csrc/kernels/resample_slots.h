@@ -68,6 +68,18 @@ typedef struct {
     uint32_t flags, weights[2];
 } px_row_step;
 
+/* A horizontal pass on uint8 that repeats itself, as it does at 2:1, 3:1 and 3:2: one shuffle of 16 bytes
+ * gives the pairs for every period of 4 to 8 outputs, whose weights are PX_COARSE_PAIRS. A step is four
+ * periods. */
+typedef struct {
+    uint8_t shuffle[16], weights[16];
+    uint8_t squeeze[16];    /* from two periods 8 bytes apart, to neighbours */
+    size_t outputs, length; /* in a period, and in a row */
+    int32_t advance;        /* source bytes from one period to the next */
+    size_t slack;           /* of the 16 bytes, past the taps */
+    size_t last_step;       /* source bytes from the first step to the one that ends with the row */
+} px_period;
+
 /* Output rows top..bottom and pixels left..right, for two taps at most and no bias on both axes. `source` is
  * pixel `origin` of row 0, and `target` the first output. With no gather, a pixel must fill a vector. */
 typedef struct {
@@ -78,9 +90,12 @@ typedef struct {
     const px_row_step *steps;   /* for every output row */
     const px_row_step *x_steps; /* without a gather */
     const px_gather *gather;
+    const px_period *period; /* for a sweep without one */
     size_t top, bottom, left, right, channels;
     size_t descent; /* rows taken at a time, at most PX_LONGEST_DESCENT */
     int32_t origin;
+    char *kept;   /* for a sweep: room for one row between the passes */
+    bool follows; /* whether that still holds what the sweep of row top - 1 left there */
 } px_two_tap;
 enum { PX_LONGEST_DESCENT = 24, PX_LARGEST_BOX = 4 };
 
@@ -123,10 +138,12 @@ enum { PX_ARITHMETICS = PX_DOUBLE + 1, PX_FILTERED_TYPES = PX_F64 + 1 };
 typedef struct {
     px_filter_kernel *filter[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_two_tap_kernel *two_tap[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    /* Unless NULL, the same for gathers that are `swept`, and for periods. */
+    px_two_tap_kernel *sweep[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     /* Unless NULL, fills the tables for pairs of bytes that lie close enough, given room for two windows. */
     bool (*join_windows)(px_gather *gather, const int32_t *positions, px_arithmetic arithmetic);
     /* Each target sample is the mean of the box, 3 or 4 a side, whose top left it is, wherever that fits in
-     * `pixels`. A target row needs room for as many int16. */
+     * `pixels`. Target rows are written in whole cache lines. */
     void (*average_boxes)(const px_rows *rows, size_t pixels, size_t channels, int side);
 
     /* For planning. Output o lies fractions[o] past pixel first[o] or, for area, reaches from there to

@@ -32,6 +32,7 @@ static const char *const names[KINDS][2] = {
 
 /* In bytes. Global pooling reads a plane as one run, which beats transposing it unless it is this short. */
 enum { SHORTEST_GLOBAL_RUN = 256 };
+enum { MOST_STAGED = 1 << 16 };
 
 struct px_pooler {
     const px_kernels *kernels;
@@ -77,9 +78,12 @@ static bool is_faster_direct(const px_pooler *p) {
     const double taps = (double)p->spec.y.window * x.window;
     const size_t vectors = px_divide_up((size_t)x.pooled * p->pixel_bytes, p->kernels->vector_bytes);
     const bool in_place = !p->pads && !p->widens && (direct_kind(p) == FLAT || direct_kind(p) == HALVING);
-    /* Nor do ranks pay over a few rows of windows that do not overlap, if each pixel fills vectors. */
+    /* Nor do ranks pay for windows that do not overlap, if pixels fill vectors and few rows are staged. */
+    const double staged_bytes =
+        (p->pads || p->widens) * (double)p->spec.y.window * (double)p->padded_width * (double)p->pixel_bytes;
+    const bool is_deep = p->pixel_bytes >= 4 * p->kernels->vector_bytes && staged_bytes <= MOST_STAGED;
     if (p->indexed && direct_kind(p) == PIXELS && p->depth.channels >= 16 && x.window <= x.stride &&
-        p->spec.y.window <= PX_MIN(p->spec.y.stride, 4))
+        p->spec.y.window <= p->spec.y.stride && (is_deep || p->spec.y.window <= 4))
         return true;
     return taps <= (p->indexed ? 24 : 4) || (in_place && taps * (double)vectors <= 64);
 }

@@ -137,7 +137,8 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
         terrain.strip = px_strip_width(plan, terrain.planes);
     }
     f->kernels = terrain.kernels, f->channels = terrain.pixels.channels;
-    f->source = px_source_of(terrain.pixels, px_gathers(route) && route.walker != PX_BOXES);
+    f->source = px_source_of(terrain.pixels, route.horizontal == PX_PERIODIC ||
+                                                 (px_gathers(route) && route.walker != PX_BOXES));
     f->vertical.types = px_types_of(plan, true), f->horizontal.types = px_types_of(plan, false);
     size_t span = 0;
     if (!cut_strips(f, terrain.strip, &span)) return false;
@@ -153,7 +154,7 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
     const size_t middle_bytes =
         (plan->vertical_first ? span : terrain.strip) * f->channels * px_width(plan->middle);
     for (f->band = 2; 2 * f->band * PX_MAX(middle_bytes, PX_CACHE_LINE) <= BAND_BYTES;) f->band *= 2;
-    if (route.walker == PX_TWO_TAP && !prepare_two_taps(f, memory_bound)) return false;
+    if (px_fuses_passes(route) && !prepare_two_taps(f, memory_bound)) return false;
     if (two_passes && !(prepare_axis(f, &f->vertical, &plan->y) && prepare_axis(f, &f->horizontal, &plan->x)))
         return false;
     if (!px_prepare_horizontal(f, span, terrain.strip)) return false;
@@ -161,6 +162,9 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
     if (two_passes || route.walker == PX_BOXES)
         f->middle = px_reserve_rows(&f->scratch_bytes, plan->vertical_first ? f->band : f->ring + f->mirrored,
                                     middle_bytes);
+    /* Short periods leave up to half of each vector unused. */
+    if (route.walker == PX_SWEEP)
+        f->middle = px_reserve_rows(&f->scratch_bytes, 1, 2 * middle_bytes + 2 * f->kernels->vector_bytes);
     f->staged_band = SIZE_MAX;
     if (f->source.capacity) prepare_staging(f, span);
     return true;

@@ -38,6 +38,7 @@ typedef struct {
     size_t channels;
     px_axis_filter vertical, horizontal;
     px_row_step *steps, *x_steps; /* of PX_TWO_TAP */
+    px_period period;             /* of PX_PERIODIC */
     px_strip *strips;
     size_t strip_count;
     size_t band;           /* rows */
@@ -59,7 +60,7 @@ typedef struct {
     const px_strip *strip;
     px_source_cursor source;
     char *scratch;
-    size_t bottom;
+    size_t top, bottom;
     int32_t ring_origin, filled; /* the source rows that have entered the ring */
 } px_filter_cursor;
 

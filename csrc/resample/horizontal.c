@@ -47,19 +47,26 @@ static void prepare_transposes(px_filter *f, size_t span, size_t width) {
 
 static bool prepare_gather(const px_filter *f, px_strip *strip) {
     const px_pattern *pixels = &f->source.seen;
-    if (f->route.walker != PX_TWO_TAP)
+    if (!px_fuses_passes(f->route))
         return px_gather_pixels(&strip->gather, f->kernels, pixels, strip->span,
                                 f->plan.x.first + strip->begin, strip->origin, strip->end - strip->begin);
-    const px_pairs pairs = {
-        &f->plan.x,   f->plan.arithmetic, f->plan.source, f->route.horizontal == PX_COARSE,
-        strip->begin, strip->end,         strip->span,    strip->origin,
-        *pixels};
+    const px_pairs pairs = {&f->plan.x,
+                            f->plan.arithmetic,
+                            f->plan.source,
+                            f->route.horizontal == PX_COARSE,
+                            f->route.walker == PX_SWEEP,
+                            strip->begin,
+                            strip->end,
+                            strip->span,
+                            strip->origin,
+                            *pixels};
     return px_gather_pairs(&strip->gather, f->kernels, &pairs);
 }
 
 bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip) {
     const px_horizontal kind = f->route.horizontal;
     if (kind == PX_PERMUTED) f->band = PX_MAX(f->band, PX_PERMUTED_ROWS);
+    if (kind == PX_PERIODIC) px_find_period(&f->period, &f->plan.x, &f->source.seen);
     if (kind == PX_TRANSPOSED) prepare_transposes(f, widest_span, widest_strip);
     for (px_strip *strip = f->strips; strip < f->strips + f->strip_count; strip++) {
         if (px_gathers(f->route) && !prepare_gather(f, strip)) return false;

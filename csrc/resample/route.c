@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "image/small_planes.h"
+#include "image/source.h"
 #include "permute.h"
 
 /* The most bytes in a row between the passes. With nothing there, strips only bound the rows that wait for
@@ -9,6 +10,8 @@
 enum { STRIP_BYTES = 16384, TWO_TAP_STRIP_BYTES = 1 << 17 };
 /* A filter whose taps would take more than this as columns is not transposed. */
 enum { COLUMN_LIMIT = 4 << 20 };
+/* In bytes between the passes. Shorter rows spend more on starting a sweep than it saves. */
+enum { SHORTEST_SWEEP = 256 };
 enum { SMALL_ROW_BYTES = 128, SMALL_PLANE_BYTES = 16384, FEWEST_WHOLE_PLANES = 16 };
 
 static bool weights_add_up(const px_axis *x, int32_t one) {
@@ -67,11 +70,12 @@ static bool only_picks(const px_plan *plan) {
     return plan->blends && plan->x.taps == 1 && plan->y.taps == 1 && !plan->x.bias && !plan->y.bias;
 }
 
+static size_t narrowest_strip(const px_terrain *t) { return ((size_t)t->plan->x.outputs - 1) % t->strip + 1; }
+
 static bool halves(const px_terrain *t) {
     const px_plan *plan = t->plan;
-    const size_t last_strip = ((size_t)plan->x.outputs - 1) % t->strip + 1;
     return t->kernels->resample.halve && plan->result == PX_U8 && t->pixels.channels <= 4 &&
-           t->pixels.pixel_stride == (ptrdiff_t)t->pixels.channels && last_strip >= 8 &&
+           t->pixels.pixel_stride == (ptrdiff_t)t->pixels.channels && narrowest_strip(t) >= 8 &&
            averages(&plan->x, 2) && averages(&plan->y, 2);
 }
 
@@ -81,6 +85,33 @@ static bool has_coarse_weights(const px_plan *plan) {
     if (plan->arithmetic != PX_FIXED || plan->source != PX_U8) return false;
     for (int32_t i = 0; i < plan->x.outputs * plan->x.taps; i++) bits |= weights[i];
     return bits % (1 << (PX_TWO_TAP_BITS - PX_MIDDLE_BITS)) == 0;
+}
+
+/* A sweep reads whole windows, so the source must have one. */
+static bool sweeps(const px_terrain *t) {
+    const px_plan *plan = t->plan;
+    const size_t outputs = (size_t)plan->x.outputs;
+    const px_pattern seen = px_source_of(t->pixels, true).seen;
+    bool does = t->kernels->resample.sweep[plan->arithmetic][plan->source][plan->result] &&
+                narrowest_strip(t) * seen.channels * px_width(plan->middle) >= SHORTEST_SWEEP;
+    for (size_t begin = 0; does && begin < outputs; begin += t->strip) {
+        const int32_t span = plan->x.first[PX_MIN(begin + t->strip, outputs) - 1] - plan->x.first[begin] + 1;
+        does = px_reach_of(&seen, (size_t)PX_MAX(span, 1)).bytes >= t->kernels->gather_bytes;
+    }
+    return does;
+}
+
+static px_route gathered_pairs(const px_terrain *t) {
+    const px_plan *plan = t->plan;
+    px_route route = {plan->arithmetic, sweeps(t) ? PX_SWEEP : PX_TWO_TAP, PX_GATHER, false, false};
+    if (halves(t)) {
+        route.horizontal = PX_HALVE;
+    } else if (has_coarse_weights(plan)) {
+        const bool may_repeat = route.walker == PX_SWEEP && t->strip == (size_t)plan->x.outputs;
+        route.horizontal =
+            may_repeat && px_find_period(&(px_period){0}, &plan->x, &t->pixels) ? PX_PERIODIC : PX_COARSE;
+    }
+    return route;
 }
 
 static bool permutes(const px_terrain *t) {
@@ -133,13 +164,9 @@ px_route px_choose_route(const px_terrain *t) {
                           plan->arithmetic == PX_COPY && has_whole_planes(t) ? PX_PICK_PLANES : PX_PICK,
                           gathers ? PX_GATHER : PX_PIXELS, false, false};
     }
-    if (has_two_taps(plan) && (gathers || channels >= lanes))
-        return (px_route){arithmetic, PX_TWO_TAP,
-                          !gathers                   ? PX_PIXELS
-                          : halves(t)                ? PX_HALVE
-                          : has_coarse_weights(plan) ? PX_COARSE
-                                                     : PX_GATHER,
-                          false, across_planes};
+    if (has_two_taps(plan) && gathers) return gathered_pairs(t);
+    if (has_two_taps(plan) && channels >= lanes)
+        return (px_route){arithmetic, PX_TWO_TAP, PX_PIXELS, false, across_planes};
     if (gathers && !across_planes && has_boxes(plan))
         return (px_route){PX_FIXED, PX_BOXES, PX_GATHER, false, false};
 
@@ -166,6 +193,10 @@ static bool exists(const px_kernels *kernels, px_route r) {
     if (picks != (r.arithmetic == PX_COPY) || (r.across_planes && (picks || r.horizontal != PX_PIXELS)))
         return false;
     if (r.by_lane && !(two_passes && slots->filter_by_lane[r.arithmetic][outer][middle])) return false;
+    if (r.walker == PX_SWEEP)
+        return slots->sweep[PX_FIXED][PX_U8][PX_U8] && r.arithmetic != PX_DOUBLE &&
+               (r.horizontal == PX_GATHER ||
+                ((r.horizontal == PX_COARSE || r.horizontal == PX_PERIODIC) && r.arithmetic == PX_FIXED));
     if (r.walker == PX_BOXES) return r.arithmetic == PX_FIXED && r.horizontal == PX_GATHER;
     if (r.arithmetic == PX_DOUBLE) return two_passes && r.horizontal <= PX_PIXELS;
     if (r.arithmetic == PX_OPENCV &&
@@ -176,6 +207,7 @@ static bool exists(const px_kernels *kernels, px_route r) {
     case PX_PIXELS: return r.walker != PX_PICK_PLANES;
     case PX_GATHER: return !two_passes;
     case PX_COARSE: return r.walker == PX_TWO_TAP && r.arithmetic == PX_FIXED;
+    case PX_PERIODIC: return false;
     case PX_HALVE: return r.walker == PX_TWO_TAP && r.arithmetic != PX_FLOAT && slots->halve;
     case PX_PERMUTED: return two_passes && slots->permute[r.arithmetic][outer][middle];
     default: return two_passes;
@@ -184,10 +216,10 @@ static bool exists(const px_kernels *kernels, px_route r) {
 
 void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route r) {
     static const char *const arithmetics[] = {"copy", "fixed", "opencv", "float", "double"};
-    static const char *const walkers[] = {"",       "planes_",         "two_tap_",
+    static const char *const walkers[] = {"",       "planes_",         "two_tap_",         "sweep_",
                                           "boxes_", "vertical_first_", "horizontal_first_"};
-    static const char *const horizontals[] = {"rows",  "pixels",   "gather",    "coarse",
-                                              "halve", "permuted", "transposed"};
+    static const char *const horizontals[] = {"rows",     "pixels", "gather",   "coarse",
+                                              "periodic", "halve",  "permuted", "transposed"};
     PX_REQUIRE(exists(kernels, r));
     snprintf(name, PX_NAME_BYTES, "%s_%s%s%s%s_%s", arithmetics[r.arithmetic], walkers[r.walker],
              horizontals[r.horizontal], r.by_lane ? "_by_lane" : "", r.across_planes ? "_across_planes" : "",

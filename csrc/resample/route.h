@@ -2,13 +2,14 @@
 #ifndef PX_ROUTE_H
 #define PX_ROUTE_H
 
-#include "image/gather.h"
+#include "period.h"
 
 /* How the rows are walked. */
 typedef enum {
     PX_PICK,             /* nearest: each output row is one source row */
     PX_PICK_PLANES,      /* the same on many small planes, each of which one table moves whole */
     PX_TWO_TAP,          /* both passes in one kernel */
+    PX_SWEEP,            /* the same, along rows rather than down columns (a feature) */
     PX_BOXES,            /* means of 3x3 or 4x4 bytes are taken everywhere in a row, and then picked */
     PX_VERTICAL_FIRST,   /* a band of rows is filtered vertically, then horizontally */
     PX_HORIZONTAL_FIRST, /* source rows are filtered into a ring, which the vertical pass reads */
@@ -21,6 +22,7 @@ typedef enum {
     PX_PIXELS,     /* with the channels of a pixel */
     PX_GATHER,     /* one or two taps, by table lookup */
     PX_COARSE,     /* the same for bytes whose weights are whole 64ths, so that the pass rounds nothing */
+    PX_PERIODIC,   /* the same with no tables, where one shuffle serves the whole of a sweep */
     PX_HALVE,      /* two equal taps, by loads that take the channels apart (a feature) */
     PX_PERMUTED,   /* any taps, by permuting registers (a feature) */
     PX_TRANSPOSED, /* with the same pixel of a band's rows */
@@ -34,6 +36,10 @@ typedef struct {
     bool by_lane;       /* both passes take the filters that multiply by a lane (a feature) */
     bool across_planes; /* many small planes become the channels of one, and go back */
 } px_route;
+
+PX_INLINE bool px_fuses_passes(px_route route) {
+    return route.walker == PX_TWO_TAP || route.walker == PX_SWEEP;
+}
 
 PX_INLINE bool px_gathers(px_route route) {
     return route.horizontal == PX_GATHER || route.horizontal == PX_COARSE;

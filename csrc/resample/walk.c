@@ -27,16 +27,21 @@ static void walk_two_taps(px_filter_cursor *c, size_t y, px_rows out) {
                             .steps = f->steps,
                             .x_steps = f->x_steps,
                             .gather = px_gathers(f->route) ? &c->strip->gather : NULL,
+                            .period = &f->period,
                             .top = y,
                             .bottom = y + out.count,
                             .left = c->strip->begin,
                             .right = c->strip->end,
                             .channels = f->channels,
                             .descent = PX_MIN(f->band, px_rows_cached(out.target_stride)),
-                            .origin = c->strip->origin};
+                            .origin = c->strip->origin,
+                            .kept = c->scratch + f->middle.offset,
+                            .follows = y > c->top};
     (f->route.horizontal == PX_HALVE
          ? slots->halve
-         : slots->two_tap[f->plan.arithmetic][f->plan.source][f->plan.result])(&job);
+         : (f->route.walker == PX_SWEEP
+                ? slots->sweep
+                : slots->two_tap)[f->plan.arithmetic][f->plan.source][f->plan.result])(&job);
 }
 
 static void walk_boxes(px_filter_cursor *c, size_t y, px_rows out) {
@@ -117,7 +122,7 @@ px_filter_cursor px_start_strip(const px_filter *f, size_t strip, px_view image,
                                      .pixels = s->span,
                                      .end = high,
                                      .scratch = scratch};
-    return (px_filter_cursor){f, s, source, scratch, bottom, low, low};
+    return (px_filter_cursor){f, s, source, scratch, top, bottom, low, low};
 }
 
 void px_filter_rows(px_filter_cursor *c, size_t y, px_rows rows) {
@@ -132,6 +137,7 @@ void px_filter_rows(px_filter_cursor *c, size_t y, px_rows rows) {
                               .target_stride = rows.target_stride,
                               .count = PX_MIN(most, rows.count - done)};
         switch (walker) {
+        case PX_SWEEP:
         case PX_TWO_TAP: walk_two_taps(c, y + done, part); break;
         case PX_BOXES: walk_boxes(c, y + done, part); break;
         case PX_VERTICAL_FIRST: walk_vertical_first(c, y + done, part); break;

@@ -1,47 +1,77 @@
 /* Means of square boxes of uint8, in int16. A mean is taken at every position of a row, which needs no
  * shuffles, and a gather then picks those that count. */
 #include "kernels/filter.h"
+#include "platform.h"
 
-PX_INLINE void sum_rows(int side, char *to, const char *from, ptrdiff_t stride, size_t lanes) {
-    SWEEP(lanes, V_BYTES, 2, true, {
+/* Widening keeps the order of a single block. With several, the even and the odd bytes have sums of their
+ * own. */
+enum { SPLITS = V_BYTES > 16, CHUNK = 1024, SPARE = (PX_LARGEST_BOX + 1) * V_BYTES };
+typedef struct {
+    _Alignas(PX_CACHE_LINE) int16_t all[CHUNK + SPARE];
+} column_sums;
+
+/* Where the sums for half of the vector at position `at` begin, if it is `later` positions on. */
+PX_INLINE int16_t *sums_at(column_sums *sums, size_t at, size_t later, int half) {
+    if (!SPLITS) return sums->all + at + later + half * SHORTS;
+    return sums->all + at / 2 + (later + half) / 2 + (later + half) % 2 * (CHUNK + SPARE) / 2;
+}
+
+PX_INLINE void sum_rows(int side, column_sums *sums, const char *from, ptrdiff_t stride, size_t lanes) {
+    SWEEP(lanes, V_BYTES, 2, false, {
         EACH(k, vectors) {
-            vec rows[PX_LARGEST_BOX], sums[2];
-            EACH(t, side) rows[t] = load(from + t * stride + at + k * V_BYTES, V_BYTES, part);
-            EACH(half, 2) {
-                sums[half] = v_widen(PX_U8, rows[0], half);
-                EACH(t, side - 1) sums[half] = v_add(2, sums[half], v_widen(PX_U8, rows[t + 1], half));
+            vec v[2];
+            EACH(t, side) {
+        vec row = load(from + t * stride + at + k * V_BYTES, V_BYTES, part);
+        SETTLE(V_REGISTER(row));
+        EACH(half, 2) {
+            const vec wide = !SPLITS ? v_widen(PX_U8, row, half) : half ? v_shr(2, row, 8) : row;
+            v[half] = t ? v_add(2, v[half], wide) : wide;
+        }
             }
-            store_zipped(to + 2 * (at + k * V_BYTES), sums[0], sums[1], 2 * part);
-        }
-        EACH(t, side) fetch_ahead(from + t * stride + at, (size_t)vectors * V_BYTES, (size_t)(side * stride));
-    });
+            if (SPLITS) v[0] = v_sub(2, v[0], v_shl(2, v[1], 8));
+            EACH(half, 2) v_store(sums_at(sums, at + k * V_BYTES, 0, half), v[half]);
+}
+});
 }
 
-/* In place: the bytes never catch up with the sums that are still to be read. */
-PX_INLINE void average_sums(int side, char *row, size_t lanes, size_t channels) {
+PX_INLINE void average_sums(int side, char *to, column_sums *sums, size_t lanes, size_t channels,
+                            const char *next, ptrdiff_t stride) {
     const vec reciprocal = v_splat16((32768 + side * side / 2) / (side * side));
-    SWEEP(lanes - (size_t)(side - 1) * channels, SHORTS, 4, false, {
-        vec v[4];
-        EACH(k, vectors) EACH(t, side) {
-            const vec sums = load(row + 2 * (at + t * channels) + k * V_BYTES, V_BYTES, 2 * part);
-            v[k] = t ? v_add(2, v[k], sums) : sums;
+    const int16_t *terms[PX_LARGEST_BOX][2];
+    EACH(t, side) EACH(half, 2) terms[t][half] = sums_at(sums, 0, t * channels, half);
+    for (size_t at = 0; at < lanes; at += PX_CACHE_LINE) {
+        EACH(k, PX_CACHE_LINE / V_BYTES) {
+            vec v[2];
+            EACH(half, 2) EACH(t, side) {
+                const vec term = v_load(terms[t][half] + (k * V_BYTES >> SPLITS));
+                v[half] = t ? v_add(2, v[half], term) : term;
+            }
+            EACH(half, 2) v[half] = v_mul_q15(v[half], reciprocal);
+            v_store(to + at + k * V_BYTES,
+                    SPLITS ? v_or(v[0], v_shl(2, v[1], 8)) : v_pack(PX_U8, v[0], v[1]));
         }
-        EACH(k, vectors) v[k] = v_mul_q15(v[k], reciprocal);
-        for (int k = 0; k < vectors; k += 2)
-            store_bytes(PX_U8, row + at + k * SHORTS, v + k, PX_MIN(vectors, 2), part);
-    });
-}
-
-PX_INLINE void average(int side, const px_rows rows, size_t lanes, size_t channels) {
-    for (size_t i = 0; i < rows.count; i++) {
-        char *to = rows.target + (ptrdiff_t)i * rows.target_stride;
-        sum_rows(side, to, px_source_row(&rows, i), rows.source_stride, lanes);
-        average_sums(side, to, lanes, channels);
+        EACH(t, side) EACH(half, 2) terms[t][half] += PX_CACHE_LINE >> SPLITS;
+        EACH(t, side) v_prefetch(next + t * stride + at);
     }
 }
 
+PX_INLINE void average(int side, const px_rows rows, size_t lanes, size_t channels) {
+    const size_t reach = (size_t)(side - 1) * channels;
+    column_sums sums = {{0}};
+    for (size_t i = 0; i < rows.count; i++)
+        for (size_t at = 0; at + reach < lanes; at += CHUNK) {
+            const size_t count = PX_MIN(lanes - reach - at, CHUNK);
+            const char *from = px_source_row(&rows, i) + at;
+            const ptrdiff_t ahead = at + CHUNK < lanes ? CHUNK : side * rows.source_stride - (ptrdiff_t)at;
+            sum_rows(side, &sums, from, rows.source_stride,
+                     PX_MIN(px_round_up(count + reach, V_BYTES), lanes - at));
+            average_sums(side, rows.target + (ptrdiff_t)i * rows.target_stride + at, &sums, count, channels,
+                         from + ahead, rows.source_stride);
+        }
+}
+
 static void average_boxes(const px_rows *rows, size_t pixels, size_t channels, int side) {
-    PX_REQUIRE((side == 3 || side == PX_LARGEST_BOX) && pixels >= (size_t)side);
+    PX_REQUIRE((side == 3 || side == PX_LARGEST_BOX) && pixels >= (size_t)side && channels < V_BYTES);
     if (side == 3)
         average(3, *rows, pixels * channels, channels);
     else

@@ -25,45 +25,55 @@ PX_INLINE void store_indices(const px_pool_row *row, size_t element, vec offsets
 }
 
 /* `square` stands for the commonest window, 2x2, whose taps then unroll and stay in registers. */
-PX_INLINE void pool_vector(px_type type, bool indexed, bool halving, bool square, const px_pool_row *row,
-                           const char *const corners[4], size_t pixel, size_t at, size_t part) {
+PX_INLINE void pool_vectors(px_type type, bool indexed, bool halving, bool square, const px_pool_row *row,
+                            const char *const corners[4], size_t pixel, size_t at, int vectors, size_t part) {
     const size_t width = px_width(type), element = pixel * row->lanes + at;
     const size_t row_count = square ? 2 : row->row_count, column_count = square ? 2 : row->column_count;
     const ptrdiff_t offset =
         (ptrdiff_t)pixel * row->pixel_stride + (ptrdiff_t)(at * width * (halving ? 2 : 1));
     EACH(k, square && halving ? 2 : 0) fetch_ahead(corners[2 * k] + offset, 2 * V_BYTES, STREAM_AHEAD);
-    fetch_ahead(row->values + element * width, V_BYTES, STREAM_AHEAD / 2);
-    if (indexed && !row->wide_indices) fetch_ahead(row->indices + 4 * element, V_BYTES, STREAM_AHEAD / 2);
-    vec best = load_tap(width, halving, corners[0] + offset, true, part), winner = v_zero(), line = v_zero();
+    fetch_ahead(row->values + element * width, (size_t)vectors * V_BYTES, STREAM_AHEAD / 2);
+    if (indexed && !row->wide_indices)
+        fetch_ahead(row->indices + 4 * element, (size_t)vectors * V_BYTES, STREAM_AHEAD / 2);
+    vec best[4], winner[4], line = v_zero();
+    EACH(k, vectors)
+    best[k] = load_tap(width, halving, corners[0] + offset + k * V_BYTES, true, part), winner[k] = v_zero();
     for (size_t i = 0; i < row_count; i++, line = v_add(4, line, v_splat(4, row->row_step))) {
         vec tap = i ? line : v_splat(4, row->column_step);
         for (size_t j = i == 0; j < column_count; j++, tap = v_add(4, tap, v_splat(4, row->column_step))) {
             const char *from = !square   ? row->rows[i] + row->columns[j]
                                : halving ? corners[2 * i] + j * width
                                          : corners[2 * i + j];
-            vec v = load_tap(width, halving, from + offset, j == 0, part);
-            if (type == PX_F32) {
-                vmask better = vf_beats(v, best);
-                best = v_select(better, v, best);
-                winner = v_select(better, tap, winner);
-            } else {
-                best = v_max(type, best, v);
+            EACH(k, vectors) {
+                const vec v = load_tap(width, halving, from + offset + k * V_BYTES, j == 0, part);
+                if (type == PX_F32) {
+                    const vmask better = vf_beats(v, best[k]);
+                    best[k] = v_select(better, v, best[k]), winner[k] = v_select(better, tap, winner[k]);
+                } else {
+                    best[k] = v_max(type, best[k], v);
+                }
             }
         }
     }
-    store(row->values + element * width, halving ? v_order2(best) : best, V_BYTES, part * width);
-    if (!indexed) return;
-    vec origin = v_add(4, load((const char *)(row->origins + at), V_BYTES, 4 * part),
-                       v_splat(4, pixel * row->pixel_step));
-    store_indices(row, element, v_add(4, origin, halving ? v_order2(winner) : winner), part);
+    EACH(k, vectors) {
+        store(row->values + element * width + k * V_BYTES, halving ? v_order2(best[k]) : best[k], V_BYTES,
+              part * width);
+        if (!indexed) continue;
+        const vec origin = v_add(4, load((const char *)(row->origins + at) + k * V_BYTES, V_BYTES, 4 * part),
+                                 v_splat(4, pixel * row->pixel_step));
+        store_indices(row, element + k * FLOATS, v_add(4, origin, halving ? v_order2(winner[k]) : winner[k]),
+                      part);
+    }
 }
 
 PX_INLINE void pool_pixels(px_type type, bool indexed, bool halving, bool square, const px_pool_row *row) {
     const char *corners[4];
     EACH(k, square ? 4 : 1) corners[k] = row->rows[k / 2] + row->columns[k % 2];
+    /* Each tap of floats waits for the one before, so long windows need other vectors to fill the time. */
+    const int unroll = type == PX_F32 && !halving && !square ? 4 : 1;
     for (size_t pixel = 0; pixel < row->pixels; pixel++)
-        SWEEP(row->lanes, V_BYTES / px_width(type), 1, true,
-              pool_vector(type, indexed, halving, square, row, corners, pixel, at, part));
+        SWEEP(row->lanes, V_BYTES / px_width(type), unroll, true,
+              pool_vectors(type, indexed, halving, square, row, corners, pixel, at, vectors, part));
 }
 
 PX_INLINE void pool(px_type type, bool indexed, const px_pool_row row) {

@@ -123,7 +123,7 @@ PX_INLINE void two_tap(variant b, const px_two_tap *job) {
 
 /* Each variant is a function of its own, which compiles faster, and leaves it all the registers. */
 #define VARIANT(name, ...)                                                                                   \
-    PX_NOINLINE void name(const px_two_tap *job) { two_tap((variant){__VA_ARGS__}, job); }
+    PX_NOINLINE void name(const px_two_tap *job) { two_tap((variant){__VA_ARGS__, false}, job); }
 #define JOINS(arithmetic) (V_JOINS_WINDOWS && arithmetic != PX_FLOAT)
 /* Pairs of bytes that NEON cannot join have three windows or more. Only uint8, which cameras shrink most, has
  * variants for just three and four. */

@@ -1,0 +1,257 @@
+/* Two taps on both axes, for AVX2. Its sixteen registers cannot hold a column's tables, so each group of
+ * output rows is swept from left to right instead, and the lower source row is kept for the next group. */
+#include "platform.h"
+
+#if PX_X86_64
+#include <immintrin.h>
+#include <math.h>
+
+PX_BEGIN_TARGET(PX_AVX2_TARGET)
+#include "simd/avx2.h"
+
+#include "kernels/pairs.h"
+
+/* The output rows that share their first source row. */
+typedef struct {
+    const px_row_step *steps;
+    size_t count;
+    const char *upper, *lower;
+    char *target, *kept;
+    ptrdiff_t target_stride;
+} group;
+
+/* Where the horizontal taps come from. A whole period has 8 outputs. */
+typedef enum { TABLES, WHOLE_PERIODS, SHORT_PERIODS } tap_source;
+
+/* What a sweep is compiled for. */
+typedef struct {
+    tap_source taps;
+    enum { UPPER_ALONE, BOTH_NEW, UPPER_KEPT } rows;
+    bool keeps;  /* the lower row */
+    int outputs; /* 0 for any number */
+} shape;
+
+/* A step is two vectors of each source row, filtered horizontally. */
+typedef struct {
+    vec upper[2], lower[2];
+} step;
+
+/* The taps of one vector, in both source rows. */
+typedef struct {
+    vec upper[2], lower[2];
+} taps;
+
+PX_INLINE taps gather_taps(variant b, shape s, column *c, const group *g) {
+    taps t;
+    if (s.rows == BOTH_NEW) EACH(i, gathers_per_vector(b)) EACH(w, b.windows) PX_HOLD(c->shuffles[i][w]);
+    if (s.rows != UPPER_KEPT) gather_row(b, t.upper, c, gathers_per_vector(b), g->upper);
+    if (s.rows != UPPER_ALONE) gather_row(b, t.lower, c, gathers_per_vector(b), g->lower);
+    return t;
+}
+
+PX_INLINE taps gather_vector(variant b, shape s, const px_gather *gather, size_t vector, const group *g) {
+    column c;
+    hold_tables(b, &c, gather, vector, 1);
+    return gather_taps(b, s, &c, g);
+}
+
+PX_INLINE vec filter_taps(variant b, const column *c, const vec gathers[2]) {
+    return b.arithmetic == PX_FLOAT ? sample_floats(b, c, gathers, 0, NULL)
+                                    : blend_pairs(b, gathers[0], c->weights[0][0]);
+}
+
+PX_INLINE void filter_vector(variant b, shape s, step *v, int k, column *c, taps t, char *kept) {
+    if (s.rows == BOTH_NEW) EACH(i, 1 + (b.arithmetic == PX_FLOAT)) PX_HOLD(c->weights[0][i]);
+    v->upper[k] = s.rows == UPPER_KEPT ? v_load(kept + k * V_BYTES) : filter_taps(b, c, t.upper);
+    PX_HOLD(v->upper[k]);
+    if (s.rows != UPPER_ALONE) v->lower[k] = filter_taps(b, c, t.lower);
+    if (s.keeps) v_store(kept + k * V_BYTES, v->lower[k]);
+}
+
+/* Copies, which no store can be thought to change. */
+PX_INLINE void hold_steps(shape s, px_row_step held[2], const group *g) {
+    EACH(o, s.outputs) held[o] = g->steps[o], held[o].flags = 0;
+}
+
+PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather gather) {
+    const size_t lanes = 2 * vector_lanes(b), last = gather.length - lanes;
+    px_row_step held[2];
+    hold_steps(s, held, &g);
+    PX_REQUIRE(gather.length >= lanes);
+    /* Gathering a step early takes the wait for its loads off the arithmetic's path. */
+    taps next[2] = {gather_vector(b, s, &gather, 0, &g), gather_vector(b, s, &gather, 1, &g)};
+    for (size_t at = 0, vector = 0;; at += lanes, vector += 2) {
+        step v;
+        column c;
+        hold_tables(b, &c, &gather, vector, 1),
+            filter_vector(b, s, &v, 0, &c, next[0], g.kept + vector * V_BYTES);
+        hold_tables(b, &c, &gather, vector + 1, 1),
+            filter_vector(b, s, &v, 1, &c, next[1], g.kept + vector * V_BYTES);
+        if (at < last) {
+            next[0] = gather_vector(b, s, &gather, vector + 2, &g);
+            next[1] = gather_vector(b, s, &gather, vector + 3, &g);
+        }
+        if (s.rows != UPPER_ALONE) relate_rows(b, v.upper, v.lower, v.lower, 2);
+        char *to = g.target + PX_MIN(at, last) * px_width(b.target);
+        for (size_t o = 0; o < (s.outputs ? (size_t)s.outputs : g.count); o++, to += g.target_stride) {
+            blend_rows(b, to, s.outputs ? held + o : g.steps + o, v.upper,
+                       s.rows == UPPER_ALONE ? NULL : v.lower, 2, 0);
+            /* Enlarged float32 is mostly bound by its writes. */
+            if (b.target == PX_F32) fetch_ahead(to, 2 * V_BYTES, g.count * (size_t)g.target_stride);
+        }
+        if (at >= last) return;
+    }
+}
+
+/* Packing will put the first and the second of four periods together. */
+PX_INLINE void gather_periods(variant b, shape s, taps t[2], column *c, group g, size_t from,
+                              int32_t advance) {
+    g.upper += from, g.lower += from;
+    EACH(k, 2) {
+        c->offsets[0][0][0] = k * advance, c->offsets[0][0][1] = (k + 2) * advance;
+        t[k] = gather_taps(b, s, c, &g);
+    }
+}
+
+/* `squeeze` closes the gaps that periods of under 8 outputs leave. */
+PX_INLINE void store_periods(shape s, char *to, const vec v[2], size_t outputs, vec squeeze, bool at_end) {
+    vec bytes = v_pack_rounded(PX_U8, v[0], v[1], PX_MIDDLE_BITS);
+    if (s.taps == WHOLE_PERIODS) {
+        v_store(to, bytes);
+        return;
+    }
+    bytes = _mm256_shuffle_epi8(bytes, squeeze);
+    v_store_half(to, bytes);
+    store(to + 2 * outputs, v_second_half(bytes), V_BYTES / 2, at_end ? 2 * outputs : 0);
+}
+
+PX_INLINE void finish_periods(variant b, shape s, const group *g, const px_row_step *steps, step v, size_t at,
+                              size_t outputs, vec squeeze, bool at_end) {
+    if (s.rows != UPPER_ALONE) relate_rows(b, v.upper, v.lower, v.lower, 2);
+    char *to = g->target + at;
+    for (size_t o = 0; o < (s.outputs ? (size_t)s.outputs : g->count); o++, to += g->target_stride) {
+        vec blended[2];
+        blend(b, blended, steps + o, v.upper, s.rows == UPPER_ALONE ? NULL : v.lower, 2);
+        store_periods(s, to, blended, outputs, squeeze, at_end);
+    }
+}
+
+PX_INLINE void sweep_periods(variant b, shape s, group g, const px_period *period) {
+    const px_period p = *period;
+    const size_t lanes = 4 * p.outputs, last = p.length - lanes;
+    const vec squeeze = v_load_blocks((const char *)period->squeeze, 0);
+    px_row_step held[2];
+    hold_steps(s, held, &g);
+    const px_row_step *steps = s.outputs ? held : g.steps;
+    column c;
+    c.shuffles[0][0] = v_load_blocks((const char *)period->shuffle, 0);
+    c.weights[0][0] = v_load_blocks((const char *)period->weights, 0);
+    taps t[2];
+    step v;
+    size_t at = 0, from = 0;
+    gather_periods(b, s, t, &c, g, from, p.advance);
+    for (; at + 2 * lanes <= last; at += lanes, g.kept += 2 * V_BYTES) {
+        EACH(k, 2) filter_vector(b, s, &v, k, &c, t[k], g.kept);
+        gather_periods(b, s, t, &c, g, from += 4 * (size_t)p.advance, p.advance);
+        finish_periods(b, s, &g, steps, v, at, p.outputs, squeeze, false);
+    }
+    /* The last windows end with their periods, so as not to pass the row's end. */
+    c.shuffles[0][0] = _mm256_add_epi8(c.shuffles[0][0], v_splat(1, p.slack));
+    for (; at < p.length; at += lanes, from += 4 * (size_t)p.advance, g.kept += 2 * V_BYTES) {
+        gather_periods(b, s, t, &c, g, PX_MIN(from, p.last_step) - p.slack, p.advance);
+        EACH(k, 2) filter_vector(b, s, &v, k, &c, t[k], g.kept);
+        finish_periods(b, s, &g, steps, v, PX_MIN(at, last), p.outputs, squeeze, at + lanes > last);
+    }
+}
+
+PX_INLINE void sweep(variant b, shape s, const group *g, const px_two_tap *job) {
+    if (s.taps != TABLES)
+        sweep_periods(b, s, *g, job->period);
+    else
+        sweep_gathered(b, s, *g, *job->gather);
+}
+
+PX_INLINE void sweep_rows(variant b, tap_source from, const px_two_tap *job) {
+    const px_row_step *const end = job->steps + job->bottom;
+    group g = {.steps = job->steps + job->top,
+               .target = job->target,
+               .kept = job->kept,
+               .target_stride = job->target_stride};
+    for (bool follows = job->follows; g.steps < end; follows = true) {
+        const uint32_t flags = g.steps->flags;
+        const bool carried = follows && flags & PX_CARRIED;
+        uint32_t any = flags;
+        for (g.count = 1; g.steps + g.count < end && g.steps[g.count].flags & PX_SAME_GROUP; g.count++)
+            any |= g.steps[g.count].flags;
+        g.upper = job->source + g.steps->first * job->source_stride, g.lower = g.upper + job->source_stride;
+        /* In floats, a second tap of weight zero is not the same as none. */
+        const size_t outputs = b.arithmetic == PX_FLOAT && any & PX_ONE_TAP ? 0 : g.count;
+        if (!(flags & PX_HAS_LOWER))
+            sweep(b, (shape){from, UPPER_ALONE, false, 0}, &g, job);
+        else if (b.arithmetic != PX_FLOAT && !carried && outputs == 1 && !(g.steps[1].flags & PX_CARRIED))
+            sweep(b, (shape){from, BOTH_NEW, false, 1}, &g, job);
+        else if (!carried && outputs == 1)
+            sweep(b, (shape){from, BOTH_NEW, true, 1}, &g, job);
+        else if (!carried)
+            sweep(b, (shape){from, BOTH_NEW, true, 0}, &g, job);
+        else if (outputs == 1)
+            sweep(b, (shape){from, UPPER_KEPT, true, 1}, &g, job);
+        else if (outputs == 2)
+            sweep(b, (shape){from, UPPER_KEPT, true, 2}, &g, job);
+        else
+            sweep(b, (shape){from, UPPER_KEPT, true, 0}, &g, job);
+        g.steps += g.count, g.target += (ptrdiff_t)g.count * g.target_stride;
+    }
+}
+
+#define VARIANT(name, ...)                                                                                   \
+    PX_NOINLINE void name(const px_two_tap *job) { sweep_rows((variant){__VA_ARGS__, true}, TABLES, job); }
+#define GATHERED(name, arithmetic, source, target, pairing)                                                  \
+    VARIANT(name##_1, arithmetic, source, target, pairing, 1, APART)                                         \
+    VARIANT(name##_2, arithmetic, source, target, pairing, 2, APART)                                         \
+    VARIANT(name##_3, arithmetic, source, target, pairing, 3, APART)                                         \
+    VARIANT(name##_more, arithmetic, source, target, pairing, 2 + (arithmetic != PX_FLOAT), AND_MORE)        \
+    static void name(const px_two_tap *job) {                                                                \
+        const int windows = job->gather->windows;                                                            \
+        (windows == 1                             ? name##_1                                                 \
+         : windows == 2                           ? name##_2                                                 \
+         : arithmetic != PX_FLOAT && windows == 3 ? name##_3                                                 \
+                                                  : name##_more)(job);                                       \
+    }
+GATHERED(plain_u8, PX_FIXED, PX_U8, PX_U8, PX_PLAIN_PAIRS)
+GATHERED(coarse_u8, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS)
+GATHERED(opencv, PX_OPENCV, PX_U8, PX_U8, PX_PLAIN_PAIRS)
+GATHERED(float_u16, PX_FLOAT, PX_U16, PX_U16, PX_PLAIN_PAIRS)
+GATHERED(float_i16, PX_FLOAT, PX_I16, PX_I16, PX_PLAIN_PAIRS)
+GATHERED(float_f16, PX_FLOAT, PX_F16, PX_F16, PX_PLAIN_PAIRS)
+GATHERED(plain_f32, PX_FLOAT, PX_F32, PX_F32, PX_PLAIN_PAIRS)
+GATHERED(neighbours, PX_FLOAT, PX_F32, PX_F32, PX_NEIGHBOURS)
+
+#define PERIODIC(name, from)                                                                                 \
+    PX_NOINLINE void name(const px_two_tap *job) {                                                           \
+        sweep_rows((variant){PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS, 1, APART, true}, from, job);           \
+    }
+PERIODIC(whole_periods, WHOLE_PERIODS)
+PERIODIC(short_periods, SHORT_PERIODS)
+
+static void fixed_u8(const px_two_tap *job) {
+    if (job->gather)
+        (job->gather->pairing == PX_COARSE_PAIRS ? coarse_u8 : plain_u8)(job);
+    else
+        (job->period->outputs == 8 ? whole_periods : short_periods)(job);
+}
+
+static void float_f32(const px_two_tap *job) {
+    (job->gather->pairing == PX_NEIGHBOURS ? neighbours : plain_f32)(job);
+}
+
+void px_install_avx2_sweep(px_kernels *table) {
+    table->resample.sweep[PX_FIXED][PX_U8][PX_U8] = fixed_u8;
+    table->resample.sweep[PX_OPENCV][PX_U8][PX_U8] = opencv;
+    table->resample.sweep[PX_FLOAT][PX_U16][PX_U16] = float_u16;
+    table->resample.sweep[PX_FLOAT][PX_I16][PX_I16] = float_i16;
+    table->resample.sweep[PX_FLOAT][PX_F16][PX_F16] = float_f16;
+    table->resample.sweep[PX_FLOAT][PX_F32][PX_F32] = float_f32;
+}
+PX_END_TARGET
+#endif

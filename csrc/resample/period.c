@@ -1,0 +1,50 @@
+#include "period.h"
+
+enum { WINDOW = 16, MOST_OUTPUTS = WINDOW / 2, FEWEST_OUTPUTS = 4, FEWEST_STEPS = 3 };
+
+static int32_t second_weight(const px_axis *x, size_t o) {
+    return x->count[o] == 2 ? ((const int32_t *)x->weights)[2 * o + 1] : 0;
+}
+
+/* Whether the `count` outputs from `later` on have the taps of those from 0 on, all moved by as much. */
+static bool repeats_at(const px_axis *x, size_t later, size_t count) {
+    bool does = true;
+    for (size_t o = 0; does && o < count; o++)
+        does = x->first[later + o] - x->first[o] == x->first[later] - x->first[0] &&
+               x->count[later + o] == x->count[o] && second_weight(x, later + o) == second_weight(x, o);
+    return does;
+}
+
+static bool fill_period(px_period *p, const px_axis *x, const px_pattern *pattern, size_t pixels) {
+    const size_t outputs = (size_t)x->outputs, channels = pattern->channels;
+    const ptrdiff_t stride = pattern->pixel_stride, lowest = px_reach_of(pattern, 1).lowest;
+    if (outputs < FEWEST_STEPS * 4 * pixels) return false;
+    const int32_t span = x->first[pixels - 1] + x->count[pixels - 1] - x->first[0];
+    const size_t reach = px_reach_of(pattern, (size_t)span).bytes, last = outputs - 4 * pixels;
+    *p = (px_period){.outputs = pixels * channels,
+                     .length = outputs * channels,
+                     .advance = (x->first[pixels] - x->first[0]) * (int32_t)stride,
+                     .slack = WINDOW - reach,
+                     .last_step = (size_t)((x->first[last] - x->first[0]) * stride)};
+    if (reach > WINDOW || 4 * p->advance < WINDOW) return false;
+    if (!repeats_at(x, pixels, outputs - pixels) || !repeats_at(x, last, pixels)) return false;
+    for (size_t e = 0; e < p->outputs; e++) {
+        const size_t o = e / channels;
+        const ptrdiff_t left =
+            (x->first[o] - x->first[0]) * stride + px_channel_offset(pattern, e % channels) - lowest;
+        const int32_t weight = second_weight(x, o) >> (PX_TWO_TAP_BITS - PX_MIDDLE_BITS);
+        p->shuffle[2 * e] = (uint8_t)left,
+                       p->shuffle[2 * e + 1] = (uint8_t)(left + stride * (x->count[o] - 1));
+        p->weights[2 * e] = (uint8_t)((1 << PX_MIDDLE_BITS) - weight),
+                       p->weights[2 * e + 1] = (uint8_t)weight;
+        p->squeeze[e] = (uint8_t)e, p->squeeze[p->outputs + e] = (uint8_t)(MOST_OUTPUTS + e);
+    }
+    return true;
+}
+
+bool px_find_period(px_period *period, const px_axis *x, const px_pattern *pixels) {
+    if (pixels->pixel_stride <= 0 || !px_can_gather(pixels)) return false;
+    for (size_t count = MOST_OUTPUTS / pixels->channels; count * pixels->channels >= FEWEST_OUTPUTS; count--)
+        if (fill_period(period, x, pixels, count)) return true;
+    return false;
+}
