@@ -58,23 +58,25 @@ PX_INLINE void hold_tables(variant b, column *c, const px_gather *g, size_t vect
     EACH(i, vectors * gathers_per_vector(b)) {
         const size_t gather = c->first_gather + i;
         EACH(s, shuffles)
-        c->shuffles[i][s] =
-            v_load(g->shuffles + (gather * (b.reach == JOINED ? (size_t)shuffles : windows) + s) * V_BYTES);
+            c->shuffles[i][s] = v_load(
+                g->shuffles + (gather * (b.reach == JOINED ? (size_t)shuffles : windows) + s) * V_BYTES);
         if (b.reach == JOINED) c->starts[i] = g->offsets[gather];
         if (b.reach == JOINED) SETTLE("+r"(c->starts[i]));
         EACH(window, b.reach == JOINED ? 0 : b.windows)
-        EACH(group, GATHER_GROUPS)
-        c->offsets[i][window][group] = g->offsets[(gather * windows + window) * GATHER_GROUPS + group];
+            EACH(group, GATHER_GROUPS)
+                c->offsets[i][window][group] =
+                    g->offsets[(gather * windows + window) * GATHER_GROUPS + group];
     }
     EACH(k, vectors)
-    EACH(t, weights)
-    c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
+        EACH(t, weights)
+            c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
 }
 
 PX_INLINE void gather_row(variant b, vec v[], const column *c, int count, const char *row) {
     EACH(i, count)
-    EACH(window, b.windows)
-    v[i] = v_gather(!window, window ? v[i] : v_zero(), row, c->offsets[i][window], c->shuffles[i][window]);
+        EACH(window, b.windows)
+            v[i] = v_gather(!window, window ? v[i] : v_zero(), row, c->offsets[i][window],
+                            c->shuffles[i][window]);
     if (b.reach != AND_MORE) return;
     const px_gather *g = c->gather;
     for (size_t window = (size_t)b.windows, windows = (size_t)g->windows; window < windows; window++)
@@ -116,7 +118,7 @@ PX_INLINE vec sample_floats(variant b, const column *c, const vec gathers[], int
 PX_INLINE void sample_wide_bytes(variant b, vec v[2], const char *left, const char *right, vec weight) {
     const vec a = v_load(left), z = v_load(right);
     EACH(half, 2)
-    v[half] = blend_pairs(b, half ? v_zip_hi(V_PAIR_RUN, a, z) : v_zip_lo(V_PAIR_RUN, a, z), weight);
+        v[half] = blend_pairs(b, half ? v_zip_hi(V_PAIR_RUN, a, z) : v_zip_lo(V_PAIR_RUN, a, z), weight);
 }
 
 /* No processor's own prefetcher follows so many rows. */
@@ -146,11 +148,12 @@ PX_INLINE void sample_row(variant b, vec v[], const column *c, int vectors, cons
         EACH(k, vectors) v[k] = sample_floats(b, c, gathers, k, row);
     } else if (!b.windows) {
         EACH(k, vectors / 2)
-        sample_wide_bytes(b, v + 2 * k, row + c->left + k * V_BYTES, row + c->right + k * V_BYTES,
-                          c->weights[0][0]);
+            sample_wide_bytes(b, v + 2 * k, row + c->left + k * V_BYTES, row + c->right + k * V_BYTES,
+                              c->weights[0][0]);
     } else {
         EACH(k, vectors)
-        v[k] = b.reach == JOINED ? blend_joined(b, c, k, row) : blend_pairs(b, gathers[k], c->weights[k][0]);
+            v[k] =
+                b.reach == JOINED ? blend_joined(b, c, k, row) : blend_pairs(b, gathers[k], c->weights[k][0]);
     }
     EACH(k, vectors) SETTLE(V_REGISTER(v[k]));
 }
@@ -193,11 +196,11 @@ PX_INLINE void blend(variant b, vec v[], const px_row_step *step, const vec uppe
         EACH(k, vectors) v[k] = second ? v_add(2, upper[k], v_mul_q15(second[k], w1)) : upper[k];
     } else if (!second || step->flags & PX_ONE_TAP) {
         EACH(k, vectors)
-        v[k] = b.arithmetic == PX_FLOAT ? vf_mul(upper[k], w0) : blend_opencv(upper[k], upper[k], w0, w1);
+            v[k] = b.arithmetic == PX_FLOAT ? vf_mul(upper[k], w0) : blend_opencv(upper[k], upper[k], w0, w1);
     } else {
         EACH(k, vectors)
-        v[k] = b.arithmetic == PX_FLOAT ? vf_add(vf_mul(upper[k], w0), vf_mul(second[k], w1))
-                                        : blend_opencv(upper[k], second[k], w0, w1);
+            v[k] = b.arithmetic == PX_FLOAT ? vf_add(vf_mul(upper[k], w0), vf_mul(second[k], w1))
+                                            : blend_opencv(upper[k], second[k], w0, w1);
     }
 }
 

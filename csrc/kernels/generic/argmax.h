@@ -55,7 +55,8 @@ static void prune(const px_band *band, const px_contest *contest) {
         const char *upper = band->upper + 4 * cell, *lower = band->lower + 4 * cell;
         vec floors[TILE_VECTORS];
         EACH(k, TILE_VECTORS) floors[k] = vf_splat(-INFINITY);
-        for (size_t c = 0; c < classes; c++, upper += stride, lower += stride) EACH(k, TILE_VECTORS) {
+        for (size_t c = 0; c < classes; c++, upper += stride, lower += stride)
+            EACH(k, TILE_VECTORS) {
                 const vec a = v_load(upper + k * V_BYTES), b = v_load(upper + k * V_BYTES + gap),
                           d = v_load(lower + k * V_BYTES), e = v_load(lower + k * V_BYTES + gap);
                 floors[k] = vf_max(floors[k], vf_min(vf_min(a, b), vf_min(d, e)));
@@ -139,7 +140,8 @@ PX_INLINE void run_contest(const px_band band, size_t left, size_t columns, size
             best[k] = one_row ? blended->upper[k] : blend(blended->upper[k], blended->lower[k], weights);
             labels[k] = v_splat(4, list[0]);
         }
-        for (size_t i = 1; i < count; i++) EACH(k, TILE_VECTORS) {
+        for (size_t i = 1; i < count; i++)
+            EACH(k, TILE_VECTORS) {
                 const contender *c = &blended[i];
                 const vec v = one_row ? c->upper[k] : blend(c->upper[k], c->lower[k], weights);
                 const vmask wins = tame ? vf_less(best[k], v) : vf_beats(v, best[k]);

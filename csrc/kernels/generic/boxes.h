@@ -16,41 +16,47 @@ PX_INLINE int16_t *sums_at(column_sums *sums, size_t at, size_t later, int half)
     return sums->all + at / 2 + (later + half) / 2 + (later + half) % 2 * (CHUNK + SPARE) / 2;
 }
 
-PX_INLINE void sum_rows(int side, column_sums *sums, const char *from, ptrdiff_t stride, size_t lanes) {
-    SWEEP(lanes, V_BYTES, 2, false, {
-        EACH(k, vectors) {
-            vec v[2];
-            EACH(t, side) {
-        vec row = load(from + t * stride + at + k * V_BYTES, V_BYTES, part);
+PX_INLINE void sum_vector(int side, column_sums *sums, const char *from, ptrdiff_t stride, size_t at,
+                          size_t part) {
+    vec v[2];
+    EACH(t, side) {
+        vec row = load(from + t * stride + at, V_BYTES, part);
         SETTLE(V_REGISTER(row));
         EACH(half, 2) {
             const vec wide = !SPLITS ? v_widen(PX_U8, row, half) : half ? v_shr(2, row, 8) : row;
             v[half] = t ? v_add(2, v[half], wide) : wide;
         }
-            }
-            if (SPLITS) v[0] = v_sub(2, v[0], v_shl(2, v[1], 8));
-            EACH(half, 2) v_store(sums_at(sums, at + k * V_BYTES, 0, half), v[half]);
+    }
+    /* The even bytes were summed with the odd ones above them. */
+    if (SPLITS) v[0] = v_sub(2, v[0], v_shl(2, v[1], 8));
+    EACH(half, 2) v_store(sums_at(sums, at, 0, half), v[half]);
 }
-});
+
+PX_INLINE void sum_rows(int side, column_sums *sums, const char *from, ptrdiff_t stride, size_t lanes) {
+    SWEEP(lanes, V_BYTES, 2, false,
+          EACH(k, vectors) sum_vector(side, sums, from, stride, at + k * V_BYTES, part));
 }
 
 PX_INLINE void average_sums(int side, char *to, column_sums *sums, size_t lanes, size_t channels,
                             const char *next, ptrdiff_t stride) {
     const vec reciprocal = v_splat16((32768 + side * side / 2) / (side * side));
     const int16_t *terms[PX_LARGEST_BOX][2];
-    EACH(t, side) EACH(half, 2) terms[t][half] = sums_at(sums, 0, t * channels, half);
+    EACH(t, side)
+        EACH(half, 2) terms[t][half] = sums_at(sums, 0, t * channels, half);
     for (size_t at = 0; at < lanes; at += PX_CACHE_LINE) {
         EACH(k, PX_CACHE_LINE / V_BYTES) {
             vec v[2];
-            EACH(half, 2) EACH(t, side) {
-                const vec term = v_load(terms[t][half] + (k * V_BYTES >> SPLITS));
-                v[half] = t ? v_add(2, v[half], term) : term;
-            }
+            EACH(half, 2)
+                EACH(t, side) {
+                    const vec term = v_load(terms[t][half] + (k * V_BYTES >> SPLITS));
+                    v[half] = t ? v_add(2, v[half], term) : term;
+                }
             EACH(half, 2) v[half] = v_mul_q15(v[half], reciprocal);
             v_store(to + at + k * V_BYTES,
                     SPLITS ? v_or(v[0], v_shl(2, v[1], 8)) : v_pack(PX_U8, v[0], v[1]));
         }
-        EACH(t, side) EACH(half, 2) terms[t][half] += PX_CACHE_LINE >> SPLITS;
+        EACH(t, side)
+            EACH(half, 2) terms[t][half] += PX_CACHE_LINE >> SPLITS;
         EACH(t, side) v_prefetch(next + t * stride + at);
     }
 }

@@ -58,23 +58,23 @@ PX_INLINE void yuv_to_planes(const factors k, px_frame_rows row, bool paired) {
     if (row.swapped) row.targets[0] = row.targets[2], row.targets[2] = first;
     vec v[3];
     EACH_ROW(row)
-    SWEEP(row.pixels, V_BYTES, 1, true, {
-        yuv_pixels(v, &k, &row, at, part, paired);
-        EACH(i, 3) store(row.targets[i] + at, v[i], V_BYTES, part);
-    });
+        SWEEP(row.pixels, V_BYTES, 1, true, {
+            yuv_pixels(v, &k, &row, at, part, paired);
+            EACH(i, 3) store(row.targets[i] + at, v[i], V_BYTES, part);
+        });
 }
 
 PX_INLINE void yuv_to_pixels(const factors k, px_frame_rows row, bool paired, bool swapped) {
     char short_row[3 * V_BYTES];
     vec v[3];
     EACH_ROW(row)
-    SWEEP(row.pixels, V_BYTES, 1, true, {
-        char *to = row.targets[0] + 3 * at;
-        yuv_pixels(v, &k, &row, at, part, paired);
-        v_store_triples(part ? short_row : to, v[2 * swapped], v[1], v[2 - 2 * swapped]);
-        if (part) memcpy(to, short_row, 3 * part);
-        fetch_ahead(to, 3 * V_BYTES, STREAM_AHEAD), fetch_ahead(row.luma + at, V_BYTES, STREAM_AHEAD);
-    });
+        SWEEP(row.pixels, V_BYTES, 1, true, {
+            char *to = row.targets[0] + 3 * at;
+            yuv_pixels(v, &k, &row, at, part, paired);
+            v_store_triples(part ? short_row : to, v[2 * swapped], v[1], v[2 - 2 * swapped]);
+            if (part) memcpy(to, short_row, 3 * part);
+            fetch_ahead(to, 3 * V_BYTES, STREAM_AHEAD), fetch_ahead(row.luma + at, V_BYTES, STREAM_AHEAD);
+        });
 }
 
 PX_INLINE void convert_yuv(const factors *k, const px_frame_rows *row, bool paired) {
@@ -89,27 +89,27 @@ PX_INLINE void convert_yuv(const factors *k, const px_frame_rows *row, bool pair
 static void convert_luma(const factors *k, px_frame_rows row) {
     vec v[2];
     EACH_ROW(row)
-    SWEEP(row.pixels, V_BYTES, 1, true, {
-        EACH(half, 2) v[half] = scaled_luma(k, load_luma(&row, at, part), half);
-        store(row.targets[0] + at, to_levels(v), V_BYTES, part);
-    });
+        SWEEP(row.pixels, V_BYTES, 1, true, {
+            EACH(half, 2) v[half] = scaled_luma(k, load_luma(&row, at, part), half);
+            store(row.targets[0] + at, to_levels(v), V_BYTES, part);
+        });
 }
 
 PX_INLINE void convert_to_grey(const factors *k, px_frame_rows row, bool paired) {
     const vec weights = v_zip_lo(2, k->own[0], k->own[1]);
     vec v[2], c[2];
     EACH_ROW(row)
-    SWEEP(row.pixels, V_BYTES, 1, true, {
-        EACH(half, 2) {
-            const vec green = v_widen(PX_U8, load_luma(&row, at, part), half);
-            vec sums[2] = {v_splat32(1 << 15), v_splat32(1 << 15)};
-            load_chroma(c, &row, at, half, paired);
-            EACH(i, 2) c[i] = v_sub(2, v_sar(2, c[i], 8), v_sub(2, green, v_splat16(128)));
-            v_dot_i16(sums, c[0], c[1], weights);
-            v[half] = v_add(2, green, v_pack(PX_I16, v_sar(4, sums[0], 16), v_sar(4, sums[1], 16)));
-        }
-        store(row.targets[0] + at, v_pack(PX_U8, v[0], v[1]), V_BYTES, part);
-    });
+        SWEEP(row.pixels, V_BYTES, 1, true, {
+            EACH(half, 2) {
+                const vec green = v_widen(PX_U8, load_luma(&row, at, part), half);
+                vec sums[2] = {v_splat32(1 << 15), v_splat32(1 << 15)};
+                load_chroma(c, &row, at, half, paired);
+                EACH(i, 2) c[i] = v_sub(2, v_sar(2, c[i], 8), v_sub(2, green, v_splat16(128)));
+                v_dot_i16(sums, c[0], c[1], weights);
+                v[half] = v_add(2, green, v_pack(PX_I16, v_sar(4, sums[0], 16), v_sar(4, sums[1], 16)));
+            }
+            store(row.targets[0] + at, v_pack(PX_U8, v[0], v[1]), V_BYTES, part);
+        });
 }
 
 static void convert_colours(const px_colours *colours, const px_frame_rows *row) {

@@ -15,7 +15,8 @@ PX_INLINE void from_float(px_type type, char *target, const float *source, size_
     vec v[4];
     SWEEP(count, FLOATS, 4, true, {
         load_floats(PX_F32, v, vectors, (const char *)(source + at), part, 0);
-        if (!px_is_float(type)) EACH(k, vectors) v[k] = vf_mul(v[k], scale);
+        if (!px_is_float(type))
+            EACH(k, vectors) v[k] = vf_mul(v[k], scale);
         store_quantized(type, target + at * px_width(type), v, vectors, part, quantizer.rounding,
                         quantizer.zero_point);
     });
@@ -33,7 +34,8 @@ PX_INLINE void normalise(px_type type, char *target, const char *source, size_t 
             load_floats(PX_F32, gains, vectors, (const char *)(gain + at), part, 0);
             load_floats(PX_F32, offsets, vectors, (const char *)(offset + at), part, 0);
         }
-        if (type == PX_F32) EACH(k, vectors) v[k] = vf_sub(vf_add(v[k], snap), snap);
+        if (type == PX_F32)
+            EACH(k, vectors) v[k] = vf_sub(vf_add(v[k], snap), snap);
         EACH(k, vectors) v[k] = vf_add(vf_mul(v[k], gains[k]), offsets[k]);
         store_floats(PX_F32, target + 4 * at, v, vectors, part);
         fetch_ahead(target + 4 * at, (size_t)vectors * V_BYTES, STREAM_AHEAD);

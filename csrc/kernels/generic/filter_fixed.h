@@ -59,7 +59,8 @@ PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from
     });
     const int shift = split ? PX_MIN(output.shift, 16) : output.shift;
     EACH(v, vectors) {
-        if (split) EACH(k, 4) sums[v][k] = v_add(4, rest[v][k], v_shl(4, sums[v][k], PX_LOW_BITS));
+        if (split)
+            EACH(k, 4) sums[v][k] = v_add(4, rest[v][k], v_shl(4, sums[v][k], PX_LOW_BITS));
         EACH(half, 2) words[half] = v_sar(2, v_narrow_dots(sums[v] + 2 * half, shift), output.shift - shift);
         if (split)
             store(to + v * V_BYTES, v_pack(PX_U8, words[0], words[1]), V_BYTES, part);

@@ -87,10 +87,14 @@ PX_INLINE void exact(px_type type, px_type out_type, char *out, const char *a, c
         else if (d.shift)
             EACH(k, 2 * vectors) p[k] = shifted(type, false, p[k], &d);
         char *to = out + at * out_width;
-        if (d.wrap) EACH(k, vectors)
-        store_products(type, out_type, true, to + k * lanes * out_width, p[2 * k], p[2 * k + 1], part);
-        else EACH(k, vectors)
-            store_products(type, out_type, false, to + k * lanes * out_width, p[2 * k], p[2 * k + 1], part);
+        if (d.wrap)
+            EACH(k, vectors)
+                store_products(type, out_type, true, to + k * lanes * out_width, p[2 * k], p[2 * k + 1],
+                               part);
+        else
+            EACH(k, vectors)
+                store_products(type, out_type, false, to + k * lanes * out_width, p[2 * k], p[2 * k + 1],
+                               part);
     });
 }
 

@@ -21,8 +21,10 @@ PX_INLINE void in_float32(px_type type, px_type b_type, bool by_runs, char *out,
             load_floats(type, x, vectors, a + at * width, part, a_zero);
             if (!by_runs) load_floats(b_type, y, vectors, b + at * b_width, part, b_zero);
             EACH(k, vectors) x[k] = vf_mul(x[k], y[k]);
-            if (scaled) EACH(k, vectors) x[k] = vf_mul(x[k], scale);
-            if (clamped) EACH(k, vectors) x[k] = vf_at_most(vf_at_least(x[k], low), high);
+            if (scaled)
+                EACH(k, vectors) x[k] = vf_mul(x[k], scale);
+            if (clamped)
+                EACH(k, vectors) x[k] = vf_at_most(vf_at_least(x[k], low), high);
             store_quantized(type, out + at * width, x, vectors, part, quantizer.rounding,
                             quantizer.zero_point);
         });
@@ -56,7 +58,8 @@ PX_INLINE void complex_products(bool by_runs, char *out, const char *a, const ch
         SWEEP(runs.length, FLOATS, 1, false, {
             fetch_product(out, at, FLOATS, 8);
             EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part);
-            if (!by_runs) EACH(k, 2) y[k] = load_nth(b + 8 * at, k, 8 * part);
+            if (!by_runs)
+                EACH(k, 2) y[k] = load_nth(b + 8 * at, k, 8 * part);
             vec p = v_even(4, x[0], x[1]), q = v_odd(4, x[0], x[1]);
             vec u = v_even(4, y[0], y[1]), v = v_xor(v_odd(4, y[0], y[1]), conjugation);
             vec real = vf_sub(vf_mul(p, u), vf_mul(q, v)), imaginary = vf_add(vf_mul(p, v), vf_mul(q, u));

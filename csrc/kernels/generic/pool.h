@@ -37,7 +37,8 @@ PX_INLINE void pool_vectors(px_type type, bool indexed, bool halving, bool squar
         fetch_ahead(row->indices + 4 * element, (size_t)vectors * V_BYTES, STREAM_AHEAD / 2);
     vec best[4], winner[4], line = v_zero();
     EACH(k, vectors)
-    best[k] = load_tap(width, halving, corners[0] + offset + k * V_BYTES, true, part), winner[k] = v_zero();
+        best[k] = load_tap(width, halving, corners[0] + offset + k * V_BYTES, true, part),
+        winner[k] = v_zero();
     for (size_t i = 0; i < row_count; i++, line = v_add(4, line, v_splat(4, row->row_step))) {
         vec tap = i ? line : v_splat(4, row->column_step);
         for (size_t j = i == 0; j < column_count; j++, tap = v_add(4, tap, v_splat(4, row->column_step))) {

@@ -36,7 +36,8 @@ PX_INLINE void fold_taps(px_type type, char *to, const char *seed, const char *f
     SWEEP(bytes, V_BYTES, 4, true, {
         vec best[4];
         EACH(k, vectors) best[k] = load_comparable(type, seed + at + k * V_BYTES, part);
-        for (ptrdiff_t t = 0; t < (ptrdiff_t)taps; t++) EACH(k, vectors) {
+        for (ptrdiff_t t = 0; t < (ptrdiff_t)taps; t++)
+            EACH(k, vectors) {
                 best[k] =
                     larger(type, best[k], load_comparable(type, from + t * stride + at + k * V_BYTES, part));
             }
@@ -145,15 +146,15 @@ PX_INLINE void rank_taps(px_type type, const px_fold *f, const char *seed, size_
         const size_t offset = 2 * half_rank * at, bytes = 2 * half_rank * part;
         vec ranks[2];
         EACH(k, 2)
-        ranks[k] =
-            v_zip_blocks(v_zip_lo(half_rank, earliness, keys), v_zip_hi(half_rank, earliness, keys), k);
+            ranks[k] =
+                v_zip_blocks(v_zip_lo(half_rank, earliness, keys), v_zip_hi(half_rank, earliness, keys), k);
         if (seed && type == PX_F64) {
             const wide_ranks own = {v_zip_hi(8, ranks[0], ranks[1]), v_zip_lo(8, ranks[0], ranks[1])};
             store_wide(f->target + offset, larger_wide(own, load_wide(seed + offset, bytes)), bytes);
         } else {
             EACH(k, 2)
-            store_nth(f->target + offset,
-                      seed ? v_max64(ranks[k], load_nth(seed + offset, k, bytes)) : ranks[k], k, bytes);
+                store_nth(f->target + offset,
+                          seed ? v_max64(ranks[k], load_nth(seed + offset, k, bytes)) : ranks[k], k, bytes);
         }
     });
 }

@@ -38,7 +38,8 @@ PX_INLINE void mark_tile(const px_band band, size_t width, size_t left, size_t p
     char *to = band.target + left * width;
     EACH_ROW(band, to, {
         EACH(k, vectors)
-        passed[k] = v_of_mask(vf_less(threshold, one_row ? upper[k] : blend(upper[k], lower[k], weights)));
+            passed[k] =
+                v_of_mask(vf_less(threshold, one_row ? upper[k] : blend(upper[k], lower[k], weights)));
         const vec mask =
             width == 2 ? v_order2(v_pack(PX_I16, passed[0], passed[1])) : low_bytes(PX_I8, passed);
         mark(to, width, part, v_and(mask, marks));

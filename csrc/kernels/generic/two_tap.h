@@ -92,8 +92,8 @@ PX_NOINLINE descent pad_rows(padded_descent *padded, descent d, size_t bytes) {
         padded->steps[i].first = 2 * (int32_t)i, padded->steps[i].flags &= ~(uint32_t)PX_CARRIED;
         if (i && d.steps[i].flags & PX_SAME_GROUP) continue;
         EACH(t, d.steps[i].flags & PX_HAS_LOWER ? 2 : 1)
-        v_store(padded->rows[2 * i + t],
-                v_load_part(d.source + (d.steps[i].first + t) * d.source_stride, bytes));
+            v_store(padded->rows[2 * i + t],
+                    v_load_part(d.source + (d.steps[i].first + t) * d.source_stride, bytes));
     }
     d.steps = padded->steps, d.end = d.steps + count, d.source = padded->rows[0], d.source_stride = V_BYTES;
     return d;

@@ -103,7 +103,8 @@ static bool unpool_4(const px_unpool_row *row) { return unpool(4, *row); }
 PX_INLINE void walk_window(vec distances[], int vectors, vec moved[], size_t times, uint32_t step,
                            ptrdiff_t stride) {
     EACH(k, vectors) moved[k] = v_zero();
-    for (; times; times--) EACH(k, vectors) {
+    for (; times; times--)
+        EACH(k, vectors) {
             const vec rest = v_min(PX_U32, distances[k], v_sub(4, distances[k], v_splat(4, step)));
             moved[k] = v_where_zero(4, v_xor(rest, distances[k]), moved[k],
                                     v_add(4, moved[k], v_splat32((int32_t)stride)));

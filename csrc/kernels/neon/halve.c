@@ -37,7 +37,8 @@ PX_INLINE void halve_row(char *to, const char *upper, const char *lower, size_t 
         }
         if (vectors == 1) vst1_u8((uint8_t *)to + at, vrshrn_n_u16(sums[0], 2));
         EACH(k, vectors / 2)
-        v_store(to + at + k * V_BYTES, vrshrn_high_n_u16(vrshrn_n_u16(sums[2 * k], 2), sums[2 * k + 1], 2));
+            v_store(to + at + k * V_BYTES,
+                    vrshrn_high_n_u16(vrshrn_n_u16(sums[2 * k], 2), sums[2 * k + 1], 2));
     });
 }
 

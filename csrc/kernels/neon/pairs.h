@@ -35,7 +35,8 @@ static bool join_windows(px_gather *gather, const int32_t *positions, px_arithme
             continue;
         }
         EACH(t, 2)
-        v_store(g.shuffles + (2 * i + t) * V_BYTES, v_or(t ? pairs : v_shl(2, pairs, 8), v_splat16(0xff)));
+            v_store(g.shuffles + (2 * i + t) * V_BYTES,
+                    v_or(t ? pairs : v_shl(2, pairs, 8), v_splat16(0xff)));
         char *weights = (char *)g.weights + i * V_BYTES; /* which are scaled to suit blend_joined */
         v_store(weights, v_sar(2, v_load(weights), arithmetic == PX_OPENCV ? -4 : 1));
     }

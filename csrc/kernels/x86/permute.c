@@ -87,7 +87,8 @@ PX_INLINE void permute_vector(permuting p, const px_permutation *t, const px_lan
             places = v_add(4, places, v_splat(4, t->channels));
         }
     }
-    if (p.arithmetic == PX_FLOAT && t->biased) EACH(r, ROWS) sums[r] = vf_add(sums[r], bias);
+    if (p.arithmetic == PX_FLOAT && t->biased)
+        EACH(r, ROWS) sums[r] = vf_add(sums[r], bias);
     store_four_rows(p, to, at * px_width(p.target), sums, t->shift);
     store_four_rows(p, to + 4, at * px_width(p.target), sums + 4, t->shift);
     if (px_width(p.target) == 1 && at % V_BYTES == 0)

@@ -16,7 +16,6 @@ RAGGED_BYTES = 16
 MIDDLE_BYTES = 16 << 10
 # What a tile aims to hold along the second pass's axis.
 TILE_ELEMENTS, TILE_ROWS = 1024, 32
-BALANCED = True
 
 
 def _evened(total: int, most: int) -> int:
@@ -48,9 +47,7 @@ def filter_work(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     is_staged = line <= capacity
     together = depth.channels if is_staged and depth.channels <= min(lanes, SECOND_LANES) else 1
     abreast, cells = capacity // line, along * depth.channels // together
-    if (
-        BALANCED and abreast * cells > GROUP_SIZE
-    ):  # a last round of the second pass would leave most of the group idle
+    if abreast * cells > GROUP_SIZE:  # or a last round of the second pass would leave most of the group idle
         abreast = abreast * cells // GROUP_SIZE * GROUP_SIZE // cells
     abreast = _evened(len(first.first), abreast)
 
