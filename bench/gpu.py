@@ -55,11 +55,13 @@ def take_turns(*calls: Callable[[], Any], repeats: int = CALLS) -> list[float]:
 
 
 def copy_rate() -> float:
-    """Bytes read and written in a µs, by the faster of the two libraries' device copies."""
+    """Bytes read and written in a µs, by the fastest of two libraries' copies and a kernel that negates."""
     data = noise((COPIED_BYTES,), "uint8")
     a, b, x, y = px.to_device(data), px.to_device(data), *(torch.from_numpy(data).cuda() for _ in range(2))
     copies = take_turns(
-        lambda: cl.enqueue_copy(a.queue, b.data, a.data, byte_count=a.nbytes), lambda: y.copy_(x)
+        lambda: cl.enqueue_copy(a.queue, b.data, a.data, byte_count=a.nbytes),
+        lambda: y.copy_(x),
+        lambda: torch.neg(x.view(torch.int32), out=y.view(torch.int32)),
     )
     return 2 * COPIED_BYTES / min(copies)
 

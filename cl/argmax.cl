@@ -7,6 +7,14 @@ typedef struct {
     ulong border;
 } Job;
 
+INLINE void challenge(float *best, uint *label, float score, uint candidate) {
+    const bool wins = !(score <= *best) & !isnan(*best);
+    *best = wins ? score : *best, *label = wins ? candidate : *label;
+}
+
+/* The most source rows that a band reads when it is enlarged by ROWS or more. */
+enum { FEW_ROWS = 3 };
+
 kernel void argmax(global const uchar *restrict source, long source_start, global uchar *restrict target,
                    long target_start, global const Area *restrict areas, global const Taps *restrict taps,
                    Job job) {
@@ -27,12 +35,21 @@ kernel void argmax(global const uchar *restrict source, long source_start, globa
             y[r] = taps[area.y_taps + clamp(tile.top + r, area.top, area.bottom - 1)];
             best[r] = -INFINITY;
         }
-        for (index c = 0; c < job.classes; c++) {
-            Column column = column_of(scores, tile.image * scores->item + c * job.plane, x);
+        const int first = y[0].x, last = y[ROWS - 1].x + y[ROWS - 1].y - 1;
+        const bool reads_few = last - first < FEW_ROWS;
+        /* With no branch between them, the loads of several classes are under way at once. */
+        _Pragma("unroll 4") for (index c = 0; c < (reads_few ? job.classes : 0); c++) {
+            const Column column = column_of(scores, tile.image * scores->item + c * job.plane, x);
+            float lines[FEW_ROWS];
+            EACH(i, FEW_ROWS) lines[i] = blend_across(scores, source + source_start, &column, min(first + i, last));
             EACH(r, ROWS) {
-                const float score = sample(scores, source + source_start, &column, y[r]);
-                if (!(score <= best[r]) && !isnan(best[r])) best[r] = score, labels[r] = c;
+                const float upper = y[r].x == first ? lines[0] : y[r].x == first + 1 ? lines[1] : lines[2];
+                challenge(best + r, labels + r, blend(y[r], upper, y[r].x == first ? lines[1] : lines[2]), c);
             }
+        }
+        for (index c = 0; c < (reads_few ? 0 : job.classes); c++) {
+            Column column = column_of(scores, tile.image * scores->item + c * job.plane, x);
+            EACH(r, ROWS) challenge(best + r, labels + r, sample(scores, source + source_start, &column, y[r]), c);
         }
     }
     EACH(r, ROWS) {

@@ -34,7 +34,7 @@ INLINE Row mixed(Pass pass, const Window *window, const Row rows[], int count) {
     Row result;
     EACH(k, LANES) {
         number sum = -(number)0;
-        EACH(t, MOST_TAPS) if (t < count && (FIXED || window->used >> t & 1)) {
+        EACH(t, MOST_TAPS) if (t < count && (window->used >> t | FIXED) & 1) {
             sum += rows[t].lanes[k] * window->weights[t];
         }
         result.lanes[k] = settled(pass, pass.biased ? sum + window->bias : sum);

@@ -65,9 +65,11 @@ class OverlayOptions(ResamplingOptions):
 
 
 def _on_host(name: str, value: Any) -> NDArray[Any]:
+    if type(value) is np.ndarray:
+        return value
     if is_on_device(value):
         raise TypeError(f"{name} must be on the host, got a device array: use to_host")
-    return cast(NDArray[Any], as_array(name, value))
+    return cast("NDArray[Any]", as_array(name, value))
 
 
 def _palette(palette: Any, channels: int) -> NDArray[np.uint8]:

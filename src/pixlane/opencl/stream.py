@@ -1,11 +1,10 @@
 """A command queue with its memory pool, used in order."""
 
-import copy
 import functools
 import threading
 import weakref
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import pyopencl as cl
 from numpy.typing import NDArray
@@ -15,6 +14,8 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool
 from .._core.dtypes import DType
 from .._core.hardware import Device, check_size
 from . import drivers
+
+T = TypeVar("T")
 
 CACHED_STREAMS, CACHED_SHAPES = 16, 256
 # The share of the device's memory that the pool may hold unused.
@@ -27,6 +28,13 @@ NOTED_EVENTS = 256
 # stream's stay in the cache.
 _queue_locks: dict[int, Any] = {}
 _streams: "weakref.WeakValueDictionary[int, Stream]" = weakref.WeakValueDictionary()
+
+
+def shallow_copy(original: T) -> T:
+    """In a fifth of the time of copy.copy."""
+    made = object.__new__(type(original))
+    vars(made).update(vars(original))
+    return made
 
 
 class Stream:
@@ -67,7 +75,7 @@ class Stream:
             self.pool.free_held()
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        array = copy.copy(self.blank(shape, dtype))
+        array = shallow_copy(self.blank(shape, dtype))
         array.base_data, array.events = self.allocate(array.nbytes) if array.nbytes else None, []
         return array
 

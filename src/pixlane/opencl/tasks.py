@@ -30,7 +30,7 @@ from .passes import ImagePlan
 from .pool import pool_work, unpool_work
 from .product import product_work
 from .resample import resample_work
-from .stream import Stream
+from .stream import Stream, shallow_copy
 from .strides import dense_strides
 from .views import Part, View, is_aligned
 from .work import Depth, Work, deserves_a_build, needs_long_indices
@@ -219,6 +219,7 @@ class Batch(Task):
         self.kinds = {resampling: Kind.of(info, resampling, item) for resampling, info in sources.items()}
         for kind in self.kinds.values():
             self.check_precision(batch_work(kind))
+        self.launches: dict[Any, Launch] = {}
         self.latest: tuple[bytes, Part] | None = None
 
     @property
@@ -227,12 +228,12 @@ class Batch(Task):
         lengths = [sum(Depth.of(info)[-2:]) for info in self.plan.inputs + self.outputs]
         return 32 * (sum(lengths[:-1]) + lengths[-1] * len(self.plan.inputs)) + 512 * self.items
 
-    @functools.cached_property
-    def launches(self) -> dict[Any, Launch]:
-        build = self.specialised, needs_long_indices(self.sizes[-1])
-        return {key: _batch_launch(self.stream, kind, *build) for key, kind in self.kinds.items()}
-
     def build(self) -> Any:
+        if not self.launches:
+            kind_of_build = self.specialised, needs_long_indices(self.sizes[-1])
+            self.launches |= {
+                key: _batch_launch(self.stream, kind, *kind_of_build) for key, kind in self.kinds.items()
+            }
         return self.launches
 
     def readable(self, array: Array) -> Array:
@@ -247,14 +248,23 @@ class Batch(Task):
             self.latest = packer.key, packer.pack(functools.partial(transfers.upload_bytes, self.stream))
         views = self.latest[1], targets[0]
         for resampling, first, first_image, count, buffers in packer.runs:
-            launch = self.launches[resampling]
+            launch = self.build()[resampling]
             cells = count * launch.work.size
             event = launch(views, first, first_image, cells, *buffers, work_items=cells)
         return event
 
 
+@functools.lru_cache(32)
+def _batch_without_boxes(stream: Stream, plan: ResamplePlan) -> Batch:
+    return Batch(stream, plan)
+
+
 def _resampling(stream: Stream, plan: ResamplePlan) -> Task:
-    if len(plan.inputs) == 1 and plan.boxes is None and plan.resamplings[0].colours is None:
+    if plan.boxes is not None:  # each call has its own, but they change nothing until they are packed
+        batch = shallow_copy(_batch_without_boxes(stream, plan._replace(boxes=None)))
+        batch.plan = plan
+        return batch
+    if len(plan.inputs) == 1 and plan.resamplings[0].colours is None:
         (info,), (resampling,) = plan.inputs, plan.resamplings
         alike = ImagePlan((info,), plan.outputs, Tables(resampling, *Images("x", info).size), resampling.sink)
         if alike.has_kernel:
