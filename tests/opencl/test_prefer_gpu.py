@@ -57,6 +57,7 @@ def failed_builds(cl, monkeypatch):
     tried = []
     monkeypatch.setattr(programs.Variant, "source", property(lambda self: tried.append(self) or "no C"))
     programs._attempt.cache_clear(), tasks._batch_launch.cache_clear()
+    tasks._batch_without_boxes.cache_clear()
     yield tried
     programs._attempt.cache_clear()
 

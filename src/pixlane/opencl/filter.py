@@ -14,8 +14,8 @@ SUMMED_LANES, SECOND_LANES = 16, 4
 RAGGED_BYTES = 16
 # Half of the local memory that OpenCL 1.2 promises.
 MIDDLE_BYTES = 16 << 10
-# What a tile aims to hold along the second pass's axis.
-TILE_ELEMENTS, TILE_ROWS = 1024, 32
+# What a tile aims to hold along the second pass's axis: a row in that share of the memory, or those rows.
+TILE_SHARE, TILE_ROWS = 1 / 4, 32
 
 
 def _evened(total: int, most: int) -> int:
@@ -34,7 +34,7 @@ def filter_work(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
 
     # A tile takes `along` outputs of the second pass and `abreast` of the first, whose results it must hold.
     first, second = (y, x) if vertical else (x, y)
-    wanted = max(4 * second.taps, TILE_ELEMENTS // depth.channels if vertical else TILE_ROWS)
+    wanted = max(4 * second.taps, int(capacity * TILE_SHARE) // depth.channels if vertical else TILE_ROWS)
     samples = min(wanted, (capacity - 2 * lanes) // depth.channels) - second.taps - 2
     along = _evened(len(second.first), int(samples / second.step))
     starts = np.arange(0, len(second.first), along)
