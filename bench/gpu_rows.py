@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import chain, cycle, product
 from typing import Any
 
 import numpy as np
@@ -131,20 +131,25 @@ def camera_rows() -> Iterator[Row]:
         on_device = torch.from_numpy(boxes).to(x.device, torch.float32)
         return normalised(roi_align(x.permute(2, 0, 1)[None].float(), [on_device], 224, 1, 1, aligned=True))
 
-    frame = noise(FRAMES[1:], "uint8")
+    frame, ours = noise(FRAMES[1:], "uint8"), partial(preprocess, size=(224, 224))
+    yield Row("camera", "the same 32 boxes of 1080p to 224x224", (frame,), partial(ours, box=boxes), crops)
+    # The first two calls are compared. torch's time does not depend on whether its boxes are new.
+    turns = chain([boxes], cycle([boxes, *map(random_boxes, range(1, 64))]))
     yield Row(
         "camera",
-        "32 boxes of 1080p to 224x224",
+        "32 new boxes of 1080p to 224x224",
         (frame,),
-        partial(preprocess, size=(224, 224), box=boxes),
+        lambda x, **where: ours(x, box=next(turns), **where),
         crops,
     )
 
     def argmax(x: torch.Tensor) -> torch.Tensor:
         return functional.interpolate(x, FRAMES[1:3], mode="bilinear").argmax(1).byte()
 
-    ours = partial(px.resize_argmax, size=FRAMES[1:3], layout="NCHW")
-    yield Row("camera", "argmax of 19x135x240 at 1080p", (noise((1, 19, 135, 240), "float32"),), ours, argmax)
+    labelled = partial(px.resize_argmax, size=FRAMES[1:3], layout="NCHW")
+    yield Row(
+        "camera", "argmax of 19x135x240 at 1080p", (noise((1, 19, 135, 240), "float32"),), labelled, argmax
+    )
     palette, labels = noise((19, 3), "uint8"), noise(FRAMES[1:3], "uint8") % 19
     colours = torch.from_numpy(palette).cuda().int()
 

@@ -105,7 +105,8 @@ cdef class Resampler(Runner):
         cdef tuple views = planes_of(arrays)
         cdef ImageSpec source = self.sources[0]
         cdef Packing packing = self.target.packing
-        if self.follows_source and packing == PLANAR and source.has_packed_pixels(views[0]):
+        cdef bint is_array = (<Resampling>self.resamplings[0]).colours is None
+        if self.follows_source and packing == PLANAR and is_array and source.has_packed_pixels(views[0]):
             packing = INTERLEAVED
         cdef View target = self.target.target(out, packing, views)
         if self.target.is_empty():

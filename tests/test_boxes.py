@@ -294,3 +294,13 @@ def test_onnx_runtimes_roi_align():
     (theirs,) = InferenceSession(model.SerializeToString()).run(None, feeds)
     # Its positions are float32, so near 60 they are off by a few times 4e-6 of a pixel.
     assert peers.difference(px.resize(x, (7, 14), layout="NCHW", box=boxes), theirs) < 2e-5
+
+
+def test_boxes_that_change_in_place_between_calls_are_read_again():
+    x, boxes = noise((20, 30, 3), "uint8"), np.array([[1.0, 2, 9, 12]])
+    operator = px.Resize(px.TensorInfo.of(x), (10, 8))
+    for left in 1, 1, 5:
+        boxes[0, ::2] = left, left + 8
+        for result in operator(x, box=boxes), px.resize(x, (10, 8), box=boxes):
+            np.testing.assert_array_equal(result, x[None, 2:12, left : left + 8], strict=True)
+        assert px.resize(x, (10, 8), box=boxes[0]).shape == (10, 8, 3)

@@ -69,9 +69,37 @@ def pickled_values():
     return plain, list(zip(operators, [*inputs, [spectrum] * 2, [photo]], strict=True))
 
 
+def values_of_0_2():
+    """What data/pickles/0.2.0.pickle holds: what was new in that release."""
+    frame = px.Frame(noise((9, 8), "uint8"), "nv12", matrix="bt709", color_range="full", rotate=90, to="bgr")
+    scores, maps = noise((5, 4, 3), "float16"), noise((2, 4, 3), "int8")
+    labels, fit = (
+        noise(frame.size, "uint8") % 3,
+        px.Fit("letterbox", anchor="top_left", multiple=4, grow=False),
+    )
+    plain = [
+        frame.info,
+        fit,
+        px.Fit.exact((3, 4), (1, -1)),
+        px.placement((4, 5), (8, 8), fit, box=(0.5, 0, 4, 3)),
+    ]
+    calls = [
+        (px.Preprocess(frame.info, (8, 8), fit=fit, pad_value="mean", mean=0.5), [frame]),
+        (px.Resize(frame.info, (4, 4), fit=px.Fit("crop", cover=5, anchor="center_floor")), [frame]),
+        (
+            px.ResizeArgmax(px.TensorInfo.of(scores, "CHW"), (9, 7), border_value=-1, align_corners=True),
+            [scores],
+        ),
+        (px.ResizeThreshold(px.TensorInfo.of(maps), (9, 7), 3, merge=True), [maps]),
+        (px.Overlay(frame.info, px.TensorInfo.of(labels)), [frame, labels, noise((3, 3), "uint8")]),
+    ]
+    return plain, calls
+
+
 class PublicNamesOnly(pickle.Unpickler):
     def find_class(self, module, name):
-        assert (module, name) == ("functools", "partial") or (module == "pixlane" and name in px.__all__)
+        is_ours = module == "pixlane" and name in px.__all__
+        assert is_ours or (module, name) == ("functools", "partial") or module.startswith("numpy")
         return super().find_class(module, name)
 
 
@@ -89,6 +117,19 @@ def test_pickles_open_and_mean_the_same(release):
         assert opened.output_info == operator.output_info
         for result, expected in zip(parts(opened(*arrays)), parts(operator(*arrays)), strict=True):
             assert_same(result, expected)
+
+
+@pytest.mark.parametrize("release", ["0.2.0", "this one"])
+def test_pickles_of_frames_fits_and_masks(release):
+    plain, calls = values = values_of_0_2()
+    data = (
+        pickle.dumps(values) if release == "this one" else (DATA / f"pickles/{release}.pickle").read_bytes()
+    )
+    opened_plain, opened_calls = PublicNamesOnly(io.BytesIO(data)).load()
+    assert opened_plain == plain
+    assert opened_plain[-1].size == plain[-1].size
+    for (opened, opened_arrays), (operator, arrays) in zip(opened_calls, calls, strict=True):
+        assert_same(opened(*opened_arrays), operator(*arrays))
 
 
 def test_a_pickle_holds_arguments_and_no_tables():

@@ -4,8 +4,8 @@
 #include "packing.h"
 #include "runtime/runtime.h"
 
-/* What planning an output counts for, as bytes moved. It is low, since one thread then gathers the tables. */
-#define WORK_PER_OUTPUT 32.0
+/* What planning an output counts for, as bytes moved. Only long filters repay waking other threads. */
+enum { WORK_PER_OUTPUT = 32, WORK_PER_ANTIALIASED_OUTPUT = 512 };
 
 typedef struct {
     px_plan plan;
@@ -93,7 +93,8 @@ void *px_pack(const px_packing_job *jobs, size_t count, size_t *bytes) {
     packing p = {jobs, calloc(count, sizeof(planned)), count, {0}};
     if (!p.plans) return NULL;
     const int32_t *size = jobs->resampling->fit.size;
-    const double work = (double)count * (size[0] + size[1]) * WORK_PER_OUTPUT;
+    const double work = (double)count * (size[0] + size[1]) *
+                        (jobs->resampling->filter.antialias ? WORK_PER_ANTIALIASED_OUTPUT : WORK_PER_OUTPUT);
     block b = {0};
     if (px_parallel(plan_share, &p, work, 0) == PX_OK && !px_atomic_load(&p.failed)) {
         const uint64_t length = laid_out(&p, NULL).length;

@@ -8,7 +8,7 @@ from typing import Any
 from .. import _native
 from .arrays import AnyArray, ArrayLike, is_on_device
 from .devices import means_cpu, resolve
-from .job import DeviceListJob, Job
+from .job import DeviceListJob, Job, Latest
 from .options import Options
 from .tensor import TensorInfo, as_layout
 
@@ -25,6 +25,7 @@ class Recipe:
         self.device = resolve(device)
         self.for_any_size: _native.Resampler | None = None
         self.for_device_lists: Job | None = None
+        self.latest = Latest()
 
     def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
         return tuple(map(self.options.admit, self.options.names_of(len(arrays)), arrays))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
@@ -21,6 +22,21 @@ if TYPE_CHECKING:
 STREAMS_PER_JOB = 8
 
 
+class Latest:
+    """The job that was made for the last call's data, which a video often repeats."""
+
+    __slots__ = ("known",)
+
+    def __init__(self) -> None:
+        self.known: tuple[Any, Job] | None = None
+
+    def job_for(self, data: Any, make: Callable[[], Job]) -> Job:
+        known = self.known
+        if known is None or known[0] != data:
+            self.known = known = data, make()
+        return known[1]
+
+
 class Job(_native.FastPath):
     """Runs one plan on any arrays of its shapes and dtypes."""
 
@@ -32,7 +48,7 @@ class Job(_native.FastPath):
         """`plan` is for one call, whose data the options do not hold."""
         self.options, self.infos, self.device = options, infos, device
         self.tasks: dict[Stream, Task] = {}
-        self.latest: tuple[Any, Job] | None = None  # a call's data, and the job that was made for it
+        self.latest = Latest()
         self.plan = plan = plan or options.plan(*infos)
         _native.FastPath.__init__(self, plan.inputs, plan.outputs, devices.host_runner(plan, device))
 

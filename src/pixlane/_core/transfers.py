@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @overload
-def to_device(x: Frame, device: DeviceLike = "opencl") -> Frame: ...  # type: ignore[overload-overlap]
+def to_device(x: Frame, device: DeviceLike = "opencl") -> Frame: ...
 @overload
 def to_device(x: HostArray | DeviceArray, device: Literal["prefer_gpu"]) -> Any: ...
 @overload
@@ -84,7 +84,7 @@ def _moved(array: Any, place: Place, may_lie_anywhere: bool) -> Any:
 
 
 @overload
-def to_host(x: Frame) -> Frame: ...  # type: ignore[overload-overlap]
+def to_host(x: Frame) -> Frame: ...
 @overload
 def to_host(x: HostArray | DeviceArray) -> NDArray[Any]: ...
 def to_host(x: HostArray | DeviceArray) -> Any:

@@ -64,7 +64,7 @@ def _run(job: Job, arrays: tuple[Any, ...], box: Any, out: Any) -> Any:
         if scores.boxes.ndim == 2:
             result = options.result(scores.items, result.dtype)
         plan = ArgmaxPlan(plan.inputs, (result,), scores, plan.border)
-    return run_plan(job, plan, arrays, out)
+    return run_plan(job, plan, (scores.boxes,), arrays, out)
 
 
 def resize_argmax(

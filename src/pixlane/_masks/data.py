@@ -13,6 +13,9 @@ def cached_job(arguments: tuple[Any, ...], arrays: tuple[Any, ...]) -> tuple[Job
     return cache.job(arguments, arrays), arrays
 
 
-def run_plan(job: Job, plan: Plan, arrays: tuple[Any, ...], out: Any) -> Any:
-    """Runs `plan`, which is the job's own with this call's data, where the job would run."""
-    return (job if plan is job.plan else Job(job.options, job.infos, job.device, plan)).run(arrays, out)
+def run_plan(job: Job, plan: Plan, data: tuple[Any, ...], arrays: tuple[Any, ...], out: Any) -> Any:
+    """Runs `plan`, which is the job's own with the arrays of `data`, where the job would run."""
+    if plan is not job.plan:
+        values = [None if x is None else (x.shape, x.tobytes()) for x in data]
+        job = job.latest.job_for(values, lambda: Job(job.options, job.infos, job.device, plan))
+    return job.run(arrays, out)

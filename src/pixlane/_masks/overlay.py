@@ -107,15 +107,16 @@ def _reached(colours: int, labels: DType) -> Any:
 
 
 def _painting(job: Job, palette: Any, alpha: Any, inputs: tuple[TensorInfo, ...]) -> Job:
-    """The job with this palette. A video repeats it, and a device then has it already."""
+    """The job with this palette."""
     colours = _palette(palette, inputs[0].shape[2])
     alphas = _alphas(alpha, len(colours))
-    data, latest = (colours.tobytes(), alphas.tobytes(), inputs), job.latest
-    if latest is None or latest[0] != data:
+
+    def made() -> Job:
         rows = _reached(len(colours), inputs[1].dtype)
         plan = cast(Any, job.plan)._replace(inputs=inputs, palette=colours[rows].copy(), alphas=alphas[rows])
-        job.latest = latest = data, Job(job.options, inputs, job.device, plan)
-    return latest[1]
+        return Job(job.options, inputs, job.device, plan)
+
+    return job.latest.job_for((colours.tobytes(), alphas.tobytes(), inputs), made)
 
 
 def _run(job: Job, arrays: tuple[Any, ...], palette: Any, alpha: Any, out: Any) -> Any:

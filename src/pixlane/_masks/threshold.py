@@ -63,7 +63,7 @@ def _run(job: Job, arrays: tuple[Any, ...], box: Any, within: Any, out: Any) -> 
     options, plan = cast(ThresholdOptions, job.options), cast(ThresholdPlan, job.plan)
     if box is not None or within is not None:
         plan = options.plan_for(plan.inputs[0], options.in_boxes(plan.scores, box), within)
-    return run_plan(job, plan, arrays, out)
+    return run_plan(job, plan, (plan.scores.boxes, plan.within), arrays, out)
 
 
 def resize_threshold(

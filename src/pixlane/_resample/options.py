@@ -103,11 +103,15 @@ def is_one_for_all(each: Sequence[Images], boxes: Boxes | None) -> bool:
 
 
 def run_with_boxes(model: Job | Recipe, arrays: tuple[ArrayLike, ...], box: Any, out: Any) -> Any:
-    """Runs a job that is planned for this call alone, with an operator's options or a function's."""
+    """Runs a job that is planned for these boxes, with an operator's options or a function's."""
     options, boxes = model.options, as_boxes("box", box)
     assert isinstance(options, ResamplingOptions)
     infos = model.infos if isinstance(model, Job) else model.infos(arrays := model.admit(arrays))
-    return Job(options, infos, model.device, options.plan(*infos, boxes=boxes)).run(arrays, out)
+    job = model.latest.job_for(
+        (boxes.shape, boxes.tobytes(), infos),
+        lambda: Job(options, infos, model.device, options.plan(*infos, boxes=boxes)),
+    )
+    return job.run(arrays, out)
 
 
 def run(arguments: tuple[Any, ...], arrays: tuple[ArrayLike, ...], box: Any, out: Any) -> Any:

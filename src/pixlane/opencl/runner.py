@@ -183,11 +183,12 @@ def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
     for x, layout in zip((*arrays, *outs), task.plain_layouts):  # noqa: B905 (a keyword doubles its cost)
         if type(x) is Array and (x.shape, x.strides, x.dtype, x.offset) == layout:
             plain.append(x)
-        elif type(x) is Frame and x._info == layout and type(x._planes[0]) is Array:
+        elif type(x) is Frame and x._info == layout and isinstance(x._planes[0], Array):
             plain += x._planes
         else:
             return None
-    inputs, blocks, events = len(plain) - len(outs), [], []
+    inputs, events = len(plain) - len(outs), []
+    blocks: list[int] = []
     for x in plain:
         if x.queue is not queue or type(block := x.base_data) is not PooledBuffer:
             return None

@@ -1,8 +1,8 @@
 """Plans on a stream, for sources as they read them, and targets that are dense, aligned and apart."""
 
 import functools
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, cast
 
 import numpy as np
 import pyopencl as cl
@@ -248,20 +248,20 @@ class Batch(Task):
             self.latest = packer.key, packer.pack(functools.partial(transfers.upload_bytes, self.stream))
         views = self.latest[1], targets[0]
         for resampling, first, first_image, count, buffers in packer.runs:
-            launch = self.build()[resampling]
+            launch: Launch = self.build()[resampling]
             cells = count * launch.work.size
             event = launch(views, first, first_image, cells, *buffers, work_items=cells)
         return event
 
 
 @functools.lru_cache(32)
-def _batch_without_boxes(stream: Stream, plan: ResamplePlan) -> Batch:
+def _batch_without_boxes(stream: Stream, plan: Any) -> Batch:
     return Batch(stream, plan)
 
 
 def _resampling(stream: Stream, plan: ResamplePlan) -> Task:
     if plan.boxes is not None:  # each call has its own, but they change nothing until they are packed
-        batch = shallow_copy(_batch_without_boxes(stream, plan._replace(boxes=None)))
+        batch = shallow_copy(_batch_without_boxes(stream, cast(Hashable, plan._replace(boxes=None))))
         batch.plan = plan
         return batch
     if len(plan.inputs) == 1 and plan.resamplings[0].colours is None:
