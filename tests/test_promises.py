@@ -98,9 +98,14 @@ def values_of_0_2():
 
 class PublicNamesOnly(pickle.Unpickler):
     def find_class(self, module, name):
-        is_ours = module == "pixlane" and name in px.__all__
-        assert is_ours or (module, name) == ("functools", "partial") or module.startswith("numpy")
+        assert (module, name) == ("functools", "partial") or (module == "pixlane" and name in px.__all__)
         return super().find_class(module, name)
+
+
+class PublicNamesAndArrays(PublicNamesOnly):
+    def find_class(self, module, name):
+        finder = pickle.Unpickler if module.partition(".")[0] == "numpy" else PublicNamesOnly
+        return finder.find_class(self, module, name)
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "this one"])
@@ -125,7 +130,7 @@ def test_pickles_of_frames_fits_and_masks(release):
     data = (
         pickle.dumps(values) if release == "this one" else (DATA / f"pickles/{release}.pickle").read_bytes()
     )
-    opened_plain, opened_calls = PublicNamesOnly(io.BytesIO(data)).load()
+    opened_plain, opened_calls = PublicNamesAndArrays(io.BytesIO(data)).load()
     assert opened_plain == plain
     assert opened_plain[-1].size == plain[-1].size
     for (opened, opened_arrays), (operator, arrays) in zip(opened_calls, calls, strict=True):

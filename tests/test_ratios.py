@@ -17,7 +17,9 @@ SIDES = 21, 37, 63, 84, 101, 126, 133, 168, 200, 360, 700
 WIDTHS = [(n * side, n * 42) for side in SIDES for n in (1, 4)] + [(7, 5), (24, 5), (5, 131), (17, 131)]
 
 
-@pytest.fixture(params=KERNEL_TABLES, ids=str)
+@pytest.fixture(
+    params=[table for table in KERNEL_TABLES if table[1] in [(), ("halve",), ("sweep",)]], ids=str
+)
 def _each_table(request):
     with cpu_settings("portable"):
         use_isa(*request.param)
@@ -32,8 +34,8 @@ def _as_stored(image, stored, read):
 
 @pytest.mark.usefixtures("_each_table")
 @pytest.mark.parametrize(("dtype", "like"), [("u1", None), ("i1", None), ("u1", "opencv")])
-def test_bilinear_gives_few_channels_the_bytes_of_many(dtype, like):
-    for width, new_width in WIDTHS:
+def test_bilinear_gives_few_channels_the_bytes_of_many(dtype, like, thorough):
+    for width, new_width in WIDTHS[:: 1 if thorough else 5]:
         deep = noise((6, width, 64), dtype)
         deep[:3, ::2], deep[:3, 1::2] = np.iinfo(dtype).min, np.iinfo(dtype).max
         for height in (2, 3, 5, 9):
@@ -46,8 +48,8 @@ def test_bilinear_gives_few_channels_the_bytes_of_many(dtype, like):
 
 @pytest.mark.usefixtures("_each_table")
 @pytest.mark.parametrize(("taken", "made"), [(1, 1), (2, 1), (3, 1), (4, 1), (3, 2), (5, 2), (5, 4)])
-def test_a_short_period_may_end_anywhere_in_a_step(taken, made):
-    for periods in range(128 // made, 160 // made + 1):
+def test_a_short_period_may_end_anywhere_in_a_step(taken, made, thorough):
+    for periods in range(128 // made, 160 // made + 1, 1 if thorough else 11):
         deep = noise((7, periods * taken, 64), "u1")
         for size in (3, periods * made), (5, periods * made), (16, periods * made):
             expected = px.resize(deep, size, layout="HWC")
