@@ -12,8 +12,9 @@ from pixlane._core.operator import Operator
 FUNCTIONS = ["resize", "upsample", "max_pool", "max_unpool", "multiply", "complex_multiply", "preprocess"]
 FUNCTIONS += ["resize_argmax", "resize_threshold", "overlay"]
 CLASSES = [name.title().replace("_", "") for name in FUNCTIONS]
-DESCRIPTIONS = ["TensorInfo", "Quant", "Activation", "Status", "options_for", "placement", "Placement"]
-SETTINGS = [name for name in px.__all__ if name not in FUNCTIONS + CLASSES + DESCRIPTIONS]
+DESCRIPTIONS = ["TensorInfo", "Quant", "Activation", "Status"]
+GEOMETRY = ["Frame", "FrameInfo", "Fit", "placement", "Placement", "options_for"]
+SETTINGS = [name for name in px.__all__ if name not in FUNCTIONS + CLASSES + GEOMETRY + DESCRIPTIONS]
 
 INTRODUCTION = """\
 # API reference
@@ -85,6 +86,7 @@ def reference() -> Iterator[str]:
     for title, names in [
         ("Functions", FUNCTIONS),
         ("Operator classes", CLASSES),
+        ("Frames, fits and configs", GEOMETRY),
         ("Descriptions", DESCRIPTIONS),
         ("Devices and settings", SETTINGS),
     ]:

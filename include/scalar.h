@@ -26,6 +26,13 @@
 #define PX_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PX_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* GCC takes the operands to have changed. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define PX_OPAQUE(...) __asm__("" : __VA_ARGS__)
+#else
+#define PX_OPAQUE(...) (void)0
+#endif
+
 PX_INLINE size_t px_divide_up(size_t n, size_t d) { return (n + d - 1) / d; }
 PX_INLINE size_t px_round_up(size_t n, size_t multiple) { return px_divide_up(n, multiple) * multiple; }
 

@@ -54,7 +54,7 @@ def kernels(str family):
     names = []
     for isa, isa_name in enumerate(isas()):
         for i in range(c.PX_ROUTES if family == "resample" else 0):
-            c.px_route_name(route, isa, i)
+            c.px_nth_route_name(route, isa, i)
             names += [route] if route[0] else []
         i = 0
         while listed_kernel(family, isa, i):

@@ -68,7 +68,10 @@ cdef class Resampler(Runner):
         job.items, job.height, job.width = source.lengths[N], source.lengths[H], source.lengths[W]
         job.source, job.target = source.dense(), self.target.dense()
         if job.resampling.colours.conversion:  # which stands for a frame of three dense planes
-            job.source = job.chroma[0] = job.chroma[1] = c.px_view(NULL, 0, 0, job.width, 1)
+            job.source = c.px_view(NULL, 0, 0, job.width, 1)
+            if job.resampling.colours.turned:
+                job.source = c.px_view(NULL, 0, 0, 1, job.height)
+            job.chroma[0] = job.chroma[1] = job.source
         return self.pipeline_for(image, &job) if source.lengths[C] else NULL
 
     def keep(self):

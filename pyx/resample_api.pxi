@@ -98,7 +98,7 @@ cdef extern from "pixlane.h" nogil:
     bint px_pipeline_suits(const px_pipeline *pipeline, const px_resample_job *job)
     size_t px_pipeline_bytes(const px_pipeline *pipeline)
     void px_pipeline_name(char *name, const px_pipeline *pipeline)
-    void px_route_name(char *name, int isa, int route)
+    void px_nth_route_name(char *name, int isa, int route)
 
 
 cdef extern from "packing.h" nogil:

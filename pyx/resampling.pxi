@@ -1,6 +1,6 @@
 # What is asked of the resampler, and the geometry and tables that it comes to for one image.
 
-SUM_BLOCK = c.PX_SUM_BLOCK
+SUM_BLOCK, SUBPIXELS = c.PX_SUM_BLOCK, c.PX_SUBPIXELS
 
 
 cdef c.px_fit fit_of(fitting) except *:

@@ -406,3 +406,15 @@ NV12 = px.Frame(zeros(6, 8), "nv12", **BT601)
 def test_refusals(call, words):
     with pytest.raises((ValueError, TypeError), match=words):
         call()
+
+
+def test_only_preprocess_takes_a_list_of_frames():
+    frame = shot("nv12", (6, 8)).frame()
+    with pytest.raises(TypeError, match="preprocess takes such a list"):
+        px.resize([frame, frame], (3, 4), layout="NHWC")
+
+
+@pytest.mark.cpu_only
+def test_a_turned_frame_takes_the_route_of_the_stored_one():
+    upright, turned = (shot("i420", (400, 128), rotate=degrees).frame() for degrees in (0, 90))
+    assert px.Resize(turned.info, (100, 300)).kernel == px.Resize(upright.info, (300, 100)).kernel

@@ -160,6 +160,8 @@ def test_merged_labels_widen_past_255_maps(maps, dtype):
 
 
 def test_no_items_and_no_boxes():
+    assert px.resize_argmax(np.stack([SCORES] * 2), (3, 4), layout="NCHW", box=[]).shape == (0, 3, 4)
+    assert px.resize_threshold(SCORES, (3, 4), box=[]).shape == (0, 3, 4)
     assert px.resize_argmax(SCORES, (3, 4), layout="CHW", box=[]).shape == (0, 3, 4)
     assert px.resize_argmax(SCORES[None][:0], (3, 4), layout="NCHW").shape == (0, 3, 4)
     for x, data in [(SCORES[:0], {}), (SCORES[:0], {"box": [], "within": []}), (SCORES[0], {"box": []})]:
@@ -335,7 +337,7 @@ REFUSALS = [
     (spoilt("resize_argmax", dtype="float32"), TypeError, "dtype must be one of uint8"),
     (spoilt("resize_argmax", border_value=0.5), ValueError, "border_value must be a whole number"),
     (spoilt("resize_argmax", align_corners=True), ValueError, "box cannot be used with align_corners"),
-    (spoilt("resize_argmax", SCORES[:2, None], layout="NCHW"), ValueError, "each of the 2 items of x, got 5"),
+    (spoilt("resize_argmax", SCORES[:2, None], layout="NCHW"), ValueError, "each of 2 images, got 5"),
     (spoilt("resize_argmax", box=[BOXES[0], [0, 0, np.nan, 1]]), ValueError, r"box\[1\] must be finite"),
     (spoilt("resize_threshold", SCORES[None]), ValueError, "x must be one map"),
     (spoilt("resize_threshold", SCORES > 0), TypeError, "dtype of x"),

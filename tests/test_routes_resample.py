@@ -70,7 +70,7 @@ def routes(features):
             yield resize(tensor, dtype, height, **options), f"{arithmetic}_{way}"
 
     yield resize(THIRD, "u1", 4), "copy_gather"
-    yield resize(THIRD, "u1", 4, interpolation="area"), "fixed_boxes_gather"
+    yield resize(THIRD, "u1", 4, interpolation="area"), "fixed_means_gather"
 
     for (arithmetic, dtype), (order, height), border in itertools.product(
         [("fixed", "u1"), ("float", "f4")], ORDERS.items(), ["replicate", "constant"]

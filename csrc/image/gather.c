@@ -182,7 +182,7 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
     gather->weights = px_allocate(samples, weight_bytes);
     bool built = positions && gather->weights;
     if (built) {
-        /* Loaders plan for a new RGB shape on every call. */
+        /* RGB has a copy of the loop, since planning runs on every call where sizes vary. */
         if (floats)
             list_pairs(*pairs, channels, true, positions, gather->weights);
         else if (channels == 3)

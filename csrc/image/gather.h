@@ -15,7 +15,6 @@ typedef struct {
     ptrdiff_t stride;
     const int32_t *picks;
 } px_steps;
-#define PX_ONE_STEP ((px_steps){1, 0, NULL})
 
 /* Target element (i, j) is the `width` source bytes at `start`, plus outer step i, plus inner step j. Any
  * that would lie past the source is its last element. */

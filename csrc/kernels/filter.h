@@ -4,14 +4,6 @@
 
 #include "lanes.h"
 
-/* Hides where a value came from. GCC would load it again for each use, or keep a copy of it for every type
- * that it has had. */
-#if defined(__GNUC__) && !defined(__clang__) && defined(V_REGISTER)
-#define SETTLE(...) __asm__("" : __VA_ARGS__)
-#else
-#define SETTLE(...) (void)0
-#endif
-
 PX_INLINE const char *source_line(const px_pass *pass, int32_t sample) {
     return pass->source + (ptrdiff_t)((uint32_t)(sample - pass->origin) & pass->wrap) * pass->source_stride;
 }

@@ -139,7 +139,7 @@ PX_INLINE void fetch_source(variant b, const column *c, int vectors, const char 
 PX_INLINE void sample_row(variant b, vec v[], const column *c, int vectors, const char *row) {
     const size_t bytes = FLOATS * px_width(b.source);
     vec gathers[8];
-    if (!b.swept) fetch_source(b, c, vectors, row);
+    fetch_source(b, c, vectors, row);
     if (b.windows && b.reach != JOINED) gather_row(b, gathers, c, vectors * gathers_per_vector(b), row);
     if (!b.windows && b.arithmetic == PX_FLOAT && c->left == c->right) {
         EACH(k, vectors) load_floats(b.source, v + k, 1, row + c->left + k * bytes, 0, 0);

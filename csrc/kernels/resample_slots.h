@@ -97,7 +97,7 @@ typedef struct {
     char *kept;   /* for a sweep: room for one row between the passes */
     bool follows; /* whether that still holds what the sweep of row top - 1 left there */
 } px_two_tap;
-enum { PX_LONGEST_DESCENT = 24, PX_LARGEST_BOX = 4 };
+enum { PX_LONGEST_DESCENT = 24, PX_LARGEST_MEAN = 4 };
 
 /* Rounding the running sum, rather than each weight, makes them add up to one, so a flat image stays flat. */
 PX_INLINE double px_next_weight(double *sum, double exact) {
@@ -144,7 +144,7 @@ typedef struct {
     bool (*join_windows)(px_gather *gather, const int32_t *positions, px_arithmetic arithmetic);
     /* Each target sample is the mean of the box, 3 or 4 a side, whose top left it is, wherever that fits in
      * `pixels`. Target rows are written in whole cache lines. */
-    void (*average_boxes)(const px_rows *rows, size_t pixels, size_t channels, int side);
+    void (*take_means)(const px_rows *rows, size_t pixels, size_t channels, int side);
 
     /* For planning. Output o lies fractions[o] past pixel first[o] or, for area, reaches from there to
      * ends[o]. `weigh` gives it raw weights, which may lie outside the image, with their count and total. */

@@ -85,7 +85,7 @@ static px_row_step *list_steps(px_filter *f, const px_axis *axis, size_t *sample
     px_row_step *steps = px_allocate((size_t)axis->outputs + 1, sizeof *steps);
     if (!steps) return NULL;
     f->table_bytes += (size_t)axis->outputs * sizeof *steps;
-    /* Loaders plan for a new shape of bytes on every call. */
+    /* Bytes have a copy of the loop, since planning runs on every call where sizes vary. */
     *sampled = f->plan.arithmetic == PX_FIXED ? fill_steps(steps, PX_FIXED, *axis)
                                               : fill_steps(steps, f->plan.arithmetic, *axis);
     return steps;
@@ -138,7 +138,7 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
     }
     f->kernels = terrain.kernels, f->channels = terrain.pixels.channels;
     f->source = px_source_of(terrain.pixels, route.horizontal == PX_PERIODIC ||
-                                                 (px_gathers(route) && route.walker != PX_BOXES));
+                                                 (px_gathers(route) && route.walker != PX_MEANS));
     f->vertical.types = px_types_of(plan, true), f->horizontal.types = px_types_of(plan, false);
     size_t span = 0;
     if (!cut_strips(f, terrain.strip, &span)) return false;
@@ -159,7 +159,7 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
         return false;
     if (!px_prepare_horizontal(f, span, terrain.strip)) return false;
     if (route.walker == PX_HORIZONTAL_FIRST) prepare_ring(f);
-    if (two_passes || route.walker == PX_BOXES)
+    if (two_passes || route.walker == PX_MEANS)
         f->middle = px_reserve_rows(&f->scratch_bytes, plan->vertical_first ? f->band : f->ring + f->mirrored,
                                     middle_bytes);
     /* Short periods leave up to half of each vector unused. */

@@ -58,10 +58,10 @@ static bool averages(const px_axis *axis, int32_t side) {
 }
 
 /* Sixteenths round nowhere but at the end. Ninths do, but by less than they lie from any tie. */
-static bool has_boxes(const px_plan *plan) {
+static bool has_means(const px_plan *plan) {
     const int32_t side = plan->x.taps;
     return plan->arithmetic == PX_FIXED && plan->source == PX_U8 && plan->middle == PX_I16 &&
-           plan->vertical_first && side >= 3 && side <= PX_LARGEST_BOX && averages(&plan->x, side) &&
+           plan->vertical_first && side >= 3 && side <= PX_LARGEST_MEAN && averages(&plan->x, side) &&
            averages(&plan->y, side);
 }
 
@@ -167,8 +167,8 @@ px_route px_choose_route(const px_terrain *t) {
     if (has_two_taps(plan) && gathers) return gathered_pairs(t);
     if (has_two_taps(plan) && channels >= lanes)
         return (px_route){arithmetic, PX_TWO_TAP, PX_PIXELS, false, across_planes};
-    if (gathers && !across_planes && has_boxes(plan))
-        return (px_route){PX_FIXED, PX_BOXES, PX_GATHER, false, false};
+    if (gathers && !across_planes && has_means(plan))
+        return (px_route){PX_FIXED, PX_MEANS, PX_GATHER, false, false};
 
     const px_types types = px_types_of(plan, false);
     const bool wide =
@@ -197,7 +197,7 @@ static bool exists(const px_kernels *kernels, px_route r) {
         return slots->sweep[PX_FIXED][PX_U8][PX_U8] && r.arithmetic != PX_DOUBLE &&
                (r.horizontal == PX_GATHER ||
                 ((r.horizontal == PX_COARSE || r.horizontal == PX_PERIODIC) && r.arithmetic == PX_FIXED));
-    if (r.walker == PX_BOXES) return r.arithmetic == PX_FIXED && r.horizontal == PX_GATHER;
+    if (r.walker == PX_MEANS) return r.arithmetic == PX_FIXED && r.horizontal == PX_GATHER;
     if (r.arithmetic == PX_DOUBLE) return two_passes && r.horizontal <= PX_PIXELS;
     if (r.arithmetic == PX_OPENCV &&
         (r.walker == PX_VERTICAL_FIRST || r.horizontal == PX_ROWS || (two_passes && r.across_planes)))
@@ -217,7 +217,7 @@ static bool exists(const px_kernels *kernels, px_route r) {
 void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route r) {
     static const char *const arithmetics[] = {"copy", "fixed", "opencv", "float", "double"};
     static const char *const walkers[] = {"",       "planes_",         "two_tap_",         "sweep_",
-                                          "boxes_", "vertical_first_", "horizontal_first_"};
+                                          "means_", "vertical_first_", "horizontal_first_"};
     static const char *const horizontals[] = {"rows",     "pixels", "gather",   "coarse",
                                               "periodic", "halve",  "permuted", "transposed"};
     PX_REQUIRE(exists(kernels, r));
@@ -226,7 +226,7 @@ void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route
              r.arithmetic == PX_DOUBLE ? "scalar_portable" : kernels->isa);
 }
 
-void px_route_name(char name[PX_NAME_BYTES], int isa, int number) {
+void px_nth_route_name(char name[PX_NAME_BYTES], int isa, int number) {
     _Static_assert(PX_ROUTES == 4 * PX_HORIZONTALS * PX_WALKERS * PX_ARITHMETICS,
                    "one number for each px_route");
     const px_route route = {(px_arithmetic)(number / 4 / PX_HORIZONTALS / PX_WALKERS),

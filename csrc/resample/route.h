@@ -10,7 +10,7 @@ typedef enum {
     PX_PICK_PLANES,      /* the same on many small planes, each of which one table moves whole */
     PX_TWO_TAP,          /* both passes in one kernel */
     PX_SWEEP,            /* the same, along rows rather than down columns (a feature) */
-    PX_BOXES,            /* means of 3x3 or 4x4 bytes are taken everywhere in a row, and then picked */
+    PX_MEANS,            /* means of 3x3 or 4x4 bytes are taken everywhere in a row, and then picked */
     PX_VERTICAL_FIRST,   /* a band of rows is filtered vertically, then horizontally */
     PX_HORIZONTAL_FIRST, /* source rows are filtered into a ring, which the vertical pass reads */
     PX_WALKERS

@@ -44,13 +44,13 @@ static void walk_two_taps(px_filter_cursor *c, size_t y, px_rows out) {
                 : slots->two_tap)[f->plan.arithmetic][f->plan.source][f->plan.result])(&job);
 }
 
-static void walk_boxes(px_filter_cursor *c, size_t y, px_rows out) {
+static void walk_means(px_filter_cursor *c, size_t y, px_rows out) {
     const px_filter *f = c->filter;
     px_rows in = rows_for(c, y, y + out.count);
     out.source = in.target = c->scratch + f->middle.offset;
     out.source_stride = in.target_stride = f->middle.stride;
     in.picks = f->plan.y.first + y, in.count = out.count;
-    f->kernels->resample.average_boxes(&in, c->strip->span, f->channels, f->plan.x.taps);
+    f->kernels->resample.take_means(&in, c->strip->span, f->channels, f->plan.x.taps);
     px_filter_horizontally(f, c->strip, out, c->scratch);
 }
 
@@ -130,7 +130,7 @@ void px_filter_rows(px_filter_cursor *c, size_t y, px_rows rows) {
     const px_walker walker = f->route.walker;
     const size_t most = walker == PX_VERTICAL_FIRST     ? f->band
                         : walker == PX_HORIZONTAL_FIRST ? SIZE_MAX
-                        : walker == PX_BOXES            ? PX_MIN(f->band, f->staged_band)
+                        : walker == PX_MEANS            ? PX_MIN(f->band, f->staged_band)
                                                         : f->staged_band;
     for (size_t done = 0; done < rows.count;) {
         const px_rows part = {.target = rows.target + (ptrdiff_t)done * rows.target_stride,
@@ -139,7 +139,7 @@ void px_filter_rows(px_filter_cursor *c, size_t y, px_rows rows) {
         switch (walker) {
         case PX_SWEEP:
         case PX_TWO_TAP: walk_two_taps(c, y + done, part); break;
-        case PX_BOXES: walk_boxes(c, y + done, part); break;
+        case PX_MEANS: walk_means(c, y + done, part); break;
         case PX_VERTICAL_FIRST: walk_vertical_first(c, y + done, part); break;
         case PX_HORIZONTAL_FIRST: walk_horizontal_first(c, y + done, part); break;
         default: walk_picks(c, y + done, part);

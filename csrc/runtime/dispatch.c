@@ -5,7 +5,7 @@
 /* The headers of kernels/generic/, each of which is compiled for every instruction set. */
 /* clang-format off */
 #define EACH_FAMILY(apply, isa)                                                                              \
-    apply(isa, colour) apply(isa, convert) apply(isa, gather) apply(isa, transpose) apply(isa, boxes)        \
+    apply(isa, colour) apply(isa, convert) apply(isa, gather) apply(isa, transpose) apply(isa, means)        \
     apply(isa, filter_fixed) apply(isa, filter_float) apply(isa, two_tap) apply(isa, weights)                \
     apply(isa, argmax) apply(isa, threshold) apply(isa, overlay)                                             \
     apply(isa, pool) apply(isa, pool_fold) apply(isa, unpool)                                                \

@@ -8,6 +8,9 @@
 #include "scalar.h"
 
 #define V_ISA portable
+/* Hides where values came from, in instruction sets that name a V_REGISTER for them. GCC would load one again
+ * for each use, or keep a copy for every type that it has had. */
+#define SETTLE(...) (void)0
 enum {
     V_BYTES = 16,
     V_GATHER_BYTES = 16, /* gathered bytes that share one window */

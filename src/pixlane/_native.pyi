@@ -12,6 +12,7 @@ from ._core.tensor import TensorInfo
 from ._resample.filter import Filter
 
 SUM_BLOCK: int
+SUBPIXELS: int
 ACTIVATIONS: tuple[str, ...]
 
 def isas() -> list[str]: ...

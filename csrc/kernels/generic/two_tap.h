@@ -47,7 +47,7 @@ PX_INLINE void descend(variant b, descent d, const column *c, size_t at, int vec
     }
 }
 
-PX_INLINE void sweep_gathered(variant b, const descent d, const px_gather *gather) {
+PX_INLINE void descend_gathered(variant b, const descent d, const px_gather *gather) {
     column c;
     size_t vector = 0;
     /* Four vectors save a tenth to a fifth over two, but need 32 registers, which AVX2 lacks. */
@@ -59,7 +59,7 @@ PX_INLINE void sweep_gathered(variant b, const descent d, const px_gather *gathe
           });
 }
 
-PX_INLINE void sweep_pixels(variant b, const descent d, const px_two_tap *job) {
+PX_INLINE void descend_pixels(variant b, const descent d, const px_two_tap *job) {
     const size_t channels = job->channels, in = px_width(b.source);
     const bool floats = b.arithmetic == PX_FLOAT;
     const px_row_step *step = job->x_steps + job->left, *end = job->x_steps + job->right;
@@ -115,9 +115,9 @@ PX_INLINE void two_tap(variant b, const px_two_tap *job) {
                      .target_ahead = stride <= NEARBY_BYTES ? job->descent * stride : TAP_AHEAD};
         if (padded) d = pad_rows(&copy, d, job->gather->source_bytes);
         if (b.windows)
-            sweep_gathered(b, d, job->gather);
+            descend_gathered(b, d, job->gather);
         else
-            sweep_pixels(b, d, job);
+            descend_pixels(b, d, job);
     }
 }
 

@@ -45,7 +45,7 @@ PX_INLINE taps gather_taps(variant b, shape s, column *c, const group *g) {
     taps t;
     if (s.rows == BOTH_NEW)
         EACH(i, gathers_per_vector(b))
-            EACH(w, b.windows) PX_HOLD(c->shuffles[i][w]);
+            EACH(w, b.windows) SETTLE(V_REGISTER(c->shuffles[i][w]));
     if (s.rows != UPPER_KEPT) gather_row(b, t.upper, c, gathers_per_vector(b), g->upper);
     if (s.rows != UPPER_ALONE) gather_row(b, t.lower, c, gathers_per_vector(b), g->lower);
     return t;
@@ -64,9 +64,9 @@ PX_INLINE vec filter_taps(variant b, const column *c, const vec gathers[2]) {
 
 PX_INLINE void filter_vector(variant b, shape s, step *v, int k, column *c, taps t, char *kept) {
     if (s.rows == BOTH_NEW)
-        EACH(i, 1 + (b.arithmetic == PX_FLOAT)) PX_HOLD(c->weights[0][i]);
+        EACH(i, 1 + (b.arithmetic == PX_FLOAT)) SETTLE(V_REGISTER(c->weights[0][i]));
     v->upper[k] = s.rows == UPPER_KEPT ? v_load(kept + k * V_BYTES) : filter_taps(b, c, t.upper);
-    PX_HOLD(v->upper[k]);
+    SETTLE(V_REGISTER(v->upper[k]));
     if (s.rows != UPPER_ALONE) v->lower[k] = filter_taps(b, c, t.lower);
     if (s.keeps) v_store(kept + k * V_BYTES, v->lower[k]);
 }

@@ -36,7 +36,8 @@ class Frame:
         The format's planes in its order, with any strides, and interleaved chroma as ``(h, w, 2)``. Or one
         array: ``(rows * 3 / 2, stride)`` for 4:2:0 and likewise for other planar formats,
         ``(rows, width, 2)`` for yuyv and uyvy, and HWC or HW for the rest. Or a flat buffer.
-        Arrays may be on a device.
+        Arrays may be on a device. If the rows of one array lie apart, as in ``buffer[:, :width]``, halved
+        chroma planes are copied at once: pass the whole buffer and `size` instead.
     format : str
         "nv12", "nv21", "nv16", "i420", "yv12", "i422", "i444", "yuyv", "uyvy", "rgb", "bgr", "rgba", "bgra"
         or "gray", by the order in memory. A fourth channel is dropped.

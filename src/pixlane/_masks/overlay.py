@@ -80,7 +80,7 @@ def _palette(palette: Any, channels: int) -> NDArray[np.uint8]:
         if not ((colours >= 0) & (colours <= 255)).all():
             raise ValueError(refusal("palette", "of whole numbers from 0 to 255", palette))
     else:
-        require("the dtype of palette", colours.dtype, {UINT8: None})
+        require("the dtype of palette", colours.dtype, {UINT8: None}, ", as astype('uint8') gives")
     return np.ascontiguousarray(colours, UINT8)
 
 
@@ -123,12 +123,12 @@ def _run(job: Job, arrays: tuple[Any, ...], palette: Any, alpha: Any, out: Any) 
     frame, plan = arrays[0], job.plan
     if not isinstance(frame, Frame) or (means_cpu(job.device) and not is_on_device(frame._arrays[0])):
         return _painting(job, palette, alpha, plan.inputs).run(arrays, out)
-    # A device converts the frame first, and paints that in place.
+    # For a device, the frame is converted where it lies, and that image is painted in place.
     painting, labels = (
         _painting(job, palette, alpha, (*plan.outputs, plan.inputs[-1])),
         job.checked(arrays)[1],
     )
-    image = resize(frame, frame.size, device=job.device)
+    image = resize(frame, frame.size, device=job.device if is_on_device(frame._arrays[0]) else "cpu")
     return painting.run((image, labels), image if out is None else out)
 
 

@@ -8,7 +8,7 @@ from .._core.options import Options
 from .._core.plans import Fitting, Scores, Sink
 from .._core.tensor import TensorInfo, result_info
 from .._native import Resampling
-from .._resample.boxes import as_boxes
+from .._resample.boxes import as_boxes, items_for
 from .._resample.filter import Filter
 
 # float32 holds each of their values exactly.
@@ -33,11 +33,7 @@ class ScoreOptions(Options):
                 "box cannot be used with align_corners: pass align_corners to Placement.box_in instead"
             )
         boxes = as_boxes("box", box)
-        if boxes.ndim == 2 and scores.items not in (1, len(boxes)):
-            raise ValueError(
-                f"box must be one box, or one for each of the {scores.items} items of x, got {len(boxes)}"
-            )
-        return Scores(scores.resampling, len(boxes) if boxes.ndim == 2 else scores.items, boxes)
+        return Scores(scores.resampling, items_for(boxes, scores.items), boxes)
 
     def result(self, items: int | None, dtype: DType) -> TensorInfo:
         """One image, or a stack of so many."""

@@ -10,8 +10,6 @@ from .._core.arrays import as_array, is_on_device
 
 Boxes: TypeAlias = NDArray[np.float64]
 
-SUBPIXELS = 4096
-
 
 def as_boxes(name: str, box: Any) -> Boxes:
     """A dense copy, of shape (4,) or (N, 4)."""
@@ -24,6 +22,13 @@ def as_boxes(name: str, box: Any) -> Boxes:
     if not (is_sound := np.abs(boxes) <= LONGEST_SIDE).all():
         refuse_first(name, boxes, is_sound.all(-1), f"finite, and within {LONGEST_SIDE} of zero")
     return boxes
+
+
+def items_for(boxes: Boxes, images: int) -> int:
+    """How many items the result has."""
+    if boxes.ndim == 2 and len(boxes) and images not in (1, len(boxes)):
+        raise ValueError(f"box must be one box, or one for each of {images} images, got {len(boxes)}")
+    return len(boxes) if boxes.ndim == 2 else images
 
 
 def refuse_first(name: str, boxes: Boxes, is_sound: Any, allowed: str) -> None:

@@ -1,6 +1,6 @@
 """What resize and preprocess share."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from .._core.tensor import Images, Layout, Quant, TensorInfo
 from .._frames.frame import Frame, computed
 from .._frames.info import FrameInfo
 from . import presets
-from .boxes import Boxes, as_boxes
+from .boxes import Boxes, as_boxes, items_for
 from .filter import Request
 from .fit import check_fits
 
@@ -25,6 +25,7 @@ from .fit import check_fits
 class ResamplingOptions(Options):
     def __init__(self, request: Request) -> None:
         self.filter = chosen = presets.choose_filter(request)
+        self.resamplings: dict[Hashable, _native.Resampling] = {}  # by all else that they depend on
         self.only_moves = chosen.interpolation == "nearest"
         self.dtypes = MOVABLE if self.only_moves else presets.filtered_dtypes(chosen)
         self.purpose = f" for {chosen.interpolation}" + (f" with like={chosen.like!r}" if chosen.like else "")
@@ -34,6 +35,8 @@ class ResamplingOptions(Options):
             return x
         if isinstance(x, Frame):
             return computed(x) if self.filter.like and x.info._colours else x
+        if isinstance(x, list | tuple) and x and isinstance(x[0], Frame):
+            raise TypeError(f"{name} must be one Frame, got a list of them: preprocess takes such a list")
         presets.check_modes(self.filter, name, x)
         return super().admit(name, x)
 
@@ -76,14 +79,12 @@ class ResamplingOptions(Options):
                 raise ValueError(
                     "box samples the centres of pixels, so it takes no align_corners or sampling='top_left'"
                 )
-            if boxes.ndim == 2 and len(boxes) and items not in (1, len(boxes)):
-                raise ValueError(f"box must be one box, or one for each of {items} images, got {len(boxes)}")
+            items = items_for(boxes, items)
             if self.filter.like:
                 sizes = [images.size for images in each for _ in range(images.items)]
                 presets.check_boxes(
                     self.filter, boxes, sizes if boxes.size and sizes else [(LONGEST_SIDE, LONGEST_SIDE)]
                 )
-            items = len(boxes) if boxes.ndim == 2 else items
         check_one_size(how, [images.size for images in each], boxes)
         if not how.multiple or (boxes is not None and not boxes.size):
             return items, how.size

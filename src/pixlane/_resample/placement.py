@@ -10,7 +10,8 @@ from .. import _native
 from .._core.arguments import Size, flag, refusal, size_pair
 from .._core.arrays import as_array
 from .._core.plans import Pair
-from .boxes import SUBPIXELS, as_boxes
+from .._native import SUBPIXELS
+from .boxes import as_boxes
 from .fit import Fit, FitName, as_fit, check_fits, fitting, warn_if_unused
 from .options import check_one_size
 

@@ -11,9 +11,9 @@ from .._core.arguments import LONGEST_SIDE, Reals, Size, choice, refusal, warn
 from .._core.arrays import AnyArray, pillow_mode
 from .._core.cache import cache
 from .._core.devices import DeviceLike
-from .._core.dtypes import ARITHMETIC, DType, require
+from .._core.dtypes import ARITHMETIC, require
 from .._core.operator import Operator
-from .._core.plans import Colours, ResamplePlan
+from .._core.plans import ResamplePlan
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, result_info
 from .._frames.decoders import orientation_of
@@ -58,7 +58,6 @@ class PreprocessOptions(ResamplingOptions):
         if antialias is None and self.fitting.name == "crop" and presets.can_antialias(request):
             request = request._replace(antialias=True)
         super().__init__(request)
-        self.resamplings: dict[tuple[DType, int, Colours | None], Resampling] = {}
 
     def resampling_for(self, name: str, images: Images) -> Resampling:
         colours = self.colours_of(name, images.info)

@@ -93,6 +93,9 @@ class ResizeOptions(ResamplingOptions):
         resampling = Resampling(
             info.dtype, images.channels, self.filter, how, ratios, sink, self.colours_of("x", info)
         )
+        if boxes is not None:  # a device knows its builds by this very object
+            kind = info.dtype, info.quant, images.channels, resampling.colours
+            resampling = self.resamplings.setdefault(kind, resampling)
         return ResamplePlan((info,), (result,), (resampling,), True, boxes, is_one_for_all([images], boxes))
 
     def scaled(self, images: Images, boxes: Boxes | None) -> tuple[Fitting, list[Ratio]]:

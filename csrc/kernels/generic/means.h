@@ -5,7 +5,7 @@
 
 /* Widening keeps the order of a single block. With several, the even and the odd bytes have sums of their
  * own. */
-enum { SPLITS = V_BYTES > 16, CHUNK = 1024, SPARE = (PX_LARGEST_BOX + 1) * V_BYTES };
+enum { SPLITS = V_BYTES > 16, CHUNK = 1024, SPARE = (PX_LARGEST_MEAN + 1) * V_BYTES };
 typedef struct {
     _Alignas(PX_CACHE_LINE) int16_t all[CHUNK + SPARE];
 } column_sums;
@@ -40,7 +40,7 @@ PX_INLINE void sum_rows(int side, column_sums *sums, const char *from, ptrdiff_t
 PX_INLINE void average_sums(int side, char *to, column_sums *sums, size_t lanes, size_t channels,
                             const char *next, ptrdiff_t stride) {
     const vec reciprocal = v_splat16((32768 + side * side / 2) / (side * side));
-    const int16_t *terms[PX_LARGEST_BOX][2];
+    const int16_t *terms[PX_LARGEST_MEAN][2];
     EACH(t, side)
         EACH(half, 2) terms[t][half] = sums_at(sums, 0, t * channels, half);
     for (size_t at = 0; at < lanes; at += PX_CACHE_LINE) {
@@ -76,12 +76,12 @@ PX_INLINE void average(int side, const px_rows rows, size_t lanes, size_t channe
         }
 }
 
-static void average_boxes(const px_rows *rows, size_t pixels, size_t channels, int side) {
-    PX_REQUIRE((side == 3 || side == PX_LARGEST_BOX) && pixels >= (size_t)side && channels < V_BYTES);
+static void take_means(const px_rows *rows, size_t pixels, size_t channels, int side) {
+    PX_REQUIRE((side == 3 || side == PX_LARGEST_MEAN) && pixels >= (size_t)side && channels < V_BYTES);
     if (side == 3)
         average(3, *rows, pixels * channels, channels);
     else
-        average(PX_LARGEST_BOX, *rows, pixels * channels, channels);
+        average(PX_LARGEST_MEAN, *rows, pixels * channels, channels);
 }
 
-INSTALLER(boxes) { table->resample.average_boxes = average_boxes; }
+INSTALLER(means) { table->resample.take_means = take_means; }
