@@ -230,8 +230,9 @@ PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
     sums[1] = BITS(s32, vmlal_high_laneq_s16(high, y, w, 1));
 }
 
-PX_INLINE void v_dot_u8(vec sums[2], vec a, vec b, vec weights, int half) {
-    v_dot_i16(sums, v_widen(PX_U8, a, half), v_widen(PX_U8, b, half), weights);
+PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
+    v_dot_i16(sums, v_widen(PX_U8, a, 0), v_widen(PX_U8, b, 0), weights);
+    v_dot_i16(sums + 2, v_widen(PX_U8, a, 1), v_widen(PX_U8, b, 1), weights);
 }
 PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
     return v_pack(PX_I16, v_sar(4, sums[0], shift), v_sar(4, sums[1], shift));

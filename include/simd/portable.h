@@ -248,11 +248,12 @@ PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
             sums[half].u32[i] += (uint32_t)(a.i16[4 * half + i] * weights.i16[0]) +
                                  (uint32_t)(b.i16[4 * half + i] * weights.i16[1]);
 }
-/* The same for half of the bytes, in an order that only v_narrow_dots knows. */
-PX_INLINE void v_dot_u8(vec sums[2], vec a, vec b, vec weights, int half) {
-    v_dot_i16(sums, v_widen(PX_U8, a, half), v_widen(PX_U8, b, half), weights);
+/* The same for bytes, in an order that only v_narrow_dots knows. */
+PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
+    v_dot_i16(sums, v_widen(PX_U8, a, 0), v_widen(PX_U8, b, 0), weights);
+    v_dot_i16(sums + 2, v_widen(PX_U8, a, 1), v_widen(PX_U8, b, 1), weights);
 }
-/* Those sums, shifted down by at most 16, in the order of v_widen. Unspecified beyond int16. */
+/* Half of those sums, shifted down by at most 16, in the order of v_widen. Unspecified beyond int16. */
 PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
     return v_pack(PX_I16, v_sar(4, sums[0], shift), v_sar(4, sums[1], shift));
 }

@@ -167,11 +167,13 @@ PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
 }
 
 /* Even and odd bytes have their own sums: masks and shifts, unlike widening, leave the shuffle port free. */
-PX_INLINE void v_dot_u8(vec sums[2], vec a, vec b, vec weights, int half) {
+PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
     SETTLE(V_REGISTER(a), V_REGISTER(b));
-    const vec both = half ? v_zip_hi(2, a, b) : v_zip_lo(2, a, b);
-    sums[0] = MM_DOT(sums[0], v_and(both, v_splat(2, 0xff)), weights);
-    sums[1] = MM_DOT(sums[1], v_shr(2, both, 8), weights);
+    for (int half = 0; half < 2; half++) {
+        const vec both = half ? v_zip_hi(2, a, b) : v_zip_lo(2, a, b);
+        sums[2 * half] = MM_DOT(sums[2 * half], v_and(both, v_splat(2, 0xff)), weights);
+        sums[2 * half + 1] = MM_DOT(sums[2 * half + 1], v_shr(2, both, 8), weights);
+    }
 }
 
 PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {

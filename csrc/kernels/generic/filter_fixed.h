@@ -42,19 +42,12 @@ PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from
     EACH_TAP_PAIR(output, from, {
         const vec weights = weight_pair(output.weights + t),
                   low_weights = split ? weight_pair(low + t) : weights;
-        if (!split)
-            fetch_ahead(a, (size_t)vectors * V_BYTES, ahead),
-                fetch_ahead(b, (size_t)vectors * V_BYTES, ahead);
+        fetch_ahead(a, (size_t)vectors * V_BYTES, ahead), fetch_ahead(b, (size_t)vectors * V_BYTES, ahead);
         EACH(v, vectors) {
             const vec x = flip_sign(type, load(a + v * V_BYTES, V_BYTES, part)),
                       y = flip_sign(type, load(b + v * V_BYTES, V_BYTES, part));
-            EACH(half, 2) {
-                v_dot_u8(sums[v] + 2 * half, x, y, weights, half);
-                if (split) v_dot_u8(rest[v] + 2 * half, x, y, low_weights, half);
-                /* Or GCC leaves the additions until it has run out of registers. */
-                if (split)
-                    EACH(k, 2) SETTLE(V_REGISTER(sums[v][2 * half + k]), V_REGISTER(rest[v][2 * half + k]));
-            }
+            v_dot_u8(sums[v], x, y, weights);
+            if (split) v_dot_u8(rest[v], x, y, low_weights);
         }
     });
     const int shift = split ? PX_MIN(output.shift, 16) : output.shift;
@@ -79,7 +72,7 @@ PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_tap
         const int16_t *low = split ? taps.low_weights + o * taps.stride : NULL;
         /* Where most of an output's lines are new, memory is the limit: ask for the next output's. */
         const int32_t rise = taps.first[o] - taps.first[o - (o > 0)];
-        const size_t ahead = count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
+        const size_t ahead = !split && count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
         SWEEP(pass.lanes, V_BYTES, unroll, true,
               filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, low, ahead, vectors,
                            part));
