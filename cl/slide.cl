@@ -23,38 +23,35 @@ typedef struct {
     number lanes[LANES];
 } Row;
 
-INLINE Window window_of(Taps taps, int output, int count) {
+/* These fill in their first argument: Oclgrind cannot run what compilers make of returning it. */
+INLINE void read_window(Window *window, Taps taps, int output, int count) {
     const int2 span = taps.spans[output];
-    Window window = {span.x, span.y, {0}, taps.pass.biased ? bias(taps, output) : 0};
-    EACH(t, MOST_TAPS) if (t < count) window.weights[t] = weight(taps, output, t);
-    return window;
+    window->start = span.x, window->used = span.y, window->bias = taps.pass.biased ? bias(taps, output) : 0;
+    EACH(t, MOST_TAPS) window->weights[t] = t < count ? weight(taps, output, t) : 0;
 }
 
-INLINE Row mixed(Pass pass, const Window *window, const Row rows[], int count) {
-    Row result;
+INLINE void mix_rows(Row *result, Pass pass, const Window *window, const Row rows[], int count) {
     EACH(k, LANES) {
         number sum = -(number)0;
         EACH(t, MOST_TAPS) if (t < count && (window->used >> t | FIXED) & 1) {
             sum += rows[t].lanes[k] * window->weights[t];
         }
-        result.lanes[k] = settled(pass, pass.biased ? sum + window->bias : sum);
+        result->lanes[k] = settled(pass, pass.biased ? sum + window->bias : sum);
     }
-    return result;
 }
 
 /* `starts` holds each lane's first tap in row 0, in bytes. */
-INLINE Row samples(const Job *job, global const uchar *source, const index starts[], int row, int tap) {
+INLINE void read_samples(Row *result, const Job *job, global const uchar *source, const index starts[], int row,
+                         int tap) {
     const Resampling *r = &job->resampling;
     const Type type = r->source;
     source += (size_t)(row * r->source_row * type.width) + (size_t)tap * r->grid.channels.value * type.width;
-    Row result;
     if (job->packed_source) {
         const Pack pack = load(source + starts[0], LANES * type.width);
-        EACH(k, LANES) result.lanes[k] = sample_of(type, lane(&pack, type.width, k));
+        EACH(k, LANES) result->lanes[k] = sample_of(type, lane(&pack, type.width, k));
     } else {
-        EACH(k, LANES) result.lanes[k] = sample_of(type, load_one(source + starts[k], type.width));
+        EACH(k, LANES) result->lanes[k] = sample_of(type, load_one(source + starts[k], type.width));
     }
-    return result;
 }
 
 kernel void slide(global const uchar *restrict source, long source_start, global uchar *restrict target,
@@ -71,7 +68,8 @@ kernel void slide(global const uchar *restrict source, long source_start, global
 
     index x = cell.column * (job.across_images ? 1 : LANES), starts[LANES];
     const index first_channel = split(&x, r->grid.channels);
-    const Window across = window_of(x_taps, x, X_TAPS);
+    Window across, down;
+    read_window(&across, x_taps, x, X_TAPS);
     Outlet outlets[LANES];
     EACH(k, LANES) {
         /* Spare lanes repeat the last image. */
@@ -82,23 +80,23 @@ kernel void slide(global const uchar *restrict source, long source_start, global
         outlets[k] = outlet_of(r, affines, image, x, plane + channel);
     }
 
-    Row held[Y_TAPS] = {{{0}}}, line[X_TAPS];
+    Row held[Y_TAPS] = {{{0}}}, line[X_TAPS], result;
     const int top = cell.row * ROWS, bottom = min(top + ROWS, r->y.outputs);
     ROLLED for (int y = top, unread = 0; y < bottom; y++) {
-        const Window down = window_of(y_taps, y, Y_TAPS);
+        read_window(&down, y_taps, y, Y_TAPS);
 #if VERTICAL
         EACH(t, X_TAPS) {
-            EACH(i, Y_TAPS) held[i] = samples(&job, source, starts, down.start + i, t);
-            line[t] = mixed(r->y, &down, held, Y_TAPS);
+            EACH(i, Y_TAPS) read_samples(&held[i], &job, source, starts, down.start + i, t);
+            mix_rows(&line[t], r->y, &down, held, Y_TAPS);
         }
-        const Row result = mixed(r->x, &across, line, X_TAPS);
+        mix_rows(&result, r->x, &across, line, X_TAPS);
 #else
         ROLLED for (unread = max(unread, down.start); unread < down.start + Y_TAPS; unread++) {
-            EACH(t, X_TAPS) line[t] = samples(&job, source, starts, unread, t);
+            EACH(t, X_TAPS) read_samples(&line[t], &job, source, starts, unread, t);
             EACH(i, Y_TAPS - 1) held[i] = held[i + 1];
-            held[Y_TAPS - 1] = mixed(r->x, &across, line, X_TAPS);
+            mix_rows(&held[Y_TAPS - 1], r->x, &across, line, X_TAPS);
         }
-        const Row result = mixed(r->y, &down, held, Y_TAPS);
+        mix_rows(&result, r->y, &down, held, Y_TAPS);
 #endif
         deliver(r, target + y * r->sink.row * out, outlets, result.lanes, job.packed_target);
     }

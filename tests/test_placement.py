@@ -135,3 +135,10 @@ def test_box_in_pastes_each_mask_into_its_box():
     pasted = px.resize(np.ones((2, 1, 28, 28), np.uint8), (12, 20), layout="NCHW", box=where.box_in((28, 28)))
     for (mask,), (x0, y0, x1, y1) in zip(pasted, boxes, strict=True):
         assert mask[y0:y1, x0:x1].all() and mask.sum() == (x1 - x0) * (y1 - y0)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_points_that_overflow_become_infinite(dtype):
+    points = np.full(2, np.finfo(dtype).max)
+    assert np.isinf(px.placement((4, 4), (8, 8), "stretch").points_to_output(points)).all()

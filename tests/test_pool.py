@@ -111,7 +111,7 @@ def test_the_first_of_equal_maxima_keeps_its_bits(rivals, window, stride, dtype)
         "zeros": [0.0, -0.0],
         "NaNs": [np.nan, -np.nan, (nan + 1).view(dtype)],
         "one NaN": [-np.nan],
-        "signalling": [(np.array(np.inf, dtype).view(bits) + 1).view(dtype)],
+        "signalling": (np.array([np.inf], dtype).view(bits) + 1).view(dtype),
     }[rivals]
     rng = np.random.default_rng(0)
     x[1:, 9:] = np.where(

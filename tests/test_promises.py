@@ -70,7 +70,7 @@ def pickled_values():
 
 
 def values_of_0_2():
-    """What data/pickles/0.2.0.pickle holds: what was new in that release."""
+    """What data/pickles/0.2.0.pickle holds: what was new in that release. Then the operators' inputs."""
     frame = px.Frame(noise((9, 8), "uint8"), "nv12", matrix="bt709", color_range="full", rotate=90, to="bgr")
     scores, maps = noise((5, 4, 3), "float16"), noise((2, 4, 3), "int8")
     labels, fit = (
@@ -93,19 +93,13 @@ def values_of_0_2():
         (px.ResizeThreshold(px.TensorInfo.of(maps), (9, 7), 3, merge=True), [maps]),
         (px.Overlay(frame.info, px.TensorInfo.of(labels)), [frame, labels, noise((3, 3), "uint8")]),
     ]
-    return plain, calls
+    return plain, *zip(*calls, strict=True)
 
 
 class PublicNamesOnly(pickle.Unpickler):
     def find_class(self, module, name):
         assert (module, name) == ("functools", "partial") or (module == "pixlane" and name in px.__all__)
         return super().find_class(module, name)
-
-
-class PublicNamesAndArrays(PublicNamesOnly):
-    def find_class(self, module, name):
-        finder = pickle.Unpickler if module.partition(".")[0] == "numpy" else PublicNamesOnly
-        return finder.find_class(self, module, name)
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "this one"])
@@ -126,15 +120,16 @@ def test_pickles_open_and_mean_the_same(release):
 
 @pytest.mark.parametrize("release", ["0.2.0", "this one"])
 def test_pickles_of_frames_fits_and_masks(release):
-    plain, calls = values = values_of_0_2()
+    *values, inputs = values_of_0_2()
+    plain, operators = values
     data = (
         pickle.dumps(values) if release == "this one" else (DATA / f"pickles/{release}.pickle").read_bytes()
     )
-    opened_plain, opened_calls = PublicNamesAndArrays(io.BytesIO(data)).load()
+    opened_plain, opened_operators = PublicNamesOnly(io.BytesIO(data)).load()
     assert opened_plain == plain
     assert opened_plain[-1].size == plain[-1].size
-    for (opened, opened_arrays), (operator, arrays) in zip(opened_calls, calls, strict=True):
-        assert_same(opened(*opened_arrays), operator(*arrays))
+    for opened, operator, arrays in zip(opened_operators, operators, inputs, strict=True):
+        assert_same(opened(*arrays), operator(*arrays))
 
 
 def test_a_pickle_holds_arguments_and_no_tables():

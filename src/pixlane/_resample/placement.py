@@ -98,15 +98,15 @@ class Placement:
             scale, offset = (
                 np.expand_dims(part, tuple(range(1, result.ndim - 1))) for part in (scale, offset)
             )
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):  # past the largest float, infinity is the answer
             mapped = (
                 (result[..., :width] - offset) / scale if backwards else result[..., :width] * scale + offset
             )
-        mapped = np.where(scale == 0, 0, mapped)
-        result[..., :width] = mapped if bounds is None else np.clip(mapped, 0, [*bounds[::-1]] * 2)
-        return result.astype(
-            np.float32 if given.dtype.newbyteorder("=") == np.float32 else np.float64, copy=False
-        )
+            mapped = np.where(scale == 0, 0, mapped)
+            result[..., :width] = mapped if bounds is None else np.clip(mapped, 0, [*bounds[::-1]] * 2)
+            return result.astype(
+                np.float32 if given.dtype.newbyteorder("=") == np.float32 else np.float64, copy=False
+            )
 
     def _numbers(self) -> tuple[Any, ...]:
         return self.scale_x, self.scale_y, self.offset_x, self.offset_y
