@@ -207,3 +207,9 @@ def test_many_small_planes(dtype, interpolation):
         assert (
             Job("resize", x, size=size, layout="NCHW", interpolation=interpolation).check().flags.c_contiguous
         )
+
+
+def test_a_factor_that_keeps_the_size_copies_unless_it_requantizes():
+    x, quants = np.uint8([[0, 100, 200, 50]]), {"quant": px.Quant(1), "out_quant": px.Quant(1, 1)}
+    assert Job("resize", x, factor=(1, 1.2)).check().tolist() == x.tolist()
+    assert Job("resize", x, factor=(1, 1.2), **quants).check().tolist() == [[1, 76, 159, 139]]

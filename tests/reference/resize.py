@@ -91,12 +91,12 @@ class Axis:
         return weights / total, np.abs(distance[:, margin:-margin]) <= reach + 1
 
 
-def resampled_axes(lengths, size, factor, sampling):
+def resampled_axes(lengths, size, factor, sampling, may_copy):
     if size is None:
         scaled = [scaled_length(n, f) for n, f in zip(lengths, pair(factor), strict=True)]
     else:
         scaled = [(m, Fraction(n, m)) for n, m in zip(lengths, size, strict=True)]
-    is_same_size = all(n == m for n, (m, _) in zip(lengths, scaled, strict=True))
+    is_same_size = may_copy and all(n == m for n, (m, _) in zip(lengths, scaled, strict=True))
     return [
         Axis(n, m, Fraction(n, m) if sampling == "corners" or is_same_size else ratio, sampling)
         for n, (m, ratio) in zip(lengths, scaled, strict=True)
@@ -226,7 +226,7 @@ def check_resize(
     # The images that share a box are checked together.
     images, has_many = x if is_picture else to_nchw(x, layout), box is not None and np.shape(box) != (4,)
     parts = paired(images[:, None] if has_many and not is_picture else [images], box)
-    whole = resampled_axes(shape[2:], size, factor, sampling)
+    whole = resampled_axes(shape[2:], size, factor, sampling, out_quant in (None, quant))
     size = [axis.m for axis in whole]
     places = [spans(shape[2:], size, fit, box=one) for _, one in parts]
     size = [span.room for span in places[0]] if places else size
