@@ -1,4 +1,4 @@
-"""Run a benchmark, and make what it prints its section of docs/timings.md. With no name, run them all."""
+"""Run a benchmark, and make what it prints its section of docs/timings.md. With no name, all but the GPU's."""
 
 import argparse
 import re
@@ -17,6 +17,7 @@ TITLES = {
     "sweep": "Cliffs",
     "overhead": "The cost of a call",
     "scaling": "Threads and large jobs",
+    "gpu": "On a GPU",
 }
 
 
@@ -37,7 +38,7 @@ def main() -> None:
     parser.add_argument("name", nargs="?", choices=TITLES)
     parser.add_argument("options", nargs=argparse.REMAINDER, help="the benchmark's own")
     chosen = parser.parse_args()
-    for name in [chosen.name] if chosen.name else TITLES:
+    for name in [chosen.name] if chosen.name else [name for name in TITLES if name != "gpu"]:
         record(name, chosen.options)
 
 
