@@ -76,9 +76,10 @@ COPIES = plain neon armv6 windows $(INSTRUMENTED)
 $(foreach kind,$(COPIES) $(FOREIGN),$(eval $(call objects,$(kind))))
 $(foreach kind,$(COPIES),$(eval $(call copy,$(kind))))
 
-# The generic kernels take most of the time and barely touch the C library. For x86, `windows` has clang build them.
-foreign: $(foreach target,$(FOREIGN),$(patsubst %,build/$(target)/%.o,$(filter-out $(ISAS:=/%),$(UNITS)))) \
-	$(foreach target,aarch64-macos aarch64-windows-gnu,$(UNITS:%=build/$(target)/%.o))
+# Kernels take most of the time and barely touch the C library, so clang builds each once: NEON's here, and the rest
+# for `windows`.
+foreign: $(foreach target,$(FOREIGN),$(patsubst %,build/$(target)/%.o,$(filter-out $(ISAS:=/%) %/x86/sweep,$(UNITS)))) \
+	$(FAMILIES:%=build/aarch64-macos/csrc/kernels/isa/neon/%.o) build/aarch64-windows-gnu/csrc/kernels/isa/neon/gather.o
 
 build/_native.c: $(wildcard pyx/*)
 	mkdir -p $(@D) && cython -3 --module-name pixlane._native pyx/_native.pyx -o $@

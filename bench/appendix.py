@@ -1,4 +1,4 @@
-"""Run a benchmark, and make what it prints its section of docs/timings.md. With no name, all but the GPU's."""
+"""Run a benchmark into its section of docs/timings.md. With no name, run all but the GPU's."""
 
 import argparse
 import re

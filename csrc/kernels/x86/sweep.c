@@ -15,6 +15,7 @@ PX_BEGIN_TARGET(PX_AVX2_TARGET)
 typedef struct {
     const px_row_step *steps;
     size_t count;
+    uint32_t flags; /* those of its first step, and PX_ONE_TAP if any has it */
     const char *upper, *lower;
     char *target, *kept;
     ptrdiff_t target_stride;
@@ -167,48 +168,48 @@ PX_INLINE void sweep_periods(variant b, shape s, group g, const px_period *perio
     }
 }
 
-PX_INLINE void sweep(variant b, shape s, const group *g, const px_two_tap *job) {
-    if (s.taps != TABLES)
-        sweep_periods(b, s, *g, job->period);
-    else
-        sweep_gathered(b, s, *g, *job->gather);
-}
-
-PX_INLINE void sweep_rows(variant b, tap_source from, const px_two_tap *job) {
+/* Moves `g` on to the next group, or from none to the first. False past the last. */
+PX_INLINE bool next_group(group *g, const px_two_tap *job) {
     const px_row_step *const end = job->steps + job->bottom;
-    group g = {.steps = job->steps + job->top,
-               .target = job->target,
-               .kept = job->kept,
-               .target_stride = job->target_stride};
-    for (bool follows = job->follows; g.steps < end; follows = true) {
-        const uint32_t flags = g.steps->flags;
-        const bool carried = follows && flags & PX_CARRIED;
-        uint32_t any = flags;
-        for (g.count = 1; g.steps + g.count < end && g.steps[g.count].flags & PX_SAME_GROUP; g.count++)
-            any |= g.steps[g.count].flags;
-        g.upper = job->source + g.steps->first * job->source_stride, g.lower = g.upper + job->source_stride;
-        /* In floats, a second tap of weight zero is not the same as none. */
-        const size_t outputs = b.arithmetic == PX_FLOAT && any & PX_ONE_TAP ? 0 : g.count;
-        if (!(flags & PX_HAS_LOWER))
-            sweep(b, (shape){from, UPPER_ALONE, false, 0}, &g, job);
-        else if (b.arithmetic != PX_FLOAT && !carried && outputs == 1 && !(g.steps[1].flags & PX_CARRIED))
-            sweep(b, (shape){from, BOTH_NEW, false, 1}, &g, job);
-        else if (!carried && outputs == 1)
-            sweep(b, (shape){from, BOTH_NEW, true, 1}, &g, job);
-        else if (!carried)
-            sweep(b, (shape){from, BOTH_NEW, true, 0}, &g, job);
-        else if (outputs == 1)
-            sweep(b, (shape){from, UPPER_KEPT, true, 1}, &g, job);
-        else if (outputs == 2)
-            sweep(b, (shape){from, UPPER_KEPT, true, 2}, &g, job);
-        else
-            sweep(b, (shape){from, UPPER_KEPT, true, 0}, &g, job);
-        g.steps += g.count, g.target += (ptrdiff_t)g.count * g.target_stride;
-    }
+    const bool follows = g->count || job->follows;
+    g->steps += g->count, g->target += (ptrdiff_t)g->count * g->target_stride;
+    if (g->steps == end) return false;
+    g->flags = g->steps->flags & (follows ? ~0u : ~(uint32_t)PX_CARRIED);
+    for (g->count = 1; g->steps + g->count < end && g->steps[g->count].flags & PX_SAME_GROUP; g->count++)
+        g->flags |= g->steps[g->count].flags & PX_ONE_TAP;
+    g->upper = job->source + g->steps->first * job->source_stride, g->lower = g->upper + job->source_stride;
+    return true;
 }
 
-#define VARIANT(name, ...)                                                                                   \
-    PX_NOINLINE void name(const px_two_tap *job) { sweep_rows((variant){__VA_ARGS__, true}, TABLES, job); }
+/* Defines a kernel that calls `sweep` on each group, with its shape as a constant. */
+#define KERNEL(name, sweep, tables, from, ...)                                                               \
+    PX_NOINLINE void name(const px_two_tap *job) {                                                           \
+        const variant b = {__VA_ARGS__, true};                                                               \
+        group g = {.steps = job->steps + job->top,                                                           \
+                   .target = job->target,                                                                    \
+                   .kept = job->kept,                                                                        \
+                   .target_stride = job->target_stride};                                                     \
+        while (next_group(&g, job)) {                                                                        \
+            const bool carried = g.flags & PX_CARRIED, floats = b.arithmetic == PX_FLOAT;                    \
+            /* In floats, a second tap of weight zero is not the same as none. */                            \
+            const size_t outputs = floats && g.flags & PX_ONE_TAP ? 0 : g.count;                             \
+            if (!(g.flags & PX_HAS_LOWER))                                                                   \
+                sweep(b, (shape){from, UPPER_ALONE, false, 0}, g, tables);                                   \
+            else if (!floats && !carried && outputs == 1 && !(g.steps[1].flags & PX_CARRIED))                \
+                sweep(b, (shape){from, BOTH_NEW, false, 1}, g, tables);                                      \
+            else if (!carried && outputs == 1)                                                               \
+                sweep(b, (shape){from, BOTH_NEW, true, 1}, g, tables);                                       \
+            else if (!carried)                                                                               \
+                sweep(b, (shape){from, BOTH_NEW, true, 0}, g, tables);                                       \
+            else if (outputs == 1)                                                                           \
+                sweep(b, (shape){from, UPPER_KEPT, true, 1}, g, tables);                                     \
+            else if (outputs == 2)                                                                           \
+                sweep(b, (shape){from, UPPER_KEPT, true, 2}, g, tables);                                     \
+            else                                                                                             \
+                sweep(b, (shape){from, UPPER_KEPT, true, 0}, g, tables);                                     \
+        }                                                                                                    \
+    }
+#define VARIANT(name, ...) KERNEL(name, sweep_gathered, *job->gather, TABLES, __VA_ARGS__)
 #define GATHERED(name, arithmetic, source, target, pairing)                                                  \
     VARIANT(name##_1, arithmetic, source, target, pairing, 1, APART)                                         \
     VARIANT(name##_2, arithmetic, source, target, pairing, 2, APART)                                         \
@@ -231,9 +232,7 @@ GATHERED(plain_f32, PX_FLOAT, PX_F32, PX_F32, PX_PLAIN_PAIRS)
 GATHERED(neighbours, PX_FLOAT, PX_F32, PX_F32, PX_NEIGHBOURS)
 
 #define PERIODIC(name, from)                                                                                 \
-    PX_NOINLINE void name(const px_two_tap *job) {                                                           \
-        sweep_rows((variant){PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS, 1, APART, true}, from, job);           \
-    }
+    KERNEL(name, sweep_periods, job->period, from, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS, 1, APART)
 PERIODIC(whole_periods, WHOLE_PERIODS)
 PERIODIC(short_periods, SHORT_PERIODS)
 
