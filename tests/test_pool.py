@@ -106,10 +106,10 @@ def test_global_pooling(size, channels, layout, dtype):
 def test_the_first_of_equal_maxima_keeps_its_bits(rivals, window, stride, dtype):
     """The rivals lie only in the later planes and rows, so that pooling meets them when under way."""
     x, bits = -1 - abs(noise((3, 12, 40), dtype)), f"u{np.dtype(dtype).itemsize}"
-    nan = np.array(np.nan, dtype).view(bits)
+    nan = np.array([np.nan], dtype).view(bits)
     values = {
         "zeros": [0.0, -0.0],
-        "NaNs": [np.nan, -np.nan, (nan + 1).view(dtype)],
+        "NaNs": [np.nan, -np.nan, *(nan + 1).view(dtype)],
         "one NaN": [-np.nan],
         "signalling": (np.array([np.inf], dtype).view(bits) + 1).view(dtype),
     }[rivals]
