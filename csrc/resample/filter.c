@@ -65,6 +65,7 @@ PX_INLINE size_t fill_steps(px_row_step *steps, px_arithmetic arithmetic, const 
     size_t rows = 0;
     int32_t next = -2;
     uint32_t later_flags = 0;
+    steps[axis.outputs].first = axis.first[axis.outputs - 1]; /* nothing is fetched past the last group */
     for (size_t o = (size_t)axis.outputs, taps = (size_t)axis.taps; o--; next = axis.first[o]) {
         const int32_t first = axis.first[o];
         const uint32_t two = axis.count[o] == 2, shared = first == next,

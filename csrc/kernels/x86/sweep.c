@@ -19,6 +19,7 @@ typedef struct {
     const char *upper, *lower;
     char *target, *kept;
     ptrdiff_t target_stride;
+    size_t ahead; /* from these source rows to the next group's */
 } group;
 
 /* Where the horizontal taps come from. A whole period has 8 outputs. */
@@ -52,9 +53,18 @@ PX_INLINE taps gather_taps(variant b, shape s, column *c, const group *g) {
     return t;
 }
 
-PX_INLINE taps gather_vector(variant b, shape s, const px_gather *gather, size_t vector, const group *g) {
+/* A sweep reads one or two rows at a time, which are too few to keep Intel's memory busy. */
+PX_INLINE void fetch_next_group(shape s, const group *g, size_t at) {
+    if (s.rows != UPPER_KEPT) fetch_ahead(g->upper + at, PX_CACHE_LINE, g->ahead);
+    if (s.rows != UPPER_ALONE) fetch_ahead(g->lower + at, PX_CACHE_LINE, g->ahead);
+}
+
+PX_INLINE taps gather_vector(variant b, shape s, const px_gather *gather, size_t vector, int k,
+                             const group *g) {
     column c;
-    hold_tables(b, &c, gather, vector, 1);
+    hold_tables(b, &c, gather, vector + (size_t)k, 1);
+    EACH(window, b.windows)
+        if ((k + window) % 2 == 0) fetch_next_group(s, g, (size_t)c.offsets[0][window][k]);
     return gather_taps(b, s, &c, g);
 }
 
@@ -83,7 +93,7 @@ PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather
     hold_steps(s, held, &g);
     PX_REQUIRE(gather.length >= lanes);
     /* Gathering a step early takes the wait for its loads off the arithmetic's path. */
-    taps next[2] = {gather_vector(b, s, &gather, 0, &g), gather_vector(b, s, &gather, 1, &g)};
+    taps next[2] = {gather_vector(b, s, &gather, 0, 0, &g), gather_vector(b, s, &gather, 0, 1, &g)};
     for (size_t at = 0, vector = 0;; at += lanes, vector += 2) {
         step v;
         column c;
@@ -92,8 +102,8 @@ PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather
         hold_tables(b, &c, &gather, vector + 1, 1),
             filter_vector(b, s, &v, 1, &c, next[1], g.kept + vector * V_BYTES);
         if (at < last) {
-            next[0] = gather_vector(b, s, &gather, vector + 2, &g);
-            next[1] = gather_vector(b, s, &gather, vector + 3, &g);
+            next[0] = gather_vector(b, s, &gather, vector + 2, 0, &g);
+            next[1] = gather_vector(b, s, &gather, vector + 2, 1, &g);
         }
         if (s.rows != UPPER_ALONE) relate_rows(b, v.upper, v.lower, v.lower, 2);
         char *to = g.target + PX_MIN(at, last) * px_width(b.target);
@@ -111,6 +121,7 @@ PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather
 PX_INLINE void gather_periods(variant b, shape s, taps t[2], column *c, group g, size_t from,
                               int32_t advance) {
     g.upper += from, g.lower += from;
+    fetch_next_group(s, &g, 0);
     EACH(k, 2) {
         c->offsets[0][0][0] = k * advance, c->offsets[0][0][1] = (k + 2) * advance;
         t[k] = gather_taps(b, s, c, &g);
@@ -178,6 +189,7 @@ PX_INLINE bool next_group(group *g, const px_two_tap *job) {
     for (g->count = 1; g->steps + g->count < end && g->steps[g->count].flags & PX_SAME_GROUP; g->count++)
         g->flags |= g->steps[g->count].flags & PX_ONE_TAP;
     g->upper = job->source + g->steps->first * job->source_stride, g->lower = g->upper + job->source_stride;
+    g->ahead = (size_t)((g->steps[g->count].first - g->steps->first) * job->source_stride);
     return true;
 }
 
