@@ -127,10 +127,9 @@ bool px_gather_pixels(px_gather *gather, const px_kernels *kernels, const px_pat
                           p->width, reach.bytes);
 }
 
-/* As v_pair_dot takes it if `coarse`, and else negated, so that one fits Q15. */
+/* Unless `coarse` it is negated, so that one fits Q15. */
 PX_INLINE int16_t pair_weight(const px_pairs *pairs, int32_t second) {
-    const int32_t coarse = second >> (PX_TWO_TAP_BITS - PX_MIDDLE_BITS);
-    if (pairs->coarse) return (int16_t)((1 << PX_MIDDLE_BITS) - coarse + 256 * coarse);
+    if (pairs->coarse) return (int16_t)px_coarse_pair(second);
     return (int16_t)(pairs->arithmetic == PX_OPENCV ? -second : -2 * second);
 }
 

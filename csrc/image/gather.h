@@ -62,6 +62,12 @@ typedef struct {
 } px_pairs;
 bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs);
 
+/* The two bytes that v_pair_dot takes, for a pair whose second tap has this weight. */
+PX_INLINE uint16_t px_coarse_pair(int32_t second) {
+    const int32_t coarse = second >> (PX_TWO_TAP_BITS - PX_MIDDLE_BITS);
+    return (uint16_t)((1 << PX_MIDDLE_BITS) - coarse + 256 * coarse);
+}
+
 size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels);
 void px_gather_free(px_gather *gather);
 

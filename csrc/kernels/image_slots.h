@@ -43,7 +43,7 @@ typedef struct {
     size_t length; /* elements in a target row; bytes for plain gathers */
     int windows;
     px_pairing pairing;
-    bool joined; /* see kernels/neon/pairs.h */
+    bool joined; /* see neon/pairs.h and x86/pairs.h */
 } px_gather;
 enum { PX_GATHER_ZERO = INT32_MAX }; /* the position of a byte that reads as zero */
 

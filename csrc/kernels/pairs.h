@@ -26,6 +26,9 @@ typedef struct {
     ptrdiff_t left, right; /* of wide pixels; the same when there is one tap */
 } column;
 
+/* On AVX-512, settling each filtered row costs a tenth in moves between registers. */
+enum { SETTLES_ROWS = V_BYTES < 64 };
+
 PX_INLINE int gathers_per_vector(variant b) { return b.source == PX_F32 ? 2 : 1; }
 PX_INLINE size_t vector_lanes(variant b) { return b.arithmetic == PX_FLOAT ? FLOATS : SHORTS; }
 
@@ -41,7 +44,11 @@ PX_INLINE vec blend_pairs(variant b, vec pairs, vec weight) {
 }
 
 #ifdef V_JOINS_WINDOWS
+#if PX_ARM64
 #include "neon/pairs.h"
+#else
+#include "x86/pairs.h"
+#endif
 #define JOIN_WINDOWS join_windows
 #else
 #define V_JOINS_WINDOWS 0
@@ -121,18 +128,22 @@ PX_INLINE void sample_wide_bytes(variant b, vec v[2], const char *left, const ch
         v[half] = blend_pairs(b, half ? v_zip_hi(V_PAIR_RUN, a, z) : v_zip_lo(V_PAIR_RUN, a, z), weight);
 }
 
-/* No processor's own prefetcher follows so many rows. */
+/* No processor's own prefetcher follows so many rows. The lines asked for are the next column's at least. */
 PX_INLINE void fetch_source(variant b, const column *c, int vectors, const char *row) {
-    if (!b.windows)
-        fetch_ahead(row + c->right, (size_t)vectors * vector_lanes(b) * px_width(b.source), TAP_AHEAD);
-    for (int k = 0; b.reach == JOINED && k < vectors; k += PX_CACHE_LINE / V_BYTES / b.windows)
-        fetch_ahead(row + c->starts[k], PX_CACHE_LINE, TAP_AHEAD);
+    const int gathers = vectors * gathers_per_vector(b);
     /* Right taps lie in the lines of the left ones. */
     const int step = b.pairing == PX_NEIGHBOURS ? 1 : gathers_per_vector(b);
-    for (int i = 0; b.reach != JOINED && i < vectors * gathers_per_vector(b); i += step)
+    const size_t reach = (size_t)b.windows * V_BYTES, ahead = PX_MAX(gathers / step * reach, TAP_AHEAD);
+    /* With a request for every window, gcc would share their addresses with the loads, and spill them. */
+    if (V_BYTES == 64) SETTLE("+r"(row));
+    if (!b.windows)
+        fetch_ahead(row + c->right, (size_t)vectors * vector_lanes(b) * px_width(b.source), ahead);
+    for (int k = 0; b.reach == JOINED && k < vectors; k += PX_MAX(PX_CACHE_LINE / V_BYTES / b.windows, 1))
+        fetch_ahead(row + c->starts[k], PX_MAX(reach, PX_CACHE_LINE), ahead);
+    for (int i = 0; b.reach != JOINED && i < gathers; i += step)
         EACH(window, b.windows) {
             if ((i / step * b.windows + window) % (PX_CACHE_LINE / V_BYTES) == 0)
-                fetch_ahead(row + c->offsets[i][window][0], PX_CACHE_LINE, TAP_AHEAD);
+                fetch_ahead(row + c->offsets[i][window][0], PX_CACHE_LINE, ahead);
         }
 }
 
@@ -155,7 +166,7 @@ PX_INLINE void sample_row(variant b, vec v[], const column *c, int vectors, cons
             v[k] =
                 b.reach == JOINED ? blend_joined(b, c, k, row) : blend_pairs(b, gathers[k], c->weights[k][0]);
     }
-    EACH(k, vectors) SETTLE(V_REGISTER(v[k]));
+    EACH(k, SETTLES_ROWS ? vectors : 0) SETTLE(V_REGISTER(v[k]));
 }
 
 /* With two fraction bits. */
@@ -182,7 +193,7 @@ PX_INLINE void store_blended(variant b, char *to, vec v[], int vectors, size_t p
 PX_INLINE void relate_rows(variant b, vec upper[], vec second[], const vec lower[], int vectors) {
     EACH(k, vectors) {
         second[k] = b.arithmetic == PX_FIXED ? v_sub(2, upper[k], lower[k]) : lower[k];
-        if (b.arithmetic == PX_FIXED) SETTLE(V_REGISTER(upper[k]), V_REGISTER(second[k]));
+        if (SETTLES_ROWS && b.arithmetic == PX_FIXED) SETTLE(V_REGISTER(upper[k]), V_REGISTER(second[k]));
     }
 }
 

@@ -32,11 +32,9 @@ static bool fill_period(px_period *p, const px_axis *x, const px_pattern *patter
         const size_t o = e / channels;
         const ptrdiff_t left =
             (x->first[o] - x->first[0]) * stride + px_channel_offset(pattern, e % channels) - lowest;
-        const int32_t weight = second_weight(x, o) >> (PX_TWO_TAP_BITS - PX_MIDDLE_BITS);
-        p->shuffle[2 * e] = (uint8_t)left,
-                       p->shuffle[2 * e + 1] = (uint8_t)(left + stride * (x->count[o] - 1));
-        p->weights[2 * e] = (uint8_t)((1 << PX_MIDDLE_BITS) - weight),
-                       p->weights[2 * e + 1] = (uint8_t)weight;
+        p->shuffle[2 * e] = (uint8_t)left;
+        p->shuffle[2 * e + 1] = (uint8_t)(left + stride * (x->count[o] - 1));
+        px_write_bits(2, p->weights + 2 * e, px_coarse_pair(second_weight(x, o)));
         p->squeeze[e] = (uint8_t)e, p->squeeze[p->outputs + e] = (uint8_t)(MOST_OUTPUTS + e);
     }
     return true;

@@ -4,6 +4,7 @@
 #include "scalar.h"
 
 #define V_ISA avx512
+#define V_JOINS_WINDOWS 2
 enum { V_BYTES = 64, V_GATHER_BYTES = 64, V_WINDOW = 64, V_WINDOW_READ = 64, V_UNROLLS = 1, V_PAIR_RUN = 1 };
 
 typedef __m512i vec;
