@@ -12,6 +12,35 @@ import pixlane as px
 pytestmark = pytest.mark.peers
 
 MANUAL = Path(__file__).parents[1] / "docs" / "matching.md"
+NO_EQUIVALENT = {
+    "a region of interest whose corners are pixel centres": [
+        "resize_tf_crop_and_resize",
+        "resize_tf_crop_and_resize_extrapolation_value",
+        "resize_tf_crop_and_resize_axes_2_3",
+        "resize_tf_crop_and_resize_axes_3_2",
+    ],
+    "other coordinate rules": [
+        "resize_downsample_sizes_linear_pytorch_half_pixel",
+        "resize_downsample_scales_linear_half_pixel_symmetric",
+        "resize_upsample_scales_linear_half_pixel_symmetric",
+    ],
+    "other roundings for nearest": [
+        "resize_upsample_sizes_nearest_floor_align_corners",
+        "resize_upsample_sizes_nearest_round_prefer_ceil_asymmetric",
+        "resize_upsample_sizes_nearest_ceil_half_pixel",
+    ],
+    "more than two spatial axes": [
+        "maxpool_3d_default",
+        "maxpool_3d_dilations",
+        "maxpool_3d_dilations_use_ref_impl",
+        "maxpool_3d_dilations_use_ref_impl_large",
+        "maxunpool_export_4d",
+    ],
+    "dilation": ["maxpool_2d_dilations"],
+    "column-major indices": ["maxpool_with_argmax_2d_precomputed_strides"],
+    "indices that count in another shape than the output's": ["maxunpool_export_with_output_shape"],
+    "arithmetic in uint32 and uint64": ["mul_uint32", "mul_uint64"],
+}
 
 
 class Inexpressible(Exception):
@@ -132,9 +161,9 @@ def run(case):
 
 
 def test_each_case_passes_or_is_listed():
-    manual, passed = MANUAL.read_text(), 0
+    passed = 0
     for case in node_cases():
-        listed = f"`{case.name.removeprefix('test_')}`" in manual
+        listed = any(case.name.removeprefix("test_") in names for names in NO_EQUIVALENT.values())
         try:
             results = run(case)
         except Inexpressible:
@@ -144,4 +173,4 @@ def test_each_case_passes_or_is_listed():
         for result, expected in zip(results, case.data_sets[0][1], strict=False):
             np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-6, err_msg=case.name, strict=True)
         passed += 1
-    assert f"{passed} of the {len(node_cases())} " in manual
+    assert f"{passed} of the {len(node_cases())} " in MANUAL.read_text("utf-8")
