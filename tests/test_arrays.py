@@ -90,6 +90,23 @@ def test_no_byte_beyond_an_array_is_touched(kind, data):
                 job.assert_gives(guarded.run(out=out), expected)
 
 
+@pytest.mark.cpu_only
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+@pytest.mark.parametrize("at_end", [False, True])
+def test_bgr_views_of_every_length_stay_within_their_array(dtype, at_end, thorough):
+    for width in [*range(1, 140, 1 if thorough else 11), 1400, 2801]:
+        rgb = noise((2 + 400 // width, width + 1, 3), dtype)
+        bgr = between_guard_pages(rgb, at_end)[..., ::-1]
+        for view in bgr, bgr[:, 1:] if at_end else bgr[:, :-1]:
+            clean = view.copy()
+            expected = px.multiply(clean, clean)
+            for isa in px.info()["isas"]:
+                with cpu_settings(isa):
+                    assert_same(px.multiply(view, view), expected)
+                    assert_same(px.multiply(view, clean), expected)
+
+
 @each_example
 @pytest.mark.parametrize("shift", [0, 64, -64])
 def test_out_may_overlap_an_input(job, shift):

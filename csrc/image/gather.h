@@ -77,6 +77,7 @@ typedef struct {
     px_pattern pattern;
     size_t block;     /* pixels that the gather covers; 0 without one */
     ptrdiff_t lowest; /* of a block's bytes, from its first pixel */
+    bool mirrors;     /* three packed channels, backwards; then the gather holds only their mask */
     px_gather gather;
 } px_reader;
 

@@ -15,6 +15,21 @@ static bool is_one_value(const px_pattern *p) {
     return !p->pixel_stride && (p->channels == 1 || !p->channel_stride);
 }
 
+/* As in a BGR view of RGB. */
+static bool has_mirrored_triples(const px_pattern *p) {
+    const ptrdiff_t width = (ptrdiff_t)p->width;
+    return p->channels == 3 && p->pixel_stride == 3 * width && p->channel_stride == -width && !p->swapped;
+}
+
+static bool prepare_mirror(px_reader *reader) {
+    const size_t width = reader->pattern.width, bytes = 3 * reader->kernels->vector_bytes + 3 * width;
+    uint8_t *firsts = reader->gather.shuffles = px_allocate(bytes, 1);
+    if (!firsts) return false;
+    memset(firsts, 0, bytes);
+    for (size_t at = 0; at < bytes; at += 3 * width) memset(firsts + at, 0xff, width);
+    return reader->mirrors = true;
+}
+
 bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, size_t pixels) {
     const size_t pixel_bytes = p.channels * p.width, vector = kernels->vector_bytes;
     *reader = (px_reader){.kernels = kernels, .pattern = p};
@@ -22,6 +37,8 @@ bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, 
     if (pixel_bytes >= vector && (has_dense_pixels(&p) || !p.channel_stride)) return true;
 
     reader->block = PX_MIN(pixels, BLOCK_VECTORS * vector / pixel_bytes);
+    if (has_mirrored_triples(&p) && reader->block * pixel_bytes >= 3 * vector + 2 * pixel_bytes)
+        return prepare_mirror(reader);
     reader->lowest = px_reach_of(&p, reader->block).lowest;
     return px_gather_pixels(&reader->gather, kernels, &p, reader->block, NULL, 0, reader->block);
 }
@@ -50,11 +67,19 @@ static void read_blocks(const px_reader *reader, char *target, const char *sourc
     reader->kernels->image.gather(&reader->gather, &rows);
 }
 
+static void read_mirrored(const px_reader *reader, char *target, const char *source, size_t pixels) {
+    const px_pattern p = reader->pattern;
+    const size_t last = (pixels - 1) * 3 * p.width;
+    reader->kernels->image.mirror_triples(target, source - 2 * p.width, last + 3 * p.width, p.width,
+                                          reader->gather.shuffles);
+    read_elements(p.width, p, target, source, 1), read_elements(p.width, p, target + last, source + last, 1);
+}
+
 void px_read(const px_reader *reader, char *target, const char *source, size_t pixels) {
     const px_pattern *p = &reader->pattern;
     const size_t pixel_bytes = p->channels * p->width;
     if (reader->block && pixels >= reader->block) {
-        read_blocks(reader, target, source, pixels);
+        (reader->mirrors ? read_mirrored : read_blocks)(reader, target, source, pixels);
     } else if (px_is_dense(p)) {
         memcpy(target, source, pixels * pixel_bytes);
     } else if (p->width <= 8 && is_one_value(p)) {

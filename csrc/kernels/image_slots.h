@@ -73,6 +73,10 @@ typedef struct {
     /* Target pixel x is source pixel picks[x] - origin. */
     void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels,
                         size_t pixel_bytes);
+    /* Reverses three channels, in all but the first and last pixel. `firsts` is 0xff in each first channel.
+     */
+    void (*mirror_triples)(char *target, const char *source, size_t bytes, size_t width,
+                           const uint8_t *firsts);
     /* By px_width_slot. Repeats each source element over `lanes`. */
     void (*spread[4])(char *target, const char *source, ptrdiff_t source_stride, size_t pixels, size_t lanes);
     /* By px_width_slot. Needs 16 / width rows and as many columns, at least. */

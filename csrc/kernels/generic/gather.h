@@ -140,6 +140,26 @@ static void copy_pixels(const px_rows *row_set, const int32_t *picks, int32_t or
     }
 }
 
+/* Each byte stays, or comes from two channels on or back. At the row's ends, those loads would pass it. */
+static void mirror_triples(char *to, const char *from, size_t bytes, size_t width, const uint8_t *firsts) {
+    const size_t last = bytes - 3 * width - 3 * V_BYTES;
+    vec channels[3][3];
+    PX_REQUIRE(bytes >= 6 * width + 3 * V_BYTES && V_BYTES % width == 0);
+    EACH(k, 3)
+        EACH(c, 3) channels[k][c] = v_load(firsts + k * V_BYTES + (3 - c) % 3 * width);
+    for (size_t at = 3 * width;; at = PX_MIN(at + 3 * V_BYTES, last)) {
+        EACH(k, 3) {
+            const char *middle = from + at + k * V_BYTES;
+            vec v = v_and(v_load(middle), channels[k][1]);
+            v = v_or(v, v_and(v_load(middle + 2 * width), channels[k][0]));
+            v = v_or(v, v_and(v_load(middle - 2 * width), channels[k][2]));
+            v_store(to + at + k * V_BYTES, v);
+        }
+        fetch_ahead(to + at, 3 * V_BYTES, STREAM_AHEAD);
+        if (at == last) return;
+    }
+}
+
 /* Repeats each source element across a pixel. */
 #define SPREAD(width)                                                                                        \
     static void spread_##width(char *to, const char *from, ptrdiff_t stride, size_t pixels, size_t lanes) {  \
@@ -159,7 +179,7 @@ SPREAD(8)
 INSTALLER(gather) {
     table->vector_bytes = V_BYTES, table->gather_bytes = V_GATHER_BYTES, table->pair_run = V_PAIR_RUN;
     table->image.fit_windows = fit_windows, table->image.gather = gather_rows,
-    table->image.copy_pixels = copy_pixels;
+    table->image.copy_pixels = copy_pixels, table->image.mirror_triples = mirror_triples;
     table->image.spread[0] = spread_1, table->image.spread[1] = spread_2, table->image.spread[2] = spread_4,
     table->image.spread[3] = spread_8;
 }
