@@ -110,8 +110,9 @@ PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather
         for (size_t o = 0; o < (s.outputs ? (size_t)s.outputs : g.count); o++, to += g.target_stride) {
             blend_rows(b, to, s.outputs ? held + o : g.steps + o, v.upper,
                        s.rows == UPPER_ALONE ? NULL : v.lower, 2, 0);
-            /* Enlarged float32 is mostly bound by its writes. */
-            if (b.target == PX_F32) fetch_ahead(to, 2 * V_BYTES, g.count * (size_t)g.target_stride);
+            /* Enlarging is mostly bound by its writes. */
+            if (b.target == PX_F32 || s.rows == UPPER_KEPT)
+                fetch_ahead(to, lanes * px_width(b.target), g.count * (size_t)g.target_stride);
         }
         if (at >= last) return;
     }
