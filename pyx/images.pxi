@@ -39,7 +39,7 @@ cdef class ImageSpec:
         """Interleaved, or that backwards, as in bgr[..., ::-1]."""
         cdef c.px_view lie = self.strided(&view.buffer, INTERLEAVED)
         cdef Py_ssize_t item = view.buffer.itemsize, channels = self.lengths[C]
-        return channels > 1 and abs(lie.channel_stride) == item and lie.pixel_stride == item * channels
+        return channels > 1 and llabs(lie.channel_stride) == item and lie.pixel_stride == item * channels
 
     cdef Packing packing_for(self, View view) noexcept:
         """Channels-last memory stays so, whatever the layout calls its axes."""

@@ -50,9 +50,9 @@ cdef bint may_overlap_itself(const Buffer *buffer) noexcept:
     """False when each axis steps over all that the axes of shorter stride cover, as in any slice."""
     cdef Py_ssize_t covered, stride, other_stride
     for axis in range(buffer.ndim):
-        covered, stride = buffer.itemsize, abs(buffer.strides[axis])
+        covered, stride = buffer.itemsize, llabs(buffer.strides[axis])
         for other in range(buffer.ndim):
-            other_stride = abs(buffer.strides[other])
+            other_stride = llabs(buffer.strides[other])
             if other_stride < stride or (other_stride == stride and other < axis):
                 covered += (buffer.shape[other] - 1) * other_stride
         if buffer.shape[axis] > 1 and stride < covered:

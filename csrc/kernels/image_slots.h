@@ -80,7 +80,7 @@ typedef struct {
     /* By px_width_slot. Repeats each source element over `lanes`. */
     void (*spread[4])(char *target, const char *source, ptrdiff_t source_stride, size_t pixels, size_t lanes);
     /* By px_width_slot. Needs 16 / width rows and as many columns, at least. */
-    void (*transpose[3])(const px_rows *rows, size_t columns);
+    void (*transpose[4])(const px_rows *rows, size_t columns);
 
     void (*to_float[PX_LANE_TYPES])(float *target, const char *source, size_t count, int32_t zero_point);
     void (*from_float[PX_LANE_TYPES])(char *target, const float *source, size_t count,

@@ -146,9 +146,12 @@ typedef struct {
      * `pixels`. Target rows are written in whole cache lines. */
     void (*take_means)(const px_rows *rows, size_t pixels, size_t channels, int side);
 
-    /* For planning. Output o lies fractions[o] past pixel first[o] or, for area, reaches from there to
+    /* For planning. From the first of `count` positions, makes the rest, each step / unit past the last. */
+    void (*step_along)(int32_t *pixels, double *remainders, size_t count, int64_t step, int64_t unit);
+    /* Output o lies fractions[o] past pixel first[o] or, for area, reaches from there to
      * ends[o]. `weigh` gives it raw weights, which may lie outside the image, with their count and total. */
     void (*weigh)(const px_exact_taps *taps, const px_profile *profile);
+    void (*weigh_two_taps)(const px_exact_taps *taps, double unit);
     void (*divide_weights)(px_exact_taps *taps);
     void (*round_weights)(int32_t *target, size_t stride, const double *weights, double *sums, double one,
                           size_t outputs);

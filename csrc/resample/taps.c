@@ -1,32 +1,28 @@
 #include "taps.h"
 
-/* Steps through the positions of outputs in integers, so that nothing drifts. */
-typedef struct {
-    int64_t pixel, remainder, pixel_step, remainder_step, unit;
-} walk;
-
-static walk walk_from(const px_extent *e, int32_t o, int64_t offset) {
-    const int64_t start = e->origin + o * e->step + offset, pixel = start / e->unit - (start % e->unit < 0);
-    return (walk){pixel, start - pixel * e->unit, e->step / e->unit, e->step % e->unit, e->unit};
+/* The pixels that outputs start.. lie in, and how far into them in units, all moved by `offset`. */
+static void locate(int32_t *pixels, double *remainders, size_t count, const px_extent *e, int32_t start,
+                   int64_t offset) {
+    const int64_t first = e->origin + start * e->step + offset, pixel = first / e->unit - (first % e->unit < 0);
+    *pixels = (int32_t)pixel, *remainders = (double)(first - pixel * e->unit);
+    px_active_kernels()->resample.step_along(pixels, remainders, count, e->step, e->unit);
 }
 
 /* Filters count from the centre of pixel 0. */
-static walk walk_samples(const px_extent *e, int32_t o) { return walk_from(e, o, -e->unit / 2); }
-
-PX_INLINE void advance(walk *w) {
-    w->remainder += w->remainder_step;
-    bool carry = w->remainder >= w->unit;
-    w->pixel += w->pixel_step + carry;
-    w->remainder -= carry ? w->unit : 0;
+static void locate_samples(px_exact_taps *taps, const px_extent *e, int32_t start) {
+    locate(taps->first, taps->fractions, taps->outputs, e, start, -e->unit / 2);
 }
 
 void px_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e) {
+    enum { AT_ONCE = 512 };
+    double unused[AT_ONCE];
     if (g->filter.like) {
         px_preset_fill_nearest(picks, g, e);
         return;
     }
-    walk w = walk_from(e, e->start, 0);
-    for (int32_t o = 0; o < e->kept; o++, advance(&w)) picks[o] = (int32_t)PX_MIN(w.pixel, e->input - 1);
+    for (int32_t o = 0; o < e->kept; o += AT_ONCE)
+        locate(picks + o, unused, (size_t)PX_MIN(e->kept - o, AT_ONCE), e, e->start + o, 0);
+    for (int32_t o = e->kept; o-- && picks[o] >= e->input;) picks[o] = e->input - 1;
 }
 
 /* Weight t of output `o` in `taps`. */
@@ -61,24 +57,20 @@ static void settle(px_exact_taps *taps, px_border border, int32_t length, int32_
     taps->taps = PX_MAX(taps->taps, taps->count[o]), taps->bordered |= outside != 0;
 }
 
-/* Plain bilinear, whose two weights need no normalising. */
+static void settle_two_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t o) {
+    WEIGHT(1) = 1 - WEIGHT(0);
+    settle(taps, g->filter.border, e->input, o, taps->first[o], 2, 0);
+}
+
+/* Plain bilinear, whose two weights need no normalising but at the edges. */
 static void fill_two_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
-    int32_t most = 0;
-    walk w = walk_samples(e, start);
-    for (int32_t o = 0, outputs = (int32_t)taps->outputs, last = e->input - 1; o < outputs;
-         o++, advance(&w)) {
-        const double fraction = (double)w.remainder / (double)w.unit;
-        const int32_t count = 1 + (w.remainder != 0);
-        WEIGHT(0) = 1 - fraction;
-        if (w.pixel < 0 || w.pixel >= last) {
-            WEIGHT(1) = 1 - WEIGHT(0);
-            settle(taps, g->filter.border, e->input, o, w.pixel, 2, 0);
-            continue;
-        }
-        WEIGHT(1) = fraction, taps->first[o] = (int32_t)w.pixel, taps->count[o] = count;
-        most = PX_MAX(most, count);
-    }
-    taps->taps = PX_MAX(taps->taps, most), taps->largest = 1;
+    int32_t begin = 0, end = (int32_t)taps->outputs;
+    locate_samples(taps, e, start);
+    px_active_kernels()->resample.weigh_two_taps(taps, (double)e->unit);
+    while (begin < end && taps->first[begin] < 0) settle_two_taps(taps, g, e, begin++);
+    while (begin < end && taps->first[end - 1] >= e->input - 1) settle_two_taps(taps, g, e, --end);
+    while (begin < end && taps->taps < 2) taps->taps = taps->count[begin++];
+    taps->largest = 1;
 }
 
 px_profile px_profile_of(const px_geometry *g, const px_extent *e) {
@@ -101,9 +93,7 @@ px_profile px_profile_of(const px_geometry *g, const px_extent *e) {
 
 static void place_samples(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
     const int32_t outputs = (int32_t)taps->outputs;
-    walk w = walk_samples(e, start);
-    for (int32_t o = 0; o < outputs; o++, advance(&w))
-        taps->first[o] = (int32_t)w.pixel, taps->fractions[o] = (double)w.remainder;
+    locate_samples(taps, e, start);
     for (int32_t o = 0; g->filter.like && o < outputs; o++) {
         px_position p;
         if (px_preset_position(&p, g, e, start + o))
@@ -117,17 +107,16 @@ static void place_samples(px_exact_taps *taps, const px_geometry *g, const px_ex
 static void place_footprints(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
     const int32_t outputs = (int32_t)taps->outputs;
     const int64_t high = g->filter.like ? INT64_MAX : e->high;
-    walk w = walk_from(e, start, 0);
-    for (int32_t o = 0; o < outputs; o++, advance(&w)) {
-        const int64_t edge = w.pixel * w.unit + w.remainder;
-        const walk from = edge < e->low ? walk_from(e, 0, e->low - e->origin) : w;
-        taps->first[o] = (int32_t)from.pixel, taps->fractions[o] = (double)from.remainder;
-        taps->ends[o] = (double)(PX_MIN(edge + e->step, high) - from.pixel * w.unit);
+    locate(taps->first, taps->fractions, taps->outputs, e, start, 0);
+    int64_t edge = e->origin + start * e->step;
+    for (int32_t o = 0; o < outputs; o++, edge += e->step) {
+        if (edge < e->low) locate(taps->first + o, taps->fractions + o, 1, e, 0, e->low - e->origin);
+        taps->ends[o] = (double)(PX_MIN(edge + e->step, high) - taps->first[o] * e->unit);
     }
     int64_t first, count;
     for (int32_t o = 0; g->filter.like && o < outputs; o++)
         if (px_preset_footprint(&first, &count, g, e, start + o))
-            taps->first[o] = (int32_t)first, taps->fractions[o] = 0, taps->ends[o] = (double)(count * w.unit);
+            taps->first[o] = (int32_t)first, taps->fractions[o] = 0, taps->ends[o] = (double)(count * e->unit);
 }
 
 /* Returns their weight. */

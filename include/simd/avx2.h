@@ -98,6 +98,11 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
 }
 PX_INLINE vec v_second_half(vec v) { return MM_FROM_HALF(_mm256_extracti128_si256(v, 1)); }
 
+PX_INLINE int32_t v_least32(vec v) {
+    const __m128i four = _mm_min_epi32(MM_FIRST_HALF(v), _mm256_extracti128_si256(v, 1)),
+                  two = _mm_min_epi32(four, _mm_unpackhi_epi64(four, four));
+    return _mm_cvtsi128_si32(_mm_min_epi32(two, _mm_srli_epi64(two, 32)));
+}
 PX_INLINE bool v_any(vec v) { return !_mm256_testz_si256(v, v); }
 PX_INLINE vec v_equal16(vec a, vec b) { return _mm256_cmpeq_epi16(a, b); }
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {

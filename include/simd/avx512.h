@@ -89,6 +89,7 @@ PX_INLINE vec v_zip_blocks(vec low, vec high, int half) {
 }
 PX_INLINE vec v_second_half(vec v) { return MM_FROM_HALF(_mm512_extracti64x4_epi64(v, 1)); }
 
+PX_INLINE int32_t v_least32(vec v) { return _mm512_reduce_min_epi32(v); }
 PX_INLINE bool v_any(vec v) { return _mm512_test_epi32_mask(v, v) != 0; }
 PX_INLINE vec v_equal16(vec a, vec b) { return _mm512_movm_epi16(_mm512_cmpeq_epi16_mask(a, b)); }
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {

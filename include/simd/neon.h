@@ -100,6 +100,7 @@ PX_INLINE vec v_second_half(vec v) { return v_zip_hi(8, v, v); }
 
 PX_INLINE vec v_and(vec a, vec b) { return vandq_u8(a, b); }
 PX_INLINE vec v_or(vec a, vec b) { return vorrq_u8(a, b); }
+PX_INLINE int32_t v_least32(vec v) { return vminvq_s32(AS(s32, v)); }
 PX_INLINE bool v_any(vec v) { return vmaxvq_u32(AS(u32, v)) != 0; }
 PX_INLINE vec v_xor(vec a, vec b) { return veorq_u8(a, b); }
 

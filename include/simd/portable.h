@@ -141,6 +141,7 @@ PX_INLINE vec v_second_half(vec v) { return v_zip_hi(8, v, v); }
 PX_INLINE vec v_and(vec a, vec b) { LANEWISE(u64, a.u64[i] & b.u64[i]); }
 PX_INLINE vec v_or(vec a, vec b) { LANEWISE(u64, a.u64[i] | b.u64[i]); }
 PX_INLINE bool v_any(vec v) { return v.u64[0] | v.u64[1]; } /* whether a bit is set */
+PX_INLINE int32_t v_least32(vec v) { return PX_MIN(PX_MIN(v.i32[0], v.i32[1]), PX_MIN(v.i32[2], v.i32[3])); }
 PX_INLINE vec v_xor(vec a, vec b) { LANEWISE(u64, a.u64[i] ^ b.u64[i]); }
 
 #define ARITHMETIC(name, second, field16, value16, field32, value32)                                         \

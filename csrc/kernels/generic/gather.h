@@ -3,29 +3,31 @@
 
 /* Each window starts at the lowest position that no earlier one reached. */
 static bool fit_windows(const px_gather *gather, const int32_t *positions) {
+    enum { VECTORS = V_GATHER_BYTES / FLOATS };
     const px_gather g = *gather;
     const int32_t last_start = PX_MAX((int32_t)g.source_bytes - V_WINDOW_READ, 0);
+    const vec none = v_splat32(PX_GATHER_ZERO);
     for (size_t group = 0; group < g.vectors * GATHER_GROUPS; group++) {
-        int32_t left[V_GATHER_BYTES], lowest = PX_GATHER_ZERO;
-        EACH(i, V_GATHER_BYTES) {
-            left[i] = positions[group * V_GATHER_BYTES + i];
-            lowest = PX_MIN(lowest, left[i]);
+        vec left[4], lowest = none, picks[4];
+        EACH(k, VECTORS) {
+            left[k] = v_load(positions + group * V_GATHER_BYTES + k * FLOATS);
+            lowest = v_min(PX_I32, lowest, left[k]);
         }
-        EACH(window, g.windows) {
-            size_t slot =
-                (group / GATHER_GROUPS * g.windows + window) * GATHER_GROUPS + group % GATHER_GROUPS;
-            int32_t start = lowest == PX_GATHER_ZERO ? 0 : PX_MIN(lowest, last_start);
-            uint8_t *shuffle = g.shuffles + slot * V_GATHER_BYTES;
-            g.offsets[slot] = start;
-            lowest = PX_GATHER_ZERO;
-            EACH(i, V_GATHER_BYTES) {
-                int32_t distance = left[i] - start;
-                shuffle[i] = (uint8_t)(distance < V_WINDOW ? distance : 128);
-                left[i] = distance < V_WINDOW ? PX_GATHER_ZERO : left[i];
-                lowest = PX_MIN(lowest, left[i]);
+        size_t slot = group / GATHER_GROUPS * (size_t)g.windows * GATHER_GROUPS + group % GATHER_GROUPS;
+        for (int window = 0; window < g.windows; window++, slot += GATHER_GROUPS) {
+            const int32_t least = v_least32(lowest);
+            const vec start = v_splat32(g.offsets[slot] = least == PX_GATHER_ZERO ? 0 : PX_MIN(least, last_start));
+            lowest = none;
+            EACH(k, VECTORS) {
+                const vec distance = v_sub(4, left[k], start);
+                const vmask reached = v_equal32(v_and(distance, v_splat32(V_WINDOW - 1)), distance);
+                picks[k] = v_select(reached, distance, v_splat32(128)), left[k] = v_select(reached, none, left[k]);
+                lowest = v_min(PX_I32, lowest, left[k]);
             }
+            EACH(k, VECTORS == 4 ? 1 : VECTORS)
+                store_integers(PX_U8, (char *)g.shuffles + slot * V_GATHER_BYTES + k * FLOATS, picks + k, VECTORS == 4 ? 4 : 1, 0);
         }
-        if (lowest != PX_GATHER_ZERO) return false;
+        if (v_any(v_xor(lowest, none))) return false;
     }
     return true;
 }

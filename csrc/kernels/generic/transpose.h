@@ -46,8 +46,9 @@ PX_INLINE void transpose(size_t width, bool one_block, const px_rows rows, size_
 TRANSPOSE(1)
 TRANSPOSE(2)
 TRANSPOSE(4)
+TRANSPOSE(8)
 
 INSTALLER(transpose) {
     table->image.transpose[0] = transpose_1, table->image.transpose[1] = transpose_2,
-    table->image.transpose[2] = transpose_4;
+    table->image.transpose[2] = transpose_4, table->image.transpose[3] = transpose_8;
 }

@@ -3,6 +3,27 @@
 
 enum { LANCZOS_BLOCK = 128 };
 
+/* Each round doubles the positions that are known. Remainders are whole numbers, so nothing drifts. */
+static void step_along(int32_t *pixels, double *remainders, size_t count, int64_t step, int64_t unit) {
+    const double whole = (double)unit;
+    for (size_t known = 1; known < count; known *= 2) {
+        const int32_t further = (int32_t)(step * (int64_t)known / unit);
+        const double rest = (double)(step * (int64_t)known % unit);
+        for (size_t o = 0, n = PX_MIN(known, count - known); o < n; o++) {
+            const double sum = remainders[o] + rest, carry = sum >= whole ? 1 : 0;
+            remainders[known + o] = sum - carry * whole, pixels[known + o] = pixels[o] + further + (int32_t)carry;
+        }
+    }
+}
+
+static void weigh_two_taps(const px_exact_taps *taps, double unit) {
+    double *restrict left = taps->weights, *restrict right = left + taps->outputs;
+    for (size_t o = 0, n = taps->outputs; o < n; o++) {
+        right[o] = taps->fractions[o] / unit, left[o] = 1 - right[o];
+        taps->count[o] = (int32_t)(right[o] ? 2.0 : 1.0);
+    }
+}
+
 /* Turns distances into weights, up to a constant factor. The sines come from a series of our own, since C
  * libraries differ in the last bit. It runs over a block term by term, so that no step waits for the last. */
 static void lanczos(double *restrict x, size_t count, double radius) {
@@ -98,6 +119,7 @@ static void round_weights(int32_t *restrict target, size_t stride, const double 
 }
 
 INSTALLER(weights) {
+    table->resample.step_along = step_along, table->resample.weigh_two_taps = weigh_two_taps;
     table->resample.weigh = weigh, table->resample.divide_weights = divide_weights,
     table->resample.round_weights = round_weights;
 }
