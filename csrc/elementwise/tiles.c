@@ -1,6 +1,7 @@
 /* Arrays whose axes lie in different orders, as a transposed operand's do. Walking one in order would use a
  * single element of each cache line of another. So the work is cut into tiles that fit the cache, and in each
  * the array that is out of order goes through a transposed copy. */
+#include <float.h>
 #include <stdlib.h>
 
 #include "loop.h"
@@ -13,6 +14,9 @@ enum { TILE_BYTES = 128 << 10, FEWEST_ELEMENTS = 1024 };
 #endif
 /* In bytes. The order of the axes outside such a run does not matter. */
 enum { LONG_RUN = 128 };
+/* How much longer a tile's runs are in the arrays that are used in place. They stream, while a transposition
+ * asks for its own lines. */
+enum { IN_ORDER_LEAD = 64 };
 
 typedef struct {
     const px_elementwise *operation;
@@ -78,12 +82,12 @@ static void choose_tile(tiling *t, size_t elements) {
     memcpy(t->tile, o->shape, (size_t)o->axes * sizeof *t->tile);
     while (elements > TILE_BYTES / widest) {
         int longest = 0;
-        size_t most = 0;
+        double most = 0;
         for (int axis = 0; axis < o->axes; axis++) {
-            size_t span = SIZE_MAX;
+            double span = DBL_MAX;
             for (int k = 0; k < 3; k++)
                 if (o->strides[k][axis])
-                    span = PX_MIN(span, distance(o->strides[k][axis]) * (size_t)t->tile[axis]);
+                    span = PX_MIN(span, (double)distance(o->strides[k][axis]) * (double)t->tile[axis] * (t->staged[k] ? IN_ORDER_LEAD : 1));
             if (t->tile[axis] > 1 && span > most) longest = axis, most = span;
         }
         const size_t length = (size_t)t->tile[longest], half = px_divide_up(length, 2);

@@ -137,14 +137,13 @@ static void fill_filter(px_exact_taps *taps, const px_geometry *g, const px_exte
     kernels->weigh(taps, profile);
     /* Outputs that reach past the edge, or start with a zero, are settled one by one. */
     const int32_t *const first = taps->first, *const count = taps->count, length = e->input;
-    int32_t most = 0;
+    const double *const leading = taps->weights;
     for (int32_t o = 0, outputs = (int32_t)taps->outputs; o < outputs; o++) {
         const double lost = has_slivers ? drop_slivers(taps, e, start, o) : 0;
-        if (first[o] < 0 || first[o] + count[o] > length || WEIGHT(0) == 0 || lost)
+        if (first[o] < 0 || first[o] + count[o] > length || leading[o] == 0 || lost)
             settle(taps, is_area ? PX_EXCLUDE : g->filter.border, length, o, first[o], profile->span, lost);
-        most = PX_MAX(most, count[o]);
     }
-    taps->taps = most, kernels->divide_weights(taps);
+    kernels->divide_weights(taps);
 }
 
 bool px_fill_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start,

@@ -103,13 +103,15 @@ PX_INLINE double largest_of(const double *sizes, size_t count) {
 static void divide_weights(px_exact_taps *taps) {
     const size_t n = taps->outputs;
     double *restrict largest = taps->fractions, *restrict gains = taps->ends; /* which are spent */
+    int32_t most = 0;
+    for (size_t o = 0; o < n; o++) most = PX_MAX(most, taps->count[o]);
     for (size_t o = 0; o < n; o++) largest[o] = 0, gains[o] = fabs(taps->outside[o]);
-    for (double *weights = taps->weights; weights < taps->weights + (size_t)taps->taps * n; weights += n)
+    for (double *weights = taps->weights; weights < taps->weights + (size_t)most * n; weights += n)
         for (size_t o = 0; o < n; o++) {
             const double size = fabs(weights[o] /= taps->totals[o]);
             largest[o] = PX_MAX(size, largest[o]), gains[o] += size;
         }
-    taps->largest = largest_of(largest, n), taps->gain = largest_of(gains, n);
+    taps->taps = most, taps->largest = largest_of(largest, n), taps->gain = largest_of(gains, n);
 }
 
 static void round_weights(int32_t *restrict target, size_t stride, const double *restrict weights,
