@@ -87,7 +87,8 @@ static void choose_tile(tiling *t, size_t elements) {
             double span = DBL_MAX;
             for (int k = 0; k < 3; k++)
                 if (o->strides[k][axis])
-                    span = PX_MIN(span, (double)distance(o->strides[k][axis]) * (double)t->tile[axis] * (t->staged[k] ? IN_ORDER_LEAD : 1));
+                    span = PX_MIN(span, (double)distance(o->strides[k][axis]) * (double)t->tile[axis] *
+                                            (t->staged[k] ? IN_ORDER_LEAD : 1));
             if (t->tile[axis] > 1 && span > most) longest = axis, most = span;
         }
         const size_t length = (size_t)t->tile[longest], half = px_divide_up(length, 2);

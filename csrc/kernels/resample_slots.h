@@ -153,8 +153,7 @@ typedef struct {
     void (*weigh)(const px_exact_taps *taps, const px_profile *profile);
     void (*weigh_two_taps)(const px_exact_taps *taps, double unit);
     void (*divide_weights)(px_exact_taps *taps);
-    void (*round_weights)(int32_t *target, size_t stride, const double *weights, double *sums, double one,
-                          size_t outputs);
+    void (*round_weights)(int32_t *target, const px_exact_taps *taps, double one); /* as in a px_axis */
 
     /* The rest are features', and else NULL. route.c has their conditions. */
     px_filter_kernel *filter_by_lane[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];

@@ -116,15 +116,10 @@ static bool plan_reals(px_plan *plan, const pass passes[2], px_quirks quirks) {
 static bool store_fixed(const pass *p, int32_t border_value) {
     px_axis *axis = p->axis;
     const double one = 1 << p->bits;
-    const size_t n = p->kept.outputs, taps = (size_t)p->kept.taps;
     if (!allocate_weights(axis, p->kept.taps, 4, p->kept.bordered)) return false;
-    double *sums = p->kept.spare;
-    for (size_t o = 0; o < n; o++) sums[o] = p->kept.outside[o] * one;
-    for (size_t o = 0; axis->bias && o < n; o++)
-        ((int32_t *)axis->bias)[o] = (int32_t)px_rint(sums[o]) * border_value;
-    for (size_t t = 0; t < taps; t++)
-        px_active_kernels()->resample.round_weights((int32_t *)axis->weights + t, taps,
-                                                    p->kept.weights + t * n, sums, one, n);
+    for (int32_t o = 0; axis->bias && o < axis->outputs; o++)
+        ((int32_t *)axis->bias)[o] = (int32_t)px_rint(p->kept.outside[o] * one) * border_value;
+    px_active_kernels()->resample.round_weights(axis->weights, &p->kept, one);
     return true;
 }
 

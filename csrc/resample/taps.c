@@ -3,7 +3,8 @@
 /* The pixels that outputs start.. lie in, and how far into them in units, all moved by `offset`. */
 static void locate(int32_t *pixels, double *remainders, size_t count, const px_extent *e, int32_t start,
                    int64_t offset) {
-    const int64_t first = e->origin + start * e->step + offset, pixel = first / e->unit - (first % e->unit < 0);
+    const int64_t first = e->origin + start * e->step + offset,
+                  pixel = first / e->unit - (first % e->unit < 0);
     *pixels = (int32_t)pixel, *remainders = (double)(first - pixel * e->unit);
     px_active_kernels()->resample.step_along(pixels, remainders, count, e->step, e->unit);
 }
@@ -116,7 +117,8 @@ static void place_footprints(px_exact_taps *taps, const px_geometry *g, const px
     int64_t first, count;
     for (int32_t o = 0; g->filter.like && o < outputs; o++)
         if (px_preset_footprint(&first, &count, g, e, start + o))
-            taps->first[o] = (int32_t)first, taps->fractions[o] = 0, taps->ends[o] = (double)(count * e->unit);
+            taps->first[o] = (int32_t)first, taps->fractions[o] = 0,
+            taps->ends[o] = (double)(count * e->unit);
 }
 
 /* Returns their weight. */

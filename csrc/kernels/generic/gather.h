@@ -16,16 +16,19 @@ static bool fit_windows(const px_gather *gather, const int32_t *positions) {
         size_t slot = group / GATHER_GROUPS * (size_t)g.windows * GATHER_GROUPS + group % GATHER_GROUPS;
         for (int window = 0; window < g.windows; window++, slot += GATHER_GROUPS) {
             const int32_t least = v_least32(lowest);
-            const vec start = v_splat32(g.offsets[slot] = least == PX_GATHER_ZERO ? 0 : PX_MIN(least, last_start));
+            const vec start =
+                v_splat32(g.offsets[slot] = least == PX_GATHER_ZERO ? 0 : PX_MIN(least, last_start));
             lowest = none;
             EACH(k, VECTORS) {
                 const vec distance = v_sub(4, left[k], start);
                 const vmask reached = v_equal32(v_and(distance, v_splat32(V_WINDOW - 1)), distance);
-                picks[k] = v_select(reached, distance, v_splat32(128)), left[k] = v_select(reached, none, left[k]);
+                picks[k] = v_select(reached, distance, v_splat32(128)),
+                left[k] = v_select(reached, none, left[k]);
                 lowest = v_min(PX_I32, lowest, left[k]);
             }
             EACH(k, VECTORS == 4 ? 1 : VECTORS)
-                store_integers(PX_U8, (char *)g.shuffles + slot * V_GATHER_BYTES + k * FLOATS, picks + k, VECTORS == 4 ? 4 : 1, 0);
+                store_integers(PX_U8, (char *)g.shuffles + slot * V_GATHER_BYTES + k * FLOATS, picks + k,
+                               VECTORS == 4 ? 4 : 1, 0);
         }
         if (v_any(v_xor(lowest, none))) return false;
     }

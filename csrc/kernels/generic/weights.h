@@ -6,13 +6,16 @@ enum { LANCZOS_BLOCK = 128 };
 /* Each round doubles the positions that are known. Remainders are whole numbers, so nothing drifts. */
 static void step_along(int32_t *pixels, double *remainders, size_t count, int64_t step, int64_t unit) {
     const double whole = (double)unit;
+    int64_t further = step / unit, rest = step % unit;
     for (size_t known = 1; known < count; known *= 2) {
-        const int32_t further = (int32_t)(step * (int64_t)known / unit);
-        const double rest = (double)(step * (int64_t)known % unit);
+        int32_t *restrict next_pixels = pixels + known;
+        double *restrict next_remainders = remainders + known;
         for (size_t o = 0, n = PX_MIN(known, count - known); o < n; o++) {
-            const double sum = remainders[o] + rest, carry = sum >= whole ? 1 : 0;
-            remainders[known + o] = sum - carry * whole, pixels[known + o] = pixels[o] + further + (int32_t)carry;
+            const double sum = remainders[o] + (double)rest, carry = sum >= whole ? 1 : 0;
+            next_remainders[o] = sum - carry * whole,
+            next_pixels[o] = pixels[o] + (int32_t)further + (int32_t)carry;
         }
+        further += further + (2 * rest >= unit), rest += 2 * rest >= unit ? rest - unit : rest;
     }
 }
 
@@ -114,10 +117,17 @@ static void divide_weights(px_exact_taps *taps) {
     taps->taps = most, taps->largest = largest_of(largest, n), taps->gain = largest_of(gains, n);
 }
 
-static void round_weights(int32_t *restrict target, size_t stride, const double *restrict weights,
-                          double *restrict sums, double one, size_t outputs) {
-    for (size_t o = 0; o < outputs; o++)
-        target[o * stride] = (int32_t)px_next_weight(&sums[o], weights[o] * one);
+static void round_weights(int32_t *restrict target, const px_exact_taps *taps, double one) {
+    const size_t n = taps->outputs, stride = (size_t)taps->taps;
+    const double *restrict weights = taps->weights;
+    double *restrict sums = taps->spare;
+    for (size_t o = 0; o < n; o++) sums[o] = taps->outside[o] * one;
+    /* Two taps can be interleaved in vectors. */
+    for (size_t o = 0; stride == 2 && o < n; o++)
+        EACH(t, 2) target[2 * o + t] = (int32_t)px_next_weight(&sums[o], weights[t * n + o] * one);
+    for (size_t t = 0; stride != 2 && t < stride; t++)
+        for (size_t o = 0; o < n; o++)
+            target[o * stride + t] = (int32_t)px_next_weight(&sums[o], weights[t * n + o] * one);
 }
 
 INSTALLER(weights) {

@@ -60,6 +60,12 @@ class Job(_native.FastPath):
     def outputs(self) -> tuple[TensorInfo, ...]:
         return self.plan.outputs
 
+    def with_plan(self, plan: Plan) -> Job:
+        """For a plan that differs only in its data. It is ready on the same streams."""
+        job = Job(self.options, self.infos, self.device, plan)
+        job.tasks = {stream: opencl().task_on(plan, stream) for stream in self.tasks}
+        return job
+
     def checked(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
         names = self.options.names_of(len(self.plan.inputs))
         if len(arrays) != len(names):

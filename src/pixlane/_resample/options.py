@@ -1,7 +1,7 @@
 """What resize and preprocess share."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -29,6 +29,11 @@ class ResamplingOptions(Options):
         self.only_moves = chosen.interpolation == "nearest"
         self.dtypes = MOVABLE if self.only_moves else presets.filtered_dtypes(chosen)
         self.purpose = f" for {chosen.interpolation}" + (f" with like={chosen.like!r}" if chosen.like else "")
+
+    @property
+    def takes_any_boxes(self) -> bool:
+        """Whether only their number changes a plan. Presets refuse some, and a multiple sizes by them."""
+        return self.takes_any_size and not self.filter.like
 
     def admit(self, name: str, x: ArrayLike) -> AnyArray:
         if type(x) is np.ndarray or is_on_device(x):
@@ -108,11 +113,15 @@ def run_with_boxes(model: Job | Recipe, arrays: tuple[ArrayLike, ...], box: Any,
     options, boxes = model.options, as_boxes("box", box)
     assert isinstance(options, ResamplingOptions)
     infos = model.infos if isinstance(model, Job) else model.infos(arrays := model.admit(arrays))
-    job = model.latest.job_for(
-        (boxes.shape, boxes.tobytes(), infos),
-        lambda: Job(options, infos, model.device, options.plan(*infos, boxes=boxes)),
-    )
-    return job.run(arrays, out)
+    kind = boxes.shape, infos
+
+    def made() -> Job:
+        known = model.latest.known
+        if known and known[0][0] == kind and options.takes_any_boxes:
+            return known[1].with_plan(cast(ResamplePlan, known[1].plan)._replace(boxes=boxes))
+        return Job(options, infos, model.device, options.plan(*infos, boxes=boxes))
+
+    return model.latest.job_for((kind, boxes.tobytes()), made).run(arrays, out)
 
 
 def run(arguments: tuple[Any, ...], arrays: tuple[ArrayLike, ...], box: Any, out: Any) -> Any:

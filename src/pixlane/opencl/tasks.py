@@ -49,6 +49,11 @@ class Task:
         self.reach, self.specialised = max(sizes), deserves_a_build(sum(sizes))
         check_size(stream.device, self.reach)
         self.has_work = sizes[-1] > 0
+        # Each frame's info, and the shape, strides, dtype and offset of each array that is plain.
+        self.plain_layouts: list[Any] = [
+            x if x._colours else (x.shape, dense_strides(x.shape, x.dtype.itemsize), x.dtype, 0)
+            for x in plan.inputs + plan.outputs
+        ]
         self.work = self.describe(plan, self.specialised) if self.has_work and self.describe else None
         if self.work:
             self.check_precision(self.work)
@@ -60,15 +65,6 @@ class Task:
                 f"{self.stream.device.name} has no float64 arithmetic, which this job on {dtypes} needs: "
                 "use float32, or device='cpu'"
             )
-
-    @functools.cached_property
-    def plain_layouts(self) -> list[Any]:
-        """Each frame's info, and the shape, strides, dtype and offset of each array that is plain."""
-        infos = self.plan.inputs + self.outputs
-        return [
-            x if x._colours else (x.shape, dense_strides(x.shape, x.dtype.itemsize), x.dtype, 0)
-            for x in infos
-        ]
 
     def readable(self, array: Array) -> Array:
         """The array, or a copy of it that the kernel can read."""
