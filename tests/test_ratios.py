@@ -69,3 +69,18 @@ def test_area_at_a_whole_ratio_is_the_rounded_mean(side):
         for image in [deep, *(_as_stored(deep, *pixel) for pixel in PIXELS)]:
             result = px.resize(image, (5, width), interpolation="area", layout="HWC")
             assert np.array_equal(result, expected[:, :, : image.shape[2]]), (width, image.strides)
+
+
+@pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize("options", [{}, {"like": "torch"}, {"border": "exclude"}], ids=str)
+def test_a_plane_that_bicubic_doubles_gets_the_bytes_of_many_channels(options, thorough):
+    options = options | {"interpolation": "bicubic"}
+    # The last two have several strips, and the very last ends in a narrow one.
+    for width in [*range(40, 106, 1 if thorough else 13), 2500, 4099]:
+        deep = noise((5, width, 16), "f4")
+        for height in (3, 11):
+            size = height, 2 * width
+            assert "doubling" in px.Resize(px.TensorInfo((5, width), "f4"), size, **options).kernel
+            expected = px.resize(deep, size, layout="HWC", **options)[..., 0]
+            for plane in deep[..., 0], deep[..., 0].copy():
+                assert px.resize(plane, size, **options).tobytes() == expected.tobytes(), (width, height)

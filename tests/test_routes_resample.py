@@ -22,6 +22,7 @@ NARROW, NARROW_TWO_THIRDS = ((12, 7, 3), "HWC", 5), ((12, 6, 3), "HWC", 4)
 SAME_WIDTH = (12, 60, 3), "HWC", 60
 MUCH_NARROWER = (12, 900, 3), "HWC", 17
 DEEP = (12, 9, 64), "HWC", 7
+DOUBLED_PLANE = (2, 12, 70), "CHW", 140
 SMALL_PLANES = (64, 12, 9), "CHW", 7
 # At this ratio, some of OpenCV's pairs of weights do not add up to one.
 UNEVEN_RGB, UNEVEN_DEEP = ((2, 5, 3), "HWC", 5463), ((2, 5, 32), "HWC", 5463)
@@ -82,6 +83,7 @@ def routes(features):
             (MUCH_NARROWER, f"transposed{by_lane}"),
             (DEEP, f"pixels{by_lane}"),
             (SMALL_PLANES, f"pixels{by_lane}_across_planes"),
+            *[(DOUBLED_PLANE, f"doubling{by_lane}")] * (dtype == "f4" and border != "constant"),
         ]:
             job = resize(tensor, dtype, height, interpolation="bicubic", border=border)
             yield job, f"{arithmetic}_{order}_{way}"

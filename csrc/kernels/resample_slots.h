@@ -80,6 +80,11 @@ typedef struct {
     size_t last_step;       /* source bytes from the first step to the one that ends with the row */
 } px_period;
 
+/* Some outputs of an axis. */
+typedef struct {
+    size_t begin, end;
+} px_range;
+
 /* Output rows top..bottom and pixels left..right, for two taps at most and no bias on both axes. `source` is
  * pixel `origin` of row 0, and `target` the first output. With no gather, a pixel must fill a vector. */
 typedef struct {
@@ -142,6 +147,10 @@ typedef struct {
     px_two_tap_kernel *sweep[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     /* Unless NULL, fills the tables for pairs of bytes that lie close enough, given room for two windows. */
     bool (*join_windows)(px_gather *gather, const int32_t *positions, px_arithmetic arithmetic);
+    /* For one channel of float32, from pixel `origin` on. Each two `paired` outputs read the same four
+     * pixels, one on from the last two's, and have their weights. */
+    void (*double_width)(const px_taps *taps, px_range paired, const px_rows *rows, px_range made,
+                         int32_t origin);
     /* Each target sample is the mean of the box, 3 or 4 a side, whose top left it is, wherever that fits in
      * `pixels`. Target rows are written in whole cache lines. */
     void (*take_means)(const px_rows *rows, size_t pixels, size_t channels, int side);

@@ -39,6 +39,7 @@ typedef struct {
     px_axis_filter vertical, horizontal;
     px_row_step *steps, *x_steps; /* of PX_TWO_TAP */
     px_period period;             /* of PX_PERIODIC */
+    px_range paired;              /* of PX_DOUBLING */
     px_strip *strips;
     size_t strip_count;
     size_t band;           /* rows */

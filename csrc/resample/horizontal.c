@@ -67,6 +67,7 @@ bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip
     const px_horizontal kind = f->route.horizontal;
     if (kind == PX_PERMUTED) f->band = PX_MAX(f->band, PX_PERMUTED_ROWS);
     if (kind == PX_PERIODIC) px_find_period(&f->period, &f->plan.x, &f->source.seen);
+    if (kind == PX_DOUBLING) f->paired = px_find_doubling(&f->plan.x);
     if (kind == PX_TRANSPOSED) prepare_transposes(f, widest_span, widest_strip);
     for (px_strip *strip = f->strips; strip < f->strips + f->strip_count; strip++) {
         if (px_gathers(f->route) && !prepare_gather(f, strip)) return false;
@@ -161,6 +162,10 @@ static void filter_transposed(const px_filter *f, const px_strip *strip, px_rows
 void px_filter_horizontally(const px_filter *f, const px_strip *strip, px_rows rows, char *scratch) {
     switch (f->route.horizontal) {
     case PX_GATHER: f->kernels->image.gather(&strip->gather, &rows); break;
+    case PX_DOUBLING:
+        f->kernels->resample.double_width(&f->horizontal.taps, f->paired, &rows,
+                                          (px_range){strip->begin, strip->end}, strip->origin);
+        break;
     case PX_PERMUTED:
         PX_SLOT(f->kernels->resample.permute, f->plan.arithmetic, f->horizontal.types)(&strip->permutation,
                                                                                        &rows);

@@ -46,3 +46,22 @@ bool px_find_period(px_period *period, const px_axis *x, const px_pattern *pixel
         if (fill_period(period, x, pixels, count)) return true;
     return false;
 }
+
+/* Whether the two outputs from `o` on are those from `model` on, moved by half as many pixels. */
+static bool is_pair(const px_axis *x, int32_t o, int32_t model) {
+    const float *weights = x->weights;
+    bool is =
+        o >= 0 && o + 2 <= x->outputs && !memcmp(weights + 4 * o, weights + 4 * model, 8 * sizeof *weights);
+    for (int32_t k = o; is && k < o + 2; k++)
+        is = x->first[k] == x->first[model] + (o - model) / 2 && x->count[k] == 4;
+    return is;
+}
+
+px_range px_find_doubling(const px_axis *x) {
+    if (x->taps != 4 || x->bias || x->outputs < 4) return (px_range){0};
+    const int32_t middle = x->outputs / 2, model = middle - (x->first[middle - 1] == x->first[middle]);
+    int32_t begin = model, end = model;
+    while (is_pair(x, end, model)) end += 2;
+    while (end > model && is_pair(x, begin - 2, model)) begin -= 2;
+    return end - begin > x->outputs - x->outputs / 8 ? (px_range){(size_t)begin, (size_t)end} : (px_range){0};
+}

@@ -124,6 +124,11 @@ static bool permutes(const px_terrain *t) {
     return does;
 }
 
+static bool doubles(const px_terrain *t, px_types types) {
+    return t->pixels.channels == 1 && t->plan->arithmetic == PX_FLOAT && types.source == PX_F32 &&
+           types.target == PX_F32 && px_find_doubling(&t->plan->x).end;
+}
+
 static bool multiplies_by_lane(const px_terrain *t, bool vertical) {
     const px_axis *axis = vertical ? &t->plan->y : &t->plan->x;
     const px_types types = px_types_of(t->plan, vertical);
@@ -177,6 +182,7 @@ px_route px_choose_route(const px_terrain *t) {
                                                                 px_transposed_band(t->kernels, types));
     const px_horizontal horizontal = !across_planes && strides_by(&plan->x, 1) ? PX_ROWS
                                      : wide || column_bytes > COLUMN_LIMIT     ? PX_PIXELS
+                                     : !across_planes && doubles(t, types)     ? PX_DOUBLING
                                      : permutes(t)                             ? PX_PERMUTED
                                                                                : PX_TRANSPOSED;
     return (px_route){arithmetic, plan->vertical_first ? PX_VERTICAL_FIRST : PX_HORIZONTAL_FIRST, horizontal,
@@ -209,6 +215,7 @@ static bool exists(const px_kernels *kernels, px_route r) {
     case PX_COARSE: return r.walker == PX_TWO_TAP && r.arithmetic == PX_FIXED;
     case PX_PERIODIC: return false;
     case PX_HALVE: return r.walker == PX_TWO_TAP && r.arithmetic != PX_FLOAT && slots->halve;
+    case PX_DOUBLING: return two_passes && r.arithmetic == PX_FLOAT;
     case PX_PERMUTED: return two_passes && slots->permute[r.arithmetic][outer][middle];
     default: return two_passes;
     }
@@ -218,8 +225,8 @@ void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route
     static const char *const arithmetics[] = {"copy", "fixed", "opencv", "float", "double"};
     static const char *const walkers[] = {"",       "planes_",         "two_tap_",         "sweep_",
                                           "means_", "vertical_first_", "horizontal_first_"};
-    static const char *const horizontals[] = {"rows",     "pixels", "gather",   "coarse",
-                                              "periodic", "halve",  "permuted", "transposed"};
+    static const char *const horizontals[] = {"rows",  "pixels",   "gather",   "coarse",    "periodic",
+                                              "halve", "doubling", "permuted", "transposed"};
     PX_REQUIRE(exists(kernels, r));
     snprintf(name, PX_NAME_BYTES, "%s_%s%s%s%s_%s", arithmetics[r.arithmetic], walkers[r.walker],
              horizontals[r.horizontal], r.by_lane ? "_by_lane" : "", r.across_planes ? "_across_planes" : "",

@@ -1,0 +1,48 @@
+/* Bicubic that doubles the width of a float32 plane. Four shifted loads serve both outputs of each pair,
+ * whose weights stay in registers. */
+#include "kernels/lanes.h"
+
+/* In these two, `rows` starts at the first output, and at its first tap. */
+static void filter_column(const px_rows rows, const float *weights, int32_t count) {
+    for (ptrdiff_t y = 0; y < (ptrdiff_t)rows.count; y++) {
+        float sum = -0.0f, sample;
+        EACH(t, count)
+            memcpy(&sample, rows.source + y * rows.source_stride + 4 * t, 4), sum += sample * weights[t];
+        memcpy(rows.target + y * rows.target_stride, &sum, 4);
+    }
+}
+
+static void filter_pairs(const px_rows rows, const float *weights, size_t pairs) {
+    vec held[2][4], sums[2];
+    EACH(i, 8) held[i / 4][i % 4] = vf_splat(weights[i]);
+    for (ptrdiff_t y = 0; y < (ptrdiff_t)rows.count; y++) {
+        const char *from = rows.source + y * rows.source_stride;
+        char *to = rows.target + y * rows.target_stride;
+        for (size_t next = 0; next < pairs; next += FLOATS) {
+            const size_t at = PX_MIN(next, pairs - FLOATS);
+            EACH(t, 4) {
+                const vec v = v_load(from + 4 * (at + t));
+                EACH(k, 2) sums[k] = t ? vf_add(sums[k], vf_mul(v, held[k][t])) : vf_mul(v, held[k][t]);
+            }
+            store_zipped(to + 8 * at, v_zip_lo(4, sums[0], sums[1]), v_zip_hi(4, sums[0], sums[1]), 0);
+        }
+    }
+}
+
+static void double_width(const px_taps *taps, px_range paired, const px_rows *rows, px_range made,
+                         int32_t origin) {
+    const size_t end = PX_MIN(paired.end, made.end);
+    PX_REQUIRE(!taps->bias && taps->stride == 4 && !rows->picks);
+    for (size_t o = made.begin, pairs; o < made.end; o += PX_MAX(2 * pairs, 1)) {
+        const float *weights = (const float *)taps->weights + 4 * o;
+        px_rows part = *rows;
+        part.target += 4 * (o - made.begin), part.source += 4 * (ptrdiff_t)(taps->first[o] - origin);
+        pairs = o >= paired.begin && o + 2 * FLOATS <= end && (o - paired.begin) % 2 == 0 ? (end - o) / 2 : 0;
+        if (pairs)
+            filter_pairs(part, weights, pairs);
+        else
+            filter_column(part, weights, taps->count[o]);
+    }
+}
+
+INSTALLER(doubling) { table->resample.double_width = double_width; }
