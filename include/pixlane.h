@@ -242,7 +242,7 @@ bool px_pipeline_suits(const px_pipeline *pipeline, const px_resample_job *job);
 size_t px_pipeline_bytes(const px_pipeline *pipeline);
 
 /* Routes are numbered from 0 to PX_ROUTES. The name is empty if that instruction set has no such route. */
-enum { PX_ROUTES = 1120, PX_NAME_BYTES = 80 };
+enum { PX_ROUTES = 1260, PX_NAME_BYTES = 80 };
 void px_nth_route_name(char name[PX_NAME_BYTES], int isa, int route);
 void px_pipeline_name(char name[PX_NAME_BYTES], const px_pipeline *pipeline);
 

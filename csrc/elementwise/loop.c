@@ -136,11 +136,6 @@ static bool suits_runs(const px_elementwise *op, const px_pattern *a, const px_p
     return !b->pixel_stride || run_bytes % vector == 0 || run_bytes > FEWEST_RUN_VECTORS * vector;
 }
 
-static bool is_mirrored(const px_pattern *p, size_t width) {
-    return p->width == width && p->channel_stride == -(ptrdiff_t)width &&
-           p->pixel_stride == (ptrdiff_t)(p->channels * width);
-}
-
 static void make_target_ascend(px_operands *o, int arrays) {
     for (int axis = 0; axis < o->axes; axis++)
         for (int k = arrays - 1; k >= 0 && o->strides[0][axis] < 0; k--)
@@ -173,7 +168,8 @@ static loop plan_loop(const px_elementwise *op, px_operands *o, px_pattern patte
                                    short_axis ? o->strides[k][last] : 0, false};
     l.by_runs = suits_runs(op, &patterns[1], &patterns[2]);
     l.b_repeats = op->apply_repeated && px_is_dense(&patterns[1]) && !patterns[2].pixel_stride;
-    l.mirrors = is_mirrored(&patterns[1], op->widths[0]) && is_mirrored(&patterns[2], op->widths[0]);
+    l.mirrors = px_is_mirrored(&patterns[1]) && px_is_mirrored(&patterns[2]) &&
+                op->widths[1] == op->widths[0] && op->widths[2] == op->widths[0];
     return l;
 }
 

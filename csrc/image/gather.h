@@ -40,6 +40,8 @@ typedef struct {
 } px_reach;
 px_reach px_reach_of(const px_pattern *pattern, size_t pixels);
 bool px_is_dense(const px_pattern *pattern);
+/* Dense, but with the channels backwards, as in a BGR view of RGB. */
+bool px_is_mirrored(const px_pattern *pattern);
 /* A gather reads between the pixels, so they must lie too close for an unmapped page to fit there. */
 bool px_can_gather(const px_pattern *pattern);
 

@@ -15,10 +15,9 @@ static bool is_one_value(const px_pattern *p) {
     return !p->pixel_stride && (p->channels == 1 || !p->channel_stride);
 }
 
-/* As in a BGR view of RGB. */
-static bool has_mirrored_triples(const px_pattern *p) {
-    const ptrdiff_t width = (ptrdiff_t)p->width;
-    return p->channels == 3 && p->pixel_stride == 3 * width && p->channel_stride == -width && !p->swapped;
+bool px_is_mirrored(const px_pattern *p) {
+    return p->channel_stride == -(ptrdiff_t)p->width &&
+           p->pixel_stride == (ptrdiff_t)(p->channels * p->width) && !p->swapped;
 }
 
 static bool prepare_mirror(px_reader *reader) {
@@ -37,7 +36,7 @@ bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, 
     if (pixel_bytes >= vector && (has_dense_pixels(&p) || !p.channel_stride)) return true;
 
     reader->block = PX_MIN(pixels, BLOCK_VECTORS * vector / pixel_bytes);
-    if (has_mirrored_triples(&p) && reader->block * pixel_bytes >= 3 * vector + 2 * pixel_bytes)
+    if (p.channels == 3 && px_is_mirrored(&p) && reader->block * pixel_bytes >= 3 * vector + 2 * pixel_bytes)
         return prepare_mirror(reader);
     reader->lowest = px_reach_of(&p, reader->block).lowest;
     return px_gather_pixels(&reader->gather, kernels, &p, reader->block, NULL, 0, reader->block);

@@ -65,6 +65,21 @@ PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
     vst3q_u8((uint8_t *)to, all);
 }
 
+/* Copies three vectors of triples, each with its first and last elements exchanged. */
+#define V_MIRRORS_TRIPLES
+#define MIRROR(bits, lanes)                                                                                  \
+    do {                                                                                                     \
+        const uint##bits##x##lanes##x3_t v = vld3q_u##bits(from),                                            \
+                                         mirrored = {{v.val[2], v.val[1], v.val[0]}};                        \
+        vst3q_u##bits(to, mirrored);                                                                         \
+    } while (0)
+PX_INLINE void v_mirror_triples(size_t width, void *to, const void *from) {
+    if (width == 1) MIRROR(8, 16);
+    if (width == 2) MIRROR(16, 8);
+    if (width == 4) MIRROR(32, 4);
+    if (width == 8) MIRROR(64, 2);
+}
+
 PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
     vec window = v_load(row + offsets[0]);
     return first ? vqtbl1q_u8(window, shuffle) : vqtbx1q_u8(into, window, shuffle);

@@ -145,24 +145,38 @@ static void copy_pixels(const px_rows *row_set, const int32_t *picks, int32_t or
     }
 }
 
+#ifdef V_MIRRORS_TRIPLES
+PX_INLINE void mirror_step(char *to, const char *from, size_t width, vec channels[3][3]) {
+    (void)channels, v_mirror_triples(width, to, from);
+}
+#else
 /* Each byte stays, or comes from two channels on or back. At the row's ends, those loads would pass it. */
-static void mirror_triples(char *to, const char *from, size_t bytes, size_t width, const uint8_t *firsts) {
+PX_INLINE void mirror_step(char *to, const char *from, size_t width, vec channels[3][3]) {
+    EACH(k, 3) {
+        const char *middle = from + k * V_BYTES;
+        vec v = v_and(v_load(middle), channels[k][1]);
+        v = v_or(v, v_and(v_load(middle + 2 * width), channels[k][0]));
+        v_store(to + k * V_BYTES, v_or(v, v_and(v_load(middle - 2 * width), channels[k][2])));
+    }
+}
+#endif
+
+PX_INLINE void mirror_row(char *to, const char *from, size_t bytes, size_t width, const uint8_t *firsts) {
     const size_t last = bytes - 3 * width - 3 * V_BYTES;
     vec channels[3][3];
     PX_REQUIRE(bytes >= 6 * width + 3 * V_BYTES && V_BYTES % width == 0);
     EACH(k, 3)
         EACH(c, 3) channels[k][c] = v_load(firsts + k * V_BYTES + (3 - c) % 3 * width);
-    for (size_t at = 3 * width;; at = PX_MIN(at + 3 * V_BYTES, last)) {
-        EACH(k, 3) {
-            const char *middle = from + at + k * V_BYTES;
-            vec v = v_and(v_load(middle), channels[k][1]);
-            v = v_or(v, v_and(v_load(middle + 2 * width), channels[k][0]));
-            v = v_or(v, v_and(v_load(middle - 2 * width), channels[k][2]));
-            v_store(to + at + k * V_BYTES, v);
-        }
-        fetch_ahead(to + at, 3 * V_BYTES, STREAM_AHEAD);
-        if (at == last) return;
-    }
+    for (size_t at = 3 * width; at < last; at += 3 * V_BYTES)
+        mirror_step(to + at, from + at, width, channels), fetch_ahead(to + at, 3 * V_BYTES, STREAM_AHEAD);
+    mirror_step(to + last, from + last, width, channels);
+}
+
+static void mirror_triples(char *to, const char *from, size_t bytes, size_t width, const uint8_t *firsts) {
+    if (width == 1)
+        mirror_row(to, from, bytes, 1, firsts);
+    else
+        mirror_row(to, from, bytes, width, firsts);
 }
 
 /* Repeats each source element across a pixel. */
