@@ -1,5 +1,5 @@
 /* Resampling with any number of taps. A work-group makes one tile of the output: the first pass fills local
- * memory, LANES elements at a time, and the second reads it, for TOGETHER channels at a time. */
+ * memory, LANES elements at a time, and the second reads it, for TOGETHER channels of ROWS rows at a time. */
 #include "resample.h"
 
 typedef struct {
@@ -13,26 +13,29 @@ typedef struct {
 
 #if FIXED
 typedef short middle_value;
-
-/* Unsigned, since sums of unmasked words wrap round. */
-typedef struct {
-    uint total;
-} Sum;
-
-#define NO_SUM {0}
-#define EACH_TAP(t, count, sums, lanes) _Pragma("unroll 4") for (int t = 0; t < (count); t++)
-
-INLINE void add(Sum *sum, number sample, number weight) { sum->total += (uint)sample * (uint)weight; }
+typedef uint partial; /* unsigned, since sums of unmasked words wrap round */
 #else
-typedef number middle_value;
-typedef RealSum Sum;
-
-#define NO_SUM NO_REAL_SUM
-#define EACH_TAP(t, count, sums, lanes)                                                                      \
-    EACH_BLOCK(t, last, count, sums, lanes) _Pragma("unroll 4") for (; t < last; t++)
-
-INLINE void add(Sum *sum, number sample, number weight) { sum->block += sample * weight; }
+typedef number middle_value, partial;
 #endif
+
+/* Taps are taken `step` at a time, so that all of their loads are under way at once. A step divides SUM_BLOCK
+ * where there are BLOCKS. */
+#if BLOCKS
+typedef RealSum Sum;
+#define NO_SUM NO_REAL_SUM
+#define EACH_STEP(t, count, step, sums, lanes)                                                               \
+    EACH_BLOCK(t, last, count, sums, lanes) ROLLED for (; t < last; t += (step))
+INLINE void add(Sum *sum, number sample, number weight) { sum->block += sample * weight; }
+#else
+typedef struct {
+    partial total;
+} Sum;
+#define NO_SUM {-(partial)0}
+#define EACH_STEP(t, count, step, sums, lanes) ROLLED for (int t = 0; t < (count); t += (step))
+INLINE void add(Sum *sum, number sample, number weight) { sum->total += (partial)sample * (partial)weight; }
+#endif
+/* Past the last tap, it meets a sample of zero and changes no sum. */
+#define NO_WEIGHT (-(number)0)
 
 INLINE number result_of(Taps taps, int output, Sum sum) {
     const number total = (number)sum.total;
@@ -57,21 +60,33 @@ INLINE void first_pass(number results[], int lanes, const Job *job, Taps taps, g
     Sum sums[LANES];
     EACH(k, LANES) sums[k] = (Sum)NO_SUM;
     global const number *weights = taps.weights + output;
-    EACH_TAP(t, span.y, sums, LANES) {
-        const Pack pack = job->ragged && lanes > 1 ? load_unaligned(source, LANES * width, width)
-                                                   : load(source, lanes * width);
-        source += stride * width, weights += taps.pass.outputs;
-        const number w = *weights;
+    EACH_STEP(t, span.y, FIRST_STEP, sums, LANES) {
+        Pack packs[FIRST_STEP] = {{{0}}};
+        number w[FIRST_STEP];
+        EACH(s, FIRST_STEP) {
+            weights += taps.pass.outputs, w[s] = NO_WEIGHT;
+            if (s == 0 || t + s < span.y) {
+                packs[s] = job->ragged && lanes > 1 ? load_unaligned(source, LANES * width, width)
+                                                    : load(source, lanes * width);
+                w[s] = *weights;
+            }
+            source += stride * width;
+        }
+        EACH(s, FIRST_STEP)
+            EACH(k, LANES) {
 #if UNMASKED
-        EACH(k, LANES) add(&sums[k], (pack.words[k / 4] ^ lift(r->source) * 0x01010101u) >> 8 * (k % 4), w);
+                add(&sums[k], (packs[s].words[k / 4] ^ lift(r->source) * 0x01010101u) >> 8 * (k % 4), w[s]);
 #else
-        EACH(k, LANES) add(&sums[k], sample_of(r->source, lane(&pack, width, k)), w);
+                add(&sums[k], sample_of(r->source, lane(&packs[s], width, k)), w[s]);
 #endif
+            }
     }
 #if UNMASKED
-    EACH(k, LANES) if (k % 4 < 3) sums[k].total -= sums[k + 1].total << 8;
+    EACH(k, LANES)
+        if (k % 4 < 3) sums[k].total -= sums[k + 1].total << 8;
 #endif
-    EACH(k, LANES) if (k < lanes) results[k] = result_of(taps, output, sums[k]);
+    EACH(k, LANES)
+        if (k < lanes) results[k] = result_of(taps, output, sums[k]);
 }
 
 /* Whether the vertical pass's unaligned packs, and the word after them, would pass the end of the array. */
@@ -121,9 +136,10 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (index at = get_local_id(0); at < (bottom - top) * job.tile_cells.value; at += get_local_size(0)) {
+    const index cells = (bottom - top + ROWS - 1) / ROWS * job.tile_cells.value;
+    for (index at = get_local_id(0); at < cells; at += get_local_size(0)) {
         index y = at, x = split(&y, job.tile_cells) * TOGETHER, channel = split(&x, r->grid.channels);
-        y += top, x += left;
+        y = top + y * ROWS, x += left;
         if (x >= right) continue;
         const int output = vertical ? x : y;
         const int2 span = second.spans[output];
@@ -131,25 +147,34 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
         const index nearest =
             vertical ? (y - top) * pitch + span.x * depth : (span.x - first_row) * pitch + x * depth;
         local const middle_value *samples = middle + (job.staged ? nearest + channel - begin : 0);
+        const int apart = vertical ? depth : pitch;
+        int below[ROWS]; /* spare rows repeat the last */
+        EACH(j, ROWS) below[j] = min(j, bottom - 1 - (int)y);
         Sum sums[LANES];
         EACH(k, LANES) sums[k] = (Sum)NO_SUM;
         global const number *weights = second.weights + output;
-        EACH_TAP(t, span.y, sums, TOGETHER) {
-            const number w = *(weights += second.pass.outputs);
-            EACH(k, TOGETHER) {
-                number sample[LANES];
-                if (TOGETHER > 1 || job.staged)
-                    sample[0] = (samples + t * (int)(vertical ? depth : pitch))[k];
-                else
-                    first_pass(sample, 1, &job, first, source, vertical ? y : span.x + t,
-                               (vertical ? span.x + t : x) * depth + channel);
-                add(&sums[k], sample[0], w);
-            }
+        EACH_STEP(t, span.y, SECOND_STEP, sums, ROWS * TOGETHER) EACH(s, SECOND_STEP) {
+            const bool counts = s == 0 || t + s < span.y;
+            weights += second.pass.outputs;
+            const number w = counts ? *weights : NO_WEIGHT;
+            EACH(j, ROWS)
+                EACH(k, TOGETHER) {
+                    number sample[LANES] = {0};
+                    if (counts && (SECOND_STEP > 1 || job.staged))
+                        sample[0] = (samples + below[j] * pitch + t * apart)[s * apart + k];
+                    else if (counts)
+                        first_pass(sample, 1, &job, first, source, vertical ? y : span.x + t,
+                                   (vertical ? span.x + t : x) * depth + channel);
+                    add(&sums[j * TOGETHER + k], sample[0], w);
+                }
         }
         EACH(k, TOGETHER) {
             const Outlet outlet = outlet_of(r, affines, cell.item, x, cell.plane + channel + k);
-            store_one(target + (outlet.offset + y * r->sink.row) * r->sink.type.width, r->sink.type.width,
-                      finished(r, outlet, result_of(second, output, sums[k])));
+            EACH(j, ROWS) {
+                store_one(target + (outlet.offset + (y + below[j]) * r->sink.row) * r->sink.type.width,
+                          r->sink.type.width,
+                          finished(r, outlet, result_of(second, output, sums[j * TOGETHER + k])));
+            }
         }
     }
 }

@@ -9,6 +9,7 @@ typedef struct {
     Resampling resampling;
     int across_images;
     int packed_source, packed_target; /* the lanes lie side by side there, and are aligned */
+    int reads_ahead;                  /* each source row is loaded while the one before is filtered */
     index images;
 } Job;
 
@@ -33,25 +34,37 @@ INLINE void read_window(Window *window, Taps taps, int output, int count) {
 INLINE void mix_rows(Row *result, Pass pass, const Window *window, const Row rows[], int count) {
     EACH(k, LANES) {
         number sum = -(number)0;
-        EACH(t, MOST_TAPS) if (t < count && (window->used >> t | FIXED) & 1) {
-            sum += rows[t].lanes[k] * window->weights[t];
-        }
+        EACH(t, MOST_TAPS)
+            if (t < count && (window->used >> t | FIXED) & 1) {
+                sum += rows[t].lanes[k] * window->weights[t];
+            }
         result->lanes[k] = settled(pass, pass.biased ? sum + window->bias : sum);
     }
 }
 
-/* `starts` holds each lane's first tap in row 0, in bytes. */
-INLINE void read_samples(Row *result, const Job *job, global const uchar *source, const index starts[], int row,
-                         int tap) {
+/* `starts` holds each lane's first tap in row 0, in bytes. Lanes that are loaded apart get a word each, so
+ * that nothing waits for them yet. */
+INLINE void load_samples(Pack *pack, const Job *job, global const uchar *source, const index starts[],
+                         int row, int tap) {
     const Resampling *r = &job->resampling;
-    const Type type = r->source;
-    source += (size_t)(row * r->source_row * type.width) + (size_t)tap * r->grid.channels.value * type.width;
-    if (job->packed_source) {
-        const Pack pack = load(source + starts[0], LANES * type.width);
-        EACH(k, LANES) result->lanes[k] = sample_of(type, lane(&pack, type.width, k));
-    } else {
-        EACH(k, LANES) result->lanes[k] = sample_of(type, load_one(source + starts[k], type.width));
-    }
+    const int width = r->source.width;
+    source += (size_t)(row * r->source_row * width) + (size_t)tap * r->grid.channels.value * width;
+    if (job->packed_source)
+        *pack = load(source + starts[0], LANES * width);
+    else
+        EACH(k, LANES) set_lane(pack, max(width, 4), k, load_one(source + starts[k], width));
+}
+
+INLINE void load_line(Pack packs[], const Job *job, global const uchar *source, const index starts[],
+                      int row) {
+    EACH(t, X_TAPS) load_samples(&packs[t], job, source, starts, row, t);
+}
+
+INLINE void unpack(Row *result, const Job *job, const Pack *pack) {
+    const Type type = job->resampling.source;
+    EACH(k, LANES)
+        result->lanes[k] =
+            sample_of(type, lane(pack, job->packed_source ? type.width : max(type.width, 4), k));
 }
 
 kernel void slide(global const uchar *restrict source, long source_start, global uchar *restrict target,
@@ -82,17 +95,25 @@ kernel void slide(global const uchar *restrict source, long source_start, global
 
     Row held[Y_TAPS] = {{{0}}}, line[X_TAPS], result;
     const int top = cell.row * ROWS, bottom = min(top + ROWS, r->y.outputs);
-    ROLLED for (int y = top, unread = 0; y < bottom; y++) {
+    Pack packs[MOST_TAPS] = {{{0}}};
+    int unread = y_spans[top].x;
+    const int last_row = y_spans[bottom - 1].x + Y_TAPS - 1;
+    if (job.reads_ahead) load_line(packs, &job, source, starts, unread);
+    ROLLED for (int y = top; y < bottom; y++) {
         read_window(&down, y_taps, y, Y_TAPS);
 #if VERTICAL
         EACH(t, X_TAPS) {
-            EACH(i, Y_TAPS) read_samples(&held[i], &job, source, starts, down.start + i, t);
+            EACH(i, Y_TAPS) load_samples(&packs[i], &job, source, starts, down.start + i, t);
+            EACH(i, Y_TAPS) unpack(&held[i], &job, &packs[i]);
             mix_rows(&line[t], r->y, &down, held, Y_TAPS);
         }
         mix_rows(&result, r->x, &across, line, X_TAPS);
 #else
-        ROLLED for (unread = max(unread, down.start); unread < down.start + Y_TAPS; unread++) {
-            EACH(t, X_TAPS) read_samples(&line[t], &job, source, starts, unread, t);
+        if (!job.reads_ahead) unread = max(unread, down.start);
+        ROLLED for (; unread < down.start + Y_TAPS; unread++) {
+            if (!job.reads_ahead) load_line(packs, &job, source, starts, unread);
+            EACH(t, X_TAPS) unpack(&line[t], &job, &packs[t]);
+            if (job.reads_ahead) load_line(packs, &job, source, starts, min(unread + 1, last_row));
             EACH(i, Y_TAPS - 1) held[i] = held[i + 1];
             mix_rows(&held[Y_TAPS - 1], r->x, &across, line, X_TAPS);
         }

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .passes import Axis, ImagePlan, Passes
-from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, lanes_dividing
+from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, lanes_dividing, power_of_two
 
 # The longest window, when each source row is filtered once and when the vertical pass is first.
 LONGEST_WINDOW, LONGEST_VERTICAL_WINDOW = 6, 4
@@ -29,10 +29,6 @@ def _windows(axis: Axis, given: NDArray[Any]) -> tuple[NDArray[np.int32], NDArra
     return np.stack([starts, (is_used << places).sum(0)], 1).astype(np.int32), np.vstack([given[:1], weights])
 
 
-def _power_of_two(most: int) -> int:
-    return 1 << (most.bit_length() - 1)
-
-
 def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
     """None for a job that another kernel suits better."""
     y, x, vertical = passes.y, passes.x, plan.tables.vertical_first
@@ -49,11 +45,14 @@ def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
     images = depth.items * depth.planes
     itemsize = max(info.dtype.itemsize for info in plan.inputs + plan.outputs)
     held = y_taps * x_taps if vertical else y_taps + x_taps
-    most = _power_of_two(HELD_BYTES // y_weights.itemsize // held)
+    most = power_of_two(HELD_BYTES // y_weights.itemsize // held)
     lanes = lanes_dividing(min(most, PACKED_LANES, PACK_BYTES // itemsize), [depth.channels])
     is_packed, across_images = lanes > 1, lanes == 1 and depth.channels != 3
+    # Single elements are too little to have under way, while so many taps are summed.
+    reads_ahead = across_images and taps > 2 and y.step < 1 and not vertical
     if not is_packed:
-        lanes = _power_of_two(min(most, images, divide_up(SPREAD_TAPS, max(taps, 2)))) if across_images else 3
+        spread = divide_up(SPREAD_TAPS * (1 + reads_ahead), max(taps, 2))
+        lanes = power_of_two(min(most, images, spread)) if across_images else 3
     if taps <= 2 and not is_packed and (lanes < SPREAD_TAPS // 2 or itemsize > SPREAD_WIDTH):
         return None
 
@@ -66,6 +65,7 @@ def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
         "across_images": Fixed(across_images),
         "packed_source": Fixed(is_packed),
         "packed_target": Fixed(is_packed and depth.channels == target.channels and not plan.sink.swap_rb),
+        "reads_ahead": Fixed(reads_ahead),
         "images": images,
     }
     macros = {"LANES": lanes, "ROWS": rows, "Y_TAPS": y_taps, "X_TAPS": x_taps, "VERTICAL": int(vertical)}

@@ -63,6 +63,10 @@ def divide_up(n: int, by: int) -> int:
     return -(-n // by)
 
 
+def power_of_two(most: int) -> int:
+    return 1 << (most.bit_length() - 1)
+
+
 def lanes_dividing(most: int, lengths: Iterable[int]) -> int:
     """The largest power of two, up to `most`, that divides each length."""
     return math.gcd(max(most, 1), *lengths)
