@@ -114,6 +114,8 @@ CASES = {
         "bytes": resize((2, 21, 32, 3), "uint8", (5, 7), **WIDE),
         "signed bytes": resize((1, 21, 20, 1), "int8", (7, 7), border="constant", border_value=5, **WIDE),
         "long sums": resize((1, 2, 70, 44), "float32", (3, 5), "NCHW", **WIDE),
+        "short sums": resize((1, 2, 29, 24), "float32", (11, 9), "NCHW", antialias=True),
+        "channels together": resize((1, 19, 40, 64), "float32", (7, 15), antialias=True),
         "tiles along x": resize((1, 3, 300, 16), "float16", (2, 40), **WIDE),
         "tiles along y": resize((1, 70, 13, 2), "uint16", (75, 4), interpolation="lanczos", antialias=True),
         "pillow": resize((1, 9, 30, 3), "uint8", (7, 4), like="pillow12", interpolation="lanczos"),

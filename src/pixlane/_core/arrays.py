@@ -22,6 +22,11 @@ def is_on_device(x: object) -> bool:
     return isinstance(x, getattr(module, "Array", ()))
 
 
+def are_device_arrays(arrays: tuple[Any, ...]) -> bool:
+    """Whether there are some, all of one class on a device. For a long list, asking each would show."""
+    return len(set(map(type, arrays))) == 1 and is_on_device(arrays[0])
+
+
 def planes_of(x: Any) -> tuple[AnyArray, ...]:
     """The views that kernels read of a Frame, or else the array."""
     return getattr(x, "_planes", (x,))

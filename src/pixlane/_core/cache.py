@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from .. import _native
-from .arrays import AnyArray, ArrayLike, is_on_device
+from .arrays import AnyArray, ArrayLike, are_device_arrays
 from .devices import means_cpu, resolve
 from .job import DeviceListJob, Job, Latest
 from .options import Options
@@ -28,6 +28,8 @@ class Recipe:
         self.latest = Latest()
 
     def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
+        if are_device_arrays(arrays):
+            return arrays
         return tuple(map(self.options.admit, self.options.names_of(len(arrays)), arrays))
 
     def infos(self, arrays: tuple[AnyArray, ...]) -> tuple[TensorInfo, ...]:
@@ -38,7 +40,7 @@ class Recipe:
         return Job(self.options, self.infos(arrays), self.device)
 
     def job_for_one_call(self, arrays: tuple[AnyArray, ...]) -> Job:
-        if self.options.takes_any_size and len(arrays) > 1 and all(map(is_on_device, arrays)):
+        if self.options.takes_any_size and len(arrays) > 1 and are_device_arrays(arrays):
             job = self.for_device_lists
             if job is None or not self.options.differ_only_in_size(arrays, job.plan.inputs):
                 job = self.for_device_lists = DeviceListJob(self.options, self.infos(arrays), self.device)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _native
 from .arguments import refusal
-from .arrays import AnyArray, as_out, is_on_device, planes_of
+from .arrays import AnyArray, are_device_arrays, as_out, is_on_device, planes_of
 from .devices import DeviceLike
 from .hardware import DeviceError
 from .tensor import TensorInfo
@@ -50,7 +50,8 @@ def run_on_host(runner: Any, arrays: tuple[AnyArray, ...], out: Any, views: tupl
 
 def are_on_device(arrays: tuple[AnyArray, ...], outs: tuple[AnyArray, ...], device: DeviceLike) -> bool:
     """Whether a call is on device arrays, among which a host scalar may stand as an operand."""
-    where = {is_on_device(planes_of(x)[0]) for x in arrays if x.shape or is_on_device(x)} or {False}
+    asked = arrays[:1] if are_device_arrays(arrays) else arrays
+    where = {is_on_device(planes_of(x)[0]) for x in asked if x.shape or is_on_device(x)} or {False}
     where.update(map(is_on_device, outs))
     if len(where) > 1:
         raise DeviceError("host and device arrays cannot be mixed in one call: use to_device or to_host")

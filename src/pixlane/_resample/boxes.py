@@ -19,7 +19,7 @@ def as_boxes(name: str, box: Any) -> Boxes:
     boxes = np.array(given, np.float64, order="C").reshape((0, 4) if given.shape == (0,) else given.shape)
     if boxes.shape[-1:] != (4,) or boxes.ndim > 2:
         raise ValueError(f"{name} must be (x0, y0, x1, y1), or N of those, got shape {boxes.shape}")
-    if not (is_sound := np.abs(boxes) <= LONGEST_SIDE).all():
+    if np.count_nonzero(is_sound := np.abs(boxes) <= LONGEST_SIDE) < boxes.size:  # quicker than `all`
         refuse_first(name, boxes, is_sound.all(-1), f"finite, and within {LONGEST_SIDE} of zero")
     return boxes
 

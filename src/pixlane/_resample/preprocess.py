@@ -15,7 +15,7 @@ from .._core.dtypes import ARITHMETIC, require
 from .._core.operator import Operator
 from .._core.plans import ResamplePlan
 from .._core.signatures import Array, HostArray
-from .._core.tensor import Images, Layout, Quant, TensorInfo, result_info
+from .._core.tensor import LAYOUTS, Images, Layout, Quant, TensorInfo, result_info
 from .._frames.decoders import orientation_of
 from .._native import Resampling
 from . import presets
@@ -27,6 +27,7 @@ from .options import ResamplingOptions, is_one_for_all, run, run_with_boxes
 
 BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
 BATCH_LAYOUTS: tuple[BatchLayout, ...] = get_args(BatchLayout)
+_ROWS_AXIS: dict[Layout | None, int] = {layout: layout.find("H") for layout in LAYOUTS}
 _NO_CROP = 1  # known by identity, since comparing an array would raise
 
 
@@ -111,13 +112,15 @@ class ListOptions(PreprocessOptions):
         return [f"images[{at}]" for at in range(count)]
 
     def differ_only_in_size(self, arrays: tuple[AnyArray, ...], infos: tuple[TensorInfo, ...]) -> bool:
+        may_not_fit = self.fitting.name == "crop"
         for x, info in zip(arrays, infos, strict=False):
-            shape, known, rows = x.shape, info.shape, str(info.layout).find("H")
+            shape, known, rows = x.shape, info.shape, _ROWS_AXIS[info.layout]
             if x.dtype != info.dtype or len(shape) != len(known):
                 return False
-            size = height, width = shape[rows : rows + 2]
-            is_sized = 0 < height <= LONGEST_SIDE and 0 < width <= LONGEST_SIDE and fits(self.fitting, size)
-            if not is_sized or shape != known[:rows] + size + known[rows + 2 :]:
+            if shape[:rows] != known[:rows] or shape[rows + 2 :] != known[rows + 2 :]:
+                return False
+            is_sized = 0 < shape[rows] <= LONGEST_SIDE and 0 < shape[rows + 1] <= LONGEST_SIDE
+            if not is_sized or (may_not_fit and not fits(self.fitting, shape[rows : rows + 2])):
                 return False
         return len(arrays) == len(infos)
 

@@ -95,7 +95,7 @@ def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:
 
 def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
     """Orders the stream after all that the arrays wait for. Returns the other queues that they are on."""
-    others = []
+    others, events = [], []
     for array in arrays:
         if array.queue is not stream.queue:
             if array.context != stream.context:
@@ -107,13 +107,16 @@ def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
             raise DeviceError("a device array must be backed by a buffer, got shared virtual memory")
         if not array.dtype.isnative:
             raise TypeError(f"a device array must be in this machine's byte order, got {array.dtype}")
-        if array.events:
-            stream.wait_for(array.events)
+        events += array.events
+    stream.wait_for(events)
     return others
 
 
 def _check_access(rule: str, arrays: Sequence[Any], forbidden: str) -> None:
-    if any(array.size and array.base_data.flags & getattr(cl.mem_flags, forbidden) for array in arrays):
+    flag = getattr(cl.mem_flags, forbidden)
+    if any(
+        buffer.flags & flag for buffer in {id(x.base_data): x.base_data for x in arrays if x.size}.values()
+    ):
         raise ValueError(f"{rule}, got an array whose buffer is {forbidden}")
 
 
