@@ -118,6 +118,7 @@ cdef class Resampler(Runner):
         cdef c.px_resample_job *jobs
         cdef c.px_status status
         cdef size_t count = 0, next_view = 0, items = self.target.lengths[N]
+        cdef Py_ssize_t at
         cdef bint box_each = self.boxes is not None and self.boxes.ndim == 2
         job.box = <const double *>data_of(self.boxes)
         job.target = self.target.strided(&target.buffer, packing)

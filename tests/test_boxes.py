@@ -304,3 +304,13 @@ def test_boxes_that_change_in_place_between_calls_are_read_again():
         for result in operator(x, box=boxes), px.resize(x, (10, 8), box=boxes):
             np.testing.assert_array_equal(result, x[None, 2:12, left : left + 8], strict=True)
         assert px.resize(x, (10, 8), box=boxes[0]).shape == (10, 8, 3)
+
+
+@each_function
+def test_new_boxes_are_planned_anew_where_their_values_matter(function):
+    call, fit = getattr(px, function), px.Fit("letterbox", multiple=4)
+    shapes = {call(RGB, (16, 16), box=box, fit=fit).shape for box in [(0, 0, 30, 10), (0, 0, 10, 20)]}
+    assert len(shapes) == 2
+    call(RGB, (5, 5), box=(1, 1, 9, 9), like="pillow12")
+    with pytest.raises(ValueError, match="box"):
+        call(RGB, (5, 5), box=(-1, 1, 9, 9), like="pillow12")
