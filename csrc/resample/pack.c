@@ -4,8 +4,9 @@
 #include "packing.h"
 #include "runtime/runtime.h"
 
-/* What planning an output counts for, as bytes moved. Only long filters repay waking other threads. */
-enum { WORK_PER_OUTPUT = 32, WORK_PER_ANTIALIASED_OUTPUT = 512 };
+/* What planning an output counts for, as bytes moved. Only long filters repay waking other threads, and
+ * only a few. */
+enum { WORK_PER_OUTPUT = 32, WORK_PER_ANTIALIASED_OUTPUT = 128 };
 
 typedef struct {
     px_plan plan;
