@@ -42,14 +42,20 @@ class Result(NamedTuple):
 def take_turns(*calls: Callable[[], Any], repeats: int = CALLS) -> list[float]:
     """The median time of each call, in µs, from the first of a run of them until the device is idle."""
     queue = px.to_device(np.empty(0, np.uint8)).queue
+
+    def run(call: Callable[[], Any], count: int) -> None:
+        for _ in range(count):
+            call()
+        queue.finish()
+        torch.cuda.synchronize()
+
     turns: list[list[float]] = [[] for _ in calls]
     for _ in range(1 + ROUNDS):
         for call, seconds in zip(calls, turns, strict=True):
+            # Or a turn that follows the other library's would include the GPU's change of context.
+            run(call, 1)
             start = time.perf_counter()
-            for _ in range(repeats):
-                call()
-            queue.finish()
-            torch.cuda.synchronize()
+            run(call, repeats)
             seconds.append((time.perf_counter() - start) / repeats)
     return [1e6 * median(seconds[1:]) for seconds in turns]
 
@@ -119,7 +125,7 @@ def print_new_crops() -> None:
     frame, seeds = px.to_device(noise(FRAMES[1:], "uint8")), count()
     lines = []
     for antialias in (False, True):
-        boxes = [random_boxes(next(seeds)) for _ in range((1 + ROUNDS) * CALLS)]
+        boxes = [random_boxes(next(seeds)) for _ in range((1 + ROUNDS) * (1 + CALLS))]
         lists = [[frame[y0:y1, x0:x1] for x0, y0, x1, y1 in each.astype(int).tolist()] for each in boxes]
         run = partial(px.preprocess, size=(224, 224), antialias=antialias)
         calls = lambda: run(frame, box=boxes.pop()), lambda: run(lists.pop())  # noqa: B023 (called at once)
