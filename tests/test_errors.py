@@ -241,3 +241,21 @@ def test_pooling_with_indices_needs_a_pair_as_out():
 
 def test_a_device_error_is_a_runtime_error():
     assert issubclass(px.DeviceError, RuntimeError)
+
+
+@pytest.mark.parametrize("options", [{"mean": [2] * 999}, {"mean": [1] * 999, "dtype": "uint8"}])
+def test_a_long_argument_is_not_quoted_whole(options):
+    with pytest.raises(ValueError, match=r"\.\.\.\]") as refusal:
+        px.preprocess(RGB, (2, 2), **options)
+    assert len(str(refusal.value)) < 200
+
+
+@pytest.mark.parametrize("function", [px.multiply, px.complex_multiply])
+def test_two_numbers_that_cannot_be_multiplied_are_both_named(function):
+    with pytest.raises(TypeError, match="a, a number like b, must be"):
+        function(3, 4)
+
+
+def test_a_date_is_no_buffer():
+    with pytest.raises(TypeError, match="data"):
+        px.Frame(np.datetime64(2, "s"), "gray", size=(2, 4))

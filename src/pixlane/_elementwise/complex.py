@@ -17,7 +17,7 @@ from .._core.plans import ProductPlan
 from .._core.signatures import Array, HostArray
 from .._core.tensor import TensorInfo
 from .activation import Activation, ActivationName, as_curve
-from .operands import SCALARS, broadcast_info
+from .operands import SCALARS, broadcast_info, partner_name
 
 
 class ComplexOptions(Options):
@@ -43,7 +43,7 @@ class ComplexOptions(Options):
 @np.errstate(over="ignore")
 def _with_scalar(names: str, x: Any, scalar: Any) -> tuple[Any, Any]:
     array = as_array(names[0], x)
-    dtype = require(f"the dtype of {names[0]}", array.dtype.newbyteorder("="), COMPLEX)
+    dtype = require(f"the dtype of {partner_name(names, x)}", array.dtype.newbyteorder("="), COMPLEX)
     return array, np.array(real(names[1], int(scalar)) if isinstance(scalar, int) else scalar, dtype)
 
 

@@ -18,7 +18,7 @@ from .._core.plans import Curve, ProductPlan
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Quant, TensorInfo, as_quant, check_quant
 from .activation import Activation, ActivationName, as_curve
-from .operands import NEED_FLOAT64, SCALARS, arithmetic_dtype, broadcast_info, real_scalar
+from .operands import NEED_FLOAT64, SCALARS, arithmetic_dtype, broadcast_info, partner_name, real_scalar
 
 Overflow: TypeAlias = Literal["saturate", "wrap"]
 Rounding: TypeAlias = Literal["nearest_even", "nearest_up", "to_zero"]
@@ -102,7 +102,7 @@ class MultiplyOptions(Options):
 def _with_scalar(names: str, x: Any, scalar: Any, dtype: Any) -> tuple[Any, Any, DType]:
     """The array, the scalar as an array, and the result's dtype, on which the scalar has no say."""
     array = x if type(x) is np.ndarray else Options().admit(names[0], x)
-    own = arithmetic_dtype(names[0], array.dtype)
+    own = arithmetic_dtype(partner_name(names, x), array.dtype)
     result = own if dtype is None else as_dtype("dtype", dtype)
     return array, real_scalar(names[1], scalar, own, result), result
 

@@ -24,6 +24,11 @@ def arithmetic_dtype(name: str, dtype: DType) -> DType:
     return UINT8 if dtype.kind == "b" else dtype
 
 
+def partner_name(names: str, x: Any) -> str:
+    """For the operand `x` beside a scalar. Of two numbers, one has to serve as the array."""
+    return f"{names[0]}, a number like {names[1]}," if isinstance(x, SCALARS) else names[0]
+
+
 def real_scalar(name: str, value: Any, partner: DType, result: Any) -> AnyArray:
     """A 0-d array that holds the value well enough for the product, in a dtype that has a fast kernel."""
     if isinstance(value, complex | np.complexfloating):

@@ -68,7 +68,7 @@ def as_arrays(data: Any) -> tuple[Plane, ...]:
 
 
 def _as_bytes(name: str, data: Any) -> Plane:
-    if not isinstance(data, np.ndarray):
+    if not isinstance(data, np.ndarray | np.datetime64 | np.timedelta64):  # a time would pass for 8 bytes
         try:
             view = memoryview(data)
         except TypeError:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.arguments import finite, flag, is_sequence, real, refusal
+from .._core.arguments import brief, finite, flag, is_sequence, real, refusal
 from .._core.dtypes import FLOAT32, UINT8, DType, as_dtype, as_stored, family, require
 from .._core.plans import Sink
 from .._core.tensor import Quant, as_quant, check_quant
@@ -35,7 +35,7 @@ class Normalisation:
         if scale is None and ((self.mean > 1).any() or (self.std > 1).any()):
             raise ValueError(
                 "scale must be given when mean or std exceeds 1: use scale=1 if they are in 0..255 units, "
-                f"got mean={mean!r} and std={std!r}"
+                f"got mean={brief(mean)} and std={brief(std)}"
             )
         if self.quant and dtype is None:
             raise ValueError("dtype must be named with out_quant, as uint8, int8 or int16, got None")
@@ -47,7 +47,7 @@ class Normalisation:
         ):
             raise ValueError(
                 "dtype uint8 without out_quant gives the pixels as they are, so mean, std and scale must be "
-                f"left alone, got {mean!r}, {std!r} and {scale!r}"
+                f"left alone, got {brief(mean)}, {brief(std)} and {brief(scale)}"
             )
 
 

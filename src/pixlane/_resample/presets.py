@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._core.arguments import refusal
+from .._core.arguments import brief, refusal
 from .._core.arrays import pillow_modes
 from .._core.dtypes import ARITHMETIC, DType, Family, family
 from .._core.plans import Pair
@@ -53,7 +53,7 @@ def can_antialias(request: Request) -> bool:
 def check_factor(chosen: Filter, factor: object) -> None:
     if _is_pillow(chosen.like):
         raise ValueError(
-            f"like={chosen.like!r} needs size, since Pillow has no factor, got factor={factor!r}"
+            f"like={chosen.like!r} needs size, since Pillow has no factor, got factor={brief(factor)}"
         )
 
 

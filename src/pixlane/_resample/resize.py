@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._core.arguments import Reals, Size, pair, real
+from .._core.arguments import Reals, Size, brief, pair, real
 from .._core.arrays import as_array, is_on_device, pillow_modes
 from .._core.cache import cache
 from .._core.devices import DeviceLike
@@ -67,7 +67,7 @@ class ResizeOptions(ResamplingOptions):
             else real("border_value", border_value)
         )
         if self.factors and self.fit != Fit("stretch"):
-            raise ValueError(f"fit needs size, got factor={factor!r}")
+            raise ValueError(f"fit needs size, got factor={brief(factor)}")
         if self.factors:
             presets.check_factor(self.filter, factor)
         if self.out_quant and like:
