@@ -15,6 +15,7 @@ from strategies import ACTIVATIONS, JOBS
 pytestmark = pytest.mark.cpu_only
 
 MAY_STAY_PORTABLE = ("int32", "float64", "complex128")
+UINT16_AND_SIGNED = (["i1", "u2"], ["i2", "u2"])
 
 
 def may_stay_portable(job, result):
@@ -23,6 +24,8 @@ def may_stay_portable(job, result):
         is_ragged = np.any(job.options.get("padding", 0)) or np.any(np.less(job.options["size"], window))
         overlaps = stride.any() and (stride != window).any()
         return is_ragged or overlaps or window.prod() > 4 or result.itemsize == 8
+    if job.function == "multiply" and sorted(x.dtype.str[1:] for x in job.arrays) in UINT16_AND_SIGNED:
+        return result.dtype.kind != "f" or result.itemsize == 8  # no 16-bit lane holds both
     only_moves = job.function == "upsample" or job.options.get("interpolation") == "nearest"
     return not only_moves and any(x.dtype in MAY_STAY_PORTABLE for x in (*job.arrays, parts(result)[0]))
 
