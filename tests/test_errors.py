@@ -253,7 +253,7 @@ def test_a_long_argument_is_not_quoted_whole(options):
 @pytest.mark.parametrize("function", [px.multiply, px.complex_multiply])
 def test_two_numbers_that_cannot_be_multiplied_are_both_named(function):
     with pytest.raises(TypeError, match="a, a number like b, must be"):
-        function(3, 4)
+        function(2**40, 4)
 
 
 def test_a_date_is_no_buffer():

@@ -22,7 +22,7 @@ NARROW, NARROW_TWO_THIRDS = ((12, 7, 3), "HWC", 5), ((12, 6, 3), "HWC", 4)
 SAME_WIDTH = (12, 60, 3), "HWC", 60
 MUCH_NARROWER = (12, 900, 3), "HWC", 17
 DEEP = (12, 9, 64), "HWC", 7
-DOUBLED_PLANE = (2, 12, 70), "CHW", 140
+PLANES = (2, 12, 76), "CHW", 140
 SMALL_PLANES = (64, 12, 9), "CHW", 7
 # At this ratio, some of OpenCV's pairs of weights do not add up to one.
 UNEVEN_RGB, UNEVEN_DEEP = ((2, 5, 3), "HWC", 5463), ((2, 5, 32), "HWC", 5463)
@@ -83,10 +83,13 @@ def routes(features):
             (MUCH_NARROWER, f"transposed{by_lane}"),
             (DEEP, f"pixels{by_lane}"),
             (SMALL_PLANES, f"pixels{by_lane}_across_planes"),
-            *[(DOUBLED_PLANE, f"doubling{by_lane}")] * (dtype == "f4" and border != "constant"),
         ]:
             job = resize(tensor, dtype, height, interpolation="bicubic", border=border)
             yield job, f"{arithmetic}_{order}_{way}"
+        if dtype == "f4":  # the cut keeps the rows' ends off the border
+            cut = px.Fit.exact((height, 152), (0, -6))
+            job = resize(PLANES, dtype, height, interpolation="bicubic", border=border, fit=cut)
+            yield job, f"float_{order}_doubling{by_lane}"
 
     for order, height in ORDERS.items():
         for tensor, way in [(SAME_WIDTH, "rows"), (RGB, "pixels"), (SMALL_PLANES, "pixels_across_planes")]:
