@@ -67,20 +67,24 @@ static void write_row(const px_sink *sink, size_t channel, px_view target, const
                       px_read_bits(width, row + x * width));
 }
 
-void px_write_rows(const px_sink *sink, px_view target, size_t channel, px_rows rows, size_t pixels,
-                   char *scratch) {
-    const char *first = rows.source - px_reach_of(&sink->pixels, 1).lowest;
+void px_write_rows(const px_sink *sink, const px_view *target, size_t channel, const px_rows *filtered,
+                   size_t pixels, char *scratch) {
+    const char *first = filtered->source - px_reach_of(&sink->pixels, 1).lowest;
     const px_sink_spec *spec = sink->spec;
     const bool in_one_step = sink->picks_while_normalising && spec->type == PX_F32 && !sink->spaces;
     for (size_t c = 0; c < (sink->splits ? sink->pixels.channels : 1); c++) {
-        rows.source = first + (sink->splits ? px_channel_offset(&sink->pixels, c) : 0);
-        rows.target = px_view_at(target, channel + c, 0, 0).data, rows.target_stride = target.row_stride;
+        const px_view plane = px_view_at(*target, channel + c, 0, 0);
+        const px_rows rows = {.target = plane.data,
+                              .target_stride = plane.row_stride,
+                              .source = first + (sink->splits ? px_channel_offset(&sink->pixels, c) : 0),
+                              .source_stride = filtered->source_stride,
+                              .count = filtered->count};
         if (in_one_step)
             sink->kernels->image.normalise_channel(&rows, pixels, sink->pixels.channels,
                                                    spec->gain[channel + c], spec->offset[channel + c]);
         else
             for (size_t y = 0; y < rows.count; y++)
-                write_row(sink, channel + c, px_view_at(target, channel + c, y, 0),
+                write_row(sink, channel + c, px_view_at(plane, 0, y, 0),
                           rows.source + (ptrdiff_t)y * rows.source_stride, pixels, scratch);
     }
 }

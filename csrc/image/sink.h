@@ -22,9 +22,9 @@ typedef struct {
 /* The fields up to `spaces` must be set. False without memory; px_sink_free is safe either way. */
 bool px_sink_prepare(px_sink *sink, size_t most_pixels, size_t *scratch_bytes);
 void px_sink_free(px_sink *sink);
-/* `rows` hold channels from `channel` on, and must be followed by a vector of scratch memory. */
-void px_write_rows(const px_sink *sink, px_view target, size_t channel, px_rows rows, size_t pixels,
-                   char *scratch);
+/* The `filtered` rows hold channels from `channel` on, and must be followed by a vector of scratch memory. */
+void px_write_rows(const px_sink *sink, const px_view *target, size_t channel, const px_rows *filtered,
+                   size_t pixels, char *scratch);
 
 /* Fills `channels` channels of a rectangle at the start of the view, from `channel` on. */
 void px_pad(const px_sink *sink, px_view target, size_t channel, size_t channels, size_t rows, size_t pixels);

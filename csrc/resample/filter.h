@@ -55,7 +55,8 @@ typedef struct {
 bool px_filter_prepare(px_filter *filter, px_terrain terrain, bool memory_bound);
 void px_filter_free(px_filter *filter);
 
-/* One pass down a strip of an image. */
+/* One pass down a strip of an image. Its calls take no struct by value: copying one that was just filled
+ * waits for all the stores of the rows before, which shows on small planes. */
 typedef struct {
     const px_filter *filter;
     const px_strip *strip;
@@ -65,14 +66,15 @@ typedef struct {
     int32_t ring_origin, filled; /* the source rows that have entered the ring */
 } px_filter_cursor;
 
-px_filter_cursor px_start_strip(const px_filter *filter, size_t strip, px_view image, size_t top,
+px_filter_cursor px_start_strip(const px_filter *filter, size_t strip, const px_view *image, size_t top,
                                 size_t bottom, char *scratch);
-/* Makes the next rows, from `y` on, in the target of `rows`. */
-void px_filter_rows(px_filter_cursor *cursor, size_t y, px_rows rows);
+/* Makes the next `count` rows, from `y` on. */
+void px_filter_rows(px_filter_cursor *cursor, size_t y, size_t count, char *target, ptrdiff_t target_stride);
 
 /* Builds the horizontal pass's tables, which may change the band. */
 bool px_prepare_horizontal(px_filter *filter, size_t widest_span, size_t widest_strip);
 /* Filters up to a band of rows. Their source starts at the strip's origin. */
-void px_filter_horizontally(const px_filter *filter, const px_strip *strip, px_rows rows, char *scratch);
+void px_filter_horizontally(const px_filter *filter, const px_strip *strip, const px_rows *rows,
+                            char *scratch);
 
 #endif

@@ -147,12 +147,12 @@ static void write_band(const px_pipeline *p, px_view target, px_frame_rows band,
     for (size_t y = 0, rows = band.count; y < rows; y += band.count) {
         band.count = direct ? rows : PX_MIN(CONVERTED_ROWS, rows - y);
         p->sink.kernels->image.convert_colours(&frame->colours, &band);
-        for (size_t c = 0; !direct && c < planes; c++)
-            px_write_rows(&p->sink, px_view_at(target, 0, y, 0), c,
-                          (px_rows){.source = band.targets[c],
-                                    .source_stride = band.target_stride,
-                                    .count = band.count},
-                          band.pixels, scratch);
+        const px_view to = px_view_at(target, 0, y, 0);
+        for (size_t c = 0; !direct && c < planes; c++) {
+            const px_rows converted = {
+                .source = band.targets[c], .source_stride = band.target_stride, .count = band.count};
+            px_write_rows(&p->sink, &to, c, &converted, band.pixels, scratch);
+        }
         band = rows_below(band, band.count);
     }
 }
@@ -162,13 +162,11 @@ static px_filter_cursor start_stage(const px_resample_job *job, size_t i, size_t
     const px_pipeline *p = job->pipeline;
     const px_frame_stage *stage = &p->frame->stages[i];
     const px_view plane = px_as_stored(i ? job->chroma[i - 1] : job->source, p->geometry.turned);
-    return px_start_strip(stage->filter, strip, plane, top, bottom, scratch + stage->scratch);
+    return px_start_strip(stage->filter, strip, &plane, top, bottom, scratch + stage->scratch);
 }
 
 static void land_rows(px_filter_cursor *cursor, size_t y, size_t count, px_buffer buffer, char *scratch) {
-    px_filter_rows(
-        cursor, y,
-        (px_rows){.target = px_row_in(scratch, buffer, 0), .target_stride = buffer.stride, .count = count});
+    px_filter_rows(cursor, y, count, px_row_in(scratch, buffer, 0), buffer.stride);
 }
 
 static bool run_upright(const px_resample_job *job, px_view target, size_t top, size_t bottom,

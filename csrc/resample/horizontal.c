@@ -80,21 +80,21 @@ bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip
     return true;
 }
 
-static void filter_pixels(const px_filter *f, const px_strip *strip, px_rows rows) {
+static void filter_pixels(const px_filter *f, const px_strip *strip, const px_rows *rows) {
     const size_t in = px_width(f->horizontal.types.source), out = px_width(f->horizontal.types.target),
                  width = strip->end - strip->begin;
     const size_t pixels = f->route.horizontal == PX_ROWS ? 1 : width;
     const size_t lanes = f->channels * (f->route.horizontal == PX_ROWS ? width : 1);
     if (f->route.arithmetic == PX_COPY) {
-        f->kernels->image.copy_pixels(&rows, f->plan.x.first + strip->begin, strip->origin, pixels,
+        f->kernels->image.copy_pixels(rows, f->plan.x.first + strip->begin, strip->origin, pixels,
                                       lanes * px_width(f->plan.source));
         return;
     }
     px_pass pass = {
         NULL,         (ptrdiff_t)(lanes * out), NULL, (ptrdiff_t)(lanes * in), strip->origin, UINT32_MAX,
         strip->begin, strip->begin + pixels,    lanes};
-    for (size_t i = 0; i < rows.count; i++) {
-        pass.source = px_source_row(&rows, i), pass.target = rows.target + (ptrdiff_t)i * rows.target_stride;
+    for (size_t i = 0; i < rows->count; i++) {
+        pass.source = px_source_row(rows, i), pass.target = rows->target + (ptrdiff_t)i * rows->target_stride;
         f->horizontal.kernel(&f->horizontal.taps, &pass);
     }
 }
@@ -159,18 +159,18 @@ static void filter_transposed(const px_filter *f, const px_strip *strip, px_rows
     make_rows(f, rows, (strip->end - strip->begin) * f->channels, scratch);
 }
 
-void px_filter_horizontally(const px_filter *f, const px_strip *strip, px_rows rows, char *scratch) {
+void px_filter_horizontally(const px_filter *f, const px_strip *strip, const px_rows *rows, char *scratch) {
     switch (f->route.horizontal) {
-    case PX_GATHER: f->kernels->image.gather(&strip->gather, &rows); break;
+    case PX_GATHER: f->kernels->image.gather(&strip->gather, rows); break;
     case PX_DOUBLING:
-        f->kernels->resample.double_width(&f->horizontal.taps, f->paired, &rows,
+        f->kernels->resample.double_width(&f->horizontal.taps, f->paired, rows,
                                           (px_range){strip->begin, strip->end}, strip->origin);
         break;
     case PX_PERMUTED:
         PX_SLOT(f->kernels->resample.permute, f->plan.arithmetic, f->horizontal.types)(&strip->permutation,
-                                                                                       &rows);
+                                                                                       rows);
         break;
-    case PX_TRANSPOSED: filter_transposed(f, strip, rows, scratch); break;
+    case PX_TRANSPOSED: filter_transposed(f, strip, *rows, scratch); break;
     default: filter_pixels(f, strip, rows);
     }
 }

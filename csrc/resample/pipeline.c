@@ -166,23 +166,18 @@ static bool run_image(const px_resample_job *job, size_t image, size_t top, size
         pad_around(p, target, plane, (size_t)job->resampling->channels / p->planes, top, bottom);
     if (p->frame) return px_run_frame(job, corner, top, bottom, scratch);
     for (size_t strip = 0; strip < f->strip_count; strip++) {
-        px_filter_cursor cursor = px_start_strip(f, strip, source, top, bottom, scratch);
+        px_filter_cursor cursor = px_start_strip(f, strip, &source, top, bottom, scratch);
         for (size_t y = top, count; y < bottom; y += count) {
             const px_view to = px_view_at(corner, 0, y, cursor.strip->begin);
             if (!p->sink.active) {
-                px_filter_rows(&cursor, y,
-                               (px_rows){.target = px_view_at(to, plane, 0, 0).data,
-                                         .target_stride = to.row_stride,
-                                         .count = count = bottom - y});
+                px_filter_rows(&cursor, y, count = bottom - y, px_view_at(to, plane, 0, 0).data,
+                               to.row_stride);
                 continue;
             }
             char *landing = scratch + p->landing.offset;
-            const px_rows rows = {landing, p->landing.stride,
-                                  landing, p->landing.stride,
-                                  NULL,    count = PX_MIN(f->band, bottom - y),
-                                  0};
-            px_filter_rows(&cursor, y, rows);
-            px_write_rows(&p->sink, to, plane, rows, cursor.strip->end - cursor.strip->begin, scratch);
+            px_filter_rows(&cursor, y, count = PX_MIN(f->band, bottom - y), landing, p->landing.stride);
+            const px_rows rows = {.source = landing, .source_stride = p->landing.stride, .count = count};
+            px_write_rows(&p->sink, &to, plane, &rows, cursor.strip->end - cursor.strip->begin, scratch);
         }
         if (cursor.source.failed) return false;
     }

@@ -11,9 +11,14 @@ static px_rows rows_for(px_filter_cursor *c, size_t begin, size_t end) {
 static void walk_picks(px_filter_cursor *c, size_t y, px_rows out) {
     const px_filter *f = c->filter;
     const px_rows in = rows_for(c, y, y + out.count);
-    out.source = in.source, out.source_stride = in.source_stride, out.picks = f->plan.y.first + y;
-    out.following = f->source.capacity ? 0 : c->bottom - y - out.count;
-    px_filter_horizontally(f, c->strip, out, c->scratch);
+    const px_rows rows = {.target = out.target,
+                          .target_stride = out.target_stride,
+                          .source = in.source,
+                          .source_stride = in.source_stride,
+                          .picks = f->plan.y.first + y,
+                          .count = out.count,
+                          .following = f->source.capacity ? 0 : c->bottom - y - out.count};
+    px_filter_horizontally(f, c->strip, &rows, c->scratch);
 }
 
 static void walk_two_taps(px_filter_cursor *c, size_t y, px_rows out) {
@@ -51,7 +56,7 @@ static void walk_means(px_filter_cursor *c, size_t y, px_rows out) {
     out.source_stride = in.target_stride = f->middle.stride;
     in.picks = f->plan.y.first + y, in.count = out.count;
     f->kernels->resample.take_means(&in, c->strip->span, f->channels, f->plan.x.taps);
-    px_filter_horizontally(f, c->strip, out, c->scratch);
+    px_filter_horizontally(f, c->strip, &out, c->scratch);
 }
 
 static void walk_vertical_first(px_filter_cursor *c, size_t y, px_rows out) {
@@ -66,7 +71,7 @@ static void walk_vertical_first(px_filter_cursor *c, size_t y, px_rows out) {
         pass.target = c->scratch + f->middle.offset + (pass.begin - y) * (size_t)f->middle.stride;
         f->vertical.kernel(&f->vertical.taps, &pass);
     }
-    px_filter_horizontally(f, c->strip, out, c->scratch);
+    px_filter_horizontally(f, c->strip, &out, c->scratch);
 }
 
 /* Source rows enter the ring a band at a time. Its first `mirrored` slots repeat past its end, so that an
@@ -85,7 +90,7 @@ static void fill_ring(px_filter_cursor *c) {
     px_rows rows = px_read_rows(&c->source, c->filled, c->filled + (int32_t)count);
     rows.source += c->filled * rows.source_stride, rows.count = count;
     rows.target = c->scratch + f->middle.offset + slot * stride, rows.target_stride = f->middle.stride;
-    px_filter_horizontally(f, c->strip, rows, c->scratch);
+    px_filter_horizontally(f, c->strip, &rows, c->scratch);
     if (slot < f->mirrored)
         memcpy(rows.target + f->ring * stride, rows.target, PX_MIN(count, f->mirrored - slot) * stride);
     c->filled += (int32_t)count;
@@ -110,32 +115,32 @@ static void walk_horizontal_first(px_filter_cursor *c, size_t y, px_rows out) {
     }
 }
 
-px_filter_cursor px_start_strip(const px_filter *f, size_t strip, px_view image, size_t top, size_t bottom,
-                                char *scratch) {
+px_filter_cursor px_start_strip(const px_filter *f, size_t strip, const px_view *image, size_t top,
+                                size_t bottom, char *scratch) {
     const px_strip *s = &f->strips[strip];
     int32_t low = 0, high = 0;
     if (f->source.capacity || f->route.walker == PX_HORIZONTAL_FIRST)
         px_samples_read(&f->plan.y, top, bottom, &low, &high);
     const px_source_cursor source = {.source = &f->source,
-                                     .data = image.data + s->origin * image.pixel_stride,
-                                     .row_stride = image.row_stride,
+                                     .data = image->data + s->origin * image->pixel_stride,
+                                     .row_stride = image->row_stride,
                                      .pixels = s->span,
                                      .end = high,
                                      .scratch = scratch};
     return (px_filter_cursor){f, s, source, scratch, top, bottom, low, low};
 }
 
-void px_filter_rows(px_filter_cursor *c, size_t y, px_rows rows) {
+void px_filter_rows(px_filter_cursor *c, size_t y, size_t count, char *target, ptrdiff_t target_stride) {
     const px_filter *f = c->filter;
     const px_walker walker = f->route.walker;
     const size_t most = walker == PX_VERTICAL_FIRST     ? f->band
                         : walker == PX_HORIZONTAL_FIRST ? SIZE_MAX
                         : walker == PX_MEANS            ? PX_MIN(f->band, f->staged_band)
                                                         : f->staged_band;
-    for (size_t done = 0; done < rows.count;) {
-        const px_rows part = {.target = rows.target + (ptrdiff_t)done * rows.target_stride,
-                              .target_stride = rows.target_stride,
-                              .count = PX_MIN(most, rows.count - done)};
+    for (size_t done = 0; done < count;) {
+        const px_rows part = {.target = target + (ptrdiff_t)done * target_stride,
+                              .target_stride = target_stride,
+                              .count = PX_MIN(most, count - done)};
         switch (walker) {
         case PX_SWEEP:
         case PX_TWO_TAP: walk_two_taps(c, y + done, part); break;
