@@ -63,29 +63,30 @@ PX_INLINE row_pair row_pair_at(const px_gather *g, const px_rows *rows, size_t r
     return pair;
 }
 
-PX_INLINE void gather_window(vec v[2], row_pair *pair, bool first, int rows) {
+PX_INLINE void gather_window(vec v[2], row_pair *pair, bool first, int rows, bool fetches) {
     const vec shuffle = v_load(pair->shuffles);
     EACH(r, rows) {
         v[r] = v_gather(first, first ? v_zero() : v[r], pair->sources[r], pair->offsets, shuffle);
-        fetch_ahead(pair->later[r] + pair->offsets[0], V_BYTES, 0);
+        if (fetches) fetch_ahead(pair->later[r] + pair->offsets[0], V_BYTES, 0);
     }
     pair->shuffles += V_BYTES, pair->offsets += GATHER_GROUPS;
 }
 
 /* The next vector of one or both rows. */
-PX_INLINE void gather_next(vec v[2], row_pair *pair, int windows, int rows) {
-    gather_window(v, pair, true, rows);
-    for (int window = 1; window < windows; window++) gather_window(v, pair, false, rows);
+PX_INLINE void gather_next(vec v[2], row_pair *pair, int windows, int rows, bool fetches) {
+    gather_window(v, pair, true, rows, fetches);
+    for (int window = 1; window < windows; window++) gather_window(v, pair, false, rows, true);
 }
 
+/* With one window, a vector's worth of source lasts for a whole cache line of the target. */
 PX_INLINE void gather_pair(row_pair pair, size_t length, int windows, int distinct) {
     vec v[2];
-    SWEEP(length, V_BYTES, 1, true, {
-        gather_next(v, &pair, windows, distinct);
-        EACH(r, 2) {
-            store(pair.targets[r] + at, v[r % distinct], V_BYTES, part);
-            fetch_ahead(pair.targets[r] + at, V_BYTES, COPY_AHEAD);
+    SWEEP(length, V_BYTES, V_BYTES == 32 ? 2 : 1, true, {
+        EACH(k, vectors) {
+            gather_next(v, &pair, windows, distinct, k == 0 || windows > 1);
+            EACH(r, 2) store(pair.targets[r] + at + k * V_BYTES, v[r % distinct], V_BYTES, part);
         }
+        EACH(r, 2) fetch_ahead(pair.targets[r] + at, (size_t)vectors * V_BYTES, COPY_AHEAD);
     });
 }
 

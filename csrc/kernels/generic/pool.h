@@ -32,8 +32,8 @@ PX_INLINE void pool_vectors(px_type type, bool indexed, bool halving, bool squar
     const ptrdiff_t start = (ptrdiff_t)pixel * row->pixel_stride,
                     offset = start + (ptrdiff_t)(at * width * (halving ? 2 : 1));
     /* Square windows side by side use up two vectors of each row for each one that they make. */
-    if (square && (halving || (type == PX_F32 && (size_t)row->pixel_stride == 2 * row->lanes * width)))
-        EACH(k, 2) fetch_ahead(corners[2 * k] + start, 2 * V_BYTES, 2 * at * width + STREAM_AHEAD);
+    EACH(k, square && (halving || indexed) ? 2 : 0)
+        fetch_ahead(corners[2 * k] + start, 2 * (size_t)vectors * V_BYTES, 2 * at * width + STREAM_AHEAD);
     fetch_ahead(row->values + element * width, (size_t)vectors * V_BYTES, STREAM_AHEAD / 2);
     if (indexed && !row->wide_indices)
         fetch_ahead(row->indices + 4 * element, (size_t)vectors * V_BYTES, STREAM_AHEAD / 2);
