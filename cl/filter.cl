@@ -18,8 +18,12 @@ typedef uint partial; /* unsigned, since sums of unmasked words wrap round */
 typedef number middle_value, partial;
 #endif
 
-/* Taps are taken `step` at a time, so that all of their loads are under way at once. A step divides SUM_BLOCK
- * where there are BLOCKS. */
+/* LANES exceeds 1 only where the vertical pass is first, and a step only where the job is staged. */
+#if ROWS * TOGETHER > LANES || BLOCKS && (SUM_BLOCK % FIRST_STEP || SUM_BLOCK % SECOND_STEP)
+#error "the second pass must fit the lanes of the first, and a block must end on a step"
+#endif
+
+/* Taps are taken `step` at a time, so that all of their loads are under way at once. */
 #if BLOCKS
 typedef RealSum Sum;
 #define NO_SUM NO_REAL_SUM
@@ -160,7 +164,7 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
             EACH(j, ROWS)
                 EACH(k, TOGETHER) {
                     number sample[LANES] = {0};
-                    if (counts && (SECOND_STEP > 1 || job.staged))
+                    if (counts && (SECOND_STEP > 1 || job.staged)) /* a step implies staging */
                         sample[0] = (samples + below[j] * pitch + t * apart)[s * apart + k];
                     else if (counts)
                         first_pass(sample, 1, &job, first, source, vertical ? y : span.x + t,

@@ -99,6 +99,8 @@ cdef class Cache:
         for array in arrays:
             if type(array) is not ndarray:
                 arrays = recipe.admit(arrays)
+                if len(arrays) > 1 and (job := recipe.job_of_like_list(arrays)) is not None:
+                    return job.dispatch(arrays, out)
                 break
         key = key_of(recipe, arrays)
         job = self.jobs.get(key)

@@ -10,11 +10,9 @@ cdef c.px_view plane_at(View view) noexcept:
 
 cdef tuple planes_of(tuple arrays):
     """A view of each array, or of each plane of a frame."""
-    cdef list planes = []
-    for array in arrays:
-        for plane in (array,) if npy.PyArray_Check(array) else array._planes:
-            planes.append(view_of(plane))
-    return tuple(planes)
+    if len(arrays) == 1 and npy.PyArray_Check(arrays[0]):
+        return (view_of(arrays[0]),)
+    return tuple([view_of(plane) for x in arrays for plane in ((x,) if npy.PyArray_Check(x) else x._planes)])
 
 
 cdef size_t read_source(c.px_resample_job *job, ImageSpec source, tuple views, size_t first) except 0:

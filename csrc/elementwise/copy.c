@@ -141,7 +141,7 @@ static bool plan_transposition(transposition *t, const px_kernels *kernels) {
     o->axes -= whole_pixels, t->width = (size_t)width;
     for (int axis = 0; axis < o->axes; axis++)
         if (axis != t->across && axis != t->down) t->matrices *= (size_t)o->shape[axis];
-    if (to[t->down] == width && from[t->across] == width && width <= 8 && 8 % width == 0)
+    if (to[t->down] == width && from[t->across] == width && 8 % width == 0)
         t->kernel = kernels->image.transpose[px_width_slot(t->width)];
     return true;
 }

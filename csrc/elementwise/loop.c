@@ -194,6 +194,6 @@ px_status px_for_elements(const px_elementwise *op, px_operands *o) {
     px_status status = ready
                            ? px_parallel(run_share, &l, (double)elements * (double)moved, 4 * PX_BLOCK_BYTES)
                            : PX_NO_MEMORY;
-    for (int k = 1; k <= op->inputs; k++) px_gather_free(&l.readers[k].gather);
+    for (int k = 1; k <= op->inputs; k++) px_reader_free(&l.readers[k]);
     return status;
 }

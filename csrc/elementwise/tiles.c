@@ -75,7 +75,8 @@ static bool choose_order(tiling *t, int order[]) {
     return t->staged[1] || t->staged[2];
 }
 
-/* Halves the axis along which a tile spans most memory in every array, until the tile is small enough. */
+/* Halves the axis along which a tile spans most memory in every array, until the tile is small enough. A
+ * staged array's span counts IN_ORDER_LEAD times. */
 static void choose_tile(tiling *t, size_t elements) {
     const px_operands *o = t->operands;
     const size_t *widths = t->operation->widths, widest = PX_MAX(widths[0], PX_MAX(widths[1], widths[2]));

@@ -75,11 +75,10 @@ static bool allocate_tables(px_gather *gather, const px_kernels *kernels, int wi
 }
 
 /* Too few windows mostly fail on the first vector, so trying each larger count in turn is cheap. */
-static bool build_tables(px_gather *gather, const px_kernels *kernels, const int32_t *positions) {
-    do {
-        if (!allocate_tables(gather, kernels, gather->windows + 1)) return false;
-    } while (!kernels->image.fit_windows(gather, positions));
-    return true;
+static bool build_tables(px_gather *gather, const px_kernels *kernels, const int32_t *positions, int fewest) {
+    for (int windows = fewest; allocate_tables(gather, kernels, windows); windows++)
+        if (kernels->image.fit_windows(gather, positions)) return true;
+    return false;
 }
 
 PX_INLINE ptrdiff_t step_at(px_steps steps, size_t i) {
@@ -100,7 +99,7 @@ bool px_gather_grid(px_gather *gather, const px_kernels *kernels, ptrdiff_t star
                 (int32_t)PX_MIN(start + step_at(outer, i) + step_at(inner, j), last);
     expand_to_bytes(positions, count, width, 1);
     end_on_whole_step(positions, 4 * bytes, 4 * step, PX_GATHER_ZERO);
-    bool built = build_tables(gather, kernels, positions);
+    bool built = build_tables(gather, kernels, positions, 1);
     px_free(positions);
     return built;
 }
@@ -198,12 +197,13 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
         if (floats && !paired) unzip_runs(gather->weights, samples, 4, step);
         if (pairs->coarse) unzip_runs(gather->weights, samples, 1, run);
     }
-    if (built && !floats && kernels->resample.join_windows && (built = allocate_tables(gather, kernels, 2)))
+    const bool joins = !floats && kernels->resample.join_windows;
+    if (built && joins && (built = allocate_tables(gather, kernels, 2)))
         gather->joined = kernels->resample.join_windows(gather, positions, pairs->arithmetic);
     if (built && !gather->joined) {
         unzip_runs(positions, samples, 4, run);
         expand_to_bytes(positions, samples, width, pairs->pattern.width > 1);
-        built = build_tables(gather, kernels, positions);
+        built = build_tables(gather, kernels, positions, joins ? PX_FEWEST_UNJOINED : 1);
     }
     px_free(positions);
     return built;

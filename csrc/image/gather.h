@@ -79,12 +79,13 @@ typedef struct {
     px_pattern pattern;
     size_t block;     /* pixels that the gather covers; 0 without one */
     ptrdiff_t lowest; /* of a block's bytes, from its first pixel */
-    bool mirrors;     /* three packed channels, backwards; then the gather holds only their mask */
+    uint8_t *firsts;  /* for mirror_triples, which then stands in for the gather */
     px_gather gather;
 } px_reader;
 
 /* Reads of at least `pixels` will be fast; 0 saves building any table. */
 bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern pattern, size_t pixels);
+void px_reader_free(px_reader *reader);
 void px_read(const px_reader *reader, char *target, const char *source, size_t pixels);
 
 #endif

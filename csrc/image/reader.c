@@ -22,11 +22,11 @@ bool px_is_mirrored(const px_pattern *p) {
 
 static bool prepare_mirror(px_reader *reader) {
     const size_t width = reader->pattern.width, bytes = 3 * reader->kernels->vector_bytes + 3 * width;
-    uint8_t *firsts = reader->gather.shuffles = px_allocate(bytes, 1);
+    uint8_t *firsts = reader->firsts = px_allocate(bytes, 1);
     if (!firsts) return false;
     memset(firsts, 0, bytes);
     for (size_t at = 0; at < bytes; at += 3 * width) memset(firsts + at, 0xff, width);
-    return reader->mirrors = true;
+    return true;
 }
 
 bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, size_t pixels) {
@@ -36,11 +36,14 @@ bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, 
     if (pixel_bytes >= vector && (has_dense_pixels(&p) || !p.channel_stride)) return true;
 
     reader->block = PX_MIN(pixels, BLOCK_VECTORS * vector / pixel_bytes);
-    if (p.channels == 3 && px_is_mirrored(&p) && reader->block * pixel_bytes >= 3 * vector + 2 * pixel_bytes)
+    if (p.channels == 3 && p.width <= 8 && px_is_mirrored(&p) &&
+        reader->block * pixel_bytes >= 3 * vector + 2 * pixel_bytes)
         return prepare_mirror(reader);
     reader->lowest = px_reach_of(&p, reader->block).lowest;
     return px_gather_pixels(&reader->gather, kernels, &p, reader->block, NULL, 0, reader->block);
 }
+
+void px_reader_free(px_reader *reader) { px_gather_free(&reader->gather), px_free(reader->firsts); }
 
 PX_INLINE void read_elements(size_t width, const px_pattern p, char *to, const char *from, size_t pixels) {
     for (size_t c = 0; c < p.channels; c++)
@@ -70,7 +73,7 @@ static void read_mirrored(const px_reader *reader, char *target, const char *sou
     const px_pattern p = reader->pattern;
     const size_t last = (pixels - 1) * 3 * p.width;
     reader->kernels->image.mirror_triples(target, source - 2 * p.width, last + 3 * p.width, p.width,
-                                          reader->gather.shuffles);
+                                          reader->firsts);
     read_elements(p.width, p, target, source, 1), read_elements(p.width, p, target + last, source + last, 1);
 }
 
@@ -78,7 +81,7 @@ void px_read(const px_reader *reader, char *target, const char *source, size_t p
     const px_pattern *p = &reader->pattern;
     const size_t pixel_bytes = p->channels * p->width;
     if (reader->block && pixels >= reader->block) {
-        (reader->mirrors ? read_mirrored : read_blocks)(reader, target, source, pixels);
+        (reader->firsts ? read_mirrored : read_blocks)(reader, target, source, pixels);
     } else if (px_is_dense(p)) {
         memcpy(target, source, pixels * pixel_bytes);
     } else if (p->width <= 8 && is_one_value(p)) {

@@ -25,7 +25,7 @@ bool px_sink_prepare(px_sink *sink, size_t most_pixels, size_t *scratch_bytes) {
            (!normalises || sink->splits || all.channels == 1 || repeat_gains(sink, most_pixels));
 }
 
-void px_sink_free(px_sink *sink) { px_gather_free(&sink->reader.gather), px_free(sink->gain); }
+void px_sink_free(px_sink *sink) { px_reader_free(&sink->reader), px_free(sink->gain); }
 
 static void normalise(const px_sink *sink, size_t channel, char *target, const char *row, size_t count,
                       char *scratch) {

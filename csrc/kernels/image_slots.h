@@ -45,6 +45,7 @@ typedef struct {
     px_pairing pairing;
     bool joined; /* see neon/pairs.h and x86/pairs.h */
 } px_gather;
+enum { PX_FEWEST_UNJOINED = 3 };     /* where pairs can be joined, the kernels for fewer windows assume it */
 enum { PX_GATHER_ZERO = INT32_MAX }; /* the position of a byte that reads as zero */
 
 /* ((value + snap) - snap) * gain + offset. Gain and offset hold one number each when `uniform`, else one per
@@ -73,8 +74,8 @@ typedef struct {
     /* Target pixel x is source pixel picks[x] - origin. */
     void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels,
                         size_t pixel_bytes);
-    /* Reverses three channels, in all but the first and last pixel. `firsts` is 0xff in each first channel.
-     */
+    /* Reverses three channels of up to 8 bytes, in all but the first and last pixel, between which there must
+     * be three vectors. `firsts` is 0xff in each first channel. */
     void (*mirror_triples)(char *target, const char *source, size_t bytes, size_t width,
                            const uint8_t *firsts);
     /* By px_width_slot. Repeats each source element over `lanes`. */

@@ -160,7 +160,9 @@ typedef struct {
     /* Output o lies fractions[o] past pixel first[o] or, for area, reaches from there to
      * ends[o]. `weigh` gives it raw weights, which may lie outside the image, with their count and total. */
     void (*weigh)(const px_exact_taps *taps, const px_profile *profile);
+    /* For plain bilinear: final weights and counts, from fractions of `unit`. It sets no totals. */
     void (*weigh_two_taps)(const px_exact_taps *taps, double unit);
+    /* By their totals. It also finds `taps`, `largest` and `gain`. */
     void (*divide_weights)(px_exact_taps *taps);
     void (*round_weights)(int32_t *target, const px_exact_taps *taps, double one); /* as in a px_axis */
 

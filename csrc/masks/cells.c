@@ -79,7 +79,7 @@ px_status px_each_group(const px_scores *scores, px_status (*run)(const px_group
         status = prepare_group(&g) ? run(&g, context) : PX_NO_MEMORY;
         for (px_cells *c = g.plans; c < g.plans + PX_MOST_PLANS; c++)
             if (c->rows) px_plan_free(&c->plan), px_free(c->x.cells);
-        px_gather_free(&g.reader.gather);
+        px_reader_free(&g.reader);
         first += g.count;
     } while (status == PX_OK && first < scores->items);
     return status;

@@ -1,4 +1,4 @@
-/* Finding the short period of a horizontal pass. */
+/* Finding where the taps of a horizontal pass repeat, so that a kernel can hold them in registers. */
 #ifndef PX_PERIOD_H
 #define PX_PERIOD_H
 

@@ -1,5 +1,5 @@
 /* The plan fixes the arithmetic and the order of the passes from types, options and geometry alone. No
- * instruction set, layout or device enters here, which is why they all give the same bytes.
+ * instruction set, layout or device has a say, which is why they all give the same bytes.
  *
  * Tables hold only the outputs that are kept. The arithmetic is still chosen for the whole axis, so that a
  * crop has exactly the pixels of the whole result. */

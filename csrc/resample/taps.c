@@ -59,7 +59,7 @@ static void settle(px_exact_taps *taps, px_border border, int32_t length, int32_
 }
 
 static void settle_two_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t o) {
-    WEIGHT(1) = 1 - WEIGHT(0);
+    WEIGHT(1) = 1 - WEIGHT(0); /* so that the total which settling divides by is exactly 1 */
     settle(taps, g->filter.border, e->input, o, taps->first[o], 2, 0);
 }
 
@@ -68,6 +68,7 @@ static void fill_two_taps(px_exact_taps *taps, const px_geometry *g, const px_ex
     int32_t begin = 0, end = (int32_t)taps->outputs;
     locate_samples(taps, e, start);
     px_active_kernels()->resample.weigh_two_taps(taps, (double)e->unit);
+    /* Positions ascend, so only the two ends reach outside. Between them, one count of 2 is the largest. */
     while (begin < end && taps->first[begin] < 0) settle_two_taps(taps, g, e, begin++);
     while (begin < end && taps->first[end - 1] >= e->input - 1) settle_two_taps(taps, g, e, --end);
     while (begin < end && taps->taps < 2) taps->taps = taps->count[begin++];

@@ -7,6 +7,7 @@ import pytest
 
 import pixlane as px
 from arrays import VIEWS, noise
+from pixlane._core.job import Job
 from reference import assert_same
 
 from .test_arrays import viewed_on_device
@@ -86,6 +87,22 @@ def test_lists_of_new_sizes(counts):
             result = px.preprocess(images, **options)
             assert counts == cost
             assert_same(px.to_host(result), expected)
+
+
+def test_lists_that_come_round_again_are_not_planned_again(monkeypatch):
+    x = px.to_device(IMAGE)
+    px.preprocess([x, x], (8, 8))
+    monkeypatch.setattr(Job, "__init__", None)
+    for top in [1, 2, 3] * 3:
+        assert px.preprocess([x[top:], x], (8, 8)).shape == (2, 3, 8, 8)
+
+
+def test_new_boxes_prepare_one_queue_at_most(cl):
+    op, context = px.Resize(px.TensorInfo.of(IMAGE), (8, 8)), px.to_device(IMAGE).context
+    for _ in range(3):
+        op(cl.array.to_device(cl.CommandQueue(context), IMAGE), box=(0, 0, 9, 9))
+    op(IMAGE, box=(1, 1, 9, 9))
+    assert len(op._job.latest.known[1].tasks) == 1
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from importlib import resources
 import numpy as np
 import pytest
 
+import pixlane as px
 from pixlane._core import devices
 from pixlane._core.cache import cache
 from pixlane._selfcheck import compare, large, samples
@@ -25,6 +26,19 @@ def test_the_large_samples_take_a_few_dozen_builds_of_every_kernel(monkeypatch):
         seen |= own
     kernels = {path.stem for path in resources.files("pixlane.cl").iterdir() if path.suffix == ".cl"}
     assert {variant.kernel for variant in seen} == kernels and len(seen) <= 48
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+@pytest.mark.parametrize("interpolation", ["bilinear", "bicubic", "area"])
+def test_long_filters_share_a_few_builds_among_all_sizes_of_source(stream, dtype, interpolation):
+    variants = set()
+    for height, width in np.random.default_rng(0).integers(720, (2160, 3840), (60, 2)).tolist():
+        info = px.TensorInfo((height, width, 3), dtype)
+        op = px.Resize(info, (224, 224), interpolation=interpolation, antialias=interpolation != "area")
+        work = op._job.task_on(stream).work
+        if work.kernel == "filter":
+            variants.add(frozenset(work.macros.items()))
+    assert 1 <= len(variants) <= 2
 
 
 @pytest.mark.parametrize("spoils_large_jobs", [False, True])

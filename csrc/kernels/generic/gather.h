@@ -165,7 +165,7 @@ PX_INLINE void mirror_step(char *to, const char *from, size_t width, vec channel
 PX_INLINE void mirror_row(char *to, const char *from, size_t bytes, size_t width, const uint8_t *firsts) {
     const size_t last = bytes - 3 * width - 3 * V_BYTES;
     vec channels[3][3];
-    PX_REQUIRE(bytes >= 6 * width + 3 * V_BYTES && V_BYTES % width == 0);
+    PX_REQUIRE(bytes >= 6 * width + 3 * V_BYTES && width <= 8);
     EACH(k, 3)
         EACH(c, 3) channels[k][c] = v_load(firsts + k * V_BYTES + (3 - c) % 3 * width);
     for (size_t at = 3 * width; at < last; at += 3 * V_BYTES)

@@ -125,8 +125,7 @@ PX_INLINE void two_tap(variant b, const px_two_tap *job) {
 #define VARIANT(name, ...)                                                                                   \
     PX_NOINLINE void name(const px_two_tap *job) { two_tap((variant){__VA_ARGS__, false}, job); }
 #define JOINS(arithmetic) (V_JOINS_WINDOWS && arithmetic != PX_FLOAT)
-/* Pairs of bytes that could not be joined have three windows or more. Only uint8, which cameras shrink most,
- * has variants for just three and four. */
+/* Only uint8, which cameras shrink most, has variants for just three and four windows. */
 #define GATHERED(name, arithmetic, source, target, pairing)                                                  \
     VARIANT(name##_1, arithmetic, source, target, pairing, 1, JOINS(arithmetic) ? JOINED : APART)            \
     VARIANT(name##_2, arithmetic, source, target, pairing, 2, JOINS(arithmetic) ? JOINED : APART)            \
@@ -136,6 +135,7 @@ PX_INLINE void two_tap(variant b, const px_two_tap *job) {
     VARIANT(name##_more, arithmetic, source, target, pairing, V_UNROLLS ? 3 : 1, AND_MORE)                   \
     static void name(const px_two_tap *job) {                                                                \
         const int windows = V_UNROLLS ? job->gather->windows : 0;                                            \
+        PX_REQUIRE(!JOINS(arithmetic) || job->gather->joined || windows >= PX_FEWEST_UNJOINED);              \
         (windows == 1                                                       ? name##_1                       \
          : windows == 2                                                     ? name##_2                       \
          : V_JOINS_WINDOWS == 4 && JOINS(arithmetic) && job->gather->joined ? name##_joined_4                \

@@ -18,7 +18,7 @@ static bool join_windows(px_gather *gather, const int32_t *positions, px_arithme
             end =
                 BINARY(vmaxq, s32, end, v_add(4, v, v_splat32(1))); /* which makes PX_GATHER_ZERO negative */
         }
-        g.offsets[i] = vminvq_s32(AS(s32, lowest));
+        g.offsets[i] = v_least32(lowest);
         reach = PX_MAX(reach, vmaxvq_s32(AS(s32, end)) - g.offsets[i]);
     }
     g.windows = reach <= V_WINDOW ? 1 : reach <= 2 * V_WINDOW ? 2 : 4;

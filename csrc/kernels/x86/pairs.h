@@ -15,7 +15,7 @@ static bool join_windows(px_gather *gather, const int32_t *positions, px_arithme
             const vmask present = _mm512_cmpneq_epi32_mask(v, v_splat32(PX_GATHER_ZERO));
             low = _mm512_min_epi32(low, v), high = _mm512_mask_max_epi32(high, present, high, v);
         }
-        g.offsets[i] = _mm512_reduce_min_epi32(low);
+        g.offsets[i] = v_least32(low);
         farthest = PX_MAX(farthest, _mm512_reduce_max_epi32(high) - g.offsets[i]);
     }
     const int32_t windows = farthest / V_WINDOW + 1,

@@ -63,6 +63,8 @@ PX_INLINE taps gather_vector(variant b, shape s, const px_gather *gather, size_t
                              const group *g) {
     column c;
     hold_tables(b, &c, gather, vector + (size_t)k, 1);
+    /* Every other window is enough to reach each line. The first vector asks for where its low half reads,
+     * and the second for its high half, which are the step's two ends. */
     EACH(window, b.windows)
         if ((k + window) % 2 == 0) fetch_next_group(s, g, (size_t)c.offsets[0][window][k]);
     return gather_taps(b, s, &c, g);

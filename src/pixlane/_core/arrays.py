@@ -23,7 +23,7 @@ def is_on_device(x: object) -> bool:
 
 
 def are_device_arrays(arrays: tuple[Any, ...]) -> bool:
-    """Whether there are some, all of one class on a device. For a long list, asking each would show."""
+    """Whether there are some, all of one class on a device. It runs no Python for each of them."""
     return len(set(map(type, arrays))) == 1 and is_on_device(arrays[0])
 
 

@@ -39,12 +39,17 @@ class Recipe:
     def job(self, arrays: tuple[AnyArray, ...]) -> Job:
         return Job(self.options, self.infos(arrays), self.device)
 
+    def job_of_like_list(self, arrays: tuple[AnyArray, ...]) -> Job | None:
+        """That of the last list of device arrays, if these are such a list too, and differ only in size."""
+        job = self.for_device_lists
+        if job is None or not are_device_arrays(arrays):
+            return None
+        return job if self.options.differ_only_in_size(arrays, job.plan.inputs) else None
+
     def job_for_one_call(self, arrays: tuple[AnyArray, ...]) -> Job:
         if self.options.takes_any_size and len(arrays) > 1 and are_device_arrays(arrays):
-            job = self.for_device_lists
-            if job is None or not self.options.differ_only_in_size(arrays, job.plan.inputs):
-                job = self.for_device_lists = DeviceListJob(self.options, self.infos(arrays), self.device)
-            return job
+            self.for_device_lists = listed = DeviceListJob(self.options, self.infos(arrays), self.device)
+            return listed
         job = self.job(arrays)
         if self.options.takes_any_size and isinstance(job.host, _native.Resampler) and means_cpu(self.device):
             self.for_any_size = job.host

@@ -16,6 +16,7 @@ def family(names: str) -> Family:
 
 
 UINT8, INT32, FLOAT32, FLOAT64 = family("uint8 int32 float32 float64")
+NEED_FLOAT64 = (FLOAT64, INT32)  # float32 cannot hold their values
 QUANTIZED = family("uint8 int8 int16")
 ARITHMETIC = family("uint8 int8 uint16 int16 int32 float16 float32 float64")
 INTEGER = family("uint8 int8 uint16 int16 uint32 int32 uint64 int64")

@@ -30,10 +30,11 @@ class Latest:
     def __init__(self) -> None:
         self.known: tuple[Any, Job] | None = None
 
-    def job_for(self, data: Any, make: Callable[[], Job]) -> Job:
+    def job_for(self, data: Any, make: Callable[[Job | None], Job]) -> Job:
+        """`make` is given the last job, from which it may borrow."""
         known = self.known
         if known is None or known[0] != data:
-            self.known = known = data, make()
+            self.known = known = data, make(known[1] if known else None)
         return known[1]
 
 
@@ -59,12 +60,6 @@ class Job(_native.FastPath):
     @property
     def outputs(self) -> tuple[TensorInfo, ...]:
         return self.plan.outputs
-
-    def with_plan(self, plan: Plan) -> Job:
-        """For a plan that differs only in its data. It is ready on the same streams."""
-        job = Job(self.options, self.infos, self.device, plan)
-        job.tasks = {stream: opencl().task_on(plan, stream) for stream in self.tasks}
-        return job
 
     def checked(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
         names = self.options.names_of(len(self.plan.inputs))

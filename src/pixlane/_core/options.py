@@ -25,6 +25,7 @@ class Options:
         return self.names
 
     def admit(self, name: str, x: ArrayLike) -> AnyArray:
+        """Arrays of NumPy and of a device pass as they are, so callers may leave them out."""
         if not self.only_moves:
             refuse_palette(name, x)
         return as_array(name, x)

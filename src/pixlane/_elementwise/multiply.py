@@ -11,14 +11,14 @@ from numpy.typing import DTypeLike
 from .._core.arguments import choice, finite, refusal
 from .._core.cache import cache
 from .._core.devices import DeviceLike
-from .._core.dtypes import ARITHMETIC, DType, as_dtype, require
+from .._core.dtypes import ARITHMETIC, NEED_FLOAT64, DType, as_dtype, require
 from .._core.operator import Operator
 from .._core.options import Options
 from .._core.plans import Curve, ProductPlan
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Quant, TensorInfo, as_quant, check_quant
 from .activation import Activation, ActivationName, as_curve
-from .operands import NEED_FLOAT64, SCALARS, arithmetic_dtype, broadcast_info, partner_name, real_scalar
+from .operands import SCALARS, arithmetic_dtype, broadcast_info, partner_name, real_scalar
 
 Overflow: TypeAlias = Literal["saturate", "wrap"]
 Rounding: TypeAlias = Literal["nearest_even", "nearest_up", "to_zero"]

@@ -7,13 +7,22 @@ import numpy as np
 
 from .._core.arguments import real, refusal
 from .._core.arrays import AnyArray
-from .._core.dtypes import ARITHMETIC, FLOAT32, FLOAT64, INT32, LARGEST_FLOAT32, UINT8, DType, family, require
+from .._core.dtypes import (
+    ARITHMETIC,
+    FLOAT32,
+    FLOAT64,
+    LARGEST_FLOAT32,
+    NEED_FLOAT64,
+    UINT8,
+    DType,
+    family,
+    require,
+)
 from .._core.tensor import Quant, TensorInfo, result_info
 
 # Not np.integer, which takes in timedelta64.
 SCALARS = (int, float, complex, np.inexact, np.bool_, *(np.dtype(code).type for code in "bBhHiIlLqQ"))
 OPERANDS = family("bool") | ARITHMETIC
-NEED_FLOAT64 = (FLOAT64, INT32)
 
 _INTEGER_RANGES = {d: range(np.iinfo(d).min, np.iinfo(d).max + 1) for d in ARITHMETIC if d.kind != "f"}
 

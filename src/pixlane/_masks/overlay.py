@@ -111,7 +111,7 @@ def _painting(job: Job, palette: Any, alpha: Any, inputs: tuple[TensorInfo, ...]
     colours = _palette(palette, inputs[0].shape[2])
     alphas = _alphas(alpha, len(colours))
 
-    def made() -> Job:
+    def made(_: Job | None) -> Job:
         rows = _reached(len(colours), inputs[1].dtype)
         plan = cast(Any, job.plan)._replace(inputs=inputs, palette=colours[rows].copy(), alphas=alphas[rows])
         return Job(job.options, inputs, job.device, plan)

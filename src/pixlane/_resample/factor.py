@@ -12,7 +12,7 @@ from .._exports import importing
 from . import presets
 from .filter import Filter
 
-# Keeps the products of a position within int64.
+# Keeps the products of a position within int64, and its remainders exact in float64.
 _LARGEST_UNIT = 2**36
 
 

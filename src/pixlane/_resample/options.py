@@ -1,7 +1,8 @@
 """What resize and preprocess share."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, cast
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -113,15 +114,17 @@ def run_with_boxes(model: Job | Recipe, arrays: tuple[ArrayLike, ...], box: Any,
     options, boxes = model.options, as_boxes("box", box)
     assert isinstance(options, ResamplingOptions)
     infos = model.infos if isinstance(model, Job) else model.infos(arrays := model.admit(arrays))
-    kind = boxes.shape, infos
 
-    def made() -> Job:
-        known = model.latest.known
-        if known and known[0][0] == kind and options.takes_any_boxes:
-            return known[1].with_plan(cast(ResamplePlan, known[1].plan)._replace(boxes=boxes))
-        return Job(options, infos, model.device, options.plan(*infos, boxes=boxes))
+    def made(last: Job | None) -> Job:
+        plan: Any = last and last.plan
+        if not (last and options.takes_any_boxes and plan.boxes.shape == boxes.shape and last.infos == infos):
+            return Job(options, infos, model.device, options.plan(*infos, boxes=boxes))
+        job = Job(options, infos, model.device, plan._replace(boxes=boxes))
+        for newest in islice(last.tasks, 1):  # with a task ready, device arrays take the short way
+            job.task_on(newest)
+        return job
 
-    return model.latest.job_for((kind, boxes.tobytes()), made).run(arrays, out)
+    return model.latest.job_for((boxes.tobytes(), boxes.shape, infos), made).run(arrays, out)
 
 
 def run(arguments: tuple[Any, ...], arrays: tuple[ArrayLike, ...], box: Any, out: Any) -> Any:

@@ -27,7 +27,7 @@ from .options import ResamplingOptions, is_one_for_all, run, run_with_boxes
 
 BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
 BATCH_LAYOUTS: tuple[BatchLayout, ...] = get_args(BatchLayout)
-_ROWS_AXIS: dict[Layout | None, int] = {layout: layout.find("H") for layout in LAYOUTS}
+_ROWS_AXIS: dict[str, int] = {layout: layout.find("H") for layout in LAYOUTS}
 _NO_CROP = 1  # known by identity, since comparing an array would raise
 
 
@@ -112,15 +112,14 @@ class ListOptions(PreprocessOptions):
         return [f"images[{at}]" for at in range(count)]
 
     def differ_only_in_size(self, arrays: tuple[AnyArray, ...], infos: tuple[TensorInfo, ...]) -> bool:
-        may_not_fit = self.fitting.name == "crop"
         for x, info in zip(arrays, infos, strict=False):
-            shape, known, rows = x.shape, info.shape, _ROWS_AXIS[info.layout]
+            shape, known, rows = x.shape, info.shape, _ROWS_AXIS[str(info.layout)]
             if x.dtype != info.dtype or len(shape) != len(known):
                 return False
             if shape[:rows] != known[:rows] or shape[rows + 2 :] != known[rows + 2 :]:
                 return False
             is_sized = 0 < shape[rows] <= LONGEST_SIDE and 0 < shape[rows + 1] <= LONGEST_SIDE
-            if not is_sized or (may_not_fit and not fits(self.fitting, shape[rows : rows + 2])):
+            if not is_sized or not fits(self.fitting, shape[rows : rows + 2]):
                 return False
         return len(arrays) == len(infos)
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._core.dtypes import FLOAT32, DType
+from .._core.dtypes import FLOAT32, NEED_FLOAT64, DType
 from .._core.plans import Colours, Sink
 from .._core.tensor import TensorInfo
-from .._elementwise.operands import NEED_FLOAT64
 from .._native import SUM_BLOCK, Resampling, only_moves
 from .sink import affines, sink_fields
 from .work import Depth, Fields, Fixed, Work, divide_up, element_type

@@ -9,17 +9,16 @@ from .passes import ImagePlan, Passes
 from .programs import GROUP_SIZE
 from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, divisor, power_of_two
 
-# Lanes that each keep a long sum, in the first pass and in the second.
-SUMMED_LANES, SECOND_LANES = 16, 4
-# What a work-item loads of a row that is not aligned.
-RAGGED_BYTES = 16
+# The lanes of the second pass, each of which keeps a long sum.
+SECOND_LANES = 4
 # Half of the local memory that OpenCL 1.2 promises.
 MIDDLE_BYTES = 16 << 10
 # What a tile aims to hold along the second pass's axis: a row in that share of the memory, or those rows.
 TILE_SHARE, TILE_ROWS = 1 / 4, 32
-# Taps that are loaded at once: a short filter's all; else a step of the first pass, of the first where bytes
-# are not aligned, and of the second. More would cost too many registers.
-SHORT_FILTER, FIRST_STEP, RAGGED_STEP, SECOND_STEP = 6, 5, 2, 3
+# Taps that are loaded at once, in the first pass and in the second; more would cost too many registers. They
+# do not follow the tap counts, or each size of source would need a build. Sums in blocks take a step that
+# divides SUM_BLOCK, and narrow elements that are not aligned take several loads each.
+STEPS, STEPS_IN_BLOCKS, RAGGED_STEP = (5, 3), (4, 4), 2
 
 
 def _evened(total: int, most: int) -> int:
@@ -27,19 +26,11 @@ def _evened(total: int, most: int) -> int:
     return divide_up(total, divide_up(total, max(most, 1)))
 
 
-def _step(taps: int, most: int, in_blocks: bool) -> int:
-    if in_blocks:
-        return power_of_two(most + 1)
-    return taps if taps <= SHORT_FILTER else _evened(taps, most)
-
-
 def filter_work(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     y, x = passes.y, passes.x
     depth, vertical = Depth.of(plan.inputs[0]), plan.tables.vertical_first
     itemsize, row = plan.inputs[0].dtype.itemsize, depth.width * depth.channels
-    lanes = min(PACK_BYTES // itemsize, SUMMED_LANES) if specialised and vertical else 1
-    if row % lanes:  # words are loaded one by one, and neighbours' should lie close
-        lanes = min(lanes, RAGGED_BYTES // itemsize)
+    lanes = PACK_BYTES // itemsize if specialised and vertical else 1
     capacity = MIDDLE_BYTES // (2 if passes.macros["FIXED"] else 8 if passes.macros["FP64"] else 4)
 
     # A tile takes `along` outputs of the second pass and `abreast` of the first, whose results it must hold.
@@ -55,6 +46,7 @@ def filter_work(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     # Packs start at multiples of their size, so a row may need one more.
     line = divide_up(int((high - low).max()) * depth.channels + lanes - 1, lanes) * lanes
     is_staged = line <= capacity
+    is_ragged = is_staged and row % lanes > 0
     # The lanes of the second pass share its weights. Rows come first, since channels spread the local banks.
     shared = min(lanes, SECOND_LANES) if is_staged else 1
     stacked = power_of_two(min(shared, max(capacity // line, 1)))
@@ -69,7 +61,7 @@ def filter_work(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     job = {
         "resampling": passes.resampling | {"grid": grid},
         "staged": Fixed(is_staged),
-        "ragged": Fixed(is_staged and row % lanes > 0),
+        "ragged": Fixed(is_ragged),
         "source_elements": math.prod(depth),
         "tile_rows": rows,
         "tile_pixels": pixels,
@@ -78,15 +70,15 @@ def filter_work(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     }
     is_unrolled = specialised and is_staged
     in_blocks = not passes.macros["FIXED"] and (max(y.taps, x.taps) > SUM_BLOCK or not is_unrolled)
-    most = RAGGED_STEP if row % lanes and itemsize < 4 else FIRST_STEP
+    first_step, second_step = (STEPS_IN_BLOCKS if in_blocks else STEPS) if is_unrolled else (1, 1)
     macros = passes.macros | {
         "LANES": lanes if is_staged else 1,
         "ROWS": stacked,
         "TOGETHER": together,
         "MIDDLE": capacity,
         "BLOCKS": int(in_blocks),
-        "FIRST_STEP": _step(first.taps, most, in_blocks) if is_unrolled else 1,
-        "SECOND_STEP": _step(second.taps, SECOND_STEP, in_blocks) if is_unrolled else 1,
+        "FIRST_STEP": RAGGED_STEP if is_ragged and itemsize < 4 else first_step,
+        "SECOND_STEP": second_step,
     }
     return Work(
         "filter", macros, job, (*passes.tables, np.stack([low, high], 1)), grid["count"], in_groups=True

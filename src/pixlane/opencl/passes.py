@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.dtypes import DType
+from .._core.dtypes import NEED_FLOAT64, DType
 from .._core.plans import Sink
 from .._core.tensor import TensorInfo
-from .._elementwise.operands import NEED_FLOAT64
 from .._native import SUM_BLOCK, Tables
 from .sink import affines, sink_fields
 from .work import Depth, Fields, Fixed, element_type

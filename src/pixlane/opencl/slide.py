@@ -48,7 +48,7 @@ def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
     most = power_of_two(HELD_BYTES // y_weights.itemsize // held)
     lanes = lanes_dividing(min(most, PACKED_LANES, PACK_BYTES // itemsize), [depth.channels])
     is_packed, across_images = lanes > 1, lanes == 1 and depth.channels != 3
-    # Single elements are too little to have under way, while so many taps are summed.
+    # Loads of single elements would leave the memory idle while so many taps are summed.
     reads_ahead = across_images and taps > 2 and y.step < 1 and not vertical
     if not is_packed:
         spread = divide_up(SPREAD_TAPS * (1 + reads_ahead), max(taps, 2))
