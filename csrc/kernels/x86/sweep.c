@@ -19,7 +19,7 @@ typedef struct {
     const char *upper, *lower;
     char *target, *kept;
     ptrdiff_t target_stride;
-    size_t ahead; /* from these source rows to the next group's */
+    const char *next_upper, *next_lower; /* of the next group */
 } group;
 
 /* Where the horizontal taps come from. A whole period has 8 outputs. */
@@ -55,8 +55,8 @@ PX_INLINE taps gather_taps(variant b, shape s, column *c, const group *g) {
 
 /* A sweep reads one or two rows at a time, which are too few to keep Intel's memory busy. */
 PX_INLINE void fetch_next_group(shape s, const group *g, size_t at) {
-    if (s.rows != UPPER_KEPT) fetch_ahead(g->upper + at, PX_CACHE_LINE, g->ahead);
-    if (s.rows != UPPER_ALONE) fetch_ahead(g->lower + at, PX_CACHE_LINE, g->ahead);
+    if (s.rows != UPPER_KEPT) fetch_ahead(g->next_upper, PX_CACHE_LINE, at);
+    if (s.rows != UPPER_ALONE) fetch_ahead(g->next_lower, PX_CACHE_LINE, at);
 }
 
 PX_INLINE taps gather_vector(variant b, shape s, const px_gather *gather, size_t vector, int k,
@@ -124,7 +124,7 @@ PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather
 PX_INLINE void gather_periods(variant b, shape s, taps t[2], column *c, group g, size_t from,
                               int32_t advance) {
     g.upper += from, g.lower += from;
-    fetch_next_group(s, &g, 0);
+    fetch_next_group(s, &g, from);
     EACH(k, 2) {
         c->offsets[0][0][0] = k * advance, c->offsets[0][0][1] = (k + 2) * advance;
         t[k] = gather_taps(b, s, c, &g);
@@ -192,7 +192,8 @@ PX_INLINE bool next_group(group *g, const px_two_tap *job) {
     for (g->count = 1; g->steps + g->count < end && g->steps[g->count].flags & PX_SAME_GROUP; g->count++)
         g->flags |= g->steps[g->count].flags & PX_ONE_TAP;
     g->upper = job->source + g->steps->first * job->source_stride, g->lower = g->upper + job->source_stride;
-    g->ahead = (size_t)((g->steps[g->count].first - g->steps->first) * job->source_stride);
+    g->next_upper = job->source + g->steps[g->count].first * job->source_stride;
+    g->next_lower = (const char *)((uintptr_t)g->next_upper + (uintptr_t)job->source_stride);
     return true;
 }
 
