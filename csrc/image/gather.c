@@ -169,7 +169,8 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
 
     /* A vector of pairs spans half as much of the source, which saves windows when rows shrink. */
     const bool paired = width == 4 && source_bytes > 4 * count;
-    const size_t run = !floats ? kernels->pair_run : paired ? 1 : px_is_float(pairs->type) ? step : 4;
+    const size_t narrow_run = pairs->type == PX_F16 ? kernels->gather_bytes / 4 : 4; /* see narrow_tap */
+    const size_t run = !floats ? kernels->pair_run : paired ? 1 : width == 4 ? step : narrow_run;
     *gather = (px_gather){.vectors = samples * width / kernels->vector_bytes,
                           .source_bytes = source_bytes,
                           .length = count,

@@ -95,10 +95,11 @@ PX_INLINE void gather_row(variant b, vec v[], const column *c, int count, const 
         }
 }
 
-/* Narrow samples are gathered as 16 bits, bytes twice over. float16 has all the left ones first; for
- * integers, a block has four left ones and then the right. Signed ones come 2^16 times too large, which
+/* Narrow samples are gathered as 16 bits, bytes twice over, the left ones before the right: in each block for
+ * integers, and for float16 in each group that shares a window. Signed ones come 2^16 times too large, which
  * saves extending their signs, and their weights make up for it. */
 PX_INLINE vec narrow_tap(px_type source, vec v, int right) {
+    if (source == PX_F16 && GATHER_GROUPS > 1) v = v_order2(v);
     if (source == PX_F16) return vf_from_half(right ? v_second_half(v) : v);
     if (px_width(source) == 1) v = source == PX_U8 ? v_shr(2, v, 8) : v_sar(2, v, 8);
     if (px_is_unsigned(source)) return vf_from_int(v_widen(PX_U16, v, right));
