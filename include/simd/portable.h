@@ -306,8 +306,10 @@ PX_INLINE vec vf_from_int(vec v) { LANEWISE(f32, (float)v.i32[i]); }
 /* The next two are unspecified beyond int32, and for NaN. */
 PX_INLINE vec vf_round(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)px_rint(v.f32[i]) : 0); }
 PX_INLINE vec vf_truncate(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)v.f32[i] : 0); }
-/* To int16, and unspecified beyond it. */
-PX_INLINE vec vf_round_and_pack(vec a, vec b) { return v_pack(PX_I16, vf_round(a), vf_round(b)); }
+/* To int16, and unspecified beyond it. The sum's low bits are the rounded number. */
+PX_INLINE vec vf_round_and_pack(vec a, vec b) {
+    LANEWISE(u16, px_float_bits((i < 4 ? a : b).f32[i % 4] + 0x1.8p23f));
+}
 /* float16 lanes fill the first half of a vector. */
 PX_NOINLINE vec vf_from_half(vec v) { LANEWISE(f32, px_half_to_float(v.u16[i])); }
 PX_NOINLINE vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32[i % 4]) : 0); }

@@ -63,10 +63,13 @@ PX_INLINE taps gather_vector(variant b, shape s, const px_gather *gather, size_t
                              const group *g) {
     column c;
     hold_tables(b, &c, gather, vector + (size_t)k, 1);
-    /* Every other window is enough to reach each line. The first vector asks for where its low half reads,
-     * and the second for its high half, which are the step's two ends. */
-    EACH(window, b.windows)
-        if ((k + window) % 2 == 0) fetch_next_group(s, g, (size_t)c.offsets[0][window][k]);
+    /* A step reads about a cache line for each window. The requests are spread evenly over its four quarters,
+     * which for integers lie in the order that packing wants. */
+    const int lines = b.windows * (b.pairing == PX_NEIGHBOURS ? 2 : 1);
+    EACH(half, 2) {
+        const int quarter = px_is_float(b.source) ? 2 * k + half : 2 * half + k;
+        if (lines > 2 || quarter * lines % 4 == 0) fetch_next_group(s, g, (size_t)c.offsets[0][0][half]);
+    }
     return gather_taps(b, s, &c, g);
 }
 
