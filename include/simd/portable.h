@@ -42,6 +42,12 @@ typedef vec vmask; /* a truth value per 32-bit lane */
         return r;                                                                                            \
     } while (0)
 
+/* px_saturate in 32 bits, which compilers can vectorise. */
+PX_INLINE int32_t lane_saturated(px_type type, int32_t value) {
+    const int32_t raised = PX_MAX(value, (int32_t)px_lowest(type));
+    return PX_MIN(raised, (int32_t)px_highest(type));
+}
+
 /* Runs `op(field)` with the unsigned field of that width. */
 #define BY_WIDTH(op)                                                                                         \
     switch (width) {                                                                                         \
@@ -201,8 +207,8 @@ PX_INLINE vec v_widen32(px_type type, vec v) {
 
 /* Signed lanes of twice the width of `type`, saturated to it. */
 PX_INLINE vec v_pack(px_type type, vec a, vec b) {
-    if (px_width(type) == 1) LANEWISE(u8, px_saturate(type, i < 8 ? a.i16[i % 8] : b.i16[i % 8]));
-    LANEWISE(u16, px_saturate(type, i < 4 ? a.i32[i % 4] : b.i32[i % 4]));
+    if (px_width(type) == 1) LANEWISE(u8, lane_saturated(type, i < 8 ? a.i16[i % 8] : b.i16[i % 8]));
+    LANEWISE(u16, lane_saturated(type, i < 4 ? a.i32[i % 4] : b.i32[i % 4]));
 }
 
 /* The same from unsigned lanes, to PX_U8 or PX_U16. */
@@ -224,7 +230,7 @@ PX_INLINE vec v_mul_offset(px_type type, vec a, int32_t a_zero, vec b, int32_t b
     LANEWISE(i32, (a.i8[4 * quarter + i] - a_zero) * (b.i8[4 * quarter + i] - b_zero));
 }
 
-PX_INLINE vec v_add_saturated16(vec a, vec b) { LANEWISE(i16, px_saturate(PX_I16, a.i16[i] + b.i16[i])); }
+PX_INLINE vec v_add_saturated16(vec a, vec b) { LANEWISE(i16, lane_saturated(PX_I16, a.i16[i] + b.i16[i])); }
 PX_INLINE vec v_mul_low16(vec a, vec b) { LANEWISE(u16, (uint32_t)a.u16[i] * b.u16[i]); }
 PX_INLINE vec v_mul_low32(vec a, vec b) { LANEWISE(u32, a.u32[i] * b.u32[i]); }
 PX_INLINE vec v_mul_q15_saturated(vec a, vec b) {
