@@ -29,11 +29,11 @@ PX_INLINE void pool_vectors(px_type type, bool indexed, bool halving, bool squar
                             const char *const corners[4], size_t pixel, size_t at, int vectors, size_t part) {
     const size_t width = px_width(type), element = pixel * row->lanes + at;
     const size_t row_count = square ? 2 : row->row_count, column_count = square ? 2 : row->column_count;
-    const ptrdiff_t start = (ptrdiff_t)pixel * row->pixel_stride,
-                    offset = start + (ptrdiff_t)(at * width * (halving ? 2 : 1));
+    const ptrdiff_t offset =
+        (ptrdiff_t)pixel * row->pixel_stride + (ptrdiff_t)(at * width * (halving ? 2 : 1));
     /* Square windows side by side use up two vectors of each row for each one that they make. */
     EACH(k, square && (halving || indexed) ? 2 : 0)
-        fetch_ahead(corners[2 * k] + start, 2 * (size_t)vectors * V_BYTES, 2 * at * width + STREAM_AHEAD);
+        fetch_ahead(corners[2 * k] + offset, 2 * V_BYTES, STREAM_AHEAD + (halving ? 0 : at * width));
     fetch_ahead(row->values + element * width, (size_t)vectors * V_BYTES, STREAM_AHEAD / 2);
     if (indexed && !row->wide_indices)
         fetch_ahead(row->indices + 4 * element, (size_t)vectors * V_BYTES, STREAM_AHEAD / 2);
