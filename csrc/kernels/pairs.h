@@ -139,10 +139,9 @@ PX_INLINE void fetch_source(variant b, const column *c, int vectors, const char 
     if (V_BYTES == 64) SETTLE("+r"(row));
     if (!b.windows)
         fetch_ahead(row + c->right, (size_t)vectors * vector_lanes(b) * px_width(b.source), ahead);
-    /* Plain counted loops, which gcc unrolls before it decides whether the column can live in registers. */
-    EACH(k, b.reach == JOINED ? vectors : 0)
-        if (k * reach % PX_CACHE_LINE == 0)
-            fetch_ahead(row + c->starts[k], PX_MAX(reach, PX_CACHE_LINE), ahead);
+    for (int k = 0; b.reach == JOINED && k < vectors; k += PX_MAX(PX_CACHE_LINE / V_BYTES / b.windows, 1))
+        fetch_ahead(row + c->starts[k], PX_MAX(reach, PX_CACHE_LINE), ahead);
+    /* One plain loop, which gcc unrolls before it decides whether the column can live in registers. */
     EACH(line, b.reach == JOINED ? 0 : px_divide_up((size_t)(gathers / step) * reach, PX_CACHE_LINE)) {
         const int window = line * (PX_CACHE_LINE / V_BYTES);
         fetch_ahead(row + c->offsets[window / b.windows * step][window % b.windows][0], PX_CACHE_LINE, ahead);

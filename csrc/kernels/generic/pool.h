@@ -32,7 +32,7 @@ PX_INLINE void pool_vectors(px_type type, bool indexed, bool halving, bool squar
     const ptrdiff_t offset =
         (ptrdiff_t)pixel * row->pixel_stride + (ptrdiff_t)(at * width * (halving ? 2 : 1));
     /* Square windows side by side use up two vectors of each row for each one that they make. */
-    EACH(k, square && (halving || indexed) ? 2 : 0)
+    EACH(k, square && (halving || (indexed && V_BYTES > 16)) ? 2 : 0)
         fetch_ahead(corners[2 * k] + offset, 2 * V_BYTES, STREAM_AHEAD + (halving ? 0 : at * width));
     fetch_ahead(row->values + element * width, (size_t)vectors * V_BYTES, STREAM_AHEAD / 2);
     if (indexed && !row->wide_indices)
