@@ -47,6 +47,18 @@ def test_bilinear_gives_few_channels_the_bytes_of_many(dtype, like, thorough):
 
 
 @pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "f2", "f4"])
+def test_long_rows_that_are_enlarged_in_parts_join_up(dtype, thorough):
+    widths = [(700, 1031), (2900, 1153), (1024, 2048), (30011, 3075), (9, 6145)]
+    for width, new_width in widths[: None if thorough else 2]:
+        deep = noise((3, width, 32), dtype)
+        expected = px.resize(deep, (7, new_width), layout="HWC")
+        for pixel in PIXELS:
+            result = px.resize(_as_stored(deep, *pixel), (7, new_width))
+            assert result.tobytes() == expected[:, :, : result.shape[2]].tobytes(), (width, pixel)
+
+
+@pytest.mark.usefixtures("_each_table")
 @pytest.mark.parametrize(("taken", "made"), [(1, 1), (2, 1), (3, 1), (4, 1), (3, 2), (5, 2), (5, 4)])
 def test_a_short_period_may_end_anywhere_in_a_step(taken, made, thorough):
     for periods in range(128 // made, 160 // made + 1, 1 if thorough else 11):

@@ -5,11 +5,15 @@
 #if PX_X86_64
 #include <immintrin.h>
 #include <math.h>
+#include <stdlib.h>
 
 PX_BEGIN_TARGET(PX_AVX2_TARGET)
 #include "simd/avx2.h"
 
 #include "kernels/pairs.h"
+
+/* What leaves room in the first-level cache for the rows that pass through it. */
+enum { CACHED_TABLE_BYTES = 12288 };
 
 /* The output rows that share their first source row. */
 typedef struct {
@@ -200,6 +204,31 @@ PX_INLINE bool next_group(group *g, const px_two_tap *job) {
     return true;
 }
 
+/* Enlarging takes long rows a part at a time, whose tables stay cached. Shrinking waits for its source
+ * instead, which streams best in whole rows. */
+static void sweep_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_tap *whole) {
+    const px_gather *all = whole->gather;
+    const size_t lanes = 2 * vector_lanes(b), steps = px_divide_up(all->length, lanes);
+    /* The vectors of shuffles and of weights in a step. */
+    const size_t shuffles = 2 * (size_t)(gathers_per_vector(b) * all->windows),
+                 weights = b.arithmetic == PX_FLOAT ? 4 : 2;
+    const size_t last = whole->bottom - 1,
+                 rows_passed = (size_t)abs(whole->steps[last].first - whole->steps[whole->top].first);
+    const bool enlarges = rows_passed < last - whole->top;
+    size_t parts = enlarges ? px_divide_up(steps * (shuffles + weights) * V_BYTES, CACHED_TABLE_BYTES) : 1;
+    px_gather gather = *all;
+    px_two_tap job = *whole;
+    job.gather = &gather;
+    for (size_t done = 0, count; parts; parts--, done += count) {
+        count = px_divide_up(steps - done, parts);
+        gather.length = PX_MIN(count * lanes, all->length - done * lanes);
+        kernel(&job);
+        gather.shuffles += count * shuffles * V_BYTES, gather.offsets += count * shuffles * GATHER_GROUPS;
+        gather.weights = (char *)gather.weights + count * weights * V_BYTES;
+        job.kept += count * 2 * V_BYTES, job.target += gather.length * px_width(b.target);
+    }
+}
+
 /* Defines a kernel that calls `sweep` on each group, with its shape as a constant. */
 #define KERNEL(name, sweep, tables, from, ...)                                                               \
     PX_NOINLINE void name(const px_two_tap *job) {                                                           \
@@ -236,10 +265,11 @@ PX_INLINE bool next_group(group *g, const px_two_tap *job) {
     VARIANT(name##_more, arithmetic, source, target, pairing, 2 + (arithmetic != PX_FLOAT), AND_MORE)        \
     static void name(const px_two_tap *job) {                                                                \
         const int windows = job->gather->windows;                                                            \
-        (windows == 1                             ? name##_1                                                 \
-         : windows == 2                           ? name##_2                                                 \
-         : arithmetic != PX_FLOAT && windows == 3 ? name##_3                                                 \
-                                                  : name##_more)(job);                                       \
+        sweep_in_parts(windows == 1                             ? name##_1                                   \
+                       : windows == 2                           ? name##_2                                   \
+                       : arithmetic != PX_FLOAT && windows == 3 ? name##_3                                   \
+                                                                : name##_more,                               \
+                       (variant){arithmetic, source, target, pairing, 0, APART, true}, job);                 \
     }
 GATHERED(plain_u8, PX_FIXED, PX_U8, PX_U8, PX_PLAIN_PAIRS)
 GATHERED(coarse_u8, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS)
