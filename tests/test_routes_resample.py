@@ -90,6 +90,9 @@ def routes(features):
             cut = px.Fit.exact((height, 152), (0, -6))
             job = resize(PLANES, dtype, height, interpolation="bicubic", border=border, fit=cut)
             yield job, f"float_{order}_doubling{by_lane}"
+            way = "permuted" if {"permute", "permute_enlarged"} & set(features) else "transposed"
+            job = resize(PLANES, dtype, height, interpolation="bicubic", border=border)
+            yield job, f"float_{order}_{way}{by_lane}"
 
     for order, height in ORDERS.items():
         for tensor, way in [(SAME_WIDTH, "rows"), (RGB, "pixels"), (SMALL_PLANES, "pixels_across_planes")]:

@@ -65,13 +65,26 @@ def test_instruction_sets_at_every_width(dtype, channels, widths):
 @pytest.mark.parametrize("channels", [1, 2, 3, 5, 7, 16])
 @pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int16", "float16", "float32"])
 def test_instruction_sets_at_every_ratio(dtype, channels, thorough):
-    """AVX-512 permutes registers up to some ratio, where the others always transpose."""
+    """AVX-512 permutes registers up to some ratio, where the others transpose."""
     for n, width in enumerate(range(9, 220, 5 if thorough else 35)):
         x = with_specials(tensor("HWC", (11, width), dtype, channels, seed=n), share=n % 2 / 100)
         options = {"interpolation": ["bicubic", "lanczos", "bilinear"][n % 3], "antialias": n % 5 > 0}
         options |= {"border": "constant", "border_value": 77} if n % 4 == 0 else {}
         for height in 9, 19:
             assert_same_everywhere(Job("resize", x, size=(height, 41), layout="HWC", **options))
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("dtype", ["uint16", "int16", "float16", "float32"])
+def test_instruction_sets_when_wide_filters_enlarge(dtype, channels, thorough):
+    """AVX2 permutes these. At 3:1 and at the edges, some outputs have fewer taps than their neighbours."""
+    for n, width in enumerate([*range(2, 46, 1 if thorough else 6), 15]):
+        x = with_specials(tensor("HWC", (19, width), dtype, channels, seed=n), share=n % 2 / 20)
+        x[3:12] *= np.dtype(dtype).type(-0.0 if n % 4 == 2 else 1)
+        options = {"interpolation": ["bicubic", "lanczos", "bilinear"][n % 3]}
+        options |= {"border": "constant", "border_value": 77} if n % 5 in (1, 2) else {}
+        for height in 17, 37:
+            assert_same_everywhere(Job("resize", x, size=(height, 45), layout="HWC", **options))
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)

@@ -35,9 +35,10 @@ typedef struct {
 } px_pass;
 
 /* A horizontal filter for rows of `length` elements, in steps of a unit: a pixel of floats, or two pixels of
- * integers as int16 pairs. A vector of outputs loads two registers of units, and permutes them for each step.
- */
-enum { PX_PERMUTED_LANES = 16, PX_PERMUTED_ROWS = 8 };
+ * integers as int16 pairs. A vector of outputs loads registers of units, and permutes them for each step: two
+ * at a time if it has all PX_PERMUTED_LANES, and else one. It takes enough rows together to make
+ * PX_PERMUTED_BAND_BYTES, over which its tables are spread. */
+enum { PX_PERMUTED_LANES = 16, PX_PERMUTED_BAND_BYTES = 512 };
 typedef struct {
     uint32_t
         codes[PX_PERMUTED_LANES]; /* its first unit's lane | (its output - `output`) << 8 | its taps << 16 */

@@ -65,7 +65,8 @@ static bool prepare_gather(const px_filter *f, px_strip *strip) {
 
 bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip) {
     const px_horizontal kind = f->route.horizontal;
-    if (kind == PX_PERMUTED) f->band = PX_MAX(f->band, PX_PERMUTED_ROWS);
+    const size_t vector = f->kernels->vector_bytes;
+    if (kind == PX_PERMUTED) f->band = PX_MAX(f->band, PX_PERMUTED_BAND_BYTES / vector);
     if (kind == PX_PERIODIC) px_find_period(&f->period, &f->plan.x, &f->source.seen);
     if (kind == PX_DOUBLING) f->paired = px_find_doubling(&f->plan.x);
     if (kind == PX_TRANSPOSED) prepare_transposes(f, widest_span, widest_strip);
@@ -73,8 +74,8 @@ bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip
         if (px_gathers(f->route) && !prepare_gather(f, strip)) return false;
         if (kind == PX_TRANSPOSED && !cut_runs(f, strip)) return false;
         if (kind != PX_PERMUTED) continue;
-        f->table_bytes +=
-            px_fill_permutation(&strip->permutation, &f->plan, f->channels, strip->begin, strip->end);
+        f->table_bytes += px_fill_permutation(&strip->permutation, &f->plan, f->channels, vector / 4,
+                                              strip->begin, strip->end);
         if (!strip->permutation.lanes) return false;
     }
     return true;

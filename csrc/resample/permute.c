@@ -1,7 +1,7 @@
 #include "permute.h"
 
-/* Loading the registers more often than this costs more than transposing. */
-enum { LANES = PX_PERMUTED_LANES, FEWEST_STEPS_PER_LOAD = 3 };
+/* Loading two registers more often than this costs more than transposing. */
+enum { FEWEST_STEPS_PER_LOAD = 3 };
 
 /* One strip, measured in units. */
 typedef struct {
@@ -9,10 +9,10 @@ typedef struct {
     size_t begin;
     int32_t origin, high; /* the source pixels that it reads */
     int paired;           /* 1 if a unit is two pixels, else 0 */
-    uint32_t channels, outputs, length;
+    uint32_t channels, outputs, length, lanes;
 } units;
 
-static units units_of(const px_plan *plan, size_t channels, size_t begin, size_t end) {
+static units units_of(const px_plan *plan, size_t channels, size_t lanes, size_t begin, size_t end) {
     units u = {&plan->x,
                begin,
                0,
@@ -20,7 +20,8 @@ static units units_of(const px_plan *plan, size_t channels, size_t begin, size_t
                plan->arithmetic == PX_FIXED,
                (uint32_t)channels,
                (uint32_t)(end - begin),
-               (uint32_t)((end - begin) * channels)};
+               (uint32_t)((end - begin) * channels),
+               (uint32_t)lanes};
     px_samples_read(u.axis, begin, end, &u.origin, &u.high);
     return u;
 }
@@ -29,7 +30,9 @@ static units units_of(const px_plan *plan, size_t channels, size_t begin, size_t
 PX_INLINE int32_t first_pixel(const units *u, uint32_t o) { return u->axis->first[u->begin + o] - u->origin; }
 
 /* Pairs are made a register at a time, so each holds whole units. */
-static uint32_t lanes_per_register(const units *u) { return u->paired ? LANES - LANES % u->channels : LANES; }
+static uint32_t lanes_per_register(const units *u) {
+    return u->paired ? u->lanes - u->lanes % u->channels : u->lanes;
+}
 
 /* The outputs that have a lane in one vector: where they end, and the range of their first units. */
 typedef struct {
@@ -38,7 +41,7 @@ typedef struct {
 } vector_outputs;
 
 PX_INLINE vector_outputs outputs_from(const units *u, uint32_t element) {
-    const uint32_t end = (element + LANES - 1) / u->channels + 1;
+    const uint32_t end = (element + u->lanes - 1) / u->channels + 1;
     int32_t lowest = INT32_MAX, highest = 0;
     for (uint32_t o = element / u->channels; o < end; o++)
         lowest = PX_MIN(lowest, first_pixel(u, o)), highest = PX_MAX(highest, first_pixel(u, o));
@@ -46,22 +49,26 @@ PX_INLINE vector_outputs outputs_from(const units *u, uint32_t element) {
 }
 
 static bool count_steps(const units u, px_permutation *t) {
-    if (u.length < LANES) return false;
+    if (u.length < u.lanes) return false;
     int32_t spread = 0, pixels = 0;
-    for (uint32_t at = 0; at < u.length; at += LANES) {
-        const vector_outputs run = outputs_from(&u, PX_MIN(at, u.length - LANES));
+    for (uint32_t at = 0; at < u.length; at += u.lanes) {
+        const vector_outputs run = outputs_from(&u, PX_MIN(at, u.length - u.lanes));
         spread = PX_MAX(spread, run.highest - run.lowest);
     }
     for (uint32_t o = 0; o < u.outputs; o++)
         pixels = PX_MAX(pixels, (first_pixel(&u, o) & u.paired) + u.axis->count[u.begin + o]);
     const int32_t steps = (pixels + u.paired) >> u.paired;
-    const int32_t per_load = (int32_t)(2 * lanes_per_register(&u) / u.channels) - spread;
-    t->steps = (size_t)steps, t->steps_per_load = (size_t)per_load;
-    return per_load >= PX_MIN(steps, FEWEST_STEPS_PER_LOAD);
+    const bool by_twos = u.lanes == PX_PERMUTED_LANES;
+    const int32_t per_load = (int32_t)((1 + by_twos) * lanes_per_register(&u) / u.channels) - spread;
+    t->steps = (size_t)steps, t->steps_per_load = by_twos ? (size_t)per_load : 1;
+    if (by_twos) return per_load >= PX_MIN(steps, FEWEST_STEPS_PER_LOAD);
+    /* A single register is never loaded in part, so the source must fill one. */
+    return per_load >= 1 && (uint32_t)(u.high - u.origin) * u.channels >= u.lanes;
 }
 
-bool px_can_permute(const px_plan *plan, size_t channels, size_t begin, size_t end) {
-    return channels <= LANES && count_steps(units_of(plan, channels, begin, end), &(px_permutation){0});
+bool px_can_permute(const px_plan *plan, size_t channels, size_t lanes, size_t begin, size_t end) {
+    return channels <= lanes &&
+           count_steps(units_of(plan, channels, lanes, begin, end), &(px_permutation){0});
 }
 
 /* The first register's pairs end with it, so that the second's run on from them. */
@@ -69,17 +76,17 @@ static void list_pairings(const units u, px_permutation *t, uint32_t width) {
     const uint32_t used = lanes_per_register(&u);
     for (uint32_t lane = 0; lane < used; lane++) {
         const uint32_t left = (2 * lane - lane % u.channels) * width, right = left + u.channels * width;
-        t->pairings[0][LANES - used + lane] = t->pairings[1][lane] =
+        t->pairings[0][u.lanes - used + lane] = t->pairings[1][lane] =
             (left | right << 16) * 0x101 + 0x01000100;
     }
 }
 
 PX_INLINE void list_lanes(const units u, px_lanes *lanes, size_t unit_bytes) {
-    const uint32_t skipped = LANES - lanes_per_register(&u);
-    for (uint32_t at = 0; at < u.length; at += LANES, lanes++) {
-        const uint32_t element = PX_MIN(at, u.length - LANES), output = element / u.channels;
+    const uint32_t skipped = u.lanes - lanes_per_register(&u);
+    for (uint32_t at = 0; at < u.length; at += u.lanes, lanes++) {
+        const uint32_t element = PX_MIN(at, u.length - u.lanes), output = element / u.channels;
         const vector_outputs run = outputs_from(&u, element);
-        uint32_t codes[3 * LANES]; /* of whole pixels */
+        uint32_t codes[3 * PX_PERMUTED_LANES]; /* of whole pixels */
         for (uint32_t o = 0; o < run.end - output; o++) {
             const uint32_t unit = (uint32_t)((first_pixel(&u, output + o) >> u.paired) - run.lowest);
             const uint32_t taps = (uint32_t)u.axis->count[u.begin + output + o];
@@ -110,25 +117,27 @@ static void list_weights(const units u, uint32_t *table, size_t stride) {
     }
 }
 
-size_t px_fill_permutation(px_permutation *t, const px_plan *plan, size_t channels, size_t begin,
-                           size_t end) {
-    const units u = units_of(plan, channels, begin, end);
+size_t px_fill_permutation(px_permutation *t, const px_plan *plan, size_t channels, size_t lanes,
+                           size_t begin, size_t end) {
+    const units u = units_of(plan, channels, lanes, begin, end);
     const size_t width = px_width(px_types_of(plan, false).source), lane_bytes = width << u.paired;
     count_steps(u, t);
-    t->channels = u.channels, t->length = u.length, t->stride = u.outputs + LANES;
+    t->channels = u.channels, t->length = u.length, t->stride = u.outputs + u.lanes;
     t->shift = u.axis->shift, t->biased = u.axis->bias;
     t->source_bytes = (size_t)(u.high - u.origin) * u.channels * width;
     t->register_bytes = lanes_per_register(&u) * lane_bytes;
     t->load_bytes = t->steps_per_load * u.channels * lane_bytes;
-    t->reach = (t->steps - 1) / t->steps_per_load * t->load_bytes + t->register_bytes + LANES * lane_bytes;
+    t->reach = (t->steps - 1) / t->steps_per_load * t->load_bytes + t->register_bytes + u.lanes * lane_bytes;
 
-    const size_t listed = px_divide_up(u.length, LANES) * sizeof(px_lanes);
+    const size_t listed = px_divide_up(u.length, u.lanes) * sizeof(px_lanes);
     const size_t weighed = (2 + ((size_t)u.axis->taps >> u.paired)) * t->stride * sizeof(uint32_t);
     if (!(t->lanes = px_allocate(listed + weighed, 1))) return 0;
     t->weights = memset((char *)t->lanes + listed, 0, weighed);
-    if (u.channels == 3) /* a constant, for the loaders that plan a new RGB shape on every call */
-        list_lanes((units){u.axis, begin, u.origin, u.high, u.paired, 3, u.outputs, u.length}, t->lanes,
-                   3 * lane_bytes);
+    if (u.channels == 3 &&
+        lanes == PX_PERMUTED_LANES) /* a constant, for the loaders that plan a new RGB shape on every call */
+        list_lanes(
+            (units){u.axis, begin, u.origin, u.high, u.paired, 3, u.outputs, u.length, PX_PERMUTED_LANES},
+            t->lanes, 3 * lane_bytes);
     else
         list_lanes(u, t->lanes, u.channels * lane_bytes);
     list_weights(u, t->weights, t->stride);

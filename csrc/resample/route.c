@@ -120,7 +120,8 @@ static bool permutes(const px_terrain *t) {
     bool does = PX_SLOT(t->kernels->resample.permute, plan->arithmetic, px_types_of(plan, false)) &&
                 (plan->arithmetic == PX_FIXED || plan->x.taps <= PX_SUM_BLOCK);
     for (size_t begin = 0; does && begin < outputs; begin += t->strip)
-        does = px_can_permute(plan, t->pixels.channels, begin, PX_MIN(begin + t->strip, outputs));
+        does = px_can_permute(plan, t->pixels.channels, t->kernels->vector_bytes / 4, begin,
+                              PX_MIN(begin + t->strip, outputs));
     return does;
 }
 

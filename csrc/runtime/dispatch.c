@@ -27,8 +27,9 @@ typedef struct {
     px_installer *install;
 } kernel_set;
 
-px_installer px_install_scalar_filters, px_install_avx2_sweep, px_install_avx512_permute,
-    px_install_neon_fixed_by_lane, px_install_neon_float_by_lane, px_install_neon_halve, px_install_neon_fp16;
+px_installer px_install_scalar_filters, px_install_avx2_sweep, px_install_avx2_permute,
+    px_install_avx512_permute, px_install_neon_fixed_by_lane, px_install_neon_float_by_lane,
+    px_install_neon_halve, px_install_neon_fp16;
 GENERIC_INSTALLER(portable)
 #if PX_X86_64
 GENERIC_INSTALLER(avx2)
@@ -43,7 +44,8 @@ static const struct {
 } isas[] = {
     {{"portable", NULL, install_portable}, {{0}}},
 #if PX_X86_64
-    {{"avx2", px_cpu_has_avx2, install_avx2}, {{"sweep", NULL, px_install_avx2_sweep}}},
+    {{"avx2", px_cpu_has_avx2, install_avx2},
+     {{"sweep", NULL, px_install_avx2_sweep}, {"permute_enlarged", NULL, px_install_avx2_permute}}},
     {{"avx512", px_cpu_has_avx512, install_avx512}, {{"permute", NULL, px_install_avx512_permute}}},
 #elif PX_ARM64
     {{"neon", NULL, install_neon},

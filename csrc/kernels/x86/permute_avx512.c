@@ -11,7 +11,7 @@ PX_BEGIN_TARGET(PX_AVX512_TARGET)
 
 #include "kernels/filter.h"
 
-enum { ROWS = PX_PERMUTED_ROWS, TARGET_AHEAD = 128 };
+enum { ROWS = PX_PERMUTED_BAND_BYTES / V_BYTES, TARGET_AHEAD = 128 };
 
 /* What a kernel is compiled for. */
 typedef struct {
