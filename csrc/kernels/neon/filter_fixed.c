@@ -43,8 +43,9 @@ PX_INLINE void neon_fixed_step(neon_pass kind, px_type type, char *to, const cha
         EACH(k, 4 * groups) sums[k] = vaddq_s32(vshlq_n_s32(sums[k], PX_LOW_BITS), lows[k]);
     if (kind == BYTES_TO_WORDS) {
         EACH(k, 4 * groups) sums[k] = vrshlq_s32(sums[k], vdupq_n_s32(-shift));
+        /* The plan keeps the first pass within int16, so the low halves are the whole. */
         EACH(k, 2 * groups) {
-            store_nth(to, v_pack(PX_I16, BITS(s32, sums[2 * k]), BITS(s32, sums[2 * k + 1])), k, 2 * part);
+            store_nth(to, v_even(2, BITS(s32, sums[2 * k]), BITS(s32, sums[2 * k + 1])), k, 2 * part);
         }
         return;
     }
