@@ -35,6 +35,10 @@
 
 PX_INLINE size_t px_divide_up(size_t n, size_t d) { return (n + d - 1) / d; }
 PX_INLINE size_t px_round_up(size_t n, size_t multiple) { return px_divide_up(n, multiple) * multiple; }
+/* Where share `task` of `count` units begins. */
+PX_INLINE size_t px_share(size_t count, size_t task, size_t tasks) {
+    return count / tasks * task + count % tasks * task / tasks;
+}
 
 PX_INLINE size_t px_width(px_type type) {
     switch (type) {

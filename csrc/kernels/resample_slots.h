@@ -70,15 +70,15 @@ typedef struct {
 } px_row_step;
 
 /* A horizontal pass on uint8 that repeats itself, as it does at 2:1, 3:1 and 3:2: one shuffle of 16 bytes
- * gives the pairs for every period of 4 to 8 outputs, whose weights are PX_COARSE_PAIRS. A step is four
- * periods. */
+ * gives the pairs for every period, whose weights are PX_COARSE_PAIRS. A step is four periods. */
+enum { PX_SHORTEST_PERIOD = 4, PX_LONGEST_PERIOD = 8 }; /* in bytes of output */
 typedef struct {
     uint8_t shuffle[16], weights[16];
-    uint8_t squeeze[16];    /* from two periods 8 bytes apart, to neighbours */
-    size_t outputs, length; /* in a period, and in a row */
-    int32_t advance;        /* source bytes from one period to the next */
-    size_t slack;           /* of the 16 bytes, past the taps */
-    size_t last_step;       /* source bytes from the first step to the one that ends with the row */
+    uint8_t squeeze[16];  /* from two periods 8 bytes apart, to neighbours */
+    size_t bytes, length; /* of output: in a period, and in a row */
+    int32_t advance;      /* source bytes from one period to the next */
+    size_t slack;         /* of the 16 bytes, past the taps */
+    size_t last_step;     /* source bytes from the first step to the one that ends with the row */
 } px_period;
 
 /* Some outputs of an axis. */
@@ -93,7 +93,7 @@ typedef struct {
     ptrdiff_t target_stride;
     const char *source;
     ptrdiff_t source_stride;
-    const px_row_step *steps;   /* for every output row */
+    const px_row_step *steps;   /* for every output row, and one more that has only `first` and `flags` */
     const px_row_step *x_steps; /* without a gather */
     const px_gather *gather;
     const px_period *period; /* for a sweep without one */

@@ -163,9 +163,11 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
     if (two_passes || route.walker == PX_MEANS)
         f->middle = px_reserve_rows(&f->scratch_bytes, plan->vertical_first ? f->band : f->ring + f->mirrored,
                                     middle_bytes);
-    /* Short periods leave up to half of each vector unused. */
+    /* A short period takes the room of the longest. */
     if (route.walker == PX_SWEEP)
-        f->middle = px_reserve_rows(&f->scratch_bytes, 1, 2 * middle_bytes + 2 * f->kernels->vector_bytes);
+        f->middle = px_reserve_rows(&f->scratch_bytes, 1,
+                                    PX_LONGEST_PERIOD / PX_SHORTEST_PERIOD * middle_bytes +
+                                        2 * f->kernels->vector_bytes);
     f->staged_band = SIZE_MAX;
     if (f->source.capacity) prepare_staging(f, span);
     return true;

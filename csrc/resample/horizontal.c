@@ -68,6 +68,7 @@ bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip
     const size_t vector = f->kernels->vector_bytes;
     if (kind == PX_PERMUTED) f->band = PX_MAX(f->band, PX_PERMUTED_BAND_BYTES / vector);
     if (kind == PX_PERIODIC) px_find_period(&f->period, &f->plan.x, &f->source.seen);
+    PX_REQUIRE(kind != PX_PERIODIC || f->period.bytes);
     if (kind == PX_DOUBLING) f->paired = px_find_doubling(&f->plan.x);
     if (kind == PX_TRANSPOSED) prepare_transposes(f, widest_span, widest_strip);
     for (px_strip *strip = f->strips; strip < f->strips + f->strip_count; strip++) {

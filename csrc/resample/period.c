@@ -1,6 +1,6 @@
 #include "period.h"
 
-enum { WINDOW = 16, MOST_OUTPUTS = WINDOW / 2, FEWEST_OUTPUTS = 4, FEWEST_STEPS = 3 };
+enum { WINDOW = 2 * PX_LONGEST_PERIOD, FEWEST_STEPS = 3 };
 
 static int32_t second_weight(const px_axis *x, size_t o) {
     return x->count[o] == 2 ? ((const int32_t *)x->weights)[2 * o + 1] : 0;
@@ -21,29 +21,31 @@ static bool fill_period(px_period *p, const px_axis *x, const px_pattern *patter
     if (outputs < FEWEST_STEPS * 4 * pixels) return false;
     const int32_t span = x->first[pixels - 1] + x->count[pixels - 1] - x->first[0];
     const size_t reach = px_reach_of(pattern, (size_t)span).bytes, last = outputs - 4 * pixels;
-    *p = (px_period){.outputs = pixels * channels,
+    *p = (px_period){.bytes = pixels * channels,
                      .length = outputs * channels,
                      .advance = (x->first[pixels] - x->first[0]) * (int32_t)stride,
                      .slack = WINDOW - reach,
                      .last_step = (size_t)((x->first[last] - x->first[0]) * stride)};
     if (reach > WINDOW || 4 * p->advance < WINDOW) return false;
     if (!repeats_at(x, pixels, outputs - pixels) || !repeats_at(x, last, pixels)) return false;
-    for (size_t e = 0; e < p->outputs; e++) {
+    for (size_t e = 0; e < p->bytes; e++) {
         const size_t o = e / channels;
         const ptrdiff_t left =
             (x->first[o] - x->first[0]) * stride + px_channel_offset(pattern, e % channels) - lowest;
         p->shuffle[2 * e] = (uint8_t)left;
         p->shuffle[2 * e + 1] = (uint8_t)(left + stride * (x->count[o] - 1));
         px_write_bits(2, p->weights + 2 * e, px_coarse_pair(second_weight(x, o)));
-        p->squeeze[e] = (uint8_t)e, p->squeeze[p->outputs + e] = (uint8_t)(MOST_OUTPUTS + e);
+        p->squeeze[e] = (uint8_t)e, p->squeeze[p->bytes + e] = (uint8_t)(PX_LONGEST_PERIOD + e);
     }
     return true;
 }
 
-bool px_find_period(px_period *period, const px_axis *x, const px_pattern *pixels) {
-    if (pixels->pixel_stride <= 0 || !px_can_gather(pixels)) return false;
-    for (size_t count = MOST_OUTPUTS / pixels->channels; count * pixels->channels >= FEWEST_OUTPUTS; count--)
-        if (fill_period(period, x, pixels, count)) return true;
+bool px_find_period(px_period *period, const px_axis *x, const px_pattern *pattern) {
+    if (pattern->pixel_stride <= 0 || !px_can_gather(pattern)) return false;
+    for (size_t pixels = PX_LONGEST_PERIOD / pattern->channels;
+         pixels * pattern->channels >= PX_SHORTEST_PERIOD; pixels--)
+        if (fill_period(period, x, pattern, pixels)) return true;
+    period->bytes = 0;
     return false;
 }
 

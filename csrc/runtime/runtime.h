@@ -14,11 +14,6 @@ typedef void px_task(void *context, size_t task, size_t tasks, char *scratch);
 /* Runs every share, on as many threads as `work` (about the bytes moved) pays for. */
 px_status px_parallel(px_task *task, void *context, double work, size_t scratch_bytes);
 
-/* Where share `task` of `count` units begins. */
-PX_INLINE size_t px_share(size_t count, size_t task, size_t tasks) {
-    return count / tasks * task + count % tasks * task / tasks;
-}
-
 /* Reserves part of a scratch block whose size is being added up in `total`, and returns its offset. */
 PX_INLINE size_t px_reserve(size_t *total, size_t bytes) {
     size_t offset = *total;

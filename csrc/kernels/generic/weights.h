@@ -23,7 +23,7 @@ static void weigh_two_taps(const px_exact_taps *taps, double unit) {
     double *restrict left = taps->weights, *restrict right = left + taps->outputs;
     for (size_t o = 0, n = taps->outputs; o < n; o++) {
         right[o] = taps->fractions[o] / unit, left[o] = 1 - right[o];
-        taps->count[o] = (int32_t)(right[o] ? 2.0 : 1.0); /* choosing between integers would not vectorise */
+        taps->count[o] = right[o] ? 2 : 1;
     }
 }
 

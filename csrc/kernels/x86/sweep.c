@@ -26,21 +26,21 @@ typedef struct {
     const char *next_upper, *next_lower; /* of the next group */
 } group;
 
-/* Where the horizontal taps come from. A whole period has 8 outputs. */
+/* Where the horizontal taps come from. A whole period is the longest. */
 typedef enum { TABLES, WHOLE_PERIODS, SHORT_PERIODS } tap_source;
 
 /* What a sweep is compiled for. */
 typedef struct {
     tap_source taps;
     enum { UPPER_ALONE, BOTH_NEW, UPPER_KEPT } rows;
-    bool keeps;  /* the lower row */
-    int outputs; /* 0 for any number */
+    bool keeps;      /* the lower row */
+    int output_rows; /* 0 for any number */
 } shape;
 
-/* A step is two vectors of each source row, filtered horizontally. */
+/* Two vectors of each source row after the horizontal pass, which make one step along the row. */
 typedef struct {
     vec upper[2], lower[2];
-} step;
+} filtered;
 
 /* The taps of one vector, in both source rows. */
 typedef struct {
@@ -82,7 +82,7 @@ PX_INLINE vec filter_taps(variant b, const column *c, const vec gathers[2]) {
                                     : blend_pairs(b, gathers[0], c->weights[0][0]);
 }
 
-PX_INLINE void filter_vector(variant b, shape s, step *v, int k, column *c, taps t, char *kept) {
+PX_INLINE void filter_vector(variant b, shape s, filtered *v, int k, column *c, taps t, char *kept) {
     if (s.rows == BOTH_NEW)
         EACH(i, 1 + (b.arithmetic == PX_FLOAT)) SETTLE(V_REGISTER(c->weights[0][i]));
     v->upper[k] = s.rows == UPPER_KEPT ? v_load(kept + k * V_BYTES) : filter_taps(b, c, t.upper);
@@ -93,7 +93,7 @@ PX_INLINE void filter_vector(variant b, shape s, step *v, int k, column *c, taps
 
 /* Copies, which no store can be thought to change. */
 PX_INLINE void hold_steps(shape s, px_row_step held[2], const group *g) {
-    EACH(o, s.outputs) held[o] = g->steps[o], held[o].flags = 0;
+    EACH(o, s.output_rows) held[o] = g->steps[o], held[o].flags = 0;
 }
 
 PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather gather) {
@@ -104,7 +104,7 @@ PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather
     /* Gathering a step early takes the wait for its loads off the arithmetic's path. */
     taps next[2] = {gather_vector(b, s, &gather, 0, 0, &g), gather_vector(b, s, &gather, 0, 1, &g)};
     for (size_t at = 0, vector = 0;; at += lanes, vector += 2) {
-        step v;
+        filtered v;
         column c;
         hold_tables(b, &c, &gather, vector, 1),
             filter_vector(b, s, &v, 0, &c, next[0], g.kept + vector * V_BYTES);
@@ -116,8 +116,9 @@ PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather
         }
         if (s.rows != UPPER_ALONE) relate_rows(b, v.upper, v.lower, v.lower, 2);
         char *to = g.target + PX_MIN(at, last) * px_width(b.target);
-        for (size_t o = 0; o < (s.outputs ? (size_t)s.outputs : g.count); o++, to += g.target_stride) {
-            blend_rows(b, to, s.outputs ? held + o : g.steps + o, v.upper,
+        for (size_t o = 0; o < (s.output_rows ? (size_t)s.output_rows : g.count);
+             o++, to += g.target_stride) {
+            blend_rows(b, to, s.output_rows ? held + o : g.steps + o, v.upper,
                        s.rows == UPPER_ALONE ? NULL : v.lower, 2, 0);
             /* Enlarging is mostly bound by its writes. */
             if (b.target == PX_F32 || s.rows == UPPER_KEPT)
@@ -138,8 +139,8 @@ PX_INLINE void gather_periods(variant b, shape s, taps t[2], column *c, group g,
     }
 }
 
-/* `squeeze` closes the gaps that periods of under 8 outputs leave. */
-PX_INLINE void store_periods(shape s, char *to, const vec v[2], size_t outputs, vec squeeze, bool at_end) {
+/* `squeeze` closes the gaps that short periods leave. */
+PX_INLINE void store_periods(shape s, char *to, const vec v[2], size_t period, vec squeeze, bool at_end) {
     vec bytes = v_pack_rounded(PX_U8, v[0], v[1], PX_MIDDLE_BITS);
     if (s.taps == WHOLE_PERIODS) {
         v_store(to, bytes);
@@ -147,45 +148,45 @@ PX_INLINE void store_periods(shape s, char *to, const vec v[2], size_t outputs, 
     }
     bytes = _mm256_shuffle_epi8(bytes, squeeze);
     v_store_half(to, bytes);
-    store(to + 2 * outputs, v_second_half(bytes), V_BYTES / 2, at_end ? 2 * outputs : 0);
+    store(to + 2 * period, v_second_half(bytes), V_BYTES / 2, at_end ? 2 * period : 0);
 }
 
-PX_INLINE void finish_periods(variant b, shape s, const group *g, const px_row_step *steps, step v, size_t at,
-                              size_t outputs, vec squeeze, bool at_end) {
+PX_INLINE void finish_periods(variant b, shape s, const group *g, const px_row_step *steps, filtered v,
+                              size_t at, size_t period, vec squeeze, bool at_end) {
     if (s.rows != UPPER_ALONE) relate_rows(b, v.upper, v.lower, v.lower, 2);
     char *to = g->target + at;
-    for (size_t o = 0; o < (s.outputs ? (size_t)s.outputs : g->count); o++, to += g->target_stride) {
+    for (size_t o = 0; o < (s.output_rows ? (size_t)s.output_rows : g->count); o++, to += g->target_stride) {
         vec blended[2];
         blend(b, blended, steps + o, v.upper, s.rows == UPPER_ALONE ? NULL : v.lower, 2);
-        store_periods(s, to, blended, outputs, squeeze, at_end);
+        store_periods(s, to, blended, period, squeeze, at_end);
     }
 }
 
 PX_INLINE void sweep_periods(variant b, shape s, group g, const px_period *period) {
     const px_period p = *period;
-    const size_t lanes = 4 * p.outputs, last = p.length - lanes;
+    const size_t lanes = 4 * p.bytes, last = p.length - lanes;
     const vec squeeze = v_load_blocks((const char *)period->squeeze, 0);
     px_row_step held[2];
     hold_steps(s, held, &g);
-    const px_row_step *steps = s.outputs ? held : g.steps;
+    const px_row_step *steps = s.output_rows ? held : g.steps;
     column c;
     c.shuffles[0][0] = v_load_blocks((const char *)period->shuffle, 0);
     c.weights[0][0] = v_load_blocks((const char *)period->weights, 0);
     taps t[2];
-    step v;
+    filtered v;
     size_t at = 0, from = 0;
     gather_periods(b, s, t, &c, g, from, p.advance);
     for (; at + 2 * lanes <= last; at += lanes, g.kept += 2 * V_BYTES) {
         EACH(k, 2) filter_vector(b, s, &v, k, &c, t[k], g.kept);
         gather_periods(b, s, t, &c, g, from += 4 * (size_t)p.advance, p.advance);
-        finish_periods(b, s, &g, steps, v, at, p.outputs, squeeze, false);
+        finish_periods(b, s, &g, steps, v, at, p.bytes, squeeze, false);
     }
     /* The last windows end with their periods, so as not to pass the row's end. */
     c.shuffles[0][0] = _mm256_add_epi8(c.shuffles[0][0], v_splat(1, p.slack));
     for (; at < p.length; at += lanes, from += 4 * (size_t)p.advance, g.kept += 2 * V_BYTES) {
         gather_periods(b, s, t, &c, g, PX_MIN(from, p.last_step) - p.slack, p.advance);
         EACH(k, 2) filter_vector(b, s, &v, k, &c, t[k], g.kept);
-        finish_periods(b, s, &g, steps, v, PX_MIN(at, last), p.outputs, squeeze, at + lanes > last);
+        finish_periods(b, s, &g, steps, v, PX_MIN(at, last), p.bytes, squeeze, at + lanes > last);
     }
 }
 
@@ -215,12 +216,13 @@ static void sweep_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_ta
     const size_t last = whole->bottom - 1,
                  rows_passed = (size_t)abs(whole->steps[last].first - whole->steps[whole->top].first);
     const bool enlarges = rows_passed < last - whole->top;
-    size_t parts = enlarges ? px_divide_up(steps * (shuffles + weights) * V_BYTES, CACHED_TABLE_BYTES) : 1;
+    const size_t parts =
+        enlarges ? px_divide_up(steps * (shuffles + weights) * V_BYTES, CACHED_TABLE_BYTES) : 1;
     px_gather gather = *all;
     px_two_tap job = *whole;
     job.gather = &gather;
-    for (size_t done = 0, count; parts; parts--, done += count) {
-        count = px_divide_up(steps - done, parts);
+    for (size_t part = 0; part < parts; part++) {
+        const size_t done = px_share(steps, part, parts), count = px_share(steps, part + 1, parts) - done;
         gather.length = PX_MIN(count * lanes, all->length - done * lanes);
         kernel(&job);
         gather.shuffles += count * shuffles * V_BYTES, gather.offsets += count * shuffles * GATHER_GROUPS;
@@ -240,18 +242,18 @@ static void sweep_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_ta
         while (next_group(&g, job)) {                                                                        \
             const bool carried = g.flags & PX_CARRIED, floats = b.arithmetic == PX_FLOAT;                    \
             /* In floats, a second tap of weight zero is not the same as none. */                            \
-            const size_t outputs = floats && g.flags & PX_ONE_TAP ? 0 : g.count;                             \
+            const size_t rows = floats && g.flags & PX_ONE_TAP ? 0 : g.count;                                \
             if (!(g.flags & PX_HAS_LOWER))                                                                   \
                 sweep(b, (shape){from, UPPER_ALONE, false, 0}, g, tables);                                   \
-            else if (!floats && !carried && outputs == 1 && !(g.steps[1].flags & PX_CARRIED))                \
+            else if (!floats && !carried && rows == 1 && !(g.steps[1].flags & PX_CARRIED))                   \
                 sweep(b, (shape){from, BOTH_NEW, false, 1}, g, tables);                                      \
-            else if (!carried && outputs == 1)                                                               \
+            else if (!carried && rows == 1)                                                                  \
                 sweep(b, (shape){from, BOTH_NEW, true, 1}, g, tables);                                       \
             else if (!carried)                                                                               \
                 sweep(b, (shape){from, BOTH_NEW, true, 0}, g, tables);                                       \
-            else if (outputs == 1)                                                                           \
+            else if (rows == 1)                                                                              \
                 sweep(b, (shape){from, UPPER_KEPT, true, 1}, g, tables);                                     \
-            else if (outputs == 2)                                                                           \
+            else if (rows == 2)                                                                              \
                 sweep(b, (shape){from, UPPER_KEPT, true, 2}, g, tables);                                     \
             else                                                                                             \
                 sweep(b, (shape){from, UPPER_KEPT, true, 0}, g, tables);                                     \
@@ -289,7 +291,7 @@ static void fixed_u8(const px_two_tap *job) {
     if (job->gather)
         (job->gather->pairing == PX_COARSE_PAIRS ? coarse_u8 : plain_u8)(job);
     else
-        (job->period->outputs == 8 ? whole_periods : short_periods)(job);
+        (job->period->bytes == PX_LONGEST_PERIOD ? whole_periods : short_periods)(job);
 }
 
 static void float_f32(const px_two_tap *job) {
