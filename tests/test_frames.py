@@ -408,6 +408,28 @@ def test_refusals(call, words):
         call()
 
 
+def test_a_turn_that_changes_in_place_is_read_again():
+    class Degrees:  # hashed by identity, as a torch tensor is
+        value = 90
+
+        def __index__(self):
+            return self.value
+
+    image, turn = noise((4, 6, 3), "u1"), Degrees()
+    assert px.Frame(image, "rgb", rotate=turn).size == (6, 4)
+    turn.value = 180
+    assert px.Frame(image, "rgb", rotate=turn).size == (4, 6)
+
+
+def test_refusals_of_data_name_the_cure():
+    with pytest.raises(ValueError, match="rgb data must be one array, got 3 planes"):
+        px.Frame((noise((4, 6), "u1"),) * 3, "rgb")
+    rows, colours = noise((4, 12), "u1"), {"matrix": "bt601", "color_range": "full"}
+    with pytest.raises(ValueError, match=re.escape("reshape rows of bytes to (rows, -1, 2)")):
+        px.Frame(rows, "yuyv", **colours)
+    assert px.Frame(rows.reshape(4, -1, 2), "yuyv", **colours).size == (4, 6)
+
+
 def test_only_preprocess_takes_a_list_of_frames():
     frame = shot("nv12", (6, 8)).frame()
     with pytest.raises(TypeError, match="preprocess takes such a list"):

@@ -96,9 +96,8 @@ def split(
             raise ValueError("size must be given for a flat buffer, as the visible (height, width)")
         return _from_flat(name, arrays[0], size, stored), size
     if len(arrays) not in (1, count):
-        raise ValueError(
-            f"{name} data must be one array or its planes, {form.order}, got {len(arrays)} planes"
-        )
+        or_planes = f" or its planes, {form.order}" * (count > 1)
+        raise ValueError(f"{name} data must be one array{or_planes}, got {len(arrays)} planes")
     if len(arrays) < count:
         return _from_stacked(name, arrays[0], size)
     height, width = size or (*arrays[0].shape, 0, 0)[:2]
@@ -113,6 +112,7 @@ def split(
             even = ", with an even width" * (count == 1 and form.is_yuv)
             raise ValueError(
                 f"{which} must have shape {wanted}{' or more' * bool(size)}{even}, got {array.shape}"
+                + f": reshape rows of bytes to (rows, -1, {shape[2]})" * (array.ndim == 2 and shape[2] > 1)
             )
         planes.append(plane)
     return planes, (height, width)

@@ -20,8 +20,9 @@ from . import decoders, formats, stand_ins
 from .formats import FORMATS, FormatName, Plane
 from .info import ColorRange, FrameInfo, Matrix, Siting, Target, flips, letters
 
-# A camera loop describes each of its buffers in the same words.
+# A camera loop describes each of its buffers in the same words. Those of other types could change in place.
 _known_info = functools.lru_cache(maxsize=64, typed=True)(FrameInfo)
+_PLAIN = frozenset({str, int, bool, type(None)})
 _NAMES = get_args(FormatName)
 
 
@@ -86,11 +87,9 @@ class Frame:
         planes, size = formats.split(
             format, hosts, None if size is None else size_pair("size", size), self._stored
         )
-        try:
-            known = _known_info(format, size, matrix, color_range, siting, rotate, mirror, to)
-        except Exception:  # hashing an argument can raise anything: the constructor says what is wrong
-            known = None
-        self._info = known or FrameInfo(format, size, matrix, color_range, siting, rotate, mirror, to)
+        words = matrix, color_range, siting, rotate, mirror, to
+        describe = _known_info if _PLAIN.issuperset(map(type, words)) else FrameInfo
+        self._info = describe(format, size, *words)
         self._planes = _upright(self._info, planes, size[1])
         if hosts is not self._arrays:
             self._planes = tuple([stand_ins.on_device(view, hosts, self._arrays) for view in self._planes])
@@ -131,9 +130,8 @@ class Frame:
         return np.asarray(to_host(computed(self)), dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        format, *values = self._info._arguments()
-        names = ("size", "matrix", "color_range", "siting", "rotate", "mirror", "to")
-        keywords: dict[str, Any] = dict(zip(names, values, strict=True), stored=self._stored)
+        keywords = self._info._arguments() | {"stored": self._stored}
+        format = keywords.pop("format")
         return functools.partial(Frame, **keywords), (self._arrays, format)
 
     def _over(self, arrays: Iterable[Any]) -> Frame:

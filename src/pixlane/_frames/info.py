@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -78,24 +79,19 @@ class FrameInfo(TensorInfo):
     def _colours(self) -> Colours | None:
         return self._converted
 
-    def _arguments(self) -> tuple[Any, ...]:
-        size = self.shape[1::-1] if self.rotate % 180 else self.shape[:2]
-        return (
-            self.format,
-            size,
-            self.matrix,
-            self.color_range,
-            self.siting,
-            self.rotate,
-            self.mirror,
-            self.to,
-        )
+    def _arguments(self) -> dict[str, Any]:
+        """The constructor's, in its order. All but the size are fields."""
+        values = vars(self) | {"size": self.shape[1::-1] if self.rotate % 180 else self.shape[:2]}
+        return {name: values[name] for name in _PARAMETERS}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FrameInfo, self._arguments()
+        return FrameInfo, tuple(self._arguments().values())
 
     def __repr__(self) -> str:
-        return f"FrameInfo{self._arguments()}"
+        return f"FrameInfo{tuple(self._arguments().values())}"
+
+
+_PARAMETERS = tuple(inspect.signature(FrameInfo).parameters)
 
 
 def flips(info: FrameInfo) -> tuple[bool, bool]:
