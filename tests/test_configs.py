@@ -227,6 +227,14 @@ def test_every_spelling_names_the_same_processor(processor):
         assert px.options_for(config) == px.options_for(typed(processor))
 
 
+def test_a_whole_processors_config_gives_the_options_of_its_images():
+    whole = {"image_processor": typed("CLIP", size=96, crop_size=64), "processor_class": "CLIPProcessor"}
+    assert px.options_for(whole) == px.options_for(whole["image_processor"])
+    assert px.options_for(whole)["size"] == (64, 64)
+    with pytest.raises(ValueError, match="image_processor must be a dict"):
+        px.options_for({"image_processor": "CLIP"})
+
+
 def test_a_grey_image_is_refused_where_the_processor_would_make_it_rgb():
     grey = np.zeros((8, 8, 1), np.uint8)
     assert (

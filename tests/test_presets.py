@@ -125,6 +125,23 @@ def test_a_preset_refuses_just_what_its_library_lacks(like, modes):
         assert ours == (dtype in ALLOWED[like] and (like != "torch" or torch_has(dtype, options)))
 
 
+@pytest.mark.parametrize(
+    ("options", "ending"),
+    [
+        ({"like": "torch", "border": "exclude"}, "and antialias=False, got 'exclude'"),
+        ({"like": "torch", "antialias": True, "border": "replicate"}, "and antialias=True, got 'replicate'"),
+        ({"like": "torch", "sampling": "top_left"}, "and align_corners=False, got 'top_left'"),
+        (
+            {"like": "pillow", "border": "constant"},
+            "like='pillow' and interpolation='bilinear', got 'constant'",
+        ),
+    ],
+)
+def test_a_conflict_names_the_options_that_decide_it(options, ending):
+    with pytest.raises(ValueError, match=f"{ending}$"):
+        px.resize(np.ones((9, 7), "u1"), (4, 5), **options)
+
+
 @pytest.mark.parametrize("mode", ["RGBA", "LA"])
 def test_pillow_premultiplies_alpha(mode):
     from PIL import Image

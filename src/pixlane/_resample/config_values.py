@@ -18,6 +18,12 @@ def refuse_unknown(config: Mapping[str, Any], known: Collection[str], owner: str
         )
 
 
+def section(config: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    if not isinstance(inner := config[key], Mapping):
+        raise ValueError(refusal(key, "a dict", inner))
+    return inner
+
+
 def positive(name: str, value: object) -> float:
     if not 1 / _LARGEST <= (number := real(name, value)) <= _LARGEST:
         raise ValueError(refusal(name, f"from {1 / _LARGEST:g} to {_LARGEST:g}", value))
@@ -27,7 +33,7 @@ def positive(name: str, value: object) -> float:
 def mean_and_std(
     config: Mapping[str, Any], mean_key: str, std_key: str, channels: int
 ) -> dict[str, tuple[float, ...]]:
-    """One of each for every channel, so that `preprocess` refuses an image that has other channels."""
+    """One of each for every channel, so that `preprocess` refuses other channels for a colour model."""
 
     def spread(key: str) -> list[Any]:
         values = list(config[key]) if isinstance(config[key], list | tuple) else [config[key]]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias, get_args
 
 from .._core.arguments import choice, refusal
-from . import timm_config, transformers_config
+from . import presets, timm_config, transformers_config
 
 Resizer: TypeAlias = Literal["pillow", "pillow12", "pillow13", "torch"]
 
@@ -15,16 +15,17 @@ def options_for(config: Mapping[str, Any], *, like: Resizer = "pillow") -> dict[
     Parameters
     ----------
     config : dict
-        The contents of a Hugging Face ``preprocessor_config.json``, or timm's ``config.json`` or
-        ``pretrained_cfg``. The processor is that of BEiT, BiT (DINOv2), CLIP, ConvNeXt, DeiT, MobileNet V1
-        or V2, RT-DETR, SegFormer, SigLIP or ViT.
+        The contents of a Hugging Face ``preprocessor_config.json`` or ``processor_config.json``, or timm's
+        ``config.json`` or ``pretrained_cfg``. The processor is that of BEiT, BiT (DINOv2), CLIP, ConvNeXt,
+        DeiT, MobileNet V1 or V2, RT-DETR, SegFormer, SigLIP or ViT.
     like : {"pillow", "pillow12", "pillow13", "torch"}
         The library that resizes. "torch" is transformers' torchvision back end.
 
     Returns
     -------
     dict
-        `size` and other keywords, for ``preprocess(image, **options)`` on uint8 RGB.
+        `size` and other keywords, for ``preprocess(image, **options)`` on uint8 RGB. A grey model's
+        options convert nothing and take any channels, so give them a grey image.
 
     Raises
     ------
@@ -42,4 +43,4 @@ def options_for(config: Mapping[str, Any], *, like: Resizer = "pillow") -> dict[
         options: dict[str, Any] = library.options(config, like)
     except TypeError as error:  # a setting of the wrong type is a wrong value of config
         raise ValueError(str(error)) from None
-    return options | {"antialias": options["interpolation"] not in ("nearest", "area"), "like": like}
+    return options | {"antialias": options["interpolation"] not in presets.WITHOUT_ANTIALIAS, "like": like}

@@ -11,6 +11,9 @@ from .._core.plans import Pair
 from .boxes import Boxes, refuse_first
 from .filter import Filter, Request
 
+WITHOUT_ANTIALIAS = ("nearest", "area")
+# The option that decides which values of another a library has.
+_DECIDED_BY = {"sampling": "align_corners", "border": "antialias", "cubic_a": "antialias"}
 _PILLOW_DTYPES = family("uint8 uint16 int32 float32")
 _DTYPES = {
     None: ARITHMETIC,
@@ -47,14 +50,12 @@ def rounds_lengths(like: str | None) -> bool:
 
 
 def can_antialias(request: Request) -> bool:
-    return request.like != "opencv" and request.interpolation not in ("nearest", "area")
+    return request.like != "opencv" and request.interpolation not in WITHOUT_ANTIALIAS
 
 
 def check_factor(chosen: Filter, factor: object) -> None:
     if _is_pillow(chosen.like):
-        raise ValueError(
-            f"like={chosen.like!r} needs size, since Pillow has no factor, got factor={brief(factor)}"
-        )
+        raise ValueError(f"like needs size with Pillow, which has no factor, got factor={brief(factor)}")
 
 
 def check_boxes(chosen: Filter, boxes: Boxes, sizes: Sequence[Pair]) -> None:
@@ -70,23 +71,24 @@ def check_boxes(chosen: Filter, boxes: Boxes, sizes: Sequence[Pair]) -> None:
 
 
 def check_modes(chosen: Filter, name: str, x: object) -> None:
-    if _is_pillow(chosen.like) and chosen.interpolation != "nearest":
-        for mode in pillow_modes(x) & {"RGBA", "LA"}:
-            raise ValueError(
-                f"{name} has mode {mode}, whose colours Pillow multiplies by alpha before it resizes: "
-                f"convert it to {mode[:-1]} or {mode[:-1]}a first"
-            )
+    filters = _is_pillow(chosen.like) and chosen.interpolation != "nearest"
+    if filters and (mode := max(pillow_modes(x) & {"RGBA", "LA"}, default="")):
+        raise ValueError(
+            f"{name} has mode {mode}, whose colours Pillow multiplies by alpha before it resizes: "
+            f"convert it to {mode[:-1]} or {mode[:-1]}a first"
+        )
 
 
 def choose_filter(request: Request) -> Filter:
     if request.like is None:
         return request.with_defaults()
-    if request.like == "pillow":
-        request = request._replace(like="pillow13")
+    asked, request = request.like, request._replace(like="pillow13") if request.like == "pillow" else request
     allowed = _allowed(request)
     for name, values in allowed.items():
         if (given := getattr(request, name)) is not None and given not in values:
-            context = f"with like={request.like!r} and interpolation={request.interpolation!r}"
+            context = f"with like={asked!r} and interpolation={request.interpolation!r}"
+            if len(allowed.get(decider := _DECIDED_BY.get(name, ""), ())) > 1 and len(values) == 1:
+                context += f" and {decider}={bool(getattr(request, decider))}"
             raise ValueError(refusal(name, f"{' or '.join(map(repr, values))} {context}", given))
     defaults = {name: values[0] for name, values in allowed.items() if getattr(request, name) is None}
     return request._replace(**defaults).with_defaults()  # type: ignore[arg-type]
@@ -95,7 +97,7 @@ def choose_filter(request: Request) -> Filter:
 def _allowed(request: Request) -> dict[str, tuple[object, ...]]:
     """The values that the library has for each option, its default first."""
     interpolation, pillow, torch = request.interpolation, _is_pillow(request.like), request.like == "torch"
-    if interpolation in ("nearest", "area"):
+    if interpolation in WITHOUT_ANTIALIAS:
         return {
             "sampling": ("top_left", "center") if interpolation == "nearest" and not pillow else ("center",),
             "align_corners": (False,),

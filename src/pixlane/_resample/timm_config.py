@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core.arguments import choice, pair, refusal, whole
-from .config_values import before_crop, mean_and_std, refuse_unknown
+from .config_values import before_crop, mean_and_std, refuse_unknown, section
 from .fit import Fit
 
 _DEFAULTS = {
@@ -35,8 +35,8 @@ def options(config: Mapping[str, Any], like: str) -> dict[str, Any]:
             config, {"pretrained_cfg", "model_args", *_ABOUT_THE_MODEL}, "timm, beside pretrained_cfg"
         )
         if config.get("model_args") is not None:
-            model_args = _section(config, "model_args")
-        config = _section(config, "pretrained_cfg")
+            model_args = section(config, "model_args")
+        config = section(config, "pretrained_cfg")
     refuse_unknown(config, {*_DEFAULTS, *_ABOUT_THE_MODEL}, "timm's pretrained_cfg")
     settings = _DEFAULTS | {key: value for key, value in config.items() if value is not None}
     channels, size = _input_size(settings["input_size"], model_args)
@@ -50,12 +50,6 @@ def options(config: Mapping[str, Any], like: str) -> dict[str, Any]:
         "scale": 1 / 255,
         **mean_and_std(settings, "mean", "std", channels),
     }
-
-
-def _section(config: Mapping[str, Any], key: str) -> Mapping[str, Any]:
-    if not isinstance(section := config[key], Mapping):
-        raise ValueError(refusal(key, "a dict", section))
-    return section
 
 
 def _input_size(value: object, model_args: Mapping[str, Any]) -> tuple[int, tuple[int, int]]:

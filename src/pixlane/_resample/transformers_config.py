@@ -1,4 +1,4 @@
-"""Reads a preprocessor_config.json, as the image processors of transformers 5 do."""
+"""Reads an image processor's config, as transformers 5 does."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from typing import Any
 
 from .._core.arguments import brief, choice, flag, is_sequence, pair, refusal, whole
 from .._core.plans import Pair
-from .config_values import before_crop, mean_and_std, positive, refuse_unknown
+from .config_values import before_crop, mean_and_std, positive, refuse_unknown, section
 from .fit import Fit
 
 _NEAREST, _LANCZOS, _BILINEAR, _BICUBIC, _BOX = range(5)  # Pillow's numbers
@@ -78,6 +78,8 @@ _FIRST_VIT_KEYS = {"do_normalize", "do_resize", "image_mean", "image_std", "size
 
 
 def options(config: Mapping[str, Any], like: str) -> dict[str, Any]:
+    if "image_processor" in config and not config.keys() & TYPE_KEYS:
+        config = section(config, "image_processor")  # the rest of a processor_config.json is about text
     processor = _processor(config)
     defaults = _COMMON | _PROCESSORS[processor]
     refuse_unknown(config, {*defaults, *_NOT_ABOUT_PIXELS}, f"{processor}ImageProcessor")
