@@ -18,7 +18,8 @@ cdef class Cache:
     """Keeps at most `entries` jobs and `nbytes` of their tables, dropping the oldest first.
 
     A job is kept only once it is asked for again, so a loader's ever new shapes evict nothing. Where only the
-    sizes of images are new, the recipe's last resampler runs them, and no Python plans.
+    sizes of images are new, the recipe's last resampler runs them, and no Python plans. Once there are as many
+    recipes as `entries` they are all forgotten, and their jobs must be planned again.
     """
 
     cdef object make_recipe, order
@@ -99,7 +100,7 @@ cdef class Cache:
         for array in arrays:
             if type(array) is not ndarray:
                 arrays = recipe.admit(arrays)
-                if len(arrays) > 1 and (job := recipe.job_of_like_list(arrays)) is not None:
+                if (job := recipe.for_device_lists) is not None and recipe.are_like_list(arrays, job):
                     return job.dispatch(arrays, out)
                 break
         key = key_of(recipe, arrays)
@@ -107,7 +108,7 @@ cdef class Cache:
         if job is None and self.is_first_sight(key):
             if (resampler := recipe.for_any_size) is not None and (<Resampler?>resampler).takes(arrays, out):
                 return (<Resampler>resampler).run(arrays, out)
-            job = recipe.job_for_one_call(arrays)
+            job = recipe.job_at_first_sight(arrays)
         elif job is None:
             job = recipe.job(arrays)
             self.keep(key, job, job.host.keep())

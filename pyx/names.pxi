@@ -15,9 +15,10 @@ cdef dict BORDER = numbered(["replicate", "constant", "exclude"])
 cdef dict LIKE = numbered([None, "opencv", "pillow12", "pillow13", "torch"])
 cdef dict FIT = numbered(["stretch", "letterbox", "crop"])
 cdef dict ANCHOR = numbered(["center", "center_floor", "corner"])
-cdef dict CONVERSION = numbered([None, "luma", "yuv", "grey"])
 cdef dict PRECISION = numbered(["exact", "float32", "float64"])
 
+CONVERSIONS = (None, "luma", "yuv", "grey")
+cdef dict CONVERSION = numbered(CONVERSIONS)
 ACTIVATIONS = tuple([c.px_activation_name(number) for number in range(c.PX_ACTIVATIONS)])
 cdef dict ACTIVATION = numbered(ACTIVATIONS)
 

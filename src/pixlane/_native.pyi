@@ -11,6 +11,7 @@ from ._core.signatures import Array, HostArray
 from ._core.tensor import TensorInfo
 from ._resample.filter import Filter
 
+CONVERSIONS: tuple[str | None, ...]
 SUM_BLOCK: int
 SUBPIXELS: int
 ACTIVATIONS: tuple[str, ...]

@@ -62,6 +62,8 @@ def _instances(x: object, module: str, name: str, among_numbers: bool = False) -
 
 def pillow_modes(x: object) -> set[str]:
     """Of `x`, or of the images that its lists hold."""
+    if is_on_device(x):  # answered sooner than by the search
+        return set()
     return {image.mode for image in _instances(x, "PIL.Image", "Image")}
 
 

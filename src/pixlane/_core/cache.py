@@ -23,6 +23,8 @@ class Recipe:
         self.options = kind(*options)
         self.layout, self.quants = as_layout(layout), self.options.quants(quant)
         self.device = resolve(device)
+        # What the cache cannot find by shapes: host images of new sizes, lists of device images of new sizes,
+        # and calls with boxes.
         self.for_any_size: _native.Resampler | None = None
         self.for_device_lists: Job | None = None
         self.latest = Latest()
@@ -39,14 +41,12 @@ class Recipe:
     def job(self, arrays: tuple[AnyArray, ...]) -> Job:
         return Job(self.options, self.infos(arrays), self.device)
 
-    def job_of_like_list(self, arrays: tuple[AnyArray, ...]) -> Job | None:
-        """That of the last list of device arrays, if these are such a list too, and differ only in size."""
-        job = self.for_device_lists
-        if job is None or not are_device_arrays(arrays):
-            return None
-        return job if self.options.differ_only_in_size(arrays, job.plan.inputs) else None
+    def are_like_list(self, arrays: tuple[AnyArray, ...], job: Job) -> bool:
+        """Whether these are device arrays that differ from the job's only in size."""
+        return are_device_arrays(arrays) and self.options.differ_only_in_size(arrays, job.plan.inputs)
 
-    def job_for_one_call(self, arrays: tuple[AnyArray, ...]) -> Job:
+    def job_at_first_sight(self, arrays: tuple[AnyArray, ...]) -> Job:
+        """One that the cache will not keep. It is noted here if it can serve other sizes."""
         if self.options.takes_any_size and len(arrays) > 1 and are_device_arrays(arrays):
             self.for_device_lists = listed = DeviceListJob(self.options, self.infos(arrays), self.device)
             return listed

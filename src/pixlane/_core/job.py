@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import islice
 from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
 
 from .. import _native
 from . import devices
@@ -18,24 +21,43 @@ from .tensor import TensorInfo
 if TYPE_CHECKING:
     from ..opencl.stream import Stream
     from ..opencl.tasks import Task
+    from .cache import Recipe
 
 STREAMS_PER_JOB = 8
 
 
+def _starts_on_device(arrays: tuple[ArrayLike, ...]) -> bool:
+    return bool(arrays) and is_on_device(planes_of(arrays[0])[0])
+
+
 class Latest:
-    """The job that was made for the last call's data, which a video often repeats."""
+    """For calls that bring data, such as boxes or a palette: the last job, which videos often repeat."""
 
     __slots__ = ("known",)
 
     def __init__(self) -> None:
         self.known: tuple[Any, Job] | None = None
 
-    def job_for(self, data: Any, make: Callable[[Job | None], Job]) -> Job:
-        """`make` is given the last job, from which it may borrow."""
-        known = self.known
-        if known is None or known[0] != data:
-            self.known = known = data, make(known[1] if known else None)
-        return known[1]
+    def run(
+        self,
+        model: Job | Recipe,
+        infos: tuple[TensorInfo, ...],
+        data: tuple[NDArray[Any] | None, ...],
+        plan_after: Callable[[Job | None], Plan],
+        arrays: tuple[ArrayLike, ...],
+        out: Any,
+    ) -> Any:
+        """Runs where `model` would. For new data, `plan_after` is given the last job, to borrow from."""
+        key = infos, [None if x is None else (x.shape, x.tobytes()) for x in data]
+        last_key, last = self.known or (None, None)
+        if last and last_key == key:
+            return last.run(arrays, out)
+        job = Job(model.options, infos, model.device, plan_after(last))
+        if last and _starts_on_device(arrays) and last.infos == infos:
+            for newest in islice(last.tasks, 1):  # with a task ready, the arrays take the short way
+                job.task_on(newest)
+        self.known = key, job
+        return job.run(arrays, out)
 
 
 class Job(_native.FastPath):
@@ -71,7 +93,7 @@ class Job(_native.FastPath):
         )
 
     def run_slowly(self, arrays: tuple[ArrayLike, ...], out: Any) -> Any:
-        for task in self.tasks.values() if arrays and is_on_device(planes_of(arrays[0])[0]) else ():
+        for task in self.tasks.values() if _starts_on_device(arrays) else ():
             if (results := opencl().run_if_plain(task, arrays, out)) is not None:
                 return results
         arrays = self.checked(arrays)

@@ -16,6 +16,5 @@ def cached_job(arguments: tuple[Any, ...], arrays: tuple[Any, ...]) -> tuple[Job
 def run_plan(job: Job, plan: Plan, data: tuple[Any, ...], arrays: tuple[Any, ...], out: Any) -> Any:
     """Runs `plan`, which is the job's own with the arrays of `data`, where the job would run."""
     if plan is not job.plan:
-        values = [None if x is None else (x.shape, x.tobytes()) for x in data]
-        job = job.latest.job_for(values, lambda _: Job(job.options, job.infos, job.device, plan))
+        return job.latest.run(job, job.infos, data, lambda _: plan, arrays, out)
     return job.run(arrays, out)

@@ -106,30 +106,21 @@ def _reached(colours: int, labels: DType) -> Any:
     return slice(_MOST_COLOURS.get(labels))
 
 
-def _painting(job: Job, palette: Any, alpha: Any, inputs: tuple[TensorInfo, ...]) -> Job:
-    """The job with this palette."""
+def _run(job: Job, arrays: tuple[Any, ...], palette: Any, alpha: Any, out: Any) -> Any:
+    frame, plan, inputs = arrays[0], cast(OverlayPlan, job.plan), job.plan.inputs
     colours = _palette(palette, inputs[0].shape[2])
     alphas = _alphas(alpha, len(colours))
+    if isinstance(frame, Frame) and (not means_cpu(job.device) or is_on_device(frame._arrays[0])):
+        # For a device, the frame is converted where it lies, and that image is painted in place.
+        labels = job.checked(arrays)[1]
+        image = resize(frame, frame.size, device=job.device if is_on_device(frame._arrays[0]) else "cpu")
+        inputs, arrays, out = (*plan.outputs, inputs[-1]), (image, labels), image if out is None else out
 
-    def made(_: Job | None) -> Job:
+    def painting(_: Job | None) -> OverlayPlan:
         rows = _reached(len(colours), inputs[1].dtype)
-        plan = cast(Any, job.plan)._replace(inputs=inputs, palette=colours[rows].copy(), alphas=alphas[rows])
-        return Job(job.options, inputs, job.device, plan)
+        return plan._replace(inputs=inputs, palette=colours[rows].copy(), alphas=alphas[rows])
 
-    return job.latest.job_for((colours.tobytes(), alphas.tobytes(), inputs), made)
-
-
-def _run(job: Job, arrays: tuple[Any, ...], palette: Any, alpha: Any, out: Any) -> Any:
-    frame, plan = arrays[0], job.plan
-    if not isinstance(frame, Frame) or (means_cpu(job.device) and not is_on_device(frame._arrays[0])):
-        return _painting(job, palette, alpha, plan.inputs).run(arrays, out)
-    # For a device, the frame is converted where it lies, and that image is painted in place.
-    painting, labels = (
-        _painting(job, palette, alpha, (*plan.outputs, plan.inputs[-1])),
-        job.checked(arrays)[1],
-    )
-    image = resize(frame, frame.size, device=job.device if is_on_device(frame._arrays[0]) else "cpu")
-    return painting.run((image, labels), image if out is None else out)
+    return job.latest.run(job, inputs, (colours, alphas), painting, arrays, out)
 
 
 def overlay(

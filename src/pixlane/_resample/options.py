@@ -1,8 +1,7 @@
 """What resize and preprocess share."""
 
 from collections.abc import Hashable, Sequence
-from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -115,16 +114,14 @@ def run_with_boxes(model: Job | Recipe, arrays: tuple[ArrayLike, ...], box: Any,
     assert isinstance(options, ResamplingOptions)
     infos = model.infos if isinstance(model, Job) else model.infos(arrays := model.admit(arrays))
 
-    def made(last: Job | None) -> Job:
-        plan: Any = last and last.plan
-        if not (last and options.takes_any_boxes and plan.boxes.shape == boxes.shape and last.infos == infos):
-            return Job(options, infos, model.device, options.plan(*infos, boxes=boxes))
-        job = Job(options, infos, model.device, plan._replace(boxes=boxes))
-        for newest in islice(last.tasks, 1):  # with a task ready, device arrays take the short way
-            job.task_on(newest)
-        return job
+    def plan_after(last: Job | None) -> ResamplePlan:
+        if last and options.takes_any_boxes and last.infos == infos:
+            plan = cast(ResamplePlan, last.plan)
+            if plan.boxes is not None and plan.boxes.shape == boxes.shape:
+                return plan._replace(boxes=boxes)
+        return options.plan(*infos, boxes=boxes)
 
-    return model.latest.job_for((boxes.tobytes(), boxes.shape, infos), made).run(arrays, out)
+    return model.latest.run(model, infos, (boxes,), plan_after, arrays, out)
 
 
 def run(arguments: tuple[Any, ...], arrays: tuple[ArrayLike, ...], box: Any, out: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.arguments import Reals, Size, brief, pair, real
-from .._core.arrays import as_array, is_on_device, pillow_modes
+from .._core.arrays import as_array, pillow_modes
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import as_stored
@@ -125,7 +125,7 @@ def _requantizing(images: Images, out_quant: Quant) -> Sink:
 
 
 def _is_lab(x: object, layout: str | None) -> bool:
-    modes = set() if is_on_device(x) else pillow_modes(x)
+    modes = pillow_modes(x)
     if "LAB" in modes and len(modes) > 1:
         raise ValueError(
             f"x must not mix LAB images, whose a and b are signed, with others, got {sorted(modes)}"

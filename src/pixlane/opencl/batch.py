@@ -9,7 +9,7 @@ import numpy as np
 from .._core.dtypes import FLOAT32, NEED_FLOAT64, DType
 from .._core.plans import Colours, Sink
 from .._core.tensor import TensorInfo
-from .._native import SUM_BLOCK, Resampling, only_moves
+from .._native import CONVERSIONS, SUM_BLOCK, Resampling, only_moves
 from .sink import affines, sink_fields
 from .work import Depth, Fields, Fixed, Work, divide_up, element_type
 
@@ -18,7 +18,7 @@ MOST_BUFFERS, CHANNELS_TOGETHER = 16, 4
 
 
 @dataclass(frozen=True)
-class Kind:
+class LaunchKey:
     """All that a launch depends on, compared by value so that calls with new boxes or sizes find it again."""
 
     dtype: DType
@@ -29,7 +29,7 @@ class Kind:
     sink: Sink = field(compare=False)
 
     @classmethod
-    def of(cls, source: TensorInfo, resampling: Resampling, item: Depth) -> "Kind":
+    def of(cls, source: TensorInfo, resampling: Resampling, item: Depth) -> "LaunchKey":
         values = tuple([x.tobytes() if type(x) is np.ndarray else x for x in resampling.sink])
         return cls(source.dtype, only_moves(resampling), resampling.colours, item, values, resampling.sink)
 
@@ -38,7 +38,7 @@ def _colour_fields(given: Colours | None) -> Fields:
     """The Colours of cl/colours.h."""
     colours = given or Colours("luma")
     return {
-        "conversion": Fixed(1 + ("luma", "yuv", "grey").index(colours.conversion) if given else 0),
+        "conversion": Fixed(CONVERSIONS.index(given and given.conversion)),
         "gain": colours.gain,
         "bias": colours.bias,
         "first_own": colours.own[0],
@@ -49,21 +49,21 @@ def _colour_fields(given: Colours | None) -> Fields:
 
 
 @functools.lru_cache(256)
-def batch_work(kind: Kind) -> Work:
+def batch_work(key: LaunchKey) -> Work:
     """Its size is that of one image."""
-    dtype, item, sink = kind.dtype, kind.item, kind.sink
+    dtype, item, sink = key.dtype, key.item, key.sink
     planes, groups = (divide_up(count, CHANNELS_TOGETHER) for count in (item.planes, item.channels))
     grid = item._replace(planes=planes, channels=groups).grid(item.height, item.width * groups)
     job = {
         "grid": grid,
         "sink": sink_fields(sink, item),
-        "colours": _colour_fields(kind.colours),
+        "colours": _colour_fields(key.colours),
         "source": Fixed(element_type(dtype)),
         "result": Fixed(element_type(FLOAT32 if sink.snap else dtype)),
-        "filters": Fixed(not kind.only_moves),
+        "filters": Fixed(not key.only_moves),
         "channels": Fixed(item.planes * item.channels),
     }
-    is_precise = dtype in NEED_FLOAT64 and not (kind.only_moves and sink.gain is None)
+    is_precise = dtype in NEED_FLOAT64 and not (key.only_moves and sink.gain is None)
     macros: dict[str, int | str] = {
         "LANES": CHANNELS_TOGETHER,
         "FP64": int(is_precise),

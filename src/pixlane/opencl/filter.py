@@ -13,8 +13,10 @@ from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, divisor, power_of_t
 SECOND_LANES = 4
 # Half of the local memory that OpenCL 1.2 promises.
 MIDDLE_BYTES = 16 << 10
-# What a tile aims to hold along the second pass's axis: a row in that share of the memory, or those rows.
-TILE_SHARE, TILE_ROWS = 1 / 4, 32
+# Where the vertical pass comes first, a row of a tile aims to fill this share of those bytes.
+TILE_SHARE = 1 / 4
+# Otherwise a tile aims to hold this many source rows.
+TILE_ROWS = 32
 # Taps that are loaded at once, in the first pass and in the second; more would cost too many registers. They
 # do not follow the tap counts, or each size of source would need a build. Sums in blocks take a step that
 # divides SUM_BLOCK, and narrow elements that are not aligned take several loads each.

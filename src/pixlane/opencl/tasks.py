@@ -23,7 +23,7 @@ from .._core.plans import (
 from .._core.tensor import Images, nbytes
 from .._native import ImagePacker, Tables
 from . import copies, transfers
-from .batch import MOST_BUFFERS, Kind, batch_work
+from .batch import MOST_BUFFERS, LaunchKey, batch_work
 from .launch import Launch
 from .masks import argmax_work, overlay_work, threshold_work
 from .passes import ImagePlan
@@ -196,8 +196,8 @@ class Resampling(Task):
 
 
 @functools.lru_cache(256)
-def _batch_launch(stream: Stream, kind: Kind, specialised: bool, has_long_indices: bool) -> Launch:
-    return Launch(stream, batch_work(kind), specialised, has_long_indices)
+def _batch_launch(stream: Stream, key: LaunchKey, specialised: bool, has_long_indices: bool) -> Launch:
+    return Launch(stream, batch_work(key), specialised, has_long_indices)
 
 
 class Batch(Task):
@@ -212,9 +212,9 @@ class Batch(Task):
         # One item of the result counts, so that no number of boxes needs a build of its own.
         self.specialised = deserves_a_build(sum(self.sizes[:-1]) + self.sizes[-1] // max(self.items, 1))
         sources = dict(zip(plan.resamplings, plan.inputs, strict=True)) if self.has_work else {}
-        self.kinds = {resampling: Kind.of(info, resampling, item) for resampling, info in sources.items()}
-        for kind in self.kinds.values():
-            self.check_precision(batch_work(kind))
+        self.keys = {resampling: LaunchKey.of(info, resampling, item) for resampling, info in sources.items()}
+        for key in self.keys.values():
+            self.check_precision(batch_work(key))
         self.launches: dict[Any, Launch] = {}
         self.latest: tuple[bytes, Part] | None = None
 
@@ -228,7 +228,8 @@ class Batch(Task):
         if not self.launches:
             kind_of_build = self.specialised, needs_long_indices(self.sizes[-1])
             self.launches |= {
-                key: _batch_launch(self.stream, kind, *kind_of_build) for key, kind in self.kinds.items()
+                resampling: _batch_launch(self.stream, key, *kind_of_build)
+                for resampling, key in self.keys.items()
             }
         return self.launches
 
