@@ -130,7 +130,7 @@ class Frame:
         return np.asarray(to_host(computed(self)), dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        keywords = self._info._arguments() | {"stored": self._stored}
+        keywords: dict[str, Any] = dict(self._info._arguments(), stored=self._stored)
         format = keywords.pop("format")
         return functools.partial(Frame, **keywords), (self._arrays, format)
 

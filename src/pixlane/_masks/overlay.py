@@ -107,14 +107,15 @@ def _reached(colours: int, labels: DType) -> Any:
 
 
 def _run(job: Job, arrays: tuple[Any, ...], palette: Any, alpha: Any, out: Any) -> Any:
-    frame, plan, inputs = arrays[0], cast(OverlayPlan, job.plan), job.plan.inputs
+    frame, plan = arrays[0], cast(OverlayPlan, job.plan)
+    inputs = plan.inputs
     colours = _palette(palette, inputs[0].shape[2])
     alphas = _alphas(alpha, len(colours))
     if isinstance(frame, Frame) and (not means_cpu(job.device) or is_on_device(frame._arrays[0])):
         # For a device, the frame is converted where it lies, and that image is painted in place.
         labels = job.checked(arrays)[1]
         image = resize(frame, frame.size, device=job.device if is_on_device(frame._arrays[0]) else "cpu")
-        inputs, arrays, out = (*plan.outputs, inputs[-1]), (image, labels), image if out is None else out
+        inputs, arrays, out = (plan.outputs[0], inputs[1]), (image, labels), image if out is None else out
 
     def painting(_: Job | None) -> OverlayPlan:
         rows = _reached(len(colours), inputs[1].dtype)
