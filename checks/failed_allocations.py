@@ -1,4 +1,4 @@
-"""Fails each allocation and thread start of random calls in turn, in a copy built by checks/Makefile.
+"""Fails each allocation and thread start of random calls in turn, in a copy built by `make address`.
 
 The call must raise MemoryError or do without, the next one must be right, and no block may be left behind.
 """

@@ -18,8 +18,8 @@ cdef class Cache:
     """Keeps at most `entries` jobs and `nbytes` of their tables, dropping the oldest first.
 
     A job is kept only once it is asked for again, so a loader's ever new shapes evict nothing. Where only the
-    sizes of images are new, the recipe's last resampler runs them, and no Python plans. Once there are as many
-    recipes as `entries` they are all forgotten, and their jobs must be planned again.
+    sizes of images are new, the recipe's last resampler runs them, and no Python plans. Once there are as
+    many recipes as `entries` they are all forgotten, and their jobs must be planned again.
     """
 
     cdef object make_recipe, order

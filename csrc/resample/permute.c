@@ -133,8 +133,8 @@ size_t px_fill_permutation(px_permutation *t, const px_plan *plan, size_t channe
     const size_t weighed = (2 + ((size_t)u.axis->taps >> u.paired)) * t->stride * sizeof(uint32_t);
     if (!(t->lanes = px_allocate(listed + weighed, 1))) return 0;
     t->weights = memset((char *)t->lanes + listed, 0, weighed);
-    if (u.channels == 3 &&
-        lanes == PX_PERMUTED_LANES) /* a constant, for the loaders that plan a new RGB shape on every call */
+    /* Constants, for the loaders that plan a new RGB shape on every call. */
+    if (u.channels == 3 && lanes == PX_PERMUTED_LANES)
         list_lanes(
             (units){u.axis, begin, u.origin, u.high, u.paired, 3, u.outputs, u.length, PX_PERMUTED_LANES},
             t->lanes, 3 * lane_bytes);

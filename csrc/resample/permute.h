@@ -1,5 +1,4 @@
-/* The tables of the horizontal filter that permutes registers, for outputs begin..end in vectors of `lanes`.
- */
+/* The tables of the horizontal filter that permutes registers of `lanes`, for outputs begin..end. */
 #ifndef PX_PERMUTE_H
 #define PX_PERMUTE_H
 

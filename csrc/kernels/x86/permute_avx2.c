@@ -62,11 +62,11 @@ PX_INLINE void permute_rows(px_type source, const px_permutation t, const px_row
 /* The steps of bicubic and of Lanczos are constants, which keeps their weights in registers. */
 #define PERMUTE(suffix, type)                                                                                \
     static void in_##suffix(const px_permutation *table, const px_rows *rows) {                              \
-        switch (table->steps) { \
-        case 4: permute_rows(type, *table, *rows, 4); break; \
-        case 6: permute_rows(type, *table, *rows, 6); break; \
-        default: permute_rows(type, *table, *rows, table->steps); \
-        } \
+        switch (table->steps) {                                                                              \
+        case 4: permute_rows(type, *table, *rows, 4); break;                                                 \
+        case 6: permute_rows(type, *table, *rows, 6); break;                                                 \
+        default: permute_rows(type, *table, *rows, table->steps);                                            \
+        }                                                                                                    \
     }
 PERMUTE(f32, PX_F32)
 PERMUTE(f16, PX_F16)
