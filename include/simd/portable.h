@@ -43,7 +43,6 @@ typedef vec vmask; /* a truth value per 32-bit lane */
     } while (0)
 
 /* px_saturate in 32 bits, which compilers can vectorise. */
-/* px_saturate in 32 bits, which compilers keep in twice as many lanes. */
 PX_INLINE int32_t lane_saturated(px_type type, int32_t value) {
     const int32_t raised = PX_MAX(value, (int32_t)px_lowest(type));
     return PX_MIN(raised, (int32_t)px_highest(type));
