@@ -9,7 +9,7 @@ PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
 }
 
 /* `rows` runs of a, each of `length` elements, share the work on one run of b. A `plain` product has no
- * clamp, and fits int16 once it is scaled. */
+ * clamp, and fits int16 with its zero point: 255 * 255 / 2 rounds to 32767 - 255. */
 PX_INLINE void quantized(px_type type, bool plain, int rows, char *out, const char *a, const char *b,
                          size_t length, const px_product_spec *spec) {
     const int32_t a_zero = spec->a_zero, b_zero = spec->b_zero, zero_point = spec->quantizer.zero_point;
@@ -27,9 +27,11 @@ PX_INLINE void quantized(px_type type, bool plain, int rows, char *out, const ch
             EACH(half, 2) {
                 EACH(k, 2) real[k] = vf_from_int(v_mul_offset(type, x, a_zero, y, b_zero, 2 * half + k));
                 EACH(k, 2) real[k] = vf_mul(real[k], scale);
-                words[half] = plain ? vf_round_and_pack(real[0], real[1])
-                                    : v_pack(PX_I16, vf_round(real[0]), vf_round(real[1]));
-                words[half] = v_add_saturated16(words[half], out_zero);
+                if (plain)
+                    words[half] = v_add(2, vf_round_and_pack(real[0], real[1]), out_zero);
+                else
+                    words[half] =
+                        v_add_saturated16(v_pack(PX_I16, vf_round(real[0]), vf_round(real[1])), out_zero);
             }
             const vec bytes = v_pack(type, words[0], words[1]);
             store(out + offset, plain ? bytes : v_min(type, v_max(type, bytes, low), high), V_BYTES, part);
