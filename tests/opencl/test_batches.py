@@ -100,9 +100,13 @@ def test_lists_that_come_round_again_are_not_planned_again(monkeypatch):
 def test_new_boxes_prepare_one_queue_at_most(cl):
     op, context = px.Resize(px.TensorInfo.of(IMAGE), (8, 8)), px.to_device(IMAGE).context
     for _ in range(3):
-        op(cl.array.to_device(cl.CommandQueue(context), IMAGE), box=(0, 0, 9, 9))
-    op(IMAGE, box=(1, 1, 9, 9))
+        image = cl.array.to_device(cl.CommandQueue(context), IMAGE)
+        op(image, box=(0, 0, 9, 9))
+    assert len(op._job.latest.known[1].tasks) == 3
+    op(image, box=(1, 1, 9, 9))
     assert len(op._job.latest.known[1].tasks) == 1
+    op(IMAGE, box=(2, 2, 9, 9))
+    assert not op._job.latest.known[1].tasks  # host arrays run on the CPU
 
 
 @pytest.mark.parametrize(
