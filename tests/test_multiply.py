@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import pixlane as px
 from arrays import ARITHMETIC, CHANNELS, FLOATS, INTEGERS, QUANTIZED, noise, with_specials
-from jobs import Job
+from jobs import Job, cpu_settings
 from reference import assert_same
 from reference.activation import DEFAULTS
 from strategies import (
@@ -148,7 +148,9 @@ def test_a_mask_of_every_length(function, dtype_a, dtype_b, options, widths):
 def test_a_quantized_factor_that_repeats_many_times(dtype, activation):
     for channels in (1, 3, 144, 1001):
         x, factors = noise((40_000 // channels, channels), dtype), noise((channels,), dtype, 1)
-        Job("multiply", factors, x, activation=activation, **QUANTS).check()
+        for isa in px.info()["isas"]:
+            with cpu_settings(isa, threads=1):  # the sanitizers' builds would cut shares too short to repeat
+                Job("multiply", factors, x, activation=activation, **QUANTS).check()
         job = Job("multiply", x, factors, activation=activation, **QUANTS)
         expected = job.check()
         job.assert_gives(job.run(out=x), expected)
