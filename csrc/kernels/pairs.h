@@ -26,7 +26,8 @@ typedef struct {
     ptrdiff_t left, right; /* of wide pixels; the same when there is one tap */
 } column;
 
-/* On AVX-512, settling each filtered row costs a tenth in moves between registers. */
+/* Whether a filtered row is settled as it is made. On AVX-512 that costs a tenth in moves between registers,
+ * so there it is settled where it is used. */
 enum { SETTLES_ROWS = V_BYTES < 64 };
 
 PX_INLINE int gathers_per_vector(variant b) { return b.source == PX_F32 ? 2 : 1; }

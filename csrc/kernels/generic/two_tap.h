@@ -14,9 +14,12 @@ typedef struct {
 } descent;
 
 /* Makes the outputs of a group, and moves `d` past them. False at its end. */
-PX_INLINE bool finish_group(variant b, descent *d, const vec upper[], const vec second[], int vectors,
-                            size_t part) {
+PX_INLINE bool finish_group(variant b, descent *d, vec upper[], vec second[], int vectors, size_t part) {
     do {
+        EACH(k, SETTLES_ROWS ? 0 : vectors) {
+            SETTLE(V_REGISTER(upper[k]));
+            if (second) SETTLE(V_REGISTER(second[k]));
+        }
         blend_rows(b, d->target, d->steps, upper, second, vectors, part);
         fetch_ahead(d->target, (size_t)vectors * vector_lanes(b) * px_width(b.target), d->target_ahead);
         d->target += d->target_stride;
@@ -40,7 +43,7 @@ PX_INLINE void descend(variant b, descent d, const column *c, size_t at, int vec
             SETTLE("+r"(row));
             sample_row(b, lower, c, vectors, row);
             relate_rows(b, upper, second, lower, vectors);
-            if (!finish_group(b, &d, upper, second, vectors, part)) return;
+            if (!finish_group(b, &d, upper, b.arithmetic == PX_FIXED ? second : lower, vectors, part)) return;
             if (!(d.steps->flags & PX_CARRIED)) break;
             EACH(k, vectors) upper[k] = lower[k];
         }
@@ -99,20 +102,26 @@ PX_NOINLINE descent pad_rows(padded_descent *padded, descent d, size_t bytes) {
     return d;
 }
 
+/* Short rows are fetched a descent ahead; long ones would leave the cache before their turn. Rows after the
+ * job's may be another thread's, which would have to take them back from this core's cache. */
+PX_INLINE size_t target_ahead(const px_two_tap *job, size_t bottom) {
+    const size_t stride = (size_t)job->target_stride, rows = PX_MIN(job->descent, job->bottom - bottom);
+    return stride <= NEARBY_BYTES && rows ? rows * stride : TAP_AHEAD;
+}
+
 PX_INLINE void two_tap(variant b, const px_two_tap *job) {
     const bool padded = b.windows && (ptrdiff_t)job->gather->source_bytes < V_WINDOW_READ;
     padded_descent copy;
     PX_REQUIRE(job->descent >= 1 && job->descent <= PX_LONGEST_DESCENT);
     for (size_t top = job->top; top < job->bottom; top += job->descent) {
-        /* Short rows are fetched a descent ahead; long ones would leave the cache before their turn. */
-        const size_t stride = (size_t)job->target_stride;
+        const size_t bottom = PX_MIN(top + job->descent, job->bottom);
         descent d = {.steps = job->steps + top,
-                     .end = job->steps + PX_MIN(top + job->descent, job->bottom),
+                     .end = job->steps + bottom,
                      .source = job->source,
                      .target = job->target + (ptrdiff_t)(top - job->top) * job->target_stride,
                      .source_stride = job->source_stride,
                      .target_stride = job->target_stride,
-                     .target_ahead = stride <= NEARBY_BYTES ? job->descent * stride : TAP_AHEAD};
+                     .target_ahead = target_ahead(job, bottom)};
         if (padded) d = pad_rows(&copy, d, job->gather->source_bytes);
         if (b.windows)
             descend_gathered(b, d, job->gather);
