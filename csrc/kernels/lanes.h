@@ -14,10 +14,10 @@ enum { FLOATS = V_BYTES / 4, SHORTS = V_BYTES / 2, GATHER_GROUPS = V_BYTES / V_G
 /* Runs the body over n elements, with `at` the position, `vectors` (a constant) how many units of `lanes` to
  * do, and `part` zero, or the count of a last, short unit. With `overlap` the last unit is pulled back
  * instead where it can be: faster, but wrong in place. Without V_UNROLLS, only a body short enough to ask for
- * eight takes two: the speed of a loop of a few instructions depends on where the linker puts it. */
+ * eight takes four: the speed of a loop of a few instructions depends on where the linker puts it. */
 #define SWEEP(n, lanes, unroll, overlap, ...)                                                                \
     do {                                                                                                     \
-        const int sweep_unroll = V_UNROLLS ? (unroll) : 1 + ((unroll) >= 8);                                 \
+        const int sweep_unroll = V_UNROLLS ? (unroll) : (unroll) >= 8 ? 4 : 1;                               \
         const size_t sweep_end = (n), sweep_lanes = (lanes), sweep_step = sweep_lanes * sweep_unroll;        \
         size_t at = 0;                                                                                       \
         for (const size_t sweep_bulk = sweep_end / sweep_step * sweep_step; at < sweep_bulk;                 \
