@@ -17,7 +17,16 @@ typedef __m256 vmask;
 #define MM_FIRST_HALF _mm256_castsi256_si128
 #define MM_FROM_HALF _mm256_castsi128_si256
 #define MM_JOIN16(low, high) _mm256_blend_epi16(low, high, 0xaa)
+#if defined(__GNUC__) && !defined(__clang__)
+/* Given the intrinsic, GCC keeps two copies of each running sum, and eight sums then spill. */
+PX_INLINE vec dot(vec sums, vec pairs, vec weights) {
+    __asm__("vpaddd %1, %0, %0" : "+x"(sums) : "x"(_mm256_madd_epi16(pairs, weights)));
+    return sums;
+}
+#define MM_DOT dot
+#else
 #define MM_DOT(sums, pairs, weights) _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, weights))
+#endif
 #include "x86.h"
 
 PX_INLINE __m128i load_block(const void *from) { return _mm_loadu_si128((const __m128i *)from); }

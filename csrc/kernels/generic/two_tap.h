@@ -45,7 +45,9 @@ PX_INLINE void descend(variant b, descent d, const column *c, size_t at, int vec
             relate_rows(b, upper, second, lower, vectors);
             if (!finish_group(b, &d, upper, b.arithmetic == PX_FIXED ? second : lower, vectors, part)) return;
             if (!(d.steps->flags & PX_CARRIED)) break;
-            EACH(k, vectors) upper[k] = lower[k];
+            /* Shrinking seldom carries a row, and GCC would spill to keep it, so it is made again. */
+            const bool rebuilt = V_BYTES == 64 && b.arithmetic == PX_FIXED && b.windows == 2;
+            EACH(k, vectors) upper[k] = rebuilt ? v_sub(2, upper[k], second[k]) : lower[k];
         }
     }
 }
