@@ -89,3 +89,5 @@ build/pool_stress: checks/pool_stress.c $(filter-out %/dispatch.c,$(wildcard csr
 
 .PHONY: quick foreign $(COPIES)
 .SILENT:
+# A built-in rule would try to link each out-of-date .d file as a program.
+MAKEFLAGS += --no-builtin-rules
