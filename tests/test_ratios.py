@@ -96,3 +96,27 @@ def test_a_plane_that_bicubic_doubles_gets_the_bytes_of_many_channels(options, t
             expected = px.resize(deep, size, layout="HWC", **options)[..., 0]
             for plane in deep[..., 0], deep[..., 0].copy():
                 assert px.resize(plane, size, **options).tobytes() == expected.tobytes(), (width, height)
+
+
+@pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize(
+    ("dtype", "channels"), [("u1", 1), ("u1", 2), ("u1", 4), ("f2", 1), ("f4", 1), ("i2", 4), ("f8", 1)]
+)
+def test_nearest_that_doubles_the_width_repeats_each_pixel(dtype, channels, thorough):
+    # The last has several strips. With pixels of 8 bytes, it ends in a strip of one source pixel.
+    for width in [*range(64, 130, 1 if thorough else 13), 65537]:
+        image = noise((3, width, channels), dtype)
+        for factor in (1, 2, 3):
+            assert "doubling" in px.Upsample(px.TensorInfo.of(image, "HWC"), (factor, 2)).kernel
+            for view in image, image[::-1], image[:, ::-1], image[..., ::-1]:
+                expected = view.repeat(factor, 0).repeat(2, 1)
+                assert px.upsample(view, (factor, 2), layout="HWC").tobytes() == expected.tobytes(), width
+
+
+@pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize("left", [0, 1, 2, 5, 6])
+@pytest.mark.parametrize("width", [150, 151])
+def test_a_cut_of_a_doubled_image_may_split_a_pair(left, width):
+    image = noise((4, 80), "f4")
+    result = px.resize(image, (8, width), interpolation="nearest", fit=px.Fit.exact((8, 160), (0, -left)))
+    assert result.tobytes() == image.repeat(2, 0).repeat(2, 1)[:, left : left + width].tobytes()

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.cpu_only
 # A shape, its layout and the new width, for each way to fill the horizontal pass's vectors.
 RGB = (12, 60, 3), "HWC", 53
 HALVED = (12, 120, 3), "HWC", 60
+DOUBLED = (12, 30, 4), "HWC", 60
 THIRD, TWO_THIRDS = ((12, 180, 3), "HWC", 60), ((12, 90, 3), "HWC", 60)
 LONG_PERIOD = (12, 60, 3), "HWC", 48
 # Rows that are too short for a sweep.
@@ -47,6 +48,8 @@ def routes(features):
     for tensor, way in ways:
         yield resize(tensor, "u1", SHORTER, interpolation="nearest"), f"copy_{way}"
         yield upsample(tensor, (2, 1 if way == "rows" else 2)), f"copy_{way}"
+    yield resize(DOUBLED, "u1", SHORTER, interpolation="nearest"), "copy_doubling"
+    yield upsample(DOUBLED, 2), "copy_doubling"
 
     for arithmetic, (dtype, options) in TWO_TAPS.items():
         walker = "sweep" if "sweep" in features else "two_tap"

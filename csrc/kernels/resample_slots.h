@@ -148,6 +148,8 @@ typedef struct {
     px_two_tap_kernel *sweep[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     /* Unless NULL, fills the tables for pairs of bytes that lie close enough, given room for two windows. */
     bool (*join_windows)(px_gather *gather, const int32_t *positions, px_arithmetic arithmetic);
+    /* Writes each of a row's dense source pixels twice. They have 1, 2, 4 or 8 bytes. */
+    void (*repeat_pixels)(const px_rows *rows, size_t pixels, size_t pixel_bytes);
     /* For one channel of float32, from pixel `origin` on. Each two `paired` outputs read the same four
      * pixels, one on from the last two's, and have their weights. */
     void (*double_width)(const px_taps *taps, px_range paired, const px_rows *rows, px_range made,

@@ -69,7 +69,7 @@ bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip
     if (kind == PX_PERMUTED) f->band = PX_MAX(f->band, PX_PERMUTED_BAND_BYTES / vector);
     if (kind == PX_PERIODIC) px_find_period(&f->period, &f->plan.x, &f->source.seen);
     PX_REQUIRE(kind != PX_PERIODIC || f->period.bytes);
-    if (kind == PX_DOUBLING) f->paired = px_find_doubling(&f->plan.x);
+    if (kind == PX_DOUBLING && f->route.walker != PX_PICK) f->paired = px_find_doubling(&f->plan.x);
     if (kind == PX_TRANSPOSED) prepare_transposes(f, widest_span, widest_strip);
     for (px_strip *strip = f->strips; strip < f->strips + f->strip_count; strip++) {
         if (px_gathers(f->route) && !prepare_gather(f, strip)) return false;
@@ -165,8 +165,11 @@ void px_filter_horizontally(const px_filter *f, const px_strip *strip, const px_
     switch (f->route.horizontal) {
     case PX_GATHER: f->kernels->image.gather(&strip->gather, rows); break;
     case PX_DOUBLING:
-        f->kernels->resample.double_width(&f->horizontal.taps, f->paired, rows,
-                                          (px_range){strip->begin, strip->end}, strip->origin);
+        if (f->route.walker == PX_PICK)
+            f->kernels->resample.repeat_pixels(rows, strip->span, f->channels * f->source.seen.width);
+        else
+            f->kernels->resample.double_width(&f->horizontal.taps, f->paired, rows,
+                                              (px_range){strip->begin, strip->end}, strip->origin);
         break;
     case PX_PERMUTED:
         PX_SLOT(f->kernels->resample.permute, f->plan.arithmetic, f->horizontal.types)(&strip->permutation,

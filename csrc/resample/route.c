@@ -12,6 +12,8 @@ enum { STRIP_BYTES = 16384, TWO_TAP_STRIP_BYTES = 1 << 17 };
 enum { COLUMN_LIMIT = 4 << 20 };
 /* In bytes between the passes. Shorter rows spend more on starting a sweep than it saves. */
 enum { SHORTEST_SWEEP = 256 };
+/* In source bytes. Shorter rows are doubled faster by the tables of whole planes. */
+enum { SHORTEST_REPEAT = 48 };
 enum { SMALL_ROW_BYTES = 128, SMALL_PLANE_BYTES = 16384, FEWEST_WHOLE_PLANES = 16 };
 
 static bool weights_add_up(const px_axis *x, int32_t one) {
@@ -130,6 +132,16 @@ static bool doubles(const px_terrain *t, px_types types) {
            types.target == PX_F32 && px_find_doubling(&t->plan->x).end;
 }
 
+/* Whether every strip writes each of its pixels twice, and one zip can do that. */
+static bool repeats_pixels(const px_terrain *t) {
+    const px_axis *x = &t->plan->x;
+    const size_t bytes = t->pixels.channels * t->pixels.width;
+    bool does = px_is_dense(&t->pixels) && 8 % bytes == 0 && x->outputs % 2 == 0 && t->strip % 2 == 0 &&
+                t->strip / 2 * bytes >= PX_MAX(t->kernels->vector_bytes, SHORTEST_REPEAT);
+    for (int32_t o = 0; does && o < x->outputs; o++) does = x->first[o] == x->first[0] + o / 2;
+    return does;
+}
+
 static bool multiplies_by_lane(const px_terrain *t, bool vertical) {
     const px_axis *axis = vertical ? &t->plan->y : &t->plan->x;
     const px_types types = px_types_of(t->plan, vertical);
@@ -166,6 +178,7 @@ px_route px_choose_route(const px_terrain *t) {
 
     if (arithmetic == PX_COPY) {
         if (strides_by(&plan->x, 1)) return (px_route){PX_COPY, PX_PICK, PX_ROWS, false, false};
+        if (repeats_pixels(t)) return (px_route){PX_COPY, PX_PICK, PX_DOUBLING, false, false};
         return (px_route){PX_COPY,
                           plan->arithmetic == PX_COPY && has_whole_planes(t) ? PX_PICK_PLANES : PX_PICK,
                           gathers ? PX_GATHER : PX_PIXELS, false, false};
@@ -216,7 +229,7 @@ static bool exists(const px_kernels *kernels, px_route r) {
     case PX_COARSE: return r.walker == PX_TWO_TAP && r.arithmetic == PX_FIXED;
     case PX_PERIODIC: return false;
     case PX_HALVE: return r.walker == PX_TWO_TAP && r.arithmetic != PX_FLOAT && slots->halve;
-    case PX_DOUBLING: return two_passes && r.arithmetic == PX_FLOAT;
+    case PX_DOUBLING: return r.walker == PX_PICK || (two_passes && r.arithmetic == PX_FLOAT);
     case PX_PERMUTED: return two_passes && slots->permute[r.arithmetic][outer][middle];
     default: return two_passes;
     }

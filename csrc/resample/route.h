@@ -24,7 +24,7 @@ typedef enum {
     PX_COARSE,     /* the same for bytes whose weights are whole 64ths, so that the pass rounds nothing */
     PX_PERIODIC,   /* the same with no tables, where one shuffle serves the whole of a sweep */
     PX_HALVE,      /* two equal taps, by loads that take the channels apart (a feature) */
-    PX_DOUBLING,   /* four taps that double a plane of float32, by shifted loads */
+    PX_DOUBLING,   /* twice the width: one tap by zipping, or four on a float32 plane by shifted loads */
     PX_PERMUTED,   /* any taps, by permuting registers (a feature) */
     PX_TRANSPOSED, /* with the same pixel of a band's rows */
     PX_HORIZONTALS

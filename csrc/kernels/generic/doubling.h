@@ -1,8 +1,44 @@
-/* Bicubic that doubles the width of a float32 plane. Four shifted loads serve both outputs of each pair,
- * whose weights stay in registers. */
+/* Doubling the width with no tables, by nearest and by bicubic. */
 #include "kernels/lanes.h"
 
-/* In these two, `rows` starts at the first output, and at its first tap. */
+/* Into `copies` rows. */
+PX_INLINE void repeat_row(size_t width, char *to, ptrdiff_t to_stride, int copies, const char *from,
+                          size_t bytes) {
+    SWEEP(bytes, V_BYTES, V_BYTES == 16 ? 2 : 1, true, {
+        vec v[2];
+        EACH(k, vectors) v[k] = load(from + at + k * V_BYTES, V_BYTES, part);
+        EACH(r, copies) {
+            char *step = to + r * to_stride + 2 * at;
+            EACH(k, vectors)
+                store_zipped(step + 2 * k * V_BYTES, v_zip_lo(width, v[k], v[k]), v_zip_hi(width, v[k], v[k]),
+                             2 * part);
+            fetch_ahead(step, 2 * (size_t)vectors * V_BYTES, STREAM_AHEAD);
+        }
+    });
+}
+
+PX_INLINE void repeat_rows(size_t width, const px_rows rows, size_t bytes) {
+    for (size_t row = 0; row < rows.count; row++) {
+        const char *source = px_source_row(&rows, row);
+        char *to = rows.target + (ptrdiff_t)row * rows.target_stride;
+        if (row + 1 < rows.count && px_source_row(&rows, row + 1) == source)
+            repeat_row(width, to, rows.target_stride, 2, source, bytes), row++;
+        else
+            repeat_row(width, to, 0, 1, source, bytes);
+    }
+}
+
+static void repeat_pixels(const px_rows *rows, size_t pixels, size_t pixel_bytes) {
+    switch (pixel_bytes) {
+    case 1: repeat_rows(1, *rows, pixels); break;
+    case 2: repeat_rows(2, *rows, 2 * pixels); break;
+    case 4: repeat_rows(4, *rows, 4 * pixels); break;
+    default: PX_REQUIRE(pixel_bytes == 8); repeat_rows(8, *rows, 8 * pixels);
+    }
+}
+
+/* Bicubic takes a float32 plane. Four shifted loads serve both outputs of each pair, whose weights stay in
+ * registers. In these two, `rows` starts at the first output, and at its first tap. */
 static void filter_column(const px_rows rows, const float *weights, int32_t count) {
     for (ptrdiff_t y = 0; y < (ptrdiff_t)rows.count; y++) {
         float sum = -0.0f, sample;
@@ -45,4 +81,6 @@ static void double_width(const px_taps *taps, px_range paired, const px_rows *ro
     }
 }
 
-INSTALLER(doubling) { table->resample.double_width = double_width; }
+INSTALLER(doubling) {
+    table->resample.repeat_pixels = repeat_pixels, table->resample.double_width = double_width;
+}
