@@ -99,10 +99,10 @@ PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
 /* Replaces each byte whose shuffle is below 128 by that byte of its window; `first` starts from zeros
  * instead. */
 PX_NOINLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
+    const uint8_t *window = (const uint8_t *)row + offsets[0];
     /* Most gathers take every byte, and one test is cheaper than sixteen. */
-    if (!((shuffle.u64[0] | shuffle.u64[1]) & 0x8080808080808080))
-        LANEWISE(u8, (uint8_t)row[offsets[0] + shuffle.u8[i]]);
-    LANEWISE(u8, shuffle.u8[i] < 128 ? (uint8_t)row[offsets[0] + shuffle.u8[i]] : first ? 0 : into.u8[i]);
+    if (!((shuffle.u64[0] | shuffle.u64[1]) & 0x8080808080808080)) LANEWISE(u8, window[shuffle.u8[i]]);
+    LANEWISE(u8, shuffle.u8[i] < 128 ? window[shuffle.u8[i]] : first ? 0 : into.u8[i]);
 }
 
 /* ---- Moving lanes ---- */
