@@ -4,6 +4,8 @@
 /* Into `copies` rows. */
 PX_INLINE void repeat_row(size_t width, char *to, ptrdiff_t to_stride, int copies, const char *from,
                           size_t bytes) {
+    /* Any nearer, and the lines asked for would be those of a copy that is already written. */
+    const size_t ahead = PX_MAX((size_t)(copies * to_stride), STREAM_AHEAD);
     SWEEP(bytes, V_BYTES, V_BYTES == 16 ? 2 : 1, true, {
         vec v[2];
         EACH(k, vectors) v[k] = load(from + at + k * V_BYTES, V_BYTES, part);
@@ -12,7 +14,7 @@ PX_INLINE void repeat_row(size_t width, char *to, ptrdiff_t to_stride, int copie
             EACH(k, vectors)
                 store_zipped(step + 2 * k * V_BYTES, v_zip_lo(width, v[k], v[k]), v_zip_hi(width, v[k], v[k]),
                              2 * part);
-            fetch_ahead(step, 2 * (size_t)vectors * V_BYTES, STREAM_AHEAD);
+            fetch_ahead(step, 2 * (size_t)vectors * V_BYTES, ahead);
         }
     });
 }

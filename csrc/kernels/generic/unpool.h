@@ -66,9 +66,11 @@ PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_u
             vec right = unpool_tap(width, distances, misses, tap + row->column_step, values, gap);
             store_zipped(to, v_zip_lo(width, left, right), v_zip_hi(width, left, right), 2 * part * width);
         } else {
-            for (size_t j = 0; j < column_count; j++, tap += row->column_step)
-                store(to + (ptrdiff_t)j * row->column_stride,
-                      unpool_tap(width, distances, misses, tap, values, gap), V_BYTES, part * width);
+            for (size_t j = 0; j < column_count; j++, tap += row->column_step, to += row->column_stride) {
+                store(to, unpool_tap(width, distances, misses, tap, values, gap), V_BYTES, part * width);
+                /* Intel's cores need asking for the lines that they will write. */
+                if (V_BYTES > 16 && square) fetch_ahead(to, V_BYTES, STREAM_AHEAD);
+            }
         }
     }
     EACH(k, 4 / width) missed = v_or(missed, in_use(misses[k], k, part));
