@@ -27,6 +27,7 @@ typedef struct {
     ptrdiff_t row_stride, column_stride, pixel_stride;
     size_t row_count, column_count, pixels, lanes;
     bool doubling, wide_indices;
+    bool uncached; /* asking for the target's lines then gains a third on Intel; otherwise it only costs */
     const uint32_t *origins;
     uint32_t pixel_step, row_step, column_step, base;
     uint64_t gap;

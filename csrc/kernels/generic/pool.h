@@ -82,15 +82,11 @@ PX_INLINE void pool_pixels(px_type type, bool indexed, bool halving, bool square
 PX_INLINE void pool(px_type type, bool indexed, const px_pool_row row) {
     PX_REQUIRE(row.row_count >= 1 && row.column_count >= (row.halving ? 2u : 1u));
     bool square = row.row_count == 2 && row.column_count == 2;
-    /* Narrow indices have copies of the square loops, which then do not test their width. */
-    const bool narrow = square && indexed && !row.wide_indices;
-    if (row.halving && narrow)
-        pool_pixels(type, indexed, true, true, &row);
-    else if (row.halving && square)
+    if (row.halving && square)
         pool_pixels(type, indexed, true, true, &row);
     else if (row.halving)
         pool_pixels(type, indexed, true, false, &row);
-    else if (narrow)
+    else if (square && indexed && !row.wide_indices) /* a copy of the loop that does not test the width */
         pool_pixels(type, indexed, false, true, &row);
     else if (square)
         pool_pixels(type, indexed, false, true, &row);

@@ -68,8 +68,8 @@ PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_u
         } else {
             for (size_t j = 0; j < column_count; j++, tap += row->column_step, to += row->column_stride) {
                 store(to, unpool_tap(width, distances, misses, tap, values, gap), V_BYTES, part * width);
-                /* Intel's cores need asking for the lines that they will write. */
-                if (V_BYTES > 16 && square) fetch_ahead(to, V_BYTES, STREAM_AHEAD);
+                if (V_BYTES > 16 && square && width == 4 && row->uncached)
+                    fetch_ahead(to, V_BYTES, STREAM_AHEAD);
             }
         }
     }
@@ -91,8 +91,10 @@ PX_INLINE bool unpool(size_t width, const px_unpool_row row) {
     if (row.doubling)
         return is_zero(square ? unpool_pixels(width, true, true, &row)
                               : unpool_pixels(width, true, false, &row));
-    /* A copy of the commonest loop that does not test the width of the indices. */
-    if (square && width == 4 && !row.wide_indices) return is_zero(unpool_pixels(width, false, true, &row));
+    /* Copies of the commonest loop, which test no flags. */
+    const bool commonest = square && width == 4 && !row.wide_indices;
+    if (V_BYTES > 16 && commonest && row.uncached) return is_zero(unpool_pixels(width, false, true, &row));
+    if (commonest) return is_zero(unpool_pixels(width, false, true, &row));
     return is_zero(square ? unpool_pixels(width, false, true, &row)
                           : unpool_pixels(width, false, false, &row));
 }
