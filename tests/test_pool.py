@@ -199,6 +199,11 @@ def test_max_unpool_at_every_width(dtype, widths):
         unpooling(x, dtype, window=2, layout=layout).check()
 
 
+def test_unpooling_into_more_than_the_cache_holds():
+    """Past 2 MB, Intel's cores take a loop of their own."""
+    unpooling(noise((86, 90, 71), np.uint8), "float32", window=2, layout="HWC").check()
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"])
 @each_indexing
 def test_indices_of_any_integer_type(indexing, dtype):

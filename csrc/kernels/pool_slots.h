@@ -27,7 +27,7 @@ typedef struct {
     ptrdiff_t row_stride, column_stride, pixel_stride;
     size_t row_count, column_count, pixels, lanes;
     bool doubling, wide_indices;
-    bool uncached; /* asking for the target's lines then gains a third on Intel; otherwise it only costs */
+    bool fetches; /* asks early for the target's lines */
     const uint32_t *origins;
     uint32_t pixel_step, row_step, column_step, base;
     uint64_t gap;
@@ -74,6 +74,7 @@ typedef struct {
     uint64_t (*seek[PX_F64 + 1])(px_sought sought, const char *row, size_t count, uint64_t known);
     /* By px_width_slot. False if an index is outside its window. */
     bool (*unpool[3])(const px_unpool_row *row);
+    bool unpool_fetches; /* for large targets, where that gains a third on Intel and costs AMD a tenth */
     /* For windows of any kind, as one run: where each value goes, in bytes from the row's first window row.
      * `origins` is followed by as many offsets of the windows, then of their last columns within them. */
     bool (*locate)(const px_unpool_row *row, int32_t *offsets);

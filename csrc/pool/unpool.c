@@ -137,8 +137,8 @@ static px_unpool_row describe_call(const unpooling *job) {
                            .pixels = (size_t)(u->kind == PIXELS ? u->count : 1),
                            .lanes = (size_t)(run_pixels * u->depth.channels),
                            .doubling = u->kind == DOUBLING,
-                           .uncached = u->kind != PHASES &&
-                                       (double)s->y.full * s->x.full * (double)pixel > CACHED_IMAGE_BYTES,
+                           .fetches = u->kernels->pool.unpool_fetches && u->kind != PHASES &&
+                                      (double)s->y.full * s->x.full * (double)pixel > CACHED_IMAGE_BYTES,
                            .wide_indices = job->index_type == PX_I64,
                            .origins = u->origins,
                            .pixel_step = (uint32_t)(s->x.stride * s->numbering.column),
