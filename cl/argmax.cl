@@ -3,12 +3,13 @@
 
 typedef struct {
     Scores scores;
-    index classes, plane; /* and the elements between two */
-    ulong border;
+    index classes;
+    index plane;  /* This is the stride between classes, in elements. */
+    ulong border; /* This is the label of outputs outside the area. */
 } Job;
 
-INLINE void challenge(float *best, uint *label, float score, uint candidate) {
-    const bool wins = !(score <= *best) & !isnan(*best);
+INLINE void keep_best(float *best, uint *label, float score, uint candidate) {
+    const bool wins = !is_at_most(score, *best) & !isnan(*best);
     *best = wins ? score : *best, *label = wins ? candidate : *label;
 }
 
@@ -21,13 +22,15 @@ kernel void argmax(global const uchar *restrict source, long source_start, globa
     SPECIALISE;
     const Scores *scores = &job.scores;
     if (get_global_id(0) >= scores->count) return;
-    const Tile tile = tile_of(scores, get_global_id(0));
-    const Area area = areas[tile.image];
-    const bool meets =
+    Tile tile;
+    find_tile(&tile, scores, get_global_id(0));
+    Area area;
+    read_area(&area, &areas[tile.image]);
+    const bool is_in_area =
         tile.left >= area.left && tile.left < area.right && tile.top + ROWS > area.top && tile.top < area.bottom;
 
     uint labels[ROWS] = {0};
-    if (meets) {
+    if (is_in_area) {
         const Taps x = taps[area.x_taps + tile.left];
         Taps y[ROWS];
         float best[ROWS];
@@ -37,25 +40,30 @@ kernel void argmax(global const uchar *restrict source, long source_start, globa
         }
         const int first = y[0].x, last = y[ROWS - 1].x + y[ROWS - 1].y - 1;
         const bool reads_few = last - first < FEW_ROWS;
-        /* With no branch between them, the loads of several classes are under way at once. */
+        /* This loop has no branch between its loads, so those of several classes are under way at once. */
         _Pragma("unroll 4") for (index c = 0; c < (reads_few ? job.classes : 0); c++) {
-            const Column column = column_of(scores, tile.image * scores->item + c * job.plane, x);
+            Column column;
+            start_column(&column, scores, tile.image * scores->item + c * job.plane, x);
             float lines[FEW_ROWS];
-            EACH(i, FEW_ROWS) lines[i] = blend_across(scores, source + source_start, &column, min(first + i, last));
+            EACH(i, FEW_ROWS)
+                lines[i] = blend_across(scores, source + source_start, &column, min(first + i, last));
             EACH(r, ROWS) {
                 const float upper = y[r].x == first ? lines[0] : y[r].x == first + 1 ? lines[1] : lines[2];
-                challenge(best + r, labels + r, blend(y[r], upper, y[r].x == first ? lines[1] : lines[2]), c);
+                keep_best(best + r, labels + r, blend(y[r], upper, y[r].x == first ? lines[1] : lines[2]), c);
             }
         }
+        /* Any other band reads its source rows as it needs them. */
         for (index c = 0; c < (reads_few ? 0 : job.classes); c++) {
-            Column column = column_of(scores, tile.image * scores->item + c * job.plane, x);
-            EACH(r, ROWS) challenge(best + r, labels + r, sample(scores, source + source_start, &column, y[r]), c);
+            Column column;
+            start_column(&column, scores, tile.image * scores->item + c * job.plane, x);
+            EACH(r, ROWS)
+                keep_best(best + r, labels + r, sample(scores, source + source_start, &column, y[r]), c);
         }
     }
     EACH(r, ROWS) {
         const int y = tile.top + r;
         if (y < scores->height)
-            store_one(target + target_start + place_in_target(scores, tile, y), scores->label_bytes,
-                      meets && y >= area.top && y < area.bottom ? labels[r] : job.border);
+            store_one(target + target_start + target_offset(scores, &tile, y), scores->label_bytes,
+                      is_in_area && y >= area.top && y < area.bottom ? labels[r] : job.border);
     }
 }

@@ -10,15 +10,16 @@ typedef struct {
 INLINE int times_q15(int a, int b) { return (a * b + (1 << 14)) >> 15; }
 INLINE int level_of(int sum) { return clamp(sum >> 6, 0, 255); }
 
-/* `first` and `last` are the chroma of those channels. */
-INLINE void convert(ulong channels[], Colours c, int y, int first, int last) {
-    const int luma = times_q15(128 * y, c.gain) + c.bias;
-    if (c.conversion == LUMA) channels[0] = level_of(luma);
-    if (c.conversion == GREY)
-        channels[0] = y + ((c.first_own * (first - y) + c.last_own * (last - y) + (1 << 15)) >> 16);
-    if (c.conversion != YUV) return;
+/* `y` is the luma. `first` and `last` are the chroma samples that belong to the first and the last channel of
+ * the result. For GREY the three are green, and the first and last colours. */
+INLINE void convert(ulong channels[], const Colours *c, int y, int first, int last) {
+    const int luma = times_q15(128 * y, c->gain) + c->bias;
+    if (c->conversion == LUMA) channels[0] = level_of(luma);
+    if (c->conversion == GREY)
+        channels[0] = y + ((c->first_own * (first - y) + c->last_own * (last - y) + (1 << 15)) >> 16);
+    if (c->conversion != YUV) return;
     first = 256 * (first - 128), last = 256 * (last - 128);
-    channels[0] = level_of(luma + times_q15(first, c.first_own));
-    channels[1] = level_of(luma + times_q15(first, c.first_green) + times_q15(last, c.last_green));
-    channels[2] = level_of(luma + times_q15(last, c.last_own));
+    channels[0] = level_of(luma + times_q15(first, c->first_own));
+    channels[1] = level_of(luma + times_q15(first, c->first_green) + times_q15(last, c->last_green));
+    channels[2] = level_of(luma + times_q15(last, c->last_own));
 }

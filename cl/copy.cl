@@ -1,4 +1,5 @@
-/* Copies between arrays of any strides, in units as wide as their alignment allows. */
+/* Copies between arrays of any strides, in units as wide as their alignment allows. A work-item copies
+ * ROUNDS units, which lie a work-group apart so that neighbouring work-items touch neighbouring memory. */
 #include "walk.h"
 
 typedef struct {
@@ -13,8 +14,8 @@ kernel void copy(global const uchar *restrict source, long source_start, global 
     EACH(round, ROUNDS) {
         size_t at = (get_group_id(0) * ROUNDS + round) * get_local_size(0) + get_local_id(0);
         if (at >= job.units) return;
-        Pack pack; /* as an initialiser, the load leaves a marker in the code that Oclgrind cannot run */
-        pack = load(source + source_start + offset_of(axes, job.source, at), job.unit);
-        store(target + target_start + offset_of(axes, job.target, at), &pack, job.unit);
+        Pack pack = {{0}};
+        load(&pack, source + source_start + offset_of(axes, &job.source, at), job.unit);
+        store(target + target_start + offset_of(axes, &job.target, at), &pack, job.unit);
     }
 }

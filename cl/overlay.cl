@@ -13,10 +13,10 @@ kernel void overlay(global const uchar *image, long image_start, global const uc
     SPECIALISE;
     if (get_global_id(0) >= job.count) return;
     const index first = get_global_id(0) * LANES;
-    const Pack before = load(image + image_start + first, LANES);
-    Pack after = {{0}};
+    Pack before = {{0}}, after = {{0}};
+    load(&before, image + image_start + first, LANES);
     EACH(k, LANES) {
-        index pixel = first + k, channel = split(&pixel, job.channels);
+        index pixel = first + k, channel = split(&pixel, &job.channels);
         const ulong label = load_one(labels + labels_start + pixel * job.label_bytes, job.label_bytes);
         const uchar2 paint = paints[(index)min(label, (ulong)job.colours) * job.channels.value + channel];
         const uint alpha = paint.y;

@@ -2,19 +2,20 @@
 #include "activation.h"
 #include "walk.h"
 
-/* How an operand lies under a work-item's lanes. */
+/* Where the elements of an operand lie that a work-item's lanes read: anywhere, side by side, or all in one
+ * place. */
 enum { SCATTERED, CONSECUTIVE, REPEATED };
 
 typedef struct {
-    Type type; /* of one part */
+    Type type; /* For a complex number, this is the type of each part. */
     Walk walk;
-    int lie;
+    int access;
 } Operand;
 
 typedef struct {
     Operand a, b;
     Type out;
-    int ragged; /* the last work-item has spare lanes */
+    int ragged; /* The last work-item has spare lanes. */
     int rounding, shift, by_255, wrap, conjugate, clamps, function;
     int a_zero, b_zero, out_zero;
     real scale, low, high, alpha, beta, out_scale;
@@ -27,51 +28,54 @@ INLINE PRODUCT divided(const Job *job, PRODUCT product) {
     if (job->shift == 0) return product;
     /* Past 63 bits the quotient is at most a quarter. */
     if (job->shift > 63) return 0;
-    PRODUCT whole = product >> job->shift, middle = (PRODUCT)1 << (job->shift - 1);
-    PRODUCT fraction = product & (middle - 1 + middle);
-    if (job->rounding == TO_ZERO) return whole + (product < 0 && fraction);
-    return whole + (fraction > middle - (job->rounding == NEAREST_UP || whole & 1));
+    PRODUCT quotient = product >> job->shift, one_half = (PRODUCT)1 << (job->shift - 1);
+    PRODUCT fraction = product & (one_half - 1 + one_half);
+    if (job->rounding == TO_ZERO) return quotient + (product < 0 && fraction);
+    return quotient + (fraction > one_half - (job->rounding == NEAREST_UP || quotient & 1));
 }
 
 INLINE void multiply(const Job *job, ulong out[], const ulong a[], const ulong b[]) {
-    PRODUCT value = divided(job, (PRODUCT)whole_of(job->a.type, a[0]) * (PRODUCT)whole_of(job->b.type, b[0]));
-    out[0] = job->wrap ? value : clamp(value, (PRODUCT)lowest(job->out), (PRODUCT)highest(job->out));
+    const PRODUCT x = integer_of(&job->a.type, a[0]), y = integer_of(&job->b.type, b[0]);
+    const PRODUCT value = divided(job, x * y);
+    out[0] = job->wrap ? value : clamp(value, (PRODUCT)lowest(&job->out), (PRODUCT)highest(&job->out));
 }
 #else
-INLINE ulong finished(const Job *job, real x) {
+INLINE ulong result_bits(const Job *job, real x) {
     x = activated(job->function, job->clamps ? bounded(x, job->low, job->high) : x, job->alpha, job->beta);
-    if (job->out.kind == 'f') return float_bits(job->out, x);
+    if (job->out.kind == 'f') return float_bits(&job->out, x);
     if (job->function != IDENTITY) x *= job->out_scale;
-    return quantized(job->out, x, job->rounding, job->out_zero);
+    return quantized(&job->out, x, job->rounding, job->out_zero);
 }
 
-INLINE real factor(Type type, ulong bits, int zero_point) {
-    return type.kind == 'f' ? real_of(type, bits) : (int)whole_of(type, bits) - zero_point;
+INLINE real factor(const Type *type, ulong bits, int zero_point) {
+    return type->kind == 'f' ? real_of(type, bits) : (int)integer_of(type, bits) - zero_point;
 }
 
 INLINE void multiply(const Job *job, ulong out[], const ulong a[], const ulong b[]) {
-    real p = factor(job->a.type, a[0], job->a_zero), u = factor(job->b.type, b[0], job->b_zero);
+    real p = factor(&job->a.type, a[0], job->a_zero), u = factor(&job->b.type, b[0], job->b_zero);
 #if PARTS == 1
-    out[0] = finished(job, p * u * job->scale);
+    out[0] = result_bits(job, p * u * job->scale);
 #else
-    real q = real_of(job->a.type, a[1]), v = real_of(job->b.type, b[1]);
+    real q = real_of(&job->a.type, a[1]), v = real_of(&job->b.type, b[1]);
     if (job->conjugate) v = -v;
-    out[0] = finished(job, p * u - q * v), out[1] = finished(job, p * v + q * u);
+    out[0] = result_bits(job, p * u - q * v), out[1] = result_bits(job, p * v + q * u);
 #endif
 }
 #endif
 
-INLINE void fetch(ulong bits[], int lanes, global const uchar *data, Operand operand, global const Axis *axes,
-                  index at) {
-    const int width = operand.type.width;
-    if (operand.lie == CONSECUTIVE) {
-        Pack pack = load(data + offset_of(axes, operand.walk, at), lanes * PARTS * width);
+INLINE void fetch(ulong bits[], int lanes, global const uchar *data, const Operand *operand,
+                  global const Axis *axes, index at) {
+    const int width = operand->type.width;
+    if (operand->access == CONSECUTIVE) {
+        Pack pack = {{0}};
+        load(&pack, data + offset_of(axes, &operand->walk, at), lanes * PARTS * width);
         EACH(k, LANES * PARTS) bits[k] = lane(&pack, width, k);
         return;
     }
     EACH(k, LANES) if (k < lanes) {
-        Pack pack =
-            load(data + offset_of(axes, operand.walk, operand.lie == REPEATED ? at : at + k), PARTS * width);
+        const index element = operand->access == REPEATED ? at : at + k;
+        Pack pack = {{0}};
+        load(&pack, data + offset_of(axes, &operand->walk, element), PARTS * width);
         EACH(part, PARTS) bits[k * PARTS + part] = lane(&pack, width, part);
     }
 }
@@ -79,8 +83,8 @@ INLINE void fetch(ulong bits[], int lanes, global const uchar *data, Operand ope
 INLINE void multiply_lanes(const Job *job, int lanes, global const uchar *a, global const uchar *b,
                            global uchar *out, global const Axis *axes, index at) {
     ulong x[LANES * PARTS], y[LANES * PARTS], z[PARTS];
-    fetch(x, lanes, a, job->a, axes, at);
-    fetch(y, lanes, b, job->b, axes, at);
+    fetch(x, lanes, a, &job->a, axes, at);
+    fetch(y, lanes, b, &job->b, axes, at);
     Pack pack = {{0}};
     EACH(k, LANES) if (k < lanes) {
         multiply(job, z, x + k * PARTS, y + k * PARTS);

@@ -1,21 +1,28 @@
-/* Bilinear samples of scores, with the very operations of the CPU's. A work-item makes LANES columns of a band
- * of ROWS rows. */
+/* Bilinear samples of scores, computed by the same operations as on the CPU, so that they are equal to the last
+ * bit. A work-item makes LANES columns of a band of ROWS rows. */
 #include "common.h"
+#include "subnormals.h"
 
 typedef struct {
     Divisor columns, bands;
     index count;
     Type type;
     int label_bytes, height;
-    index item, row, pixel; /* the source's strides, in elements */
+    index item, row, pixel; /* These are the source's strides, in elements. */
 } Scores;
 
-/* The outputs of an item that are computed. Column x has the taps at x_taps + x, and likewise row y. */
+/* The rectangle of an item's outputs that is computed. The taps of column x are entry x_taps + x of their
+ * table, and those of row y are entry y_taps + y. */
 typedef struct {
     int left, top, right, bottom, x_taps, y_taps;
 } Area;
 
-/* An output's first sample, its count of them and, if that is 2, the bits of their weights. */
+INLINE void read_area(Area *to, global const Area *from) {
+    to->left = from->left, to->top = from->top, to->right = from->right, to->bottom = from->bottom;
+    to->x_taps = from->x_taps, to->y_taps = from->y_taps;
+}
+
+/* An output's first sample, its count of samples and, if that is 2, the bits of their weights. */
 typedef int4 Taps;
 
 typedef struct {
@@ -23,38 +30,38 @@ typedef struct {
     index image;
 } Tile;
 
-INLINE Tile tile_of(const Scores *scores, index number) {
-    Tile tile;
-    tile.left = split(&number, scores->columns) * LANES;
-    tile.top = split(&number, scores->bands) * ROWS;
-    tile.image = number;
-    return tile;
+INLINE void find_tile(Tile *tile, const Scores *scores, index number) {
+    tile->left = split(&number, &scores->columns) * LANES;
+    tile->top = split(&number, &scores->bands) * ROWS;
+    tile->image = number;
 }
 
-/* In bytes. */
-INLINE index place_in_target(const Scores *scores, Tile tile, int y) {
-    return ((tile.image * scores->height + y) * scores->columns.value * LANES + tile.left) * scores->label_bytes;
+/* The byte at which the tile's row y starts. */
+INLINE index target_offset(const Scores *scores, const Tile *tile, int y) {
+    const index row = tile->image * scores->height + y;
+    return (row * scores->columns.value * LANES + tile->left) * scores->label_bytes;
 }
 
 INLINE float score_at(const Scores *scores, global const uchar *source, index at) {
-    return real_of(scores->type, load_one(source + at * scores->type.width, scores->type.width));
+    return real_of(&scores->type, load_one(source + at * scores->type.width, scores->type.width));
 }
 
 INLINE float blend(Taps taps, float a, float b) {
-    return taps.y == 2 ? a * as_float(taps.z) + b * as_float(taps.w) : a;
+    return taps.y == 2 ? weighted_sum(a, as_float(taps.z), b, as_float(taps.w)) : a;
 }
 
-/* One column of one map, blended across the two source rows that it last needed. */
+/* One output column of one map. It keeps its horizontal blends of the two source rows that it last needed. */
 typedef struct {
     index left, right;
     Taps x;
-    int rows[2];
+    int upper_row, lower_row;
     float upper, lower;
 } Column;
 
-INLINE Column column_of(const Scores *scores, index map, Taps x) {
-    const Column column = {map + x.x * scores->pixel, map + (x.x + x.y - 1) * scores->pixel, x, {-1, -1}, 0, 0};
-    return column;
+/* `map` is the element at which the map starts. */
+INLINE void start_column(Column *c, const Scores *scores, index map, Taps x) {
+    c->left = map + x.x * scores->pixel, c->right = map + (x.x + x.y - 1) * scores->pixel, c->x = x;
+    c->upper_row = c->lower_row = -1, c->upper = c->lower = 0;
 }
 
 INLINE float blend_across(const Scores *scores, global const uchar *source, const Column *c, int row) {
@@ -64,8 +71,9 @@ INLINE float blend_across(const Scores *scores, global const uchar *source, cons
 
 INLINE float sample(const Scores *scores, global const uchar *source, Column *c, Taps y) {
     const int upper = y.x, lower = y.x + y.y - 1;
-    if (upper != c->rows[0]) c->upper = upper == c->rows[1] ? c->lower : blend_across(scores, source, c, upper);
-    if (lower != c->rows[1]) c->lower = blend_across(scores, source, c, lower);
-    c->rows[0] = upper, c->rows[1] = lower;
+    if (upper != c->upper_row)
+        c->upper = upper == c->lower_row ? c->lower : blend_across(scores, source, c, upper);
+    if (lower != c->lower_row) c->lower = blend_across(scores, source, c, lower);
+    c->upper_row = upper, c->lower_row = lower;
     return blend(y, c->upper, c->lower);
 }

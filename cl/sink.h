@@ -18,11 +18,11 @@ INLINE float2 affine_of(const Sink *sink, global const float2 *affines, index ch
     return sink->normalises ? affines[channel] : 0;
 }
 
-INLINE ulong stored(const Sink *sink, float2 affine, Type type, ulong bits) {
+INLINE ulong stored(const Sink *sink, float2 affine, const Type *type, ulong bits) {
     if (!sink->normalises) return bits;
     float x = real_of(type, bits);
-    if (type.kind == 'f') x = x + sink->snap - sink->snap;
+    if (type->kind == 'f') x = x + sink->snap - sink->snap;
     x = x * affine.x + affine.y;
-    if (sink->type.kind == 'f') return float_bits(sink->type, x);
-    return quantized(sink->type, x * sink->scale, NEAREST_EVEN, sink->zero_point);
+    if (sink->type.kind == 'f') return float_bits(&sink->type, x);
+    return quantized(&sink->type, x * sink->scale, NEAREST_EVEN, sink->zero_point);
 }

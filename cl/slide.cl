@@ -7,16 +7,17 @@
 
 typedef struct {
     Resampling resampling;
-    int across_images;
-    int packed_source, packed_target; /* the lanes lie side by side there, and are aligned */
-    int reads_ahead;                  /* each source row is loaded while the one before is filtered */
+    int across_images;                /* The lanes are one pixel of several images. */
+    int packed_source, packed_target; /* The lanes lie side by side in that array, and are aligned. */
+    int reads_ahead;                  /* Each source row is loaded while the one before is filtered. */
     index images;
 } Job;
 
-/* All of a window lies in the image, and none starts before the previous one. */
+/* The taps of one output. The host pads all windows of an axis to one length, such that each lies in the image
+ * and none starts before the previous one. `used` has a bit for each tap that is not padding, because an
+ * infinity must not meet a zero weight. */
 typedef struct {
-    int start,
-        used; /* a bit for each tap, since an infinity must not meet the zero weight of a missing one */
+    int start, used;
     number weights[MOST_TAPS], bias;
 } Window;
 
@@ -24,33 +25,32 @@ typedef struct {
     number lanes[LANES];
 } Row;
 
-/* These fill in their first argument: Oclgrind cannot run what compilers make of returning it. */
-INLINE void read_window(Window *window, Taps taps, int output, int count) {
-    const int2 span = taps.spans[output];
-    window->start = span.x, window->used = span.y, window->bias = taps.pass.biased ? bias(taps, output) : 0;
+INLINE void read_window(Window *window, const Taps *taps, int output, int count) {
+    const int2 span = taps->spans[output];
+    window->start = span.x, window->used = span.y, window->bias = taps->pass.biased ? bias(taps, output) : 0;
     EACH(t, MOST_TAPS) window->weights[t] = t < count ? weight(taps, output, t) : 0;
 }
 
-INLINE void mix_rows(Row *result, Pass pass, const Window *window, const Row rows[], int count) {
+INLINE void mix_rows(Row *result, const Pass *pass, const Window *window, const Row rows[], int count) {
     EACH(k, LANES) {
         number sum = -(number)0;
         EACH(t, MOST_TAPS)
             if (t < count && (window->used >> t | FIXED) & 1) {
                 sum += rows[t].lanes[k] * window->weights[t];
             }
-        result->lanes[k] = settled(pass, pass.biased ? sum + window->bias : sum);
+        result->lanes[k] = pass_result(pass, pass->biased ? sum + window->bias : sum);
     }
 }
 
-/* `starts` holds each lane's first tap in row 0, in bytes. Lanes that are loaded apart get a word each, so
- * that nothing waits for them yet. */
+/* `starts` holds the byte offset of each lane's first tap in row 0. Lanes that are loaded one by one get a word
+ * each, because packing them would make the work-item wait for the loads here. */
 INLINE void load_samples(Pack *pack, const Job *job, global const uchar *source, const index starts[],
                          int row, int tap) {
     const Resampling *r = &job->resampling;
     const int width = r->source.width;
     source += (size_t)(row * r->source_row * width) + (size_t)tap * r->grid.channels.value * width;
     if (job->packed_source)
-        *pack = load(source + starts[0], LANES * width);
+        load(pack, source + starts[0], LANES * width);
     else
         EACH(k, LANES) set_lane(pack, max(width, 4), k, load_one(source + starts[k], width));
 }
@@ -61,10 +61,10 @@ INLINE void load_line(Pack packs[], const Job *job, global const uchar *source, 
 }
 
 INLINE void unpack(Row *result, const Job *job, const Pack *pack) {
-    const Type type = job->resampling.source;
+    const Type *type = &job->resampling.source;
     EACH(k, LANES)
         result->lanes[k] =
-            sample_of(type, lane(pack, job->packed_source ? type.width : max(type.width, 4), k));
+            sample_of(type, lane(pack, job->packed_source ? type->width : max(type->width, 4), k));
 }
 
 kernel void slide(global const uchar *restrict source, long source_start, global uchar *restrict target,
@@ -74,51 +74,53 @@ kernel void slide(global const uchar *restrict source, long source_start, global
     SPECIALISE;
     const Resampling *r = &job.resampling;
     if (get_global_id(0) >= r->grid.count) return;
-    const Cell cell = cell_of(r->grid, get_global_id(0));
-    const Taps y_taps = {r->y, y_spans, y_weights}, x_taps = {r->x, x_spans, x_weights};
-    const int in = r->source.width, out = r->sink.type.width;
+    Cell cell;
+    find_cell(&cell, &r->grid, get_global_id(0));
+    Taps y_taps, x_taps;
+    set_taps(&y_taps, &r->y, y_spans, y_weights), set_taps(&x_taps, &r->x, x_spans, x_weights);
     source += source_start, target += target_start;
 
     index x = cell.column * (job.across_images ? 1 : LANES), starts[LANES];
-    const index first_channel = split(&x, r->grid.channels);
+    const index first_channel = split(&x, &r->grid.channels);
     Window across, down;
-    read_window(&across, x_taps, x, X_TAPS);
-    Outlet outlets[LANES];
+    read_window(&across, &x_taps, x, X_TAPS);
+    TargetColumn columns[LANES];
     EACH(k, LANES) {
         /* Spare lanes repeat the last image. */
         index image = job.across_images ? min(cell.image * LANES + k, job.images - 1) : cell.image;
         const index channel = first_channel + (job.across_images ? 0 : k);
-        starts[k] = (image * r->source_image + across.start * r->grid.channels.value + channel) * in;
-        const index plane = split(&image, r->grid.planes);
-        outlets[k] = outlet_of(r, affines, image, x, plane + channel);
+        starts[k] =
+            (image * r->source_image + across.start * r->grid.channels.value + channel) * r->source.width;
+        const index plane = split(&image, &r->grid.planes);
+        find_column(&columns[k], r, affines, image, x, plane + channel);
     }
 
     Row held[Y_TAPS] = {{{0}}}, line[X_TAPS], result;
     const int top = cell.row * ROWS, bottom = min(top + ROWS, r->y.outputs);
     Pack packs[MOST_TAPS] = {{{0}}};
-    int unread = y_spans[top].x;
+    int unread = y_spans[top].x; /* This is the first source row that is not yet filtered. */
     const int last_row = y_spans[bottom - 1].x + Y_TAPS - 1;
     if (job.reads_ahead) load_line(packs, &job, source, starts, unread);
     ROLLED for (int y = top; y < bottom; y++) {
-        read_window(&down, y_taps, y, Y_TAPS);
+        read_window(&down, &y_taps, y, Y_TAPS);
 #if VERTICAL
         EACH(t, X_TAPS) {
             EACH(i, Y_TAPS) load_samples(&packs[i], &job, source, starts, down.start + i, t);
             EACH(i, Y_TAPS) unpack(&held[i], &job, &packs[i]);
-            mix_rows(&line[t], r->y, &down, held, Y_TAPS);
+            mix_rows(&line[t], &r->y, &down, held, Y_TAPS);
         }
-        mix_rows(&result, r->x, &across, line, X_TAPS);
+        mix_rows(&result, &r->x, &across, line, X_TAPS);
 #else
         if (!job.reads_ahead) unread = max(unread, down.start);
         ROLLED for (; unread < down.start + Y_TAPS; unread++) {
             if (!job.reads_ahead) load_line(packs, &job, source, starts, unread);
             EACH(t, X_TAPS) unpack(&line[t], &job, &packs[t]);
             if (job.reads_ahead) load_line(packs, &job, source, starts, min(unread + 1, last_row));
-            EACH(i, Y_TAPS - 1) held[i] = held[i + 1];
-            mix_rows(&held[Y_TAPS - 1], r->x, &across, line, X_TAPS);
+            EACH(i, Y_TAPS - 1) EACH(k, LANES) held[i].lanes[k] = held[i + 1].lanes[k];
+            mix_rows(&held[Y_TAPS - 1], &r->x, &across, line, X_TAPS);
         }
-        mix_rows(&result, r->y, &down, held, Y_TAPS);
+        mix_rows(&result, &r->y, &down, held, Y_TAPS);
 #endif
-        deliver(r, target + y * r->sink.row * out, outlets, result.lanes, job.packed_target);
+        store_lanes(r, target + y * r->sink.row * r->sink.type.width, columns, result.lanes, job.packed_target);
     }
 }

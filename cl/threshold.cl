@@ -3,7 +3,7 @@
 
 typedef struct {
     Scores scores;
-    int maps; /* for each image */
+    int maps; /* Each image of the target merges this many maps. */
     float threshold;
 } Job;
 
@@ -13,18 +13,22 @@ kernel void threshold(global const uchar *restrict source, long source_start, gl
     SPECIALISE;
     const Scores *scores = &job.scores;
     if (get_global_id(0) >= scores->count) return;
-    const Tile tile = tile_of(scores, get_global_id(0));
+    Tile tile;
+    find_tile(&tile, scores, get_global_id(0));
 
     uint labels[ROWS][LANES] = {{0}};
+    /* The maps are taken backwards, so that the first one above the threshold is written last. */
     for (int map = job.maps - 1; map >= 0; map--) {
         const index item = tile.image + map;
-        const Area area = areas[item];
+        Area area;
+        read_area(&area, &areas[item]);
         if (tile.top + ROWS <= area.top || tile.top >= area.bottom) continue;
         EACH(k, LANES) if (tile.left + k >= area.left && tile.left + k < area.right) {
-            Column column = column_of(scores, item * scores->item, taps[area.x_taps + tile.left + k]);
+            Column column;
+            start_column(&column, scores, item * scores->item, taps[area.x_taps + tile.left + k]);
             EACH(r, ROWS) if (tile.top + r >= area.top && tile.top + r < area.bottom) {
-                if (sample(scores, source + source_start, &column, taps[area.y_taps + tile.top + r]) >
-                    job.threshold)
+                const Taps y = taps[area.y_taps + tile.top + r];
+                if (is_greater(sample(scores, source + source_start, &column, y), job.threshold))
                     labels[r][k] = map + 1;
             }
         }
@@ -32,7 +36,7 @@ kernel void threshold(global const uchar *restrict source, long source_start, gl
     EACH(r, ROWS) if (tile.top + r < scores->height) {
         Pack pack = {{0}};
         EACH(k, LANES) set_lane(&pack, scores->label_bytes, k, labels[r][k]);
-        store(target + target_start + place_in_target(scores, tile, tile.top + r), &pack,
+        store(target + target_start + target_offset(scores, &tile, tile.top + r), &pack,
               LANES * scores->label_bytes);
     }
 }

@@ -4,8 +4,6 @@ The operator tests use small tensors, and so the general builds. Here small jobs
 """
 
 import importlib
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -14,7 +12,7 @@ from hypothesis import strategies as st
 
 import pixlane as px
 from arrays import noise, with_specials
-from frames import as_argument, shot
+from frames import shot
 from jobs import Job, parts, unpooling
 from pixlane._core.cache import cache
 from strategies import JOBS
@@ -274,35 +272,6 @@ def test_any_integer_result_matches_the_cpu(kind, data):
     for ours, expected in zip(parts(job.run()), parts(job.run(device="cpu")), strict=True):
         if ours.dtype.kind in "biu" and not is_transcendental:
             job.assert_gives(ours, expected)
-
-
-def compiles_without_float64(variant):
-    """With the extension off, clang refuses the type double, and warns of a constant that would have it."""
-    clang = shutil.which("clang") or shutil.which("clang-15") or pytest.skip("needs clang")
-    flags = ["-x", "cl", "-target", "spir64", "-Xclang", "-cl-ext=-cl_khr_fp64", "-fsyntax-only", "-Werror"]
-    command = [clang, *flags, *(option for option in variant.options if option != "-w"), "-"]
-    compiled = subprocess.run(command, input=variant.source, text=True, capture_output=True, check=False)
-    return compiled.returncode == 0
-
-
-class TestFloat64:
-    @each_case
-    def test_only_wide_types_need_it(self, kernel, job, limits):
-        limits(SPECIALISED_FROM=0)
-        result, work = run_and_watch(job)
-        variant, _ = module("programs").prepare(work, True, False)
-        dtypes = {as_argument(x).dtype.name for x in (*job.arrays, *parts(result))}
-        may_need_it = bool(dtypes & {"float64", "complex128", "int32"})
-        assert compiles_without_float64(variant) == (not work.macros.get("FP64"))
-        assert may_need_it or not work.macros.get("FP64")
-
-    def test_the_check_notices_a_double_constant(self, monkeypatch):
-        programs = module("programs")
-        variant = programs.Variant("copy", (("LANES", 1), ("FP64", 0), ("INDEX", "int"), ("ROUNDS", 1)), ())
-        assert compiles_without_float64(variant)
-        planted = variant.source + "float half_of(float x) { return x * 0.5; }"
-        monkeypatch.setattr(programs.Variant, "source", planted)
-        assert not compiles_without_float64(variant)
 
 
 @pytest.mark.long

@@ -1,5 +1,6 @@
 """Labels, masks and overlays on OpenCL, in general and in specialised builds. Oclgrind runs these too."""
 
+import functools
 import importlib
 
 import numpy as np
@@ -75,8 +76,46 @@ def test_a_palette_stays_on_the_host():
         CASES["overlay"].on(*CASES["overlay"].arrays, palette=px.to_device(PALETTE)).run()
 
 
-@pytest.mark.parametrize("name", ["argmax of planes", "masks"])
-def test_a_device_without_ieee_floats_is_refused(name, pretend):
-    pretend(has_ieee_floats=False)
-    with pytest.raises(px.DeviceError, match="no IEEE float32"):
-        CASES[name].run(device="opencl")
+def near_underflow(shape, seed):
+    """Scores of both signs, from subnormal to 2^-95. Few bits are set, so that ties and cancellation abound."""
+    rng = np.random.default_rng(seed)
+    exponents = rng.choice([-149, -148, -140, -127, -126, -125, -120, -102, -99], shape[-2:])
+    return np.ldexp(rng.integers(-9, 10, shape) + rng.choice([0, 2**-20], shape), exponents).astype("float32")
+
+
+@pytest.fixture
+def _flushing(monkeypatch):
+    """Asks the compiler to flush subnormals, as Mali and Adreno do. PoCL obeys."""
+    programs = importlib.import_module("pixlane.opencl.programs")
+    options = programs.Variant.options.fget
+    monkeypatch.setattr(
+        programs.Variant, "options", property(lambda v: [*options(v), "-cl-denorms-are-zero"])
+    )
+    monkeypatch.setattr(programs, "_attempt", functools.cache(programs._attempt.__wrapped__))
+
+
+@pytest.mark.usefixtures("_builds", "_flushing")
+class TestADeviceThatFlushesSubnormals:
+    @pytest.mark.parametrize("size", [(41, 23), (4, 7)])
+    def test_gives_the_cpus_labels(self, size, pretend):
+        pretend(has_ieee_floats=False)
+        x = near_underflow((3, 5, 9), 0)
+        for scores in x, np.where(abs(x) < 2**-126, 0, x), with_specials(x, share=0.05):
+            job = Job("resize_argmax", scores, size=size, layout="CHW")
+            job.assert_gives(job.run(device="opencl"), job.run(device="cpu"))
+
+    def test_gives_the_cpus_masks(self, pretend):
+        """A threshold at a resized score, and one just below it, pin that score to the last bit."""
+        pretend(has_ieee_floats=False)
+        x = near_underflow((1, 5, 9), 1)
+        scores = px.resize(x, (7, 12), layout="CHW", device="cpu").ravel()[::3]
+        for threshold in [0, *scores, *np.nextafter(scores, np.float32(-1))]:
+            job = Job("resize_threshold", x, size=(7, 12), threshold=threshold)
+            job.assert_gives(job.run(device="opencl"), job.run(device="cpu"))
+
+    def test_would_be_wrong_with_plain_arithmetic(self, stream):
+        """This shows that the tests above can fail, even though no score here is subnormal."""
+        x = np.array([[0, 2**-126]], np.float32)
+        masks = px.resize_threshold(x, (1, 8), device="opencl")
+        is_right = np.array_equal(masks, px.resize_threshold(x, (1, 8), device="cpu"))
+        assert not is_right or stream.handle.platform.name != "Portable Computing Language"

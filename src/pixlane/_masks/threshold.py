@@ -104,7 +104,7 @@ def resize_threshold(
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
     device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
-        Where host arrays are computed, as in `resize`. A device without IEEE floats raises `DeviceError`.
+        Where host arrays are computed, as in `resize`.
 
     Returns
     -------

@@ -26,7 +26,7 @@ def _broadcast_axes(operand: TensorInfo, shape: tuple[int, ...]) -> Axes:
     return merged(shape, tuple(stride * (length > 1) for length, stride in zip(own, strides, strict=True)))
 
 
-def _lie(axes: Axes, lanes: int) -> int:
+def _access(axes: Axes, lanes: int) -> int:
     length, stride = axes[0]
     if lanes == 1 or (len(axes) > 1 and length % lanes):
         return _SCATTERED
@@ -45,7 +45,7 @@ def product_work(plan: ProductPlan, specialised: bool) -> Work:
     both = [_broadcast_axes(operand, out.shape) for operand in (a, b)]
     runs, table = walks(both, max(map(nbytes, (a, b, out))))
     a_operand, b_operand = (
-        {"type": _part_type(info.dtype), "walk": run, "lie": _lie(axes, lanes)}
+        {"type": _part_type(info.dtype), "walk": run, "access": _access(axes, lanes)}
         for info, run, axes in zip((a, b), runs, both, strict=True)
     )
     options = {

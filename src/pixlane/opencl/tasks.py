@@ -107,12 +107,9 @@ class Labelling(Task):
     plainest_kernel = "argmax"
 
     def __init__(self, stream: Stream, plan: ArgmaxPlan | ThresholdPlan) -> None:
-        if not stream.device.has_ieee_floats:
-            raise DeviceError(
-                f"{stream.device.name} has no IEEE float32 arithmetic, which resize_{self.plainest_kernel} "
-                "needs to give the CPU's result: use device='cpu'"
-            )
         super().__init__(stream, plan)
+        if self.work:  # see cl/subnormals.h
+            self.work.macros["FLUSHES"] = int(not stream.device.has_ieee_floats)
 
 
 class Thresholding(Labelling):

@@ -1,0 +1,69 @@
+"""Rules for the source of every build, checked with clang, whose front end most drivers use."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from frames import as_argument
+from jobs import parts
+from opencl import test_masks
+from opencl.test_kernels import CASES, limits, module, run_and_watch  # noqa: F401 (limits is a fixture)
+
+pytestmark = pytest.mark.opencl
+
+JOBS = {f"{kernel}, {name}": job for kernel, jobs in CASES.items() for name, job in jobs.items()}
+JOBS |= {name: test_masks.CASES[name] for name in ("argmax of planes", "masks", "overlay")}
+
+
+def compiled(variant, *flags):
+    """The build as unoptimised LLVM IR, which is what Mesa starts from. It is empty if clang refuses it."""
+    clang = shutil.which("clang") or shutil.which("clang-15") or pytest.skip("needs clang")
+    flags = ["-x", "cl", "-target", "spir64", "-O0", "-S", "-emit-llvm", "-o", "-", "-Werror", *flags]
+    command = [clang, *flags, *(option for option in variant.options if option != "-w"), "-"]
+    return subprocess.run(command, input=variant.source, text=True, capture_output=True, check=False).stdout
+
+
+def needs_float64(variant):
+    """With the extension off, clang refuses the type double, and warns of a constant that would have it."""
+    return not compiled(variant, "-Xclang", "-cl-ext=-cl_khr_fp64")
+
+
+def copies_a_struct(variant):
+    """cl/common.h says why no kernel may. The only struct that is passed by value is the kernel's Job."""
+    code = compiled(variant)
+    assert "spir_kernel" in code
+    return bool(
+        re.search(
+            r"@llvm\.mem(cpy|move)|(byval|sret)\((?!%struct\.Job\))|(load|store) %struct\.\w+(,| %)", code
+        )
+    )
+
+
+@pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
+def test_a_build_keeps_the_rules(job, limits):  # noqa: F811
+    limits(SPECIALISED_FROM=0)
+    result, work = run_and_watch(job)
+    variant, _ = module("programs").prepare(work, True, False)
+    dtypes = {as_argument(x).dtype.name for x in (*job.arrays, *parts(result))}
+    assert needs_float64(variant) == bool(work.macros.get("FP64"))
+    assert dtypes & {"float64", "complex128", "int32"} or not work.macros.get("FP64")
+    assert not copies_a_struct(variant)
+
+
+@pytest.mark.parametrize(
+    ("breaks_the_rule", "line"),
+    [
+        (needs_float64, "float half_of(float x) { return x * 0.5; }"),
+        (copies_a_struct, "void assign(Walk *a, Walk *b) { *a = *b; }"),
+        (copies_a_struct, "int by_value(Walk walk) { return walk.count; }"),
+        (copies_a_struct, "Walk made(int count) { Walk walk = {0, count}; return walk; }"),
+    ],
+)
+def test_a_broken_rule_is_noticed(breaks_the_rule, line, monkeypatch):
+    programs = module("programs")
+    variant = programs.Variant("copy", (("LANES", 1), ("FP64", 0), ("INDEX", "int"), ("ROUNDS", 1)), ())
+    assert not breaks_the_rule(variant)
+    monkeypatch.setattr(programs.Variant, "source", variant.source + line)
+    assert breaks_the_rule(variant)
