@@ -8,6 +8,7 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the reference's products are tiny
 
+import importlib
 from dataclasses import replace
 
 import numpy as np
@@ -73,11 +74,19 @@ def on_the_cpu(worker, numbers):
 def on_a_device(worker, numbers):
     """Floats meet the reference. Integers are also the CPU's bytes, but for activations."""
     px.set_device(worker.options.device)
+    if worker.options.specialise:
+        importlib.import_module("pixlane.opencl.work").SPECIALISED_FROM = 0
     for number in numbers:
         with worker.at(number):
             dice = worker.dice(number)
             job = calls.any_call(dice)
-            result = job.check()
+            try:
+                result = job.check()
+            except px.DeviceError as error:
+                if "has no float64" not in str(error):
+                    raise
+                worker.tally["refused for lack of float64"] += 1
+                continue
             assert_repeats(dice, job, result)
             if parts(result)[0].dtype.kind not in "fc" and not job.options.get("activation"):
                 job.assert_gives(result, job.run(device="cpu"))
@@ -87,6 +96,7 @@ def on_a_device(worker, numbers):
 if __name__ == "__main__":
     parser = campaign.parser(__doc__, count=10_000)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--specialise", action="store_true", help="use the OpenCL builds of large jobs")
     options = parser.parse_args()
     px.set_device("cpu")
     campaign.run(on_the_cpu if options.device == "cpu" else on_a_device, options)

@@ -77,7 +77,7 @@ def test_a_palette_stays_on_the_host():
 
 
 def near_underflow(shape, seed):
-    """Scores of both signs, from subnormal to 2^-95. Few bits are set, so that ties and cancellation abound."""
+    """Scores of both signs, from subnormal to 2^-95. Few bits are set, so ties and cancellation abound."""
     rng = np.random.default_rng(seed)
     exponents = rng.choice([-149, -148, -140, -127, -126, -125, -120, -102, -99], shape[-2:])
     return np.ldexp(rng.integers(-9, 10, shape) + rng.choice([0, 2**-20], shape), exponents).astype("float32")
