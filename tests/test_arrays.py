@@ -157,7 +157,7 @@ def test_torch_tensors(job):
 
 
 @pytest.mark.peers
-@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", "F", "I;16"])
+@pytest.mark.parametrize("mode", ["L", "RGB", "F", "I;16"])
 def test_pillow_images(mode):
     from PIL import Image
 
@@ -171,9 +171,8 @@ def test_palette_entries_are_never_blended():
     from PIL import Image
 
     image = Image.fromarray(noise((20, 30, 3), np.uint8)).convert("P")
-    for function in (px.resize, px.preprocess):
-        with pytest.raises(ValueError, match="palette"):
-            function(image, (9, 11))
+    with pytest.raises(ValueError, match="palette"):
+        px.resize(image, (9, 11))
     nearest = {"size": (9, 11), "interpolation": "nearest"}
     assert_same(px.resize(image, **nearest), px.resize(np.asarray(image), **nearest))
 

@@ -213,7 +213,6 @@ def test_the_options_of_dinov2():
         "interpolation": "bicubic",
         "antialias": True,
         "like": "pillow12",
-        "scale": 1 / 255,
         **IMAGENET,
     }
 
@@ -368,7 +367,7 @@ def check_spoilt(config, keys, theirs):
         photo = photo[..., :1]
     ours = px.preprocess(photo, **options)[0]
     # float32 cannot hold 2e-6 once the terms are large, as with a spoilt mean or scale.
-    largest = (255 * options["scale"] + max(map(abs, options["mean"]))) / min(options["std"])
+    largest = (255 * options.get("scale", 1 / 255) + max(map(abs, options["mean"]))) / min(options["std"])
     assert peers.difference(ours, theirs(photo)) <= max(TOLERANCE, 2 * np.finfo(np.float32).eps * largest)
 
 

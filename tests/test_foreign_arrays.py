@@ -217,7 +217,7 @@ class TestPillow:
 
         assert {"1", "CMYK", "I", "I;16B", "LAB", "PA", "RGBa", "YCbCr"} <= set(Image.MODES)
         refused = {}
-        for mode in Image.MODES:
+        for mode in set(Image.MODES) - {"RGBA", "LA"}:  # test_pictures.py has those that alpha weighs
             data = noise((20 * 30,), np.float32) if mode == "F" else noise((20 * 30 * 4,), np.uint8)
             image = Image.frombytes(mode, (30, 20), data.tobytes())
             clean = np.array(image)
@@ -272,7 +272,6 @@ class TestPillow:
         for x in ([image, image], (np.asarray(image), image), [[image], [image]]):
             for call in (
                 lambda x: px.resize(x, (2, 2), layout="NCHW"),
-                lambda x: px.preprocess(x, (2, 2), layout="NCHW"),
                 lambda x: px.max_pool(x, 2, layout="NCHW"),
                 lambda x: px.multiply(x, 2),
                 lambda x: px.multiply(np.asarray(x), x),

@@ -142,18 +142,6 @@ def test_a_conflict_names_the_options_that_decide_it(options, ending):
         px.resize(np.ones((9, 7), "u1"), (4, 5), **options)
 
 
-@pytest.mark.parametrize("mode", ["RGBA", "LA"])
-def test_pillow_premultiplies_alpha(mode):
-    from PIL import Image
-
-    image = Image.fromarray(peers.uniform(np.random.default_rng(0), (20, 30, len(mode)), "uint8"))
-    with pytest.raises(ValueError, match="alpha"):
-        px.resize(image, (7, 9), like="pillow")
-    premultiplied = image.convert(mode[:-1] + "a")
-    ours = px.resize(premultiplied, (7, 9), like="pillow")
-    assert_same(ours, np.asarray(premultiplied.resize((9, 7), Image.Resampling.BILINEAR)))
-
-
 @pytest.mark.parametrize("height", [3, 7])
 def test_opencv_where_its_weights_do_not_add_up(height):
     import cv2

@@ -32,11 +32,6 @@ def planes_of(x: Any) -> tuple[AnyArray, ...]:
     return getattr(x, "_planes", (x,))
 
 
-def pillow_mode(x: object) -> str | None:
-    module = sys.modules.get("PIL.Image")
-    return getattr(x, "mode", None) if isinstance(x, getattr(module, "Image", ())) else None
-
-
 def _instances(x: object, module: str, name: str, among_numbers: bool = False) -> Iterator[Any]:
     """What is of that class, of `x` and all that its lists hold. NumPy stacks only their bare values."""
     wanted = getattr(sys.modules.get(module), name, ())

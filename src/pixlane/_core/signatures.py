@@ -12,6 +12,16 @@ class HasArrayInterface(Protocol):
     def __array_interface__(self) -> dict[str, Any]: ...
 
 
+class Picture(Protocol):
+    """A Pillow image or a PyAV frame."""
+
+    @property
+    def height(self) -> int: ...
+
+    @property
+    def width(self) -> int: ...
+
+
 HostArray: TypeAlias = ArrayLike | HasArrayInterface
 
 if TYPE_CHECKING:

@@ -65,7 +65,7 @@ def as_layout(value: object) -> Layout | None:
     return None if value is None else choice("layout", value, LAYOUTS)
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class TensorInfo:
     """What an operator must know of an array in order to be configured for it.
 
@@ -117,6 +117,10 @@ class TensorInfo:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TensorInfo, (self.shape, str(self.dtype), self.layout, self.quant)
+
+    def __repr__(self) -> str:
+        fields = f"shape={self.shape}, dtype='{self.dtype}', layout={self.layout!r}, quant={self.quant}"
+        return f"TensorInfo({fields})"
 
 
 def trusted_info(shape: tuple[int, ...], dtype: DType, layout: Any, quant: Quant | None) -> TensorInfo:

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .. import _exports
-from .._core.arguments import Size, choice, size_pair
+from .._core.arguments import Size, choice, refusal, size_pair
 from .._core.arrays import is_on_device
 from .._core.dtypes import UINT8, DType
 from .._core.hardware import DeviceError
 from .._core.plans import Pair
-from . import decoders, formats, stand_ins
+from . import formats, stand_ins
 from .formats import FORMATS, FormatName, Plane
 from .info import ColorRange, FrameInfo, Matrix, Siting, Target, flips, letters
+from .readers import reader_of
+from .stored import as_background, laid_over
 
 # A camera loop describes each of its buffers in the same words. Those of other types could change in place.
 _known_info = functools.lru_cache(maxsize=64, typed=True)(FrameInfo)
 _PLAIN = frozenset({str, int, bool, type(None)})
 _NAMES = get_args(FormatName)
+WHITE = (255, 255, 255)
 
 
 class Frame:
@@ -95,13 +98,15 @@ class Frame:
             self._planes = tuple([stand_ins.on_device(view, hosts, self._arrays) for view in self._planes])
 
     @classmethod
-    def of(cls, source: Any, **overrides: Any) -> Frame:
+    def of(cls, source: Any, background: Sequence[int] | None = WHITE, **overrides: Any) -> Frame:
         """Describe a PyAV ``VideoFrame`` or a Pillow image, upright and in the colours that it declares.
 
-        `overrides` are keywords of `Frame`.
+        Transparency is laid over the RGB colour `background`, or dropped if that is None. A format that a
+        `Frame` lacks is converted. `overrides` are keywords of `Frame`.
         """
-        data, format, keywords = decoders.describe(source, overrides)
-        return cls(data, format, **keywords | overrides)
+        return frame_of(
+            "source", source, background if background is WHITE else as_background(background), overrides, cls
+        )
 
     @property
     def info(self) -> FrameInfo:
@@ -142,6 +147,29 @@ class Frame:
 
     def __repr__(self) -> str:
         return f"<Frame of {self._info}>"
+
+
+def frame_of(
+    name: str,
+    picture: Any,
+    background: tuple[int, ...] | None,
+    overrides: dict[str, Any],
+    cls: type[Frame] = Frame,
+) -> Frame:
+    if (reader := reader_of(picture)) is None:
+        raise TypeError(
+            refusal(name, "a PyAV VideoFrame or a Pillow image (for an array, call Frame itself)", picture)
+        )
+    data, format, keywords, alpha = reader.read(picture, name, overrides)
+    frame = cls(data, format, **(keywords := keywords | overrides))
+    # YUV is converted even where it is opaque, so that all the frames of a video have the same `info`.
+    if alpha is None or background is None or (not frame.info.matrix and alpha.min() == 255):
+        return frame
+    keywords.update(rotate=0, mirror=False, to="rgb")
+    stored = Frame(data, format, **keywords)
+    colours = np.asarray(stored) if stored.info._colours else stored._planes[0]
+    image = laid_over(colours, alpha[: len(colours), : colours.shape[1]], background)
+    return cls(image, "rgb", rotate=frame.info.rotate, mirror=frame.info.mirror, to=frame.info.to)
 
 
 def _upright(info: FrameInfo, planes: list[Plane], width: int) -> tuple[Plane, ...]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
 from .._core.arguments import Size, choice, flag, refusal, size_pair, whole
-from .._core.dtypes import UINT8
+from .._core.dtypes import UINT8, DType
 from .._core.plans import Colours, Pair
-from .._core.tensor import TensorInfo
+from .._core.tensor import Layout, Quant, TensorInfo
 from .formats import FORMATS, FormatName
 
 Matrix: TypeAlias = Literal["bt601", "bt709", "bt2020"]
@@ -28,18 +28,24 @@ _SHIFTS = {"left": (0, 1), "center": (0, 0), "top_left": (1, 1)}
 class FrameInfo(TensorInfo):
     """The `TensorInfo` of a `Frame`, as ``frame.info`` gives it.
 
-    Its parameters are those of `Frame`. An operator that is configured with it takes every frame of that
-    shape whose colours convert alike, wherever their planes lie.
+    Its parameters are those of `Frame`, so `size` is the size before turning. An operator that is configured
+    with it takes every frame of that shape whose colours convert alike, wherever their planes lie.
     """
 
+    # `dataclasses.replace` passes the constructor every field but those with init=False.
+    shape: tuple[int, ...] = field(init=False)
+    dtype: DType = field(init=False)
+    layout: Layout | None = field(init=False)
+    quant: Quant | None = field(init=False)
     format: FormatName
+    size: Pair = field(compare=False)
     matrix: Matrix | None
     color_range: ColorRange | None
     siting: Siting
     rotate: int
     mirror: bool
     to: Target
-    _converted: Colours | None = field(compare=False)
+    _converted: Colours | None = field(init=False, compare=False)
 
     def __init__(
         self,
@@ -70,7 +76,7 @@ class FrameInfo(TensorInfo):
         siting, to = choice("siting", siting, get_args(Siting)), choice("to", to, get_args(Target))
         shape = (*(size[::-1] if degrees % 180 else size), 1 if to == "gray" else 3)
         vars(self).update(shape=shape, dtype=UINT8, layout="HWC", quant=None)
-        vars(self).update(format=format, matrix=matrix, color_range=color_range, siting=siting)
+        vars(self).update(format=format, size=size, matrix=matrix, color_range=color_range, siting=siting)
         vars(self).update(rotate=degrees, mirror=flag("mirror", mirror), to=to)
         colours = _colours_of(self)
         vars(self)["_converted"] = colours and colours._replace(turned=degrees % 180 != 0)
@@ -80,9 +86,8 @@ class FrameInfo(TensorInfo):
         return self._converted
 
     def _arguments(self) -> dict[str, Any]:
-        """The constructor's, in its order. All but the size are fields."""
-        values = vars(self) | {"size": self.shape[1::-1] if self.rotate % 180 else self.shape[:2]}
-        return {name: values[name] for name in _PARAMETERS}
+        """The constructor's, in its order."""
+        return {name: getattr(self, name) for name in _PARAMETERS}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FrameInfo, tuple(self._arguments().values())

@@ -14,10 +14,11 @@ from .._core.dtypes import INTEGER, UINT8, DType, family, require
 from .._core.job import Job
 from .._core.operator import Operator
 from .._core.plans import Fitting, OverlayPlan, Sink
-from .._core.signatures import Array, HostArray
+from .._core.signatures import Array, HostArray, Picture
 from .._core.tensor import Images, TensorInfo, trusted_info
 from .._frames.frame import Frame
 from .._frames.info import FrameInfo
+from .._frames.pictures import shown, shown_as
 from .._native import Resampling
 from .._resample.filter import checked_request
 from .._resample.options import ResamplingOptions
@@ -54,14 +55,14 @@ class OverlayOptions(ResamplingOptions):
             raise ValueError(
                 f"labels must have the image's height and width, {image.shape[:2]}, got shape {labels.shape}"
             )
-        shown = Images("image", trusted_info(image.shape, UINT8, "HWC", image.quant))
-        inputs = image if isinstance(image, FrameInfo) else shown.info, Images("labels", labels).info
-        same_size = Fitting("stretch", shown.size, shown.size)
+        images = Images("image", trusted_info(image.shape, UINT8, "HWC", image.quant))
+        inputs = image if isinstance(image, FrameInfo) else images.info, Images("labels", labels).info
+        same_size = Fitting("stretch", images.size, images.size)
         resampling = Resampling(
-            UINT8, shown.channels, self.filter, same_size, (), Sink(UINT8), image._colours
+            UINT8, images.channels, self.filter, same_size, (), Sink(UINT8), image._colours
         )
-        no_colours = np.empty((0, shown.channels), UINT8), np.empty(0, UINT8)
-        return OverlayPlan(inputs, (shown.info,), resampling, *no_colours)
+        no_colours = np.empty((0, images.channels), UINT8), np.empty(0, UINT8)
+        return OverlayPlan(inputs, (images.info,), resampling, *no_colours)
 
 
 def _on_host(name: str, value: Any) -> NDArray[Any]:
@@ -125,7 +126,7 @@ def _run(job: Job, arrays: tuple[Any, ...], palette: Any, alpha: Any, out: Any) 
 
 
 def overlay(
-    image: Array | HostArray,
+    image: Array | HostArray | Picture,
     labels: Array | HostArray,
     palette: ArrayLike,
     alpha: Reals = 0.5,
@@ -139,8 +140,9 @@ def overlay(
 
     Parameters
     ----------
-    image : array or Frame
-        uint8, in HWC. A frame gives the result for ``np.asarray(frame)``.
+    image : array, picture or Frame
+        uint8, in HWC. A frame gives the result for ``np.asarray(frame)``, and a picture that for its
+        `Frame.of`, which is upright and in RGB.
     labels : array
         Of the image's height and width, and any integer type or bool. A label that is negative or past the
         palette leaves its pixel alone.
@@ -159,6 +161,8 @@ def overlay(
     array
         uint8, of the image's shape.
     """
+    if type(image) is not np.ndarray:
+        image = shown("image", image)
     job, arrays = cached_job((OverlayOptions, None, None, device), (image, labels))
     return cast(Array, _run(job, arrays, palette, alpha, out))
 
@@ -169,7 +173,8 @@ class Overlay(Operator):
     Parameters
     ----------
     image, labels : TensorInfo
-        Describe the arrays that each call takes. For a frame, pass its ``info``.
+        Describe the arrays that each call takes. For a frame, pass its ``info``, and for a picture,
+        ``Frame.of(picture).info``.
     device : optional
         As in `overlay`.
     """
@@ -181,7 +186,7 @@ class Overlay(Operator):
 
     def __call__(  # type: ignore[override]
         self,
-        image: Array | HostArray,
+        image: Array | HostArray | Picture,
         labels: Array | HostArray,
         palette: ArrayLike,
         alpha: Reals = 0.5,
@@ -189,4 +194,6 @@ class Overlay(Operator):
         out: Array | HostArray | None = None,
     ) -> Array:
         """Run on arrays of the configured shapes and dtypes, with this call's palette and alpha."""
+        if type(image) is not np.ndarray:
+            image = shown_as("image", image, self._infos[0])
         return cast(Array, _run(self._job, (image, labels), palette, alpha, out))

@@ -24,8 +24,9 @@ def options_for(config: Mapping[str, Any], *, like: Resizer = "pillow") -> dict[
     Returns
     -------
     dict
-        `size` and other keywords, for ``preprocess(image, **options)`` on uint8 RGB. A grey model's
-        options convert nothing and take any channels, so give them a grey image.
+        `size` and other keywords, for ``preprocess(image, **options)`` on a picture or uint8 RGB. A colour
+        model's have three means. A grey model's convert nothing and take any channels, so give them a grey
+        image. A `scale` of 1/255 is left out, so that an array of another dtype is refused.
 
     Raises
     ------
@@ -43,4 +44,7 @@ def options_for(config: Mapping[str, Any], *, like: Resizer = "pillow") -> dict[
         options: dict[str, Any] = library.options(config, like)
     except TypeError as error:  # a setting of the wrong type is a wrong value of config
         raise ValueError(str(error)) from None
+    # preprocess needs even its default scale to be named beside a mean or std past 1.
+    if options["scale"] == 1 / 255 and max(*options["mean"], *options["std"]) <= 1:
+        del options["scale"]
     return options | {"antialias": options["interpolation"] not in presets.WITHOUT_ANTIALIAS, "like": like}

@@ -32,9 +32,9 @@ class Fit:
 
     Parameters
     ----------
-    name : {"stretch", "letterbox", "crop"}
+    name : {"stretch", "letterbox", "crop", "exact"}
         Stretch ignores the aspect ratio. Letterbox fits the whole image in, and pads the rest. Crop covers
-        the result, and cuts off the rest.
+        the result, and cuts off the rest. Exact needs `cover` and `corner`, and is what `Fit.exact` makes.
     anchor : {"center", "center_floor", "top_left"}
         Of an excess ``d``, center cuts ``round(d / 2)`` off the start, as torchvision and timm do, and
         center_floor ``d // 2``, as transformers does. Both put ``d // 2`` of any padding first.
@@ -44,6 +44,8 @@ class Fit:
         The size that a crop covers, or that a stretch is stretched to, before `size` is cut out.
     grow : bool
         If false, a letterbox never enlarges.
+    corner : (int, int), optional
+        Where an exact fit puts the resized image in the result, as ``(y, x)``.
     """
 
     name: str
@@ -55,26 +57,29 @@ class Fit:
 
     def __init__(
         self,
-        name: FitName,
+        name: FitName | Literal["exact"],
         *,
         anchor: Anchor = "center",
         multiple: int | None = None,
         cover: Wholes | None = None,
         grow: bool = True,
+        corner: Size | None = None,
     ) -> None:
+        is_exact = isinstance(name, str) and name == "exact" and cover is not None and corner is not None
         vars(self).update(
-            name=choice("fit", name, FITS),
+            name="exact" if is_exact else choice("fit", name, FITS),
             anchor=choice("anchor", anchor, get_args(Anchor)),
             multiple=None if multiple is None else whole("multiple", multiple),
             cover=None if cover is None else pair("cover", cover, whole),
             grow=flag("grow", grow),
-            corner=None,
+            corner=None if corner is None else _as_corner(corner),
         )
         unused = {
-            "anchor": name == "stretch" and cover is None and anchor != "center",
+            "anchor": (is_exact or (name == "stretch" and cover is None)) and anchor != "center",
             "multiple": name != "letterbox" and multiple is not None,
             "cover": name == "letterbox" and cover is not None,
             "grow": name != "letterbox" and not grow,
+            "corner": not is_exact and corner is not None,
         }
         for keyword in filter(unused.get, unused):
             raise ValueError(f"{keyword} means nothing for Fit({name!r}), got {getattr(self, keyword)!r}")
@@ -82,13 +87,13 @@ class Fit:
     @classmethod
     def exact(cls, resized: Size, corner: Size = (0, 0)) -> "Fit":
         """Resize to `resized`, with its corner at ``(y, x)`` of the result. A negative corner cuts."""
-        if not is_sequence(corner):
-            raise TypeError(refusal("corner", "a (y, x) pair", corner))
-        fit = cls("stretch", cover=size_pair("resized", resized))
-        vars(fit).update(
-            name="exact", corner=pair("corner", corner, lambda name, n: whole(name, n, -LONGEST_SIDE))
-        )
-        return fit
+        return cls("exact", cover=size_pair("resized", resized), corner=_as_corner(corner))
+
+
+def _as_corner(corner: Any) -> Pair:
+    if not is_sequence(corner):
+        raise TypeError(refusal("corner", "a (y, x) pair", corner))
+    return pair("corner", corner, lambda name, n: whole(name, n, -LONGEST_SIDE))
 
 
 def as_fit(fit: Any) -> Fit:

@@ -42,22 +42,20 @@ class Normalisation:
         self.dtype = FLOAT32 if dtype is None else as_dtype("dtype", dtype)
         if self.quant:
             check_quant("out_quant", self.quant, self.dtype)
-        elif require("dtype", self.dtype, _UNQUANTIZED, " without out_quant") == UINT8 and (
-            scale is not None or self.mean.any() or (self.std != 1).any()
-        ):
-            raise ValueError(
-                "dtype uint8 without out_quant gives the pixels as they are, so mean, std and scale must be "
-                f"left alone, got {brief(mean)}, {brief(std)} and {brief(scale)}"
-            )
+        else:
+            require("dtype", self.dtype, _UNQUANTIZED, " without out_quant")
+
+    @property
+    def takes_grey(self) -> bool:
+        """Whether no option speaks of several channels."""
+        return len(self.mean) == len(self.std) == len(self.pad_value) == 1 and not self.swap_rb
 
 
 def cure_for(channels: int) -> str:
     """For the commonest failure in a folder of photographs."""
     if channels not in _FORMATS:
         return ""
-    return (
-        f": for RGB, pass px.Frame.of(image) for a Pillow image, or px.Frame(array, {_FORMATS[channels]!r})"
-    )
+    return f": for RGB, pass the picture itself, or px.Frame(array, {_FORMATS[channels]!r})"
 
 
 def quantized(sink: Sink, values: NDArray[np.float32]) -> NDArray[Any]:
@@ -67,10 +65,20 @@ def quantized(sink: Sink, values: NDArray[np.float32]) -> NDArray[Any]:
 
 
 def _check(options: Normalisation, name: str, channels: int, source: DType) -> None:
-    if options.dtype == UINT8 and not options.quant and source != UINT8:
-        raise TypeError(f"dtype uint8 without out_quant needs uint8 images, got {name} of {source}")
+    if options.dtype == UINT8 and not options.quant:
+        if source != UINT8:
+            raise TypeError(f"dtype uint8 without out_quant needs uint8 images, got {name} of {source}")
+        if options.scale is not None or options.mean.any() or (options.std != 1).any():
+            raise ValueError(
+                "dtype uint8 without out_quant gives the pixels as they are, so mean, std and scale must be "
+                f"left alone, got {brief(options.mean.tolist())}, {brief(options.std.tolist())} "
+                f"and {options.scale}"
+            )
     if options.scale is None and source != UINT8:
-        raise ValueError(f"scale must be given for {name}, of {source}: its default of 1/255 is for uint8")
+        cure = ", and 1/65535 would take 16-bit white to 1" * (source == np.uint16)
+        raise ValueError(
+            f"scale must be given for {name}, of {source}: its default of 1/255 is for uint8{cure}"
+        )
     has = f"{name} has {channels} channel{'s' * (channels != 1)}"
     for option in ("mean", "std", "pad_value"):
         if (count := len(getattr(options, option))) not in (1, channels):

@@ -36,13 +36,10 @@ class ResamplingOptions(Options):
         return self.takes_any_size and not self.filter.like
 
     def admit(self, name: str, x: ArrayLike) -> AnyArray:
-        if type(x) is np.ndarray or is_on_device(x):
+        if type(x) is np.ndarray or is_on_device(x) or isinstance(x, Frame):
             return x
-        if isinstance(x, Frame):
-            return computed(x) if self.filter.like and x.info._colours else x
         if isinstance(x, list | tuple) and x and isinstance(x[0], Frame):
             raise TypeError(f"{name} must be one Frame, got a list of them: preprocess takes such a list")
-        presets.check_modes(self.filter, name, x)
         return super().admit(name, x)
 
     def describe(self, name: str, x: AnyArray, layout: Layout | None, quant: Quant | None) -> TensorInfo:
@@ -51,6 +48,9 @@ class ResamplingOptions(Options):
         return super().describe(name, x, layout, quant)
 
     def confirm(self, name: str, x: AnyArray, info: TensorInfo) -> AnyArray:
+        if isinstance(x, Frame) and self.filter.like and x.info._colours:
+            # A preset needs the whole image. It is computed only now, when the plan has accepted its sizes.
+            return computed(super().confirm(name, x, info))
         given = x.info._checked(name, info.layout, info.quant)._colours if isinstance(x, Frame) else None
         if given != self.colours_of(name, info):
             wanted = f"a Frame like {info}" if info._colours else "an array, or be described by frame.info"

@@ -1,6 +1,6 @@
 """Where `preprocess` and `resize` put an image in their result."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,9 @@ from .. import _native
 from .._core.arguments import Size, flag, refusal, size_pair
 from .._core.arrays import as_array
 from .._core.plans import Pair
+from .._core.signatures import Picture
+from .._frames.frame import Frame
+from .._frames.pictures import size_of
 from .._native import SUBPIXELS
 from .boxes import as_boxes
 from .fit import Fit, FitName, as_fit, check_fits, fitting, warn_if_unused
@@ -18,7 +21,7 @@ from .options import check_one_size
 Coordinates = NDArray[np.floating[Any]]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Placement:
     """How input coordinates map to a result: ``output = input * scale + offset``.
 
@@ -40,8 +43,8 @@ class Placement:
     scale_y: Any
     offset_x: Any
     offset_y: Any
-    input_size: Pair | None = field(default=None, repr=False)
-    size: Pair | None = field(default=None, repr=False)
+    input_size: Pair | None = None
+    size: Pair | None = None
 
     def to_input(self, boxes: ArrayLike) -> Coordinates:
         """Map ``(x0, y0, x1, y1)`` boxes in the output back to the input, clipped to the image."""
@@ -120,9 +123,15 @@ class Placement:
     def __reduce__(self) -> tuple[Any, ...]:
         return Placement, (*self._numbers(), self.input_size, self.size)
 
+    def __repr__(self) -> str:
+        # An array is shown as a list, since its own repr drops digits.
+        values = [*(np.asarray(numbers).tolist() for numbers in self._numbers()), self.input_size, self.size]
+        named = (f"{field.name}={value}" for field, value in zip(fields(self), values, strict=True))
+        return f"Placement({', '.join(named)})"
+
 
 def placement(
-    input_size: Size,
+    input_size: Size | Frame | Picture,
     size: Size,
     fit: Fit | FitName,
     crop_fraction: float = 1,
@@ -133,8 +142,8 @@ def placement(
 
     Parameters
     ----------
-    input_size : (int, int)
-        The image's height and width.
+    input_size : (int, int), picture or Frame
+        The image's height and width. A picture is taken upright, as `preprocess` reads it.
     size, fit, crop_fraction, box
         Those that the operator was given.
 
@@ -142,7 +151,7 @@ def placement(
     -------
     Placement
     """
-    height, width = image = size_pair("input_size", input_size)
+    height, width = image = size_pair("input_size", size_of("input_size", input_size))
     how = fitting(size, as_fit(fit), crop_fraction)
     warn_if_unused(fit, crop_fraction)
     if box is None:

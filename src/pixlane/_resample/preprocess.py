@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, TypeGuard, cast, get_args
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.arguments import LONGEST_SIDE, Reals, Size, choice, refusal, warn
-from .._core.arrays import AnyArray, pillow_mode
+from .._core.arguments import LONGEST_SIDE, Reals, Size, choice, refusal
+from .._core.arrays import AnyArray
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import ARITHMETIC, require
 from .._core.operator import Operator
 from .._core.plans import ResamplePlan
-from .._core.signatures import Array, HostArray
+from .._core.signatures import Array, HostArray, Picture
 from .._core.tensor import LAYOUTS, Images, Layout, Quant, TensorInfo, result_info
-from .._frames.decoders import orientation_of
+from .._frames import pictures
+from .._frames.readers import holds_pictures
 from .._native import Resampling
 from . import presets
 from .boxes import Boxes
@@ -73,15 +75,16 @@ class PreprocessOptions(ResamplingOptions):
             self.resamplings[kind] = Resampling(dtype, channels, self.filter, self.fitting, (), sink, colours)
         return self.resamplings[kind]
 
-    def admit(self, name: str, x: Any) -> AnyArray:
-        array = super().admit(name, x)
-        if array is not x and (mode := pillow_mode(x)):
-            takes_indices = mode in ("P", "PA") and self.normalisation.scale is None
-            if mode in ("CMYK", "YCbCr", "LAB", "HSV") or takes_indices:
-                warn(f"{name} has mode {mode}, which is not RGB: pass px.Frame.of(image) to convert it")
-            elif orientation_of(x) != (0, False):
-                warn(f"the EXIF orientation of {name} is ignored: pass px.Frame.of(image) to turn it upright")
-        return array
+    def read_pictures(self, images: tuple[Any, ...], infos: Sequence[TensorInfo] = ()) -> tuple[Any, ...]:
+        """Puts an array or a Frame in each picture's place. `infos` are an operator's."""
+        names, has_scale = self.names_of(len(images)), self.normalisation.scale is not None
+        if infos:
+            each = zip(names, images, infos, strict=True)
+            return tuple(pictures.shown_as(name, x, info, True, has_scale) for name, x, info in each)
+        keeps_grey = self.normalisation.takes_grey and pictures.are_all_grey(images)
+        return tuple(
+            pictures.shown(name, x, keeps_grey, has_scale) for name, x in zip(names, images, strict=True)
+        )
 
     def plan(self, *infos: TensorInfo, boxes: Boxes | None = None) -> ResamplePlan:
         names, output = self.names_of(len(infos)), self.normalisation
@@ -130,7 +133,7 @@ def _is_list_of_images(images: object) -> TypeGuard[Sequence[Any]]:
 
 
 def preprocess(
-    images: Array | HostArray | Sequence[Array | HostArray],
+    images: Array | HostArray | Picture | Sequence[Array | HostArray | Picture],
     size: Size,
     *,
     mean: Reals = 0,
@@ -155,14 +158,17 @@ def preprocess(
 
     Parameters
     ----------
-    images : array, Frame, or list of those
-        One image, a batch, or a list of images whose sizes may differ.
+    images : array, picture, Frame, or list of those
+        One image, a batch, or a list of images whose sizes may differ. A picture is read as `Frame.of` reads
+        it, upright and in RGB. Grey pictures keep one channel and their own dtype, unless another image of
+        the call has colour or transparency, or an option speaks of three channels.
     size : (int, int)
         The result's height and width.
     mean, std : float or sequence of float
         One number, or one for each channel in the result's order.
     scale : float, optional
         The default is 1/255 for uint8. It must be given for other dtypes, and if `mean` or `std` exceeds 1.
+        It is refused for a 16-bit grey picture that is reduced to RGB.
     fit : Fit or {"stretch", "letterbox", "crop"}
         How each image is fitted to `size`.
     crop_fraction : float
@@ -206,6 +212,8 @@ def preprocess(
         kind, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value,
         swap_rb, interpolation, antialias, like, dtype, out_layout, out_quant,
     )  # fmt: skip
+    if type(images) is not np.ndarray and holds_pictures(arrays):
+        arrays = cast(PreprocessOptions, cache.recipe(arguments).options).read_pictures(arrays)
     return (
         cache.call(arguments, arrays, out) if box is None else cast(Array, run(arguments, arrays, box, out))
     )
@@ -217,7 +225,7 @@ class Preprocess(Operator):
     Parameters
     ----------
     images : TensorInfo or list of TensorInfo
-        Describe the arrays that each call takes.
+        Describe the arrays that each call takes. For a picture, pass ``Frame.of(picture).info``.
 
     Notes
     -----
@@ -263,7 +271,7 @@ class Preprocess(Operator):
 
     def __call__(
         self,
-        *arrays: Array | HostArray | Sequence[Array | HostArray],
+        *arrays: Array | HostArray | Picture | Sequence[Array | HostArray | Picture],
         box: ArrayLike | None = None,
         out: Array | HostArray | None = None,
     ) -> Array:
@@ -273,6 +281,9 @@ class Preprocess(Operator):
                 raise TypeError(refusal("images", f"one list of {len(self._infos)} arrays", arrays))
             if len(arrays := tuple(images)) != len(self._infos):
                 raise ValueError(f"images must be a list of {len(self._infos)} arrays, got {len(arrays)}")
+        is_array = len(arrays) == 1 and type(arrays[0]) is np.ndarray
+        if not is_array and len(arrays) == len(self._infos) and holds_pictures(arrays):
+            arrays = cast(PreprocessOptions, self._job.options).read_pictures(arrays, self._infos)
         result: Array = (
             self._job.run(arrays, out) if box is None else run_with_boxes(self._job, arrays, box, out)
         )

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._core.arguments import brief, refusal
-from .._core.arrays import pillow_modes
 from .._core.dtypes import ARITHMETIC, DType, Family, family
 from .._core.plans import Pair
 from .boxes import Boxes, refuse_first
@@ -68,15 +67,6 @@ def check_boxes(chosen: Filter, boxes: Boxes, sizes: Sequence[Pair]) -> None:
     is_sound = ((starts >= 0) & (starts <= ends) & (ends <= np.array(sizes)[:, ::-1])).all(-1)
     if not is_sound.all():
         refuse_first("box", boxes, is_sound, f"inside the image and not reversed with like={chosen.like!r}")
-
-
-def check_modes(chosen: Filter, name: str, x: object) -> None:
-    filters = _is_pillow(chosen.like) and chosen.interpolation != "nearest"
-    if filters and (mode := max(pillow_modes(x) & {"RGBA", "LA"}, default="")):
-        raise ValueError(
-            f"{name} has mode {mode}, whose colours Pillow multiplies by alpha before it resizes: "
-            f"convert it to {mode[:-1]} or {mode[:-1]}a first"
-        )
 
 
 def choose_filter(request: Request) -> Filter:

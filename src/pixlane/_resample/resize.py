@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.arguments import Reals, Size, brief, pair, real
-from .._core.arrays import as_array, pillow_modes
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import as_stored
@@ -17,6 +16,7 @@ from .._core.operator import Operator
 from .._core.plans import Fitting, Ratio, ResamplePlan, Sink
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, as_quant, check_quant, result_info
+from .._frames.pillow_resizing import resize_image, special_mode
 from .._native import Resampling
 from . import presets
 from .boxes import Boxes
@@ -124,25 +124,6 @@ def _requantizing(images: Images, out_quant: Quant) -> Sink:
     return Sink(dtype, None, gain, gain * -quant.zero_point, _SNAPS[dtype.itemsize], 1, out_quant.zero_point)
 
 
-def _is_lab(x: object, layout: str | None) -> bool:
-    modes = pillow_modes(x)
-    if "LAB" in modes and len(modes) > 1:
-        raise ValueError(
-            f"x must not mix LAB images, whose a and b are signed, with others, got {sorted(modes)}"
-        )
-    return "LAB" in modes and layout not in ("CHW", "NCHW")
-
-
-def _resize_lab(x: Any, out: Any, border_value: float, **options: Any) -> Any:
-    """Pillow gives a and b as signed bytes. Like Pillow, this filters them moved up by 128."""
-    moved = as_array("x", x) ^ np.array([0, 128, 128], np.uint8)
-    result = resize(moved, out=out, border_value=border_value, **options)
-    # The border of a and b moves with them, and that of L does not.
-    signed = resize(moved, border_value=(float(border_value) + 128) % 256, **options)
-    np.asarray(result)[..., 1:] = np.asarray(signed)[..., 1:] ^ 128
-    return result
-
-
 def resize(
     x: Array | HostArray,
     size: Size | None = None,
@@ -170,7 +151,7 @@ def resize(
     ----------
     x : array or Frame
         uint8, int8, uint16, int16, int32, float16, float32 or float64. Nearest takes every numeric type of
-        up to 8 bytes, and bool.
+        up to 8 bytes, and bool. A Pillow image gives its stored samples, and RGBA or LA is weighed by alpha.
     size : (int, int), optional
         The new height and width. Give either this or `factor`.
     factor : float or (float, float), optional
@@ -213,8 +194,8 @@ def resize(
     array
         With the dtype and layout of `x`.
     """
-    if type(x) is not np.ndarray and _is_lab(x, layout):
-        return cast(Array, _resize_lab(**locals()))
+    if type(x) is not np.ndarray and (mode := special_mode(x, layout)):
+        return cast(Array, resize_image(resize, **locals()))
     arguments = (
         ResizeOptions, layout, quant, device, size, factor, interpolation, sampling, align_corners, border,
         border_value, antialias, cubic_a, like, out_quant, fit,
@@ -271,11 +252,11 @@ class Resize(Operator):
         if (
             len(arrays) == 1
             and type(arrays[0]) is not np.ndarray
-            and _is_lab(arrays[0], self._infos[0].layout)
+            and (mode := special_mode(arrays[0], self._infos[0].layout))
         ):
             (x,), (info,) = self._job.checked(arrays), self._infos
             options = {"layout": info.layout, "quant": info.quant, "box": box} | self._arguments
-            return cast(Array, _resize_lab(x, out, **options))
+            return cast(Array, resize_image(resize, mode, x, out, **options))
         result: Array = (
             self._job.run(arrays, out) if box is None else run_with_boxes(self._job, arrays, box, out)
         )

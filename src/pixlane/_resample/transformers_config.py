@@ -185,9 +185,11 @@ def _filter(resample: object, like: str) -> str:
 
 
 def _normalisation(settings: Mapping[str, Any]) -> dict[str, tuple[float, ...]]:
-    if not _is_on(settings, "do_normalize"):
-        settings = {**settings, "image_mean": 0, "image_std": 1}
+    """A model is taken for a colour one unless its config lists a single mean or std."""
     counts = {len(settings[key]) for key in ("image_mean", "image_std") if is_sequence(settings[key])}
+    if not _is_on(settings, "do_normalize"):
+        is_grey = counts == {1} and not _is_on(settings, "do_convert_rgb")
+        return {"mean": (0.0,) * (1 if is_grey else 3), "std": (1.0,) * (1 if is_grey else 3)}
     if _is_on(settings, "do_convert_rgb"):
         counts.add(3)
     if len(counts) > 1 or counts - {1, 3}:
@@ -195,4 +197,4 @@ def _normalisation(settings: Mapping[str, Any]) -> dict[str, tuple[float, ...]]:
             "image_mean and image_std must both be for RGB, or both for grey without do_convert_rgb, got "
             f"{brief(settings['image_mean'])} and {brief(settings['image_std'])}"
         )
-    return mean_and_std(settings, "image_mean", "image_std", max(counts, default=1))
+    return mean_and_std(settings, "image_mean", "image_std", max(counts, default=3))

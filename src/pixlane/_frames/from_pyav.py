@@ -1,0 +1,162 @@
+"""Reads a PyAV frame as it is to be shown. PyAV itself is never imported."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.dtypes import UINT8
+from .formats import FORMATS, FormatName, plane_shapes
+from .stored import UPRIGHT, Orientation, Stored
+
+# FFmpeg's formats that are read where they lie.
+_FORMATS: dict[str, FormatName] = {
+    "yuv420p": "i420", "yuv422p": "i422", "yuv444p": "i444",
+    "yuvj420p": "i420", "yuvj422p": "i422", "yuvj444p": "i444",
+    "yuva420p": "i420", "yuva422p": "i422", "yuva444p": "i444",
+    "nv12": "nv12", "nv21": "nv21", "nv16": "nv16", "yuyv422": "yuyv", "uyvy422": "uyvy",
+    "rgb24": "rgb", "bgr24": "bgr", "gray": "gray",
+    "rgba": "rgba", "rgb0": "rgba", "bgra": "bgra", "bgr0": "bgra",
+}  # fmt: skip
+# libswscale cannot convert these, and older PyAV crashes when it is asked to.
+_UNCONVERTIBLE = {"bgr4", "rgb4", "v30xbe", "x2bgr10be", "x2rgb10be", "xv30be", "y210be", "y212be", "y216be"}
+_UNCONVERTIBLE_BEFORE_FFMPEG_8 = {"ayuv64be", "nv20be", "nv20le", "uyyvyy411", "xv36be"}
+# libswscale's BILINEAR, FULL_CHR_H_INT, FULL_CHR_H_INP, ACCURATE_RND and BITEXACT. Older PyAV names only one.
+_EXACT_CONVERSION = 0x2 | 0x2000 | 0x4000 | 0x40000 | 0x80000
+
+# By AVColorSpace. FFmpeg takes an untagged frame for BT.601.
+_MATRICES = {0: "bt601", 1: "bt709", 2: "bt601", 3: "bt601", 5: "bt601", 6: "bt601", 9: "bt2020"}
+_JPEG_COLORSPACE = 5
+# By AVColorRange and AVChromaLocation.
+_LIMITED_RANGE, _FULL_RANGE = 1, 2
+_SITINGS = {1: "left", 2: "center", 3: "top_left"}
+
+
+def orientation(frame: Any, name: str, overrides: dict[str, Any]) -> Orientation:
+    """PyAV's `rotation` is anticlockwise. A display matrix with a negative determinant mirrors."""
+    if not hasattr(frame, "rotation"):
+        raise TypeError(f"{name} is a frame of PyAV {sys.modules['av'].__version__}: 14.1 or later is needed")
+    a, b, _, c, d = _display_matrix(frame)
+    if a * d == b * c:
+        return UPRIGHT
+    rotate, mirror = -frame.rotation % 360, a * d < b * c
+    if rotate % 90 and "rotate" not in overrides:
+        raise ValueError(
+            f"{name} is turned by {rotate} degrees, which is no right angle: name rotate in Frame.of"
+        )
+    return (180 - rotate) % 360 if mirror and rotate % 180 == 0 else rotate, mirror
+
+
+def _display_matrix(frame: Any) -> list[int]:
+    """Its first five numbers."""
+    # Before PyAV 18.1.1, `frame.side_data` makes a cycle that keeps the frame's pixels until a collection.
+    container = sys.modules["av.sidedata.sidedata"].SideDataContainer
+    try:
+        matrix = container(frame).get("DISPLAYMATRIX")
+    except ValueError:  # Those releases also raise at any kind of side data that they have no name for.
+        matrix = None
+    numbers: list[int] = [1, 0, 0, 0, 1] if matrix is None else np.frombuffer(matrix, np.int32)[:5].tolist()
+    return numbers
+
+
+def is_grey(frame: Any) -> bool:
+    """Whether it has neither colour nor transparency."""
+    return bool(frame.format.name.startswith(("gray", "mono")))
+
+
+def is_deep_grey(frame: Any) -> bool:
+    return bool(frame.format.name.startswith(("gray", "ya")) and frame.format.components[0].bits > 8)
+
+
+def grey_samples(frame: Any) -> NDArray[Any]:
+    return _words(frame if frame.format.name.startswith("gray") else _converted(frame, "gray"))[0]
+
+
+def read(frame: Any, name: str, overrides: dict[str, Any]) -> Stored:
+    rotate, mirror = orientation(frame, name, overrides)
+    size, source = (frame.height, frame.width), frame.format.name
+    keywords: dict[str, Any] = {"size": size, "rotate": rotate, "mirror": mirror}
+    if source not in _FORMATS and (
+        is_deep_grey(frame) or {part.bits for part in frame.format.components} == {32}
+    ):
+        return _reduced(frame, keywords)
+    target = source if source in _FORMATS else _nearest_format(frame, name)
+    format = _FORMATS[target]
+    if FORMATS[format].is_yuv:
+        if frame.colorspace not in _MATRICES and "matrix" not in overrides:
+            raise ValueError(
+                f"{name} has colorspace {frame.colorspace}, which a Frame lacks: name a matrix in Frame.of"
+            )
+        keywords.update(matrix=_MATRICES.get(frame.colorspace), siting=_siting(frame))
+        keywords.update(color_range="full" if _is_full_range(frame) else "limited")
+    planes = (frame if target == source else _converted(frame, target)).planes
+    views = tuple(map(_view, planes, plane_shapes(FORMATS[format], size)))
+    if target.startswith("yuva"):
+        return Stored(views, format, keywords, _view(planes[3], (*size, 1))[..., 0])
+    return Stored(views, format, keywords, views[0][..., 3] if target in ("rgba", "bgra") else None)
+
+
+def _is_full_range(frame: Any) -> bool:
+    return bool(frame.format.name.startswith("yuvj") or frame.color_range == _FULL_RANGE)
+
+
+def _siting(frame: Any) -> str:
+    """Full-range H.264 has the formats of JPEG too, but JPEG's decoder always sets this colorspace."""
+    is_jpeg = frame.format.name.startswith("yuvj") and frame.colorspace == _JPEG_COLORSPACE
+    return _SITINGS.get(getattr(frame, "chroma_location", 0), "center" if is_jpeg else "left")
+
+
+def _nearest_format(frame: Any, name: str) -> str:
+    """The one of `_FORMATS` that loses no chroma, colour or transparency."""
+    form, parts = frame.format, frame.format.components
+    is_old = sys.modules["av"].library_versions["libswscale"][0] < 9
+    if not parts or form.name in _UNCONVERTIBLE or (is_old and form.name in _UNCONVERTIBLE_BEFORE_FFMPEG_8):
+        cause = "this FFmpeg cannot convert" if parts else "lies on a device: download the frame first"
+        raise ValueError(f"{name} has the format {form.name}, which {cause}")
+    has_alpha = form.has_palette or any(part.is_alpha for part in parts)
+    if is_grey(frame):
+        return "gray"
+    if form.is_rgb or len(parts) < 3 or form.name.startswith("xyz"):
+        return "rgba" if has_alpha else "rgb24"
+    chroma = {(2, 2): "420", (4, 2): "422"}.get((form.chroma_height(4), form.chroma_width(4)), "444")
+    return f"yuv{'a' if has_alpha else 'j' if form.name.startswith('yuvj') else ''}{chroma}p"
+
+
+def _converted(frame: Any, target: str) -> Any:
+    """Both sides are given the same matrix and range, so that only the storage changes."""
+    is_limited = target.startswith("yuv") and not _is_full_range(frame)
+    levels = _LIMITED_RANGE if is_limited else _FULL_RANGE
+    return frame.reformat(
+        format=target, interpolation=_EXACT_CONVERSION, src_colorspace="ITU601", dst_colorspace="ITU601",
+        src_color_range=levels, dst_color_range=levels,
+    )  # fmt: skip
+
+
+def _reduced(frame: Any, keywords: dict[str, Any]) -> Stored:
+    """For deep grey, which libswscale dithers, and 32-bit samples, which it mostly lacks or aborts on."""
+    words, white = np.dstack(_words(frame)), 2 ** frame.format.components[0].bits - 1
+    shares = np.nan_to_num(words.astype(np.float32)) if words.dtype.kind == "f" else words / white
+    levels = np.rint(255 * shares.clip(0, 1)).astype(np.uint8)
+    alpha = levels[..., -1] if levels.shape[2] % 2 == 0 else None
+    if levels.shape[2] < 3:
+        return Stored(levels[..., 0], "gray", keywords, alpha)
+    return Stored(levels[..., :3], "rgb", keywords, alpha)
+
+
+def _words(frame: Any) -> list[NDArray[Any]]:
+    """A view of each component, for formats that give each a whole word and do not subsample."""
+    form, planes = frame.format, frame.planes
+    parts = form.components
+    kind = "f" if form.name[:-2].endswith(("f16", "f32")) else "u"
+    dtype = np.dtype(f"{'>' if form.is_big_endian else '<'}{kind}{(parts[0].bits + 7) // 8}")
+    shape = frame.height, frame.width, 1 if form.is_planar else len(parts)
+    return [
+        _view(planes[part.plane], shape, dtype)[..., 0 if form.is_planar else at]
+        for at, part in enumerate(parts)
+    ]
+
+
+def _view(plane: Any, shape: tuple[int, int, int], dtype: np.dtype[Any] = UINT8) -> NDArray[Any]:
+    stride, item = plane.line_size, dtype.itemsize
+    return np.ndarray(shape, dtype, plane, max(-stride, 0) * (shape[0] - 1), (stride, shape[2] * item, item))
