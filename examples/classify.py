@@ -27,8 +27,8 @@ INSTALLED_PILLOW = "pillow13" if int(PIL.__version__.split(".")[0]) >= 13 else "
 
 
 def load(paths: list[Path]) -> dict[str, Image.Image]:
-    if paths:
-        return {str(path): Image.open(path).convert("RGB") for path in paths}
+    if paths:  # timm's transform needs them upright and in RGB already
+        return {str(path): Image.fromarray(np.asarray(px.Frame.of(Image.open(path)))) for path in paths}
     from skimage import data
 
     return {name: Image.fromarray(getattr(data, name)()) for name in ("chelsea", "coffee", "rocket")}

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageFont
 
 import pixlane as px
 
@@ -169,8 +169,8 @@ def main() -> None:
             parser.error(str(error))
     if options.photo:
         try:
-            photo = np.asarray(ImageOps.exif_transpose(Image.open(options.photo)).convert("RGB"))
-        except OSError as error:
+            photo = np.asarray(px.Frame.of(Image.open(options.photo)))
+        except (OSError, ValueError) as error:
             parser.error(f"cannot read the photograph: {error}")
     else:
         from skimage.data import astronaut

@@ -118,9 +118,9 @@ def annotate(decoded: av.VideoFrame, models: Models, timed: Stopwatch) -> tuple[
         found, kinds = models.detect(for_detector)
         scores = models.segment(for_segmenter)
     with timed("pixlane"):
-        boxes = px.placement(frame.size, **DETECTOR_INPUT).to_input(found)
+        boxes = px.placement(frame, **DETECTOR_INPUT).to_input(found)
         crops = px.preprocess(frame, (224, 224), box=boxes, **IMAGENET)
-        unpadded = px.placement(frame.size, **SEGMENTER_INPUT).box_in(scores.shape[:2])
+        unpadded = px.placement(frame, **SEGMENTER_INPUT).box_in(scores.shape[:2])
         labels = px.resize_argmax(scores, frame.size, layout="HWC", box=unpadded)
         shown = px.overlay(frame, labels, PALETTE, ALPHA)
     with timed("models"):

@@ -206,6 +206,31 @@ def test_a_frame_gives_the_tensor_of_its_image(name, load_processor):
     check(px.options_for(config), theirs, camera_frames())
 
 
+@pytest.mark.parametrize("name", sorted(PUBLISHED.keys() - {"detr-resnet-50"}))
+def test_floats_are_refused_as_they_are_without_a_config(name):
+    with pytest.raises(ValueError, match="scale must be given"):
+        px.preprocess(np.ones((9, 9, 3), np.float32), **px.options_for(PUBLISHED[name]))
+
+
+@pytest.mark.parametrize(
+    ("settings", "channels"),
+    [
+        ({"do_normalize": False}, 3),
+        ({"image_mean": 0.5, "image_std": 0.5}, 3),
+        ({"image_mean": [0.5], "image_std": [0.5]}, 1),
+        ({"image_mean": [0.5], "image_std": [0.5], "do_normalize": False}, 1),
+    ],
+)
+def test_a_model_has_three_means_unless_it_lists_one(settings, channels):
+    options = px.options_for(typed("ViT", **settings))
+    assert len(options["mean"]) == len(options["std"]) == channels
+
+
+def test_the_default_scale_stays_beside_a_mean_past_one():
+    options = px.options_for(typed("ViT", image_mean=2, image_std=1))
+    assert np.allclose(px.preprocess(np.full((9, 9, 3), 255, np.uint8), **options), -1)
+
+
 def test_the_options_of_dinov2():
     assert px.options_for(PUBLISHED["dinov2-small"], like="pillow12") == {
         "size": (224, 224),

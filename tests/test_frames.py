@@ -4,6 +4,7 @@ import itertools
 import pickle
 import re
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -440,3 +441,23 @@ def test_only_preprocess_takes_a_list_of_frames():
 def test_a_turned_frame_takes_the_route_of_the_stored_one():
     upright, turned = (shot("i420", (400, 128), rotate=degrees).frame() for degrees in (0, 90))
     assert px.Resize(turned.info, (100, 300)).kernel == px.Resize(upright.info, (300, 100)).kernel
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda frame: px.resize(frame, (2**24, 2**24), like="pillow"),
+        lambda frame: px.preprocess([frame], (2**24, 2**24), like="opencv"),
+        lambda frame: px.preprocess(frame, (4, 4), like="pillow", box=(-1, 0, 4, 4)),
+        lambda frame: px.Resize(px.TensorInfo((6, 8, 3), "uint8"), (4, 4), like="pillow")(frame),
+    ],
+)
+def test_a_preset_refuses_a_frame_before_it_converts_it(call):
+    frame = px.Frame(np.zeros((1500, 1000), np.uint8), "nv12", matrix="bt709", color_range="full")
+    tracemalloc.start()
+    try:
+        with pytest.raises((MemoryError, ValueError)):
+            call(frame)
+        assert tracemalloc.get_traced_memory()[1] < 3 * 1000 * 1000
+    finally:
+        tracemalloc.stop()

@@ -3,6 +3,7 @@
 import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -88,6 +89,37 @@ def test_tensor_infos_are_values():
     assert hash(info) == hash(same)
     assert info != px.TensorInfo((2, 3), np.int8, "HW")
     assert (info.shape, info.dtype, info.layout, info.quant) == ((2, 3), np.uint8, "HW", None)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        px.Fit("crop", anchor="center_floor", cover=59),
+        px.Fit("letterbox", multiple=8, grow=False),
+        px.Fit.exact((30, 70), (5, -9)),
+        px.Quant(0.1, 3),
+        px.TensorInfo((6, 8, 3), "uint8", "HWC", px.Quant(0.1, 3)),
+        px.FrameInfo("nv12", (6, 8), "bt709", "full", rotate=90),
+        px.Activation("elu", 2),
+        px.Status("why"),
+        px.Device(0, "Mali", "gpu", True, False, True, 2**30),
+        px.placement((7, 9), (6, 6), "letterbox"),
+        px.placement((7, 9), (6, 6), "crop", box=[(0.1, 0, 3, 7), (1, 1, 8, 4)]),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_value_survives_replace_and_its_repr(value):
+    for twin in (replace(value), eval(repr(value), {name: getattr(px, name) for name in px.__all__})):
+        assert twin == value and hash(twin) == hash(value)
+        assert getattr(twin, "size", None) == getattr(value, "size", None)  # which equality leaves out
+
+
+def test_replace_changes_a_value_and_checks_it():
+    assert replace(px.Fit("crop"), cover=9) == px.Fit("crop", cover=9)
+    assert replace(px.Fit.exact((3, 4)), corner=(1, -2)) == px.Fit.exact((3, 4), (1, -2))
+    assert replace(px.FrameInfo("rgb", (6, 8)), rotate=90).shape == (8, 6, 3)
+    with pytest.raises(ValueError, match="corner means nothing"):
+        replace(px.Fit("crop"), corner=(1, 1))
 
 
 def test_a_quantization_scale_is_a_float32():

@@ -136,3 +136,9 @@ def test_there_is_no_full_size_temporary(python):
     assert child.returncode == 0, child.stderr
     # The smallest whole intermediate, the letterboxed uint8 image, is 13,700 kB.
     assert int(child.stdout) < 6000
+
+
+@pytest.mark.parametrize("scale", [None, 1])
+def test_uint8_pixels_from_floats_are_refused_for_their_dtype(scale):
+    with pytest.raises(TypeError, match="needs uint8 images, got images of float32"):
+        px.preprocess(np.ones((4, 4, 3), np.float32), (2, 2), dtype="uint8", scale=scale)

@@ -1,6 +1,7 @@
 """The recipes that docs/cameras.md says the tests run, as they are written there."""
 
 import re
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import peers
 import pixlane as px
 from frames import shot
 from test_decoders import accurate, decoded, encoded
-from test_photographs import photograph
+from test_pictures import photograph
 
 pytestmark = pytest.mark.peers
 
@@ -32,13 +33,30 @@ def run(heading):
 
 def test_no_other_recipe_claims_to_be_tested():
     claims = re.findall(r"^## (.*)\n\n\*\*Run\*\* by the tests", PAGE.read_text("utf-8"), re.MULTILINE)
-    assert claims == ["PyAV", "Photographs", "Into LiteRT", "Into ONNX Runtime"]
+    assert claims == ["Photographs", "PyAV", "Pixels that are not square", "Into LiteRT", "Into ONNX Runtime"]
 
 
 def test_pyav():
     Path("clip.mp4").write_bytes(video := encoded("libx264", "yuv420p", (360, 640), "mp4"))
     theirs = px.preprocess(accurate(decoded(video)), (640, 640), fit="letterbox", pad_value=114)
     assert peers.difference(run("PyAV")["batch"], theirs) < 2.5 / 255
+
+
+@pytest.mark.parametrize(
+    ("aspect", "degrees", "box"),
+    [
+        (Fraction(4, 3), 0, [0, 140, 640, 500]),
+        (Fraction(4, 3), 90, [140, 0, 500, 640]),
+        (1, 0, [0, 80, 640, 560]),
+    ],
+)
+def test_pixels_that_are_not_square(aspect, degrees, box):
+    tags = {"display": {"degrees": degrees}, "sample_aspect_ratio": Fraction(aspect)}
+    Path("clip.mp4").write_bytes(encoded("libx264", "yuv420p", (48, 64), "mp4", **tags))
+    names = run("Pixels that are not square")
+    rows, columns = np.nonzero(np.abs(255 * names["batch"][0] - 114).max(0) > 0.5)
+    assert [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1] == box
+    assert np.allclose(names["where"].to_input(box), [0, 0, *names["frame"].size[::-1]])
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from .._core.dtypes import UINT8
@@ -158,5 +159,9 @@ def _words(frame: Any) -> list[NDArray[Any]]:
 
 
 def _view(plane: Any, shape: tuple[int, int, int], dtype: np.dtype[Any] = UINT8) -> NDArray[Any]:
-    stride, item = plane.line_size, dtype.itemsize
-    return np.ndarray(shape, dtype, plane, max(-stride, 0) * (shape[0] - 1), (stride, shape[2] * item, item))
+    """Rows may run backwards, and PyAV's releases then differ in where a plane's buffer starts."""
+    strides = plane.line_size, shape[2] * dtype.itemsize, dtype.itemsize
+    if plane.line_size >= 0:
+        return np.ndarray(shape, dtype, plane, 0, strides)
+    top_row = plane.buffer_ptr - np.frombuffer(plane, np.uint8).ctypes.data
+    return as_strided(np.ndarray(1, dtype, plane, top_row), shape, strides)
