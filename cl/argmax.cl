@@ -1,4 +1,5 @@
 /* The first class with the highest resized score, where NaN beats numbers. */
+#include "loop_limit.h"
 #include "scores.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ enum { FEW_ROWS = 3 };
 
 kernel void argmax(global const uchar *restrict source, long source_start, global uchar *restrict target,
                    long target_start, global const Area *restrict areas, global const Taps *restrict taps,
-                   Job job) {
+                   Job job LOOP_FLAG) {
     SPECIALISE;
     const Scores *scores = &job.scores;
     if (get_global_id(0) >= scores->count) return;
@@ -66,4 +67,5 @@ kernel void argmax(global const uchar *restrict source, long source_start, globa
             store_one(target + target_start + target_offset(scores, &tile, y), scores->label_bytes,
                       is_in_area && y >= area.top && y < area.bottom ? labels[r] : job.border);
     }
+    CHECK_LOOPS;
 }

@@ -3,6 +3,7 @@
  * the second, so that nothing about a plan needs a build, a tile or a launch to itself. */
 #include "colours.h"
 #include "grid.h"
+#include "loop_limit.h"
 #include "passes.h"
 #include "sink.h"
 
@@ -160,7 +161,7 @@ kernel void batch(global const uchar *restrict packed, long packed_start, global
                   long target_start, global const float2 *restrict affines, Bytes padding, long first,
                   long first_image, long cells, Bytes a0, Bytes a1, Bytes a2, Bytes a3, Bytes b0, Bytes b1,
                   Bytes b2, Bytes b3, Bytes c0, Bytes c1, Bytes c2, Bytes c3, Bytes d0, Bytes d1, Bytes d2,
-                  Bytes d3, Job job) {
+                  Bytes d3, Job job LOOP_FLAG) {
     SPECIALISE;
     if (get_global_id(0) >= cells) return;
     Cell cell;
@@ -198,4 +199,5 @@ kernel void batch(global const uchar *restrict packed, long packed_start, global
                   is_inside ? stored(sink, affine_of(sink, affines, c), &type, bits[k])
                             : load_one(padding + c * width, width));
     }
+    CHECK_LOOPS;
 }

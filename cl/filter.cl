@@ -1,5 +1,6 @@
 /* Resampling with any number of taps. A work-group makes one tile of the output: the first pass fills local
  * memory, LANES elements at a time, and the second reads it, for TOGETHER channels of ROWS rows at a time. */
+#include "loop_limit.h"
 #include "resample.h"
 
 typedef struct {
@@ -112,7 +113,7 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
                    long target_start, global const int2 *restrict y_spans,
                    global const number *restrict y_weights, global const int2 *restrict x_spans,
                    global const number *restrict x_weights, global const float2 *restrict affines,
-                   global const int2 *restrict reaches, Job job) {
+                   global const int2 *restrict reaches, Job job LOOP_FLAG) {
     local middle_value middle[MIDDLE] __attribute__((aligned(16)));
     SPECIALISE;
     const Resampling *r = &job.resampling;
@@ -192,4 +193,5 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
             }
         }
     }
+    CHECK_LOOPS;
 }

@@ -4,6 +4,7 @@
  * The loops over a small window are unrolled, so that all its loads are under way at once. UNROLLED is then
  * the window's width, and SPANNED_ROWS the source rows under all ROWS windows. Taps in the padding repeat the
  * nearest pixel, which changes no winner. */
+#include "loop_limit.h"
 #include "windows.h"
 
 typedef struct {
@@ -50,7 +51,8 @@ INLINE void keep_best(Tap *best, const Tap *next, const Type *type, bool is_firs
 #endif
 
 kernel void pool(global const uchar *restrict source, long source_start, global uchar *restrict values,
-                 long values_start, global uchar *restrict indices, long indices_start, Job job) {
+                 long values_start, global uchar *restrict indices, long indices_start,
+                 Job job LOOP_FLAG) {
     SPECIALISE;
     const Pooling *p = &job.pooling;
     if (get_global_id(0) >= p->grid.count) return;
@@ -97,4 +99,5 @@ kernel void pool(global const uchar *restrict source, long source_start, global 
             store(indices + indices_start + at * p->index_type.width, &winners, LANES * p->index_type.width);
         }
     }
+    CHECK_LOOPS;
 }

@@ -1,4 +1,5 @@
 /* One more than the number of an image's first map whose resized score is above the threshold, or 0. */
+#include "loop_limit.h"
 #include "scores.h"
 
 typedef struct {
@@ -9,7 +10,7 @@ typedef struct {
 
 kernel void threshold(global const uchar *restrict source, long source_start, global uchar *restrict target,
                       long target_start, global const Area *restrict areas, global const Taps *restrict taps,
-                      Job job) {
+                      Job job LOOP_FLAG) {
     SPECIALISE;
     const Scores *scores = &job.scores;
     if (get_global_id(0) >= scores->count) return;
@@ -39,4 +40,5 @@ kernel void threshold(global const uchar *restrict source, long source_start, gl
         store(target + target_start + target_offset(scores, &tile, tile.top + r), &pack,
               LANES * scores->label_bytes);
     }
+    CHECK_LOOPS;
 }

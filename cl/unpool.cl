@@ -1,5 +1,6 @@
 /* Max unpooling that writes each output once. A work-item owns the outputs from the start of its window to
  * the start of the next, and asks every window over each of them whether it points there. */
+#include "loop_limit.h"
 #include "windows.h"
 
 typedef struct {
@@ -45,7 +46,7 @@ INLINE bool has_stray(const Pooling *p, const Place *place, global const uchar *
 
 kernel void unpool(global const uchar *restrict values, long values_start,
                    global const uchar *restrict indices, long indices_start, global uchar *restrict target,
-                   long target_start, global int *restrict strayed, Job job) {
+                   long target_start, global int *restrict strayed, Job job LOOP_FLAG) {
     SPECIALISE;
     const Pooling *p = &job.pooling;
     if (get_global_id(0) >= p->grid.count) return;
@@ -84,4 +85,5 @@ kernel void unpool(global const uchar *restrict values, long values_start,
         if (PAIRED) store(target + full_offset(p, &place, top + i, left) * width, &pairs, 2 * LANES * width);
     }
     if (job.checks && has_stray(p, &place, indices)) atomic_or(strayed, 1);
+    CHECK_LOOPS;
 }

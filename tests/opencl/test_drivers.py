@@ -2,7 +2,14 @@
 
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+
+import pixlane as px
+from arrays import noise
+from jobs import Job
+from pixlane._core import devices
+from pixlane._core.cache import cache
 
 pytestmark = pytest.mark.opencl
 
@@ -36,6 +43,34 @@ def test_a_device_is_judged_by_its_features(facts, is_listed):
     }
     device = SimpleNamespace(**embedded | facts)
     assert drivers._usable(SimpleNamespace(get_devices=lambda: [device])) == [device] * is_listed
+
+
+RAMP = np.arange(300 * 300, dtype=np.float32).reshape(300, 300)
+PHOTO = noise((400, 400, 3), "uint8")
+LONG_LOOPS = {
+    "filter": Job("resize", PHOTO.reshape(2, -1), size=(1, 1), interpolation="area"),
+    "batch": Job("resize", PHOTO, size=(1, 1), box=[(0, 0, 400, 400)] * 2, interpolation="area"),
+    "pool": Job("max_pool", RAMP, window=300),
+    "unpool": Job("max_unpool", RAMP[:1, -1:], np.full((1, 1), RAMP.size - 1), window=300),
+    "argmax": Job("resize_argmax", RAMP.reshape(-1, 1, 1), size=(2, 2), layout="CHW"),
+    "threshold": Job("resize_threshold", RAMP.reshape(-1, 1, 2), size=(2, 2), threshold=9, merge=True),
+}
+
+
+@pytest.mark.parametrize("job", LONG_LOOPS.values(), ids=LONG_LOOPS)
+def test_long_loops_are_right_or_refused(job, stream, monkeypatch):
+    """Only old releases of llvmpipe refuse them, and "prefer_gpu" then uses the CPU."""
+    from pixlane.opencl import drivers
+
+    expected = job.run(device="cpu")
+    try:
+        job.assert_gives(job.run(device="opencl"), expected)
+    except px.DeviceError as error:
+        assert drivers.limits_loops(stream.handle) and "65,535 turns" in str(error)
+    monkeypatch.setattr(devices, "best_gpu", lambda: devices.place_of("opencl"))
+    cache.clear()
+    job.assert_gives(job.run(device="prefer_gpu"), expected)
+    cache.clear()
 
 
 @pytest.mark.subprocess

@@ -24,6 +24,11 @@ def describe(device: cl.Device, index: int = -1) -> Device:
     )
 
 
+def limits_loops(device: cl.Device) -> bool:
+    """Whether the driver may cut long loops short, as cl/loop_limit.h describes. Mesa 25.0 no longer does."""
+    return device.name.startswith("llvmpipe") and int(device.driver_version.split(".")[0]) < 25
+
+
 def _is_usable(device: cl.Device) -> bool:
     """The embedded profile, which Mesa declares for Adreno, may lack any of the features below."""
     is_recent = not device.opencl_c_version.startswith(("OpenCL C 1.0", "OpenCL C 1.1"))

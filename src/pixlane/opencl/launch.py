@@ -5,7 +5,8 @@ from typing import Any
 
 import pyopencl as cl
 
-from . import programs
+from .._core.hardware import DeviceError
+from . import drivers, programs
 from .stream import Stream
 from .views import View
 from .work import Work, divide_up
@@ -13,6 +14,9 @@ from .work import Work, divide_up
 
 class Launch:
     def __init__(self, stream: Stream, work: Work, specialised: bool, has_long_indices: bool) -> None:
+        self.checks_loops = drivers.limits_loops(stream.handle) and programs.has_long_loops(work.kernel)
+        if self.checks_loops:
+            work = work._replace(macros=work.macros | {"LIMITS_LOOPS": 1})
         variant, self.job = programs.prepare(work, specialised, has_long_indices)
         self.stream, self.program = stream, programs.built(stream.context, stream.handle, variant)
         self.tables = [None if table is None else stream.constant(table) for table in work.tables]
@@ -29,5 +33,14 @@ class Launch:
         """`others` follow the tables. `work_items` replaces the work's own size."""
         arguments: list[Any] = [part for view in views for part in (view.base_data, view.offset)]
         kernel, sizes = self.program.kernel, self.sizes_for(work_items) if work_items else self.sizes
+        flags = (self.stream.take_flag(),) if self.checks_loops else ()
         with self.program.lock:
-            return kernel(self.stream.in_order(), *sizes, *arguments, *self.tables, *others, self.job)
+            event = kernel(
+                self.stream.in_order(), *sizes, *arguments, *self.tables, *others, self.job, *flags
+            )
+        if flags and self.stream.is_set(*flags):
+            raise DeviceError(
+                f"{self.stream.device.name} stops loops after 65,535 turns, and this job needs more: "
+                "use Mesa 25 or later, or device='cpu'"
+            )
+        return event

@@ -68,10 +68,16 @@ def job_dtype(kernel: str, index: str, fp64: int) -> np.dtype[Any]:
     return job
 
 
-def argument_dtypes(kernel: str) -> list[Any]:
-    """As pyopencl wants them: None for a buffer, and raw bytes for the job."""
-    parameters = source_of(kernel).split("kernel void")[1].split(")")[0].split(",")
-    return [{"Job": np.void, "long": np.int64}.get(part.split()[0]) for part in parameters]
+def has_long_loops(kernel: str) -> bool:
+    """Whether the kernel takes the LOOP_FLAG of cl/loop_limit.h."""
+    return "CHECK_LOOPS;" in source_of(kernel)
+
+
+def argument_dtypes(variant: Variant) -> list[Any]:
+    """The kernel's parameters as pyopencl wants them: None for a buffer, and raw bytes for the job."""
+    parameters = source_of(variant.kernel).split("kernel void")[1].split(")")[0].split(",")
+    dtypes = [{"Job": np.void, "long": np.int64}.get(part.split()[0]) for part in parameters]
+    return [*dtypes, None] if ("LIMITS_LOOPS", 1) in variant.macros else dtypes
 
 
 def _record(
@@ -103,7 +109,7 @@ def prepare(work: Work, specialised: bool, long_indices: bool) -> tuple[Variant,
 def _kernel(context: cl.Context, device: cl.Device, variant: Variant, options: list[str]) -> cl.Kernel:
     kernel = cl.Kernel(cl.Program(context, variant.source).build(options, [device]), variant.kernel)
     # Without these, pyopencl spends 30 µs on each argument that is not a buffer.
-    kernel.set_scalar_arg_dtypes(argument_dtypes(variant.kernel))
+    kernel.set_scalar_arg_dtypes(argument_dtypes(variant))
     return kernel
 
 

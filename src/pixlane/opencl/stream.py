@@ -59,7 +59,7 @@ class Stream:
         # Copying one of these takes a tenth of the constructor's time. Each copy gets memory of its own.
         self.blank = functools.lru_cache(CACHED_SHAPES)(blank)
         self.followed: dict[int, cl.Event] = {}
-        self.clear_flags: list[cl.Buffer] = []  # words that hold zero, for kernels to report in
+        self.clear_flags: list[cl.Buffer] = []
         self.staging: list[Any] = []  # see transfers.py
         _streams[id(self)] = self
 
@@ -83,6 +83,22 @@ class Stream:
         check_size(self.device, values.nbytes)
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
         return cl.Buffer(self.context, flags, hostbuf=values.tobytes())
+
+    def take_flag(self) -> cl.Buffer:
+        """A word that holds zero, in which a kernel can report a fault. Pass it to `is_set` afterwards."""
+        if self.clear_flags:
+            return self.clear_flags.pop()
+        return cl.Buffer(
+            self.context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=bytearray(4)
+        )
+
+    def is_set(self, flag: cl.Buffer) -> bool:
+        """Waits for all earlier commands. A flag that is still clear is kept for reuse."""
+        word = bytearray(4)
+        cl.enqueue_copy(self.in_order(), word, flag)
+        if not any(word):
+            self.clear_flags.append(flag)
+        return any(word)
 
     def in_order(self) -> cl.CommandQueue:
         """The queue, ready for a command that must follow all earlier ones."""

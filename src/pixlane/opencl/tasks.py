@@ -138,21 +138,14 @@ class Unpooling(Task):
     def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
         if not self.plan.check:
             return self.launch((*sources, *targets), None)
-        stream, strayed = self.stream, bytearray(4)
-        try:
-            flag = stream.clear_flags.pop()
-        except IndexError:
-            flag = cl.Buffer(
-                stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=strayed
-            )
-        event = self.launch((*sources, *targets), flag)
-        cl.enqueue_copy(stream.in_order(), strayed, flag)
-        if any(strayed):
+        stream = self.stream
+        strayed = stream.take_flag()
+        event = self.launch((*sources, *targets), strayed)
+        if stream.is_set(strayed):
             indices: Any = sources[1]
             raise self.plan.index_error(
                 transfers.download(stream, indices, np.empty(indices.shape, indices.dtype))
             )
-        stream.clear_flags.append(flag)
         return event
 
 
