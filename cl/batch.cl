@@ -158,7 +158,7 @@ typedef global const uchar *restrict Bytes;
 
 /* `packed` is what px_pack made. This launch has `cells` cells, of the items from `first` on. */
 kernel void batch(global const uchar *restrict packed, long packed_start, global uchar *restrict target,
-                  long target_start, global const float2 *restrict affines, Bytes padding, long first,
+                  long target_start, global const real2 *restrict affines, Bytes padding, long first,
                   long first_image, long cells, Bytes a0, Bytes a1, Bytes a2, Bytes a3, Bytes b0, Bytes b1,
                   Bytes b2, Bytes b3, Bytes c0, Bytes c1, Bytes c2, Bytes c3, Bytes d0, Bytes d1, Bytes d2,
                   Bytes d3, Job job LOOP_FLAG) {

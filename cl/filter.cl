@@ -112,7 +112,7 @@ INLINE bool overruns(const Job *job, index image, int2 span, index element) {
 kernel void filter(global const uchar *restrict source, long source_start, global uchar *restrict target,
                    long target_start, global const int2 *restrict y_spans,
                    global const number *restrict y_weights, global const int2 *restrict x_spans,
-                   global const number *restrict x_weights, global const float2 *restrict affines,
+                   global const number *restrict x_weights, global const real2 *restrict affines,
                    global const int2 *restrict reaches, Job job LOOP_FLAG) {
     local middle_value middle[MIDDLE] __attribute__((aligned(16)));
     SPECIALISE;

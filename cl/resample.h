@@ -45,10 +45,10 @@ typedef struct {
 /* One column of one channel of the target: the offset of its top element, and how it is normalised. */
 typedef struct {
     index offset;
-    float2 affine;
+    real2 affine;
 } TargetColumn;
 
-INLINE void find_column(TargetColumn *column, const Resampling *r, global const float2 *affines, index item,
+INLINE void find_column(TargetColumn *column, const Resampling *r, global const real2 *affines, index item,
                         index x, index channel) {
     const Sink *sink = &r->sink;
     channel = destination(sink, channel);

@@ -14,15 +14,15 @@ INLINE index destination(const Sink *sink, index channel) {
 }
 
 /* `affines` holds the gain and the offset of each of the target's channels. */
-INLINE float2 affine_of(const Sink *sink, global const float2 *affines, index channel) {
+INLINE real2 affine_of(const Sink *sink, global const real2 *affines, index channel) {
     return sink->normalises ? affines[channel] : 0;
 }
 
-INLINE ulong stored(const Sink *sink, float2 affine, const Type *type, ulong bits) {
+INLINE ulong stored(const Sink *sink, real2 affine, const Type *type, ulong bits) {
     if (!sink->normalises) return bits;
-    float x = real_of(type, bits);
-    if (type->kind == 'f') x = x + sink->snap - sink->snap;
-    x = x * affine.x + affine.y;
+    real value = real_of(type, bits);
+    if (type->kind == 'f') value = value + sink->snap - sink->snap;
+    const float x = value * affine.x + affine.y;
     if (sink->type.kind == 'f') return float_bits(&sink->type, x);
     return quantized(&sink->type, x * sink->scale, NEAREST_EVEN, sink->zero_point);
 }

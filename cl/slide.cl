@@ -70,7 +70,7 @@ INLINE void unpack(Row *result, const Job *job, const Pack *pack) {
 kernel void slide(global const uchar *restrict source, long source_start, global uchar *restrict target,
                   long target_start, global const int2 *restrict y_spans,
                   global const number *restrict y_weights, global const int2 *restrict x_spans,
-                  global const number *restrict x_weights, global const float2 *restrict affines, Job job) {
+                  global const number *restrict x_weights, global const real2 *restrict affines, Job job) {
     SPECIALISE;
     const Resampling *r = &job.resampling;
     if (get_global_id(0) >= r->grid.count) return;

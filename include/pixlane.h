@@ -87,11 +87,12 @@ typedef struct {
 
 /* What happens to a filtered row on its way out. Unless `gain` is NULL, output channel c holds value *
  * gain[c] + offset[c] in float32, converted to `type`. An unrounded value first has `snap` added and taken
- * away, so that float noise cannot tip a flat region's ties. */
+ * away, so that float noise cannot tip a flat region's ties. For int32 and float64 images, `gain` and
+ * `offset` hold float64, and only the sum is rounded to float32. */
 typedef struct {
     px_type type;
     bool swap_rb;
-    const float *gain, *offset;
+    const void *gain, *offset;
     float snap;
     px_quantizer quantizer;
     const char *padding; /* the pixel around the image, in `type` */

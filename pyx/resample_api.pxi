@@ -20,8 +20,8 @@ cdef extern from "pixlane.h" nogil:
     ctypedef struct px_sink_spec:
         px_type type
         bint swap_rb
-        const float *gain
-        const float *offset
+        const void *gain
+        const void *offset
         float snap
         px_quantizer quantizer
         const char *padding

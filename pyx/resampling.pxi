@@ -55,8 +55,8 @@ cdef class Resampling:
         for axis, (step, unit, factor) in enumerate(ratios):
             self.spec.ratios[axis] = c.px_ratio(step, unit, factor)
         self.spec.sink = c.px_sink_spec(
-            type_or_width(sink.dtype), sink.swap_rb, <const float *>data_of(sink.gain),
-            <const float *>data_of(sink.offset), sink.snap, c.px_quantizer(sink.scale, sink.zero_point, 0),
+            type_or_width(sink.dtype), sink.swap_rb, data_of(sink.gain),
+            data_of(sink.offset), sink.snap, c.px_quantizer(sink.scale, sink.zero_point, 0),
             data_of(sink.padding)
         )
 

@@ -142,3 +142,22 @@ def test_there_is_no_full_size_temporary(python):
 def test_uint8_pixels_from_floats_are_refused_for_their_dtype(scale):
     with pytest.raises(TypeError, match="needs uint8 images, got images of float32"):
         px.preprocess(np.ones((4, 4, 3), np.float32), (2, 2), dtype="uint8", scale=scale)
+
+
+@each_out_layout
+@pytest.mark.parametrize("layout", ["HWC", "CHW"])
+@pytest.mark.parametrize("size", [(4, 6), (8, 20)], ids=["copied", "padded"])
+@pytest.mark.parametrize(
+    ("pixel", "options"),
+    [
+        (np.int32([100_000_001, 100_000_003, 100_000_005]), {"scale": 1, "mean": (1e8, 1e8 + 1, 1e8 + 2)}),
+        (np.float64([1e300, 2e300, 3e300]), {"scale": 1e-300}),
+    ],
+    ids=["int32", "float64"],
+)
+def test_int32_and_float64_are_normalised_in_float64(pixel, options, size, layout, out_layout):
+    image = np.ascontiguousarray(np.moveaxis(np.tile(pixel, (4, 6, 1)), 2, layout.index("C")))
+    options = options | {"fit": "letterbox", "pad_value": pixel, "layout": layout, "out_layout": out_layout}
+    for more in ({}, {"box": [(0, 0, 5, 3)]}, {"dtype": "int8", "out_quant": px.Quant(1)}):
+        result = Job("preprocess", image, size=size, **options, **more).check()
+        assert (np.moveaxis(result, out_layout.index("C"), 3) == [1, 2, 3]).all()

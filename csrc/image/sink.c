@@ -2,10 +2,11 @@
 
 static bool repeat_gains(px_sink *sink, size_t pixels) {
     const size_t channels = sink->pixels.channels, count = sink->gains = channels * pixels;
+    const float *gain = sink->spec->gain, *offset = sink->spec->offset;
     if (!(sink->gain = px_allocate(count, 2 * sizeof(float)))) return false;
     for (size_t at = 0; at < count; at += channels)
         for (size_t c = 0; c < channels; c++)
-            sink->gain[at + c] = sink->spec->gain[c], sink->gain[count + at + c] = sink->spec->offset[c];
+            sink->gain[at + c] = gain[c], sink->gain[count + at + c] = offset[c];
     return true;
 }
 
@@ -22,31 +23,40 @@ bool px_sink_prepare(px_sink *sink, size_t most_pixels, size_t *scratch_bytes) {
     sink->converted = px_reserve(scratch_bytes, elements * sizeof(float));
     return px_reader_init(&sink->reader, sink->kernels, sink->splits ? one : all,
                           sink->picks_while_normalising ? 0 : most_pixels) &&
-           (!normalises || sink->splits || all.channels == 1 || repeat_gains(sink, most_pixels));
+           (!normalises || sink->splits || all.channels == 1 || !px_has_lanes(sink->source) ||
+            repeat_gains(sink, most_pixels));
 }
 
 void px_sink_free(px_sink *sink) { px_reader_free(&sink->reader), px_free(sink->gain); }
+
+/* For int32 and float64, whose values float32 cannot hold until they are normalised. */
+static void normalise_in_float64(const px_sink *sink, size_t channel, char *floats, const char *row,
+                                 size_t count) {
+    const double *gain = sink->spec->gain, *offset = sink->spec->offset;
+    const size_t channels = sink->reader.pattern.channels, width = px_width(sink->source);
+    for (size_t c = 0; c < channels; c++)
+        for (size_t i = c; i < count; i += channels) {
+            const double value = px_read_real(sink->source, row + i * width);
+            px_write_bits(4, floats + 4 * i,
+                          px_float_bits((float)(value * gain[channel + c] + offset[channel + c])));
+        }
+}
 
 static void normalise(const px_sink *sink, size_t channel, char *target, const char *row, size_t count,
                       char *scratch) {
     const px_sink_spec *spec = sink->spec;
     const px_image_slots *kernels = &sink->kernels->image;
-    const px_affine affine =
-        sink->gain ? (px_affine){sink->gain, sink->gain + sink->gains, spec->snap, false}
-                   : (px_affine){spec->gain + channel, spec->offset + channel, spec->snap, true};
-    px_type source = sink->source;
-    if (!px_has_lanes(source)) {
-        float *narrowed = (float *)(void *)(scratch + sink->converted);
-        for (size_t i = 0; i < count; i++)
-            narrowed[i] = (float)px_read_real(source, row + i * px_width(source));
-        row = (const char *)narrowed, source = PX_F32;
-    }
+    const float *gain = spec->gain, *offset = spec->offset;
+    const px_affine affine = sink->gain ? (px_affine){sink->gain, sink->gain + sink->gains, spec->snap, false}
+                                        : (px_affine){gain + channel, offset + channel, spec->snap, true};
     char *floats = spec->type == PX_F32 && target != row ? target : scratch + sink->floats;
-    if (sink->picks_while_normalising)
+    if (!px_has_lanes(sink->source))
+        normalise_in_float64(sink, channel, floats, row, count);
+    else if (sink->picks_while_normalising)
         kernels->normalise_channel(&(px_rows){.target = floats, .source = row, .count = 1}, count,
                                    sink->pixels.channels, *affine.gain, *affine.offset);
     else
-        kernels->normalise[source](floats, row, count, affine);
+        kernels->normalise[sink->source](floats, row, count, affine);
     if (floats != target)
         kernels->from_float[spec->type](target, (const float *)(void *)floats, count, &spec->quantizer);
 }
@@ -71,6 +81,7 @@ void px_write_rows(const px_sink *sink, const px_view *target, size_t channel, c
                    size_t pixels, char *scratch) {
     const char *first = filtered->source - px_reach_of(&sink->pixels, 1).lowest;
     const px_sink_spec *spec = sink->spec;
+    const float *gain = spec->gain, *offset = spec->offset;
     const bool in_one_step = sink->picks_while_normalising && spec->type == PX_F32 && !sink->spaces;
     for (size_t c = 0; c < (sink->splits ? sink->pixels.channels : 1); c++) {
         const px_view plane = px_view_at(*target, channel + c, 0, 0);
@@ -81,7 +92,7 @@ void px_write_rows(const px_sink *sink, const px_view *target, size_t channel, c
                               .count = filtered->count};
         if (in_one_step)
             sink->kernels->image.normalise_channel(&rows, pixels, sink->pixels.channels,
-                                                   spec->gain[channel + c], spec->offset[channel + c]);
+                                                   gain[channel + c], offset[channel + c]);
         else
             for (size_t y = 0; y < rows.count; y++)
                 write_row(sink, channel + c, px_view_at(plane, 0, y, 0),

@@ -18,6 +18,11 @@ def per_channel(value):
     return np.asarray(value, np.float64).reshape(-1, 1, 1)
 
 
+def precision_of(image):
+    """The type in which an image is normalised."""
+    return np.float64 if np.dtype(image.dtype).name in ("int32", "float64") else np.float32
+
+
 def check_preprocess(
     result,
     images,
@@ -57,7 +62,7 @@ def check_preprocess(
     for image, one in paired(each, box):
         place = spans(image.shape[:2], size, fit, crop_fraction, one)
         lengths, corner, room = zip(*((span.length, span.corner, span.room) for span in place), strict=True)
-        batch.append(np.empty((*room, image.shape[2]), np.float32))
+        batch.append(np.empty((*room, image.shape[2]), precision_of(image)))
         batch[-1][...] = 0 if isinstance(pad_value, str) else pad_value
         is_padding.append(np.ones((1, *room), bool))
         if all(span.kept for span in place):
@@ -72,7 +77,8 @@ def check_preprocess(
     if out_quant is not None or np.dtype(dtype or np.float32) != np.uint8:
         gain = per_channel(1 / 255 if scale is None else scale) / per_channel(std)
         offset = -per_channel(mean) / per_channel(std)
-        exact = exact * gain.astype(np.float32) + offset.astype(np.float32)
+        precision = precision_of(each[0])
+        exact = (exact * gain.astype(precision) + offset.astype(precision)).astype(np.float32)
     if isinstance(pad_value, str) and batch:
         exact = np.where(is_padding, np.float32(0), exact)
     exact = from_nchw(exact, out_layout)

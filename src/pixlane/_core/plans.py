@@ -55,8 +55,8 @@ class Sink(NamedTuple):
 
     dtype: DType
     padding: NDArray[Any] | None = None
-    gain: NDArray[np.float32] | None = None
-    offset: NDArray[np.float32] | None = None
+    gain: NDArray[Any] | None = None
+    offset: NDArray[Any] | None = None
     snap: float = 0
     scale: float = 1
     zero_point: int = 0

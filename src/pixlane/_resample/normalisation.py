@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import brief, finite, flag, is_sequence, real, refusal
-from .._core.dtypes import FLOAT32, UINT8, DType, as_dtype, as_stored, family, require
+from .._core.dtypes import FLOAT32, NEED_FLOAT64, UINT8, DType, as_dtype, as_stored, family, require
 from .._core.plans import Sink
 from .._core.tensor import Quant, as_quant, check_quant
 
@@ -98,9 +98,9 @@ def sink_for(options: Normalisation, name: str, channels: int, source: DType) ->
         return Sink(UINT8, np.broadcast_to(colour, channels).copy(), swap_rb=options.swap_rb)
     scale, quant = 1 / 255 if options.scale is None else options.scale, options.quant or Quant(1)
     gain, offset, pad_value = (
-        np.broadcast_to(values, channels).astype(np.float32)
+        np.broadcast_to(values, channels).astype(np.float64 if source in NEED_FLOAT64 else np.float32)
         for values in (scale / options.std, -options.mean / options.std, options.pad_value)
     )
     sink = Sink(options.dtype, None, gain, offset, 0, 1 / quant.scale, quant.zero_point, options.swap_rb)
-    padding = np.zeros_like(gain) if options.pads_with_mean else pad_value * gain + offset
+    padding = np.asarray(np.zeros_like(gain) if options.pads_with_mean else pad_value * gain + offset, FLOAT32)
     return sink._replace(padding=quantized(sink, padding) if options.quant else padding.astype(sink.dtype))

@@ -1,5 +1,7 @@
 """A plan's sink, as cl/sink.h takes it."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +9,7 @@ from .._core.plans import Sink
 from .work import Depth, Fields, Fixed, element_type
 
 
-def affines(sink: Sink) -> NDArray[np.float32] | None:
+def affines(sink: Sink) -> NDArray[Any] | None:
     return None if sink.gain is None or sink.offset is None else np.stack([sink.gain, sink.offset], 1)
 
 
