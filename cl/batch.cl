@@ -99,7 +99,8 @@ INLINE void filter_in_fixed_point(ulong bits[], const Patch *p, bool opencv) {
 }
 
 INLINE real real_total(const Taps *taps, const RealSum *sum) {
-    return real_result(&taps->pass, taps->pass.biased ? sum->total + NUMBER(real, taps->bias, 0) : sum->total);
+    const real bias = taps->pass.biased ? NUMBER(real, taps->bias, 0) : -0.0f;
+    return real_result(&taps->pass, finite_mean(&taps->pass, sum->total + bias, peak_with(sum->peak, bias)));
 }
 
 INLINE void filter_in_floats(ulong bits[], const Patch *p) {
@@ -109,9 +110,10 @@ INLINE void filter_in_floats(ulong bits[], const Patch *p) {
         global const uchar *pixel = p->corner + i * p->second.stride;
         EACH(k, LANES) clear_real_sum(&line[k]);
         EACH_BLOCK(t, last, p->first.count, line, LANES)
-        ROLLED for (; t < last; t++, pixel += p->first.stride) EACH_LANE(k, p) line[k].block +=
-            real_of(&p->type, sample(p, pixel, k)) * NUMBER(real, p->first.weights, t);
-        EACH(k, LANES) sums[k].block += real_total(&p->first, &line[k]) * NUMBER(real, p->second.weights, i);
+        ROLLED for (; t < last; t++, pixel += p->first.stride) EACH_LANE(k, p)
+            add_product(&line[k], real_of(&p->type, sample(p, pixel, k)), NUMBER(real, p->first.weights, t));
+        EACH(k, LANES)
+            add_product(&sums[k], real_total(&p->first, &line[k]), NUMBER(real, p->second.weights, i));
     }
     EACH(k, LANES) bits[k] = real_bits(&p->second.pass.type, real_total(&p->second, &sums[k]));
 }

@@ -20,9 +20,11 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double real;
 typedef double2 real2;
+#define REAL_MAX DBL_MAX
 #else
 typedef float real;
 typedef float2 real2;
+#define REAL_MAX FLT_MAX
 #endif
 
 /* ---- Indices ---- */

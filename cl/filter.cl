@@ -34,21 +34,25 @@ typedef RealSum Sum;
 #define clear_sum clear_real_sum
 #define EACH_STEP(t, count, step, sums, lanes)                                                               \
     EACH_BLOCK(t, last, count, sums, lanes) ROLLED for (; t < last; t += (step))
-INLINE void add(Sum *sum, number sample, number weight) { sum->block += sample * weight; }
+INLINE void add(Sum *sum, number sample, number weight) { add_product(sum, sample, weight); }
 #else
 typedef struct {
     partial total;
+    number peak;
 } Sum;
-INLINE void clear_sum(Sum *sum) { sum->total = -(partial)0; }
+INLINE void clear_sum(Sum *sum) { sum->total = -(partial)0, sum->peak = 0; }
 #define EACH_STEP(t, count, step, sums, lanes) ROLLED for (int t = 0; t < (count); t += (step))
-INLINE void add(Sum *sum, number sample, number weight) { sum->total += (partial)sample * (partial)weight; }
+INLINE void add(Sum *sum, number sample, number weight) {
+    sum->total += (partial)sample * (partial)weight, sum->peak = peak_with(sum->peak, sample);
+}
 #endif
 /* A step can pass the last tap. This weight then meets a sample of zero, and their product changes no sum. */
 #define NO_WEIGHT (-(number)0)
 
 INLINE number result_of(const Taps *taps, int output, const Sum *sum) {
     const number total = (number)sum->total;
-    return pass_result(&taps->pass, taps->pass.biased ? total + bias(taps, output) : total);
+    if (!taps->pass.biased) return pass_result(&taps->pass, total, sum->peak);
+    return pass_result(&taps->pass, total + bias(taps, output), peak_with(sum->peak, bias(taps, output)));
 }
 
 /* A byte is summed together with the bytes above it in its word, which saves masking them at every tap: their

@@ -4,13 +4,15 @@
 typedef struct {
     Type type;  /* This is the type of the pass's results. */
     int biased; /* A constant border adds a bias to each sum. */
+    int saturates; /* A sum of finite samples that overflows becomes the largest finite number. */
     int outputs, shift, rounder;
 } Pass;
 
 /* A macro, because the two may lie in different address spaces. */
 #define COPY_PASS(to, from)                                                                                  \
     ((to).type.kind = (from).type.kind, (to).type.width = (from).type.width, (to).biased = (from).biased,    \
-     (to).outputs = (from).outputs, (to).shift = (from).shift, (to).rounder = (from).rounder)
+     (to).saturates = (from).saturates, (to).outputs = (from).outputs, (to).shift = (from).shift,            \
+     (to).rounder = (from).rounder)
 
 /* ---- Fixed point ---- */
 
@@ -40,13 +42,24 @@ INLINE real real_result(const Pass *pass, real sum) {
     return pass->type.kind == 'f' ? sum : quantized(&pass->type, sum, NEAREST_EVEN, 0);
 }
 
+/* A sum's `peak` is the largest magnitude among its samples and its bias. It tells a mean that overflowed
+ * from the mean of an infinity. */
+INLINE real peak_with(real peak, real sample) { return fmax(peak, fabs(sample)); }
+INLINE real finite_mean(const Pass *pass, real sum, real peak) {
+    return pass->saturates && isinf(sum) && !isinf(peak) ? copysign(REAL_MAX, sum) : sum;
+}
+
 /* A long sum runs in blocks of SUM_BLOCK taps, which Kahan's compensated summation joins. */
 typedef struct {
-    real total, block, compensation;
+    real total, block, compensation, peak;
 } RealSum;
 
 /* Sums start from -0, because adding it changes no value, not even a zero's sign. */
-INLINE void clear_real_sum(RealSum *sum) { sum->total = sum->block = -0.0f, sum->compensation = 0; }
+INLINE void clear_real_sum(RealSum *sum) { sum->total = sum->block = -0.0f, sum->compensation = sum->peak = 0; }
+
+INLINE void add_product(RealSum *sum, real sample, real weight) {
+    sum->block += sample * weight, sum->peak = peak_with(sum->peak, sample);
+}
 
 /* Adds each lane's block to its total. An error that is not finite is dropped, or infinity would become NaN. */
 INLINE void close_blocks(RealSum sums[], int lanes) {

@@ -7,12 +7,13 @@
 typedef int number;
 #define sample_of fixed_sample
 #define bits_of fixed_bits
-#define pass_result fixed_result
+#define pass_result(pass, sum, peak) fixed_result(pass, sum)
+#define peak_with(peak, sample) 0
 #else
 typedef real number;
 #define sample_of real_of
 #define bits_of real_bits
-#define pass_result real_result
+#define pass_result(pass, sum, peak) real_result(pass, finite_mean(pass, sum, peak))
 #endif
 
 /* `spans` holds each output's first sample and count. `weights` has a row of biases, then one for each tap. */

@@ -33,12 +33,13 @@ INLINE void read_window(Window *window, const Taps *taps, int output, int count)
 
 INLINE void mix_rows(Row *result, const Pass *pass, const Window *window, const Row rows[], int count) {
     EACH(k, LANES) {
-        number sum = -(number)0;
+        number sum = -(number)0, peak = peak_with(0, window->bias);
         EACH(t, MOST_TAPS)
             if (t < count && (window->used >> t | FIXED) & 1) {
                 sum += rows[t].lanes[k] * window->weights[t];
+                peak = peak_with(peak, rows[t].lanes[k]);
             }
-        result->lanes[k] = pass_result(pass, pass->biased ? sum + window->bias : sum);
+        result->lanes[k] = pass_result(pass, pass->biased ? sum + window->bias : sum, peak);
     }
 }
 

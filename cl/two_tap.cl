@@ -27,7 +27,8 @@ INLINE number mixed(const Pass *pass, const Pair *pair, number near, number far)
     number sum = near * pair->near_weight;
     /* An infinity must not meet the zero weight of a missing tap. */
     if (FIXED || pair->far != pair->near) sum += far * pair->far_weight;
-    return pass_result(pass, pass->biased ? sum + pair->bias : sum);
+    return pass_result(pass, pass->biased ? sum + pair->bias : sum,
+                       peak_with(peak_with(fabs(near), far), pair->bias));
 }
 
 INLINE number mixed_vertically(const Resampling *r, const Pair *pair, number near, number far) {

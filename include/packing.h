@@ -12,7 +12,7 @@ typedef struct {
 /* A px_axis, whose tables start at those 32-bit words of the block. */
 typedef struct {
     int32_t kind, width; /* of its results: NumPy's letter, and bytes */
-    int32_t biased, outputs, shift, rounder, corner, taps;
+    int32_t biased, saturates, outputs, shift, rounder, corner, taps;
     uint32_t firsts, counts, weights, biases;
 } px_packed_axis;
 

@@ -204,6 +204,9 @@ typedef struct {
     px_arithmetic arithmetic;
     bool vertical_first;
     bool blends; /* PX_FIXED with two positive taps on both axes, in bits that 16-bit lanes can hold */
+    /* The filter takes means of float32 or float64, and a mean of finite samples must be finite even where
+     * its rounded sum overflows. Such a result is within the usual error, but each back end has its own. */
+    bool saturates;
     px_type source, middle, result; /* before, between and after the two passes */
     px_axis y, x;                   /* for the outputs that are kept */
     size_t bytes;                   /* held by the tables */

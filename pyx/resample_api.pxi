@@ -69,7 +69,7 @@ cdef extern from "pixlane.h" nogil:
 
     ctypedef struct px_plan:
         int arithmetic
-        bint vertical_first
+        bint vertical_first, saturates
         px_type source, middle, result
         px_axis y, x
 

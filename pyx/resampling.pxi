@@ -79,7 +79,7 @@ cdef class Tables:
     cdef readonly tuple corner, kept  # the part of the result that is not padding
     cdef readonly tuple types  # the dtypes before, between and after the two passes
     cdef readonly str arithmetic
-    cdef readonly bint vertical_first
+    cdef readonly bint vertical_first, saturates
 
     def __init__(self, Resampling resampling, int32_t height, int32_t width, box=None, bint chroma=False):
         cdef const double *corners = <const double *>data_of(box)
@@ -92,6 +92,7 @@ cdef class Tables:
         self.corner = geometry.y.corner, geometry.x.corner
         self.types = TYPES[self.plan.source], TYPES[self.plan.middle], TYPES[self.plan.result]
         self.arithmetic, self.vertical_first = ARITHMETICS[self.plan.arithmetic], self.plan.vertical_first
+        self.saturates = self.plan.saturates
 
     def __dealloc__(self):
         c.px_plan_free(&self.plan)

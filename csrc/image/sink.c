@@ -91,8 +91,8 @@ void px_write_rows(const px_sink *sink, const px_view *target, size_t channel, c
                               .source_stride = filtered->source_stride,
                               .count = filtered->count};
         if (in_one_step)
-            sink->kernels->image.normalise_channel(&rows, pixels, sink->pixels.channels,
-                                                   gain[channel + c], offset[channel + c]);
+            sink->kernels->image.normalise_channel(&rows, pixels, sink->pixels.channels, gain[channel + c],
+                                                   offset[channel + c]);
         else
             for (size_t y = 0; y < rows.count; y++)
                 write_row(sink, channel + c, px_view_at(plane, 0, y, 0),

@@ -64,12 +64,17 @@ typedef struct {
     char *scratch;
     size_t top, bottom;
     int32_t ring_origin, filled; /* the source rows that have entered the ring */
+    bool overflowed;             /* Some sum may have overflowed since the top of the strip. */
 } px_filter_cursor;
 
 px_filter_cursor px_start_strip(const px_filter *filter, size_t strip, const px_view *image, size_t top,
                                 size_t bottom, char *scratch);
 /* Makes the next `count` rows, from `y` on. */
 void px_filter_rows(px_filter_cursor *cursor, size_t y, size_t count, char *target, ptrdiff_t target_stride);
+
+/* For a plan that saturates: makes finite those outputs of the rows just made that overflowed. */
+void px_mend_overflows(px_filter_cursor *cursor, size_t y, size_t count, char *target,
+                       ptrdiff_t target_stride);
 
 /* Builds the horizontal pass's tables, which may change the band. */
 bool px_prepare_horizontal(px_filter *filter, size_t widest_span, size_t widest_strip);

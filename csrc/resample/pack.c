@@ -63,6 +63,7 @@ static px_packed_axis packed_axis(block *b, const px_plan *plan, bool is_y, int3
                                                             : 'i',
                              .width = (int32_t)px_width(type),
                              .biased = axis->bias != NULL,
+                             .saturates = plan->saturates,
                              .outputs = axis->outputs,
                              .shift = axis->shift,
                              .rounder = axis->rounder,

@@ -104,11 +104,21 @@ static bool store_reals(const pass *p, size_t width, bool nudges_ties) {
     return true;
 }
 
+/* Area and bilinear have no negative weights, so they take means. Plain bilinear cannot overflow: the largest
+ * float times a weight rounds down by a whole unit of that weight, which is more than the rounding of two
+ * weights can add. float16 is summed in float32, and rounds back to a finite number. */
+static bool mean_can_overflow(const px_filter_spec *f) {
+    const bool is_plain = !f->antialias && !f->like && f->border != PX_CONSTANT;
+    return (f->type == PX_F32 || f->type == PX_F64) &&
+           (f->interpolation == PX_AREA || (f->interpolation == PX_BILINEAR && !is_plain));
+}
+
 static bool plan_reals(px_plan *plan, const pass passes[2], px_quirks quirks) {
     const size_t width = px_has_lanes(plan->source) ? 4 : 8;
     plan->arithmetic = width == 4 ? PX_FLOAT : PX_DOUBLE;
     plan->middle = quirks.narrow_middle ? plan->source : width == 4 ? PX_F32 : PX_F64;
     if (passes->geometry->filter.unrounded) plan->result = PX_F32;
+    plan->saturates = mean_can_overflow(&passes->geometry->filter);
     return store_reals(&passes[0], width, quirks.nudges_ties) &&
            store_reals(&passes[1], width, quirks.nudges_ties);
 }

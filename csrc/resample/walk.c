@@ -127,7 +127,7 @@ px_filter_cursor px_start_strip(const px_filter *f, size_t strip, const px_view 
                                      .pixels = s->span,
                                      .end = high,
                                      .scratch = scratch};
-    return (px_filter_cursor){f, s, source, scratch, top, bottom, low, low};
+    return (px_filter_cursor){f, s, source, scratch, top, bottom, low, low, false};
 }
 
 void px_filter_rows(px_filter_cursor *c, size_t y, size_t count, char *target, ptrdiff_t target_stride) {
@@ -151,4 +151,5 @@ void px_filter_rows(px_filter_cursor *c, size_t y, size_t count, char *target, p
         }
         done += part.count;
     }
+    if (f->plan.saturates) px_mend_overflows(c, y, count, target, target_stride);
 }

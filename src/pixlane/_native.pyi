@@ -49,6 +49,7 @@ class Tables:
     kept: Pair
     arithmetic: str
     vertical_first: bool
+    saturates: bool
     types: tuple[np.dtype[Any], np.dtype[Any], np.dtype[Any]]
     def __init__(
         self,

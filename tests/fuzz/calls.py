@@ -14,6 +14,7 @@ from reference.activation import DEFAULTS, FORMULAS, activate
 from reference.axes import to_nchw
 from reference.frames import RED_AND_BLUE_SHARES, SITINGS
 from reference.multiply import exact_divisor
+from reference.resize import MEANS
 
 FILTERS = ["bilinear", "bilinear", "bicubic", "lanczos"]
 INTERPOLATIONS = ["nearest", "area", *FILTERS]
@@ -54,6 +55,8 @@ def resize(dice):
     if dtype in QUANTIZED and dice.chance(0.25):
         options |= {"quant": dice.quant(dtype), "out_quant": dice.pick(None, dice.quant(dtype))}
     x = dice.values(dice.shape(layout, size, pixels), dtype)
+    if interpolation in MEANS and dice.chance(0.2):
+        x = dice.with_extremes(x)
     return Job("resize", x, interpolation=interpolation, layout=layout, **options)
 
 

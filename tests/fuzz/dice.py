@@ -52,6 +52,13 @@ class Dice(random.Random):
                 parts[at : at + self.pick(1, 1, 1, 5)] = self.choice(specials)
         return x
 
+    def with_extremes(self, x):
+        """Floats with a run of the largest or the lowest finite value, as rasters mark missing data."""
+        if x.dtype.kind == "f" and x.size:
+            start = self.pick(0, self.randrange(x.size))
+            x.flat[start : start + self.randint(1, x.size)] = self.pick(-1, 1) * np.finfo(x.dtype).max
+        return x
+
     def bit_patterns(self, x):
         """Any bytes at all, in the shape and dtype of `x`."""
         if x.dtype == bool:

@@ -12,6 +12,7 @@ from .frames import Picture
 from .geometry import paired, spans
 
 RADIUS = {"bilinear": 1, "bicubic": 2, "lanczos": 3}
+MEANS = ("area", "bilinear")
 
 
 def kernel(interpolation, distance, a):
@@ -114,6 +115,7 @@ def tolerance(dtype, magnitude, two_taps):
     return 0.55 if two_taps and dtype.itemsize == 1 else 0.65
 
 
+@np.errstate(over="ignore")
 def assert_near(result, exact, bound, unspecified=False):
     if result.dtype.kind != "f":
         exact = clamp(exact, result.dtype)
@@ -163,11 +165,17 @@ def check_pixels(result, x, axes, how, quant, out_quant):
         (down, near_rows), (across, near_columns) = map(how.matrices, axes)
         broken = ~np.isfinite(x)
         x = np.where(broken, 0, x).astype(np.float64)
-        exact = down @ (x - how.outside) @ across.T + how.outside
+        # Near float64's extremes, the reference needs room for its own sums.
+        unit = 8 if np.abs(x).max(initial=abs(how.outside)) > 1e307 else 1
+        exact = down @ (x / unit - how.outside / unit) @ across.T + how.outside / unit
+        largest = np.finfo(np.float64).max / unit
+        exact = np.clip(exact, -largest, largest) * unit
         if broken.any():
             unspecified = near_rows @ broken @ near_columns.T
             tapped = (np.abs(down) > 1e-6) @ broken @ (np.abs(across) > 1e-6).T
             assert_all(~(tapped & np.isfinite(result)), got_instead_of_nan_or_infinity=result)
+        if how.interpolation in MEANS and np.isfinite(how.outside):
+            assert_all(np.isfinite(result) | unspecified, mean_of_finite_values=result)
 
     if requantized:
         return assert_requantized(result, exact, quant, out_quant, unspecified)

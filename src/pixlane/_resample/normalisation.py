@@ -102,5 +102,7 @@ def sink_for(options: Normalisation, name: str, channels: int, source: DType) ->
         for values in (scale / options.std, -options.mean / options.std, options.pad_value)
     )
     sink = Sink(options.dtype, None, gain, offset, 0, 1 / quant.scale, quant.zero_point, options.swap_rb)
-    padding = np.asarray(np.zeros_like(gain) if options.pads_with_mean else pad_value * gain + offset, FLOAT32)
+    padding = np.asarray(
+        np.zeros_like(gain) if options.pads_with_mean else pad_value * gain + offset, FLOAT32
+    )
     return sink._replace(padding=quantized(sink, padding) if options.quant else padding.astype(sink.dtype))

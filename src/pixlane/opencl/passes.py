@@ -51,10 +51,11 @@ class Axis(NamedTuple):
         weights[1 : 1 + self.taps] = 1 if self.weights is None else self.weights.reshape(-1, self.taps).T
         return np.stack([self.first, self.count], 1), weights
 
-    def fields(self, dtype: DType) -> Fields:
+    def fields(self, dtype: DType, saturates: bool) -> Fields:
         return {
             "type": Fixed(element_type(dtype)),
             "biased": Fixed(self.bias is not None),
+            "saturates": Fixed(saturates),
             "outputs": len(self.first),
             "shift": self.shift,
             "rounder": self.rounder,
@@ -95,8 +96,8 @@ def _resampling(plan: ImagePlan, y: Axis, x: Axis) -> Fields:
     vertical_first = plan.tables.vertical_first
     source_row, target_row = source.width * source.channels, target.width * target.channels
     return {
-        "y": y.fields(middle if vertical_first else result),
-        "x": x.fields(result if vertical_first else middle),
+        "y": y.fields(middle if vertical_first else result, plan.tables.saturates),
+        "x": x.fields(result if vertical_first else middle, plan.tables.saturates),
         "source": Fixed(element_type(before)),
         "sink": sink_fields(plan.sink, target),
         "vertical_first": Fixed(vertical_first),
