@@ -137,10 +137,13 @@ typedef struct {
 typedef struct {
     int32_t resized[2], corner[2]; /* the corner is negative where the image is cut */
     int32_t size[2];
+    double box[4]; /* what is resized: the given box, or the whole image */
 } px_placement;
 
-/* A box is (x0, y0, x1, y1) in pixels, and counts in PX_SUBPIXELS. NULL is the whole image. False, with only
- * `size` set, if the box is empty or a side would be resized past PX_LONGEST_SIDE. */
+/* A box is (x0, y0, x1, y1) in pixels, and counts in PX_SUBPIXELS. NULL is the whole image. A box so thin
+ * that a crop would resize it past PX_LONGEST_SIDE is first shortened to the part that the crop covers.
+ * False, with only `size` and `box` set, if the box is empty, or if there is none and the image is that thin.
+ */
 enum { PX_LONGEST_SIDE = 1 << 24, PX_SUBPIXELS = 4096 };
 bool px_place(px_placement *placement, const px_fit *fit, int32_t height, int32_t width, const double box[4]);
 

@@ -48,6 +48,7 @@ cdef extern from "pixlane.h" nogil:
         int32_t resized[2]
         int32_t corner[2]
         int32_t size[2]
+        double box[4]
 
     ctypedef struct px_extent:
         int32_t corner, kept

@@ -28,11 +28,11 @@ cdef char *data_of(array) except? NULL:
 
 
 def place(fitting, int32_t height, int32_t width, box=None):
-    """The resized size, its corner and the result's size. The first is zeros if nothing can be placed."""
+    """The resized size, or zeros if nothing can be placed; its corner; the result's size; the box resized."""
     cdef c.px_fit fit = fit_of(fitting)
     cdef c.px_placement p
     is_placed = c.px_place(&p, &fit, height, width, <const double *>data_of(box))
-    return tuple(p.resized) if is_placed else (0, 0), tuple(p.corner), tuple(p.size)
+    return tuple(p.resized) if is_placed else (0, 0), tuple(p.corner), tuple(p.size), tuple(p.box)
 
 
 @cython.final

@@ -132,10 +132,32 @@ def test_an_empty_list_is_no_boxes():
 @pytest.mark.parametrize("fit", ["stretch", "letterbox", "crop"])
 def test_a_degenerate_box_gives_padding_and_spares_its_batch(fit):
     degenerate = [(3, 3, 3, 9), (3, 3, 9, 3 + 1e-5), (9, 3, 3, 9), (9, 9, 3, 3), (0, 0, 0, 0)]
-    degenerate += [(-3000, 5, 3000, 5 + 2**-12)] * (fit == "crop")  # it would be resized past the limit
     result = px.resize(RGB, (6, 6), box=[*degenerate, BOXES[0]], fit=fit, border_value=77)
     assert (result[:-1] == 77).all()
     assert_same(result[-1], px.resize(RGB, (6, 6), box=BOXES[0], fit=fit, border_value=77))
+
+
+@pytest.mark.parametrize(
+    ("anchor", "centre"), [("center", 500), ("center_floor", 500), ("top_left", 100.005)]
+)
+@pytest.mark.parametrize("is_upright", [False, True])
+def test_a_crop_of_a_thin_box_gives_the_pixels_that_placement_names(is_upright, anchor, centre):
+    """Resizing the whole of this box would pass the longest side."""
+    coordinates = np.stack(np.meshgrid(*[np.arange(1000) + 0.5] * 2), 2)
+    box = (100, 100, 100.01, 900) if is_upright else (100, 100, 900, 100.01)
+    fit = px.Fit("crop", anchor=anchor)
+    result = px.resize(coordinates, (224, 224), box=box, fit=fit)
+    assert result.mean((0, 1))[:: -1 if is_upright else 1] == pytest.approx([centre, 100.005], abs=2**-12)
+    outputs = coordinates[:224, :224]
+    mapped = px.placement((1000, 1000), (224, 224), fit, box=box).points_to_input(outputs)
+    np.testing.assert_allclose(result, mapped, rtol=0, atol=1e-9)
+
+
+@each_function
+@each_filter
+def test_crops_of_thin_boxes_are_accurate(function, options):
+    thin = [(-3000, 5, 3040, 5 + 2**-12), (7, -(2**24), 8.5, 2**24), (-(2**24), 3, 2**24, 3 + 2**-11)]
+    Job(function, RGB, size=(6, 9), box=thin, fit="crop", **options).check()
 
 
 @each_filter

@@ -21,21 +21,32 @@ static side side_of(const double box[4], int axis, int32_t input) {
     return (side){start, end - start};
 }
 
+/* Keeps `length` of one side of the box, where the anchor says. */
+static void shorten(double box[4], int axis, int64_t length, px_anchor anchor) {
+    const side whole = side_of(box, axis, 0);
+    const int64_t start = whole.start + (anchor == PX_AT_CORNER ? 0 : (whole.length - length) / 2);
+    box[1 - axis] = (double)start / PX_SUBPIXELS, box[3 - axis] = (double)(start + length) / PX_SUBPIXELS;
+}
+
 bool px_place(px_placement *placement, const px_fit *fit, int32_t height, int32_t width,
               const double box[4]) {
     const int64_t sides[] = {side_of(box, 0, height).length, side_of(box, 1, width).length};
-    *placement = (px_placement){.size = {fit->size[0], fit->size[1]}};
+    *placement = (px_placement){.size = {fit->size[0], fit->size[1]}, .box = {0, 0, width, height}};
+    if (box) memcpy(placement->box, box, sizeof placement->box);
     if (sides[0] <= 0 || sides[1] <= 0) return false;
     const int64_t by_height = fit->cover[0] * sides[1], by_width = fit->cover[1] * sides[0];
     const int leading = fit->name == PX_LETTERBOX ? by_height > by_width : by_height < by_width;
     int64_t after = fit->cover[leading], before = sides[leading];
     if (!fit->grows && after * PX_SUBPIXELS > before) after = 1, before = PX_SUBPIXELS;
     for (int axis = 0; axis < 2; axis++) {
-        const int64_t resized = fit->name == PX_STRETCH ? fit->cover[axis]
-                                : fit->name == PX_CROP
-                                    ? sides[axis] * after / before
-                                    : PX_MAX(rounded_quotient(sides[axis] * after, before), 1);
-        if (resized > PX_LONGEST_SIDE) return false;
+        int64_t resized = fit->name == PX_STRETCH ? fit->cover[axis]
+                          : fit->name == PX_CROP  ? sides[axis] * after / before
+                                                  : PX_MAX(rounded_quotient(sides[axis] * after, before), 1);
+        if (resized > PX_LONGEST_SIDE) {
+            if (!box) return false;
+            resized = fit->cover[axis];
+            shorten(placement->box, axis, PX_MAX(rounded_quotient(resized * before, after), 1), fit->anchor);
+        }
         const int64_t room =
             fit->multiple ? (fit->size[axis] - resized) % fit->multiple : fit->size[axis] - resized;
         placement->resized[axis] = (int32_t)resized, placement->size[axis] = (int32_t)(resized + room);
@@ -91,6 +102,7 @@ px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int3
     const bool placed = px_place(&place, &resampling->fit, height, width, box);
     const px_geometry padding_alone = {.filter = resampling->filter, .size = {place.size[0], place.size[1]}};
     if (!placed) return padding_alone;
+    if (box) box = place.box;
     const side rows = side_of(box, 0, height), columns = side_of(box, 1, width);
     px_geometry g = padding_alone;
     g.turned = resampling->colours.turned;

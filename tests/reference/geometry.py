@@ -16,13 +16,25 @@ def as_fit(fit):
     return SimpleNamespace(name=fit, anchor="center", multiple=None, cover=None, grow=True, corner=None)
 
 
+def cover_of(fit, size, crop_fraction):
+    return fit.cover or [math.floor(m / crop_fraction) for m in size]
+
+
+def shortened(start, end, length, anchor):
+    """The part of a side that a crop covers, in whole 4096ths of a pixel."""
+    length = Fraction(max(round(length * 4096), 1), 4096)
+    if anchor != "top_left":
+        start += Fraction(math.floor((end - start - length) * 2048), 4096)
+    return start, start + length
+
+
 def resized_size(sides, size, fit, crop_fraction):
     if fit.name == "letterbox":
         ratio = min(Fraction(m) / n for n, m in zip(sides, size, strict=True))
         return tuple(max(round(n * (ratio if fit.grow else min(ratio, 1))), 1) for n in sides)
     if fit.name != "crop":
         return tuple(fit.cover or size)
-    cover = fit.cover or [math.floor(m / crop_fraction) for m in size]
+    cover = cover_of(fit, size, crop_fraction)
     ratio = max(Fraction(m) / n for n, m in zip(sides, cover, strict=True))
     return tuple(math.floor(n * ratio) for n in sides)
 
@@ -69,7 +81,13 @@ def spans(input_size, size, fit, crop_fraction=1, box=None):
     given = (0, 0, *input_size[::-1]) if box is None else np.asarray(box, np.float64).tolist()
     x0, y0, x1, y1 = (Fraction(round(edge * 4096), 4096) for edge in given)
     lengths = resized_size((y1 - y0, x1 - x0), size, fit, crop_fraction) if x0 < x1 and y0 < y1 else (0, 0)
-    lengths = lengths if max(lengths) <= LONGEST_SIDE else (0, 0)
+    if max(lengths) > LONGEST_SIDE and box is not None:
+        cover = cover_of(fit, size, crop_fraction)
+        if lengths[0] > LONGEST_SIDE:
+            y0, y1 = shortened(y0, y1, (x1 - x0) * cover[0] / cover[1], fit.anchor)
+        else:
+            x0, x1 = shortened(x0, x1, (y1 - y0) * cover[1] / cover[0], fit.anchor)
+        lengths = cover
     if fit.multiple and all(lengths):
         size = [n + -n % fit.multiple for n in lengths]
     corner = fit.corner or [start_of(n, m, fit.anchor) for n, m in zip(lengths, size, strict=True)]

@@ -70,7 +70,8 @@ def check_preprocess(
             if one is None:
                 resized = resize(image, lengths, **options)[np.ix_(*(span.kept for span in place))]
             else:
-                resized = resize(image, room, fit=exact_fit(lengths, corner), box=one, **options)[inner]
+                edges = [float(edge) for edge in (place[1].start, place[0].start, place[1].end, place[0].end)]
+                resized = resize(image, room, fit=exact_fit(lengths, corner), box=edges, **options)[inner]
             batch[-1][inner] = resized[..., [2, 1, 0, *range(3, image.shape[2])]] if swap_rb else resized
             is_padding[-1][0][inner] = False
     exact = to_nchw(np.array(batch) if batch else np.empty((0, *size, each[0].shape[2])), "NHWC")

@@ -156,12 +156,13 @@ def placement(
     warn_if_unused(fit, crop_fraction)
     if box is None:
         check_fits(how, "the image", image)
-        resized, (top, left), size = _native.place(how, height, width)
+        resized, (top, left), size, _ = _native.place(how, height, width)
         return Placement(resized[1] / width, resized[0] / height, left, top, image, size)
     boxes = as_boxes("box", box)
     check_one_size(how, [image], boxes)
-    each = boxes.reshape(-1, 4)
-    places = np.reshape([_native.place(how, height, width, one) for one in each], (-1, 3, 2))
+    placed = [_native.place(how, height, width, one) for one in boxes.reshape(-1, 4)]
+    places = np.reshape([one[:3] for one in placed], (-1, 3, 2))
+    each = np.reshape([one[3] for one in placed], (-1, 4))
     lengths, corners = places[:, 0, ::-1], places[:, 1, ::-1]
     starts, ends = np.split(np.rint(each * SUBPIXELS) / SUBPIXELS, 2, 1)
     scale = lengths / np.where(lengths == 0, 1, ends - starts)
