@@ -169,6 +169,30 @@ def test_the_largest_and_the_smallest_boxes(options):
     assert result.tolist() == [[9, 9, 9], [9, 200, 9], [9, 9, 9]]
 
 
+each_antialiased_filter = pytest.mark.parametrize("interpolation", ["bilinear", "bicubic", "lanczos"])
+
+
+@each_antialiased_filter
+@pytest.mark.parametrize("border", ["replicate", "constant", "exclude"])
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+def test_a_box_far_larger_than_the_image_is_accurate(dtype, border, interpolation):
+    options = {"interpolation": interpolation, "antialias": True, "border": border, "border_value": 9}
+    boxes = [
+        (-reach, 0.3 - reach / 2, reach + 17.7, reach / 2 + 5) for reach in (900, 1100, 3400, 7000, 90_000)
+    ]
+    for size in [(1, 1), (3, 3)]:
+        Job("resize", noise(RGB.shape, dtype), size=size, box=boxes, **options).check()
+
+
+@each_antialiased_filter
+@pytest.mark.parametrize(("border", "mean"), [("replicate", 30), ("constant", 9), ("exclude", 30)])
+def test_the_cost_of_the_largest_box_follows_the_image(border, mean, interpolation):
+    """Listing every tap of these boxes would take hours."""
+    x, boxes = np.float32([[0, 20], [40, 60]]), [(-(2**24), -(2**24), 2**24, 2**24)] * 300
+    options = {"interpolation": interpolation, "antialias": True, "border": border, "border_value": 9}
+    np.testing.assert_allclose(px.resize(x, (1, 1), box=boxes, **options), mean, atol=1e-4)
+
+
 @pytest.mark.parametrize("convert", [np.float32, np.int16, np.uint8, np.asfortranarray, np.ndarray.tolist])
 def test_boxes_of_any_type(convert):
     boxes = np.array([[1.0, 2, 20, 9], [4, 4, 40, 30]])

@@ -130,9 +130,11 @@ typedef struct {
 typedef struct {
     px_interpolation filter;
     double radius, widening, cubic_a;
-    double unit;      /* a pixel, as `fractions` and `ends` count */
-    int32_t span;     /* the most pixels that an output can reach */
-    bool spans_image; /* its taps start at pixel 0, since those outside would count for nothing */
+    double unit;  /* a pixel, as `fractions` and `ends` count */
+    int32_t span; /* the most pixels that an output can reach */
+    /* The filter is wider than the image, so its taps are only those of the image and of one pixel on either
+     * side. Each of those two stands for all the pixels beyond it if `sums_tails`, and else is unused. */
+    bool spans_image, sums_tails;
 } px_profile;
 
 typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);

@@ -1,5 +1,7 @@
 #include "taps.h"
 
+enum { FEW_TAPS = 4096 };
+
 /* The pixels that outputs start.. lie in, and how far into them in units, all moved by `offset`. */
 static void locate(int32_t *pixels, double *remainders, size_t count, const px_extent *e, int32_t start,
                    int64_t offset) {
@@ -85,12 +87,20 @@ px_profile px_profile_of(const px_geometry *g, const px_extent *e) {
                           : filter == PX_BICUBIC  ? 2
                                                   : 3 + quirks.extra_lobes;
     const int32_t span = (int32_t)(2 * radius * widening) + (filter == PX_AREA ? 2 : widening > 1);
-    /* A box can be far larger than the image. */
-    const bool cut_short =
-        span > e->input + 1 && !g->filter.like && (filter == PX_AREA || g->filter.border == PX_EXCLUDE);
+    /* A box can be far larger than the image, and the cost must not follow it. Where the pixels outside the
+     * image count, their weights are listed one by one only while that is cheap. */
+    const bool outside_counts = filter != PX_AREA && g->filter.border != PX_EXCLUDE;
+    const bool spans_image =
+        !g->filter.like && span > (outside_counts ? 8 * e->input + FEW_TAPS : e->input + 1);
     const double unit = g->filter.like && filter != PX_AREA ? 1 : (double)e->unit;
-    return (px_profile){filter,   radius, widening, g->filter.cubic_a, unit, cut_short ? e->input + 1 : span,
-                        cut_short};
+    return (px_profile){.filter = filter,
+                        .radius = radius,
+                        .widening = widening,
+                        .cubic_a = g->filter.cubic_a,
+                        .unit = unit,
+                        .span = spans_image ? e->input + 2 : span,
+                        .spans_image = spans_image,
+                        .sums_tails = spans_image && outside_counts};
 }
 
 static void place_samples(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {

@@ -71,6 +71,29 @@ PX_INLINE void weigh_tap(px_interpolation filter, px_profile p, size_t n, double
     }
 }
 
+/* The sum of the weights of all the pixels from `distance` on, at a cost that does not depend on their
+ * number. They are cut into blocks that straddle no knot of the filter, and each block is summed by Gauss's
+ * three-point rule for sums. That is exact for bilinear and bicubic, and within 1e-14 for Lanczos. */
+static double sum_of_tail(px_profile p, double distance) {
+    enum { BLOCKS_PER_LOBE = 64 };
+    double sum = 0, begin = 0;
+    for (int block = 1; block <= p.radius * BLOCKS_PER_LOBE; block++) {
+        const double end = (double)-px_floor(distance - block * p.widening / BLOCKS_PER_LOBE),
+                     n = end - begin;
+        if (n <= 0) continue;
+        const double centre = distance + begin + (n - 1) / 2, squared_gap = fabs(3 * n * n - 7) / 20;
+        const double outer_share = (n * n - 1) / (24 * squared_gap);
+        double x[3];
+        EACH(k, 3) x[k] = (centre + (k - 1) * sqrt(squared_gap)) / p.widening;
+        if (p.filter == PX_LANCZOS)
+            lanczos(x, 3, p.radius);
+        else
+            EACH(k, 3) x[k] = p.filter == PX_BILINEAR ? 1 - x[k] : cubic(x[k], p.cubic_a);
+        sum += n * (x[1] + outer_share * (x[0] + x[2] - 2 * x[1])), begin = end;
+    }
+    return sum;
+}
+
 static void weigh(const px_exact_taps *taps, const px_profile *profile) {
     const px_profile p = *profile;
     const size_t n = taps->outputs;
@@ -79,7 +102,7 @@ static void weigh(const px_exact_taps *taps, const px_profile *profile) {
     for (size_t o = 0; p.filter != PX_AREA && o < n; o++) {
         const double left = (fractions[o] /= p.unit) - p.radius * p.widening, nearest = px_rint(left);
         const double first_within = nearest > left ? nearest : nearest + 1, pixel = taps->first[o];
-        offsets[o] = p.spans_image ? -pixel : p.widening == 1 ? 1 - p.radius : first_within;
+        offsets[o] = p.spans_image ? -1 - pixel : p.widening == 1 ? 1 - p.radius : first_within;
         taps->first[o] = (int32_t)(pixel + offsets[o]);
     }
     for (size_t o = 0; o < n; o++) taps->totals[o] = counts[o] = 0;
@@ -94,6 +117,10 @@ static void weigh(const px_exact_taps *taps, const px_profile *profile) {
         }
     }
     for (size_t o = 0; o < n; o++) taps->count[o] = (int32_t)counts[o];
+    for (size_t o = 0, last = (size_t)p.span - 1; p.sums_tails && o < n; o++) {
+        taps->weights[o] = sum_of_tail(p, fractions[o] - offsets[o]);
+        taps->weights[last * n + o] = sum_of_tail(p, offsets[o] + (double)last - fractions[o]);
+    }
 }
 
 /* Sizes are in the order of their bits, and compilers vectorise only an integer maximum. */
