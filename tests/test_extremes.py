@@ -81,7 +81,7 @@ def test_the_bytes_depend_on_neither_threads_nor_strides(dtype, options, isa):
     for size in [(100, 131), (500, 77)]:
         with cpu_settings("portable", threads=1):
             expected = px.resize(x, size, **options)
-            small = px.resize(np.moveaxis(planes, 0, 2).copy(), (5, 7), **options)
+            small = px.resize(np.moveaxis(planes, 0, 2).copy(), (5, 7), layout="HWC", **options)
         with cpu_settings(isa, threads=5):
             for view in (x, np.asfortranarray(x), x[..., ::-1].copy()[..., ::-1], x[:, ::-1].copy()[:, ::-1]):
                 assert_same(px.resize(view, size, **options), expected)

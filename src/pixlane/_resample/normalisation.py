@@ -97,8 +97,9 @@ def sink_for(options: Normalisation, name: str, channels: int, source: DType) ->
         )
         return Sink(UINT8, np.broadcast_to(colour, channels).copy(), swap_rb=options.swap_rb)
     scale, quant = 1 / 255 if options.scale is None else options.scale, options.quant or Quant(1)
+    precision: type[np.floating[Any]] = np.float64 if source in NEED_FLOAT64 else np.float32
     gain, offset, pad_value = (
-        np.broadcast_to(values, channels).astype(np.float64 if source in NEED_FLOAT64 else np.float32)
+        np.broadcast_to(values, channels).astype(precision)
         for values in (scale / options.std, -options.mean / options.std, options.pad_value)
     )
     sink = Sink(options.dtype, None, gain, offset, 0, 1 / quant.scale, quant.zero_point, options.swap_rb)
