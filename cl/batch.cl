@@ -8,12 +8,12 @@
 #include "sink.h"
 
 typedef struct {
-    Grid grid; /* Its planes and channels count groups of LANES channels. */
     Sink sink;
     Colours colours;
     Type source, result; /* These are the types before and after filtering. */
     int filters;         /* If this is 0, every image only has its values moved. */
     int channels;
+    Grid grid; /* Its planes and channels count groups of LANES channels. */
 } Job;
 
 /* The px_packed_axis and px_packed_image of include/packing.h. */

@@ -6,9 +6,11 @@
  * picks LANES, the number of elements that a work-item handles side by side. Small jobs share one build with
  * one lane. Sizes always stay variables, so a new shape needs no new build.
  *
- * Never copy a struct as a whole: do not assign one, return one, or pass one by value. Clang turns such a copy
- * into a memcpy. Mesa's optimiser (nir_opt_dead_write_vars, in 22.3 and 25.0) does not see that a memcpy reads
- * its source, and deletes the stores that filled it. tests/opencl/test_sources.py enforces this rule.
+ * Mesa's Rusticl needs two rules on structs, which tests/opencl/test_sources.py enforces:
+ * - Never copy a struct as a whole: do not assign one, return one, or pass one by value. Clang turns such a
+ *   copy into a memcpy. Mesa's optimiser (nir_opt_dead_write_vars, in 22.3 and 25.0) does not see that a memcpy
+ *   reads its source, and deletes the stores that filled it.
+ * - No struct may end with padding, so put a widest member last. Mesa 22.3 leaves that padding out of its size.
  */
 #pragma OPENCL FP_CONTRACT OFF
 

@@ -8,8 +8,8 @@
 #include "windows.h"
 
 typedef struct {
-    Pooling pooling;
     int indexed;
+    Pooling pooling;
 } Job;
 
 /* An integer of the type RANK that sorts as the values do, with NaN on top. Comparing ranks needs no float64,
@@ -31,8 +31,8 @@ INLINE bool beats(const Type *type, RANK rank, RANK best) {
 
 typedef struct {
     RANK rank;
-    ulong bits;
     index number;
+    ulong bits;
 } Tap;
 
 INLINE void keep_best(Tap *best, const Tap *next, const Type *type, bool is_first) {
@@ -77,7 +77,7 @@ kernel void pool(global const uchar *restrict source, long source_start, global 
                 const ulong bits = !PAIRED ? lane(&pack, width, k)
                                    : j     ? lane(&pack, width, 2 * k + 1)
                                            : lane(&pack, width, 2 * k);
-                const Tap tap = {rank_of(&p->type, bits), bits, number_at(p, &place, y, x)};
+                const Tap tap = {rank_of(&p->type, bits), number_at(p, &place, y, x), bits};
                 keep_best(&line[k], &tap, &p->type, j == columns.x);
             }
         }

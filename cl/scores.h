@@ -53,9 +53,9 @@ INLINE float blend(Taps taps, float a, float b) {
 /* One output column of one map. It keeps its horizontal blends of the two source rows that it last needed. */
 typedef struct {
     index left, right;
-    Taps x;
     int upper_row, lower_row;
     float upper, lower;
+    Taps x;
 } Column;
 
 /* `map` is the element at which the map starts. */

@@ -4,16 +4,16 @@
 #include "resample.h"
 
 typedef struct {
-    Resampling resampling;
     int packed_source; /* The lanes lie in one pixel of the source. */
     int packed_target; /* The lanes lie side by side in the target. */
     int repeats;       /* Most source rows are used twice, so their horizontal pass is worth keeping. */
+    Resampling resampling;
 } Job;
 
 /* The offsets and weights of one output's two taps. With one tap, `far` equals `near`. */
 typedef struct {
-    index near, far;
     number near_weight, far_weight, bias;
+    index near, far;
 } Pair;
 
 INLINE void read_pair(Pair *pair, const Taps *taps, int output, index stride, index start) {

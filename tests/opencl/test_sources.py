@@ -1,4 +1,7 @@
-"""Rules for the source of every build, checked with clang, whose front end most drivers use."""
+"""Rules for the source of every build, checked with clang, whose front end most drivers use.
+
+cl/common.h gives the reasons for the rules on structs.
+"""
 
 import re
 import shutil
@@ -18,21 +21,25 @@ JOBS |= {name: test_masks.CASES[name] for name in ("argmax of planes", "masks", 
 
 
 def compiled(variant, *flags):
-    """The build as unoptimised LLVM IR, which is what Mesa starts from. It is empty if clang refuses it."""
+    """Compiles the build to unoptimised LLVM IR, which is what Mesa starts from."""
     clang = shutil.which("clang") or shutil.which("clang-15") or pytest.skip("needs clang")
-    flags = ["-x", "cl", "-target", "spir64", "-O0", "-S", "-emit-llvm", "-o", "-", "-Werror", *flags]
+    flags = ["-x", "cl", "-target", "spir64", "-O0", "-S", "-emit-llvm", "-o", "-", *flags]
     command = [clang, *flags, *(option for option in variant.options if option != "-w"), "-"]
-    return subprocess.run(command, input=variant.source, text=True, capture_output=True, check=False).stdout
+    return subprocess.run(command, input=variant.source, text=True, capture_output=True, check=False)
 
 
 def needs_float64(variant):
     """With the extension off, clang refuses the type double, and warns of a constant that would have it."""
-    return not compiled(variant, "-Xclang", "-cl-ext=-cl_khr_fp64")
+    return compiled(variant, "-Werror", "-Xclang", "-cl-ext=-cl_khr_fp64").returncode != 0
+
+
+def ends_a_struct_with_padding(variant):
+    return "to alignment boundary" in compiled(variant, "-Wpadded").stderr
 
 
 def copies_a_struct(variant):
-    """cl/common.h says why no kernel may. The only struct that is passed by value is the kernel's Job."""
-    code = compiled(variant)
+    """The only struct that is passed by value is the kernel's Job."""
+    code = compiled(variant).stdout
     assert "spir_kernel" in code
     return bool(
         re.search(
@@ -50,12 +57,18 @@ def test_a_build_keeps_the_rules(job, limits):  # noqa: F811
     assert needs_float64(variant) == bool(work.macros.get("FP64"))
     assert dtypes & {"float64", "complex128", "int32"} or not work.macros.get("FP64")
     assert not copies_a_struct(variant)
+    with_long_indices, _ = module("programs").prepare(work, True, True)
+    assert work.macros.get("FP64") or not any(map(ends_a_struct_with_padding, (variant, with_long_indices)))
 
 
 @pytest.mark.parametrize(
     ("breaks_the_rule", "line"),
     [
         (needs_float64, "float half_of(float x) { return x * 0.5; }"),
+        (
+            ends_a_struct_with_padding,
+            "typedef struct { long a; int b; } Odd; int size() { return sizeof(Odd); }",
+        ),
         (copies_a_struct, "void assign(Walk *a, Walk *b) { *a = *b; }"),
         (copies_a_struct, "int by_value(Walk walk) { return walk.count; }"),
         (copies_a_struct, "Walk made(int count) { Walk walk = {0, count}; return walk; }"),
