@@ -1,6 +1,7 @@
 """Builds the one extension. Kernels enable their own instruction sets, so only baseline flags are given."""
 
 import os
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 from pathlib import Path
@@ -14,6 +15,8 @@ from setuptools.command.build_ext import build_ext
 # flags change no result, and let loops vectorise; Python passes on its own -fwrapv.
 UNIX_FLAGS = [*Path("compile_flags.txt").read_text().split(), "-O3", "-g0"]
 MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise", "/FImsvc.h"]
+# One build for the stable ABI serves every Python from 3.11 on, but free-threaded Python needs its own.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 FAMILIES = sorted(path.stem for path in Path("csrc/kernels/generic").glob("*.h"))
 
 
@@ -60,12 +63,12 @@ setup(
             ],
             include_dirs=["include", "csrc", numpy.get_include()],
             define_macros=[
-                ("Py_LIMITED_API", "0x030B0000"),
+                *[("Py_LIMITED_API", "0x030B0000")] * STABLE_ABI,
                 ("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION"),
             ],
-            py_limited_api=True,
+            py_limited_api=STABLE_ABI,
         )
     ],
     cmdclass={"build_ext": BuildNative},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
 )

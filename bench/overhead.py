@@ -1,4 +1,4 @@
-"""What a call costs besides its pixels: an 8x8 job, and planning for a shape not seen before."""
+"""What a call costs besides its pixels: an 8x8 job, a 16x16 frame, and planning for a new shape."""
 
 import itertools
 import timeit
@@ -26,6 +26,17 @@ TINY_CALLS = {
         "OpenCV": "cv2.multiply(a, b)",
     },
 }
+# The README's calls, on a picture so small that its pixels cost next to nothing. Each frame has new boxes.
+FRAME_CALLS = {
+    "Frame": 'frame = px.Frame(buffer, "nv12", matrix="bt709", color_range="limited")',
+    "preprocess, letterbox": 'px.preprocess(frame, (16, 16), fit="letterbox", pad_value=114)',
+    "placement": 'where = px.placement(frame.size, (16, 16), "letterbox")',
+    "to_input": "boxes = where.to_input([(1.5 + next(jitter), 2, 12, 13)])",
+    "preprocess, a box": "px.preprocess(frame, (8, 8), box=boxes)",
+    "box_in": "box = where.box_in((4, 4))",
+    "resize_argmax": 'labels = px.resize_argmax(logits, frame.size, layout="CHW", box=box)',
+    "overlay": "px.overlay(frame, labels, palette)",
+}
 FITS = ("stretch", "letterbox", "crop")
 FILTERS = {
     "nearest": {"interpolation": "nearest"},
@@ -52,6 +63,22 @@ def tiny_calls() -> None:
         turns = [[timer.timeit(1000) * 1000 for timer in timers] for _ in range(51)]
         lines.append([name, *np.median(turns, 0)])
     print_table(["8x8 uint8, µs", *TINY_CALLS["resize"]], lines)
+
+
+def frame_calls() -> None:
+    rng = np.random.default_rng(0)
+    names = {"px": px, "a": noise(rng, (8, 8), "uint8"), "jitter": itertools.cycle(rng.random(4999).tolist())}
+    names |= {"buffer": noise(rng, (24, 16), "uint8"), "palette": noise(rng, (19, 3), "uint8")}
+    names["logits"] = rng.standard_normal((19, 4, 4), np.float32)
+    statements = FRAME_CALLS | {
+        "the whole frame": "\n".join(FRAME_CALLS.values()),
+        "a plain call": TINY_CALLS["resize"]["function"],
+    }
+    exec(statements["the whole frame"], names)
+    timers = [timeit.Timer(statement, globals=names) for statement in statements.values()]
+    times = np.median([[timer.timeit(200) / 200 * 1e6 for timer in timers] for _ in range(101)], 0)
+    lines = [[name, time, time / times[-1]] for name, time in zip(statements, times, strict=True)]
+    print_table(["a 16x16 NV12 frame", "µs", "plain calls"], lines)
 
 
 def new_shapes(antialias: bool) -> list[float]:
@@ -87,6 +114,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     print(machine())
     tiny_calls()
+    frame_calls()
     lines = [["bilinear", *new_shapes(False)], ["antialiased bilinear", *new_shapes(True)]]
     print_table(["u8 RGB crop → 224x224, µs", "new shape", "cached shape", "extra"], lines)
     crops = Maker(2).crops()

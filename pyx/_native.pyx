@@ -1,7 +1,8 @@
 # cython: language_level=3, binding=False, cdivision=True, auto_pickle=False
+# cython: freethreading_compatible=True
 # cython: c_string_type=unicode
 # cython: c_string_encoding=ascii
-"""The bridge to C: buffers, the GIL and errors. Arguments arrive checked, and no arithmetic happens here."""
+"""The bridge to C: buffers, the GIL and errors. Options arrive checked, and no pixel is computed here."""
 
 cimport c_api as c
 cimport cython
@@ -10,17 +11,16 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_GetItem, PyTuple_Size
+from libc.math cimport INFINITY, ceil, fabs
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport llabs
-
-from collections import deque
 
 import numpy as np
 
 
 cdef extern from *:
     """
-    #ifdef __GNUC__ /* Cython writes helpers that nothing calls */
+    #ifdef __GNUC__ /* Cython writes helpers that nothing calls. */
     #pragma GCC diagnostic ignored "-Wunused-function"
     #pragma GCC diagnostic ignored "-Wunused-parameter"
     #endif
@@ -32,19 +32,28 @@ include "names.pxi"
 include "views.pxi"
 include "results.pxi"
 include "images.pxi"
-include "calls.pxi"
+include "frames.pxi"
+include "boxes.pxi"
+include "runner.pxi"
 include "resampling.pxi"
+include "pipelines.pxi"
 include "resample.pxi"
 include "packing.pxi"
 include "masks.pxi"
 include "pool.pxi"
 include "multiply.pxi"
 include "keys.pxi"
+include "kinds.pxi"
 include "cache.pxi"
 
 cdef dict RUNNERS = {
-    "ResamplePlan": Resampler, "ArgmaxPlan": Labeller, "ThresholdPlan": Thresholder, "OverlayPlan": Painter,
-    "PoolPlan": Pooler, "UnpoolPlan": Unpooler, "ProductPlan": Multiplier,
+    "ResamplePlan": ResampleRunner,
+    "ArgmaxPlan": ArgmaxRunner,
+    "ThresholdPlan": ThresholdRunner,
+    "OverlayPlan": OverlayRunner,
+    "PoolPlan": PoolRunner,
+    "UnpoolPlan": UnpoolRunner,
+    "ProductPlan": ProductRunner,
 }
 
 npy._import_array()
@@ -64,7 +73,7 @@ def isas():
 
 
 def features(name):
-    """What replaces some of that instruction set's generic kernels here."""
+    """The groups of kernels that replace some of that instruction set's generic ones on this processor."""
     isa, names = isas().index(name), []
     while c.px_feature_name(isa, len(names)):
         names.append(c.px_feature_name(isa, len(names)))

@@ -1,117 +1,219 @@
-# The cache behind the functions: first from options to a recipe, then from a recipe and shapes to a job.
+# The one way from a call to C: from its arguments to a recipe, and from that and its arrays to a runner.
+# This is in Cython because a small job takes less time than a few lines of Python.
+#
+# A critical section is a lock in free-threaded Python, and nothing where the GIL does that job. Either may be
+# let go when Python code runs, so each section leaves its object consistent before it drops a reference.
+
+cdef enum:
+    SHORTCUTS = 61
+
+
+@cython.final
+@cython.internal
+cdef class Entry:
+    """A runner, with the kinds of arrays and the ranks of data that it takes."""
+
+    cdef tuple kinds, ranks
+    cdef Runner cpu  # This also checks the data and sizes the results of a runner on a device.
+    cdef object runner
+    cdef bint is_on_device, converts_inputs
+    cdef Py_ssize_t counted  # The runner's bytes when the cache last looked.
+
+    cdef bint takes(self, tuple arrays, tuple data) except -1:
+        cdef Py_ssize_t at
+        if len(arrays) != len(self.kinds) or len(data) != len(self.ranks):
+            return False
+        for at in range(len(arrays)):
+            if not (<Kind>self.kinds[at]).matches(arrays[at]):
+                return False
+        for at in range(len(data)):
+            if rank_of(data[at]) != self.ranks[at]:
+                return False
+        return True
+
+    cdef bint can_write(self, tuple arrays, tuple data, out) except -1:
+        """Whether the runner can be given `out` as it is. Python converts or refuses any other."""
+        if self.is_on_device:
+            return True  # That runner checks it.
+        cdef tuple specs = self.cpu.results(arrays, data) if data else self.cpu.planned_results
+        if len(specs) == 1:
+            return (<ArraySpec>specs[0]).fits(out)
+        if type(out) is not tuple or len(<tuple>out) != len(specs):
+            return False
+        for at in range(len(specs)):
+            if not (<ArraySpec>specs[at]).fits((<tuple>out)[at]):
+                return False
+        return True
+
+    cdef Py_ssize_t nbytes(self) except -1:
+        return self.cpu.nbytes + (0 if self.runner is self.cpu else <Py_ssize_t>self.runner.nbytes)
+
+
+cdef class Recipe:
+    """Checked options and a device, with the runners that have been made for them.
+
+    _core/recipes.py has the methods that are called only for new or unusual arrays.
+    """
+
+    cdef tuple entries  # The newest first.
+
+    def __cinit__(self):
+        self.entries = ()
+
+
+cdef Entry new_entry(Recipe recipe, tuple arrays, tuple data):
+    cdef Entry entry = Entry.__new__(Entry)
+    entry.ranks = tuple([rank_of(datum) for datum in data])
+    entry.runner, longest_side = recipe.runner_for(arrays, entry.ranks)
+    entry.cpu = entry.runner if isinstance(entry.runner, Runner) else entry.runner.cpu
+    takes_frames, pairs = recipe.options.takes_frames, zip(arrays, entry.cpu.plan.inputs)
+    entry.kinds = tuple([kind_of(x, info, takes_frames, longest_side) for x, info in pairs])
+    entry.is_on_device = any([(<Kind>kind).array_type is not ndarray for kind in entry.kinds])
+    entry.converts_inputs = any(map(recipe.options.needs_converting, arrays))
+    return entry
+
+
+@cython.final
+cdef class RunnerCache:
+    """Keeps at most so many runners and bytes of their tables, and drops the oldest first."""
+
+    cdef dict recipes  # The recipe of each entry, from the oldest entry to the newest.
+    cdef Py_ssize_t most_runners, most_bytes
+    cdef readonly Py_ssize_t nbytes
+
+    def __init__(self, Py_ssize_t most_runners, Py_ssize_t most_bytes):
+        self.recipes, self.most_runners, self.most_bytes = {}, most_runners, most_bytes
+
+    cpdef object call(self, Recipe recipe, tuple arrays, out, tuple data):
+        cdef Entry entry = self.find(recipe, arrays, data)
+        if entry is None:
+            arrays = recipe.admit(arrays)
+            entry = self.find(recipe, arrays, data)
+        if entry is None:
+            entry = new_entry(recipe, arrays, data)
+            self.add(recipe, entry)
+        try:
+            if entry.converts_inputs or not (out is None or entry.can_write(arrays, data, out)):
+                return recipe.run_converted(entry.runner, entry.cpu.outputs(arrays, data), arrays, data, out)
+            if entry.runner is entry.cpu:
+                return entry.cpu.execute(arrays, data, out)
+            return entry.runner.run(arrays, data, out)
+        finally:
+            if entry.nbytes() != entry.counted:
+                self.recount(entry)
+
+    cdef Entry find(self, Recipe recipe, tuple arrays, tuple data):
+        with cython.critical_section(self):
+            entries = recipe.entries
+        for entry in entries:
+            if (<Entry>entry).takes(arrays, data):
+                return <Entry>entry
+        return None
+
+    cdef int add(self, Recipe recipe, Entry entry) except -1:
+        with cython.critical_section(self):
+            self.recipes[entry] = recipe
+            recipe.entries = (entry,) + recipe.entries
+        return self.trim()
+
+    cdef int recount(self, Entry entry) except -1:
+        cdef Py_ssize_t nbytes = entry.nbytes()
+        with cython.critical_section(self):
+            if entry in self.recipes:
+                self.nbytes += nbytes - entry.counted
+                entry.counted = nbytes
+        if nbytes > self.most_bytes:
+            self.drop(entry)  # Dropping older runners could not make room for it.
+        return self.trim()
+
+    cdef int trim(self) except -1:
+        while True:
+            with cython.critical_section(self):
+                is_full = len(self.recipes) > self.most_runners or self.nbytes > self.most_bytes
+                oldest = next(iter(self.recipes)) if is_full else None
+            if oldest is None:
+                return 0
+            self.drop(oldest)
+
+    cdef int drop(self, Entry entry) except -1:
+        cdef Recipe recipe
+        cdef Py_ssize_t at
+        with cython.critical_section(self):
+            recipe = self.recipes.pop(entry, None)
+            if recipe is not None:
+                self.nbytes -= entry.counted
+                entries = recipe.entries
+                at = entries.index(entry)
+                recipe.entries = entries[:at] + entries[at + 1:]
+        return 0
+
 
 @cython.final
 @cython.internal
 cdef class Shortcut:
-    """From the very objects that a line of code passes each time, to their recipe and its latest kept job."""
+    """The very objects that a line of code passes each time it runs, and their recipe."""
 
     cdef tuple arguments
-    cdef object recipe
-    cdef FastPath job
+    cdef Recipe recipe
 
-    def __init__(self, tuple arguments, recipe):
+    def __init__(self, tuple arguments, Recipe recipe):
         self.arguments, self.recipe = arguments, recipe
 
 
 @cython.final
-cdef class Cache:
-    """Keeps at most `entries` jobs and `nbytes` of their tables, dropping the oldest first.
+@cython.internal
+cdef class RecipeCache:
+    """Finds the recipe of a function's arguments: by their identity if it can, and else by their values."""
 
-    A job is kept only once it is asked for again, so a loader's ever new shapes evict nothing. Where only the
-    sizes of images are new, the recipe's last resampler runs them, and no Python plans. Once there are as
-    many recipes as `entries` they are all forgotten, and their jobs must be planned again.
-    """
-
-    cdef object make_recipe, order
-    cdef set met_once
+    cdef object make_recipe
     cdef list shortcuts
-    cdef dict recipes, jobs
-    cdef Py_ssize_t entries, nbytes, held
+    cdef Memo by_value
 
-    def __init__(self, make_recipe, Py_ssize_t entries, Py_ssize_t nbytes):
-        self.make_recipe, self.entries, self.nbytes = make_recipe, entries, nbytes
-        self.clear()
+    def __init__(self, make_recipe, Py_ssize_t most_recipes):
+        self.make_recipe, self.by_value = make_recipe, Memo(most_recipes)
+        self.shortcuts = [Shortcut((), None)] * SHORTCUTS
 
-    def clear(self):
-        # Finalizers may run other threads, so they go last.
-        dropped = self.recipes, self.jobs, self.order, self.shortcuts
-        self.met_once, self.shortcuts = set(), [Shortcut((), None)] * SHORTCUTS
-        self.recipes, self.jobs, self.order, self.held = {}, {}, deque(), 0
-        del dropped
-
-    cpdef object recipe(self, tuple arguments):
-        cdef dict recipes = self.recipes  # so that a recipe begun before a `clear` goes with it
-        cdef list shortcuts = self.shortcuts
-        cdef size_t slot = shortcut_slot(arguments)
-        cdef Shortcut known = shortcuts[slot]
-        if are_identical(arguments, known.arguments):
-            return known.recipe
-        key = frozen(arguments, 0)
-        recipe = recipes.get(key)
+    cdef Recipe recipe_for(self, tuple arguments):
+        cdef size_t slot = identity_hash(arguments) % SHORTCUTS
+        cdef Shortcut shortcut = self.shortcuts[slot]
+        if are_identical(arguments, shortcut.arguments):
+            return shortcut.recipe
+        recipe = self.by_value.find(arguments)
         if recipe is None:
-            recipe = self.make_recipe(*arguments)
-            if len(recipes) >= self.entries:
-                recipes.clear()
-            recipes[key] = recipe
-        elif is_immutable(arguments):
-            shortcuts[slot] = Shortcut(arguments, recipe)
+            return self.by_value.add(arguments, self.make_recipe(*arguments))
+        if is_immutable(arguments):
+            self.shortcuts[slot] = Shortcut(arguments, recipe)
         return recipe
 
-    cdef bint is_first_sight(self, key) except -1:
-        if (digest := hash(key)) in self.met_once:
-            return False
-        if len(self.met_once) >= self.entries:
-            self.met_once.clear()
-        self.met_once.add(digest)
-        return True
 
-    def job(self, tuple arguments, tuple arrays):
-        """For a function whose calls bring more data than arrays. Those must have been admitted."""
-        recipe = self.recipe(arguments)
-        job = self.jobs.get(key := key_of(recipe, arrays))
-        if job is None:
-            job = recipe.job(arrays)
-            if not self.is_first_sight(key):
-                self.keep(key, job, job.host.keep())
-        return job
+@cython.final
+cdef class FunctionCache:
+    """Both levels, which all the functions share. An operator has one recipe, so it needs only the second."""
 
-    cdef int keep(self, key, job, Py_ssize_t nbytes) except -1:
-        entry, dropped = (key, nbytes), []  # made first, since a garbage collection may let other threads in
-        if nbytes > self.nbytes or key in self.jobs:
-            return 0
-        self.jobs[key] = job
-        self.order.append(entry)
-        self.held += nbytes
-        while len(self.jobs) > self.entries or self.held > self.nbytes:
-            key, nbytes = self.order.popleft()
-            dropped.append(self.jobs.pop(key))
-            self.held -= nbytes
-            for shortcut in self.shortcuts:
-                if (<Shortcut>shortcut).job is dropped[-1]:
-                    (<Shortcut>shortcut).job = None
-        return 0
+    cdef RecipeCache recipes
+    cdef RunnerCache runners
 
-    def call(self, tuple arguments, tuple arrays, out):
-        cdef Shortcut known = self.shortcuts[shortcut_slot(arguments)]
-        cdef FastPath job = known.job
-        if job is not None and are_identical(arguments, known.arguments) and are_plain(arrays, job.inputs):
-            return job.dispatch(arrays, out)
-        recipe = self.recipe(arguments)
-        for array in arrays:
-            if type(array) is not ndarray:
-                arrays = recipe.admit(arrays)
-                if (job := recipe.for_device_lists) is not None and recipe.are_like_list(arrays, job):
-                    return job.dispatch(arrays, out)
-                break
-        key = key_of(recipe, arrays)
-        job = self.jobs.get(key)
-        if job is None and self.is_first_sight(key):
-            if (resampler := recipe.for_any_size) is not None and (<Resampler?>resampler).takes(arrays, out):
-                return (<Resampler>resampler).run(arrays, out)
-            job = recipe.job_at_first_sight(arrays)
-        elif job is None:
-            job = recipe.job(arrays)
-            self.keep(key, job, job.host.keep())
-        elif known.recipe is recipe:
-            known.job = job
-        return job.dispatch(arrays, out)
+    def __init__(self, make_recipe, Py_ssize_t most_runners, Py_ssize_t most_bytes):
+        self.recipes = RecipeCache(make_recipe, most_runners)
+        self.runners = RunnerCache(most_runners, most_bytes)
+
+    def call(self, tuple arguments, tuple arrays, out, tuple data=()):
+        with cython.critical_section(self):
+            recipes, runners = self.recipes, self.runners
+        return runners.call(recipes.recipe_for(arguments), arrays, out, data)
+
+    def clear(self):
+        """A call that has begun goes on with the old levels, so nothing that it makes is kept."""
+        with cython.critical_section(self):
+            old_recipes, old_runners = self.recipes, self.runners
+        recipes = RecipeCache(old_recipes.make_recipe, old_runners.most_runners)
+        runners = RunnerCache(old_runners.most_runners, old_runners.most_bytes)
+        with cython.critical_section(self):
+            replaced = self.recipes, self.runners
+            self.recipes, self.runners = recipes, runners
+        del replaced
+
+    @property
+    def nbytes(self):
+        with cython.critical_section(self):
+            return self.runners.nbytes

@@ -19,9 +19,9 @@ cdef class ImageSpec:
     """A TensorInfo with a layout, in C terms."""
 
     cdef ArraySpec array_spec
-    cdef int axes[4]
+    cdef int axes[4]  # The array's axis for each of N, C, H and W, or -1 if it has none.
     cdef Py_ssize_t lengths[4]
-    cdef Packing packing  # of a C-contiguous array
+    cdef Packing packing  # That of a C-contiguous array.
 
     cdef bint is_empty(self) noexcept:
         return not (self.lengths[N] and self.lengths[C])
@@ -35,11 +35,10 @@ cdef class ImageSpec:
             return False
         return self.lengths[W] == 1 or self.stride(view, W) == item * self.depth(packing).channels
 
-    cdef bint has_packed_pixels(self, View view) noexcept:
-        """Interleaved, or that backwards, as in bgr[..., ::-1]."""
-        cdef c.px_view lie = self.strided(&view.buffer, INTERLEAVED)
-        cdef Py_ssize_t item = view.buffer.itemsize, channels = self.lengths[C]
-        return channels > 1 and llabs(lie.channel_stride) == item and lie.pixel_stride == item * channels
+    cdef bint has_packed_pixels(self, const c.px_view *view) noexcept:
+        """Whether each pixel's channels lie side by side, forwards or, as in bgr[..., ::-1], backwards."""
+        cdef Py_ssize_t item = self.array_spec.itemsize, channels = self.lengths[C]
+        return channels > 1 and llabs(view.channel_stride) == item and view.pixel_stride == item * channels
 
     cdef Packing packing_for(self, View view) noexcept:
         """Channels-last memory stays so, whatever the layout calls its axes."""
@@ -71,22 +70,24 @@ cdef class ImageSpec:
         return c.px_view(buffer.buf, strides[N], strides[C], strides[H], strides[W])
 
     cdef c.px_view dense(self) noexcept:
-        """How a C-contiguous array lies."""
+        """The strides of a C-contiguous array."""
         cdef Py_ssize_t item = self.array_spec.itemsize, pixel = item * self.depth(self.packing).channels
         cdef Py_ssize_t row = pixel * self.lengths[W]
         return c.px_view(NULL, 0, item if self.packing != PLANAR else row * self.lengths[H], row, pixel)
 
-    cdef bint fits_but_for_size(self, array) except -1:
-        cdef npy.PyArrayObject *fields = <npy.PyArrayObject *>array
-        if type(array) is not ndarray or npy.PyArray_NDIM(fields) != self.array_spec.ndim:
-            return False
-        for axis in range(self.array_spec.ndim):
-            length, is_side = npy.PyArray_DIMS(fields)[axis], axis == self.axes[H] or axis == self.axes[W]
-            if not (0 < length <= c.PX_LONGEST_SIDE if is_side else length == self.array_spec.shape[axis]):
-                return False
-        # Larger ones may pass a limit of 32-bit processes, which Python checks.
-        row = self.lengths[C] * npy.PyArray_DIMS(fields)[self.axes[W]]
-        return array.dtype == self.array_spec.dtype and array.nbytes < 2**31 and row < 2**25
+    cdef ImageSpec reshaped(self, Py_ssize_t first_length, Py_ssize_t height, Py_ssize_t width):
+        """A result of another size. `first_length` is that of any axis before the height."""
+        cdef ArraySpec given = self.array_spec
+        cdef Py_ssize_t shape[4]
+        for axis in range(given.ndim):
+            shape[axis] = given.shape[axis]
+        shape[0] = first_length
+        shape[self.axes[H]], shape[self.axes[W]] = height, width
+        if shape[0] == given.shape[0] and height == self.lengths[H] and width == self.lengths[W]:
+            return self
+        cdef ArraySpec made = new_array_spec(given.ndim, shape, given.dtype, given.itemsize)
+        check_result_size(made)
+        return new_image_spec(made, self.axes)
 
     cdef View new(self, Packing packing):
         return self.array_spec.new(packing != self.packing)
@@ -100,22 +101,26 @@ cdef class ImageSpec:
         return packed
 
     cdef View target(self, out, Packing packing, tuple sources):
-        """`out`, or a new array where kernels cannot write straight to it."""
+        """`out`, or a new array if kernels cannot write straight to it. `sources` are arrays or frames."""
         if out is None:
             return self.new(packing)
         cdef View view = view_of_out(out)
         for source in sources:
-            if may_overlap(view, <View>source):
+            if may_overlap_source(&view.buffer, source):
                 return self.new(packing)
         return view if self.is_packed(view, packing) else self.new(packing)
 
 
-cdef ImageSpec image_spec(info, dtype=None):
+cdef ImageSpec new_image_spec(ArraySpec array, const int *axes):
     cdef ImageSpec spec = ImageSpec.__new__(ImageSpec)
-    cdef tuple axes = LAYOUT_AXES[info.layout]
-    spec.array_spec = array_spec(info.shape, info.dtype if dtype is None else dtype)
+    spec.array_spec = array
     for axis in range(4):
         spec.axes[axis] = axes[axis]
-        spec.lengths[axis] = spec.array_spec.shape[spec.axes[axis]] if spec.axes[axis] >= 0 else 1
+        spec.lengths[axis] = array.shape[axes[axis]] if axes[axis] >= 0 else 1
     spec.packing = INTERLEAVED if spec.axes[C] > spec.axes[W] and spec.lengths[C] > 1 else PLANAR
     return spec
+
+
+cdef ImageSpec image_spec(info, dtype=None):
+    cdef int[4] axes = LAYOUT_AXES[info.layout]
+    return new_image_spec(array_spec(info.shape, info.dtype if dtype is None else dtype), axes)

@@ -1,47 +1,70 @@
-# Labels, masks and overlays on the CPU. C plans each call, since its boxes or palette may be new.
+# Labels, masks and overlays on the CPU. C plans each call, since its boxes or its palette may be new.
 
-cdef class MaskRunner(Runner):
-    cdef object plan  # which owns the arrays that C points to
-    cdef ImageSpec source, target
+cdef enum:
+    MOST_MERGED = 65535
 
-    def __init__(self, plan):
-        self.plan, self.source, self.target = plan, image_spec(plan.inputs[0]), image_spec(plan.outputs[0])
 
-    def keep(self):
-        return 0
-
-    @cython.final
-    cdef c.px_scores scores(self, View view, int item_axis) except *:
-        cdef c.px_view source = self.source.strided(&view.buffer, self.source.packing)
-        resampling, items, boxes = self.plan.scores
-        source.item_stride = self.source.stride(view, item_axis)
-        return c.px_scores(
-            &(<Resampling?>resampling).spec, TYPE[self.source.array_spec.dtype], source,
-            self.source.lengths[H], self.source.lengths[W], items, <const double *>data_of(boxes),
-            boxes is not None and boxes.ndim == 2
-        )
+cpdef check_merged_count(Py_ssize_t maps):
+    if maps > MOST_MERGED:
+        raise ValueError(f"merge takes at most {MOST_MERGED} maps, got {maps}")
 
 
 cdef c.px_labels labels_of(ImageSpec spec, View view) noexcept:
-    """Of one image, or of a stack of them."""
+    """Describes one image of labels, or a stack of them."""
     return c.px_labels(
         c.px_images(view.buffer.buf, spec.stride(view, C), 0, spec.stride(view, H)), view.buffer.itemsize
     )
 
 
+cdef class ScoreRunner(ImageRunner):
+    """Resizes maps of scores. If a call has data, the first datum is its boxes, or None."""
+
+    cdef ImageSpec source
+    cdef Resampling resampling
+    cdef c.px_type source_type
+    cdef int item_axis
+
+    def __init__(self, plan, int item_axis):
+        ImageRunner.__init__(self, plan)
+        self.source, self.resampling, self.item_axis = image_spec(plan.inputs[0]), plan.resampling, item_axis
+        self.source_type = TYPE[self.source.array_spec.dtype]
+
+    cpdef Py_ssize_t items(self, tuple data) except -1:
+        """How many maps, or sets of them, the call resizes."""
+        return items_for(data[0] if data else None, self.source.lengths[self.item_axis])
+
+    cdef ImageSpec target_for(self, tuple arrays, tuple data):
+        return self.target.reshaped(self.items(data), self.target.lengths[H], self.target.lengths[W])
+
+    @cython.final
+    cdef c.px_scores scores(self, x, tuple data) except *:
+        cdef View view = view_of(x)
+        cdef c.px_view source = self.source.strided(&view.buffer, self.source.packing)
+        source.item_stride = self.source.stride(view, self.item_axis)
+        boxes = data[0] if data else None
+        return c.px_scores(
+            &self.resampling.spec, self.source_type, source, self.source.lengths[H], self.source.lengths[W],
+            self.items(data), <const double *>data_of(boxes), is_box_list(boxes)
+        )
+
+
 @cython.final
-cdef class Labeller(MaskRunner):
+cdef class ArgmaxRunner(ScoreRunner):
+    def __init__(self, plan):
+        ScoreRunner.__init__(self, plan, N)
+
     @property
     def kernel(self):
         return f"argmax_{active_isa()}"
 
-    cdef object run(self, tuple arrays, out):
-        cdef View view = view_of(arrays[0]), target = self.target.target(out, PLANAR, (view,))
-        cdef c.px_scores scores = self.scores(view, N)
-        cdef c.px_labels labels = labels_of(self.target, target)
+    cdef object execute(self, tuple arrays, tuple data, out):
+        cdef ImageSpec spec = self.target_for(arrays, data)
+        cdef View target = spec.target(out, PLANAR, arrays)
+        cdef c.px_scores scores = self.scores(arrays[0], data)
+        cdef c.px_labels labels = labels_of(spec, target)
         cdef unsigned long long border = self.plan.border
         cdef c.px_status status = c.PX_OK
-        if not self.target.is_empty():
+        if not spec.is_empty():
             with nogil:
                 status = c.px_resize_argmax(&scores, labels, border)
         check(status)
@@ -49,55 +72,134 @@ cdef class Labeller(MaskRunner):
 
 
 @cython.final
-cdef class Thresholder(MaskRunner):
+cdef class ThresholdRunner(ScoreRunner):
+    """Its data is nothing, or its boxes and the boxes of `within`. Either of those may be None."""
+
+    cdef bint merges
+    cdef ImageSpec narrow_labels, wide_labels  # The merged result, for up to 255 masks and for more.
+
+    def __init__(self, plan):
+        ScoreRunner.__init__(self, plan, C)
+        self.merges = plan.merge
+        if plan.merge:
+            self.narrow_labels = image_spec(plan.outputs[0], UINT8)
+            self.wide_labels = image_spec(plan.outputs[0], np.dtype(np.uint16))
+
     @property
     def kernel(self):
         return f"threshold_{active_isa()}"
 
-    cdef object run(self, tuple arrays, out):
-        cdef View view = view_of(arrays[0]), target = self.target.target(out, PLANAR, (view,))
-        cdef c.px_scores scores = self.scores(view, C)
-        cdef c.px_labels labels = labels_of(self.target, target)
-        cdef const int32_t *within = <const int32_t *>data_of(self.plan.within)
+    cdef ImageSpec target_for(self, tuple arrays, tuple data):
+        cdef Py_ssize_t maps = self.items(data)
+        if self.merges:
+            check_merged_count(maps)
+        if data and is_box_list(data[1]) and (count := box_count(data[1])) != maps:
+            raise ValueError(f"within must be one box, or one for each of the {maps} maps, got {count}")
+        if not self.merges:
+            return ScoreRunner.target_for(self, arrays, data)
+        cdef ImageSpec labels = self.wide_labels if maps > 255 else self.narrow_labels
+        check_result_size(labels.array_spec)
+        return labels
+
+    cpdef object bounds(self, tuple data):
+        """The pixels that `within` leaves to compute in each mask, or None for all of them."""
+        if not data or data[1] is None:
+            return None
+        return pixel_bounds(data[1], self.items(data), self.target.lengths[H], self.target.lengths[W])
+
+    cdef object execute(self, tuple arrays, tuple data, out):
+        cdef ImageSpec spec = self.target_for(arrays, data)
+        cdef View target = spec.target(out, PLANAR, arrays)
+        cdef c.px_scores scores = self.scores(arrays[0], data)
+        cdef c.px_labels labels = labels_of(spec, target)
+        bounds = self.bounds(data)
+        cdef const int32_t *within = <const int32_t *>data_of(bounds)
         cdef float threshold = self.plan.threshold
-        cdef bint merge = self.plan.merge
         cdef c.px_status status = c.PX_OK
-        if not self.target.is_empty():
+        if not spec.is_empty():
             with nogil:
-                status = c.px_resize_threshold(&scores, labels, threshold, within, merge)
+                status = c.px_resize_threshold(&scores, labels, threshold, within, self.merges)
         check(status)
         return delivered(target, out)
 
 
-cdef bint are_same(View a, View b) except -1:
-    return a.buffer.buf == b.buffer.buf and a.array.strides == b.array.strides
+cdef bint have_same_strides(const c.px_view *a, const c.px_view *b) noexcept:
+    return (
+        a.channel_stride == b.channel_stride
+        and a.row_stride == b.row_stride
+        and a.pixel_stride == b.pixel_stride
+    )
 
 
 @cython.final
-cdef class Painter(MaskRunner):
+cdef class OverlayRunner(ImageRunner):
+    """Its data is a C-contiguous uint8 palette, and a uint8 alpha for each of its colours."""
+
+    cdef ImageSpec labels
+    cdef Resampling resampling
+    cdef bint has_bool_labels
+    cdef Py_ssize_t most_colours
+
+    def __init__(self, plan):
+        ImageRunner.__init__(self, plan)
+        self.labels, self.resampling = image_spec(plan.inputs[1]), plan.resampling
+        dtype = plan.inputs[1].dtype
+        self.has_bool_labels = dtype.kind == "b"
+        # Kernels read labels as unsigned, so colours past the largest label would paint negative ones.
+        self.most_colours = 2 if self.has_bool_labels else min(np.iinfo(dtype).max + 1, PY_SSIZE_T_MAX)
+
     @property
     def kernel(self):
         return f"overlay_{active_isa()}"
 
-    cdef object run(self, tuple arrays, out):
-        cdef ImageSpec spec = self.source, label_spec = image_spec(self.plan.inputs[1])
-        cdef tuple planes = planes_of(arrays[:1])
-        cdef View image = planes[0], labels = label_spec.source(view_of(arrays[1]), PLANAR)
-        cdef bint is_dense = len(planes) == 1 and spec.is_packed(image, spec.packing)
-        in_place = is_dense and out is not None and are_same(view_of(out), image)
-        cdef View target = spec.target(out, spec.packing, (labels,) if in_place else (labels, *planes))
+    cdef ImageSpec target_for(self, tuple arrays, tuple data):
+        cdef Buffer palette
+        if data:
+            palette = buffer_of(data[0])
+            if palette.ndim != 2 or palette.shape[1] != self.target.lengths[C]:
+                raise ValueError(
+                    f"palette must have shape (colours, {self.target.lengths[C]}), got {data[0].shape}"
+                )
+        return self.target
+
+    cpdef tuple colours_by_label(self, tuple data):
+        """The palette and the alphas, with a row for each unsigned label that has a colour."""
+        palette, alphas = data
+        if self.has_bool_labels and len(palette) > 1:
+            rows = np.arange(256).clip(0, 1)  # Any byte but zero is true.
+            return palette[rows], alphas[rows]
+        if len(palette) > self.most_colours:
+            return palette[:self.most_colours], alphas[:self.most_colours]
+        return data
+
+    cdef object execute(self, tuple arrays, tuple data, out):
+        cdef ImageSpec spec = self.target_for(arrays, data)
+        cdef View labels = self.labels.source(view_of(arrays[1]), PLANAR), target
         cdef c.px_resample_job source
-        source.resampling, source.items, source.box = &(<Resampling?>self.plan.resampling).spec, 1, NULL
+        source.resampling, source.items, source.box = &self.resampling.spec, 1, NULL
+        read_source(&source, spec, arrays[0])
+        cdef c.px_view dense = spec.dense(), given
+        cdef bint is_dense = (
+            self.resampling.colours is None
+            and source.source.pixel_stride == dense.pixel_stride
+            and source.source.channel_stride == 1
+        )
+        cdef tuple must_not_overlap = (labels.array, arrays[0])
+        if is_dense and out is not None:
+            target = view_of(out)
+            given = spec.strided(&target.buffer, spec.packing)
+            if given.data == source.source.data and have_same_strides(&given, &source.source):
+                must_not_overlap = (labels.array,)  # An image can be painted in place.
+        target = spec.target(out, spec.packing, must_not_overlap)
         source.target = spec.strided(&target.buffer, spec.packing)
-        read_source(&source, spec, planes, 0)
+        palette, alphas = self.colours_by_label(data)
         cdef c.px_overlay_job job = c.px_overlay_job(
-            &source, spec.images(target), spec.images(target),
-            labels_of(label_spec, labels), spec.lengths[H], spec.lengths[W], spec.lengths[C],
-            len(self.plan.palette), <const unsigned char *>data_of(self.plan.palette),
-            <const unsigned char *>data_of(self.plan.alphas)
+            &source, spec.images(target), spec.images(target), labels_of(self.labels, labels),
+            spec.lengths[H], spec.lengths[W], spec.lengths[C], len(palette),
+            <const unsigned char *>data_of(palette), <const unsigned char *>data_of(alphas)
         )
         if is_dense:
-            job.source, job.image = NULL, spec.images(image)
+            job.source, job.image = NULL, c.px_images(source.source.data, 0, 0, source.source.row_stride)
         cdef c.px_status status = c.PX_OK
         if not spec.is_empty():
             with nogil:

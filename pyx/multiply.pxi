@@ -13,10 +13,10 @@ cdef bint is_channels_last(const Buffer *operand, int axes) noexcept:
     return shape[0] > 1 and shape[2] > 1 and strides[0] == item and strides[2] == shape[0] * item
 
 
-cdef bint is_in_the_way(c.px_operands *operands, int which, View target, View operand) noexcept:
+cdef bint would_be_overwritten(c.px_operands *operands, int which, View target, View operand) noexcept:
     """Whether writing the target could change an element of the operand before it is read."""
     if operand.buffer.buf != target.buffer.buf or operand.buffer.itemsize != target.buffer.itemsize:
-        return may_overlap(target, operand)
+        return may_overlap(&target.buffer, &operand.buffer)
     for axis in range(operands.axes):
         if operands.strides[which][axis] != operands.strides[0][axis]:
             return True
@@ -24,18 +24,17 @@ cdef bint is_in_the_way(c.px_operands *operands, int which, View target, View op
 
 
 @cython.final
-cdef class Multiplier(Runner):
+cdef class ProductRunner(Runner):
     cdef c.px_multiplier *multiplier
     cdef ArraySpec result
-    cdef bint truths[2]
-    cdef tuple inputs
-    cdef readonly Py_ssize_t nbytes
+    cdef bint is_bool[2]
+    cdef const char *isa  # The one that was active when the kernels were chosen.
 
     def __cinit__(self, plan):
         cdef c.px_product_spec spec
         (a, b), (result,) = plan.inputs, plan.outputs
         self.result = array_spec(result.shape, result.dtype)
-        self.truths[:] = [a.dtype.kind == "b", b.dtype.kind == "b"]
+        self.is_bool[:] = [a.dtype.kind == "b", b.dtype.kind == "b"]
         spec.a, spec.b, spec.out = part_type(a.dtype), part_type(b.dtype), part_type(result.dtype)
         spec.precision, spec.is_complex = PRECISION[plan.precision], result.dtype.kind == "c"
         spec.shift, spec.by_255, spec.wrap = plan.shift, plan.by_255, plan.wrap
@@ -46,7 +45,6 @@ cdef class Multiplier(Runner):
         spec.quantizer = c.px_quantizer(plan.out_scale, plan.out_zero, ROUNDING[plan.rounding])
         self.isa = c.px_active_isa()
         self.multiplier = <c.px_multiplier *>allocated(c.px_multiplier_new(&spec))
-        self.inputs = plan.inputs
 
     def __dealloc__(self):
         c.px_multiplier_free(self.multiplier)
@@ -56,21 +54,22 @@ cdef class Multiplier(Runner):
         cdef c.px_operands operands
         cdef ArraySpec spec
         cdef View view
-        for which, spec in enumerate([self.result, *specs_of(self.inputs)]):
+        for which, info in enumerate(self.plan.outputs + self.plan.inputs):
+            spec = array_spec(info.shape, info.dtype)
             # Only the strides are read, so any address will do.
             view = view_of(array_at(&operands, spec.ndim, spec.shape, NULL, spec.dtype))
             set_operand(&operands, which, &view.buffer)
-        return self.kernel_name(c.px_multiplier_kernel(self.multiplier, &operands))
+        return full_kernel_name(c.px_multiplier_kernel(self.multiplier, &operands), self.isa)
 
     cdef View operand(self, tuple arrays, int which):
         # Any byte but zero is true: Pillow's bilevel images hold 255.
-        return view_of(arrays[which].astype(np.uint8) if self.truths[which] else arrays[which])
+        return view_of(arrays[which].astype(np.uint8) if self.is_bool[which] else arrays[which])
 
     cdef View new(self, View a, View b):
         cdef View larger = a if a.buffer.len // a.buffer.itemsize >= b.buffer.len // b.buffer.itemsize else b
         return self.result.new(is_channels_last(&larger.buffer, self.result.ndim))
 
-    cdef object run(self, tuple arrays, out):
+    cdef object execute(self, tuple arrays, tuple data, out):
         cdef View a = self.operand(arrays, 0), b = self.operand(arrays, 1)
         cdef View target = self.new(a, b) if out is None else view_of_out(out)
         cdef c.px_operands operands
@@ -82,8 +81,8 @@ cdef class Multiplier(Runner):
         set_operand(&operands, 2, &b.buffer)
         if out is not None and (
             not has_dense_axis(&target.buffer)
-            or is_in_the_way(&operands, 1, target, a)
-            or is_in_the_way(&operands, 2, target, b)
+            or would_be_overwritten(&operands, 1, target, a)
+            or would_be_overwritten(&operands, 2, target, b)
         ):
             target = self.new(a, b)
             set_operand(&operands, 0, &target.buffer)

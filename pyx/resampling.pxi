@@ -23,10 +23,6 @@ cdef c.px_colours colours_of(colours) except *:
     return made
 
 
-cdef char *data_of(array) except? NULL:
-    return NULL if array is None else <char *>npy.PyArray_DATA(<npy.PyArrayObject *>array)
-
-
 def place(fitting, int32_t height, int32_t width, box=None):
     """The resized size, or zeros if nothing can be placed; its corner; the result's size; the box resized."""
     cdef c.px_fit fit = fit_of(fitting)
@@ -40,7 +36,8 @@ cdef class Resampling:
     """A px_resampling, which serves images of any size."""
 
     cdef c.px_resampling spec
-    cdef readonly object sink  # which owns the arrays that `spec` points to
+    cdef readonly object filter
+    cdef readonly object sink  # This owns the arrays that `spec` points to.
     cdef readonly object colours  # None unless it converts a frame's planes
 
     def __init__(self, dtype, int64_t channels, filter, fitting, ratios, sink, colours=None):
@@ -50,6 +47,7 @@ cdef class Resampling:
         f.border, f.like = BORDER[border], LIKE[like]
         f.type, f.unrounded = type_or_width(dtype), sink.snap != 0
         self.spec.fit, self.spec.channels, self.sink = fit_of(fitting), channels, sink
+        self.filter = filter
         if colours is not None:
             self.colours, self.spec.colours = colours, colours_of(colours)
         for axis, (step, unit, factor) in enumerate(ratios):

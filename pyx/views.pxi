@@ -16,21 +16,31 @@ cdef class View:
     cdef object array
 
 
-cdef View view_of(array):
+cdef Buffer buffer_of(array) except *:
     if not npy.PyArray_Check(array):
         raise TypeError(f"expected a NumPy array, got {type(array)}")
     cdef npy.PyArrayObject *fields = <npy.PyArrayObject *>array
-    cdef View view = View.__new__(View)
-    cdef Buffer *buffer = &view.buffer
-    view.array, buffer.buf, buffer.ndim = array, <char *>npy.PyArray_DATA(fields), npy.PyArray_NDIM(fields)
+    cdef Buffer buffer
+    buffer.buf, buffer.ndim = <char *>npy.PyArray_DATA(fields), npy.PyArray_NDIM(fields)
     buffer.len = buffer.itemsize = npy.PyArray_ITEMSIZE(fields)
     buffer.shape, buffer.strides = npy.PyArray_DIMS(fields), npy.PyArray_STRIDES(fields)
     for axis in range(buffer.ndim):
         buffer.len *= buffer.shape[axis]
+    return buffer
+
+
+cdef View view_of(array):
+    cdef View view = View.__new__(View)
+    view.buffer, view.array = buffer_of(array), array
     return view
 
 
-cdef void bound(const Buffer *buffer, char **low, char **high) noexcept:
+cdef char *data_of(array) except? NULL:
+    return NULL if array is None else buffer_of(array).buf
+
+
+cdef void find_extent(const Buffer *buffer, char **low, char **high) noexcept:
+    """Finds the lowest address of the array's bytes, and the one past the highest."""
     cdef Py_ssize_t reach
     low[0], high[0] = buffer.buf, buffer.buf + buffer.itemsize
     for axis in range(buffer.ndim):
@@ -38,11 +48,11 @@ cdef void bound(const Buffer *buffer, char **low, char **high) noexcept:
         (low if reach < 0 else high)[0] += reach
 
 
-cdef bint may_overlap(View a, View b) noexcept:
+cdef bint may_overlap(const Buffer *a, const Buffer *b) noexcept:
     cdef char *lows[2]
     cdef char *highs[2]
-    bound(&a.buffer, &lows[0], &highs[0])
-    bound(&b.buffer, &lows[1], &highs[1])
+    find_extent(a, &lows[0], &highs[0])
+    find_extent(b, &lows[1], &highs[1])
     return lows[0] < highs[1] and lows[1] < highs[0]
 
 
@@ -81,7 +91,9 @@ cdef View view_of_out(out):
 
 cpdef check_outs(outs):
     cdef list views = [view_of_out(out) for out in outs]
-    if len(views) == 2 and may_overlap(views[0], views[1]) and np.shares_memory(*outs):
+    if len(views) < 2:
+        return
+    if may_overlap(&(<View>views[0]).buffer, &(<View>views[1]).buffer) and np.shares_memory(*outs):
         raise ValueError("out must be a pair of separate arrays, got two that share memory")
 
 
@@ -128,7 +140,7 @@ def copy_into(target, source):
 
 
 cdef object delivered(View result, out):
-    """The caller's array: `result` itself, or `out` once a stand-in has been copied into it."""
+    """What the call returns: `result`, or else `out`, into which a temporary result is first copied."""
     if out is None or out is result.array:
         return result.array
     copy(view_of(out), result)

@@ -1,6 +1,7 @@
 """The cache behind the functions."""
 
 import gc
+import sys
 import tracemalloc
 import weakref
 
@@ -10,7 +11,8 @@ import pytest
 import pixlane as px
 from arrays import noise
 from jobs import Job
-from pixlane._core.cache import CACHED_JOBS, Recipe, cache
+from pixlane._core.cache import CACHED_RUNNERS, cache
+from pixlane._core.recipes import Recipe
 from reference import assert_same
 
 
@@ -69,7 +71,7 @@ def test_the_cache_is_bounded(thorough):
 
     def memory_after_new_shapes(first):
         for n in range(first, first + calls):
-            for _ in range(2):  # a job is kept when it is asked for again
+            for _ in range(2):  # Tables are kept when their size comes again.
                 px.resize(x, (1 + n % 100, 1 + n // 100))
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
@@ -129,38 +131,77 @@ def test_a_run_of_new_sizes_does_not_excuse_other_changes():
 
 @pytest.fixture
 def planned(monkeypatch):
-    """For each job that a function plans in Python, a weak reference to a part of it."""
-    jobs, plan = [], Recipe.job
+    """For each runner that Python makes, a weak reference to a part of its plan."""
+    runners, make = [], Recipe.new_runner
 
-    def record(recipe, arrays):
-        job = plan(recipe, arrays)
-        jobs.append(weakref.ref(job.plan.inputs[0]))
-        return job
+    def record(*arguments):
+        runner = make(*arguments)
+        runners.append(weakref.ref(runner.plan.inputs[0]))
+        return runner
 
-    monkeypatch.setattr(Recipe, "job", record)
+    monkeypatch.setattr(Recipe, "new_runner", record)
     cache.clear()
-    return jobs
+    return runners
 
 
 @pytest.mark.cpu_only
-def test_only_a_size_that_comes_again_is_planned_in_python(planned):
-    whole = noise((40, 50), np.uint8)
-    for width in range(20, 50):
+def test_one_runner_takes_images_of_every_size(planned):
+    whole = noise((40, 50, 3), np.uint8)
+    for width in [*range(20, 50), *[30] * 5]:
         px.resize(whole[:, :width], (12, 14))
+        px.resize(px.Frame(whole[:width], "bgr", rotate=90), (12, 14))
     assert len(planned) == 1
-    for _ in range(5):
-        px.resize(whole[:, :30], (12, 14))
-    assert len(planned) == 2
+
+
+NV12 = px.Frame(noise((24, 16), np.uint8), "nv12", matrix="bt709", color_range="limited")
+RGB, SCORES, LABELS = noise((16, 16, 3), np.uint8), noise((3, 16, 16), np.float32), noise((16, 16), np.uint8)
+CROPPER = px.Preprocess(NV12.info, (4, 4))
+CALLS_WITH_DATA = {
+    "frame": lambda boxes: px.preprocess(NV12, (4, 4), box=boxes),
+    "operator": lambda boxes: CROPPER(NV12, box=boxes),
+    "preset": lambda boxes: px.resize(RGB, (4, 4), box=boxes, like="pillow"),
+    "multiple": lambda boxes: px.resize(RGB, (8, 8), box=boxes[0], fit=px.Fit("letterbox", multiple=4)),
+    "argmax": lambda boxes: px.resize_argmax(SCORES, (4, 4), layout="CHW", box=boxes),
+    "threshold": lambda boxes: px.resize_threshold(SCORES[0], (4, 4), box=boxes, within=boxes, merge=True),
+    "overlay": lambda boxes: px.overlay(NV12, LABELS, boxes[:, :3].astype(np.uint8), boxes[:, 0] / 16),
+}
+
+
+@pytest.mark.parametrize("name", CALLS_WITH_DATA)
+def test_calls_with_new_data_build_no_plan_or_runner(planned, name, thorough):
+    rng = np.random.default_rng(0)
+    for call in range(1000 if thorough else 30):
+        CALLS_WITH_DATA[name](np.sort(rng.uniform(0, 16, (1 + call % 7, 2, 2)), 1).reshape(-1, 4))
+    assert len(planned) <= 1
 
 
 @pytest.mark.cpu_only
-def test_a_line_of_code_does_not_hold_on_to_a_dropped_job(planned):
+def test_a_call_with_a_known_frame_runs_no_python_past_its_checks():
+    def names_called():
+        names = []
+        sys.setprofile(lambda frame, event, _: event == "call" and names.append(frame.f_code.co_name))
+        px.preprocess(NV12, (4, 4), box=np.array([[1, 2, 9, 9]]))
+        sys.setprofile(None)
+        return names
+
+    names_called()
+    assert names_called() == [
+        "preprocess",
+        "_is_list_of_images",
+        "box_data",
+        "as_boxes",
+        "as_array",
+        "is_on_device",
+    ]
+
+
+@pytest.mark.cpu_only
+def test_a_line_of_code_does_not_hold_on_to_a_dropped_runner(planned):
     for _ in range(5):
         px.resize(np.zeros((3, 3), np.uint8), (4, 4), layout="HW")
     kept = planned[-1]
     assert kept() is not None
-    for width in range(1, CACHED_JOBS + 2):
-        for _ in range(2):
-            px.upsample(np.zeros((1, width), np.uint8))
+    for width in range(1, CACHED_RUNNERS + 2):
+        px.upsample(np.zeros((1, width), np.uint8))
     gc.collect()
     assert kept() is None

@@ -14,7 +14,8 @@ from numpy.lib.stride_tricks import as_strided, sliding_window_view
 import pixlane as px
 from arrays import noise, stored_in
 from jobs import EXAMPLES, Job, as_out, parts
-from pixlane._core.cache import Recipe, cache
+from pixlane._core.cache import cache
+from pixlane._core.recipes import FunctionRecipe
 from reference import assert_same
 
 each_example = pytest.mark.parametrize("job", EXAMPLES.values(), ids=EXAMPLES)
@@ -329,8 +330,8 @@ class TestTorch:
                 px.upsample(ones[:2, :2], out=tensor)
 
     def test_tensors_as_options_are_known_by_their_values(self, torch, monkeypatch):
-        made, make = [], Recipe.__init__
-        monkeypatch.setattr(Recipe, "__init__", lambda *arguments: made.append(make(*arguments)))
+        made, make = [], FunctionRecipe.__init__
+        monkeypatch.setattr(FunctionRecipe, "__init__", lambda *arguments: made.append(make(*arguments)))
         cache.clear()
         size, mean, std = torch.tensor([9, 11]), torch.tensor([0.5, 0.25, 0]), (torch.tensor(0.5),)
         for at, value in enumerate([0.5] * 4 + [0.25] * 4 + [0.5] * 4):

@@ -60,6 +60,12 @@ def call_with_new_shapes(first, rounds):
             assert name not in REFUSALS
 
 
+def heap_bytes():
+    LIBC.mallinfo2.restype = MallocInfo
+    heap = LIBC.mallinfo2()
+    return heap.mapped + heap.used
+
+
 def usage(with_cache):
     """Bytes in C's heap, Python's objects, and references to an input."""
     for size in range(1024):  # NumPy keeps a few freed blocks of each small size: let it have them all
@@ -68,9 +74,7 @@ def usage(with_cache):
     if not with_cache:
         cache.clear()
     gc.collect()
-    LIBC.mallinfo2.restype = MallocInfo
-    heap = LIBC.mallinfo2()
-    return np.array([heap.mapped + heap.used, sys.getallocatedblocks(), sys.getrefcount(BYTES)])
+    return np.array([heap_bytes(), sys.getallocatedblocks(), sys.getrefcount(BYTES)])
 
 
 def report_growth(calls):
@@ -85,7 +89,46 @@ def report_growth(calls):
 @pytest.mark.parametrize("calls", [18_000, pytest.param(1_000_000, marks=pytest.mark.long)])
 def test_memory_stays_flat(evaluate, calls):
     growth = evaluate(f"import test_leaks; test_leaks.report_growth({calls})")
-    cached_bytes, heap_bytes, objects, references = map(int, growth)
+    cached_bytes, lost_bytes, objects, references = map(int, growth)
     assert cached_bytes < CACHED_BYTES
     # In the shortest run, one of the calls losing an object or malloc's least block each time exceeds these.
-    assert heap_bytes < 1500 * 32 and objects < 1500 // 2 and references == 0
+    assert lost_bytes < 1500 * 32 and objects < 1500 // 2 and references == 0
+
+
+WIDE, WIDE_NV12 = np.zeros((40, 40_000, 3), np.uint8), np.zeros((60, 40_000), np.uint8)
+LANCZOS = {"interpolation": "lanczos", "antialias": True}
+# Each takes the number of the call, and needs large tables or brings much data.
+HEAVY_CALLS = {
+    "arrays": lambda n: px.resize(WIDE[:, n:], (8, 9000 + n % 5), **LANCZOS),
+    "views": lambda n: [
+        px.resize(x, (8, 9000 + n), **LANCZOS) for x in (WIDE[:, ::-1], WIDE[..., ::-1], WIDE)
+    ],
+    "frames": lambda n: px.resize(
+        px.Frame(WIDE_NV12, "nv12", matrix="bt709", color_range="full"), (8, 9000 + n), **LANCZOS
+    ),
+    "boxes": lambda n: px.resize(BYTES, (1, 1), box=np.zeros((10_000, 4)), border_value=n),
+    "pools": lambda n: [
+        px.max_pool(x, (9, 9), layout="CHW", return_indices=True)
+        for x in (np.zeros((3, 9, 40_000 + n), np.uint8), WIDE[:9, n:].transpose(2, 0, 1))
+    ],
+}
+
+
+def report_peak_of_cache(name):
+    before, peak = usage(with_cache=False)[0], 0
+    for number in range(200):
+        for _ in range(2):  # Tables are kept when their size comes again.
+            HEAVY_CALLS[name](number)
+        if number % 10 == 9:
+            peak = max(peak, heap_bytes())
+    print(peak - max(before, usage(with_cache=False)[0]))
+
+
+@pytest.mark.subprocess
+@pytest.mark.skipif(not hasattr(LIBC, "mallinfo2"), reason="needs glibc 2.33")
+@pytest.mark.parametrize("name", HEAVY_CALLS)
+def test_the_cache_holds_no_more_than_it_promises(evaluate, name):
+    (held,) = evaluate(f"import test_leaks; test_leaks.report_peak_of_cache({name!r})")
+    assert (
+        int(held) < CACHED_BYTES + 2**20
+    )  # The last megabyte is for options and plans, which are not tables.

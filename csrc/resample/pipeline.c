@@ -14,6 +14,7 @@ static px_lie lie_of(const px_resample_job *job, const px_geometry *g) {
 }
 
 bool px_pipeline_suits(const px_pipeline *p, const px_resample_job *job) {
+    if (job->height != p->height || job->width != p->width) return false;
     const px_lie lie = lie_of(job, &p->geometry);
     const bool moves_planes = p->filter.route.walker == PX_PICK_PLANES;
     const bool alike = p->planes > 1 || lie.channel_stride == p->lie.channel_stride;
@@ -103,7 +104,7 @@ px_pipeline *px_pipeline_new(const px_resample_job *job) {
     px_pipeline *p = calloc(1, sizeof *p);
     if (!p) return NULL;
     p->geometry = px_geometry_of(job->resampling, job->height, job->width, job->box);
-    p->lie = lie_of(job, &p->geometry);
+    p->lie = lie_of(job, &p->geometry), p->height = job->height, p->width = job->width;
     if (prepare(p, job)) return p;
     px_pipeline_free(p);
     return NULL;

@@ -13,6 +13,7 @@ typedef struct {
 
 struct px_pipeline {
     px_geometry geometry;
+    int32_t height, width;
     px_lie lie;
     size_t planes;             /* that are filtered one by one; 1 where the filter takes whole pixels */
     size_t rows, row_multiple; /* to share among threads for each plane, and where to cut them */

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from ._core.operator import Status
     from ._core.settings import get_num_threads, info, set_device, set_num_threads
     from ._core.tensor import Quant, TensorInfo
-    from ._core.transfers import to_device, to_host
     from ._elementwise.activation import Activation
     from ._elementwise.complex import ComplexMultiply, complex_multiply
     from ._elementwise.multiply import Multiply, multiply
@@ -20,14 +19,15 @@ if TYPE_CHECKING:
     from ._masks.argmax import ResizeArgmax, resize_argmax
     from ._masks.overlay import Overlay, overlay
     from ._masks.threshold import ResizeThreshold, resize_threshold
+    from ._models.configs import options_for
     from ._pool.pool import MaxPool, max_pool
     from ._pool.unpool import MaxUnpool, max_unpool
-    from ._resample.configs import options_for
     from ._resample.fit import Fit
     from ._resample.placement import Placement, placement
     from ._resample.preprocess import Preprocess, preprocess
     from ._resample.resize import Resize, resize
     from ._resample.upsample import Upsample, upsample
+    from ._transfers import to_device, to_host
 else:
     __getattr__ = _exports.load
 

@@ -8,7 +8,7 @@ from _thread import RLock  # threading takes a millisecond to import
 _MODULES = {
     "pixlane._elementwise.activation": ("Activation",),
     "pixlane._elementwise.complex": ("ComplexMultiply", "complex_multiply"),
-    "pixlane._resample.configs": ("options_for",),
+    "pixlane._models.configs": ("options_for",),
     "pixlane._core.devices": ("devices", "release_memory"),
     "pixlane._core.hardware": ("Device", "DeviceError"),
     "pixlane._elementwise.multiply": ("Multiply", "multiply"),
@@ -26,7 +26,7 @@ _MODULES = {
     "pixlane._resample.resize": ("Resize", "resize"),
     "pixlane._core.settings": ("get_num_threads", "info", "set_device", "set_num_threads"),
     "pixlane._core.tensor": ("Quant", "TensorInfo"),
-    "pixlane._core.transfers": ("to_device", "to_host"),
+    "pixlane._transfers": ("to_device", "to_host"),
     "pixlane._resample.upsample": ("Upsample", "upsample"),
 }
 

@@ -7,7 +7,7 @@ import pytest
 
 import pixlane as px
 from arrays import VIEWS, noise
-from pixlane._core.job import Job
+from pixlane._core.recipes import Recipe
 from reference import assert_same
 
 from .test_arrays import viewed_on_device
@@ -92,21 +92,20 @@ def test_lists_of_new_sizes(counts):
 def test_lists_that_come_round_again_are_not_planned_again(monkeypatch):
     x = px.to_device(IMAGE)
     px.preprocess([x, x], (8, 8))
-    monkeypatch.setattr(Job, "__init__", None)
+    monkeypatch.setattr(Recipe, "new_runner", None)
     for top in [1, 2, 3] * 3:
         assert px.preprocess([x[top:], x], (8, 8)).shape == (2, 3, 8, 8)
 
 
-def test_new_boxes_prepare_one_queue_at_most(cl):
+def test_new_boxes_need_no_new_task_on_any_queue(cl, monkeypatch):
     op, context = px.Resize(px.TensorInfo.of(IMAGE), (8, 8)), px.to_device(IMAGE).context
-    for _ in range(3):
-        image = cl.array.to_device(cl.CommandQueue(context), IMAGE)
-        op(image, box=(0, 0, 9, 9))
-    assert len(op._job.latest.known[1].tasks) == 3
-    op(image, box=(1, 1, 9, 9))
-    assert len(op._job.latest.known[1].tasks) == 1
-    op(IMAGE, box=(2, 2, 9, 9))
-    assert not op._job.latest.known[1].tasks  # host arrays run on the CPU
+    images = [cl.array.to_device(cl.CommandQueue(context), IMAGE) for _ in range(3)]
+    for image in images:
+        op(image, box=[(0, 0, 9, 9)])
+    monkeypatch.setattr("pixlane.opencl.runner.task_on", None)
+    for count, image in enumerate(images * 2):
+        boxes = random_boxes(count, count)
+        assert_same(px.to_host(op(image, box=boxes)), px.resize(IMAGE, (8, 8), box=boxes, device="cpu"))
 
 
 @pytest.mark.parametrize(

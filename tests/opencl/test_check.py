@@ -30,12 +30,12 @@ def test_the_large_samples_take_a_few_dozen_builds_of_every_kernel(monkeypatch):
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
 @pytest.mark.parametrize("interpolation", ["bilinear", "bicubic", "area"])
-def test_long_filters_share_a_few_builds_among_all_sizes_of_source(stream, dtype, interpolation):
+def test_long_filters_share_a_few_builds_among_all_sizes_of_source(dtype, interpolation):
     variants = set()
     for height, width in np.random.default_rng(0).integers(720, (2160, 3840), (60, 2)).tolist():
         info = px.TensorInfo((height, width, 3), dtype)
         op = px.Resize(info, (224, 224), interpolation=interpolation, antialias=interpolation != "area")
-        work = op._job.task_on(stream).work
+        work = op._recipe.runner.task.work
         if work.kernel == "filter":
             variants.add(frozenset(work.macros.items()))
     assert 1 <= len(variants) <= 2

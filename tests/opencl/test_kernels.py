@@ -194,7 +194,6 @@ def limits(monkeypatch):
         cache.clear()
         module("copies")._copying.cache_clear()
         module("tasks")._batch_launch.cache_clear()
-        module("tasks")._batch_without_boxes.cache_clear()
 
     def exact(stream, nbytes):
         return cl.Buffer(stream.context, cl.mem_flags.READ_WRITE, nbytes)

@@ -40,8 +40,8 @@ def gpu_runs(offer, monkeypatch):
     runner, counts = devices.opencl(), []
     real = runner.run_from_host
 
-    def counted(task, arrays, out):
-        result = real(task, arrays, out)
+    def counted(task, arrays, data, out):
+        result = real(task, arrays, data, out)
         counts.append(len(arrays))
         return result
 
@@ -57,7 +57,6 @@ def failed_builds(cl, monkeypatch):
     tried = []
     monkeypatch.setattr(programs.Variant, "source", property(lambda self: tried.append(self) or "no C"))
     programs._attempt.cache_clear(), tasks._batch_launch.cache_clear()
-    tasks._batch_without_boxes.cache_clear()
     yield tried
     programs._attempt.cache_clear()
 
@@ -111,6 +110,16 @@ def test_a_job_that_the_gpu_refuses_leaves_others_on_it(gpu_runs, pretend):
     assert not gpu_runs
     check_preprocess(IMAGE)
     assert gpu_runs == [1]
+
+
+def test_too_many_boxes_for_the_gpu_leave_fewer_on_it(gpu_runs, pretend):
+    pretend(largest_allocation=20_000)
+    for count, runs in [(3000, 0), (2, 1), (3000, 1), (3, 2)]:
+        options = {"size": (2, 2), "box": [(0, 0, 3, 3)] * count}
+        assert_same(
+            px.resize(IMAGE, device="prefer_gpu", **options), px.resize(IMAGE, device="cpu", **options)
+        )
+        assert len(gpu_runs) == runs
 
 
 @pytest.mark.parametrize("first", [repr, lambda operator: operator(IMAGE)], ids=["kernel", "call"])

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._native import StoredImage, holds_only_numbers
 from .arguments import refusal
 
 ArrayLike: TypeAlias = Any
@@ -22,14 +23,13 @@ def is_on_device(x: object) -> bool:
     return isinstance(x, getattr(module, "Array", ()))
 
 
-def are_device_arrays(arrays: tuple[Any, ...]) -> bool:
-    """Whether there are some, all of one class on a device. It runs no Python for each of them."""
-    return len(set(map(type, arrays))) == 1 and is_on_device(arrays[0])
+def storage_of(x: Any) -> tuple[AnyArray, ...]:
+    """The arrays that hold a Frame, or else the array itself."""
+    return x._arrays if isinstance(x, StoredImage) else (x,)
 
 
-def planes_of(x: Any) -> tuple[AnyArray, ...]:
-    """The views that kernels read of a Frame, or else the array."""
-    return getattr(x, "_planes", (x,))
+def in_native_order(array: AnyArray) -> AnyArray:
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
 
 
 def _instances(x: object, module: str, name: str, among_numbers: bool = False) -> Iterator[Any]:
@@ -73,6 +73,8 @@ def as_array(name: str, x: ArrayLike) -> AnyArray:
         ) from error
     if array.dtype.kind in "OSU" and not isinstance(x, np.ndarray):
         raise TypeError(refusal(name, "an array of numbers", x))
+    if holds_only_numbers(x, array.ndim):
+        return array
     # NumPy turns a masked real number into NaN, and refuses a masked integer.
     among_numbers = isinstance(x, _NESTS) and (array.dtype.kind not in "iuf" or np.isnan(array).any())
     for part in _instances(x, "numpy.ma", "MaskedArray", bool(among_numbers)):

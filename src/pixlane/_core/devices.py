@@ -1,8 +1,7 @@
-"""The choice of device, and what runs host arrays there."""
+"""The choice of device."""
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import sys
@@ -13,12 +12,9 @@ from . import backend
 from .arguments import refusal
 from .backend import opencl
 from .hardware import Device, DeviceError, best
-from .plans import Plan
 
 if TYPE_CHECKING:
     from pyopencl import CommandQueue
-
-    from ..opencl.tasks import Task
 
 DeviceLike: TypeAlias = Union[Literal["auto", "cpu", "prefer_gpu", "opencl"], str, Device, "CommandQueue"]
 
@@ -106,63 +102,3 @@ def place_of(device: DeviceLike) -> Device | CommandQueue:
 
 def kernels(family: str) -> list[str]:
     return _native.kernels(family) + (opencl().kernels(family) if _opencl_devices() else [])
-
-
-class OnOpenCL:
-    """Runs a task on host arrays."""
-
-    def __init__(self, task: Task) -> None:
-        self.task = task
-
-    @property
-    def kernel(self) -> str:
-        return self.task.kernel
-
-    def keep(self) -> int:
-        return self.task.nbytes
-
-    def __call__(self, arrays: tuple[Any, ...], out: Any) -> Any:
-        return opencl().run_from_host(self.task, arrays, out)
-
-
-class PreferringGPU(OnOpenCL):
-    """Runs a task until it first fails, and its fallback from then on."""
-
-    def __init__(self, task: Task, fallback: Any) -> None:
-        self.task, self.fallback, self.has_failed = task, fallback, False
-
-    @property
-    def kernel(self) -> str:
-        if not self.has_failed:
-            try:
-                opencl().build(self.task)  # only a build tells whether the GPU takes the job
-                return self.task.kernel
-            except DeviceError:
-                self.has_failed = True
-        return str(self.fallback.kernel)
-
-    def keep(self) -> int:
-        return self.task.nbytes + int(self.fallback.keep())
-
-    def __call__(self, arrays: tuple[Any, ...], out: Any) -> Any:
-        if not self.has_failed:
-            try:
-                return super().__call__(arrays, out)
-            except DeviceError:
-                self.has_failed = True
-        return self.fallback(arrays, out)
-
-
-def _task_at(plan: Plan, place: Device | CommandQueue) -> Task:
-    return opencl().task_on(plan, opencl().stream_at(place))
-
-
-def host_runner(plan: Plan, device: DeviceLike) -> Any:
-    """What runs the plan on host arrays."""
-    if device not in ("auto", "cpu", "prefer_gpu"):
-        return OnOpenCL(_task_at(plan, place_of(device)))
-    on_cpu = _native.runner(plan)
-    if device == "prefer_gpu" and (gpu := best_gpu()):
-        with contextlib.suppress(DeviceError):
-            return PreferringGPU(_task_at(plan, gpu), on_cpu)
-    return on_cpu

@@ -2,17 +2,22 @@
 
 import copy
 import functools
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn
 
+from .. import _native
 from . import devices
 from .arguments import refusal
 from .hardware import DeviceError
-from .job import Job
 from .options import Options
+from .recipes import OperatorRecipe
 from .signatures import Array, HostArray
 from .tensor import TensorInfo
+
+# An operator needs a runner for each place where its arrays lie, and for each rank of its data.
+_MOST_RUNNERS = 16
 
 
 @dataclass(frozen=True)
@@ -44,23 +49,23 @@ class Operator:
     """
 
     _family: ClassVar[str]
-    _job: Job
+    _recipe: OperatorRecipe
+    _runners: _native.RunnerCache
     _infos: tuple[Any, ...]
     _arguments: dict[str, Any]
 
     def _configure(self, kind: type[Options], infos: tuple[Any, ...], device: Any, **options: Any) -> None:
         checked, device = kind(**options), devices.resolve(device)
-        job = Job(checked, tuple(map(as_info, checked.names_of(len(infos)), infos)), device)
-        job.host.keep()
+        recipe = OperatorRecipe(checked, tuple(map(as_info, checked.names_of(len(infos)), infos)), device)
+        vars(self).update(_recipe=recipe, _runners=_native.RunnerCache(_MOST_RUNNERS, sys.maxsize))
         # The copy keeps a pickle true when the caller goes on to change a list.
-        vars(self).update(_job=job, _infos=infos, _arguments=copy.deepcopy(options) | {"device": device})
+        vars(self).update(_infos=infos, _arguments=copy.deepcopy(options) | {"device": device})
 
     def __call__(
         self, *arrays: Array | HostArray | Sequence[Array | HostArray], out: Array | HostArray | None = None
     ) -> Array:
         """Run on arrays of the configured shapes and dtypes, into `out` if it is given."""
-        result: Array = self._job.run(arrays, out)
-        return result
+        return self._runners.call(self._recipe, arrays, out, ())
 
     @classmethod
     def validate(cls, *arguments: Any, **options: Any) -> Status:
@@ -79,12 +84,13 @@ class Operator:
     @property
     def output_info(self) -> TensorInfo:
         """The description of the result."""
-        return self._job.outputs[0]
+        info: TensorInfo = self._recipe.runner.plan.outputs[0]
+        return info
 
     @property
     def kernel(self) -> str:
         """The name of the kernel chosen for C-contiguous host arrays."""
-        return self._job.kernel
+        return self._recipe.runner.kernel
 
     def __setattr__(self, name: str, value: object = None) -> NoReturn:
         raise AttributeError(f"a {type(self).__name__} is immutable: configure a new one")

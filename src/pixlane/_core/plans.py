@@ -14,6 +14,23 @@ from .dtypes import DType
 from .tensor import TensorInfo
 
 Pair: TypeAlias = tuple[int, int]
+Infos: TypeAlias = tuple[TensorInfo, ...]
+# What a call brings besides its arrays and options, such as boxes or a palette. No plan holds any of it.
+Data: TypeAlias = tuple[Any, ...]
+# The number of axes of each datum, or None for one that is left out. A plan may depend on these.
+Ranks: TypeAlias = tuple[int | None, ...]
+
+
+class Filter(NamedTuple):
+    """A px_filter_spec."""
+
+    interpolation: str
+    sampling: str = "top_left"  # It may also be "center" or "corners".
+    border: str = "replicate"
+    like: str | None = None
+    antialias: bool = False
+    border_value: float = 0
+    cubic_a: float = 0
 
 
 class Fitting(NamedTuple):
@@ -64,46 +81,37 @@ class Sink(NamedTuple):
 
 
 class ResamplePlan(NamedTuple):
-    """The results of the inputs are consecutive items of the output."""
+    """The results of the inputs are consecutive items of the output.
 
-    inputs: tuple[TensorInfo, ...]
+    With a list of boxes the output is planned with one item, and each call's boxes decide how many it has.
+    """
+
+    inputs: Infos
     outputs: tuple[TensorInfo]
-    resamplings: tuple[Resampling, ...]  # one for each input
-    follows_source: bool = True  # channels-last memory stays so, whatever the layout calls its axes
-    boxes: NDArray[np.float64] | None = None  # of shape (4,) for all items of the output, or a row for each
-    one_for_all: bool = False  # the inputs hold one item, which every row of `boxes` is cut from
-
-
-class Scores(NamedTuple):
-    """A px_scores, less the array."""
-
-    resampling: Resampling
-    items: int  # that are made; one item of the array serves them all
-    boxes: NDArray[np.float64] | None = None  # (4,) or (items, 4)
+    resamplings: tuple[Resampling, ...]  # There is one for each input.
+    follows_source: bool = True  # Channels-last memory stays so, whatever the layout calls its axes.
+    takes_boxes: bool = False
 
 
 class ArgmaxPlan(NamedTuple):
     inputs: tuple[TensorInfo]
     outputs: tuple[TensorInfo]
-    scores: Scores
-    border: int  # the bits of the label
+    resampling: Resampling
+    border: int  # The bits of the label for pixels outside the image.
 
 
 class ThresholdPlan(NamedTuple):
     inputs: tuple[TensorInfo]
     outputs: tuple[TensorInfo]
-    scores: Scores
+    resampling: Resampling
     threshold: float
     merge: bool
-    within: NDArray[np.int32] | None
 
 
 class OverlayPlan(NamedTuple):
     inputs: tuple[TensorInfo, TensorInfo]
     outputs: tuple[TensorInfo]
-    resampling: Resampling  # that makes a dense image of a frame or a view
-    palette: NDArray[np.uint8]
-    alphas: NDArray[np.uint8]
+    resampling: Resampling  # This makes a dense image of a frame or of a strided view.
 
 
 class Window(NamedTuple):
@@ -127,7 +135,7 @@ class Numbering(NamedTuple):
 
 class PoolPlan(NamedTuple):
     inputs: tuple[TensorInfo]
-    outputs: tuple[TensorInfo, ...]  # the values, then perhaps the indices
+    outputs: tuple[TensorInfo, ...]  # The values, and then perhaps the indices.
     y: Window
     x: Window
     numbering: Numbering
@@ -139,9 +147,9 @@ class UnpoolPlan(NamedTuple):
     y: Window
     x: Window
     numbering: Numbering
-    gap: int  # the bits of real zero
+    gap: int  # The bits of the value that stands for zero.
     check: bool
-    index_error: Callable[[NDArray[Any]], IndexError]  # names the first stray index of a host array
+    index_error: Callable[[NDArray[Any]], IndexError]  # This names the first stray index of a host array.
 
 
 class Curve(NamedTuple):

@@ -2,13 +2,13 @@
 
 import functools
 import math
-import sys
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .._native import SIZE_BITS
 from .arguments import LONGEST_SIDE, Size, choice, is_sequence, real, refusal, whole
 from .arrays import MOST_AXES, ArrayLike, as_array
 from .dtypes import LARGEST_FLOAT32, QUANTIZED, DType, as_dtype, require
@@ -17,11 +17,9 @@ Layout: TypeAlias = Literal["HW", "HWC", "CHW", "NHWC", "NCHW"]
 LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 
 MOST_BYTES = 2**63 - 1
-# More than the machine can allocate, and few enough that no size worked out in C can overflow.
-_HELD_BITS = min(46, sys.maxsize.bit_length())
-MOST_HELD_BYTES = 2**_HELD_BITS
+MOST_HELD_BYTES = 2**SIZE_BITS
 # Scratch rows are padded and widened, for which 32-bit addresses leave little room.
-_MOST_ROW_ELEMENTS = 2**25 if _HELD_BITS < 46 else math.inf
+_MOST_ROW_ELEMENTS = 2**25 if SIZE_BITS < 46 else math.inf
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,7 @@ class TensorInfo:
 
     @property
     def _colours(self) -> Any:
-        """Only a FrameInfo may have any."""
+        """The colour conversion of a frame that needs one. A plain tensor has none."""
 
     def __init__(
         self, shape: Size, dtype: DTypeLike, layout: Layout | None = None, quant: Quant | None = None
@@ -108,12 +106,15 @@ class TensorInfo:
         return cls(viewed.shape, viewed.dtype, layout, quant)
 
     def _checked(self, name: str, layout: Layout | None, quant: Quant | None) -> "TensorInfo":
-        """For a frame, which says these itself."""
+        """Refuses a layout or a quantization that is given for a frame, since a frame has its own."""
         if layout not in (None, "HWC") or quant is not None:
             raise ValueError(
                 f"{name} is a Frame, which takes no quant and no layout but HWC, got {quant} and {layout}"
             )
         return self
+
+    def _reshaped(self, shape: tuple[int, ...], dtype: DType) -> "TensorInfo":
+        return trusted_info(shape, dtype, self.layout, self.quant)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TensorInfo, (self.shape, str(self.dtype), self.layout, self.quant)
@@ -143,10 +144,10 @@ def checked_info(
     return trusted_info(shape, dtype, layout, quant)
 
 
-@functools.lru_cache(maxsize=64)  # images of ever new sizes are resized to the same one
+@functools.lru_cache(maxsize=64)  # Images of many sizes are resized to the same one.
 def result_info(shape: tuple[int, ...], dtype: DType, layout: str | None, quant: Quant | None) -> TensorInfo:
     if math.prod(filter(None, shape)) * dtype.itemsize >= MOST_HELD_BYTES:
-        raise MemoryError(f"a {dtype} result of shape {shape} is past the limit of 2**{_HELD_BITS} bytes")
+        raise MemoryError(f"a {dtype} result of shape {shape} is past the limit of 2**{SIZE_BITS} bytes")
     return trusted_info(shape, dtype, layout, quant)
 
 
@@ -177,7 +178,7 @@ class Images:
             )
         if (self.items or 1) * self.channels * height * width * info.dtype.itemsize >= MOST_HELD_BYTES:
             raise MemoryError(
-                f"{name}, of {info.dtype} and shape {shape}, is past the limit of 2**{_HELD_BITS} bytes"
+                f"{name}, of {info.dtype} and shape {shape}, is past the limit of 2**{SIZE_BITS} bytes"
             )
         if self.channels * max(width, 64) >= _MOST_ROW_ELEMENTS:
             raise MemoryError(f"{name}, of shape {shape}, has rows too long for a 32-bit process")

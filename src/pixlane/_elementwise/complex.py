@@ -13,7 +13,7 @@ from .._core.devices import DeviceLike
 from .._core.dtypes import COMPLEX, require
 from .._core.operator import Operator
 from .._core.options import Options
-from .._core.plans import ProductPlan
+from .._core.plans import Infos, ProductPlan, Ranks
 from .._core.signatures import Array, HostArray
 from .._core.tensor import TensorInfo
 from .activation import Activation, ActivationName, as_curve
@@ -26,7 +26,7 @@ class ComplexOptions(Options):
     def __init__(self, conjugate: Any, activation: Any) -> None:
         self.conjugate, self.curve = flag("conjugate", conjugate), as_curve(activation)
 
-    def plan(self, *infos: TensorInfo) -> ProductPlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> ProductPlan:
         a, b = infos
         dtype = np.result_type(
             require("the dtype of a", a.dtype, COMPLEX), require("the dtype of b", b.dtype, COMPLEX)

@@ -14,7 +14,7 @@ from .._core.devices import DeviceLike
 from .._core.dtypes import ARITHMETIC, NEED_FLOAT64, DType, as_dtype, require
 from .._core.operator import Operator
 from .._core.options import Options
-from .._core.plans import Curve, ProductPlan
+from .._core.plans import Curve, Infos, ProductPlan, Ranks
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Quant, TensorInfo, as_quant, check_quant
 from .activation import Activation, ActivationName, as_curve
@@ -48,7 +48,7 @@ class MultiplyOptions(Options):
             raise TypeError(refusal("quant", "a pair, with a Quant or None for each of a and b", quant))
         return tuple(as_quant("each part of quant", part) for part in quant or (None, None))
 
-    def plan(self, *infos: TensorInfo) -> ProductPlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> ProductPlan:
         a, b = infos
         dtypes = arithmetic_dtype("a", a.dtype), arithmetic_dtype("b", b.dtype)
         dtype = (

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import refusal
-from .._core.arrays import as_array
+from .._core.arrays import as_array, is_on_device
+from .._core.dtypes import UINT8
+from .._core.hardware import DeviceError
 from .._core.plans import Pair
 
 FormatName: TypeAlias = Literal[
@@ -16,6 +18,9 @@ FormatName: TypeAlias = Literal[
     "rgb", "bgr", "rgba", "bgra", "gray",
 ]  # fmt: skip
 Plane: TypeAlias = NDArray[np.uint8]
+
+# These are not read through the buffer protocol, by which a NumPy time would pass for 8 bytes.
+_NOT_BUFFERS = np.ndarray, np.datetime64, np.timedelta64
 
 
 class Format(NamedTuple):
@@ -26,9 +31,12 @@ class Format(NamedTuple):
     def is_yuv(self) -> bool:
         return "U" in self.order
 
+    def plane_of(self, letter: str) -> int:
+        return self.order[: self.order.index(letter)].count(" ")
+
     @property
     def pixel_bytes(self) -> int:
-        """In the first plane."""
+        """The size of a pixel in the first plane."""
         return len(first := self.order.split()[0]) // max(first.count("Y"), 1)
 
 
@@ -62,13 +70,16 @@ def plane_shapes(form: Format, size: Pair) -> list[tuple[int, int, int]]:
 
 
 def as_arrays(data: Any) -> tuple[Plane, ...]:
-    if isinstance(data, tuple | list):
-        return tuple(_as_bytes(f"data[{at}]", plane) for at, plane in enumerate(data))
-    return (_as_bytes("data", data),)
+    if not isinstance(data, tuple | list):
+        return (_as_bytes("data", data),)
+    arrays = tuple([_as_bytes(f"data[{at}]", plane) for at, plane in enumerate(data)])
+    if len(set(map(type, arrays))) > 1 and len(set(map(is_on_device, arrays))) > 1:
+        raise DeviceError("data must be all on the host or all on a device: use to_device or to_host")
+    return arrays
 
 
 def _as_bytes(name: str, data: Any) -> Plane:
-    if not isinstance(data, np.ndarray | np.datetime64 | np.timedelta64):  # a time would pass for 8 bytes
+    if not isinstance(data, _NOT_BUFFERS):
         try:
             view = memoryview(data)
         except TypeError:
@@ -76,7 +87,7 @@ def _as_bytes(name: str, data: Any) -> Plane:
         else:
             data = np.frombuffer(view, np.uint8) if view.ndim == 1 and view.contiguous else view
     array: Plane = as_array(name, data)
-    if array.dtype != np.uint8:
+    if array.dtype != UINT8:
         raise TypeError(refusal(f"the dtype of {name}", "uint8", array.dtype))
     return array
 

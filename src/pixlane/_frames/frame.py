@@ -10,26 +10,24 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .. import _exports
-from .._core.arguments import Size, choice, refusal, size_pair
+from .._core.arguments import Size, choice, refusal
 from .._core.arrays import is_on_device
+from .._core.backend import opencl
 from .._core.dtypes import UINT8, DType
-from .._core.hardware import DeviceError
 from .._core.plans import Pair
-from . import formats, stand_ins
-from .formats import FORMATS, FormatName, Plane
-from .info import ColorRange, FrameInfo, Matrix, Siting, Target, flips, letters
+from .._native import StoredImage
+from .conversion import computed
+from .formats import FormatName, as_arrays
+from .info import ColorRange, FrameInfo, Matrix, Siting, Target
+from .layouts import laid_out
 from .readers import reader_of
 from .stored import as_background, laid_over
 
-# A camera loop describes each of its buffers in the same words. Those of other types could change in place.
-_known_info = functools.lru_cache(maxsize=64, typed=True)(FrameInfo)
-_PLAIN = frozenset({str, int, bool, type(None)})
 _NAMES = get_args(FormatName)
 WHITE = (255, 255, 255)
 
 
-class Frame:
+class Frame(StoredImage):
     """An upright uint8 image, left as a camera or a decoder stored it. Nothing is computed or copied.
 
     `resize`, `preprocess` and `overlay` read its planes, and ``np.asarray(frame)`` computes the image.
@@ -64,7 +62,7 @@ class Frame:
         The image's colours.
     """
 
-    __slots__ = ("_arrays", "_info", "_planes", "_stored")
+    __slots__ = ()
 
     def __init__(
         self,
@@ -80,22 +78,11 @@ class Frame:
         mirror: bool = False,
         to: Target = "rgb",
     ) -> None:
-        format, self._arrays = choice("format", format, _NAMES), formats.as_arrays(data)
-        self._stored = None if stored is None else size_pair("stored", stored)
-        hosts = self._arrays
-        if any(map(is_on_device, hosts)):
-            if not all(map(is_on_device, hosts)):
-                raise DeviceError("data must be all on the host or all on a device: use to_device or to_host")
-            hosts = tuple(map(stand_ins.stand_in_for, hosts))
-        planes, size = formats.split(
-            format, hosts, None if size is None else size_pair("size", size), self._stored
+        format, arrays = choice("format", format, _NAMES), as_arrays(data)
+        arrays, layout = laid_out(
+            arrays, format, size, stored, matrix, color_range, siting, rotate, mirror, to
         )
-        words = matrix, color_range, siting, rotate, mirror, to
-        describe = _known_info if _PLAIN.issuperset(map(type, words)) else FrameInfo
-        self._info = describe(format, size, *words)
-        self._planes = _upright(self._info, planes, size[1])
-        if hosts is not self._arrays:
-            self._planes = tuple([stand_ins.on_device(view, hosts, self._arrays) for view in self._planes])
+        StoredImage.__init__(self, arrays, layout)
 
     @classmethod
     def of(cls, source: Any, background: Sequence[int] | None = WHITE, **overrides: Any) -> Frame:
@@ -111,17 +98,17 @@ class Frame:
     @property
     def info(self) -> FrameInfo:
         """What an operator is configured with."""
-        return self._info
+        return self._layout.info  # type: ignore[return-value]
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The upright image's, as HWC."""
-        return self._info.shape
+        return self.info.shape
 
     @property
     def size(self) -> Pair:
         """The upright image's height and width."""
-        return self._info.shape[0], self._info.shape[1]
+        return self._layout.size
 
     @property
     def dtype(self) -> DType:
@@ -131,22 +118,22 @@ class Frame:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a Frame's image must be computed, so it cannot be had with copy=False")
-        to_host: Any = _exports.load("to_host")
-        return np.asarray(to_host(computed(self)), dtype)
+        image = computed(self)
+        return np.asarray(opencl().to_host(image) if is_on_device(image) else image, dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        keywords: dict[str, Any] = dict(self._info._arguments(), stored=self._stored)
+        keywords: dict[str, Any] = dict(self.info._arguments(), stored=self._layout.stored)
         format = keywords.pop("format")
         return functools.partial(Frame, **keywords), (self._arrays, format)
 
     def _over(self, arrays: Iterable[Any]) -> Frame:
-        """The same frame, in other storage."""
+        """The same frame, held by other arrays of the same shapes."""
         make, (_, format) = self.__reduce__()
         arrays = tuple(arrays)
         return self if all(map(operator.is_, arrays, self._arrays)) else make(arrays, format)
 
     def __repr__(self) -> str:
-        return f"<Frame of {self._info}>"
+        return f"<Frame of {self.info}>"
 
 
 def frame_of(
@@ -166,29 +153,6 @@ def frame_of(
     if alpha is None or background is None or (not frame.info.matrix and alpha.min() == 255):
         return frame
     keywords.update(rotate=0, mirror=False, to="rgb")
-    stored = Frame(data, format, **keywords)
-    colours = np.asarray(stored) if stored.info._colours else stored._planes[0]
+    colours = np.asarray(Frame(data, format, **keywords))
     image = laid_over(colours, alpha[: len(colours), : colours.shape[1]], background)
     return cls(image, "rgb", rotate=frame.info.rotate, mirror=frame.info.mirror, to=frame.info.to)
-
-
-def _upright(info: FrameInfo, planes: list[Plane], width: int) -> tuple[Plane, ...]:
-    """Three views for a conversion to read, or else one that is the image."""
-    form = FORMATS[info.format]
-    if info._colours:
-        views = list(map(formats.channels_of(form, planes, width).__getitem__, letters(info)))
-    elif "Y" in form.order:
-        grey = formats.channels_of(form, planes, width)["Y"][..., None]
-        views = [grey if info.to == "gray" else np.broadcast_to(grey, (*grey.shape[:2], 3))]
-    else:
-        views = [planes[0][..., :3] if info.format.startswith(info.to) else planes[0][..., 2::-1]]
-    if info.rotate or info.mirror:
-        rows, columns = (slice(None, None, -1 if flipped else 1) for flipped in flips(info))
-        views = [(view.swapaxes(0, 1) if info.rotate % 180 else view)[rows, columns] for view in views]
-    return tuple(views)
-
-
-def computed(frame: Frame) -> Any:
-    """The image, where the planes lie."""
-    resize: Any = _exports.load("resize")
-    return resize(frame, frame.size, device="auto")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -11,12 +11,11 @@ from .._core.arguments import Size, refusal, unboxed, whole
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import INTEGER, DType, as_dtype, require
-from .._core.job import Job
 from .._core.operator import Operator
-from .._core.plans import ArgmaxPlan
+from .._core.plans import ArgmaxPlan, Infos, Ranks
 from .._core.signatures import Array, HostArray
 from .._core.tensor import LAYOUTS, Images, Layout, TensorInfo
-from .data import cached_job, run_plan
+from .._resample.boxes import box_data, has_box_list
 from .scores import ScoreOptions
 
 # The CPU counts classes in 32 bits.
@@ -43,28 +42,18 @@ class ArgmaxOptions(ScoreOptions):
             f"got {self.dtype}"
         )
 
-    def plan(self, *infos: TensorInfo) -> ArgmaxPlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> ArgmaxPlan:
         if infos[0].layout in (None, "HW"):
             allowed = f"one with channels ({', '.join(map(repr, LAYOUTS[1:]))})"
             raise ValueError(refusal("layout", allowed, infos[0].layout))
         images = Images("x", infos[0])
         if not 0 < images.channels <= _MOST_CLASSES:
             raise ValueError(f"x must have from 1 to {_MOST_CLASSES} channels, got shape {infos[0].shape}")
-        scores = self.scores(images.info.dtype, images.items, images.channels)
+        resampling = self.resampling(images.info.dtype, images.channels, ranks)
         dtype = self.label_dtype(images.channels)
-        result = self.result(images.items if "N" in images.layout else None, dtype)
-        return ArgmaxPlan((images.info,), (result,), scores, self.border_value % 256**dtype.itemsize)
-
-
-def _run(job: Job, arrays: tuple[Any, ...], box: Any, out: Any) -> Any:
-    options, plan = cast(ArgmaxOptions, job.options), cast(ArgmaxPlan, job.plan)
-    scores = options.in_boxes(plan.scores, box)
-    if scores.boxes is not None:
-        (result,) = plan.outputs
-        if scores.boxes.ndim == 2:
-            result = options.result(scores.items, result.dtype)
-        plan = ArgmaxPlan(plan.inputs, (result,), scores, plan.border)
-    return run_plan(job, plan, (scores.boxes,), arrays, out)
+        items = 1 if has_box_list(ranks) else images.items if "N" in images.layout else None
+        border_bits = self.border_value % 256**dtype.itemsize
+        return ArgmaxPlan((images.info,), (self.result(items, dtype),), resampling, border_bits)
 
 
 def resize_argmax(
@@ -113,9 +102,7 @@ def resize_argmax(
         Of shape `size`, or ``(N, *size)`` for a batch or N boxes.
     """
     arguments = ArgmaxOptions, layout, None, device, size, align_corners, border_value, dtype
-    if box is None:
-        return cache.call(arguments, (x,), out)
-    return cast(Array, _run(*cached_job(arguments, (x,)), box, out))
+    return cache.call(arguments, (x,), out, box_data(box))
 
 
 class ResizeArgmax(Operator):
@@ -152,4 +139,4 @@ class ResizeArgmax(Operator):
         self, x: Array | HostArray, *, box: ArrayLike | None = None, out: Array | HostArray | None = None
     ) -> Array:
         """Run on scores of the configured shape and dtype, with any number of boxes."""
-        return cast(Array, _run(self._job, (x,), box, out))
+        return self._runners.call(self._recipe, (x,), out, box_data(box))

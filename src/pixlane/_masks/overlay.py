@@ -9,40 +9,31 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.arguments import Reals, refusal
 from .._core.arrays import AnyArray, as_array, is_on_device
-from .._core.devices import DeviceLike, means_cpu
-from .._core.dtypes import INTEGER, UINT8, DType, family, require
-from .._core.job import Job
+from .._core.cache import cache
+from .._core.devices import DeviceLike
+from .._core.dtypes import INTEGER, UINT8, family, require
 from .._core.operator import Operator
-from .._core.plans import Fitting, OverlayPlan, Sink
+from .._core.options import Options
+from .._core.plans import Data, Infos, OverlayPlan, Ranks
 from .._core.signatures import Array, HostArray, Picture
 from .._core.tensor import Images, TensorInfo, trusted_info
-from .._frames.frame import Frame
+from .._frames.conversion import same_size_resampling
 from .._frames.info import FrameInfo
 from .._frames.pictures import shown, shown_as
-from .._native import Resampling
-from .._resample.filter import checked_request
-from .._resample.options import ResamplingOptions
-from .._resample.resize import resize
-from .data import cached_job
 
 _LABELS = INTEGER | family("bool")
-# Kernels read labels as unsigned, which puts the negative ones past these many colours.
-_MOST_COLOURS = {dtype: int(np.iinfo(dtype).max) + 1 for dtype in INTEGER}
 
 
-class OverlayOptions(ResamplingOptions):
-    """The image is read as a bilinear `resize` to its own size would read it."""
-
+class OverlayOptions(Options):
     names = ("image", "labels")
+    takes_frames = True
 
-    def __init__(self) -> None:
-        super().__init__(checked_request("bilinear"))
+    def admit_all(self, arrays: tuple[Any, ...], infos: Infos) -> tuple[AnyArray, ...]:
+        image, labels = arrays
+        image = shown_as("image", image, infos[0]) if infos else shown("image", image)
+        return self.admit("image", image), as_array("labels", labels)  # Labels may be a palette image.
 
-    def admit(self, name: str, x: Any) -> AnyArray:
-        # Labels may well be a palette image's indices.
-        return super().admit(name, x) if name == "image" else as_array(name, x)
-
-    def plan(self, *infos: TensorInfo) -> OverlayPlan:  # type: ignore[override]
+    def plan(self, infos: Infos, ranks: Ranks) -> OverlayPlan:
         image, labels = infos
         if len(image.shape) != 3 or image.layout == "CHW":
             raise ValueError(
@@ -57,12 +48,7 @@ class OverlayOptions(ResamplingOptions):
             )
         images = Images("image", trusted_info(image.shape, UINT8, "HWC", image.quant))
         inputs = image if isinstance(image, FrameInfo) else images.info, Images("labels", labels).info
-        same_size = Fitting("stretch", images.size, images.size)
-        resampling = Resampling(
-            UINT8, images.channels, self.filter, same_size, (), Sink(UINT8), image._colours
-        )
-        no_colours = np.empty((0, images.channels), UINT8), np.empty(0, UINT8)
-        return OverlayPlan(inputs, (images.info,), resampling, *no_colours)
+        return OverlayPlan(inputs, (images.info,), same_size_resampling(inputs[0]))
 
 
 def _on_host(name: str, value: Any) -> NDArray[Any]:
@@ -73,10 +59,11 @@ def _on_host(name: str, value: Any) -> NDArray[Any]:
     return cast("NDArray[Any]", as_array(name, value))
 
 
-def _palette(palette: Any, channels: int) -> NDArray[np.uint8]:
+def _palette(palette: Any) -> NDArray[np.uint8]:
+    """The runner checks its shape, since that knows the image's channels."""
     colours = _on_host("palette", palette)
-    if colours.ndim != 2 or colours.shape[1] != channels:
-        raise ValueError(f"palette must have shape (colours, {channels}), got {colours.shape}")
+    if colours.ndim != 2 or (colours.dtype == UINT8 and colours.flags.c_contiguous):
+        return colours
     if isinstance(palette, list | tuple) and colours.dtype.kind in "iu":
         if not ((colours >= 0) & (colours <= 255)).all():
             raise ValueError(refusal("palette", "of whole numbers from 0 to 255", palette))
@@ -87,7 +74,7 @@ def _palette(palette: Any, channels: int) -> NDArray[np.uint8]:
 
 def _alphas(alpha: Any, colours: int) -> NDArray[np.uint8]:
     if type(alpha) is float and 0 <= alpha <= 1:
-        return np.full(colours, round(255 * alpha), UINT8)
+        return np.frombuffer(bytes([round(255 * alpha)]) * colours, UINT8)  # This is quicker than np.full.
     shares = _on_host("alpha", alpha)
     if shares.dtype.kind not in "iuf":
         raise TypeError(refusal("alpha", "a number, or one for each colour", alpha))
@@ -100,29 +87,9 @@ def _alphas(alpha: Any, colours: int) -> NDArray[np.uint8]:
     return np.full(colours, np.rint(255 * shares.astype(np.float64)), UINT8)
 
 
-def _reached(colours: int, labels: DType) -> Any:
-    """The palette's row for each unsigned label that has one."""
-    if labels.kind == "b" and colours > 1:
-        return np.arange(256).clip(0, 1)  # any byte but 0 is true
-    return slice(_MOST_COLOURS.get(labels))
-
-
-def _run(job: Job, arrays: tuple[Any, ...], palette: Any, alpha: Any, out: Any) -> Any:
-    frame, plan = arrays[0], cast(OverlayPlan, job.plan)
-    inputs = plan.inputs
-    colours = _palette(palette, inputs[0].shape[2])
-    alphas = _alphas(alpha, len(colours))
-    if isinstance(frame, Frame) and (not means_cpu(job.device) or is_on_device(frame._arrays[0])):
-        # For a device, the frame is converted where it lies, and that image is painted in place.
-        labels = job.checked(arrays)[1]
-        image = resize(frame, frame.size, device=job.device if is_on_device(frame._arrays[0]) else "cpu")
-        inputs, arrays, out = (plan.outputs[0], inputs[1]), (image, labels), image if out is None else out
-
-    def painting(_: Job | None) -> OverlayPlan:
-        rows = _reached(len(colours), inputs[1].dtype)
-        return plan._replace(inputs=inputs, palette=colours[rows].copy(), alphas=alphas[rows])
-
-    return job.latest.run(job, inputs, (colours, alphas), painting, arrays, out)
+def _data(palette: Any, alpha: Any) -> Data:
+    colours = _palette(palette)
+    return colours, _alphas(alpha, len(colours)) if colours.ndim == 2 else None
 
 
 def overlay(
@@ -161,10 +128,7 @@ def overlay(
     array
         uint8, of the image's shape.
     """
-    if type(image) is not np.ndarray:
-        image = shown("image", image)
-    job, arrays = cached_job((OverlayOptions, None, None, device), (image, labels))
-    return cast(Array, _run(job, arrays, palette, alpha, out))
+    return cache.call((OverlayOptions, None, None, device), (image, labels), out, _data(palette, alpha))
 
 
 class Overlay(Operator):
@@ -194,6 +158,4 @@ class Overlay(Operator):
         out: Array | HostArray | None = None,
     ) -> Array:
         """Run on arrays of the configured shapes and dtypes, with this call's palette and alpha."""
-        if type(image) is not np.ndarray:
-            image = shown_as("image", image, self._infos[0])
-        return cast(Array, _run(self._job, (image, labels), palette, alpha, out))
+        return self._runners.call(self._recipe, (image, labels), out, _data(palette, alpha))

@@ -5,11 +5,9 @@ from typing import Any
 from .._core.arguments import flag, size_pair
 from .._core.dtypes import FLOAT32, DType, family, require
 from .._core.options import Options
-from .._core.plans import Fitting, Scores, Sink
+from .._core.plans import Filter, Fitting, Ranks, Sink
 from .._core.tensor import TensorInfo, result_info
 from .._native import Resampling
-from .._resample.boxes import as_boxes, items_for
-from .._resample.filter import Filter
 
 # float32 holds each of their values exactly.
 _DTYPES = family("float32 float16 uint8 int8 uint16 int16")
@@ -19,24 +17,18 @@ class ScoreOptions(Options):
     def __init__(self, size: Any, align_corners: Any) -> None:
         self.size, self.align_corners = size_pair("size", size), flag("align_corners", align_corners)
 
-    def scores(self, dtype: DType, items: int, classes: int) -> Scores:
+    def resampling(self, dtype: DType, classes: int, ranks: Ranks) -> Resampling:
         require("the dtype of x", dtype, _DTYPES)
-        bilinear = Filter("bilinear", "corners" if self.align_corners else "center")
-        stretch = Fitting("stretch", self.size, self.size)
-        return Scores(Resampling(FLOAT32, classes, bilinear, stretch, (), Sink(FLOAT32)), items)
-
-    def in_boxes(self, scores: Scores, box: Any) -> Scores:
-        if box is None:
-            return scores
-        if self.align_corners:
+        if self.align_corners and ranks and ranks[0] is not None:
             raise ValueError(
                 "box cannot be used with align_corners: pass align_corners to Placement.box_in instead"
             )
-        boxes = as_boxes("box", box)
-        return Scores(scores.resampling, items_for(boxes, scores.items), boxes)
+        bilinear = Filter("bilinear", "corners" if self.align_corners else "center")
+        stretch = Fitting("stretch", self.size, self.size)
+        return Resampling(FLOAT32, classes, bilinear, stretch, (), Sink(FLOAT32))
 
     def result(self, items: int | None, dtype: DType) -> TensorInfo:
-        """One image, or a stack of so many."""
+        """Describes a stack of so many images, or a single one if `items` is None."""
         if items is None:
             return result_info(self.size, dtype, "HW", None)
         return result_info((items, *self.size), dtype, "CHW", None)

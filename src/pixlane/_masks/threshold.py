@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._core.arguments import Size, flag, real
 from .._core.cache import cache
 from .._core.devices import DeviceLike
-from .._core.job import Job
 from .._core.operator import Operator
-from .._core.plans import Scores, ThresholdPlan
+from .._core.plans import Data, Infos, Ranks, ThresholdPlan
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, TensorInfo, trusted_info
-from .._resample.boxes import as_boxes
-from .data import cached_job, run_plan
+from .._native import check_merged_count
+from .._resample.boxes import as_boxes, has_box_list
 from .scores import ScoreOptions
-
-_MOST_MERGED = 2**16 - 1
 
 
 class ThresholdOptions(ScoreOptions):
@@ -29,7 +26,7 @@ class ThresholdOptions(ScoreOptions):
             self.threshold = float(np.float32(real("threshold", threshold)))
         self.merge = flag("merge", merge)
 
-    def plan(self, *infos: TensorInfo) -> ThresholdPlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> ThresholdPlan:
         (info,) = infos
         if len(info.shape) not in (2, 3) or info.layout == "HWC":
             raise ValueError(
@@ -38,32 +35,22 @@ class ThresholdOptions(ScoreOptions):
             )
         layout = "HW" if len(info.shape) == 2 else "CHW"
         maps = Images("x", trusted_info(info.shape, info.dtype, layout, info.quant))
-        return self.plan_for(maps.info, self.scores(info.dtype, maps.channels, 1), None)
-
-    def plan_for(self, info: TensorInfo, scores: Scores, within: Any) -> ThresholdPlan:
-        if not self.merge:
-            is_stack = len(info.shape) == 3 or (scores.boxes is not None and scores.boxes.ndim == 2)
-            result = self.result(scores.items if is_stack else None, np.dtype(bool))
-        elif scores.items <= _MOST_MERGED:
-            result = self.result(None, np.min_scalar_type(scores.items))
+        resampling = self.resampling(info.dtype, 1, ranks)
+        masks = 1 if has_box_list(ranks) else maps.channels
+        if self.merge:
+            check_merged_count(masks)
+            result = self.result(None, np.min_scalar_type(masks))
         else:
-            raise ValueError(f"merge takes at most {_MOST_MERGED} maps, got {scores.items}")
-        areas = None if within is None else self.areas(as_boxes("within", within), scores.items)
-        return ThresholdPlan((info,), (result,), scores, self.threshold, self.merge, areas)
-
-    def areas(self, within: NDArray[np.float64], maps: int) -> NDArray[np.int32]:
-        if within.ndim == 2 and len(within) != maps:
-            raise ValueError(f"within must be one box, or one for each of the {maps} maps, got {len(within)}")
-        areas = np.empty((maps, 4), np.int32)
-        areas[:] = np.minimum(np.maximum(np.ceil(within), 0), self.size[::-1] * 2)
-        return areas
+            result = self.result(masks if layout == "CHW" or has_box_list(ranks) else None, np.dtype(bool))
+        return ThresholdPlan((maps.info,), (result,), resampling, self.threshold, self.merge)
 
 
-def _run(job: Job, arrays: tuple[Any, ...], box: Any, within: Any, out: Any) -> Any:
-    options, plan = cast(ThresholdOptions, job.options), cast(ThresholdPlan, job.plan)
-    if box is not None or within is not None:
-        plan = options.plan_for(plan.inputs[0], options.in_boxes(plan.scores, box), within)
-    return run_plan(job, plan, (plan.scores.boxes, plan.within), arrays, out)
+def _data(box: Any, within: Any) -> Data:
+    if box is None and within is None:
+        return ()
+    return None if box is None else as_boxes("box", box), None if within is None else as_boxes(
+        "within", within
+    )
 
 
 def resize_threshold(
@@ -113,9 +100,7 @@ def resize_threshold(
         past 255 masks.
     """
     arguments = ThresholdOptions, None, None, device, size, threshold, merge, align_corners
-    if box is None and within is None:
-        return cache.call(arguments, (x,), out)
-    return cast(Array, _run(*cached_job(arguments, (x,)), box, within, out))
+    return cache.call(arguments, (x,), out, _data(box, within))
 
 
 class ResizeThreshold(Operator):
@@ -157,4 +142,4 @@ class ResizeThreshold(Operator):
         out: Array | HostArray | None = None,
     ) -> Array:
         """Run on maps of the configured shape and dtype, with this call's boxes."""
-        return cast(Array, _run(self._job, (x,), box, within, out))
+        return self._runners.call(self._recipe, (x,), out, _data(box, within))

@@ -13,7 +13,7 @@ from .._core.devices import DeviceLike
 from .._core.dtypes import ARITHMETIC, DType, require
 from .._core.operator import Operator
 from .._core.options import Options
-from .._core.plans import Numbering, PoolPlan
+from .._core.plans import Infos, Numbering, PoolPlan, Ranks
 from .._core.signatures import Array, HostArray, Indexed
 from .._core.tensor import Images, Layout, TensorInfo, trusted_info
 from .unpool import MaxUnpool
@@ -30,7 +30,7 @@ class PoolOptions(Options):
         self.ceil_mode, self.indexed = flag("ceil_mode", ceil_mode), flag("return_indices", return_indices)
         self.indexing = choice("indexing", indexing, INDEXINGS)
 
-    def plan(self, *infos: TensorInfo) -> PoolPlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> PoolPlan:
         images = Images("x", infos[0])
         info, (height, width) = images.info, images.size
         require("the dtype of x", info.dtype, ARITHMETIC)

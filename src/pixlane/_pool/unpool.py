@@ -11,7 +11,7 @@ from .._core.devices import DeviceLike
 from .._core.dtypes import INTEGER, MOVABLE, require
 from .._core.operator import Operator
 from .._core.options import Options
-from .._core.plans import UnpoolPlan
+from .._core.plans import Infos, Ranks, UnpoolPlan
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, trusted_info
 from .windows import INDEXINGS, Indexing, Padding, numbering, slides, stray_index
@@ -26,7 +26,7 @@ class UnpoolOptions(Options):
         self.size = (None, None) if size is None else size_pair("size", size)
         self.indexing, self.check = choice("indexing", indexing, INDEXINGS), flag("check", check)
 
-    def plan(self, *infos: TensorInfo) -> UnpoolPlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> UnpoolPlan:
         images, indices = Images("values", infos[0]), infos[1]
         values, layout = images.info, images.layout
         require("the dtype of values", values.dtype, MOVABLE)

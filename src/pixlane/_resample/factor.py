@@ -7,10 +7,9 @@ import numpy as np
 
 from .._core.arguments import LONGEST_SIDE, finite, refusal, unboxed
 from .._core.dtypes import DType
-from .._core.plans import Ratio
+from .._core.plans import Filter, Ratio
 from .._exports import importing
 from . import presets
-from .filter import Filter
 
 # Keeps the products of a position within int64, and its remainders exact in float64.
 _LARGEST_UNIT = 2**36

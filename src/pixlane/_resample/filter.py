@@ -3,6 +3,7 @@
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from .._core.arguments import choice, finite, flag, real, refusal
+from .._core.plans import Filter
 
 Interpolation: TypeAlias = Literal["nearest", "bilinear", "area", "bicubic", "lanczos"]
 Sampling: TypeAlias = Literal["center", "top_left"]
@@ -10,16 +11,6 @@ Border: TypeAlias = Literal["replicate", "constant", "undefined", "exclude"]
 Like: TypeAlias = Literal["opencv", "pillow", "pillow13", "pillow12", "torch"]
 
 INTERPOLATIONS, SAMPLINGS, BORDERS, LIKES = map(get_args, (Interpolation, Sampling, Border, Like))
-
-
-class Filter(NamedTuple):
-    interpolation: str
-    sampling: str = "top_left"  # or "center", or "corners"
-    border: str = "replicate"
-    like: str | None = None
-    antialias: bool = False
-    border_value: float = 0
-    cubic_a: float = 0
 
 
 class Request(NamedTuple):

@@ -129,10 +129,11 @@ def warn_if_unused(fit: object, crop_fraction: object) -> None:
         warn(f"crop_fraction is ignored with fit={name!r}: pass fit='crop' to use it")
 
 
-def fits(how: Fitting, size: Pair) -> bool:
-    return how.name != "crop" or _native.place(how, *size)[0][0] > 0
+def longest_free_side(how: Fitting) -> int:
+    """Images whose sides are at most this long need no check, and all give a result of one size."""
+    return 0 if how.multiple else LONGEST_SIDE // max(how.cover) if how.name == "crop" else LONGEST_SIDE
 
 
 def check_fits(how: Fitting, name: str, size: Pair) -> None:
-    if not fits(how, size):
+    if how.name == "crop" and not _native.place(how, *size)[0][0]:
         raise ValueError(f"fit='crop' would resize {name}, of size {size}, past a side of {LONGEST_SIDE}")

@@ -16,9 +16,10 @@ from .._frames.pictures import size_of
 from .._native import SUBPIXELS
 from .boxes import as_boxes
 from .fit import Fit, FitName, as_fit, check_fits, fitting, warn_if_unused
-from .options import check_one_size
 
 Coordinates = NDArray[np.floating[Any]]
+
+_NO_BOUNDS = np.inf, np.inf
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,11 +49,11 @@ class Placement:
 
     def to_input(self, boxes: ArrayLike) -> Coordinates:
         """Map ``(x0, y0, x1, y1)`` boxes in the output back to the input, clipped to the image."""
-        return self._mapped("boxes", boxes, True, self.input_size or (np.inf, np.inf))
+        return self._mapped("boxes", boxes, True, self.input_size or _NO_BOUNDS)
 
     def to_output(self, boxes: ArrayLike) -> Coordinates:
         """Map ``(x0, y0, x1, y1)`` boxes in the input to the output, clipped to the result."""
-        return self._mapped("boxes", boxes, False, self.size or (np.inf, np.inf))
+        return self._mapped("boxes", boxes, False, self.size or _NO_BOUNDS)
 
     def points_to_input(self, points: ArrayLike) -> Coordinates:
         """Map ``(x, y)`` points in the output back to the input. They are not clipped."""
@@ -70,46 +71,38 @@ class Placement:
         rows, columns = size_pair("map_size", map_size)
         if self.input_size is None or self.size is None:
             raise ValueError("box_in needs input_size and size, which px.placement fills in")
-        scale, offset = self._scale_and_offset()
-        half = 0.5 * flag("align_corners", align_corners)
-        zoom = (np.array([columns, rows]) - 2 * half) / np.maximum(np.array(self.size[::-1]) - 2 * half, 1)
-        corners = [
-            (corner - half) * zoom + half for corner in (offset, offset + scale * self.input_size[::-1])
-        ]
-        return np.where(scale[..., :1] == 0, 0.0, np.concatenate(corners, -1))
+        half, (height, width) = 0.5 * flag("align_corners", align_corners), self.input_size
+        zoom_x = (columns - 2 * half) / max(self.size[1] - 2 * half, 1)
+        zoom_y = (rows - 2 * half) / max(self.size[0] - 2 * half, 1)
+        table = self._table
+        boxes = [
+            ((x - half) * zoom_x + half, (y - half) * zoom_y + half,
+             (x + scale_x * width - half) * zoom_x + half, (y + scale_y * height - half) * zoom_y + half)
+            if scale_x else (0, 0, 0, 0)
+            for scale_x, scale_y, x, y in table.reshape(4, -1).T.tolist()
+        ]  # fmt: skip
+        return np.array(boxes, np.float64).reshape(*table.shape[1:], 4)
 
-    def _scale_and_offset(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        numbers = np.array(self._numbers(), np.float64).T
-        return numbers[..., :2], numbers[..., 2:]
+    @property
+    def _table(self) -> NDArray[np.float64]:
+        """The scales and the offsets, of shape (4,) or (4, N)."""
+        return np.array(self._numbers(), np.float64)
 
     def _mapped(self, name: str, values: ArrayLike, backwards: bool, bounds: Any = None) -> Coordinates:
-        given, width = as_array(name, values), 4 if name == "boxes" else 2
+        given, width, table = as_array(name, values), 4 if name == "boxes" else 2, self._table
         if given.dtype.kind not in "biuf":
             raise TypeError(refusal(name, "real numbers", values))
-        result: Coordinates = given.astype(np.float64).reshape(
-            (0, width) if given.shape == (0,) else given.shape
-        )
+        dtype = np.float32 if given.dtype.char == "f" else np.float64
+        result = np.empty((0, width), dtype) if given.shape == (0,) else given.astype(dtype, order="C")
         if not result.ndim or result.shape[-1] < width:
             columns = "(x0, y0, x1, y1)" if width == 4 else "(x, y)"
             raise ValueError(f"{name} must have {columns} first on the last axis, got shape {given.shape}")
-        scale, offset = (np.tile(part, width // 2) for part in self._scale_and_offset())
-        if scale.ndim == 2:
-            if result.ndim < 2 or len(result) != len(scale):
-                raise ValueError(
-                    f"{name} must have an item for each of {len(scale)} boxes, got shape {given.shape}"
-                )
-            scale, offset = (
-                np.expand_dims(part, tuple(range(1, result.ndim - 1))) for part in (scale, offset)
+        if table.ndim == 2 and (result.ndim < 2 or len(result) != table.shape[1]):
+            raise ValueError(
+                f"{name} must have an item for each of {table.shape[1]} boxes, got shape {given.shape}"
             )
-        with np.errstate(all="ignore"):  # past the largest float, infinity is the answer
-            mapped = (
-                (result[..., :width] - offset) / scale if backwards else result[..., :width] * scale + offset
-            )
-            mapped = np.where(scale == 0, 0, mapped)
-            result[..., :width] = mapped if bounds is None else np.clip(mapped, 0, [*bounds[::-1]] * 2)
-            return result.astype(
-                np.float32 if given.dtype.newbyteorder("=") == np.float32 else np.float64, copy=False
-            )
+        _native.map_coordinates(result, width, table, backwards, bounds)
+        return result
 
     def _numbers(self) -> tuple[Any, ...]:
         return self.scale_x, self.scale_y, self.offset_x, self.offset_y
@@ -128,6 +121,10 @@ class Placement:
         values = [*(np.asarray(numbers).tolist() for numbers in self._numbers()), self.input_size, self.size]
         named = (f"{field.name}={value}" for field, value in zip(fields(self), values, strict=True))
         return f"Placement({', '.join(named)})"
+
+
+# A camera loop asks for the same placement in every frame.
+_known: "_native.Memo[Placement]" = _native.Memo(64)
 
 
 def placement(
@@ -151,7 +148,14 @@ def placement(
     -------
     Placement
     """
-    height, width = image = size_pair("input_size", size_of("input_size", input_size))
+    arguments = size_of("input_size", input_size), size, fit, crop_fraction
+    if box is None and type(crop_fraction) is int:  # Any other fraction may be warned of, in every call.
+        return _known.find(arguments) or _known.add(arguments, _placement(*arguments, None))
+    return _placement(*arguments, box)
+
+
+def _placement(input_size: Any, size: Size, fit: Any, crop_fraction: float, box: Any) -> Placement:
+    height, width = image = size_pair("input_size", input_size)
     how = fitting(size, as_fit(fit), crop_fraction)
     warn_if_unused(fit, crop_fraction)
     if box is None:
@@ -159,7 +163,8 @@ def placement(
         resized, (top, left), size, _ = _native.place(how, height, width)
         return Placement(resized[1] / width, resized[0] / height, left, top, image, size)
     boxes = as_boxes("box", box)
-    check_one_size(how, [image], boxes)
+    if how.multiple:
+        _native.check_one_box(boxes)
     placed = [_native.place(how, height, width, one) for one in boxes.reshape(-1, 4)]
     places = np.reshape([one[:3] for one in placed], (-1, 3, 2))
     each = np.reshape([one[3] for one in placed], (-1, 4))

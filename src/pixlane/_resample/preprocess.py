@@ -2,35 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, TypeGuard, cast, get_args
+from collections.abc import Hashable, Sequence
+from typing import Any, Literal, TypeAlias, TypeGuard, get_args
 
-import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._core.arguments import LONGEST_SIDE, Reals, Size, choice, refusal
+from .._core.arguments import Reals, Size, choice, refusal
 from .._core.arrays import AnyArray
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import ARITHMETIC, require
 from .._core.operator import Operator
-from .._core.plans import ResamplePlan
+from .._core.plans import Infos, Ranks, ResamplePlan
 from .._core.signatures import Array, HostArray, Picture
-from .._core.tensor import LAYOUTS, Images, Layout, Quant, TensorInfo, result_info
+from .._core.tensor import Images, Layout, Quant, TensorInfo, result_info
 from .._frames import pictures
 from .._frames.readers import holds_pictures
 from .._native import Resampling
 from . import presets
-from .boxes import Boxes
+from .boxes import box_data
 from .filter import Interpolation, Like, checked_request
-from .fit import Fit, FitName, as_fit, fits, fitting, warn_if_unused
+from .fit import Fit, FitName, as_fit, fitting, longest_free_side, warn_if_unused
 from .normalisation import Normalisation, cure_for, sink_for
-from .options import ResamplingOptions, is_one_for_all, run, run_with_boxes
+from .options import ResamplingOptions
 
 BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
 BATCH_LAYOUTS: tuple[BatchLayout, ...] = get_args(BatchLayout)
-_ROWS_AXIS: dict[str, int] = {layout: layout.find("H") for layout in LAYOUTS}
-_NO_CROP = 1  # known by identity, since comparing an array would raise
+_SEQUENCES = list, tuple
+_NO_CROP = 1  # This is compared by identity, since comparing an array with it would raise.
 
 
 class PreprocessOptions(ResamplingOptions):
@@ -54,7 +53,9 @@ class PreprocessOptions(ResamplingOptions):
         out_quant: Any,
     ) -> None:
         self.fitting = fitting(size, as_fit(fit), crop_fraction)
-        self.takes_any_size = not self.fitting.multiple
+        self.longest_free_side = longest_free_side(self.fitting)
+        # Images of one kind share a resampling, so that a device can run them in one launch.
+        self.resamplings: dict[Hashable, Resampling] = {}
         self.normalisation = Normalisation(mean, std, scale, pad_value, swap_rb, dtype, out_quant)
         self.out_layout = choice("out_layout", out_layout, BATCH_LAYOUTS)
         request = checked_request(interpolation, antialias=antialias, like=like)
@@ -75,8 +76,13 @@ class PreprocessOptions(ResamplingOptions):
             self.resamplings[kind] = Resampling(dtype, channels, self.filter, self.fitting, (), sink, colours)
         return self.resamplings[kind]
 
-    def read_pictures(self, images: tuple[Any, ...], infos: Sequence[TensorInfo] = ()) -> tuple[Any, ...]:
-        """Puts an array or a Frame in each picture's place. `infos` are an operator's."""
+    def admit_all(self, arrays: tuple[Any, ...], infos: Infos) -> tuple[AnyArray, ...]:
+        return super().admit_all(
+            self.read_pictures(arrays, infos) if holds_pictures(arrays) else arrays, infos
+        )
+
+    def read_pictures(self, images: tuple[Any, ...], infos: Infos) -> tuple[Any, ...]:
+        """Puts an array or a Frame in each picture's place."""
         names, has_scale = self.names_of(len(images)), self.normalisation.scale is not None
         if infos:
             each = zip(names, images, infos, strict=True)
@@ -86,7 +92,7 @@ class PreprocessOptions(ResamplingOptions):
             pictures.shown(name, x, keeps_grey, has_scale) for name, x in zip(names, images, strict=True)
         )
 
-    def plan(self, *infos: TensorInfo, boxes: Boxes | None = None) -> ResamplePlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> ResamplePlan:
         names, output = self.names_of(len(infos)), self.normalisation
         each = [Images(name, info, photograph=True) for name, info in zip(names, infos, strict=True)]
         resamplings, channels = tuple(map(self.resampling_for, names, each)), each[0].channels
@@ -96,11 +102,11 @@ class PreprocessOptions(ResamplingOptions):
                     f"images must all have the same number of channels, got {channels} for {names[0]} and "
                     f"{images.channels} for {name}{cure_for(images.channels) or cure_for(channels)}"
                 )
-        items, size = self.result_size(self.fitting, each, boxes)
+        items, size = self.result_size(self.fitting, each, ranks)
         shape = (items, channels, *size) if self.out_layout == "NCHW" else (items, *size, channels)
         result = result_info(shape, output.dtype, self.out_layout, output.quant)
         inputs = tuple(images.info for images in each)
-        return ResamplePlan(inputs, (result,), resamplings, False, boxes, is_one_for_all(each, boxes))
+        return ResamplePlan(inputs, (result,), resamplings, follows_source=False, takes_boxes=bool(ranks))
 
 
 class ListOptions(PreprocessOptions):
@@ -114,22 +120,10 @@ class ListOptions(PreprocessOptions):
             )
         return [f"images[{at}]" for at in range(count)]
 
-    def differ_only_in_size(self, arrays: tuple[AnyArray, ...], infos: tuple[TensorInfo, ...]) -> bool:
-        for x, info in zip(arrays, infos, strict=False):
-            shape, known, rows = x.shape, info.shape, _ROWS_AXIS[str(info.layout)]
-            if x.dtype != info.dtype or len(shape) != len(known):
-                return False
-            if shape[:rows] != known[:rows] or shape[rows + 2 :] != known[rows + 2 :]:
-                return False
-            is_sized = 0 < shape[rows] <= LONGEST_SIDE and 0 < shape[rows + 1] <= LONGEST_SIDE
-            if not is_sized or not fits(self.fitting, shape[rows : rows + 2]):
-                return False
-        return len(arrays) == len(infos)
-
 
 def _is_list_of_images(images: object) -> TypeGuard[Sequence[Any]]:
     """As opposed to one array, which may be written as nested lists."""
-    return isinstance(images, list | tuple) and not (images and isinstance(images[0], list | tuple))
+    return isinstance(images, _SEQUENCES) and not (images and isinstance(images[0], _SEQUENCES))
 
 
 def preprocess(
@@ -212,11 +206,7 @@ def preprocess(
         kind, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value,
         swap_rb, interpolation, antialias, like, dtype, out_layout, out_quant,
     )  # fmt: skip
-    if type(images) is not np.ndarray and holds_pictures(arrays):
-        arrays = cast(PreprocessOptions, cache.recipe(arguments).options).read_pictures(arrays)
-    return (
-        cache.call(arguments, arrays, out) if box is None else cast(Array, run(arguments, arrays, box, out))
-    )
+    return cache.call(arguments, arrays, out, () if box is None else box_data(box))
 
 
 class Preprocess(Operator):
@@ -281,13 +271,7 @@ class Preprocess(Operator):
                 raise TypeError(refusal("images", f"one list of {len(self._infos)} arrays", arrays))
             if len(arrays := tuple(images)) != len(self._infos):
                 raise ValueError(f"images must be a list of {len(self._infos)} arrays, got {len(arrays)}")
-        is_array = len(arrays) == 1 and type(arrays[0]) is np.ndarray
-        if not is_array and len(arrays) == len(self._infos) and holds_pictures(arrays):
-            arrays = cast(PreprocessOptions, self._job.options).read_pictures(arrays, self._infos)
-        result: Array = (
-            self._job.run(arrays, out) if box is None else run_with_boxes(self._job, arrays, box, out)
-        )
-        return result
+        return self._runners.call(self._recipe, arrays, out, () if box is None else box_data(box))
 
     def __reduce__(self) -> tuple[Any, ...]:
         make, infos = super().__reduce__()

@@ -1,14 +1,9 @@
 """What each `like` fixes, and what its library lacks. Its arithmetic is in csrc/resample/presets.c."""
 
-from collections.abc import Sequence
-
-import numpy as np
-
 from .._core.arguments import brief, refusal
 from .._core.dtypes import ARITHMETIC, DType, Family, family
-from .._core.plans import Pair
-from .boxes import Boxes, refuse_first
-from .filter import Filter, Request
+from .._core.plans import Filter
+from .filter import Request
 
 WITHOUT_ANTIALIAS = ("nearest", "area")
 # The option that decides which values of another a library has.
@@ -57,16 +52,11 @@ def check_factor(chosen: Filter, factor: object) -> None:
         raise ValueError(f"like needs size with Pillow, which has no factor, got factor={brief(factor)}")
 
 
-def check_boxes(chosen: Filter, boxes: Boxes, sizes: Sequence[Pair]) -> None:
-    """`sizes` are those of the images: one, or one for each box, or any number for one box."""
+def check_takes_boxes(chosen: Filter) -> None:
     if not _is_pillow(chosen.like):
         raise ValueError(
             f"box needs like=None or a Pillow preset, since no other has one, got like={chosen.like!r}"
         )
-    starts, ends = np.split(boxes.astype(np.float32), 2, -1)
-    is_sound = ((starts >= 0) & (starts <= ends) & (ends <= np.array(sizes)[:, ::-1])).all(-1)
-    if not is_sound.all():
-        refuse_first("box", boxes, is_sound, f"inside the image and not reversed with like={chosen.like!r}")
 
 
 def choose_filter(request: Request) -> Filter:

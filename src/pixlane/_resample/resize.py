@@ -13,18 +13,18 @@ from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import as_stored
 from .._core.operator import Operator
-from .._core.plans import Fitting, Ratio, ResamplePlan, Sink
+from .._core.plans import Fitting, Infos, Ranks, Ratio, ResamplePlan, Sink
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, as_quant, check_quant, result_info
 from .._frames.pillow_resizing import resize_image, special_mode
 from .._native import Resampling
 from . import presets
-from .boxes import Boxes
+from .boxes import box_data, has_box_list
 from .factor import Factor
 from .filter import Border, Interpolation, Like, Sampling, checked_request
-from .fit import Fit, FitName, as_fit, fitting, may_pad
+from .fit import Fit, FitName, as_fit, fitting, longest_free_side, may_pad
 from .normalisation import quantized
-from .options import ResamplingOptions, is_one_for_all, run, run_with_boxes
+from .options import ResamplingOptions
 
 # Adding and removing these rounds a float32 to 2^-8 of a level for bytes, and 2^-3 for int16.
 _SNAPS = {1: 1.5 * 2**15, 2: 1.5 * 2**20}
@@ -59,7 +59,7 @@ class ResizeOptions(ResamplingOptions):
         )
         self.fit = as_fit(fit)
         self.fitting = None if size is None else fitting(size, self.fit)
-        self.takes_any_size = size is not None and not self.fit.multiple
+        self.longest_free_side = longest_free_side(self.fitting) if self.fitting else 0
         # A float would round the largest labels.
         self.border_value = (
             int(border_value)
@@ -75,16 +75,16 @@ class ResizeOptions(ResamplingOptions):
                 f"out_quant must be None with like={like!r}, which cannot requantize, got {out_quant}"
             )
 
-    def plan(self, *infos: TensorInfo, boxes: Boxes | None = None) -> ResamplePlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> ResamplePlan:
         images = Images("x", infos[0], photograph=True)
         info, layout = images.info, str(images.layout)
         self.check_dtype("x", info.dtype)
         sink = Sink(info.dtype) if self.out_quant is None else _requantizing(images, self.out_quant)
-        if boxes is not None or may_pad(self.fit):
+        if ranks or may_pad(self.fit):
             sink = sink._replace(padding=self.padding(sink, images.channels))
-        how, ratios = (self.fitting, []) if self.fitting else self.scaled(images, boxes)
-        items, (height, width) = self.result_size(how, [images], boxes)
-        if boxes is not None and boxes.ndim == 2:
+        how, ratios = (self.fitting, []) if self.fitting else self.scaled(images, ranks)
+        items, (height, width) = self.result_size(how, [images], ranks)
+        if has_box_list(ranks):
             layout = "N" + layout.lstrip("N")
         lengths = {"N": items, "C": images.channels, "H": height, "W": width}
         result = result_info(
@@ -93,13 +93,10 @@ class ResizeOptions(ResamplingOptions):
         resampling = Resampling(
             info.dtype, images.channels, self.filter, how, ratios, sink, self.colours_of("x", info)
         )
-        if boxes is not None:  # a device knows its builds by this very object
-            kind = info.dtype, info.quant, images.channels, resampling.colours
-            resampling = self.resamplings.setdefault(kind, resampling)
-        return ResamplePlan((info,), (result,), (resampling,), True, boxes, is_one_for_all([images], boxes))
+        return ResamplePlan((info,), (result,), (resampling,), takes_boxes=bool(ranks))
 
-    def scaled(self, images: Images, boxes: Boxes | None) -> tuple[Fitting, list[Ratio]]:
-        if boxes is not None:
+    def scaled(self, images: Images, ranks: Ranks) -> tuple[Fitting, list[Ratio]]:
+        if ranks:
             raise ValueError("box needs size, got factor")
         axes = list(zip(self.factors, images.size, strict=True))
         height, width = (factor.length(n, self.filter.like)[0] for factor, n in axes)
@@ -200,7 +197,7 @@ def resize(
         ResizeOptions, layout, quant, device, size, factor, interpolation, sampling, align_corners, border,
         border_value, antialias, cubic_a, like, out_quant, fit,
     )  # fmt: skip
-    return cache.call(arguments, (x,), out) if box is None else cast(Array, run(arguments, (x,), box, out))
+    return cache.call(arguments, (x,), out, () if box is None else box_data(box))
 
 
 class Resize(Operator):
@@ -254,10 +251,7 @@ class Resize(Operator):
             and type(arrays[0]) is not np.ndarray
             and (mode := special_mode(arrays[0], self._infos[0].layout))
         ):
-            (x,), (info,) = self._job.checked(arrays), self._infos
+            (x,), (info,) = self._recipe.admit(arrays), self._infos
             options = {"layout": info.layout, "quant": info.quant, "box": box} | self._arguments
             return cast(Array, resize_image(resize, mode, x, out, **options))
-        result: Array = (
-            self._job.run(arrays, out) if box is None else run_with_boxes(self._job, arrays, box, out)
-        )
-        return result
+        return self._runners.call(self._recipe, arrays, out, () if box is None else box_data(box))

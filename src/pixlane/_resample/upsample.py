@@ -10,11 +10,10 @@ from .._core.devices import DeviceLike
 from .._core.dtypes import MOVABLE, require
 from .._core.operator import Operator
 from .._core.options import Options
-from .._core.plans import Fitting, ResamplePlan, Sink
+from .._core.plans import Filter, Fitting, Infos, Ranks, ResamplePlan, Sink
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, TensorInfo
 from .._native import Resampling
-from .filter import Filter
 
 
 class UpsampleOptions(Options):
@@ -23,7 +22,7 @@ class UpsampleOptions(Options):
     def __init__(self, factor: Any) -> None:
         self.factors = pair("factor", factor, whole)
 
-    def plan(self, *infos: TensorInfo) -> ResamplePlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> ResamplePlan:
         images = Images("x", infos[0])
         info, (height, width) = images.info, images.size
         require("the dtype of x", info.dtype, MOVABLE)

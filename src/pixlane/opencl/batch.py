@@ -9,7 +9,7 @@ import numpy as np
 from .._core.dtypes import FLOAT32, NEED_FLOAT64, DType
 from .._core.plans import Colours, Sink
 from .._core.tensor import TensorInfo
-from .._native import CONVERSIONS, SUM_BLOCK, Resampling, only_moves
+from .._native import CONVERSIONS, SUM_BLOCK, Resampling
 from .sink import affines, sink_fields
 from .work import Depth, Fields, Fixed, Work, divide_up, element_type
 
@@ -31,7 +31,8 @@ class LaunchKey:
     @classmethod
     def of(cls, source: TensorInfo, resampling: Resampling, item: Depth) -> "LaunchKey":
         values = tuple([x.tobytes() if type(x) is np.ndarray else x for x in resampling.sink])
-        return cls(source.dtype, only_moves(resampling), resampling.colours, item, values, resampling.sink)
+        only_moves = resampling.filter.interpolation == "nearest"
+        return cls(source.dtype, only_moves, resampling.colours, item, values, resampling.sink)
 
 
 def _colour_fields(given: Colours | None) -> Fields:

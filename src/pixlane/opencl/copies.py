@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import TypeVar
 
 import pyopencl as cl
 from pyopencl.array import Array
@@ -11,6 +12,8 @@ from .stream import Stream
 from .strides import Shape, extent, merged, walks
 from .views import View, address, is_packed
 from .work import PACK_BYTES, Fixed, Work, deserves_a_build, divide_up, lanes_dividing, needs_long_indices
+
+V = TypeVar("V", bound=View)
 
 COPIES_PER_ITEM = 4
 
@@ -42,7 +45,7 @@ def copy(stream: Stream, target: View, source: View) -> cl.Event:
     return _copying(stream, target.shape, strides, target.dtype.itemsize, aligned)((source, target))
 
 
-def dense(stream: Stream, array: Array) -> Array:
+def dense(stream: Stream, array: V) -> V | Array:
     """The array, or a copy of it where it is not C-contiguous and aligned for packs."""
     if not array.size or is_packed(array):
         return array

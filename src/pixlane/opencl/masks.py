@@ -1,17 +1,33 @@
 """Labels, masks and overlays, as work for cl/argmax.cl, cl/threshold.cl and cl/overlay.cl."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.plans import ArgmaxPlan, OverlayPlan, ThresholdPlan
-from .._native import Tables
+from .._core.plans import Data
+from .._core.tensor import TensorInfo
+from .._native import ArgmaxRunner, OverlayRunner, Resampling, ScoreRunner, Tables, ThresholdRunner
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, divisor, element_type, lanes_dividing
 
 # What a work-item makes. Its rows share their horizontal blends, as far as they share source rows.
 ROWS, MARKED_LANES = 8, 4
+
+
+class _Call(NamedTuple):
+    """What one call resizes."""
+
+    source: TensorInfo
+    target: TensorInfo
+    resampling: Resampling
+    items: int
+    boxes: NDArray[np.float64] | None
+
+    @classmethod
+    def of(cls, cpu: ScoreRunner, data: Data) -> "_Call":
+        (source,), (target,) = cpu.plan.inputs, cpu.outputs((), data)
+        return cls(source, target, cpu.plan.resampling, cpu.items(data), data[0] if data else None)
 
 
 def _taps(axis: dict[str, Any]) -> NDArray[np.int32]:
@@ -23,10 +39,10 @@ def _taps(axis: dict[str, Any]) -> NDArray[np.int32]:
     return taps
 
 
-def _tables(plan: ArgmaxPlan | ThresholdPlan, within: NDArray[np.int32] | None) -> tuple[NDArray[Any], ...]:
+def _tables(call: _Call, within: NDArray[np.int32] | None) -> tuple[NDArray[Any], ...]:
     """Each item's Area of cl/scores.h, and all their taps."""
-    resampling, items, boxes = plan.scores
-    source, each = Depth.of(plan.inputs[0]), [None] if boxes is None else list(boxes.reshape(-1, 4))
+    resampling, items, boxes = call.resampling, call.items, call.boxes
+    source, each = Depth.of(call.source), [None] if boxes is None else list(boxes.reshape(-1, 4))
     # A buffer cannot be empty.
     areas, taps, held = np.zeros((max(items, 1), 6), np.int64), [np.zeros((1, 4), np.int32)], 1
     for area, box in zip(areas, each, strict=False):
@@ -43,16 +59,16 @@ def _tables(plan: ArgmaxPlan | ThresholdPlan, within: NDArray[np.int32] | None) 
     return areas.astype(np.int32), np.concatenate(taps)
 
 
-def _scores(plan: ArgmaxPlan | ThresholdPlan, sources: int, lanes: int) -> Fields:
+def _scores(call: _Call, sources: int, lanes: int) -> Fields:
     """The Scores of cl/scores.h."""
-    source, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
+    source, target = Depth.of(call.source), Depth.of(call.target)
     columns, bands = target.width // lanes, divide_up(target.height, ROWS)
     return {
         "columns": divisor(columns),
         "bands": divisor(bands),
         "count": target.planes * bands * columns,
-        "type": Fixed(element_type(plan.inputs[0].dtype)),
-        "label_bytes": Fixed(plan.outputs[0].dtype.itemsize),
+        "type": Fixed(element_type(call.source.dtype)),
+        "label_bytes": Fixed(call.target.dtype.itemsize),
         "height": target.height,
         "item": math.prod(source) // sources if sources > 1 else 0,
         "row": source.width * source.channels,
@@ -60,31 +76,37 @@ def _scores(plan: ArgmaxPlan | ThresholdPlan, sources: int, lanes: int) -> Field
     }
 
 
-def argmax_work(plan: ArgmaxPlan, specialised: bool) -> Work:
-    source = Depth.of(plan.inputs[0])
-    scores = _scores(plan, source.items, 1)
+def argmax_work(cpu: ArgmaxRunner, data: Data, specialised: bool) -> Work:
+    call = _Call.of(cpu, data)
+    source = Depth.of(call.source)
+    scores = _scores(call, source.items, 1)
     job = {
         "scores": scores,
         "classes": source.planes * source.channels,
         "plane": source.height * source.width if source.planes > 1 else 1,
-        "border": plan.border,
+        "border": cpu.plan.border,
     }
-    return Work("argmax", {"ROWS": ROWS}, job, _tables(plan, None), scores["count"])
+    return Work("argmax", {"ROWS": ROWS}, job, _tables(call, None), scores["count"])
 
 
-def threshold_work(plan: ThresholdPlan, specialised: bool) -> Work:
-    lanes = lanes_dividing(MARKED_LANES if specialised else 1, plan.outputs[0].shape[-1:])
-    scores = _scores(plan, Depth.of(plan.inputs[0]).planes, lanes)
-    job = {"scores": scores, "maps": plan.scores.items if plan.merge else 1, "threshold": plan.threshold}
-    return Work("threshold", {"LANES": lanes, "ROWS": ROWS}, job, _tables(plan, plan.within), scores["count"])
+def threshold_work(cpu: ThresholdRunner, data: Data, specialised: bool) -> Work:
+    plan, call = cpu.plan, _Call.of(cpu, data)
+    lanes = lanes_dividing(MARKED_LANES if specialised else 1, call.target.shape[-1:])
+    scores = _scores(call, Depth.of(call.source).planes, lanes)
+    job = {"scores": scores, "maps": call.items if plan.merge else 1, "threshold": plan.threshold}
+    return Work(
+        "threshold", {"LANES": lanes, "ROWS": ROWS}, job, _tables(call, cpu.bounds(data)), scores["count"]
+    )
 
 
-def overlay_work(plan: OverlayPlan, specialised: bool) -> Work:
-    image, labels = plan.inputs
-    total, (colours, channels) = math.prod(image.shape), plan.palette.shape
+def overlay_work(cpu: OverlayRunner, data: Data, specialised: bool) -> Work:
+    image, labels = cpu.plan.inputs
+    total, channels = math.prod(image.shape), image.shape[2]
+    palette, alphas = cpu.colours_by_label(data or (np.empty((0, channels), np.uint8), np.empty(0, np.uint8)))
+    colours = len(palette)
     lanes = lanes_dividing(PACK_BYTES if specialised else 1, [total])
     paints = np.zeros((colours + 1, channels, 2), np.uint8)
-    paints[:-1, :, 0], paints[:-1, :, 1] = plan.palette, plan.alphas[:, None]
+    paints[:-1, :, 0], paints[:-1, :, 1] = palette, alphas[:, None]
     job = {
         "channels": Fixed(divisor(channels)),
         "label_bytes": Fixed(labels.dtype.itemsize),

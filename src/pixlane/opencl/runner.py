@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
-from .._core.arrays import planes_of
+from .._core.arrays import storage_of
 from .._core.hardware import Device, DeviceError
-from .._core.plans import Plan
-from .._frames.frame import Frame
-from .._native import check_outs, overlaps_itself
+from .._core.plans import Data, Infos
+from .._native import Runner, StoredImage, check_outs, overlaps_itself
 from . import copies, drivers, transfers, views
 from .stream import Stream, live_streams, own_queue, stream_of
+from .strides import dense_strides
 from .tasks import TASKS, Task
+from .views import View
 
 Place = Device | cl.CommandQueue
 
@@ -65,8 +66,8 @@ def stream_at(place: Place) -> Stream:
         raise DeviceError(f"the driver of {place} cannot start: {error}") from error
 
 
-def task_on(plan: Plan, stream: Stream) -> Task:
-    return TASKS[type(plan)](stream, plan)
+def task_on(cpu: Runner, stream: Stream) -> Task:
+    return TASKS[type(cpu.plan)](stream, cpu)
 
 
 def build(task: Task) -> None:
@@ -84,7 +85,7 @@ def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:
     """Where device arrays run: on the queue that was asked for, else on the first one that they have."""
     if isinstance(place, cl.CommandQueue):
         return stream_of(place)
-    for array in chain.from_iterable(map(planes_of, arrays)):
+    for array in chain.from_iterable(map(storage_of, arrays)):
         if isinstance(array, Array) and array.queue is not None:
             stream = stream_of(array.queue)
             if place is not None and drivers.found()[place] != stream.handle:
@@ -129,13 +130,13 @@ def _check_outs(outs: Sequence[Array]) -> None:
         raise ValueError("out must be a pair of separate arrays, got two whose memory may be shared")
 
 
-def _can_write_straight(task: Task, out: Array, sources: Sequence[Array]) -> bool:
+def _can_write_straight(task: Task, out: Array, sources: Sequence[View]) -> bool:
     if not views.is_packed(out):
         return False
     for source in sources:
         if source.size and views.may_overlap(out, source):
-            is_same = views.location(out) == views.location(source) and out.nbytes == source.nbytes
-            if not (task.works_in_place and is_same and out.size == source.size):
+            is_same = views.location(out) == views.location(source) and out.size == source.size
+            if not (task.works_in_place and is_same and out.dtype.itemsize == source.dtype.itemsize):
                 return False
     return True
 
@@ -145,25 +146,36 @@ def _scalar(stream: Stream, dtype: np.dtype[Any], value: bytes) -> Array:
     return Array(stream.queue, (), dtype, data=stream.constant(np.frombuffer(value, dtype)))
 
 
-def run_on_device(task: Task, arrays: Sequence[Any], outs: Sequence[Array]) -> Sequence[Array]:
+def _sources(task: Task, arrays: Sequence[Any]) -> list[View]:
+    """The views that the task reads: one for each input, or three for a frame with colours to convert."""
+    sources: list[View] = []
+    for x in arrays:
+        planes: Sequence[View] = views.planes_of(x) if isinstance(x, StoredImage) else (x,)
+        sources += planes if len(planes) > 1 else [task.readable(planes[0])]
+    return sources
+
+
+def run_on_device(
+    task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, outs: Sequence[Array]
+) -> Sequence[Array]:
     """Any host arrays among `arrays` are 0-d. Nothing waits, unless the task checks indices."""
     stream = task.stream
     with _using(stream):
         arrays = [
-            x if isinstance(x, Array) else _scalar(stream, x[()].dtype, x[()].tobytes())
-            for x in chain.from_iterable(map(planes_of, arrays))
+            _scalar(stream, x[()].dtype, x[()].tobytes()) if type(x) is np.ndarray else x for x in arrays
         ]
-        others = _admit(stream, (*arrays, *outs))
-        _check_access("an input must be readable", arrays, "WRITE_ONLY")
+        stored = list(chain.from_iterable(map(storage_of, arrays)))
+        others = _admit(stream, (*stored, *outs))
+        _check_access("an input must be readable", stored, "WRITE_ONLY")
         _check_outs(outs)
-        results = outs or [stream.empty(info.shape, info.dtype) for info in task.outputs]
+        results = outs or [stream.empty(info.shape, info.dtype) for info in outputs]
         if not results[0].size:
             return results
-        sources = [task.readable(array) for array in arrays]
+        sources = _sources(task, arrays)
         targets = [
             x if _can_write_straight(task, x, sources) else stream.empty(x.shape, x.dtype) for x in outs
         ]
-        event = task.run(sources, targets or results)
+        event = task.run(sources, data, targets or results)
         for out, target in zip(outs, targets, strict=True):
             if target is not out:
                 event = copies.copy(stream, out, target)
@@ -173,56 +185,69 @@ def run_on_device(task: Task, arrays: Sequence[Any], outs: Sequence[Array]) -> S
     return results
 
 
-def run_if_plain(task: Task, arrays: Sequence[Any], out: Any) -> Any:
-    """A short cut for arrays like those that this module makes, on the task's queue. None for any others."""
-    stream, count = task.stream, len(task.plan.inputs)
-    outs = () if out is None else (out,) if len(task.outputs) == 1 else out
-    if len(arrays) != count or type(outs) is not tuple or not task.has_work:
+_dense_strides = functools.lru_cache(256)(dense_strides)
+
+
+def _is_dense(x: Array) -> bool:
+    return not x.offset and x.strides == _dense_strides(x.shape, x.dtype.itemsize)
+
+
+def run_if_plain(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, out: Any) -> Any:
+    """Runs arrays like those that this module makes, on the task's queue, which need few checks.
+
+    It returns None for any others, which `run_on_device` takes.
+    """
+    stream, outs = task.stream, () if out is None else (out,) if len(outputs) == 1 else out
+    if type(outs) is not tuple or 0 in outputs[0].shape or (out is not None and len(outs) != len(outputs)):
         return None
-    if out is not None and len(outs) != len(task.outputs):
-        return None
-    queue = stream.queue
-    plain: list[Array] = []
-    for x, layout in zip((*arrays, *outs), task.plain_layouts):  # noqa: B905 (a keyword doubles its cost)
-        if type(x) is Array and (x.shape, x.strides, x.dtype, x.offset) == layout:
-            plain.append(x)
-        elif type(x) is Frame and x._info == layout and isinstance(x._planes[0], Array):
-            plain += x._planes
+    stored: list[Array] = []
+    sources: list[View] = []
+    for x in arrays:
+        if type(x) is Array and _is_dense(x):
+            stored.append(x)
+            sources.append(x)
+        elif isinstance(x, StoredImage) and len(x._layout.planes) > 1:
+            stored += x._arrays
+            sources += views.planes_of(x)
         else:
             return None
-    inputs, events = len(plain) - len(outs), []
-    blocks: list[int] = []
-    for x in plain:
-        if x.queue is not queue or type(block := x.base_data) is not PooledBuffer:
+    for x, info in zip(outs, outputs):  # noqa: B905 (a keyword doubles its cost)
+        if type(x) is not Array or (x.shape, x.dtype) != (info.shape, info.dtype) or not _is_dense(x):
             return None
-        if len(blocks) >= inputs and id(block) in blocks:  # it may overlap
+        for other in stored:
+            if other.base_data is x.base_data:  # They may overlap.
+                return None
+        stored.append(x)
+    events = []
+    for x in stored:
+        if x.queue is not stream.queue or type(x.base_data) is not PooledBuffer:
             return None
-        blocks.append(id(block))
         events += x.events
     try:
         with stream.lock:
             stream.wait_for(events)
-            results = outs or tuple([stream.empty(info.shape, info.dtype) for info in task.outputs])
-            stream.deliver(results, task.run(plain[:inputs], results))
+            results = outs or tuple([stream.empty(info.shape, info.dtype) for info in outputs])
+            stream.deliver(results, task.run(sources, data, results))
     except cl.Error as error:
         raise _failure(stream, error) from error
     return results if len(results) > 1 else results[0]
 
 
 def _uploaded(task: Task, hosts: Sequence[Any]) -> list[Any]:
-    stored = [x._arrays if isinstance(x, Frame) else (x,) for x in hosts]
-    arrays = iter(task.uploaded(list(chain.from_iterable(stored))))
-    return [x._over(islice(arrays, len(x._arrays))) if isinstance(x, Frame) else next(arrays) for x in hosts]
+    arrays = iter(task.uploaded(list(chain.from_iterable(map(storage_of, hosts)))))
+    return [
+        x._over(islice(arrays, len(x._arrays))) if isinstance(x, StoredImage) else next(arrays) for x in hosts
+    ]
 
 
-def run_from_host(task: Task, arrays: Sequence[Any], out: Any) -> Any:
+def run_from_host(task: Task, arrays: tuple[Any, ...], data: Data, out: Any) -> Any:
     """Takes and returns what a runner on the CPU does."""
+    stream, outputs = task.stream, task.cpu.outputs(arrays, data)
     outs = () if out is None else out if isinstance(out, tuple) else (out,)
     check_outs(outs)
-    stream = task.stream
     with _using(stream):
-        results = run_on_device(task, _uploaded(task, arrays), ())
-        hosts = outs or tuple(np.empty(info.shape, info.dtype) for info in task.outputs)
+        results = run_on_device(task, _uploaded(task, arrays), data, outputs, ())
+        hosts = outs or tuple(np.empty(info.shape, info.dtype) for info in outputs)
         for result, host in zip(results, hosts, strict=True):
             transfers.download(stream, result, host)
         del results, result

@@ -1,8 +1,13 @@
-"""Plans on a stream, for sources as they read them, and targets that are dense, aligned and apart."""
+"""Tasks, which each run one plan on one stream.
+
+A task is given sources that it can read, and targets that are dense, aligned and apart from the sources. Its
+caller holds the stream's lock.
+"""
 
 import functools
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, cast
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -12,6 +17,7 @@ from pyopencl.array import Array
 from .._core.hardware import DeviceError, check_size
 from .._core.plans import (
     ArgmaxPlan,
+    Data,
     OverlayPlan,
     Plan,
     PoolPlan,
@@ -20,8 +26,8 @@ from .._core.plans import (
     ThresholdPlan,
     UnpoolPlan,
 )
-from .._core.tensor import Images, nbytes
-from .._native import ImagePacker, Tables
+from .._core.tensor import Images, TensorInfo, nbytes
+from .._native import ImagePacker, Runner, Tables, runner
 from . import copies, transfers
 from .batch import MOST_BUFFERS, LaunchKey, batch_work
 from .launch import Launch
@@ -30,33 +36,41 @@ from .passes import ImagePlan
 from .pool import pool_work, unpool_work
 from .product import product_work
 from .resample import resample_work
-from .stream import Stream, shallow_copy
-from .strides import dense_strides
+from .stream import Stream
+from .strides import Shape, dense_strides
 from .views import Part, View, is_aligned
 from .work import Depth, Work, deserves_a_build, needs_long_indices
 
 _NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
+_NO_BUFFERS = [None] * MOST_BUFFERS
 
 
 class Task:
-    describe: Callable[[Any, bool], Work] | None = None
-    plainest_kernel: str  # what a job with an empty result reports, though it runs none
-    works_in_place = False  # the output may be an input
+    """A task that launches one kernel, whose tables follow from the plan alone."""
 
-    def __init__(self, stream: Stream, plan: Any) -> None:
-        self.stream, self.plan, self.outputs = stream, plan, plan.outputs
-        self.sizes = sizes = [nbytes(info) for info in plan.inputs + plan.outputs]
+    describe: Callable[..., Work]
+    plainest_kernel: str  # This is what a job with an empty result reports, though it runs no kernel.
+    works_in_place = False  # Whether the output may be an input.
+
+    def __init__(self, stream: Stream, cpu: Runner, plan: Any = None) -> None:
+        self.stream, self.cpu, self.plan = stream, cpu, plan or cpu.plan
+        self.configure(())
+
+    def configure(self, data: Data) -> None:
+        outputs = self.cpu.outputs((), data) if data else self.plan.outputs
+        sizes = [nbytes(info) for info in self.plan.inputs + outputs]
         self.reach, self.specialised = max(sizes), deserves_a_build(sum(sizes))
-        check_size(stream.device, self.reach)
-        self.has_work = sizes[-1] > 0
-        # Each frame's info, and the shape, strides, dtype and offset of each array that is plain.
-        self.plain_layouts: list[Any] = [
-            x if x._colours else (x.shape, dense_strides(x.shape, x.dtype.itemsize), x.dtype, 0)
-            for x in plan.inputs + plan.outputs
-        ]
-        self.work = self.describe(plan, self.specialised) if self.has_work and self.describe else None
+        check_size(self.stream.device, self.reach)
+        self.work = self.work_for(data) if sizes[-1] else None
+        self.launch: Launch | None = None
+        tables = self.work.tables if self.work else ()
+        # The host and the device each hold the tables.
+        self.nbytes = 2 * sum(table.nbytes for table in tables if table is not None)
         if self.work:
             self.check_precision(self.work)
+
+    def work_for(self, data: Data) -> Work | None:
+        return self.describe(self.plan, self.specialised)
 
     def check_precision(self, work: Work) -> None:
         if work.macros.get("FP64") and not self.stream.device.has_fp64:
@@ -66,7 +80,7 @@ class Task:
                 "use float32, or device='cpu'"
             )
 
-    def readable(self, array: Array) -> Array:
+    def readable(self, array: View) -> View:
         """The array, or a copy of it that the kernel can read."""
         return copies.dense(self.stream, array)
 
@@ -77,23 +91,37 @@ class Task:
     def kernel(self) -> str:
         return f"{self.work.kernel if self.work else self.plainest_kernel}_opencl"
 
-    @property
-    def nbytes(self) -> int:
-        """Of the tables, which the host and the device each hold."""
-        return 2 * sum(table.nbytes for table in self.work.tables if table is not None) if self.work else 0
-
-    @functools.cached_property
-    def launch(self) -> Launch:
-        assert self.work is not None
-        return Launch(self.stream, self.work, self.specialised, needs_long_indices(self.reach))
-
-    def build(self) -> Launch | None:
+    def build(self) -> None:
         """Does now what the first run would."""
-        return self.launch if self.work else None
+        if self.work:
+            self.built()
 
-    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
+    def built(self) -> Launch:
+        if self.launch is None:
+            assert self.work is not None
+            self.launch = Launch(self.stream, self.work, self.specialised, needs_long_indices(self.reach))
+        return self.launch
+
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
         """The targets are not empty."""
-        return self.launch((*sources, *targets))
+        return self.built()((*sources, *targets))
+
+
+class TaskWithData(Task):
+    """A task whose tables follow from each call's data. It keeps the last ones, since videos repeat them."""
+
+    known_data: list[Any] | None = None
+
+    def work_for(self, data: Data) -> Work:
+        return self.describe(self.cpu, data, self.specialised)
+
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
+        values = [None if x is None else (x.shape, x.tobytes()) for x in data]
+        if values and values != self.known_data:
+            self.known_data = None  # If configuring fails, the tables suit no data.
+            self.configure(data)
+            self.known_data = values
+        return super().run(sources, data, targets)
 
 
 class Product(Task):
@@ -102,14 +130,14 @@ class Product(Task):
     works_in_place = True
 
 
-class Labelling(Task):
-    describe: Callable[[Any, bool], Work] = staticmethod(argmax_work)
+class Labelling(TaskWithData):
+    describe: Callable[..., Work] = staticmethod(argmax_work)
     plainest_kernel = "argmax"
 
-    def __init__(self, stream: Stream, plan: ArgmaxPlan | ThresholdPlan) -> None:
-        super().__init__(stream, plan)
-        if self.work:  # see cl/subnormals.h
-            self.work.macros["FLUSHES"] = int(not stream.device.has_ieee_floats)
+    def work_for(self, data: Data) -> Work:
+        work = super().work_for(data)
+        work.macros["FLUSHES"] = int(not self.stream.device.has_ieee_floats)  # See cl/subnormals.h.
+        return work
 
 
 class Thresholding(Labelling):
@@ -117,30 +145,45 @@ class Thresholding(Labelling):
     plainest_kernel = "threshold"
 
 
-class Painting(Task):
+class Painting(TaskWithData):
+    """A frame with colours to convert is first converted into the target, which is then painted in place."""
+
     describe = staticmethod(overlay_work)
     plainest_kernel = "overlay"
-    works_in_place = True
+
+    def __init__(self, stream: Stream, cpu: Runner) -> None:
+        super().__init__(stream, cpu)
+        (image, _), outputs, resampling = cpu.plan
+        self.conversion = None
+        if resampling.colours is not None:
+            self.conversion = Batch(stream, runner(ResamplePlan((image,), outputs, (resampling,))))
+        self.works_in_place = self.conversion is None
+
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
+        if self.conversion:
+            self.conversion.run(sources[:-1], (), targets)
+            sources = targets[0], sources[-1]
+        return super().run(sources, data, targets)
 
 
 class Pooling(Task):
     describe = staticmethod(pool_work)
     plainest_kernel = "pool"
 
-    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
-        return self.launch((sources[0], targets[0], targets[1] if len(targets) == 2 else _NO_INDICES))
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
+        return self.built()((sources[0], targets[0], targets[1] if len(targets) == 2 else _NO_INDICES))
 
 
 class Unpooling(Task):
     describe = staticmethod(unpool_work)
     plainest_kernel = "unpool"
 
-    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
         if not self.plan.check:
-            return self.launch((*sources, *targets), None)
+            return self.built()((*sources, *targets), None)
         stream = self.stream
         strayed = stream.take_flag()
-        event = self.launch((*sources, *targets), strayed)
+        event = self.built()((*sources, *targets), strayed)
         if stream.is_set(strayed):
             indices: Any = sources[1]
             raise self.plan.index_error(
@@ -156,7 +199,7 @@ class Resampling(Task):
     @functools.cached_property
     def margins(self) -> list[tuple[Part, Part]]:
         """The rectangles around the image, each as a part of the target and as the pixel that pads it."""
-        (info,), tables = self.outputs, self.plan.tables
+        (info,), tables = self.plan.outputs, self.plan.tables
         (top, left), (height, width) = tables.corner, Images("the result", info).size
         bottom, right = top + tables.kept[0], left + tables.kept[1]
         around = (
@@ -177,12 +220,12 @@ class Resampling(Task):
             margins.append((margin, Part(pixel, 0, shape, repeated, info.dtype)))
         return margins
 
-    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
         (target,) = targets
         for margin, pixel in self.margins:
             placed = margin._replace(base_data=target.base_data, offset=target.offset + margin.offset)
             copies.copy(self.stream, placed, pixel)
-        return self.launch((sources[0], target))
+        return self.built()((sources[0], target))
 
 
 @functools.lru_cache(256)
@@ -191,75 +234,74 @@ def _batch_launch(stream: Stream, key: LaunchKey, specialised: bool, has_long_in
 
 
 class Batch(Task):
-    """Boxes, lists and frames. Their tables go up in one piece, and stay until other arrays come."""
+    """Resamples boxes, lists and frames. A call's tables go up in one piece, and stay until they change."""
 
     plainest_kernel = "batch"
 
-    def __init__(self, stream: Stream, plan: ResamplePlan) -> None:
-        super().__init__(stream, plan)
-        depth = Depth.of(plan.outputs[0])
-        item, self.items = depth._replace(items=1), depth.items
-        # One item of the result counts, so that no number of boxes needs a build of its own.
-        self.specialised = deserves_a_build(sum(self.sizes[:-1]) + self.sizes[-1] // max(self.items, 1))
-        sources = dict(zip(plan.resamplings, plan.inputs, strict=True)) if self.has_work else {}
-        self.keys = {resampling: LaunchKey.of(info, resampling, item) for resampling, info in sources.items()}
-        for key in self.keys.values():
-            self.check_precision(batch_work(key))
+    def __init__(self, stream: Stream, cpu: Runner) -> None:
+        super().__init__(stream, cpu)
+        (output,), plan = self.plan.outputs, self.plan
+        # Only one item of the result counts, so that no number of boxes needs a build of its own.
+        item_bytes = nbytes(output) // max(Depth.of(output).items, 1)
+        self.specialised = deserves_a_build(sum(map(nbytes, plan.inputs)) + item_bytes)
+        self.sources = dict(zip(plan.resamplings, plan.inputs, strict=True))
+        for resampling in self.sources if nbytes(output) else ():
+            self.check_precision(batch_work(self.launch_key(resampling, output.shape)))
         self.launches: dict[Any, Launch] = {}
-        self.latest: tuple[bytes, Part] | None = None
+        self.packed: tuple[bytearray, Part] | None = None
 
-    @property
-    def nbytes(self) -> int:
-        """More than even Lanczos needs."""
-        lengths = [sum(Depth.of(info)[-2:]) for info in self.plan.inputs + self.outputs]
-        return 32 * (sum(lengths[:-1]) + lengths[-1] * len(self.plan.inputs)) + 512 * self.items
+    def work_for(self, data: Data) -> None:
+        """There is a launch for each resampling instead."""
 
-    def build(self) -> Any:
-        if not self.launches:
-            kind_of_build = self.specialised, needs_long_indices(self.sizes[-1])
-            self.launches |= {
-                resampling: _batch_launch(self.stream, key, *kind_of_build)
-                for resampling, key in self.keys.items()
-            }
-        return self.launches
+    def launch_key(self, resampling: Any, shape: Shape) -> LaunchKey:
+        output = self.plan.outputs[0]
+        item = Depth.of(output._reshaped(shape, output.dtype))._replace(items=1)
+        return LaunchKey.of(self.sources[resampling], resampling, item)
 
-    def readable(self, array: Array) -> Array:
+    def launch_for(self, resampling: Any, target: View | TensorInfo) -> Launch:
+        has_long_indices = needs_long_indices(math.prod(target.shape) * target.dtype.itemsize)
+        if (launch := self.launches.get(kind := (resampling, target.shape[-3:], has_long_indices))) is None:
+            key = self.launch_key(resampling, target.shape)
+            launch = self.launches[kind] = _batch_launch(self.stream, key, self.specialised, has_long_indices)
+        return launch
+
+    def build(self) -> None:
+        for resampling in self.sources if nbytes(self.plan.outputs[0]) else ():
+            self.launch_for(resampling, self.plan.outputs[0])
+
+    def readable(self, array: View) -> View:
         return array if is_aligned(array) else super().readable(array)
 
     def uploaded(self, hosts: Sequence[NDArray[Any]]) -> Sequence[Array]:
         return transfers.upload_together(self.stream, hosts)
 
-    def run(self, sources: Sequence[View], targets: Sequence[View]) -> cl.Event:
-        packer = ImagePacker(self.plan, sources, self.items, MOST_BUFFERS)
-        if self.latest is None or self.latest[0] != packer.key:
-            self.latest = packer.key, packer.pack(functools.partial(transfers.upload_bytes, self.stream))
-        views = self.latest[1], targets[0]
-        for resampling, first, first_image, count, buffers in packer.runs:
-            launch: Launch = self.build()[resampling]
-            cells = count * launch.work.size
-            event = launch(views, first, first_image, cells, *buffers, work_items=cells)
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
+        (target,), boxes = targets, data[0] if data else None
+        items = target.shape[0] if "N" in self.plan.outputs[0].layout else 1
+        packer = ImagePacker(self.cpu, sources, boxes, items, MOST_BUFFERS)
+        key = packer.key
+        if self.packed is None or self.packed[0] != key:
+            self.packed = key, packer.pack(functools.partial(transfers.upload_bytes, self.stream))
+            self.nbytes = len(key) + self.packed[1].size
+        for group in packer.groups:
+            launch = self.launch_for(group.resampling, target)
+            cells, buffers = group.items * launch.work.size, [*group.buffers, *_NO_BUFFERS][:MOST_BUFFERS]
+            firsts = group.first_item, group.first_image
+            event = launch((self.packed[1], target), *firsts, cells, *buffers, work_items=cells)
         return event
 
 
-@functools.lru_cache(32)
-def _batch_without_boxes(stream: Stream, plan: Any) -> Batch:
-    return Batch(stream, plan)
-
-
-def _resampling(stream: Stream, plan: ResamplePlan) -> Task:
-    if plan.boxes is not None:  # each call has its own, but they change nothing until they are packed
-        batch = shallow_copy(_batch_without_boxes(stream, cast(Hashable, plan._replace(boxes=None))))
-        batch.plan = plan
-        return batch
-    if len(plan.inputs) == 1 and plan.resamplings[0].colours is None:
+def _resampling(stream: Stream, cpu: Runner) -> Task:
+    plan = cpu.plan
+    if len(plan.inputs) == 1 and plan.resamplings[0].colours is None and not plan.takes_boxes:
         (info,), (resampling,) = plan.inputs, plan.resamplings
         alike = ImagePlan((info,), plan.outputs, Tables(resampling, *Images("x", info).size), resampling.sink)
         if alike.has_kernel:
-            return Resampling(stream, alike)
-    return Batch(stream, plan)
+            return Resampling(stream, cpu, alike)
+    return Batch(stream, cpu)
 
 
-TASKS: dict[type[Plan], Callable[[Stream, Any], Task]] = {
+TASKS: dict[type[Plan], Callable[[Stream, Runner], Task]] = {
     ResamplePlan: _resampling,
     ArgmaxPlan: Labelling,
     ThresholdPlan: Thresholding,

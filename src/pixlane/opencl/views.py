@@ -8,6 +8,7 @@ from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
 from .._core.dtypes import UINT8, DType
+from .._native import StoredImage
 from .strides import Shape, extent, is_dense
 from .work import PACK_BYTES
 
@@ -21,8 +22,21 @@ class Part(NamedTuple):
     strides: Shape
     dtype: DType
 
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
 
 View: TypeAlias = Array | Part
+
+
+def planes_of(frame: StoredImage) -> list[Part]:
+    """The upright planes of a frame on a device: three that need converting, or one that is the image."""
+    arrays = frame._arrays
+    return [
+        Part(arrays[at].base_data, arrays[at].offset + offset, shape, strides, UINT8)
+        for at, offset, shape, strides in frame._layout.planes
+    ]
 
 
 def location(view: View) -> tuple[int, int]:
@@ -49,11 +63,11 @@ def may_overlap(a: View, b: View) -> bool:
     return a_start + a_low < b_start + b_high and b_start + b_low < a_start + a_high
 
 
-def is_packed(array: Array) -> bool:
+def is_packed(array: View) -> bool:
     return not address(array) % PACK_BYTES and is_dense(array.shape, array.strides, array.dtype.itemsize)
 
 
-def is_aligned(array: Array) -> bool:
+def is_aligned(array: View) -> bool:
     """Whether each element lies at a multiple of its size."""
     width = array.dtype.itemsize
     return width == 1 or math.gcd(width, address(array), *array.strides) == width

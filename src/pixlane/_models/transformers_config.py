@@ -6,8 +6,8 @@ from typing import Any
 
 from .._core.arguments import brief, choice, flag, is_sequence, pair, refusal, whole
 from .._core.plans import Pair
+from .._resample.fit import Fit
 from .config_values import before_crop, mean_and_std, positive, refuse_unknown, section
-from .fit import Fit
 
 _NEAREST, _LANCZOS, _BILINEAR, _BICUBIC, _BOX = range(5)  # Pillow's numbers
 _TORCH_FILTERS = {_LANCZOS: "lanczos", _BILINEAR: "bilinear", _BICUBIC: "bicubic"}

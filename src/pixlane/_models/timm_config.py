@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core.arguments import choice, pair, refusal, whole
+from .._resample.fit import Fit
 from .config_values import before_crop, mean_and_std, refuse_unknown, section
-from .fit import Fit
 
 _DEFAULTS = {
     "input_size": (3, 224, 224),

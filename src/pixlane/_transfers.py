@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from . import devices
-from .arrays import as_array, is_on_device
-from .backend import opencl
-from .calls import in_native_order
-from .devices import DeviceLike
-from .dtypes import COMPLEX, MOVABLE, require
-from .hardware import DeviceError
-from .signatures import HostArray
+from ._core import devices
+from ._core.arrays import as_array, in_native_order, is_on_device
+from ._core.backend import opencl
+from ._core.devices import DeviceLike
+from ._core.dtypes import COMPLEX, MOVABLE, require
+from ._core.hardware import DeviceError
+from ._core.signatures import HostArray
+from ._native import StoredImage
 
 if TYPE_CHECKING:
     from pyopencl.array import Array as DeviceArray
 
-    from .._frames.frame import Frame
-    from ..opencl.runner import Place
+    from ._frames.frame import Frame
+    from .opencl.runner import Place
 
 
 @overload
@@ -60,21 +60,21 @@ def to_device(x: HostArray | DeviceArray, device: DeviceLike = "opencl") -> Any:
     if device != "prefer_gpu":
         is_any = device in devices.ANY_DEVICE
         place = devices.place_of("opencl" if is_any else device)
-        return _in(x, [_moved(array, place, is_any) for array in arrays])
+        return _rebuilt(x, [_moved(array, place, is_any) for array in arrays])
     if gpu := devices.best_gpu():
         with contextlib.suppress(DeviceError):
-            return _in(x, [_moved(array, gpu, True) for array in arrays])
-    return _in(x, [np.array(to_host(array), dtype, order="C") for array in arrays])
+            return _rebuilt(x, [_moved(array, gpu, True) for array in arrays])
+    return _rebuilt(x, [np.array(to_host(array), dtype, order="C") for array in arrays])
 
 
 def _stored(x: Any) -> tuple[Any, ...]:
     """The arrays that hold a Frame, or else the one that `x` is."""
-    return x._arrays if hasattr(x, "_planes") else (as_array("x", x),)
+    return x._arrays if isinstance(x, StoredImage) else (as_array("x", x),)
 
 
-def _in(x: Any, arrays: list[Any]) -> Any:
-    """What `x` is in that storage."""
-    return x._over(arrays) if hasattr(x, "_planes") else arrays[0]
+def _rebuilt(x: Any, arrays: list[Any]) -> Any:
+    """The frame or the array `x`, with these arrays in place of those that hold it."""
+    return x._over(arrays) if isinstance(x, StoredImage) else arrays[0]
 
 
 def _moved(array: Any, place: Place, may_lie_anywhere: bool) -> Any:
@@ -100,4 +100,4 @@ def to_host(x: HostArray | DeviceArray) -> Any:
     numpy.ndarray
         A `Frame` gives a `Frame`.
     """
-    return _in(x, [opencl().to_host(array) if is_on_device(array) else array for array in _stored(x)])
+    return _rebuilt(x, [opencl().to_host(array) if is_on_device(array) else array for array in _stored(x)])

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias, get_args
 
 from .._core.arguments import choice, refusal
-from . import presets, timm_config, transformers_config
+from .._resample import presets
+from . import timm_config, transformers_config
 
 Resizer: TypeAlias = Literal["pillow", "pillow12", "pillow13", "torch"]
 

@@ -1,0 +1,83 @@
+# Frames, as C reads them: the arrays that hold one, and where its planes lie in those arrays.
+
+@cython.final
+cdef class PlaneLayout:
+    """Where a frame's upright planes lie. It holds no memory, so all the buffers of a camera share one.
+
+    `planes` has an (array index, byte offset, shape, strides) for each: the three planes that a colour
+    conversion reads, or else one HWC view that is the image.
+    """
+
+    cdef readonly object info, stored, size
+    cdef readonly tuple planes
+    cdef object colours
+    cdef Py_ssize_t shape[3]
+    cdef int count
+    cdef Py_ssize_t arrays[3]
+    cdef Py_ssize_t offsets[3]
+    cdef c.px_view views[3]
+
+    def __init__(self, info, stored, tuple planes):
+        cdef Py_ssize_t steps[3]
+        cdef Buffer buffer = Buffer(NULL, 3, 1, 0, &self.shape[0], &steps[0])
+        self.info, self.stored, self.planes, self.count = info, stored, planes, len(planes)
+        self.colours, self.shape, self.size = info._colours, info.shape, info.shape[:2]
+        for at, (array, offset, _, strides) in enumerate(planes):
+            self.arrays[at], self.offsets[at] = array, offset
+            if self.colours is None:
+                steps = strides
+                self.views[at] = image_spec(info).strided(&buffer, INTERLEAVED)
+            else:
+                self.views[at] = c.px_view(NULL, 0, 0, strides[0], strides[1])
+
+
+cdef class StoredImage:
+    """The base class of Frame."""
+
+    cdef readonly tuple _arrays
+    cdef readonly PlaneLayout _layout
+
+    def __init__(self, tuple arrays not None, PlaneLayout layout not None):
+        self._arrays, self._layout = arrays, layout
+
+
+cdef inline bint is_frame(x) noexcept:
+    return type(x) is not ndarray and isinstance(x, StoredImage) and (<StoredImage>x)._layout is not None
+
+
+cdef tuple storage_of(x):
+    """The arrays that hold a frame, or else the array itself."""
+    return (<StoredImage>x)._arrays if is_frame(x) else (x,)
+
+
+cdef bint may_overlap_source(const Buffer *target, x) except -1:
+    cdef Buffer source
+    if not is_frame(x):
+        source = buffer_of(x)
+        return may_overlap(target, &source)
+    for array in (<StoredImage>x)._arrays:
+        if may_overlap_source(target, array):
+            return True
+    return False
+
+
+cdef c.px_view plane_of(StoredImage frame, int plane) except *:
+    cdef PlaneLayout layout = frame._layout
+    cdef c.px_view view = layout.views[plane]
+    view.data = data_of(frame._arrays[layout.arrays[plane]]) + layout.offsets[plane]
+    return view
+
+
+cdef int read_source(c.px_resample_job *job, ImageSpec spec, x) except -1:
+    """Points the job at a NumPy array, or at a frame on the host."""
+    cdef Buffer buffer
+    if not is_frame(x):
+        buffer = buffer_of(x)
+        job.height, job.width = buffer.shape[spec.axes[H]], buffer.shape[spec.axes[W]]
+        job.source = spec.strided(&buffer, spec.packing)
+        return 0
+    cdef PlaneLayout layout = (<StoredImage>x)._layout
+    job.height, job.width, job.source = layout.shape[0], layout.shape[1], plane_of(x, 0)
+    for plane in range(1, layout.count):
+        job.chroma[plane - 1] = plane_of(x, plane)
+    return 0

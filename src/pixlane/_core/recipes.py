@@ -1,0 +1,94 @@
+"""Recipes: checked options and a device, from which the cache gets a runner for each new kind of arrays.
+
+A call whose arrays are of a kind that the cache knows runs none of this.
+"""
+
+from __future__ import annotations
+
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .arrays import AnyArray, ArrayLike, in_native_order
+from .calls import are_on_device, out_views
+from .devices import DeviceLike, means_cpu, resolve
+from .options import Options
+from .plans import Data, Infos, Ranks
+from .runners import AnyRunner, OnDevice, host_runner
+from .tensor import as_layout
+
+
+class Recipe(_native.Recipe):
+    options: Options
+    device: DeviceLike
+
+    def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
+        """Turns what the caller passed into NumPy arrays, device arrays or frames."""
+        return self.options.admit_all(arrays, ())
+
+    def runner_for(self, arrays: tuple[AnyArray, ...], ranks: Ranks) -> tuple[AnyRunner, int]:
+        """A runner for these arrays, and the longest side of other images that it takes, which may be 0."""
+        raise NotImplementedError
+
+    def new_runner(self, infos: Infos, ranks: Ranks, arrays: tuple[AnyArray, ...]) -> AnyRunner:
+        cpu = _native.runner(self.options.plan(infos, ranks))
+        if are_on_device(arrays, self.device):
+            return OnDevice(cpu, self.device)
+        return host_runner(cpu, self.device)
+
+    def run_converted(
+        self, runner: AnyRunner, outputs: Infos, arrays: tuple[AnyArray, ...], data: Data, out: Any
+    ) -> Any:
+        """Runs a call whose inputs must be converted first, or whose `out` is not plain NumPy arrays."""
+        views = out_views(out, outputs, on_device := isinstance(runner, OnDevice))
+        if on_device:
+            return runner.run(tuple(map(self.options.converted, arrays)), data, out)
+        _native.check_outs(views)
+        arrays, targets = tuple(map(self.options.converted, arrays)), tuple(map(in_native_order, views))
+        if out is None:
+            return runner.run(arrays, data, None)
+        runner.run(arrays, data, targets if len(targets) > 1 else targets[0])
+        for view, target in zip(views, targets, strict=True):
+            if view is not target:
+                np.copyto(view, target)
+        return out
+
+
+class FunctionRecipe(Recipe):
+    """A function's arguments, which take arrays of any shape and dtype."""
+
+    def __init__(self, kind: type[Options], layout: Any, quant: Any, device: Any, *options: Any) -> None:
+        self.options = kind(*options)
+        self.layout, self.quants = as_layout(layout), self.options.quants(quant)
+        self.device = resolve(device)
+
+    def runner_for(self, arrays: tuple[AnyArray, ...], ranks: Ranks) -> tuple[AnyRunner, int]:
+        described = zip_longest(self.options.names_of(len(arrays)), arrays, self.quants)
+        infos = tuple([self.options.describe(name, x, self.layout, quant) for name, x, quant in described])
+        runner = self.new_runner(infos, ranks, arrays)
+        # A device plans a single image for its size, but the images of a list as they come.
+        takes_any_size = len(arrays) > 1 if isinstance(runner, OnDevice) else means_cpu(self.device)
+        return runner, self.options.longest_free_side if takes_any_size else 0
+
+
+class OperatorRecipe(Recipe):
+    """An operator's arguments, which take only the arrays that it was configured for."""
+
+    def __init__(self, options: Options, infos: Infos, device: DeviceLike) -> None:
+        self.options, self.infos, self.device = options, infos, device
+        self.runner = host_runner(_native.runner(options.plan(infos, ())), device)
+        self.runner.prepare()
+
+    def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
+        names = self.options.names_of(len(self.infos))
+        if len(arrays) != len(names):
+            raise TypeError(f"the operator takes {' and '.join(names)}, got {len(arrays)} arrays")
+        infos = self.runner.plan.inputs
+        return tuple(map(self.options.confirm, names, self.options.admit_all(arrays, infos), infos))
+
+    def runner_for(self, arrays: tuple[AnyArray, ...], ranks: Ranks) -> tuple[AnyRunner, int]:
+        if ranks or are_on_device(arrays, self.device):
+            return self.new_runner(self.infos, ranks, arrays), 0
+        return self.runner, 0

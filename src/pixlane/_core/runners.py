@@ -1,0 +1,117 @@
+"""Runners on OpenCL devices. Each holds the CPU's runner of its plan, which checks a call's data."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from .. import _native
+from .arrays import AnyArray
+from .backend import opencl
+from .calls import out_views
+from .devices import ANY_DEVICE, DeviceLike, best_gpu, place_of
+from .hardware import Device, DeviceError
+from .plans import Data
+from .tensor import nbytes
+
+if TYPE_CHECKING:
+    from pyopencl import CommandQueue
+
+    from ..opencl.stream import Stream
+    from ..opencl.tasks import Task
+
+KEPT_STREAMS = 8
+
+
+class ThroughDevice:
+    """Takes host arrays to a device, and brings the results back."""
+
+    def __init__(self, cpu: _native.Runner, place: Device | CommandQueue) -> None:
+        self.cpu, self.plan = cpu, cpu.plan
+        self.task = opencl().task_on(cpu, opencl().stream_at(place))
+
+    @property
+    def kernel(self) -> str:
+        return self.task.kernel
+
+    @property
+    def nbytes(self) -> int:
+        return self.task.nbytes
+
+    def prepare(self) -> None:
+        """The kernel is built by the first call, which keeps `validate` quick."""
+
+    def run(self, arrays: tuple[AnyArray, ...], data: Data, out: Any) -> Any:
+        return opencl().run_from_host(self.task, arrays, data, out)
+
+
+class PreferringGPU(ThroughDevice):
+    """Runs on the GPU until that fails. From then on the CPU makes every result that is at least as large."""
+
+    failed_bytes = math.inf
+
+    @property
+    def kernel(self) -> str:
+        if self.failed_bytes == math.inf:
+            try:
+                opencl().build(self.task)  # Only a build tells whether the GPU takes the job.
+                return self.task.kernel
+            except DeviceError:
+                self.failed_bytes = 0
+        return self.cpu.kernel
+
+    def prepare(self) -> None:
+        self.cpu.prepare()
+
+    def run(self, arrays: tuple[AnyArray, ...], data: Data, out: Any) -> Any:
+        if (size := nbytes(self.cpu.outputs(arrays, data)[0])) < self.failed_bytes:
+            try:
+                return super().run(arrays, data, out)
+            except DeviceError:
+                self.failed_bytes = size
+        return self.cpu.run(arrays, data, out)
+
+
+class OnDevice:
+    """Runs device arrays where they lie, with a task for each queue that it has met lately."""
+
+    def __init__(self, cpu: _native.Runner, device: DeviceLike) -> None:
+        self.cpu, self.plan, self.device = cpu, cpu.plan, device
+        self.tasks: dict[Stream, Task] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return sum([task.nbytes for task in self.tasks.values()])
+
+    def run(self, arrays: tuple[AnyArray, ...], data: Data, out: Any) -> Any:
+        backend, outputs = opencl(), self.cpu.outputs(arrays, data)
+        for task in self.tasks.values():
+            if (results := backend.run_if_plain(task, arrays, data, outputs, out)) is not None:
+                return results
+        outs = out_views(out, outputs, on_device=True)
+        stream = backend.stream_for(arrays, None if self.device in ANY_DEVICE else place_of(self.device))
+        results = backend.run_on_device(self.task_on(stream), arrays, data, outputs, outs)
+        return out if out is not None else tuple(results) if len(results) > 1 else results[0]
+
+    def task_on(self, stream: Stream) -> Task:
+        task = self.tasks.get(stream)
+        if task is None:
+            task = opencl().task_on(self.cpu, stream)
+            # This makes a new dict, since other threads may be reading the old one.
+            self.tasks = dict([(stream, task), *self.tasks.items()][:KEPT_STREAMS])
+        return task
+
+
+HostRunner: TypeAlias = _native.Runner | ThroughDevice
+AnyRunner: TypeAlias = HostRunner | OnDevice
+
+
+def host_runner(cpu: _native.Runner, device: DeviceLike) -> HostRunner:
+    """What runs the CPU runner's plan for host arrays, on the device that was asked for."""
+    if device not in ("auto", "cpu", "prefer_gpu"):
+        return ThroughDevice(cpu, place_of(device))
+    if device == "prefer_gpu" and (gpu := best_gpu()):
+        with contextlib.suppress(DeviceError):
+            return PreferringGPU(cpu, gpu)
+    return cpu

@@ -1,0 +1,65 @@
+"""Where a frame's upright planes lie in the arrays that hold it."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core.arguments import Size, size_pair
+from .._core.arrays import is_on_device
+from .._native import Memo, PlaneLayout
+from . import formats
+from .formats import FORMATS, FormatName, Plane
+from .info import FrameInfo, flips, letters
+
+# A camera loop describes each of its buffers in the same words, so it works out their layout only once.
+_known: "Memo[PlaneLayout]" = Memo(256)
+
+
+def laid_out(
+    arrays: tuple[Any, ...], format: FormatName, size: Size | None, stored: Size | None, *words: Any
+) -> tuple[tuple[Any, ...], PlaneLayout]:
+    """The arrays that hold a frame, and its layout in them. `words` are the other arguments of FrameInfo."""
+    description = [format, size, stored, *words]
+    for array in arrays:
+        description += array.shape, array.strides
+    if layout := _known.find(key := tuple(description)):
+        return arrays, layout
+    hosts = tuple(map(_stand_in_for, arrays)) if is_on_device(arrays[0] if arrays else None) else arrays
+    rows_and_stride = None if stored is None else size_pair("stored", stored)
+    planes, size = formats.split(
+        format, hosts, None if size is None else size_pair("size", size), rows_and_stride
+    )
+    info = FrameInfo(format, size, *words)
+    if not np.may_share_memory(planes[-1], hosts[-1]):
+        if hosts is not arrays:
+            raise ValueError(
+                "data is on a device, and its chroma rows lie at uneven steps: pass a tuple of its planes"
+            )
+        return laid_out(tuple(planes), format, size, None, *words)  # No view could hold those chroma planes.
+    places = []
+    for plane, view in _upright(info, planes):
+        at = plane if len(hosts) > 1 else 0
+        places.append((at, view.ctypes.data - hosts[at].ctypes.data, view.shape, view.strides))
+    return arrays, _known.add(key, PlaneLayout(info, rows_and_stride, tuple(places)))
+
+
+def _stand_in_for(array: Any) -> Plane:
+    """A host array with a device array's shape and strides. It is sliced, but never read."""
+    reaches = [max(length - 1, 0) * stride for length, stride in zip(array.shape, array.strides, strict=True)]
+    memory = np.empty(1 + sum(map(abs, reaches)), np.uint8)
+    return np.ndarray(array.shape, np.uint8, memory, -sum(min(reach, 0) for reach in reaches), array.strides)
+
+
+def _upright(info: FrameInfo, planes: list[Plane]) -> list[tuple[int, Plane]]:
+    """Three views for a conversion to read, or else one that is the image, each with its plane's index."""
+    form = FORMATS[info.format]
+    channels = formats.channels_of(form, planes, info.size[1])
+    if info._colours:
+        views = [(form.plane_of(letter), channels[letter]) for letter in letters(info)]
+    elif "Y" in form.order:
+        grey = channels["Y"][..., None]
+        views = [(0, grey if info.to == "gray" else np.broadcast_to(grey, (*grey.shape[:2], 3)))]
+    else:
+        views = [(0, planes[0][..., :3] if info.format.startswith(info.to) else planes[0][..., 2::-1])]
+    rows, columns = (slice(None, None, -1 if flipped else 1) for flipped in flips(info))
+    return [(at, (view.swapaxes(0, 1) if info.rotate % 180 else view)[rows, columns]) for at, view in views]

@@ -1,0 +1,1 @@
+"""Pretrained models: what their configs say of their inputs."""
