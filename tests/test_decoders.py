@@ -175,7 +175,7 @@ def test_a_frame_that_names_its_siting(monkeypatch):
             return getattr(self.frame, name)
 
     monkeypatch.setattr(av, "VideoFrame", Sited)
-    monkeypatch.setattr(av.sidedata.sidedata, "SideDataContainer", lambda _: {})
+    monkeypatch.setattr("pixlane._frames.from_pyav._display_matrix", lambda _: [1, 0, 0, 0, 1])
     assert px.Frame.of(Sited()).info.siting == "top_left"
 
 
@@ -257,6 +257,25 @@ def test_a_conversion_keeps_the_matrix_and_the_range(name, tags):
             [np.full((plane.height, plane.width), x) for plane, x in zip(one.planes, levels, strict=True)],
         )
     assert peers.difference(np.asarray(px.Frame.of(frame)), np.asarray(px.Frame.of(plain))) <= LEVELS_APART
+
+
+def test_samples_at_the_top_of_their_words():
+    import av
+
+    plain, picture = filled("yuv444p", (7, 34))
+    frame = fill(av.VideoFrame(34, 7, "yuv444p10msble"), [plane.astype("<u2") << 8 for plane in picture.data])
+    assert_same(np.asarray(px.Frame.of(frame)), np.asarray(px.Frame.of(plain)))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_jpeg_is_turned_as_it_is_with_pillow(orientation):
+    from PIL import Image
+
+    file, exif = io.BytesIO(), Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(scene((48, 64))).save(file, "JPEG", exif=exif, subsampling=0)
+    ours, theirs = (np.asarray(px.Frame.of(x)) for x in (decoded(file.getvalue()), Image.open(file)))
+    assert peers.difference(ours, theirs) <= 4  # the decoders round their transforms differently
 
 
 def test_yuv_with_alpha_is_laid_over_the_background_and_then_turned():

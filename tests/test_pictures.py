@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from collections import deque
 
 import numpy as np
 import pytest
@@ -138,6 +139,11 @@ class TestModes:
         ):
             with pytest.raises(ValueError, match=rf"mode {mode}\b"):
                 call()
+
+    def test_pictures_that_numpy_would_stack_are_refused(self):
+        for images, layout in ((deque([made("CMYK")]), "NHWC"), ([[made("L")]], "NCHW")):
+            with pytest.raises(TypeError, match="flat list"):
+                px.preprocess(images, (4, 4), layout=layout)
 
     def test_an_operator_for_the_stored_numbers_names_the_cure(self):
         image = made("RGBA")

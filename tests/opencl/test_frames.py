@@ -56,8 +56,14 @@ def test_a_list_of_frames_and_arrays_in_more_buffers_than_a_launch_takes():
     assert_as_on_the_cpu(px.preprocess, images, (8, 8), box=random_boxes(len(images), 1) / 3)
 
 
-def test_a_preset_takes_the_converted_image():
-    assert_as_on_the_cpu(px.resize, frame_of("nv12"), (9, 14), like="pillow12")
+@pytest.mark.parametrize("box", [None, (1, 2, 30, 20)])
+def test_a_preset_takes_the_converted_image(box):
+    frame, options = frame_of("nv12"), {"size": (9, 14), "like": "pillow12"}
+    operator, expected = px.Resize(frame.info, **options), px.resize(frame, box=box, device="cpu", **options)
+    for _ in range(4):  # later calls find a task ready, and take a shorter way
+        assert_as_on_the_cpu(px.resize, frame, box=box, **options)
+        assert_as_on_the_cpu(px.preprocess, frame, box=box, **options)
+        assert_same(operator(px.to_device(frame), box=box).get(), expected)
 
 
 def test_overlay():

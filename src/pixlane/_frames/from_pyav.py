@@ -1,5 +1,6 @@
 """Reads a PyAV frame as it is to be shown. PyAV itself is never imported."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -52,11 +53,12 @@ def orientation(frame: Any, name: str, overrides: dict[str, Any]) -> Orientation
 def _display_matrix(frame: Any) -> list[int]:
     """Its first five numbers."""
     # Before PyAV 18.1.1, `frame.side_data` makes a cycle that keeps the frame's pixels until a collection.
-    container = sys.modules["av.sidedata.sidedata"].SideDataContainer
-    try:
-        matrix = container(frame).get("DISPLAYMATRIX")
-    except ValueError:  # Those releases also raise at any kind of side data that they have no name for.
-        matrix = None
+    kind = sys.modules["av.sidedata.sidedata"].SideDataContainer
+    container = kind.__new__(kind)
+    # Some also raise at side data that they cannot name, such as EXIF, but keep what came before it.
+    with contextlib.suppress(ValueError):
+        container.__init__(frame)
+    matrix = container.get("DISPLAYMATRIX")
     numbers: list[int] = [1, 0, 0, 0, 1] if matrix is None else np.frombuffer(matrix, np.int32)[:5].tolist()
     return numbers
 
@@ -91,6 +93,8 @@ def read(frame: Any, name: str, overrides: dict[str, Any]) -> Stored:
             )
         keywords.update(matrix=_MATRICES.get(frame.colorspace), siting=_siting(frame))
         keywords.update(color_range="full" if _is_full_range(frame) else "limited")
+    if source.startswith("yuv") and "msb" in source:  # libswscale spoils the last columns of these
+        return Stored(tuple((plane >> 8).astype(np.uint8) for plane in _words(frame)), format, keywords)
     planes = (frame if target == source else _converted(frame, target)).planes
     views = tuple(map(_view, planes, plane_shapes(FORMATS[format], size)))
     if target.startswith("yuva"):
@@ -128,9 +132,11 @@ def _converted(frame: Any, target: str) -> Any:
     """Both sides are given the same matrix and range, so that only the storage changes."""
     is_limited = target.startswith("yuv") and not _is_full_range(frame)
     levels = _LIMITED_RANGE if is_limited else _FULL_RANGE
+    # From PyAV 17 a conversion has threads, which before 18.1.1 can write over each other's rows.
+    threads = {"threads": 1} if int(sys.modules["av"].__version__.split(".")[0]) >= 17 else {}
     return frame.reformat(
         format=target, interpolation=_EXACT_CONVERSION, src_colorspace="ITU601", dst_colorspace="ITU601",
-        src_color_range=levels, dst_color_range=levels,
+        src_color_range=levels, dst_color_range=levels, **threads,
     )  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, TypeGuard, get_args
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core.arguments import Reals, Size, choice, refusal
-from .._core.arrays import AnyArray
+from .._core.arrays import AnyArray, pillow_modes
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import ARITHMETIC, require
@@ -80,6 +80,11 @@ class PreprocessOptions(ResamplingOptions):
         return super().admit_all(
             self.read_pictures(arrays, infos) if holds_pictures(arrays) else arrays, infos
         )
+
+    def admit(self, name: str, x: Any) -> AnyArray:
+        if isinstance(x, Sequence) and pillow_modes(x):  # NumPy would stack their stored numbers
+            raise TypeError(f"{name} holds pictures that cannot be read there: pass one flat list of them")
+        return super().admit(name, x)
 
     def read_pictures(self, images: tuple[Any, ...], infos: Infos) -> tuple[Any, ...]:
         """Puts an array or a Frame in each picture's place."""
