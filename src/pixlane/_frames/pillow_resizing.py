@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _exports
 from .._core.arrays import as_array, pillow_modes
-from .stored import laid_over
 
 Resizer: TypeAlias = Callable[..., Any]  # `resize`, which is passed in because it calls this module
 
@@ -44,30 +44,36 @@ def _resize_with_alpha(resize: Resizer, samples: NDArray[Any], out: Any, **optio
     # This checks every argument, and is already the answer wherever the weights change nothing.
     result = resize(samples, out=out, **options)
     only_moves = options["interpolation"] == "nearest" or np.array_equal(result, samples)
-    is_opaque = samples[..., -1].min() == 255 and options["border"] != "constant"
+    is_opaque = samples[..., -1].min(initial=255) == 255 and options["border"] != "constant"
     if not (only_moves or is_opaque or options["quant"]):
         weigh = _weighed_in_bytes if options["like"] else _weighed_in_floats
         np.asarray(result)[...] = weigh(resize, samples, **options)
     return result
 
 
+def _premultiplied(samples: NDArray[Any], **arithmetic: Any) -> NDArray[Any]:
+    multiply: Any = _exports.load("multiply")
+    products: NDArray[Any] = multiply(samples, samples[..., -1:], device="cpu", **arithmetic)
+    products[..., -1] = samples[..., -1]
+    return products
+
+
 def _weighed_in_floats(resize: Resizer, samples: NDArray[Any], border_value: float, **options: Any) -> Any:
-    level, alpha = float(border_value), samples[..., -1:].astype(np.float32)
-    sums = resize(samples[..., :-1] * alpha, border_value=level * level, **options)
-    weights = resize(alpha, border_value=level, **options)
-    colours = np.divide(sums, weights, out=np.zeros_like(sums), where=weights > 0.5)
-    return np.rint(np.concatenate([colours, weights], -1)).clip(0, 255)
+    sums = resize(_premultiplied(samples, dtype=np.float32), **options)
+    if border_value:  # The border's colour is weighed too, by its alpha of the same value.
+        outside = resize(np.zeros_like(samples[..., :1], np.float32), border_value=border_value, **options)
+        sums[..., :-1] += outside * float(border_value)
+        sums[..., -1:] += outside
+    weights = sums[..., -1:]
+    sums[..., :-1] /= np.where(weights > 0.5, weights, np.inf)  # A pixel that ends up clear is black.
+    return np.rint(sums).clip(0, 255)
 
 
 def _weighed_in_bytes(resize: Resizer, samples: NDArray[Any], border_value: float, **options: Any) -> Any:
     """Pillow's own steps, with their rounding: to RGBa or La, the filter, and back."""
-    black = (0,) * (samples.shape[-1] - 1)
-    multiplied = np.concatenate(
-        [laid_over(samples[..., :-1], samples[..., -1], black), samples[..., -1:]], -1
-    )
-    result = resize(multiplied, **options)
+    result = resize(_premultiplied(samples, scale=1 / 255), **options)
     sums, weights = result[..., :-1], result[..., -1:]
-    sums[...] = np.minimum(sums * np.uint16(255) // np.where(weights == 0, np.uint8(255), weights), 255)
+    sums[...] = np.minimum(sums.astype(np.uint16) * 255 // np.where(weights == 0, 255, weights), 255)
     if border_value:  # Padding is added last, since it would not come back unchanged from that rounding.
         result += resize(np.zeros_like(samples[..., :1]), border_value=border_value, **options)
     return result
