@@ -78,7 +78,7 @@ $(foreach kind,$(COPIES),$(eval $(call copy,$(kind))))
 
 # Kernels take most of the time and barely touch the C library, so clang builds each once: NEON's here, and the rest
 # for `windows`.
-foreign: $(foreach target,$(FOREIGN),$(patsubst %,build/$(target)/%.o,$(filter-out $(ISAS:=/%) %/x86/sweep,$(UNITS)))) \
+foreign: $(foreach target,$(FOREIGN),$(patsubst %,build/$(target)/%.o,$(filter-out $(ISAS:=/%) %/x86/row_major,$(UNITS)))) \
 	$(FAMILIES:%=build/aarch64-macos/csrc/kernels/isa/neon/%.o) build/aarch64-windows-gnu/csrc/kernels/isa/neon/gather.o
 
 build/_native.c: $(wildcard pyx/*)

@@ -18,7 +18,7 @@ WIDTHS = [(n * side, n * 42) for side in SIDES for n in (1, 4)] + [(7, 5), (24, 
 
 
 @pytest.fixture(
-    params=[table for table in KERNEL_TABLES if table[1] in [(), ("halve",), ("sweep",)]], ids=str
+    params=[table for table in KERNEL_TABLES if table[1] in [(), ("halve",), ("row_major",)]], ids=str
 )
 def _each_table(request):
     with cpu_settings("portable"):

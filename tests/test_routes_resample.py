@@ -18,7 +18,7 @@ HALVED = (12, 120, 3), "HWC", 60
 DOUBLED = (12, 30, 4), "HWC", 60
 THIRD, TWO_THIRDS = ((12, 180, 3), "HWC", 60), ((12, 90, 3), "HWC", 60)
 LONG_PERIOD = (12, 60, 3), "HWC", 48
-# Rows that are too short for a sweep.
+# Rows that are too short for the row-major walker.
 NARROW, NARROW_TWO_THIRDS = ((12, 7, 3), "HWC", 5), ((12, 6, 3), "HWC", 4)
 SAME_WIDTH = (12, 60, 3), "HWC", 60
 MUCH_NARROWER = (12, 900, 3), "HWC", 17
@@ -52,9 +52,9 @@ def routes(features):
     yield upsample(DOUBLED, 2), "copy_doubling"
 
     for arithmetic, (dtype, options) in TWO_TAPS.items():
-        walker = "sweep" if "sweep" in features else "two_tap"
+        walker = "row_major" if "row_major" in features else "two_tap"
         coarse = "coarse" if arithmetic == "fixed" else "gather"
-        periodic = "periodic" if (walker, coarse) == ("sweep", "coarse") else coarse
+        periodic = "periodic" if (walker, coarse) == ("row_major", "coarse") else coarse
         for tensor, height, way in [
             (RGB, SHORTER, f"{walker}_gather"),
             (RGB, TALLER, f"{walker}_gather"),

@@ -33,7 +33,7 @@ static const char *const route_names[ROUTES][2] = {
     [COMPLEX_DOUBLE] = {"complex_double"},
     [COMPLEX_SCALAR] = {"complex_scalar"},
 };
-static const char *const shortcut_names[PX_SHORTCUTS][2] = {
+static const char *const simple_names[PX_SIMPLE_PRODUCTS][2] = {
     [PX_BYTES_SATURATED] = {"bytes_saturated", "bytes_saturated_runs"},
     [PX_BYTES_OVER_255] = {"bytes_over_255", "bytes_over_255_runs"},
     [PX_Q15_TIES_UP] = {"q15_ties_up", "q15_ties_up_runs"},
@@ -50,9 +50,8 @@ static const char *route_name(int i, product_route first, product_route end) {
 }
 
 const char *px_multiply_kernel_name(int isa, int i) {
-    for (int at = 0; at < 2 * PX_SHORTCUTS; at++)
-        if (px_kernels_of(isa, 0)->product.shortcuts[at / 2].dense && !i--)
-            return shortcut_names[at / 2][at % 2];
+    for (int at = 0; at < 2 * PX_SIMPLE_PRODUCTS; at++)
+        if (px_kernels_of(isa, 0)->product.simple[at / 2].dense && !i--) return simple_names[at / 2][at % 2];
     return route_name(i, EXACT, COMPLEX);
 }
 
@@ -85,7 +84,7 @@ struct px_multiplier {
     px_product_kernel *kernel, *repeated;
     px_runs_kernel *by_runs;
     product_route route;
-    px_shortcut shortcut;
+    px_simple_product simple;
     bool swapped, activates;
 };
 
@@ -143,9 +142,9 @@ static void choose_float32(px_multiplier *m) {
     }
 }
 
-static px_shortcut shortcut_for(const px_product_spec *s) {
+static px_simple_product simple_product_of(const px_product_spec *s) {
     const px_rounding rounding = s->quantizer.rounding;
-    if (s->is_complex || s->a != s->out || s->b != s->out) return PX_NO_SHORTCUT;
+    if (s->is_complex || s->a != s->out || s->b != s->out) return PX_NOT_SIMPLE;
     if (s->precision == PX_EXACT && s->out == PX_U8 && s->by_255 && rounding != PX_TO_ZERO)
         return PX_BYTES_OVER_255;
     if (s->precision == PX_EXACT && s->out == PX_U8 && !s->by_255 && !s->shift && !s->wrap)
@@ -156,7 +155,7 @@ static px_shortcut shortcut_for(const px_product_spec *s) {
         return s->low > -INFINITY ? PX_FLOATS_AT_LEAST : PX_FLOATS_PLAIN;
     if (s->precision == PX_FLOAT32 && s->out == PX_F16 && s->scale == 1 && !has_curve(s))
         return PX_HALVES_PLAIN;
-    return PX_NO_SHORTCUT;
+    return PX_NOT_SIMPLE;
 }
 
 static bool is_staged(const px_multiplier *m) {
@@ -183,10 +182,10 @@ px_multiplier *px_multiplier_new(const px_product_spec *spec) {
     } else {
         choose_float32(m);
     }
-    const px_shortcut shortcut = shortcut_for(&m->inner);
-    const px_shortcut_kernels quick = m->kernels->product.shortcuts[shortcut];
+    const px_simple_product simple = simple_product_of(&m->inner);
+    const px_simple_kernels quick = m->kernels->product.simple[simple];
     if (quick.dense) m->kernel = quick.dense;
-    if (quick.dense && !is_staged(m)) m->by_runs = quick.by_runs, m->shortcut = shortcut;
+    if (quick.dense && !is_staged(m)) m->by_runs = quick.by_runs, m->simple = simple;
     return m;
 }
 
@@ -236,7 +235,7 @@ static px_elementwise as_elementwise(const px_multiplier *m) {
                             m,
                             is_staged(m) ? px_width(m->inner.a) : 0,
                             m->by_runs ? multiply_runs : NULL,
-                            m->shortcut != PX_NO_SHORTCUT,
+                            m->simple != PX_NOT_SIMPLE,
                             m->repeated ? multiply_repeated : NULL};
 }
 
@@ -264,8 +263,7 @@ static px_multiplier with_broadcast_second(px_multiplier m, px_operands *o) {
 const char *px_multiplier_kernel(const px_multiplier *multiplier, px_operands *operands) {
     const px_multiplier m = with_broadcast_second(*multiplier, operands);
     const px_elementwise product = as_elementwise(&m);
-    return (m.shortcut ? shortcut_names[m.shortcut]
-                       : route_names[m.route])[px_goes_by_runs(&product, operands)];
+    return (m.simple ? simple_names[m.simple] : route_names[m.route])[px_goes_by_runs(&product, operands)];
 }
 
 px_status px_multiply(const px_multiplier *multiplier, px_operands *operands) {

@@ -164,7 +164,7 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
     const size_t width = floats ? PX_MAX(pairs->pattern.width, 2) : 1; /* as gathered */
     const size_t weight_bytes = floats ? 4 : 1;                        /* for each sample */
     const size_t count = (pairs->end - pairs->begin) * channels;
-    const size_t step = kernels->vector_bytes / (floats ? 4 : 2), stride = pairs->swept ? 2 * step : step;
+    const size_t step = kernels->vector_bytes / (floats ? 4 : 2), stride = pairs->row_major ? 2 * step : step;
     const size_t samples = 2 * px_round_up(count, stride);
 
     /* A vector of pairs spans half as much of the source, which saves windows when rows shrink. */
@@ -190,7 +190,7 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
             list_pairs(*pairs, channels, false, positions, gather->weights);
         end_on_whole_step(positions, 8 * count, 8 * stride, PX_GATHER_ZERO);
         end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * stride, 0);
-        if (pairs->swept && (paired || !px_is_float(pairs->type))) {
+        if (pairs->row_major && (paired || !px_is_float(pairs->type))) {
             const size_t block = paired ? step / 2 : step; /* samples */
             swap_inner_blocks(positions, 4 * samples, 4 * block);
             swap_inner_blocks(gather->weights, weight_bytes * samples, weight_bytes * block);

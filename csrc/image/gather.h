@@ -56,8 +56,8 @@ typedef struct {
     const px_axis *axis;
     px_arithmetic arithmetic;
     px_type type;
-    bool coarse; /* see PX_COARSE_PAIRS */
-    bool swept;  /* two vectors a step, whose outputs are ordered so that packing them needs no permute */
+    bool coarse;    /* see PX_COARSE_PAIRS */
+    bool row_major; /* two vectors a step, whose outputs are ordered so that packing them needs no permute */
     size_t begin, end, span;
     int32_t origin;
     px_pattern pattern;

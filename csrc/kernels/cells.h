@@ -44,10 +44,10 @@ PX_INLINE vec low_bytes(px_type type, const vec v[4]) {
     return v_order4(v_pack(type, v_pack(PX_I16, v[0], v[1]), v_pack(PX_I16, v[2], v[3])));
 }
 
-/* Runs the body for each row of a band, from `to` down. `one_row` is a constant, and else there are
- * `weights`.
- */
-#define EACH_ROW(band, to, ...)                                                                              \
+/* A loop over the rows of a band, which moves `to` down them. The first two arguments name the variables that
+ * it declares for the body: a constant that says whether the row reads only the upper source row, and
+ * otherwise the two vectors of its vertical weights. */
+#define FOR_BAND_ROWS(one_row, weights, band, to, ...)                                                       \
     do {                                                                                                     \
         vec weights[2] = {v_zero(), v_zero()};                                                               \
         for (size_t y = 0; y < (band).singles; y++, to += (band).target_stride) {                            \

@@ -8,39 +8,32 @@ PX_INLINE const char *source_line(const px_pass *pass, int32_t sample) {
     return pass->source + (ptrdiff_t)((uint32_t)(sample - pass->origin) & pass->wrap) * pass->source_stride;
 }
 
-/* Runs the body for each output `o`, with its target line `to` and its first source line `from`. `taps` and
- * `pass` are copies, which stores cannot alias. */
-#define EACH_OUTPUT(taps_pointer, pass_pointer, ...)                                                         \
-    const px_taps taps = *(taps_pointer);                                                                    \
-    const px_pass pass = *(pass_pointer);                                                                    \
-    for (size_t o = pass.begin; o < pass.end; o++) {                                                         \
-        char *const to = pass.target + (ptrdiff_t)(o - pass.begin) * pass.target_stride;                     \
-        const char *const from = source_line(&pass, taps.first[o]);                                          \
-        const int32_t count = taps.count[o];                                                                 \
-        PX_REQUIRE(count >= 1 && (size_t)count <= taps.stride && taps.first[o] >= pass.origin);              \
+/* A loop over the outputs of a pass. The first four arguments name the variables that it declares for the
+ * body: the output's number, its target line, its first source line, and its count of taps. `taps` and `pass`
+ * should be local copies, which the compiler knows that no store can change. */
+#define FOR_OUTPUTS(o, to, from, tap_count, taps, pass, ...)                                                 \
+    for (size_t o = (pass).begin; o < (pass).end; o++) {                                                     \
+        char *const to = (pass).target + (ptrdiff_t)(o - (pass).begin) * (pass).target_stride;               \
+        const char *const from = source_line(&(pass), (taps).first[o]);                                      \
+        const int32_t tap_count = (taps).count[o];                                                           \
+        PX_REQUIRE(tap_count >= 1 && (size_t)tap_count <= (taps).stride &&                                   \
+                   (taps).first[o] >= (pass).origin);                                                        \
         __VA_ARGS__;                                                                                         \
     }
 
-/* Runs the body with `known`, which is the pass, and `unroll`. A transposed pixel is mostly three or four
- * vectors of `lanes`, and then starting an output costs as much as its taps, unless the sizes are constants.
+/* Calls kernel(arguments..., pass, unroll). In the transposed horizontal pass a line is usually three or four
+ * vectors of `lanes`, and starting an output then costs as much as its taps unless the sizes are constants.
+ * So those two cases get copies of the kernel. `in` and `out` are the bytes of a source and a target element.
  */
-#define WITH_COLUMNS(pass, lanes, in, out, ...)                                                              \
+#define WITH_CONSTANT_COLUMNS(pass, lanes, in, out, kernel, ...)                                             \
     do {                                                                                                     \
         if (is_columns(pass, 3 * (lanes), in, out))                                                          \
-            WITH_PASS(as_columns(pass, 3 * (lanes), in, out), 3, __VA_ARGS__)                                \
+            kernel(__VA_ARGS__, (const px_pass[]){as_columns(pass, 3 * (lanes), in, out)}, 3);               \
         else if (is_columns(pass, 4 * (lanes), in, out))                                                     \
-            WITH_PASS(as_columns(pass, 4 * (lanes), in, out), 4, __VA_ARGS__)                                \
+            kernel(__VA_ARGS__, (const px_pass[]){as_columns(pass, 4 * (lanes), in, out)}, 4);               \
         else                                                                                                 \
-            WITH_PASS(*(pass), 4, __VA_ARGS__)                                                               \
+            kernel(__VA_ARGS__, (const px_pass[]){*(pass)}, 4);                                              \
     } while (0)
-
-#define WITH_PASS(value, vectors, ...)                                                                       \
-    {                                                                                                        \
-        const px_pass known[1] = {value};                                                                    \
-        const int unroll = (vectors);                                                                        \
-        (void)unroll;                                                                                        \
-        __VA_ARGS__;                                                                                         \
-    }
 
 PX_INLINE bool is_columns(const px_pass *pass, size_t lanes, size_t in, size_t out) {
     return V_UNROLLS && pass->lanes == lanes && pass->wrap == UINT32_MAX &&

@@ -11,27 +11,38 @@
 
 enum { FLOATS = V_BYTES / 4, SHORTS = V_BYTES / 2, GATHER_GROUPS = V_BYTES / V_GATHER_BYTES };
 
-/* Runs the body over n elements, with `at` the position, `vectors` (a constant) how many units of `lanes` to
- * do, and `part` zero, or the count of a last, short unit. With `overlap` the last unit is pulled back
- * instead where it can be: faster, but wrong in place. Without V_UNROLLS, only a body short enough to ask for
- * eight takes four: the speed of a loop of a few instructions depends on where the linker puts it. */
-#define SWEEP(n, lanes, unroll, overlap, ...)                                                                \
+/* How a loop ends a row that is not a whole number of vectors. An overlapping last vector is moved back to
+ * end with the row, which is faster, but wrong where the body works in place. A row shorter than one vector
+ * ends with a partial vector either way. */
+enum { PARTIAL_TAIL, OVERLAPPING_TAIL };
+
+/* A loop over `count` elements, `lanes` to a vector and `unroll` vectors to a step. The first three arguments
+ * name the variables that it declares for the body:
+ *
+ *     at        the step's first element
+ *     vectors   the vectors in this step, as a constant: `unroll`, or 1 near the end of the row
+ *     part      0 in a step of whole vectors, or else the number of elements in the last, partial one
+ *
+ * It is a macro so that the body is compiled once for each kind of step. Without V_UNROLLS a step is one
+ * vector, except in bodies so short that they ask for eight: those take four, because the speed of a loop of
+ * a few instructions depends on where the linker puts it. */
+#define FOR_VECTORS(at, vectors, part, count, lanes, unroll, tail, ...)                                      \
     do {                                                                                                     \
-        const int sweep_unroll = V_UNROLLS ? (unroll) : (unroll) >= 8 ? 4 : 1;                               \
-        const size_t sweep_end = (n), sweep_lanes = (lanes), sweep_step = sweep_lanes * sweep_unroll;        \
+        const int loop_unroll = V_UNROLLS ? (unroll) : (unroll) >= 8 ? 4 : 1;                                \
+        const size_t loop_end = (count), loop_lanes = (lanes), loop_step = loop_lanes * loop_unroll;         \
         size_t at = 0;                                                                                       \
-        for (const size_t sweep_bulk = sweep_end / sweep_step * sweep_step; at < sweep_bulk;                 \
-             at += sweep_step)                                                                               \
-            SWEEP_BODY(sweep_unroll, 0, __VA_ARGS__)                                                         \
-        if ((overlap) ? sweep_end >= sweep_lanes : sweep_unroll > 1)                                         \
-            for (; (overlap) ? at < sweep_end : at + sweep_lanes <= sweep_end; at += sweep_lanes) {          \
-                if (overlap) at = PX_MIN(at, sweep_end - sweep_lanes);                                       \
-                SWEEP_BODY(1, 0, __VA_ARGS__)                                                                \
+        for (const size_t loop_bulk = loop_end / loop_step * loop_step; at < loop_bulk; at += loop_step)     \
+            VECTOR_STEP(vectors, loop_unroll, part, 0, __VA_ARGS__)                                          \
+        if ((tail) == OVERLAPPING_TAIL ? loop_end >= loop_lanes : loop_unroll > 1)                           \
+            for (; (tail) == OVERLAPPING_TAIL ? at < loop_end : at + loop_lanes <= loop_end;                 \
+                 at += loop_lanes) {                                                                         \
+                if ((tail) == OVERLAPPING_TAIL) at = PX_MIN(at, loop_end - loop_lanes);                      \
+                VECTOR_STEP(vectors, 1, part, 0, __VA_ARGS__)                                                \
             }                                                                                                \
-        if (at < sweep_end) SWEEP_BODY(1, sweep_end - at, __VA_ARGS__)                                       \
+        if (at < loop_end) VECTOR_STEP(vectors, 1, part, loop_end - at, __VA_ARGS__)                         \
     } while (0)
 
-#define SWEEP_BODY(vector_count, part_count, ...)                                                            \
+#define VECTOR_STEP(vectors, vector_count, part, part_count, ...)                                            \
     {                                                                                                        \
         const int vectors = (vector_count);                                                                  \
         const size_t part = (part_count);                                                                    \

@@ -13,7 +13,7 @@ typedef struct {
     px_pairing pairing;
     int windows; /* whose tables are held in registers */
     enum { APART, JOINED, AND_MORE } reach;
-    bool swept; /* see px_pairs */
+    bool row_major; /* see px_pairs */
 } variant;
 
 /* The horizontal pass for up to four vectors. Each takes two gathers for float32, and otherwise one. */
@@ -28,7 +28,7 @@ typedef struct {
 
 /* Whether a filtered row is settled as it is made. On AVX-512 that costs a tenth in moves between registers,
  * so there it is settled where it is used. */
-enum { SETTLES_ROWS = V_BYTES < 64 };
+enum { HIDES_ROWS_EARLY = V_BYTES < 64 };
 
 PX_INLINE int gathers_per_vector(variant b) { return b.source == PX_F32 ? 2 : 1; }
 PX_INLINE size_t vector_lanes(variant b) { return b.arithmetic == PX_FLOAT ? FLOATS : SHORTS; }
@@ -69,7 +69,7 @@ PX_INLINE void hold_tables(variant b, column *c, const px_gather *g, size_t vect
             c->shuffles[i][s] = v_load(
                 g->shuffles + (gather * (b.reach == JOINED ? (size_t)shuffles : windows) + s) * V_BYTES);
         if (b.reach == JOINED) c->starts[i] = g->offsets[gather];
-        if (b.reach == JOINED) SETTLE("+r"(c->starts[i]));
+        if (b.reach == JOINED) V_OPAQUE("+r"(c->starts[i]));
         EACH(window, b.reach == JOINED ? 0 : b.windows)
             EACH(group, GATHER_GROUPS)
                 c->offsets[i][window][group] =
@@ -92,7 +92,7 @@ PX_INLINE void gather_row(variant b, vec v[], const column *c, int count, const 
             const size_t slot = (c->first_gather + i) * windows + window;
             const int32_t *offsets = g->offsets + slot * GATHER_GROUPS;
             v[i] = v_gather(false, v[i], row, offsets, v_load(g->shuffles + slot * V_BYTES));
-            if (!b.swept) fetch_ahead(row + *offsets, V_BYTES, TAP_AHEAD);
+            if (!b.row_major) fetch_ahead(row + *offsets, V_BYTES, TAP_AHEAD);
         }
 }
 
@@ -137,7 +137,7 @@ PX_INLINE void fetch_source(variant b, const column *c, int vectors, const char 
     const int step = b.pairing == PX_NEIGHBOURS ? 1 : gathers_per_vector(b);
     const size_t reach = (size_t)b.windows * V_BYTES, ahead = PX_MAX(gathers / step * reach, TAP_AHEAD);
     /* With a request for every window, gcc would share their addresses with the loads, and spill them. */
-    if (V_BYTES == 64) SETTLE("+r"(row));
+    if (V_BYTES == 64) V_OPAQUE("+r"(row));
     if (!b.windows)
         fetch_ahead(row + c->right, (size_t)vectors * vector_lanes(b) * px_width(b.source), ahead);
     for (int k = 0; b.reach == JOINED && k < vectors; k += PX_MAX(PX_CACHE_LINE / V_BYTES / b.windows, 1))
@@ -168,7 +168,7 @@ PX_INLINE void sample_row(variant b, vec v[], const column *c, int vectors, cons
             v[k] =
                 b.reach == JOINED ? blend_joined(b, c, k, row) : blend_pairs(b, gathers[k], c->weights[k][0]);
     }
-    EACH(k, SETTLES_ROWS ? vectors : 0) SETTLE(V_REGISTER(v[k]));
+    EACH(k, HIDES_ROWS_EARLY ? vectors : 0) V_OPAQUE(V_REGISTER(v[k]));
 }
 
 /* With two fraction bits. */
@@ -177,17 +177,17 @@ PX_INLINE vec blend_opencv(vec upper, vec lower, vec w0, vec w1) {
 }
 
 PX_INLINE void store_blended(variant b, char *to, vec v[], int vectors, size_t part) {
-    if (b.pairing == PX_NEIGHBOURS && !b.swept)
+    if (b.pairing == PX_NEIGHBOURS && !b.row_major)
         EACH(k, vectors) v[k] = v_order2(v[k]); /* out of v_even's order */
-    if (b.swept && b.arithmetic == PX_FLOAT && !px_is_float(b.target))
+    if (b.row_major && b.arithmetic == PX_FLOAT && !px_is_float(b.target))
         v_store(to, v_pack(b.target, vf_round(v[0]), vf_round(v[1])));
     else if (b.arithmetic == PX_FLOAT)
         store_floats(b.target, to, v, vectors, part);
     for (int k = 0; b.arithmetic != PX_FLOAT && k < vectors; k += 2) {
         const vec next = v[PX_MIN(k + 1, vectors - 1)];
         const vec bytes = v_pack_rounded(b.target, v[k], next, b.arithmetic == PX_FIXED ? PX_MIDDLE_BITS : 2);
-        store(to + k * SHORTS, b.windows && !b.swept ? v_order2(bytes) : bytes, PX_MIN(vectors, 2) * SHORTS,
-              part);
+        store(to + k * SHORTS, b.windows && !b.row_major ? v_order2(bytes) : bytes,
+              PX_MIN(vectors, 2) * SHORTS, part);
     }
 }
 
@@ -195,7 +195,8 @@ PX_INLINE void store_blended(variant b, char *to, vec v[], int vectors, size_t p
 PX_INLINE void relate_rows(variant b, vec upper[], vec second[], const vec lower[], int vectors) {
     EACH(k, vectors) {
         second[k] = b.arithmetic == PX_FIXED ? v_sub(2, upper[k], lower[k]) : lower[k];
-        if (SETTLES_ROWS && b.arithmetic == PX_FIXED) SETTLE(V_REGISTER(upper[k]), V_REGISTER(second[k]));
+        if (HIDES_ROWS_EARLY && b.arithmetic == PX_FIXED)
+            V_OPAQUE(V_REGISTER(upper[k]), V_REGISTER(second[k]));
     }
 }
 

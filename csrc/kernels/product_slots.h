@@ -18,7 +18,7 @@ typedef void px_runs_kernel(char *out, const char *a, const char *b, const px_ru
 
 /* Common products of one type that take a few instructions. */
 typedef enum {
-    PX_NO_SHORTCUT,
+    PX_NOT_SIMPLE,
     PX_BYTES_SATURATED, /* uint8: min(a * b, 255) */
     PX_BYTES_OVER_255,  /* uint8: a * b / 255, to nearest */
     PX_Q15_TIES_UP,     /* int16: a * b / 2^15, to nearest and saturated */
@@ -26,15 +26,15 @@ typedef enum {
     PX_FLOATS_PLAIN,    /* float32: a * b */
     PX_FLOATS_AT_LEAST, /* float32: max(a * b, low), as for ReLU */
     PX_HALVES_PLAIN,    /* float16: a * b */
-    PX_SHORTCUTS
-} px_shortcut;
+    PX_SIMPLE_PRODUCTS
+} px_simple_product;
 
 typedef struct {
     px_product_kernel *dense;
     px_runs_kernel *by_runs;
-} px_shortcut_kernels;
+} px_simple_kernels;
 
-/* A shortcut is fast even on runs as short as a colour pixel, if their factors lie side by side. */
+/* A simple product is fast even on runs as short as a colour pixel, if their factors lie side by side. */
 enum { PX_MOST_MASKED = 4 };
 PX_INLINE bool px_is_mask(size_t run_length, ptrdiff_t b_stride, size_t width) {
     return (run_length == 3 || run_length == PX_MOST_MASKED) && b_stride == (ptrdiff_t)width;
@@ -53,8 +53,8 @@ typedef struct {
     px_product_kernel *int32, *float64, *complex128;
     px_runs_kernel *by_runs[PX_LANE_TYPES], *complex_by_runs; /* all three of that type; floats only */
     void (*activate)(char *values, size_t count, const px_product_spec *spec);
-    px_product_kernel *quantized_repeated[2];    /* a and out are PX_REPEATS times as long as b */
-    px_shortcut_kernels shortcuts[PX_SHORTCUTS]; /* float16's are NULL unless a feature installs them */
+    px_product_kernel *quantized_repeated[2];     /* a and out are PX_REPEATS times as long as b */
+    px_simple_kernels simple[PX_SIMPLE_PRODUCTS]; /* float16's are NULL unless a feature installs them */
 } px_product_slots;
 
 /* Scalar kernels, for the other products of int32 and float64, and for what vector lanes cannot hold. */

@@ -146,8 +146,8 @@ enum { PX_ARITHMETICS = PX_DOUBLE + 1, PX_FILTERED_TYPES = PX_F64 + 1 };
 typedef struct {
     px_filter_kernel *filter[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_two_tap_kernel *two_tap[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
-    /* Unless NULL, the same for gathers that are `swept`, and for periods. */
-    px_two_tap_kernel *sweep[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    /* Unless NULL, the same for gathers that are `row_major`, and for periods. */
+    px_two_tap_kernel *row_major[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     /* Unless NULL, fills the tables for pairs of bytes that lie close enough, given room for two windows. */
     bool (*join_windows)(px_gather *gather, const int32_t *positions, px_arithmetic arithmetic);
     /* Writes each of a row's dense source pixels twice. They have 1, 2, 4 or 8 bytes. */

@@ -164,7 +164,7 @@ bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
         f->middle = px_reserve_rows(&f->scratch_bytes, plan->vertical_first ? f->band : f->ring + f->mirrored,
                                     middle_bytes);
     /* A short period takes the room of the longest. */
-    if (route.walker == PX_SWEEP)
+    if (route.walker == PX_ROW_MAJOR)
         f->middle = px_reserve_rows(&f->scratch_bytes, 1,
                                     PX_LONGEST_PERIOD / PX_SHORTEST_PERIOD * middle_bytes +
                                         2 * f->kernels->vector_bytes);

@@ -54,7 +54,7 @@ static bool prepare_gather(const px_filter *f, px_strip *strip) {
                             f->plan.arithmetic,
                             f->plan.source,
                             f->route.horizontal == PX_COARSE,
-                            f->route.walker == PX_SWEEP,
+                            f->route.walker == PX_ROW_MAJOR,
                             strip->begin,
                             strip->end,
                             strip->span,

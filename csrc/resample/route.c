@@ -11,7 +11,7 @@ enum { STRIP_BYTES = 16384, TWO_TAP_STRIP_BYTES = 1 << 17 };
 /* A filter whose taps would take more than this as columns is not transposed. */
 enum { COLUMN_LIMIT = 4 << 20 };
 /* In bytes between the passes. Shorter rows spend more on starting a sweep than it saves. */
-enum { SHORTEST_SWEEP = 256 };
+enum { SHORTEST_ROW_MAJOR = 256 };
 /* In source bytes. Shorter rows are doubled faster by the tables of whole planes. */
 enum { SHORTEST_REPEAT = 48 };
 enum { SMALL_ROW_BYTES = 128, SMALL_PLANE_BYTES = 16384, FEWEST_WHOLE_PLANES = 16 };
@@ -90,12 +90,12 @@ static bool has_coarse_weights(const px_plan *plan) {
 }
 
 /* A sweep reads whole windows, so the source must have one. */
-static bool sweeps(const px_terrain *t) {
+static bool suits_row_major(const px_terrain *t) {
     const px_plan *plan = t->plan;
     const size_t outputs = (size_t)plan->x.outputs;
     const px_pattern seen = px_source_of(t->pixels, true).seen;
-    bool does = t->kernels->resample.sweep[plan->arithmetic][plan->source][plan->result] &&
-                narrowest_strip(t) * seen.channels * px_width(plan->middle) >= SHORTEST_SWEEP;
+    bool does = t->kernels->resample.row_major[plan->arithmetic][plan->source][plan->result] &&
+                narrowest_strip(t) * seen.channels * px_width(plan->middle) >= SHORTEST_ROW_MAJOR;
     for (size_t begin = 0; does && begin < outputs; begin += t->strip) {
         const int32_t span = plan->x.first[PX_MIN(begin + t->strip, outputs) - 1] - plan->x.first[begin] + 1;
         does = px_reach_of(&seen, (size_t)PX_MAX(span, 1)).bytes >= t->kernels->gather_bytes;
@@ -105,11 +105,12 @@ static bool sweeps(const px_terrain *t) {
 
 static px_route gathered_pairs(const px_terrain *t) {
     const px_plan *plan = t->plan;
-    px_route route = {plan->arithmetic, sweeps(t) ? PX_SWEEP : PX_TWO_TAP, PX_GATHER, false, false};
+    px_route route = {plan->arithmetic, suits_row_major(t) ? PX_ROW_MAJOR : PX_TWO_TAP, PX_GATHER, false,
+                      false};
     if (halves(t)) {
         route.horizontal = PX_HALVE;
     } else if (has_coarse_weights(plan)) {
-        const bool may_repeat = route.walker == PX_SWEEP && t->strip == (size_t)plan->x.outputs;
+        const bool may_repeat = route.walker == PX_ROW_MAJOR && t->strip == (size_t)plan->x.outputs;
         route.horizontal =
             may_repeat && px_find_period(&(px_period){0}, &plan->x, &t->pixels) ? PX_PERIODIC : PX_COARSE;
     }
@@ -213,8 +214,8 @@ static bool exists(const px_kernels *kernels, px_route r) {
     if (picks != (r.arithmetic == PX_COPY) || (r.across_planes && (picks || r.horizontal != PX_PIXELS)))
         return false;
     if (r.by_lane && !(two_passes && slots->filter_by_lane[r.arithmetic][outer][middle])) return false;
-    if (r.walker == PX_SWEEP)
-        return slots->sweep[PX_FIXED][PX_U8][PX_U8] && r.arithmetic != PX_DOUBLE &&
+    if (r.walker == PX_ROW_MAJOR)
+        return slots->row_major[PX_FIXED][PX_U8][PX_U8] && r.arithmetic != PX_DOUBLE &&
                (r.horizontal == PX_GATHER ||
                 ((r.horizontal == PX_COARSE || r.horizontal == PX_PERIODIC) && r.arithmetic == PX_FIXED));
     if (r.walker == PX_MEANS) return r.arithmetic == PX_FIXED && r.horizontal == PX_GATHER;
@@ -237,7 +238,7 @@ static bool exists(const px_kernels *kernels, px_route r) {
 
 void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route r) {
     static const char *const arithmetics[] = {"copy", "fixed", "opencv", "float", "double"};
-    static const char *const walkers[] = {"",       "planes_",         "two_tap_",         "sweep_",
+    static const char *const walkers[] = {"",       "planes_",         "two_tap_",         "row_major_",
                                           "means_", "vertical_first_", "horizontal_first_"};
     static const char *const horizontals[] = {"rows",  "pixels",   "gather",   "coarse",    "periodic",
                                               "halve", "doubling", "permuted", "transposed"};

@@ -9,7 +9,7 @@ typedef enum {
     PX_PICK,             /* nearest: each output row is one source row */
     PX_PICK_PLANES,      /* the same on many small planes, each of which one table moves whole */
     PX_TWO_TAP,          /* both passes in one kernel */
-    PX_SWEEP,            /* the same, along rows rather than down columns (a feature) */
+    PX_ROW_MAJOR,        /* the same, along rows rather than down columns (a feature) */
     PX_MEANS,            /* means of 3x3 or 4x4 bytes are taken everywhere in a row, and then picked */
     PX_VERTICAL_FIRST,   /* a band of rows is filtered vertically, then horizontally */
     PX_HORIZONTAL_FIRST, /* source rows are filtered into a ring, which the vertical pass reads */
@@ -39,7 +39,7 @@ typedef struct {
 } px_route;
 
 PX_INLINE bool px_fuses_passes(px_route route) {
-    return route.walker == PX_TWO_TAP || route.walker == PX_SWEEP;
+    return route.walker == PX_TWO_TAP || route.walker == PX_ROW_MAJOR;
 }
 
 PX_INLINE bool px_gathers(px_route route) {

@@ -44,8 +44,8 @@ static void walk_two_taps(px_filter_cursor *c, size_t y, px_rows out) {
                             .follows = y > c->top};
     (f->route.horizontal == PX_HALVE
          ? slots->halve
-         : (f->route.walker == PX_SWEEP
-                ? slots->sweep
+         : (f->route.walker == PX_ROW_MAJOR
+                ? slots->row_major
                 : slots->two_tap)[f->plan.arithmetic][f->plan.source][f->plan.result])(&job);
 }
 
@@ -142,7 +142,7 @@ void px_filter_rows(px_filter_cursor *c, size_t y, size_t count, char *target, p
                               .target_stride = target_stride,
                               .count = PX_MIN(most, count - done)};
         switch (walker) {
-        case PX_SWEEP:
+        case PX_ROW_MAJOR:
         case PX_TWO_TAP: walk_two_taps(c, y + done, part); break;
         case PX_MEANS: walk_means(c, y + done, part); break;
         case PX_VERTICAL_FIRST: walk_vertical_first(c, y + done, part); break;

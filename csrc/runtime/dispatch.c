@@ -10,7 +10,7 @@
     apply(isa, doubling) apply(isa, argmax) apply(isa, threshold) apply(isa, overlay)                        \
     apply(isa, pool) apply(isa, pool_fold) apply(isa, unpool)                                                \
     apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float) apply(isa, multiply_wide)   \
-    apply(isa, multiply_common) apply(isa, multiply_quantized)
+    apply(isa, multiply_simple) apply(isa, multiply_quantized)
 /* clang-format on */
 
 #define DECLARE(isa, family) px_installer px_install_##isa##_##family;
@@ -27,7 +27,7 @@ typedef struct {
     px_installer *install;
 } kernel_set;
 
-px_installer px_install_scalar_filters, px_install_avx2_sweep, px_install_avx2_permute,
+px_installer px_install_scalar_filters, px_install_avx2_row_major, px_install_avx2_permute,
     px_install_avx512_permute, px_install_neon_fixed_by_lane, px_install_neon_float_by_lane,
     px_install_neon_halve, px_install_neon_fp16;
 GENERIC_INSTALLER(portable)
@@ -45,7 +45,7 @@ static const struct {
     {{"portable", NULL, install_portable}, {{0}}},
 #if PX_X86_64
     {{"avx2", px_cpu_has_avx2, install_avx2},
-     {{"sweep", NULL, px_install_avx2_sweep}, {"permute_enlarged", NULL, px_install_avx2_permute}}},
+     {{"row_major", NULL, px_install_avx2_row_major}, {"permute_enlarged", NULL, px_install_avx2_permute}}},
     {{"avx512", px_cpu_has_avx512, install_avx512}, {{"permute", NULL, px_install_avx512_permute}}},
 #elif PX_ARM64
     {{"neon", NULL, install_neon},

@@ -8,7 +8,7 @@
 
 #define V_ISA neon
 #define V_REGISTER "+w"
-#define SETTLE PX_OPAQUE
+#define V_OPAQUE PX_OPAQUE
 #define V_JOINS_WINDOWS 4 /* the registers that one lookup reaches into */
 /* Eight first samples, then eight second ones, suit the instructions that widen half a register. */
 enum { V_BYTES = 16, V_GATHER_BYTES = 16, V_WINDOW = 16, V_WINDOW_READ = 16, V_UNROLLS = 1, V_PAIR_RUN = 8 };

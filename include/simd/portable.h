@@ -10,7 +10,7 @@
 #define V_ISA portable
 /* Hides where values came from, in instruction sets that name a V_REGISTER for them. GCC would load one again
  * for each use, or keep a copy for every type that it has had. */
-#define SETTLE(...) (void)0
+#define V_OPAQUE(...) (void)0
 enum {
     V_BYTES = 16,
     V_GATHER_BYTES = 16, /* gathered bytes that share one window */

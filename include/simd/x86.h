@@ -7,7 +7,7 @@
 #define DOUBLE_OP(name, a, b) MM_CAST_TO_BITS(MM(castpd_ps)(MM(name)(AS_DOUBLE(a), AS_DOUBLE(b))))
 
 #define V_REGISTER "+v"
-#define SETTLE PX_OPAQUE
+#define V_OPAQUE PX_OPAQUE
 
 PX_INLINE vec v_load(const void *from) { return MM_SI(loadu)((const vec *)from); }
 PX_INLINE void v_store(void *to, vec v) { MM_SI(storeu)((vec *)to, v); }
@@ -140,8 +140,8 @@ PX_INLINE vec v_mul_q15_saturated(vec a, vec b) {
 }
 
 PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
-    SETTLE(V_REGISTER(a));
-    SETTLE(V_REGISTER(b));
+    V_OPAQUE(V_REGISTER(a));
+    V_OPAQUE(V_REGISTER(b));
     if (px_width(type) == 1) return v_mul_low16(v_widen(type, a, half), v_widen(type, b, half));
     vec low = v_mul_low16(a, b), high = type == PX_U16 ? MM(mulhi_epu16)(a, b) : v_mul_high16(a, b);
     return half ? v_zip_hi(2, low, high) : v_zip_lo(2, low, high);
@@ -163,16 +163,16 @@ PX_INLINE vec v_mul_offset(px_type type, vec a, int32_t a_zero, vec b, int32_t b
 
 /* Settled one by one, or GCC would not share the work of two calls on the same samples. */
 PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
-    SETTLE(V_REGISTER(a));
-    SETTLE(V_REGISTER(b));
+    V_OPAQUE(V_REGISTER(a));
+    V_OPAQUE(V_REGISTER(b));
     sums[0] = MM_DOT(sums[0], v_zip_lo(2, a, b), weights);
     sums[1] = MM_DOT(sums[1], v_zip_hi(2, a, b), weights);
 }
 
 /* Even and odd bytes have their own sums: masks and shifts, unlike widening, leave the shuffle port free. */
 PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
-    SETTLE(V_REGISTER(a));
-    SETTLE(V_REGISTER(b));
+    V_OPAQUE(V_REGISTER(a));
+    V_OPAQUE(V_REGISTER(b));
     for (int half = 0; half < 2; half++) {
         const vec both = half ? v_zip_hi(2, a, b) : v_zip_lo(2, a, b);
         sums[2 * half] = MM_DOT(sums[2 * half], v_and(both, v_splat(2, 0xff)), weights);

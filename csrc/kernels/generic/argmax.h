@@ -15,7 +15,7 @@ PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
     for (size_t i = 0; i < rows.count; i++) {
         const char *from = rows.source + (ptrdiff_t)i * rows.source_stride;
         char *to = rows.target + (ptrdiff_t)i * rows.target_stride;
-        SWEEP(count, FLOATS, 4, true, {
+        FOR_VECTORS(at, vectors, part, count, FLOATS, 4, OVERLAPPING_TAIL, {
             load_floats(type, v, vectors, from + at * width, part, 0);
             store_floats(PX_F32, to + 4 * at, v, vectors, 0);
             EACH(k, px_is_float(type) ? vectors : 0) {
@@ -134,7 +134,7 @@ PX_INLINE void run_contest(const px_band band, size_t left, size_t columns, size
         }
     }
     char *to = band.target + left * width;
-    EACH_ROW(band, to, {
+    FOR_BAND_ROWS(one_row, weights, band, to, {
         vec best[TILE_VECTORS], labels[TILE_VECTORS];
         EACH(k, TILE_VECTORS) {
             best[k] = one_row ? blended->upper[k] : blend(blended->upper[k], blended->lower[k], weights);

@@ -58,7 +58,7 @@ PX_INLINE void yuv_to_planes(const factors k, px_frame_rows row, bool paired) {
     if (row.swapped) row.targets[0] = row.targets[2], row.targets[2] = first;
     vec v[3];
     EACH_ROW(row)
-        SWEEP(row.pixels, V_BYTES, 1, true, {
+        FOR_VECTORS(at, vectors, part, row.pixels, V_BYTES, 1, OVERLAPPING_TAIL, {
             yuv_pixels(v, &k, &row, at, part, paired);
             EACH(i, 3) store(row.targets[i] + at, v[i], V_BYTES, part);
         });
@@ -68,7 +68,7 @@ PX_INLINE void yuv_to_pixels(const factors k, px_frame_rows row, bool paired, bo
     char short_row[3 * V_BYTES];
     vec v[3];
     EACH_ROW(row)
-        SWEEP(row.pixels, V_BYTES, 1, true, {
+        FOR_VECTORS(at, vectors, part, row.pixels, V_BYTES, 1, OVERLAPPING_TAIL, {
             char *to = row.targets[0] + 3 * at;
             yuv_pixels(v, &k, &row, at, part, paired);
             v_store_triples(part ? short_row : to, v[2 * swapped], v[1], v[2 - 2 * swapped]);
@@ -89,7 +89,7 @@ PX_INLINE void convert_yuv(const factors *k, const px_frame_rows *row, bool pair
 static void convert_luma(const factors *k, px_frame_rows row) {
     vec v[2];
     EACH_ROW(row)
-        SWEEP(row.pixels, V_BYTES, 1, true, {
+        FOR_VECTORS(at, vectors, part, row.pixels, V_BYTES, 1, OVERLAPPING_TAIL, {
             EACH(half, 2) v[half] = scaled_luma(k, load_luma(&row, at, part), half);
             store(row.targets[0] + at, to_levels(v), V_BYTES, part);
         });
@@ -99,7 +99,7 @@ PX_INLINE void convert_to_grey(const factors *k, px_frame_rows row, bool paired)
     const vec weights = v_zip_lo(2, k->own[0], k->own[1]);
     vec v[2], c[2];
     EACH_ROW(row)
-        SWEEP(row.pixels, V_BYTES, 1, true, {
+        FOR_VECTORS(at, vectors, part, row.pixels, V_BYTES, 1, OVERLAPPING_TAIL, {
             EACH(half, 2) {
                 const vec green = v_widen(PX_U8, load_luma(&row, at, part), half);
                 vec sums[2] = {v_splat32(1 << 15), v_splat32(1 << 15)};

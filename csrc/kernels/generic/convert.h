@@ -3,7 +3,7 @@
 
 PX_INLINE void to_float(px_type type, float *target, const char *source, size_t count, int32_t zero_point) {
     vec v[4];
-    SWEEP(count, FLOATS, 4, true, {
+    FOR_VECTORS(at, vectors, part, count, FLOATS, 4, OVERLAPPING_TAIL, {
         load_floats(type, v, vectors, source + at * px_width(type), part, zero_point);
         store_floats(PX_F32, (char *)(target + at), v, vectors, part);
     });
@@ -13,7 +13,7 @@ PX_INLINE void from_float(px_type type, char *target, const float *source, size_
                           px_quantizer quantizer) {
     const vec scale = vf_splat((float)quantizer.scale);
     vec v[4];
-    SWEEP(count, FLOATS, 4, true, {
+    FOR_VECTORS(at, vectors, part, count, FLOATS, 4, OVERLAPPING_TAIL, {
         load_floats(PX_F32, v, vectors, (const char *)(source + at), part, 0);
         if (!px_is_float(type))
             EACH(k, vectors) v[k] = vf_mul(v[k], scale);
@@ -28,7 +28,7 @@ PX_INLINE void normalise(px_type type, char *target, const char *source, size_t 
     const vec snap = vf_splat(affine.snap);
     vec v[4], gains[4], offsets[4];
     EACH(k, 4) gains[k] = vf_splat(gain[0]), offsets[k] = vf_splat(offset[0]);
-    SWEEP(count, FLOATS, 4, true, {
+    FOR_VECTORS(at, vectors, part, count, FLOATS, 4, OVERLAPPING_TAIL, {
         load_floats(type, v, vectors, source + at * px_width(type), part, 0);
         if (!uniform) {
             load_floats(PX_F32, gains, vectors, (const char *)(gain + at), part, 0);
@@ -53,7 +53,7 @@ PX_INLINE void normalise_every(size_t channels, const px_rows rows, size_t pixel
     for (size_t y = 0; y < rows.count; y++) {
         const char *source = rows.source + (ptrdiff_t)y * rows.source_stride;
         char *target = rows.target + (ptrdiff_t)y * rows.target_stride;
-        SWEEP(pixels, FLOATS, 4, true, {
+        FOR_VECTORS(at, vectors, part, pixels, FLOATS, 4, OVERLAPPING_TAIL, {
             vec v[4];
             EACH(k, vectors) {
                 const char *from = source + (at + k * FLOATS) * channels;
@@ -99,7 +99,7 @@ FOR_LANE_TYPES(CONVERSIONS)
 
 #define TO_INT16(suffix, type)                                                                               \
     static void to_int16_##suffix(char *target, const char *source, size_t count) {                          \
-        SWEEP(count, V_BYTES, 1, true, {                                                                     \
+        FOR_VECTORS(at, vectors, part, count, V_BYTES, 1, OVERLAPPING_TAIL, {                                \
             vec v = load(source + at, V_BYTES, part);                                                        \
             store_zipped(target + 2 * at, v_widen(type, v, 0), v_widen(type, v, 1), 2 * part);               \
         });                                                                                                  \

@@ -6,7 +6,7 @@ PX_INLINE void repeat_row(size_t width, char *to, ptrdiff_t to_stride, int copie
                           size_t bytes) {
     /* Any nearer, and the lines asked for would be those of a copy that is already written. */
     const size_t ahead = PX_MAX((size_t)(copies * to_stride), STREAM_AHEAD);
-    SWEEP(bytes, V_BYTES, V_BYTES == 16 ? 2 : 1, true, {
+    FOR_VECTORS(at, vectors, part, bytes, V_BYTES, V_BYTES == 16 ? 2 : 1, OVERLAPPING_TAIL, {
         vec v[2];
         EACH(k, vectors) v[k] = load(from + at + k * V_BYTES, V_BYTES, part);
         EACH(r, copies) {

@@ -16,9 +16,10 @@ PX_INLINE fixed_output fixed_output_at(const px_taps *taps, const px_pass *pass,
 
 PX_INLINE vec weight_pair(const int16_t *weights) { return v_splat(4, px_read_bits(4, weights)); }
 
-/* Runs the body on lines `a` and `b` for each even tap `t`. An odd last tap pairs with itself, at weight
- * zero. */
-#define EACH_TAP_PAIR(output, from, ...)                                                                     \
+/* A loop over an output's taps, two at a time. The first three arguments name the variables that it declares
+ * for the body: the number of the pair's first tap, and the pair's two source lines. An odd last tap is
+ * paired with itself, at a weight of zero. */
+#define FOR_TAP_PAIRS(t, a, b, output, from, ...)                                                            \
     do {                                                                                                     \
         const char *a = (from), *b;                                                                          \
         ptrdiff_t t = 0;                                                                                     \
@@ -39,7 +40,7 @@ PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from
     EACH(v, vectors) {
         EACH(k, 4) rest[v][k] = v_splat32(output.start), sums[v][k] = split ? v_zero() : rest[v][k];
     }
-    EACH_TAP_PAIR(output, from, {
+    FOR_TAP_PAIRS(t, a, b, output, from, {
         const vec weights = weight_pair(output.weights + t),
                   low_weights = split ? weight_pair(low + t) : weights;
         fetch_ahead(a, (size_t)vectors * V_BYTES, ahead), fetch_ahead(b, (size_t)vectors * V_BYTES, ahead);
@@ -62,20 +63,22 @@ PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from
     }
 }
 
-PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_taps,
-                                const px_pass *whole_pass) {
+PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_taps, const px_pass *whole_pass,
+                                int most_vectors) {
     /* A vector has four sums, or eight when split, and they must stay in registers. */
     const int registers_for_sums = V_BYTES == 64 ? 24 : 8,
-              unroll = PX_MIN(registers_for_sums / (split ? 8 : 4), 3);
-    EACH_OUTPUT(all_taps, whole_pass, {
+              unroll = PX_MIN(registers_for_sums / (split ? 8 : 4), PX_MIN(most_vectors, 3));
+    const px_taps taps = *all_taps;
+    const px_pass pass = *whole_pass;
+    FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const fixed_output output = fixed_output_at(&taps, &pass, o);
         const int16_t *low = split ? taps.low_weights + o * taps.stride : NULL;
         /* Where most of an output's lines are new, memory is the limit: ask for the next output's. */
         const int32_t rise = taps.first[o] - taps.first[o - (o > 0)];
         const size_t ahead = !split && count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
-        SWEEP(pass.lanes, V_BYTES, unroll, true,
-              filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, low, ahead, vectors,
-                           part));
+        FOR_VECTORS(at, vectors, part, pass.lanes, V_BYTES, unroll, OVERLAPPING_TAIL,
+                    filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, low, ahead,
+                                 vectors, part));
     });
 }
 
@@ -83,7 +86,7 @@ PX_INLINE void filter_words(px_type type, char *to, const char *from, fixed_outp
                             size_t part) {
     vec sums[8], words[4];
     EACH(k, 2 * vectors) sums[k] = v_splat32(output.start);
-    EACH_TAP_PAIR(output, from, {
+    FOR_TAP_PAIRS(t, a, b, output, from, {
         vec weights = weight_pair(output.weights + t);
         EACH(k, vectors) {
             v_dot_i16(sums + 2 * k, load(a + k * V_BYTES, V_BYTES, 2 * part),
@@ -98,25 +101,27 @@ PX_INLINE void filter_words(px_type type, char *to, const char *from, fixed_outp
 
 PX_INLINE void fixed_from_words(px_type type, const px_taps *all_taps, const px_pass *whole_pass,
                                 int unroll) {
-    EACH_OUTPUT(all_taps, whole_pass, {
+    const px_taps taps = *all_taps;
+    const px_pass pass = *whole_pass;
+    FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const fixed_output output = fixed_output_at(&taps, &pass, o);
         (void)count;
-        SWEEP(pass.lanes, SHORTS, unroll, true,
-              filter_words(type, to + at, from + 2 * at, output, vectors, part));
+        FOR_VECTORS(at, vectors, part, pass.lanes, SHORTS, unroll, OVERLAPPING_TAIL,
+                    filter_words(type, to + at, from + 2 * at, output, vectors, part));
     });
 }
 
 #define FIXED(suffix, type)                                                                                  \
     static void fixed_in_##suffix(const px_taps *taps, const px_pass *pass) {                                \
-        WITH_COLUMNS(pass, V_BYTES, 1, 2, fixed_from_bytes(type, false, taps, known));                       \
+        WITH_CONSTANT_COLUMNS(pass, V_BYTES, 1, 2, fixed_from_bytes, type, false, taps);                     \
     }                                                                                                        \
     static void fixed_out_##suffix(const px_taps *taps, const px_pass *pass) {                               \
-        WITH_COLUMNS(pass, SHORTS, 2, 1, fixed_from_words(type, taps, known, unroll));                       \
+        WITH_CONSTANT_COLUMNS(pass, SHORTS, 2, 1, fixed_from_words, type, taps);                             \
     }
 FOR_BYTE_TYPES(FIXED)
 
 static void fixed_bytes(const px_taps *taps, const px_pass *pass) {
-    WITH_COLUMNS(pass, V_BYTES, 1, 1, fixed_from_bytes(PX_U8, true, taps, known));
+    WITH_CONSTANT_COLUMNS(pass, V_BYTES, 1, 1, fixed_from_bytes, PX_U8, true, taps);
 }
 
 #define INSTALL(suffix, type)                                                                                \

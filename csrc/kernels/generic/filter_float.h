@@ -21,13 +21,15 @@ PX_INLINE void sum_taps(px_type type, vec sums[], const char *from, ptrdiff_t st
 PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_taps,
                              const px_pass *whole_pass, int unroll) {
     const size_t in = px_width(source), out = px_width(target);
-    EACH_OUTPUT(all_taps, whole_pass, {
+    const px_taps taps = *all_taps;
+    const px_pass pass = *whole_pass;
+    FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const float *weights = (const float *)taps.weights + o * taps.stride;
         vec sums[4];
         if (V_UNROLLS && count == 4 && !taps.bias) { /* bicubic */
             vec held[4];
             EACH(t, 4) held[t] = vf_splat(weights[t]);
-            SWEEP(pass.lanes, FLOATS, unroll, true, {
+            FOR_VECTORS(at, vectors, part, pass.lanes, FLOATS, unroll, OVERLAPPING_TAIL, {
                 EACH(t, 4) {
                     add_tap(source, sums, !t, from + t * pass.source_stride + at * in, held[t], vectors,
                             part);
@@ -37,7 +39,7 @@ PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_
                     fetch_ahead(to + at * out, (size_t)vectors * FLOATS * out, STREAM_AHEAD);
             });
         } else {
-            SWEEP(pass.lanes, FLOATS, unroll, true, {
+            FOR_VECTORS(at, vectors, part, pass.lanes, FLOATS, unroll, OVERLAPPING_TAIL, {
                 sum_taps(source, sums, from + at * in, pass.source_stride, weights, count, vectors, part);
                 if (taps.bias)
                     EACH(k, vectors) sums[k] = vf_add(sums[k], vf_splat(((const float *)taps.bias)[o]));
@@ -62,7 +64,7 @@ FLOAT_OUT(f16, PX_F16)
 FLOAT_FILTER(float_words, PX_U16, PX_U16)
 
 static void float_in_f32(const px_taps *taps, const px_pass *pass) {
-    WITH_COLUMNS(pass, FLOATS, 4, 4, filter_floats(PX_F32, PX_F32, taps, known, unroll));
+    WITH_CONSTANT_COLUMNS(pass, FLOATS, 4, 4, filter_floats, PX_F32, PX_F32, taps);
 }
 
 #define INSTALL(suffix, type)                                                                                \

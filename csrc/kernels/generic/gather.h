@@ -81,7 +81,7 @@ PX_INLINE void gather_next(vec v[2], row_pair *pair, int windows, int rows, bool
 /* With one window, a vector's worth of source lasts for a whole cache line of the target. */
 PX_INLINE void gather_pair(row_pair pair, size_t length, int windows, int distinct) {
     vec v[2];
-    SWEEP(length, V_BYTES, V_BYTES == 32 ? 2 : 1, true, {
+    FOR_VECTORS(at, vectors, part, length, V_BYTES, V_BYTES == 32 ? 2 : 1, OVERLAPPING_TAIL, {
         EACH(k, vectors) {
             gather_next(v, &pair, windows, distinct, k == 0 || windows > 1);
             EACH(r, 2) store(pair.targets[r] + at + k * V_BYTES, v[r % distinct], V_BYTES, part);
@@ -121,7 +121,7 @@ typedef struct {
 PX_INLINE void copy_row(char *to, ptrdiff_t to_stride, int copies, const char *source, pixel_row pixels) {
     for (size_t x = 0; x < pixels.count; x++, to += pixels.bytes) {
         const char *from = source + (size_t)(pixels.picks[x] - pixels.origin) * pixels.bytes;
-        SWEEP(pixels.bytes, V_BYTES, 4, true, {
+        FOR_VECTORS(at, vectors, part, pixels.bytes, V_BYTES, 4, OVERLAPPING_TAIL, {
             vec v[4];
             EACH(k, vectors) v[k] = load(from + at + k * V_BYTES, V_BYTES, part);
             EACH(r, copies) {
@@ -185,7 +185,7 @@ static void mirror_triples(char *to, const char *from, size_t bytes, size_t widt
     static void spread_##width(char *to, const char *from, ptrdiff_t stride, size_t pixels, size_t lanes) {  \
         for (size_t x = 0; x < pixels; x++, to += lanes * width) {                                           \
             vec v = v_splat(width, px_read_bits(width, from + (ptrdiff_t)x * stride));                       \
-            SWEEP(lanes * width, V_BYTES, 4, true, {                                                         \
+            FOR_VECTORS(at, vectors, part, lanes * width, V_BYTES, 4, OVERLAPPING_TAIL, {                    \
                 EACH(k, vectors) store(to + at + k * V_BYTES, v, V_BYTES, part);                             \
                 if (vectors > 1) fetch_ahead(to + at, (size_t)vectors * V_BYTES, STREAM_AHEAD);              \
             });                                                                                              \

@@ -21,7 +21,7 @@ PX_INLINE void sum_vector(int side, column_sums *sums, const char *from, ptrdiff
     vec v[2];
     EACH(t, side) {
         vec row = load(from + t * stride + at, V_BYTES, part);
-        SETTLE(V_REGISTER(row));
+        V_OPAQUE(V_REGISTER(row));
         EACH(half, 2) {
             const vec wide = !SPLITS ? v_widen(PX_U8, row, half) : half ? v_shr(2, row, 8) : row;
             v[half] = t ? v_add(2, v[half], wide) : wide;
@@ -33,8 +33,8 @@ PX_INLINE void sum_vector(int side, column_sums *sums, const char *from, ptrdiff
 }
 
 PX_INLINE void sum_rows(int side, column_sums *sums, const char *from, ptrdiff_t stride, size_t lanes) {
-    SWEEP(lanes, V_BYTES, 2, false,
-          EACH(k, vectors) sum_vector(side, sums, from, stride, at + k * V_BYTES, part));
+    FOR_VECTORS(at, vectors, part, lanes, V_BYTES, 2, PARTIAL_TAIL,
+                EACH(k, vectors) sum_vector(side, sums, from, stride, at + k * V_BYTES, part));
 }
 
 PX_INLINE void average_sums(int side, char *to, column_sums *sums, size_t lanes, size_t channels,

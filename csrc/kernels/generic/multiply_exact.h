@@ -72,7 +72,7 @@ PX_INLINE void exact(px_type type, px_type out_type, char *out, const char *a, c
                      const px_product_spec *spec) {
     const size_t width = px_width(type), lanes = V_BYTES / width, out_width = px_width(out_type);
     const divisor d = make_divisor(2 * width, spec);
-    SWEEP(count, lanes, EXACT_UNROLL, false, {
+    FOR_VECTORS(at, vectors, part, count, lanes, EXACT_UNROLL, PARTIAL_TAIL, {
         vec p[2 * EXACT_UNROLL];
         fetch_product(out, at, (size_t)vectors * lanes, out_width);
         EACH(k, vectors) {

@@ -16,7 +16,7 @@ PX_INLINE void in_float32(px_type type, px_type b_type, bool by_runs, char *out,
             const vec factor = v_splat(b_width, px_read_bits(b_width, b));
             EACH(k, 4) y[k] = b_type == PX_F16 ? vf_from_half(factor) : factor;
         }
-        SWEEP(runs.length, FLOATS, 4, false, {
+        FOR_VECTORS(at, vectors, part, runs.length, FLOATS, 4, PARTIAL_TAIL, {
             fetch_product(out, at, (size_t)vectors * FLOATS, width);
             load_floats(type, x, vectors, a + at * width, part, a_zero);
             if (!by_runs) load_floats(b_type, y, vectors, b + at * b_width, part, b_zero);
@@ -55,7 +55,7 @@ PX_INLINE void complex_products(bool by_runs, char *out, const char *a, const ch
     for (; runs.count--; out += 8 * runs.length, a += 8 * runs.length, b += runs.b_stride) {
         vec x[2], y[2];
         if (by_runs) y[0] = y[1] = v_splat(8, px_read_bits(8, b));
-        SWEEP(runs.length, FLOATS, 1, false, {
+        FOR_VECTORS(at, vectors, part, runs.length, FLOATS, 1, PARTIAL_TAIL, {
             fetch_product(out, at, FLOATS, 8);
             EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part);
             if (!by_runs)

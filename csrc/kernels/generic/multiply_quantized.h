@@ -17,7 +17,7 @@ PX_INLINE void quantized(px_type type, bool plain, int rows, char *out, const ch
     const vec scale = vf_splat((float)spec->scale), out_zero = v_splat16(zero_point);
     const vec low = quantized_bound(type, spec->low, zero_point),
               high = quantized_bound(type, spec->high, zero_point);
-    SWEEP(length, V_BYTES, 1, false, {
+    FOR_VECTORS(at, vectors, part, length, V_BYTES, 1, PARTIAL_TAIL, {
         const vec y = load(b + at, V_BYTES, part);
         EACH(row, rows) {
             const size_t offset = row * length + at;

@@ -14,7 +14,7 @@ static void multiply_int32(char *out, const char *a, const char *b, size_t count
                            const px_product_spec *spec) {
     PX_REQUIRE(!spec->shift && !spec->by_255);
     const bool wrap = spec->wrap;
-    SWEEP(4 * count, V_BYTES, 2, false, {
+    FOR_VECTORS(at, vectors, part, 4 * count, V_BYTES, 2, PARTIAL_TAIL, {
         fetch_product(out, at, (size_t)vectors * V_BYTES, 1);
         EACH(k, vectors) {
             const vec x = load(a + at + k * V_BYTES, V_BYTES, part),
@@ -27,7 +27,7 @@ static void multiply_int32(char *out, const char *a, const char *b, size_t count
 static void multiply_float64(char *out, const char *a, const char *b, size_t count,
                              const px_product_spec *spec) {
     const vec scale = v_splat(8, px_read_bits(8, &spec->scale));
-    SWEEP(8 * count, V_BYTES, 2, false, {
+    FOR_VECTORS(at, vectors, part, 8 * count, V_BYTES, 2, PARTIAL_TAIL, {
         fetch_product(out, at, (size_t)vectors * V_BYTES, 1);
         EACH(k, vectors) {
             const vec x = load(a + at + k * V_BYTES, V_BYTES, part),
@@ -42,7 +42,7 @@ static void multiply_complex128(char *out, const char *a, const char *b, size_t 
                                 const px_product_spec *spec) {
     const vec sign = v_splat(8, (uint64_t)1 << 63);
     const vec negated = spec->conjugate ? v_zip_lo(8, v_zero(), sign) : v_zip_lo(8, sign, v_zero());
-    SWEEP(16 * count, V_BYTES, 2, false, {
+    FOR_VECTORS(at, vectors, part, 16 * count, V_BYTES, 2, PARTIAL_TAIL, {
         fetch_product(out, at, (size_t)vectors * V_BYTES, 1);
         EACH(k, vectors) {
             const vec x = load(a + at + k * V_BYTES, V_BYTES, part),

@@ -61,7 +61,7 @@ PX_INLINE void look_up(px_paints paints, size_t width, char *scratch, const char
 }
 
 PX_INLINE void paint_from(const char *scratch, char *target, const char *image, size_t bytes) {
-    SWEEP(bytes, V_BYTES, 1, false, {
+    FOR_VECTORS(at, vectors, part, bytes, V_BYTES, 1, PARTIAL_TAIL, {
         vec pairs[2];
         EACH(half, 2) pairs[half] = v_load_blocks(scratch + 2 * at + 16 * half, 32);
         const paint own = paint_of(pairs);

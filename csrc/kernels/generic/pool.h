@@ -75,8 +75,8 @@ PX_INLINE void pool_pixels(px_type type, bool indexed, bool halving, bool square
     /* Each tap of floats waits for the one before, so long windows need other vectors to fill the time. */
     const int unroll = type == PX_F32 && !halving && !square ? 4 : 1;
     for (size_t pixel = 0; pixel < row->pixels; pixel++)
-        SWEEP(row->lanes, V_BYTES / px_width(type), unroll, true,
-              pool_vectors(type, indexed, halving, square, row, corners, pixel, at, vectors, part));
+        FOR_VECTORS(at, vectors, part, row->lanes, V_BYTES / px_width(type), unroll, OVERLAPPING_TAIL,
+                    pool_vectors(type, indexed, halving, square, row, corners, pixel, at, vectors, part));
 }
 
 PX_INLINE void pool(px_type type, bool indexed, const px_pool_row row) {

@@ -33,7 +33,7 @@ PX_INLINE vec larger(px_type type, vec a, vec b) {
 
 PX_INLINE void fold_taps(px_type type, char *to, const char *seed, const char *from, ptrdiff_t stride,
                          size_t taps, size_t bytes) {
-    SWEEP(bytes, V_BYTES, 4, true, {
+    FOR_VECTORS(at, vectors, part, bytes, V_BYTES, 4, OVERLAPPING_TAIL, {
         vec best[4];
         EACH(k, vectors) best[k] = load_comparable(type, seed + at + k * V_BYTES, part);
         for (ptrdiff_t t = 0; t < (ptrdiff_t)taps; t++)
@@ -90,7 +90,7 @@ static void fold_wide(const px_fold *call) {
         const char *const from = f.source + run * f.source_stride, *const seed =
                                                                        f.seed ? f.seed + run * f.source_stride
                                                                               : from;
-        SWEEP(f.bytes, 2 * V_BYTES, 1, false, {
+        FOR_VECTORS(at, vectors, part, f.bytes, 2 * V_BYTES, 1, PARTIAL_TAIL, {
             wide_ranks best = load_wide(seed + at, part);
             for (ptrdiff_t t = !f.seed; t < (ptrdiff_t)f.taps; t++)
                 best = larger_wide(best, load_wide(from + t * f.tap_stride + at, part));
@@ -133,7 +133,7 @@ PX_INLINE void rank_taps(px_type type, const px_fold *f, const char *seed, size_
     vec rows[RANKED_AT_ONCE];
     for (size_t t = first; t < end; t++)
         rows[t - first] = v_splat(half_rank, ~((f->row + t) << f->column_bits));
-    SWEEP(f->bytes / (2 * half_rank), V_BYTES / half_rank, 1, true, {
+    FOR_VECTORS(at, vectors, part, f->bytes / (2 * half_rank), V_BYTES / half_rank, 1, OVERLAPPING_TAIL, {
         const char *from = f->source + (ptrdiff_t)first * f->tap_stride + at * px_width(type);
         vec best = load_widened(type, from, part), row = rows[0];
         for (ptrdiff_t t = 1; t < (ptrdiff_t)(end - first); t++)
@@ -184,8 +184,8 @@ PX_INLINE uint64_t seek(px_type type, px_sought sought, const char *row, size_t 
     char bytes[2 * V_BYTES];
     v_store(bytes, v_zero()), v_store(bytes + V_BYTES, v_splat(1, 1));
     vec found = v_zero();
-    SWEEP(
-        count * width, V_BYTES, 4, true, EACH(k, vectors) {
+    FOR_VECTORS(
+        at, vectors, part, count * width, V_BYTES, 4, OVERLAPPING_TAIL, EACH(k, vectors) {
             vec v = load(row + at + k * V_BYTES, V_BYTES, part);
             if (part)
                 v = v_or(v, v_load(bytes + V_BYTES - part)); /* the lanes past the end must not be zeros */

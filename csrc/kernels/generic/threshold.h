@@ -36,7 +36,7 @@ PX_INLINE void mark_tile(const px_band band, size_t width, size_t left, size_t p
         lower[k] = blend_across(&taps, band.lower, band.x.gap);
     }
     char *to = band.target + left * width;
-    EACH_ROW(band, to, {
+    FOR_BAND_ROWS(one_row, weights, band, to, {
         EACH(k, vectors)
             passed[k] =
                 v_of_mask(vf_less(threshold, one_row ? upper[k] : blend(upper[k], lower[k], weights)));

@@ -16,9 +16,9 @@ typedef struct {
 /* Makes the outputs of a group, and moves `d` past them. False at its end. */
 PX_INLINE bool finish_group(variant b, descent *d, vec upper[], vec second[], int vectors, size_t part) {
     do {
-        EACH(k, SETTLES_ROWS ? 0 : vectors) {
-            SETTLE(V_REGISTER(upper[k]));
-            if (second) SETTLE(V_REGISTER(second[k]));
+        EACH(k, HIDES_ROWS_EARLY ? 0 : vectors) {
+            V_OPAQUE(V_REGISTER(upper[k]));
+            if (second) V_OPAQUE(V_REGISTER(second[k]));
         }
         blend_rows(b, d->target, d->steps, upper, second, vectors, part);
         fetch_ahead(d->target, (size_t)vectors * vector_lanes(b) * px_width(b.target), d->target_ahead);
@@ -40,7 +40,7 @@ PX_INLINE void descend(variant b, descent d, const column *c, size_t at, int vec
                 break;
             }
             row += d.source_stride;
-            SETTLE("+r"(row));
+            V_OPAQUE("+r"(row));
             sample_row(b, lower, c, vectors, row);
             relate_rows(b, upper, second, lower, vectors);
             if (!finish_group(b, &d, upper, b.arithmetic == PX_FIXED ? second : lower, vectors, part)) return;
@@ -56,12 +56,13 @@ PX_INLINE void descend_gathered(variant b, const descent d, const px_gather *gat
     column c;
     size_t vector = 0;
     /* Four vectors save a tenth to a fifth over two, but need 32 registers, which AVX2 lacks. */
-    SWEEP(gather->length, vector_lanes(b),
-          V_BYTES != 32 && (b.reach == JOINED || b.windows * gathers_per_vector(b) <= 2) ? 4 : 2, true, {
-              hold_tables(b, &c, gather, vector, vectors);
-              descend(b, d, &c, at, vectors, part);
-              vector += (size_t)vectors;
-          });
+    FOR_VECTORS(at, vectors, part, gather->length, vector_lanes(b),
+                V_BYTES != 32 && (b.reach == JOINED || b.windows * gathers_per_vector(b) <= 2) ? 4 : 2,
+                OVERLAPPING_TAIL, {
+                    hold_tables(b, &c, gather, vector, vectors);
+                    descend(b, d, &c, at, vectors, part);
+                    vector += (size_t)vectors;
+                });
 }
 
 PX_INLINE void descend_pixels(variant b, const descent d, const px_two_tap *job) {
@@ -77,10 +78,11 @@ PX_INLINE void descend_pixels(variant b, const descent d, const px_two_tap *job)
             const vec weight = v_splat(4, step->weights[floats ? t : 1]);
             EACH(k, 4) c.weights[k][t] = b.arithmetic == PX_OPENCV ? v_sub(2, v_zero(), weight) : weight;
         }
-        SWEEP(channels, floats ? FLOATS : V_BYTES, floats ? 4 : 2, true, {
-            c.left = (ptrdiff_t)((first + at) * in), c.right = c.left + (ptrdiff_t)to_second;
-            if (!part) descend(b, d, &c, done + at, floats ? vectors : 2 * vectors, 0);
-        });
+        FOR_VECTORS(at, vectors, part, channels, floats ? FLOATS : V_BYTES, floats ? 4 : 2, OVERLAPPING_TAIL,
+                    {
+                        c.left = (ptrdiff_t)((first + at) * in), c.right = c.left + (ptrdiff_t)to_second;
+                        if (!part) descend(b, d, &c, done + at, floats ? vectors : 2 * vectors, 0);
+                    });
     }
 }
 
@@ -179,10 +181,12 @@ TWO_TAP(float_f32, PX_FLOAT, PX_F32, PX_F32, neighbours)
 
 /* OpenCV's vertical pass alone, for the few widths at which its horizontal weights do not add up to one. */
 static void opencv_rows(const px_taps *all_taps, const px_pass *whole_pass) {
-    EACH_OUTPUT(all_taps, whole_pass, {
+    const px_taps taps = *all_taps;
+    const px_pass pass = *whole_pass;
+    FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const char *next = source_line(&pass, taps.first[o] + count - 1);
         const int16_t *weights = (const int16_t *)taps.weights + 2 * o;
-        SWEEP(pass.lanes, SHORTS, 1, true, {
+        FOR_VECTORS(at, vectors, part, pass.lanes, SHORTS, 1, OVERLAPPING_TAIL, {
             vec v =
                 blend_opencv(load(from + 2 * at, V_BYTES, 2 * part), load(next + 2 * at, V_BYTES, 2 * part),
                              v_splat16(weights[0]), v_splat16(weights[1]));

@@ -80,8 +80,8 @@ PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_u
 PX_INLINE vec unpool_pixels(size_t width, bool doubling, bool square, const px_unpool_row *row) {
     vec missed = v_zero();
     for (size_t pixel = 0; pixel < row->pixels; pixel++)
-        SWEEP(row->lanes, V_BYTES / width, 1, true,
-              missed = v_or(missed, unpool_vector(width, doubling, square, row, pixel, at, part)));
+        FOR_VECTORS(at, vectors, part, row->lanes, V_BYTES / width, 1, OVERLAPPING_TAIL,
+                    missed = v_or(missed, unpool_vector(width, doubling, square, row, pixel, at, part)));
     return missed;
 }
 
@@ -120,7 +120,7 @@ static bool locate(const px_unpool_row *call, int32_t *offsets) {
     const px_unpool_row row = *call;
     const char *corners = (const char *)(row.origins + row.lanes), *widths = corners + 4 * row.lanes;
     vec missed = v_zero();
-    SWEEP(row.lanes, FLOATS, 2, true, {
+    FOR_VECTORS(at, vectors, part, row.lanes, FLOATS, 2, OVERLAPPING_TAIL, {
         vec distances[2], down[2], across[2];
         EACH(k, vectors) distances[k] = load_distances(&row, 0, at, k, part);
         walk_window(distances, vectors, down, row.row_count - 1, row.row_step, row.row_stride);

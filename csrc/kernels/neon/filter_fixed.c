@@ -61,12 +61,14 @@ PX_INLINE void neon_fixed_step(neon_pass kind, px_type type, char *to, const cha
 PX_INLINE void neon_fixed_lines(neon_pass kind, px_type type, const px_taps *all_taps,
                                 const px_pass *whole_pass, size_t lanes) {
     const size_t in = kind == WORDS_TO_BYTES ? 2 : 1, out = kind == BYTES_TO_WORDS ? 2 : 1;
-    EACH_OUTPUT(all_taps, whole_pass, {
+    const px_taps taps = *all_taps;
+    const px_pass pass = *whole_pass;
+    FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const int16_t *weights = (const int16_t *)taps.weights + o * taps.stride;
         const int16_t *lows = kind == BYTES_TO_BYTES ? taps.low_weights + o * taps.stride : weights;
-        SWEEP(lanes, 16, WIDEST_STEP, true,
-              neon_fixed_step(kind, type, to + at * out, from + at * in, pass.source_stride, weights, lows,
-                              count, taps.shift, vectors, part));
+        FOR_VECTORS(at, vectors, part, lanes, 16, WIDEST_STEP, OVERLAPPING_TAIL,
+                    neon_fixed_step(kind, type, to + at * out, from + at * in, pass.source_stride, weights,
+                                    lows, count, taps.shift, vectors, part));
     })
 }
 

@@ -12,7 +12,7 @@ PX_INLINE void neon_float_line(char *to, const char *from, ptrdiff_t stride, con
     const float32x4_t four = count == 4 ? vld1q_f32(weights) : vdupq_n_f32(0);
     const vec held[4] = {BITS(f32, vdupq_laneq_f32(four, 0)), BITS(f32, vdupq_laneq_f32(four, 1)),
                          BITS(f32, vdupq_laneq_f32(four, 2)), BITS(f32, vdupq_laneq_f32(four, 3))};
-    SWEEP(lanes, FLOATS, unroll, true, {
+    FOR_VECTORS(at, vectors, part, lanes, FLOATS, unroll, OVERLAPPING_TAIL, {
         vec sums[4];
         if (count == 4)
             EACH(t, 4) add_tap(PX_F32, sums, !t, from + t * stride + 4 * at, held[t], vectors, part);
@@ -25,7 +25,9 @@ PX_INLINE void neon_float_line(char *to, const char *from, ptrdiff_t stride, con
 /* `lanes` is a constant where it can be. */
 PX_INLINE void neon_float_lines(const px_taps *all_taps, const px_pass *whole_pass, size_t lanes,
                                 int unroll) {
-    EACH_OUTPUT(all_taps, whole_pass, {
+    const px_taps taps = *all_taps;
+    const px_pass pass = *whole_pass;
+    FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const float *weights = (const float *)taps.weights + o * taps.stride;
         if (count == 4)
             neon_float_line(to, from, pass.source_stride, weights, 4, lanes, unroll);

@@ -5,9 +5,9 @@
 #if PX_ARM64
 #include "simd/neon.h"
 
-#include "kernels/shortcuts.h"
+#include "kernels/simple_products.h"
 
-PX_INLINE vec product_of(px_shortcut kind, vec a, vec b, vec least) {
+PX_INLINE vec product_of(px_simple_product kind, vec a, vec b, vec least) {
     (void)kind, (void)least;
 #if defined(_MSC_VER) && !defined(__clang__)
     return BINARY(vmulq, f16, a, b);
@@ -19,7 +19,7 @@ PX_INLINE vec product_of(px_shortcut kind, vec a, vec b, vec least) {
 #endif
 }
 
-DEFINE_SHORTCUT(HALVES_PLAIN, 2)
+DEFINE_SIMPLE(HALVES_PLAIN, 2)
 
-void px_install_neon_fp16(px_kernels *table) { INSTALL_SHORTCUT(HALVES_PLAIN, 2) }
+void px_install_neon_fp16(px_kernels *table) { INSTALL_SIMPLE(HALVES_PLAIN, 2) }
 #endif

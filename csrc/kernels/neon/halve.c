@@ -10,7 +10,7 @@
 PX_INLINE uint16x8_t sum_fours(vec upper, vec lower) { return vpadalq_u8(vpaddlq_u8(upper), lower); }
 
 PX_INLINE void halve_rgb(char *to, const char *upper, const char *lower, size_t pixels) {
-    SWEEP(pixels, 8, 1, true, {
+    FOR_VECTORS(at, vectors, part, pixels, 8, 1, OVERLAPPING_TAIL, {
         if (part) break;
         const uint8x16x3_t a = vld3q_u8((const uint8_t *)upper + 6 * at),
                            b = vld3q_u8((const uint8_t *)lower + 6 * at);
@@ -26,7 +26,7 @@ PX_INLINE uint16x8_t sum_boxes(vec upper, vec lower, bool grey, vec order) {
 }
 
 PX_INLINE void halve_row(char *to, const char *upper, const char *lower, size_t bytes, bool grey, vec order) {
-    SWEEP(bytes, 8, 12, true, {
+    FOR_VECTORS(at, vectors, part, bytes, 8, 12, OVERLAPPING_TAIL, {
         uint16x8_t sums[12];
         if (part) break;
         if (vectors == 1) sums[0] = sum_boxes(v_load(upper + 2 * at), v_load(lower + 2 * at), grey, order);

@@ -1,5 +1,6 @@
 /* Two taps on both axes, for AVX2. Its sixteen registers cannot hold a column's tables, so each group of
- * output rows is swept from left to right instead, and the lower source row is kept for the next group. */
+ * output rows is row_major from left to right instead, and the lower source row is kept for the next group.
+ */
 #include "platform.h"
 
 #if PX_X86_64
@@ -51,7 +52,7 @@ PX_INLINE taps gather_taps(variant b, shape s, column *c, const group *g) {
     taps t;
     if (s.rows == BOTH_NEW)
         EACH(i, gathers_per_vector(b))
-            EACH(w, b.windows) SETTLE(V_REGISTER(c->shuffles[i][w]));
+            EACH(w, b.windows) V_OPAQUE(V_REGISTER(c->shuffles[i][w]));
     if (s.rows != UPPER_KEPT) gather_row(b, t.upper, c, gathers_per_vector(b), g->upper);
     if (s.rows != UPPER_ALONE) gather_row(b, t.lower, c, gathers_per_vector(b), g->lower);
     return t;
@@ -84,9 +85,9 @@ PX_INLINE vec filter_taps(variant b, const column *c, const vec gathers[2]) {
 
 PX_INLINE void filter_vector(variant b, shape s, filtered *v, int k, column *c, taps t, char *kept) {
     if (s.rows == BOTH_NEW)
-        EACH(i, 1 + (b.arithmetic == PX_FLOAT)) SETTLE(V_REGISTER(c->weights[0][i]));
+        EACH(i, 1 + (b.arithmetic == PX_FLOAT)) V_OPAQUE(V_REGISTER(c->weights[0][i]));
     v->upper[k] = s.rows == UPPER_KEPT ? v_load(kept + k * V_BYTES) : filter_taps(b, c, t.upper);
-    SETTLE(V_REGISTER(v->upper[k]));
+    V_OPAQUE(V_REGISTER(v->upper[k]));
     if (s.rows != UPPER_ALONE) v->lower[k] = filter_taps(b, c, t.lower);
     if (s.keeps) v_store(kept + k * V_BYTES, v->lower[k]);
 }
@@ -96,7 +97,7 @@ PX_INLINE void hold_steps(shape s, px_row_step held[2], const group *g) {
     EACH(o, s.output_rows) held[o] = g->steps[o], held[o].flags = 0;
 }
 
-PX_INLINE void sweep_gathered(variant b, shape s, const group g, const px_gather gather) {
+PX_INLINE void walk_gathered(variant b, shape s, const group g, const px_gather gather) {
     const size_t lanes = 2 * vector_lanes(b), last = gather.length - lanes;
     px_row_step held[2];
     hold_steps(s, held, &g);
@@ -162,7 +163,7 @@ PX_INLINE void finish_periods(variant b, shape s, const group *g, const px_row_s
     }
 }
 
-PX_INLINE void sweep_periods(variant b, shape s, group g, const px_period *period) {
+PX_INLINE void walk_periods(variant b, shape s, group g, const px_period *period) {
     const px_period p = *period;
     const size_t lanes = 4 * p.bytes, last = p.length - lanes;
     const vec squeeze = v_load_blocks((const char *)period->squeeze, 0);
@@ -207,7 +208,7 @@ PX_INLINE bool next_group(group *g, const px_two_tap *job) {
 
 /* Enlarging takes long rows a part at a time, whose tables stay cached. Shrinking waits for its source
  * instead, which streams best in whole rows. */
-static void sweep_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_tap *whole) {
+static void walk_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_tap *whole) {
     const px_gather *all = whole->gather;
     const size_t lanes = 2 * vector_lanes(b), steps = px_divide_up(all->length, lanes);
     /* The vectors of shuffles and of weights in a step. */
@@ -231,8 +232,8 @@ static void sweep_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_ta
     }
 }
 
-/* Defines a kernel that calls `sweep` on each group, with its shape as a constant. */
-#define KERNEL(name, sweep, tables, from, ...)                                                               \
+/* Defines a kernel that calls `walk` on each group, with its shape as a constant. */
+#define KERNEL(name, walk, tables, from, ...)                                                                \
     PX_NOINLINE void name(const px_two_tap *job) {                                                           \
         const variant b = {__VA_ARGS__, true};                                                               \
         group g = {.steps = job->steps + job->top,                                                           \
@@ -244,22 +245,22 @@ static void sweep_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_ta
             /* In floats, a second tap of weight zero is not the same as none. */                            \
             const size_t rows = floats && g.flags & PX_ONE_TAP ? 0 : g.count;                                \
             if (!(g.flags & PX_HAS_LOWER))                                                                   \
-                sweep(b, (shape){from, UPPER_ALONE, false, 0}, g, tables);                                   \
+                walk(b, (shape){from, UPPER_ALONE, false, 0}, g, tables);                                    \
             else if (!floats && !carried && rows == 1 && !(g.steps[1].flags & PX_CARRIED))                   \
-                sweep(b, (shape){from, BOTH_NEW, false, 1}, g, tables);                                      \
+                walk(b, (shape){from, BOTH_NEW, false, 1}, g, tables);                                       \
             else if (!carried && rows == 1)                                                                  \
-                sweep(b, (shape){from, BOTH_NEW, true, 1}, g, tables);                                       \
+                walk(b, (shape){from, BOTH_NEW, true, 1}, g, tables);                                        \
             else if (!carried)                                                                               \
-                sweep(b, (shape){from, BOTH_NEW, true, 0}, g, tables);                                       \
+                walk(b, (shape){from, BOTH_NEW, true, 0}, g, tables);                                        \
             else if (rows == 1)                                                                              \
-                sweep(b, (shape){from, UPPER_KEPT, true, 1}, g, tables);                                     \
+                walk(b, (shape){from, UPPER_KEPT, true, 1}, g, tables);                                      \
             else if (rows == 2)                                                                              \
-                sweep(b, (shape){from, UPPER_KEPT, true, 2}, g, tables);                                     \
+                walk(b, (shape){from, UPPER_KEPT, true, 2}, g, tables);                                      \
             else                                                                                             \
-                sweep(b, (shape){from, UPPER_KEPT, true, 0}, g, tables);                                     \
+                walk(b, (shape){from, UPPER_KEPT, true, 0}, g, tables);                                      \
         }                                                                                                    \
     }
-#define VARIANT(name, ...) KERNEL(name, sweep_gathered, *job->gather, TABLES, __VA_ARGS__)
+#define VARIANT(name, ...) KERNEL(name, walk_gathered, *job->gather, TABLES, __VA_ARGS__)
 #define GATHERED(name, arithmetic, source, target, pairing)                                                  \
     VARIANT(name##_1, arithmetic, source, target, pairing, 1, APART)                                         \
     VARIANT(name##_2, arithmetic, source, target, pairing, 2, APART)                                         \
@@ -267,11 +268,11 @@ static void sweep_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_ta
     VARIANT(name##_more, arithmetic, source, target, pairing, 2 + (arithmetic != PX_FLOAT), AND_MORE)        \
     static void name(const px_two_tap *job) {                                                                \
         const int windows = job->gather->windows;                                                            \
-        sweep_in_parts(windows == 1                             ? name##_1                                   \
-                       : windows == 2                           ? name##_2                                   \
-                       : arithmetic != PX_FLOAT && windows == 3 ? name##_3                                   \
-                                                                : name##_more,                               \
-                       (variant){arithmetic, source, target, pairing, 0, APART, true}, job);                 \
+        walk_in_parts(windows == 1                             ? name##_1                                    \
+                      : windows == 2                           ? name##_2                                    \
+                      : arithmetic != PX_FLOAT && windows == 3 ? name##_3                                    \
+                                                               : name##_more,                                \
+                      (variant){arithmetic, source, target, pairing, 0, APART, true}, job);                  \
     }
 GATHERED(plain_u8, PX_FIXED, PX_U8, PX_U8, PX_PLAIN_PAIRS)
 GATHERED(coarse_u8, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS)
@@ -283,7 +284,7 @@ GATHERED(plain_f32, PX_FLOAT, PX_F32, PX_F32, PX_PLAIN_PAIRS)
 GATHERED(neighbours, PX_FLOAT, PX_F32, PX_F32, PX_NEIGHBOURS)
 
 #define PERIODIC(name, from)                                                                                 \
-    KERNEL(name, sweep_periods, job->period, from, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS, 1, APART)
+    KERNEL(name, walk_periods, job->period, from, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS, 1, APART)
 PERIODIC(whole_periods, WHOLE_PERIODS)
 PERIODIC(short_periods, SHORT_PERIODS)
 
@@ -298,13 +299,13 @@ static void float_f32(const px_two_tap *job) {
     (job->gather->pairing == PX_NEIGHBOURS ? neighbours : plain_f32)(job);
 }
 
-void px_install_avx2_sweep(px_kernels *table) {
-    table->resample.sweep[PX_FIXED][PX_U8][PX_U8] = fixed_u8;
-    table->resample.sweep[PX_OPENCV][PX_U8][PX_U8] = opencv;
-    table->resample.sweep[PX_FLOAT][PX_U16][PX_U16] = float_u16;
-    table->resample.sweep[PX_FLOAT][PX_I16][PX_I16] = float_i16;
-    table->resample.sweep[PX_FLOAT][PX_F16][PX_F16] = float_f16;
-    table->resample.sweep[PX_FLOAT][PX_F32][PX_F32] = float_f32;
+void px_install_avx2_row_major(px_kernels *table) {
+    table->resample.row_major[PX_FIXED][PX_U8][PX_U8] = fixed_u8;
+    table->resample.row_major[PX_OPENCV][PX_U8][PX_U8] = opencv;
+    table->resample.row_major[PX_FLOAT][PX_U16][PX_U16] = float_u16;
+    table->resample.row_major[PX_FLOAT][PX_I16][PX_I16] = float_i16;
+    table->resample.row_major[PX_FLOAT][PX_F16][PX_F16] = float_f16;
+    table->resample.row_major[PX_FLOAT][PX_F32][PX_F32] = float_f32;
 }
 PX_END_TARGET
 #endif

@@ -1,7 +1,7 @@
 /* The commonest products. */
-#include "kernels/shortcuts.h"
+#include "kernels/simple_products.h"
 
-PX_INLINE vec product_of(px_shortcut kind, vec a, vec b, vec least) {
+PX_INLINE vec product_of(px_simple_product kind, vec a, vec b, vec least) {
     if (kind == PX_FLOATS_PLAIN) return vf_mul(a, b);
     if (kind == PX_FLOATS_AT_LEAST) return vf_at_least(vf_mul(a, b), least);
     if (kind == PX_Q15_TIES_UP) return v_mul_q15_saturated(a, b);
@@ -12,9 +12,9 @@ PX_INLINE vec product_of(px_shortcut kind, vec a, vec b, vec least) {
     return kind == PX_BYTES_SATURATED ? v_pack_unsigned(PX_U8, low, high) : v_pack_over_255(low, high);
 }
 
-#define EACH_SHORTCUT(apply)                                                                                 \
+#define EACH_SIMPLE(apply)                                                                                   \
     apply(BYTES_SATURATED, 1) apply(BYTES_OVER_255, 1) apply(Q15_TIES_UP, 2) apply(Q15_TIES_EVEN, 2)         \
         apply(FLOATS_PLAIN, 4) apply(FLOATS_AT_LEAST, 4)
-EACH_SHORTCUT(DEFINE_SHORTCUT)
+EACH_SIMPLE(DEFINE_SIMPLE)
 
-INSTALLER(multiply_common) { EACH_SHORTCUT(INSTALL_SHORTCUT) }
+INSTALLER(multiply_simple) { EACH_SIMPLE(INSTALL_SIMPLE) }

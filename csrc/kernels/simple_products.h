@@ -1,21 +1,21 @@
-/* The loops of a shortcut: a product of one type that takes a few instructions. The file that includes this
- * one defines those. */
+/* The loops of a simple product: a product of one type that takes a few instructions. The file that includes
+ * this one defines those. */
 #include "lanes.h"
 
-PX_INLINE vec product_of(px_shortcut kind, vec a, vec b, vec least);
+PX_INLINE vec product_of(px_simple_product kind, vec a, vec b, vec least);
 
-enum { SHORTCUT_UNROLL = V_BYTES == 16 ? 8 : 4 };
+enum { SIMPLE_UNROLL = V_BYTES == 16 ? 8 : 4 };
 
 /* With `by_runs`, b has one element for each run of a. Otherwise there is one run, and b is as long. */
-PX_INLINE void shortcut_runs(px_shortcut kind, size_t width, bool by_runs, char *out, const char *a,
-                             const char *b, px_runs runs, const px_product_spec *spec) {
+PX_INLINE void simple_runs(px_simple_product kind, size_t width, bool by_runs, char *out, const char *a,
+                           const char *b, px_runs runs, const px_product_spec *spec) {
     PX_REQUIRE(px_width(spec->a) == width && spec->b == spec->a && spec->out == spec->a);
     const vec least = vf_splat((float)spec->low);
     const size_t bytes = runs.length * width;
     for (; runs.count--; out += bytes, a += bytes, b += runs.b_stride) {
         const vec factor = by_runs ? v_splat(width, px_read_bits(width, b)) : v_zero();
-        SWEEP(bytes, V_BYTES, SHORTCUT_UNROLL, false, {
-            vec v[SHORTCUT_UNROLL], w[SHORTCUT_UNROLL];
+        FOR_VECTORS(at, vectors, part, bytes, V_BYTES, SIMPLE_UNROLL, PARTIAL_TAIL, {
+            vec v[SIMPLE_UNROLL], w[SIMPLE_UNROLL];
             if (V_BYTES > 16) fetch_product(out, at, (size_t)vectors * V_BYTES, 1);
             EACH(k, vectors) v[k] = load(a + at + k * V_BYTES, V_BYTES, part);
             EACH(k, vectors) w[k] = by_runs ? factor : load(b + at + k * V_BYTES, V_BYTES, part);
@@ -26,15 +26,15 @@ PX_INLINE void shortcut_runs(px_shortcut kind, size_t width, bool by_runs, char 
 }
 
 /* b has one element for each pixel of a. A vector of it is spread over a vector for each channel. */
-PX_INLINE void shortcut_masked(px_shortcut kind, size_t width, size_t channels, char *out, const char *a,
-                               const char *b, size_t pixels, const px_product_spec *spec) {
+PX_INLINE void simple_masked(px_simple_product kind, size_t width, size_t channels, char *out, const char *a,
+                             const char *b, size_t pixels, const px_product_spec *spec) {
     const vec least = vf_splat((float)spec->low);
     uint8_t shuffles[PX_MOST_MASKED * V_BYTES];
     int32_t windows[PX_MOST_MASKED * GATHER_GROUPS];
     for (uint16_t i = 0; i < channels * V_BYTES; i++)
         shuffles[i] = (uint8_t)((i / (uint16_t)(width * channels) * width + i % width) % V_WINDOW);
     EACH(k, channels * GATHER_GROUPS) windows[k] = k / (int)channels * V_GATHER_BYTES;
-    SWEEP(pixels * width, V_BYTES, 1, false, {
+    FOR_VECTORS(at, vectors, part, pixels * width, V_BYTES, 1, PARTIAL_TAIL, {
         char last[V_BYTES];
         vec v[PX_MOST_MASKED];
         if (part) v_store(last, v_load_part(b + at, part));
@@ -48,19 +48,19 @@ PX_INLINE void shortcut_masked(px_shortcut kind, size_t width, size_t channels, 
     });
 }
 
-#define DEFINE_SHORTCUT(kind, width)                                                                         \
+#define DEFINE_SIMPLE(kind, width)                                                                           \
     static void dense_##kind(char *out, const char *a, const char *b, size_t count,                          \
                              const px_product_spec *spec) {                                                  \
-        shortcut_runs(PX_##kind, width, false, out, a, b, (px_runs){1, count, 0}, spec);                     \
+        simple_runs(PX_##kind, width, false, out, a, b, (px_runs){1, count, 0}, spec);                       \
     }                                                                                                        \
     static void runs_##kind(char *out, const char *a, const char *b, const px_runs *runs,                    \
                             const px_product_spec *spec) {                                                   \
         if (!px_is_mask(runs->length, runs->b_stride, width))                                                \
-            shortcut_runs(PX_##kind, width, true, out, a, b, *runs, spec);                                   \
+            simple_runs(PX_##kind, width, true, out, a, b, *runs, spec);                                     \
         else if (runs->length == 3)                                                                          \
-            shortcut_masked(PX_##kind, width, 3, out, a, b, runs->count, spec);                              \
+            simple_masked(PX_##kind, width, 3, out, a, b, runs->count, spec);                                \
         else                                                                                                 \
-            shortcut_masked(PX_##kind, width, 4, out, a, b, runs->count, spec);                              \
+            simple_masked(PX_##kind, width, 4, out, a, b, runs->count, spec);                                \
     }
-#define INSTALL_SHORTCUT(kind, width)                                                                        \
-    table->product.shortcuts[PX_##kind] = (px_shortcut_kernels){dense_##kind, runs_##kind};
+#define INSTALL_SIMPLE(kind, width)                                                                          \
+    table->product.simple[PX_##kind] = (px_simple_kernels){dense_##kind, runs_##kind};
