@@ -1,11 +1,13 @@
 """`python -m pixlane` prints what the package finds on this machine, and `check` tests its results."""
 
 import argparse
+import contextlib
 import sys
 from pathlib import Path
 
 from . import DeviceError, devices, info
 from ._selfcheck import compare
+from ._selfcheck.isolation import Isolated
 
 parser = argparse.ArgumentParser("python -m pixlane", description="Print the version, settings and devices.")
 check = parser.add_subparsers(dest="command").add_parser(
@@ -24,10 +26,10 @@ elif options.record:
     options.record.write_text(compare.recording())
 else:
     try:
-        verdicts = compare.differences(options.device)
+        with contextlib.closing(Isolated()) as call:
+            verdicts = compare.differences(options.device, call)
     except DeviceError as error:
         sys.exit(str(error))
-    for place, different in verdicts.items():
-        passed = "within the promised accuracy" if place.endswith(compare.FLOAT_RESULTS) else "the same bytes"
-        print(f"{place}:", f"DIFFERENT in {', '.join(different)}" if different else passed)
+    for place, faults in verdicts.items():
+        print(*compare.report(place, faults), sep="\n")
     sys.exit(any(verdicts.values()))

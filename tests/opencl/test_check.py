@@ -1,5 +1,7 @@
 """`python -m pixlane check --device opencl` reaches the builds that it should, and can fail."""
 
+import os
+import sys
 from importlib import resources
 
 import numpy as np
@@ -58,7 +60,65 @@ def test_one_wrong_element_is_found(monkeypatch, spoils_large_jobs):
     monkeypatch.setattr(large, "EXACT", {"exact": large.EXACT["enlarged pixels"]})
     monkeypatch.setattr(large, "FLOATS", {"float": large.FLOATS["enlarged planes"]})
     expected = [[], [], ["exact"], ["float"]] if spoils_large_jobs else [small[:1], small[1:], [], []]
-    assert list(compare.differences("opencl").values()) == expected
+    found = list(compare.differences("opencl").values())
+    assert found == [dict.fromkeys(names, "DIFFERENT") for names in expected]
+
+
+# Every process of the check imports this as its sitecustomize.
+FAULTY_DRIVER = """
+import os, signal, time, pixlane as px
+from pixlane._selfcheck import compare, isolation, large
+
+def refuse(device):
+    raise px.DeviceError("no room\\nand a long log")
+
+def spoil(device):
+    yield px.multiply([1.0], 1 + (device != "cpu"))
+
+def crash(device):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+def hang(device):
+    time.sleep(1000)
+
+def impatient(self, function, *arguments, call=isolation.Isolated.__call__):
+    isolation.PATIENCE_SECONDS = 1 if "hang" in str(arguments) else 100
+    return call(self, function, *arguments)
+
+isolation.Isolated.__call__ = impatient
+right = compare.SAMPLES["nearest uint8"]
+compare.SAMPLES = {"nearest uint8": right}
+large.EXACT = {"a": crash, "b": refuse, "c": spoil, "d": right, "e": lambda device: [][0], "f": spoil}
+large.FLOATS = {"hang": hang, "g": lambda device: [], "hang again": hang, "h": right}
+if os.environ.get("CRASH_AT_ONCE"):
+    import pyopencl
+    pyopencl.get_platforms = lambda: crash(None)
+"""
+
+
+@pytest.mark.subprocess
+def test_the_check_outlives_a_faulty_driver(python, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(FAULTY_DRIVER)
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    child = python("-m", "pixlane", "check", "--device", "opencl", PYTHONPATH=path)
+    assert child.stdout.splitlines() == [
+        "small jobs, exact results: the same bytes",
+        "small jobs, float results: within the promised accuracy",
+        "large jobs, exact results: CRASHED (signal 9) in a",
+        "large jobs, exact results: REFUSED (no room) in b",
+        "large jobs, exact results: DIFFERENT in c, f",
+        "large jobs, exact results: FAILED (IndexError: list index out of range) in e",
+        "large jobs, float results: HUNG (no answer in 1 s) in hang, hang again",
+        "large jobs, float results: NOT RUN in h",
+    ], child.stderr
+    assert child.returncode == 1
+    child = python("-m", "pixlane", "check", "--device", "opencl", PYTHONPATH=path, CRASH_AT_ONCE="1")
+    assert (child.returncode, child.stdout) == (1, "the driver: CRASHED (signal 9) in listing its devices\n")
+
+
+def test_no_two_samples_share_a_name():
+    names = [*samples.SAMPLES, *large.EXACT, *large.FLOATS]
+    assert len(set(names)) == len(names)
 
 
 def test_a_device_without_float64_is_checked_without_it(stream, pretend, monkeypatch):

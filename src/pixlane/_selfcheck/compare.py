@@ -1,20 +1,27 @@
 """Compares a fixed set of results with recorded digests and, for a device, with the CPU's results."""
 
 import hashlib
-from collections.abc import Callable, Iterable
-from typing import Any
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._core.devices import place_of
+from .._core.hardware import DeviceError
 from .._core.settings import info, use_isa
 from . import large
 from .digests import RECORDED
-from .samples import SAMPLES, Results
+from .isolation import ProcessLostError
+from .samples import SAMPLES
 
-FLOAT_RESULTS = "float results"
-# The accuracy of docs/guarantees.md. The device and the CPU may each use it up, so it counts twice.
+Faults: TypeAlias = dict[str, str]  # what went wrong, by the name of the sample
+
+FLOAT_RESULTS, DIFFERENT = "float results", "DIFFERENT"
+# These give the accuracy of docs/guarantees.md: a share of the largest input of any float sample, plus some
+# units in the last place. The device and the CPU may each be that far off, so it counts twice.
 _LARGEST_INPUT = 9
 _SHARE_OF_INPUT = {"float16": 2e-6, "float32": 2e-6, "float64": 1e-13}
 _ULPS = {"float16": 0.5, "float32": 4, "float64": 4}
@@ -24,7 +31,7 @@ def digest(results: Iterable[NDArray[Any]]) -> str:
     summary = hashlib.sha256()
     for result in results:
         values = np.ascontiguousarray(result)
-        if values.dtype.kind in "fc":  # which NaN it is, is not promised
+        if values.dtype.kind in "fc":  # a NaN's sign and payload are not promised
             values = values.view(values.real.dtype)
             values = np.where(np.isnan(values), values.dtype.type("nan"), values)
         summary.update(f"{result.dtype}{result.shape}".encode() + values.tobytes())
@@ -53,30 +60,74 @@ def is_accurate(result: NDArray[Any], expected: NDArray[Any]) -> bool:
     return np.allclose(a, b, relative, 2 * _SHARE_OF_INPUT[part.name] * _LARGEST_INPUT, equal_nan=True)
 
 
-def unlike_the_cpu(
-    samples: dict[str, Callable[[Any], Results]], device: str, agree: Callable[[Any, Any], bool]
-) -> list[str]:
-    return [name for name, calls in samples.items() if not all(map(agree, calls(device), calls("cpu")))]
+def _has_the_recorded_digest(name: str, device: str, isa: str) -> bool:
+    return digests([name], device, isa)[name] == RECORDED.get(name)
 
 
-def unlike_the_record(names: Iterable[str], device: str, isa: str) -> list[str]:
-    return [name for name, found in digests(names, device, isa).items() if found != RECORDED.get(name)]
+def _is_exact(name: str) -> bool:
+    """Whether a small sample's results on a device must be the CPU's bytes."""
+    return "float" not in name or name.startswith(("pooling", "masks"))
 
 
-def differences(device: str) -> dict[str, list[str]]:
-    """For each instruction set, or each kind of job on the device, the samples whose results are wrong."""
-    if device == "cpu":
-        return {isa: unlike_the_record(SAMPLES, device, isa) for isa in info()["isas"]}
-    place: Any = place_of(device)
-    names = [name for name in SAMPLES if place.has_fp64 or not name.endswith(("int32", "float64"))]
-    exact = [name for name in names if "float" not in name or name.startswith(("pooling", "masks"))]
-    floats = {name: SAMPLES[name] for name in names if name not in exact}
-    return {
-        "small jobs, exact results": unlike_the_record(exact, device, info()["isa"]),
-        f"small jobs, {FLOAT_RESULTS}": unlike_the_cpu(floats, device, is_accurate),
-        "large jobs, exact results": unlike_the_cpu(large.EXACT, device, is_identical),
-        f"large jobs, {FLOAT_RESULTS}": unlike_the_cpu(large.FLOATS, device, is_accurate),
+def _is_right_on(device: str, name: str) -> bool:
+    if name in SAMPLES and _is_exact(name):
+        return _has_the_recorded_digest(name, device, info()["isa"])
+    sample = (SAMPLES | large.EXACT | large.FLOATS)[name]
+    return all(map(is_identical if name in large.EXACT else is_accurate, sample(device), sample("cpu")))
+
+
+def _fault_on(device: str, name: str, has_fp64: bool) -> str | None:
+    """What goes wrong when the device runs the sample, if anything."""
+    try:
+        return None if _is_right_on(device, name) else DIFFERENT
+    except Exception as error:  # one wrong result can make a later call raise anything
+        is_refusal, summary = isinstance(error, DeviceError), str(error).partition("\n")[0]
+        if is_refusal and not has_fp64 and "has no float64" in summary:
+            return None
+        return f"REFUSED ({summary})" if is_refusal else f"FAILED ({type(error).__name__}: {summary})"
+
+
+def _device_differences(device: str, call: Callable[..., Any]) -> dict[str, Faults]:
+    try:
+        has_fp64 = call(place_of, device).has_fp64
+    except ProcessLostError as error:
+        return {"the driver": {"listing its devices": str(error)}}
+
+    def fault(name: str) -> str | None:
+        try:
+            return cast(str | None, call(_fault_on, device, name, has_fp64))
+        except ProcessLostError as error:
+            return str(error)
+
+    groups = {
+        "small jobs, exact results": filter(_is_exact, SAMPLES),
+        f"small jobs, {FLOAT_RESULTS}": filterfalse(_is_exact, SAMPLES),
+        "large jobs, exact results": iter(large.EXACT),
+        f"large jobs, {FLOAT_RESULTS}": iter(large.FLOATS),
     }
+    return {group: {name: kind for name in names if (kind := fault(name))} for group, names in groups.items()}
+
+
+def differences(device: str, call: Callable[..., Any] = operator.call) -> dict[str, Faults]:
+    """The faults of each instruction set, or of each kind of job on the device.
+
+    Everything that touches a driver goes through `call`, which may run it in another process.
+    """
+    if device != "cpu":
+        return _device_differences(device, call)
+    return {
+        isa: {name: DIFFERENT for name in SAMPLES if not _has_the_recorded_digest(name, device, isa)}
+        for isa in info()["isas"]
+    }
+
+
+def report(place: str, faults: Faults) -> Iterator[str]:
+    """A line for each kind of fault, or one that says that there is none."""
+    if not faults:
+        passed = "within the promised accuracy" if place.endswith(FLOAT_RESULTS) else "the same bytes"
+        yield f"{place}: {passed}"
+    for kind in dict.fromkeys(faults.values()):
+        yield f"{place}: {kind} in {', '.join(name for name in faults if faults[name] == kind)}"
 
 
 def recording() -> str:

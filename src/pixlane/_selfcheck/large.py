@@ -1,4 +1,7 @@
-"""Calls large enough for OpenCL builds of their own. Each costs a build, so each takes another path."""
+"""Calls that are large enough to get specialised OpenCL builds.
+
+A build is slow, so there are few samples, and each takes a path through the kernels that no other does.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -64,6 +67,13 @@ def _labels_and_masks(device: Any) -> Results:
     yield overlay(noise(_FRAME, "uint8"), labels, noise((4, 3), "uint8"), device=device)
 
 
+def _scores_near_underflow(device: Any) -> Results:
+    """These scores are normal numbers, but their blends are not, and many GPUs flush those to zero."""
+    x = np.sign(noise((5, 34, 60), "float32")) * np.finfo(np.float32).smallest_normal
+    yield resize_argmax(x, (1080, 1000), layout="CHW", device=device)
+    yield resize_threshold(x, _FRAME[:2], device=device)
+
+
 def _frame(device: Any) -> Results:
     frame = Frame(noise((810, 960), "uint8"), "nv12", matrix="bt709", color_range="limited", rotate=90)
     yield resize(frame, (320, 320), fit="letterbox", device=device)
@@ -74,7 +84,7 @@ def _copy_of_a_view(device: Any) -> Results:
     yield to_host((x if device == "cpu" else to_device(x, device))[::-1, 8:])
 
 
-# Those whose bytes must be the CPU's.
+# These must give the CPU's bytes.
 EXACT: dict[str, Sample] = {
     "nearest frame": _resize(_FRAME, "uint8", (320, 320), interpolation="nearest"),
     "nearest planes": _resize(_PLANES, "float32", (384, 512), interpolation="nearest"),
@@ -98,8 +108,10 @@ EXACT: dict[str, Sample] = {
     "product by plane": _multiply(_PLANES, (16, 1, 1), "int16", scale=2**-15),
     "quantized product": _multiply(_PIXELS, (16,), "int8", quant=(_QUANT, _QUANT), out_quant=Quant(0.3)),
     "labels and masks": _labels_and_masks,
+    "scores near underflow": _scores_near_underflow,
     "copy of a view": _copy_of_a_view,
 }
+# These must agree with the CPU to within the promised accuracy.
 FLOATS: dict[str, Sample] = {
     "enlarged planes": _resize(_PLANES, "float32", (288, 384)),
     "shrunk pixels": _resize(_PIXELS, "float16", (100, 150)),

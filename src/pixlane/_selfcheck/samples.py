@@ -35,7 +35,11 @@ _FILTERS: list[dict[str, Any]] = [*({"interpolation": name} for name in INTERPOL
 
 
 def noise(shape: tuple[int, ...], dtype: str, specials: bool = False) -> NDArray[Any]:
-    """Made from a hash by exact steps, because NumPy's generators may change from release to release."""
+    """Values that are the same everywhere. They come from a hash, since NumPy's generators may change.
+
+    Integers cover their dtype, and floats lie from -8 to 8. With `specials`, the first floats are NaN, both
+    infinities, -0 and a subnormal.
+    """
     kind = np.dtype(dtype)
     data = hashlib.shake_128(f"{shape}{dtype}".encode()).digest(math.prod(shape) * max(kind.itemsize, 2))
     if kind.kind != "f":
@@ -69,7 +73,7 @@ def _presets(like: Any, dtype: str, device: Any) -> Results:
             )
 
 
-def _moves(dtype: str, device: Any) -> Results:
+def _upsampling_and_pooling(dtype: str, device: Any) -> Results:
     for layout, shape in _IMAGES:
         x = noise(shape, dtype, specials=True)
         yield upsample(x, (2, 3), layout=layout, device=device)
@@ -117,7 +121,7 @@ def _complex_products(dtype: str, device: Any) -> Results:
     yield complex_multiply(z, z[::-1], conjugate=True, activation="tanh", device=device)
 
 
-def _batches(dtype: str, device: Any) -> Results:
+def _preprocessed_lists(dtype: str, device: Any) -> Results:
     images = [noise((18, 70, 3), "uint8"), noise((45, 31, 3), "uint8")]
     options = dict[str, Any](mean=(0.485, 0.456, 0.406), std=0.225, pad_value=114, dtype=dtype, device=device)
     for fit in FITS:
@@ -172,22 +176,23 @@ def _overlays(dtype: str, device: Any) -> Results:
         yield overlay(image, labels, palette, np.arange(19) / 18, device=device)
 
 
-_EVERY = "uint8 int8 uint16 int16 int32 float16 float32 float64"
+_ALL_DTYPES = "uint8 int8 uint16 int16 int32 float16 float32 float64"
+# Each group has a function of a dtype and a device, and the dtypes to call it with.
 _GROUPS: dict[str, tuple[Callable[[str, Any], Results], str]] = {
-    **{name: (partial(_resizes, name), _EVERY) for name in INTERPOLATIONS},
+    **{name: (partial(_resizes, name), _ALL_DTYPES) for name in INTERPOLATIONS},
     **{like: (partial(_presets, like), "uint8 float32") for like in ("opencv", "pillow13", "torch")},
-    "pooling": (_moves, _EVERY),
-    "multiply": (_products, _EVERY),
+    "pooling": (_upsampling_and_pooling, _ALL_DTYPES),
+    "multiply": (_products, _ALL_DTYPES),
     "quantized": (_quantized, "uint8 int8 int16"),
     "activations": (_activations, "float16 float32 float64"),
     "complex": (_complex_products, "float32 float64"),
-    "preprocess": (_batches, "float16 float32"),
+    "preprocess": (_preprocessed_lists, "float16 float32"),
     "masks": (_masks, "uint8 int8 uint16 int16 float16 float32"),
     "overlay": (_overlays, "uint8 int64"),
     "boxes": (_boxes, "uint8 int16 float32"),
     "frames": (_frames, "uint8 float16 float32"),
 }
-# Each takes a device.
+# Each sample takes a device, and yields its results there.
 SAMPLES: dict[str, Callable[[Any], Results]] = {
     f"{name} {dtype}": partial(calls, dtype)
     for name, (calls, dtypes) in _GROUPS.items()
