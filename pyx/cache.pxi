@@ -55,10 +55,10 @@ cdef class Recipe:
     _core/recipes.py has the methods that are called only for new or unusual arrays.
     """
 
-    cdef tuple entries  # The newest first.
+    cdef list entries  # The newest first. The lock of the cache that holds the recipe guards this.
 
     def __cinit__(self):
-        self.entries = ()
+        self.entries = []
 
 
 cdef Entry new_entry(Recipe recipe, tuple arrays, tuple data):
@@ -104,16 +104,15 @@ cdef class RunnerCache:
 
     cdef Entry find(self, Recipe recipe, tuple arrays, tuple data):
         with cython.critical_section(self):
-            entries = recipe.entries
-        for entry in entries:
-            if (<Entry>entry).takes(arrays, data):
-                return <Entry>entry
+            for entry in recipe.entries:
+                if (<Entry>entry).takes(arrays, data):
+                    return <Entry>entry
         return None
 
     cdef int add(self, Recipe recipe, Entry entry) except -1:
         with cython.critical_section(self):
             self.recipes[entry] = recipe
-            recipe.entries = (entry,) + recipe.entries
+            recipe.entries.insert(0, entry)
         return self.trim()
 
     cdef int recount(self, Entry entry) except -1:
@@ -137,14 +136,11 @@ cdef class RunnerCache:
 
     cdef int drop(self, Entry entry) except -1:
         cdef Recipe recipe
-        cdef Py_ssize_t at
         with cython.critical_section(self):
             recipe = self.recipes.pop(entry, None)
             if recipe is not None:
                 self.nbytes -= entry.counted
-                entries = recipe.entries
-                at = entries.index(entry)
-                recipe.entries = entries[:at] + entries[at + 1:]
+                recipe.entries.remove(entry)
         return 0
 
 

@@ -23,6 +23,7 @@ CASES = [
     for view in ("cropped outer", "flipped last (BGR)", "channels last")
 ]
 RAMP = np.arange(2000, dtype=np.uint16)[None]
+GREYS = RAMP.astype(np.uint8)
 
 
 def check_once():
@@ -30,6 +31,12 @@ def check_once():
     job.assert_gives(random.choice([job.run, lambda: operator(*job.arrays)])(), expected)
     row = RAMP[:, : random.randint(1, RAMP.size)]  # more shapes than the cache holds
     assert np.array_equal(px.upsample(row, (1, 2)), row.repeat(2, 1))
+    # One runner takes all these sizes, and they come often enough for it to keep and drop their tables.
+    width = random.randint(1, 50)
+    assert px.resize(RAMP[:, : 2 * width], (1, 1), interpolation="nearest") == width
+    frame, left = px.Frame(GREYS[:, :width], "gray", mirror=True, to="gray"), random.randrange(width)
+    boxes = [(left, 0, left + 1, 1)] * random.randint(1, 3)
+    assert px.resize(frame, (1, 1), box=boxes).ravel().tolist() == [width - 1 - left] * len(boxes)
 
 
 def check_on_threads():
