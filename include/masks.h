@@ -2,7 +2,7 @@
 #ifndef PX_MASKS_H
 #define PX_MASKS_H
 
-#include "pixlane.h"
+#include "resample.h"
 
 /* Maps of scores, which are read as float32 and resized by the plan of `resampling`: bilinear, for float32,
  * with a replicated border. Its channels are the classes. */

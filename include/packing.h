@@ -2,7 +2,7 @@
 #ifndef PX_PACKING_H
 #define PX_PACKING_H
 
-#include "pixlane.h"
+#include "resample.h"
 
 /* Element (c, y, x) lies at byte start + c * channel_stride, and so on, of the buffer with that number. */
 typedef struct {

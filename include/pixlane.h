@@ -1,5 +1,5 @@
-/* pixlane's C interface: the types, the runtime and the resampler. pool.h and product.h have the rest.
- * Arguments arrive checked: only memory and unpooling indices can fail. */
+/* The base of pixlane's C interface: element types and the runtime. Each operator has a header beside this
+ * one. Arguments arrive checked, so a call fails only for lack of memory or for a bad unpooling index. */
 #ifndef PIXLANE_H
 #define PIXLANE_H
 
@@ -7,21 +7,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The first PX_LANE_TYPES have vector kernels: float32 holds each of their values exactly. */
+/* The first PX_LANE_TYPES types have vector kernels, because float32 holds all their values exactly. */
 typedef enum { PX_U8, PX_I8, PX_U16, PX_I16, PX_F16, PX_F32, PX_I32, PX_F64, PX_U32, PX_I64 } px_type;
 enum { PX_LANE_TYPES = PX_F32 + 1 };
 
 typedef enum { PX_OK, PX_NO_MEMORY, PX_BAD_INDEX } px_status;
 typedef enum { PX_NEAREST_EVEN, PX_NEAREST_UP, PX_TO_ZERO } px_rounding;
 
-/* From a real number to a stored integer: saturate(round(value * scale) + zero_point). NaN rounds to 0. */
+/* A real value is stored as the integer saturate(round(value * scale) + zero_point). NaN rounds to 0. */
 typedef struct {
     double scale;
     int32_t zero_point;
     px_rounding rounding;
 } px_quantizer;
 
-/* A batch of images. A row is dense; every other stride, in bytes, is free. */
+/* A batch of images whose rows are dense. The other strides are in bytes, and may have any value. */
 typedef struct {
     char *data;
     ptrdiff_t item_stride, plane_stride, row_stride;
@@ -34,9 +34,10 @@ typedef struct {
 
 /* ---- Runtime ---- */
 
-/* Call once, before anything else. */
+/* This must be called once, before anything else. */
 void px_start(void);
-/* The instruction sets usable here, slowest first, and the features of one; NULL past the last. */
+/* These name the instruction sets that this processor has, slowest first, and the optional features of one.
+ * They return NULL past the last. */
 const char *px_isa_name(int isa);
 const char *px_feature_name(int isa, int feature);
 /* Operators made from now on use this instruction set, less each feature whose bit is set in `masked`. */
@@ -44,213 +45,5 @@ void px_use_isa(int isa, unsigned masked);
 const char *px_active_isa(void);
 void px_set_threads(int threads);
 int px_get_threads(void);
-
-/* ---- Resampling: what is asked for, whatever the size of the images ---- */
-
-typedef enum { PX_NEAREST, PX_BILINEAR, PX_AREA, PX_BICUBIC, PX_LANCZOS } px_interpolation;
-typedef enum { PX_CENTER, PX_TOP_LEFT, PX_CORNERS } px_sampling;
-typedef enum { PX_REPLICATE, PX_CONSTANT, PX_EXCLUDE } px_border;
-typedef enum { PX_LIKE_NONE, PX_LIKE_OPENCV, PX_LIKE_PILLOW12, PX_LIKE_PILLOW13, PX_LIKE_TORCH } px_like;
-
-typedef struct {
-    px_type type;
-    px_interpolation interpolation;
-    px_sampling sampling;
-    px_border border;
-    px_like like;
-    bool antialias;
-    bool unrounded; /* leave the result in float32, for requantizing */
-    double border_value, cubic_a;
-} px_filter_spec;
-
-/* Pairs are (y, x). The image is stretched to `cover`, or scaled to fit into it or to cover it. Then it is
- * cut or padded to `size`. */
-typedef enum { PX_STRETCH, PX_LETTERBOX, PX_CROP } px_fit_name;
-typedef enum {
-    PX_CENTERED,       /* a cut rounds half of the excess to even, and padding floors it */
-    PX_CENTERED_FLOOR, /* both floor it */
-    PX_AT_CORNER
-} px_anchor;
-typedef struct {
-    px_fit_name name;
-    px_anchor anchor;
-    int32_t size[2], cover[2], corner[2];
-    int32_t multiple; /* unless 0, padding ends at the next multiple of this */
-    bool grows;
-} px_fit;
-
-/* What a scale factor says of an axis. Zeros leave it to the lengths. */
-typedef struct {
-    int64_t step, unit; /* one output pixel spans step / unit input pixels */
-    double factor;      /* as the caller gave it, for presets */
-} px_ratio;
-
-/* What happens to a filtered row on its way out. Unless `gain` is NULL, output channel c holds value *
- * gain[c] + offset[c] in float32, converted to `type`. An unrounded value first has `snap` added and taken
- * away, so that float noise cannot tip a flat region's ties. For int32 and float64 images, `gain` and
- * `offset` hold float64, and only the sum is rounded to float32. */
-typedef struct {
-    px_type type;
-    bool swap_rb;
-    const void *gain, *offset;
-    float snap;
-    px_quantizer quantizer;
-    const char *padding; /* the pixel around the image, in `type` */
-} px_sink_spec;
-
-/* A frame has three planes of uint8: luma, and two of chroma. Each is resampled to uint8 on the output's
- * grid, giving y, c[0] and c[1], and those are converted. Below, mul(a, b) is (a * b + 2^14) >> 15. */
-typedef enum {
-    /* An array, and no frame. */
-    PX_NO_CONVERSION,
-    /* One channel, (luma >> 6) saturated, where luma is mul(128 * y, gain) + bias. Chroma is not read. */
-    PX_LUMA,
-    /* Three channels, each ((luma + chroma) >> 6) saturated. With d[i] = 256 * (c[i] - 128), their chroma is
-     * mul(d[0], own[0]); mul(d[0], green[0]) + mul(d[1], green[1]); and mul(d[1], own[1]). */
-    PX_YUV,
-    /* One channel from green, red and blue: y + ((own[0] * (c[0] - y) + own[1] * (c[1] - y) + 2^15) >> 16).
-     */
-    PX_GREY
-} px_conversion;
-
-typedef struct {
-    px_conversion conversion;
-    int16_t gain, bias, own[2], green[2];
-    /* On a halved axis, luma's coordinate p is chroma's (p + shift / 2) / 2. The shift is `sited`, or
-     * `repeated` for filters that spread a chroma sample evenly over its pixels. These pairs are (y, x). */
-    bool halved[2];
-    int32_t sited[2], repeated[2];
-    bool turned; /* by a quarter: the image's columns are the rows in memory */
-} px_colours;
-
-typedef struct {
-    px_colours colours;
-    px_filter_spec filter;
-    px_fit fit;
-    px_ratio ratios[2];
-    px_sink_spec sink;
-    int64_t channels;
-} px_resampling;
-
-/* ---- Geometry: where one image goes, and where it is sampled ---- */
-
-typedef struct {
-    int32_t resized[2], corner[2]; /* the corner is negative where the image is cut */
-    int32_t size[2];
-    double box[4]; /* what is resized: the given box, or the whole image */
-} px_placement;
-
-/* A box is (x0, y0, x1, y1) in pixels, and counts in PX_SUBPIXELS. NULL is the whole image. A box so thin
- * that a crop would resize it past PX_LONGEST_SIDE is first shortened to the part that the crop covers.
- * False, with only `size` and `box` set, if the box is empty, or if there is none and the image is that thin.
- */
-enum { PX_LONGEST_SIDE = 1 << 24, PX_SUBPIXELS = 4096 };
-bool px_place(px_placement *placement, const px_fit *fit, int32_t height, int32_t width, const double box[4]);
-
-/* One axis. Input pixel i covers [i, i + 1), and output o lies at (origin + o * step) / unit: that is the
- * point which it samples or, for area, the start of its footprint. */
-typedef struct {
-    int32_t input, output; /* the lengths before and after resizing */
-    int64_t origin, step, unit;
-    int64_t low, high; /* the image's edges, in units */
-    double factor;
-    double box_start, box_ratio; /* a preset's own rounding of a box; the ratio is 0 without one */
-    bool shrinks;
-    int32_t begin, end;  /* the outputs whose centres are inside the image */
-    int32_t start, kept; /* those of them that the result holds; on both axes, or on neither */
-    int32_t corner;      /* where it holds the first */
-} px_extent;
-
-typedef struct {
-    px_filter_spec filter; /* as it applies at these sizes */
-    px_extent y, x;
-    int32_t size[2]; /* of the result, padding included */
-    bool turned;     /* a frame that is, whose passes take the order that suits its memory */
-} px_geometry;
-
-px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width,
-                           const double box[4]);
-
-/* The same outputs, in a frame's chroma planes. */
-px_geometry px_chroma_geometry(const px_resampling *resampling, const px_geometry *luma);
-
-/* ---- The plan: tables and arithmetic, which every back end follows to the bit ---- */
-
-/* How one pass makes output o of samples p, which start at first[o]. Below, n is count[o], and w is
- * weights + o * taps. */
-typedef enum {
-    /* p[0]. */
-    PX_COPY,
-    /* (bias[o] + rounder + the sum of w[t] * p[t]) >> shift, saturated. Weights and bias are int32. int8 is
-     * moved up by 128 on the way in, and down on the way out. */
-    PX_FIXED,
-    /* Horizontally as PX_FIXED. Vertically, ((p[0] * w[0] >> 16) + (p[n - 1] * w[1] >> 16) + 2) >> 2. */
-    PX_OPENCV,
-    /* float32 products, never fused, added left to right in blocks of PX_SUM_BLOCK. Kahan's compensated sum
-     * joins the blocks, dropping a compensation that is not finite. Then bias[o] is added. Integer results
-     * are rounded to nearest even, and saturated. */
-    PX_FLOAT,
-    /* As PX_FLOAT, in float64. */
-    PX_DOUBLE
-} px_arithmetic;
-enum { PX_SUM_BLOCK = 16 };
-
-typedef struct {
-    int32_t outputs, taps;
-    int32_t *first, *count;
-    void *weights;
-    void *bias; /* what a constant border adds; NULL when no output touches one */
-    int32_t shift, rounder;
-} px_axis;
-
-typedef struct {
-    px_arithmetic arithmetic;
-    bool vertical_first;
-    bool blends; /* PX_FIXED with two positive taps on both axes, in bits that 16-bit lanes can hold */
-    /* The filter takes means of float32 or float64, and a mean of finite samples must be finite even where
-     * its rounded sum overflows. Such a result is within the usual error, but each back end has its own. */
-    bool saturates;
-    px_type source, middle, result; /* before, between and after the two passes */
-    px_axis y, x;                   /* for the outputs that are kept */
-    size_t bytes;                   /* held by the tables */
-} px_plan;
-
-/* The geometry must keep some outputs. False without memory. px_plan_free is safe either way. */
-bool px_plan_init(px_plan *plan, const px_geometry *geometry);
-void px_plan_free(px_plan *plan);
-
-/* ---- Resampling on the CPU ---- */
-
-/* Element (n, c, y, x) lies at data + n * item_stride + c * channel_stride, and so on. */
-typedef struct {
-    char *data;
-    ptrdiff_t item_stride, channel_stride, row_stride, pixel_stride;
-} px_view;
-
-/* The geometry, plan, route and tables for images of one size that lie alike in memory. */
-typedef struct px_pipeline px_pipeline;
-
-/* The source may have any strides. The target's rows are dense, either planar or interleaved. */
-typedef struct {
-    const px_resampling *resampling;
-    int64_t items;
-    int32_t height, width;
-    const double *box;
-    px_view source, target;
-    px_view chroma[2];     /* of a frame, whose luma is the source */
-    px_pipeline *pipeline; /* one that suits the job, or NULL to have it planned for this call alone */
-} px_resample_job;
-
-px_status px_resample(px_resample_job *jobs, size_t count);
-
-px_pipeline *px_pipeline_new(const px_resample_job *job);
-void px_pipeline_free(px_pipeline *pipeline);
-bool px_pipeline_suits(const px_pipeline *pipeline, const px_resample_job *job);
-size_t px_pipeline_bytes(const px_pipeline *pipeline);
-
-/* Routes are numbered from 0 to PX_ROUTES. The name is empty if that instruction set has no such route. */
-enum { PX_ROUTES = 1260, PX_NAME_BYTES = 80 };
-void px_nth_route_name(char name[PX_NAME_BYTES], int isa, int route);
-void px_pipeline_name(char name[PX_NAME_BYTES], const px_pipeline *pipeline);
 
 #endif

@@ -52,7 +52,10 @@ void px_leave_ieee_mode(uint64_t saved);
 /* Aligned to a cache line; NULL when there is no memory, or the size overflows. */
 enum { PX_CACHE_LINE = 64 };
 void *px_allocate(size_t count, size_t item_bytes);
+void *px_allocate_zeros(size_t count, size_t item_bytes);
 void px_free(void *memory);
+/* Says how many bytes were asked of malloc for a block from px_allocate. For NULL it is 0. */
+size_t px_allocated_bytes(const void *memory);
 
 /* Sequentially consistent. One machine word, since Armv6 has no instructions for more. */
 typedef struct {

@@ -35,6 +35,7 @@
 
 PX_INLINE size_t px_divide_up(size_t n, size_t d) { return (n + d - 1) / d; }
 PX_INLINE size_t px_round_up(size_t n, size_t multiple) { return px_divide_up(n, multiple) * multiple; }
+PX_INLINE size_t px_magnitude(ptrdiff_t stride) { return (size_t)(stride < 0 ? -stride : stride); }
 /* Where share `task` of `count` units begins. */
 PX_INLINE size_t px_share(size_t count, size_t task, size_t tasks) {
     return count / tasks * task + count % tasks * task / tasks;
@@ -158,6 +159,25 @@ PX_INLINE uint64_t px_read_bytes(const char *from, size_t bytes) {
     if (bytes >= 2) return px_read_bits(2, from) | px_read_bits(2, from + bytes - 2) << 8 * (bytes - 2);
     return bytes ? px_read_bits(1, from) : 0;
 }
+
+/* Copies from `move` to twice that many bytes, in one move or in two that overlap. `move` is a constant. */
+PX_INLINE void px_move_bytes(size_t move, char *to, const char *from, size_t bytes) {
+    memcpy(to, from, move);
+    if (bytes > move) memcpy(to + bytes - move, from + bytes - move, move);
+}
+
+/* Calls function(move, bytes, ...) with the constant `move` that px_move_bytes needs for 1 to 64 bytes. For
+ * the commonest sizes `bytes` is a constant too. */
+#define PX_BY_MOVE_SIZE(bytes, function, ...)                                                                \
+    ((bytes) == 1    ? function(1, 1, __VA_ARGS__)                                                           \
+     : (bytes) == 2  ? function(2, 2, __VA_ARGS__)                                                           \
+     : (bytes) == 3  ? function(2, 3, __VA_ARGS__)                                                           \
+     : (bytes) == 4  ? function(4, 4, __VA_ARGS__)                                                           \
+     : (bytes) < 8   ? function(4, bytes, __VA_ARGS__)                                                       \
+     : (bytes) == 8  ? function(8, 8, __VA_ARGS__)                                                           \
+     : (bytes) <= 16 ? function(8, bytes, __VA_ARGS__)                                                       \
+     : (bytes) <= 32 ? function(16, bytes, __VA_ARGS__)                                                      \
+                     : function(32, bytes, __VA_ARGS__))
 
 PX_INLINE void px_write_bytes(char *to, uint64_t bits, size_t bytes) {
     if (bytes >= 4) {

@@ -74,10 +74,10 @@ cdef int read_source(c.px_resample_job *job, ImageSpec spec, x) except -1:
     if not is_frame(x):
         buffer = buffer_of(x)
         job.height, job.width = buffer.shape[spec.axes[H]], buffer.shape[spec.axes[W]]
-        job.source = spec.strided(&buffer, spec.packing)
+        job.source.planes[0] = spec.strided(&buffer, spec.packing)
         return 0
     cdef PlaneLayout layout = (<StoredImage>x)._layout
-    job.height, job.width, job.source = layout.shape[0], layout.shape[1], plane_of(x, 0)
-    for plane in range(1, layout.count):
-        job.chroma[plane - 1] = plane_of(x, plane)
+    job.height, job.width = layout.shape[0], layout.shape[1]
+    for plane in range(layout.count):
+        job.source.planes[plane] = plane_of(x, plane)
     return 0

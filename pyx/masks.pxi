@@ -178,20 +178,20 @@ cdef class OverlayRunner(ImageRunner):
         cdef c.px_resample_job source
         source.resampling, source.items, source.box = &self.resampling.spec, 1, NULL
         read_source(&source, spec, arrays[0])
-        cdef c.px_view dense = spec.dense(), given
+        cdef c.px_view image = source.source.planes[0], dense = spec.dense(), given
         cdef bint is_dense = (
             self.resampling.colours is None
-            and source.source.pixel_stride == dense.pixel_stride
-            and source.source.channel_stride == 1
+            and image.pixel_stride == dense.pixel_stride
+            and image.channel_stride == 1
         )
         cdef tuple must_not_overlap = (labels.array, arrays[0])
         if is_dense and out is not None:
             target = view_of(out)
             given = spec.strided(&target.buffer, spec.packing)
-            if given.data == source.source.data and have_same_strides(&given, &source.source):
+            if given.data == image.data and have_same_strides(&given, &image):
                 must_not_overlap = (labels.array,)  # An image can be painted in place.
         target = spec.target(out, spec.packing, must_not_overlap)
-        source.target = spec.strided(&target.buffer, spec.packing)
+        source.target.planes[0] = spec.strided(&target.buffer, spec.packing)
         palette, alphas = self.colours_by_label(data)
         cdef c.px_overlay_job job = c.px_overlay_job(
             &source, spec.images(target), spec.images(target), labels_of(self.labels, labels),
@@ -199,7 +199,7 @@ cdef class OverlayRunner(ImageRunner):
             <const unsigned char *>data_of(palette), <const unsigned char *>data_of(alphas)
         )
         if is_dense:
-            job.source, job.image = NULL, c.px_images(source.source.data, 0, 0, source.source.row_stride)
+            job.source, job.image = NULL, c.px_images(image.data, 0, 0, image.row_stride)
         cdef c.px_status status = c.PX_OK
         if not spec.is_empty():
             with nogil:

@@ -86,7 +86,7 @@ cdef class ResampleRunner(ImageRunner):
         if self.target.packing == INTERLEAVED or not self.follows_source or self.target.lengths[C] < 2:
             return self.target.packing
         read_source(&job, self.sources[0], x)
-        return INTERLEAVED if (<ImageSpec>self.sources[0]).has_packed_pixels(&job.source) else PLANAR
+        return INTERLEAVED if (<ImageSpec>self.sources[0]).has_packed_pixels(job.source.planes) else PLANAR
 
     cdef int describe(
         self, c.px_resample_job *jobs, tuple arrays, boxes, Py_ssize_t items, c.px_view target
@@ -96,7 +96,7 @@ cdef class ResampleRunner(ImageRunner):
         cdef ImageSpec source
         cdef Py_ssize_t at
         cdef bint has_box_each = is_box_list(boxes)
-        job.box, job.target, job.pipeline = <const double *>data_of(boxes), target, NULL
+        job.box, job.target.planes[0], job.pipeline = <const double *>data_of(boxes), target, NULL
         for at in range(len(arrays)):
             source, job.resampling = self.sources[at], &(<Resampling>self.resamplings[at]).spec
             read_source(&job, source, arrays[at])
@@ -105,8 +105,8 @@ cdef class ResampleRunner(ImageRunner):
                 jobs[0] = job
                 jobs += 1
                 job.box += 4 if has_box_each else 0
-                job.source.data += job.source.item_stride if source.lengths[N] > 1 else 0
-                job.target.data += job.items * job.target.item_stride
+                job.source.planes[0].data += job.source.planes[0].item_stride if source.lengths[N] > 1 else 0
+                job.target.planes[0].data += job.items * job.target.planes[0].item_stride
         return 0
 
     def prepare(self):
@@ -120,12 +120,12 @@ cdef class ResampleRunner(ImageRunner):
             for source, resampling in zip(self.sources, self.resamplings):
                 job.resampling = &(<Resampling>resampling).spec
                 job.items, job.height, job.width = source.lengths[N], source.lengths[H], source.lengths[W]
-                job.source, job.target = source.dense(), self.target.dense()
+                job.source.planes[0], job.target.planes[0] = source.dense(), self.target.dense()
                 if job.resampling.colours.conversion:  # A frame is taken to have three dense planes.
-                    job.source = c.px_view(NULL, 0, 0, job.width, 1)
+                    job.source.planes[0] = c.px_view(NULL, 0, 0, job.width, 1)
                     if job.resampling.colours.turned:
-                        job.source = c.px_view(NULL, 0, 0, 1, job.height)
-                    job.chroma[0] = job.chroma[1] = job.source
+                        job.source.planes[0] = c.px_view(NULL, 0, 0, 1, job.height)
+                    job.source.planes[1] = job.source.planes[2] = job.source.planes[0]
                 job += 1
             self.prepared, self.nbytes = self.pipelines.keep(jobs, count), self.pipelines.nbytes
         finally:

@@ -1,4 +1,4 @@
-cdef extern from "pixlane.h" nogil:
+cdef extern from "resample.h" nogil:
     ctypedef struct px_filter_spec:
         px_type type
         int interpolation, sampling, border, like
@@ -81,6 +81,9 @@ cdef extern from "pixlane.h" nogil:
         char *data
         ptrdiff_t item_stride, channel_stride, row_stride, pixel_stride
 
+    ctypedef struct px_image:
+        px_view planes[3]
+
     ctypedef struct px_pipeline:
         pass
 
@@ -89,8 +92,7 @@ cdef extern from "pixlane.h" nogil:
         int64_t items
         int32_t height, width
         const double *box
-        px_view source, target
-        px_view chroma[2]
+        px_image source, target
         px_pipeline *pipeline
 
     px_status px_resample(px_resample_job *jobs, size_t count)

@@ -126,9 +126,6 @@ cdef int copy_operand(c.px_operands *operands, size_t item_bytes) except -1:
 
 cdef int copy(View target, View source) except -1:
     cdef c.px_operands operands
-    if not has_dense_axis(&target.buffer):
-        np.copyto(target.array, source.array)
-        return 0
     set_operand(&operands, 0, &target.buffer)
     set_operand(&operands, 1, &source.buffer)
     return copy_operand(&operands, target.buffer.itemsize)

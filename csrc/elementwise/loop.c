@@ -1,6 +1,6 @@
 #include "loop.h"
 
-#include "image/gather.h"
+#include "image/reader.h"
 
 /* Below this many elements, a gather's tables cost more than they save. */
 enum { TABLE_WORTHY = 1024 };
@@ -20,39 +20,6 @@ typedef struct {
     bool dense[3], by_runs, b_repeats;
     bool mirrors; /* both inputs have their channels backwards, so the result is reordered in their place */
 } loop;
-
-static void move_axis(px_operands *o, int arrays, int to, int from) {
-    o->shape[to] = o->shape[from];
-    for (int k = 0; k < arrays; k++) o->strides[k][to] = o->strides[k][from];
-}
-
-static ptrdiff_t magnitude(ptrdiff_t stride) { return stride < 0 ? -stride : stride; }
-
-void px_simplify_axes(px_operands *o, int arrays) {
-    int kept = 0;
-    for (int axis = 0; axis < o->axes; axis++) {
-        if (o->shape[axis] == 1) continue;
-        const int64_t length = o->shape[axis];
-        ptrdiff_t strides[3];
-        for (int k = 0; k < arrays; k++) strides[k] = o->strides[k][axis];
-        int at = kept++;
-        for (; at && magnitude(o->strides[0][at - 1]) < magnitude(strides[0]); at--)
-            move_axis(o, arrays, at, at - 1);
-        o->shape[at] = length;
-        for (int k = 0; k < arrays; k++) o->strides[k][at] = strides[k];
-    }
-    o->axes = kept > 0;
-    for (int axis = 1; axis < kept; axis++) {
-        bool joins = true;
-        for (int k = 0; k < arrays; k++)
-            joins &= o->strides[k][o->axes - 1] == o->strides[k][axis] * o->shape[axis];
-        if (joins)
-            o->shape[axis] *= o->shape[o->axes - 1];
-        else
-            o->axes++;
-        move_axis(o, arrays, o->axes - 1, axis);
-    }
-}
 
 static void run_row(const loop *l, size_t row, size_t begin, size_t end, const char *held[3], char *scratch) {
     const px_elementwise *op = l->operation;
@@ -136,17 +103,10 @@ static bool suits_runs(const px_elementwise *op, const px_pattern *a, const px_p
     return !b->pixel_stride || run_bytes % vector == 0 || run_bytes > FEWEST_RUN_VECTORS * vector;
 }
 
-static void make_target_ascend(px_operands *o, int arrays) {
-    for (int axis = 0; axis < o->axes; axis++)
-        for (int k = arrays - 1; k >= 0 && o->strides[0][axis] < 0; k--)
-            o->data[k] += (o->shape[axis] - 1) * o->strides[k][axis], o->strides[k][axis] *= -1;
-}
-
 /* Splits the axes into rows, pixels and channels, and says how each input's pixels lie. */
 static loop plan_loop(const px_elementwise *op, px_operands *o, px_pattern patterns[3]) {
     size_t widest = op->staged_width;
     for (int k = 0; k <= op->inputs; k++) widest = PX_MAX(widest, op->widths[k]);
-    make_target_ascend(o, op->inputs + 1);
     px_simplify_axes(o, op->inputs + 1);
     /* A target whose elements do not touch is written one element at a time. */
     if (o->axes && o->strides[0][o->axes - 1] != (ptrdiff_t)op->widths[0]) {

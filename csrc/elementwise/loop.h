@@ -2,6 +2,7 @@
 #ifndef PX_ELEMENTWISE_H
 #define PX_ELEMENTWISE_H
 
+#include "image/arrays.h"
 #include "runtime/runtime.h"
 
 /* The most bytes of any operand in a block. */
@@ -21,10 +22,6 @@ typedef struct {
     /* Unless NULL, takes PX_REPEATS times `count` elements of `a`, over which `b` repeats. */
     void (*apply_repeated)(const void *context, char *out, const char *a, const char *b, size_t count);
 } px_elementwise;
-
-/* Puts the axes in the target's memory order, drops those of length 1, and joins neighbours that are
- * contiguous in every array. */
-void px_simplify_axes(px_operands *operands, int arrays);
 
 /* Walks the arrays in the target's memory order. */
 px_status px_for_elements(const px_elementwise *operation, px_operands *operands);

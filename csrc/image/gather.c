@@ -2,8 +2,6 @@
 
 #include "gather.h"
 
-enum { WIDEST_GAP = 64 };
-
 static size_t offset_bytes(const px_gather *gather, const px_kernels *kernels) {
     return gather->vectors * (size_t)gather->windows * (kernels->vector_bytes / kernels->gather_bytes) *
            sizeof(int32_t);
@@ -13,9 +11,8 @@ static size_t shuffle_bytes(const px_gather *gather, const px_kernels *kernels) 
     return gather->vectors * (size_t)(gather->joined ? 2 : gather->windows) * kernels->vector_bytes;
 }
 
-size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels) {
-    return shuffle_bytes(gather, kernels) + offset_bytes(gather, kernels) +
-           (gather->weights ? 2 * gather->vectors * kernels->vector_bytes : 0);
+size_t px_gather_bytes(const px_gather *gather) {
+    return px_allocated_bytes(gather->shuffles) + px_allocated_bytes(gather->weights);
 }
 
 void px_gather_free(px_gather *gather) {
@@ -112,14 +109,14 @@ px_reach px_reach_of(const px_pattern *p, size_t pixels) {
 }
 
 bool px_can_gather(const px_pattern *p) {
-    return p->channels * p->width <= WIDEST_GAP && llabs(p->pixel_stride) <= WIDEST_GAP &&
-           (p->channels == 1 || llabs(p->channel_stride) <= WIDEST_GAP);
+    return p->channels * p->width <= PX_WIDEST_GAP && llabs(p->pixel_stride) <= PX_WIDEST_GAP &&
+           (p->channels == 1 || llabs(p->channel_stride) <= PX_WIDEST_GAP);
 }
 
 bool px_gather_pixels(px_gather *gather, const px_kernels *kernels, const px_pattern *p, size_t span,
                       const int32_t *picks, int32_t origin, size_t count) {
     const px_reach reach = px_reach_of(p, span);
-    int32_t channels[WIDEST_GAP];
+    int32_t channels[PX_WIDEST_GAP];
     for (size_t c = 0; c < p->channels; c++) channels[c] = (int32_t)px_channel_offset(p, c);
     return px_gather_grid(gather, kernels, -reach.lowest - origin * p->pixel_stride,
                           (px_steps){count, p->pixel_stride, picks}, (px_steps){p->channels, 1, channels},

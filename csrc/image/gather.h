@@ -43,6 +43,7 @@ bool px_is_dense(const px_pattern *pattern);
 /* Dense, but with the channels backwards, as in a BGR view of RGB. */
 bool px_is_mirrored(const px_pattern *pattern);
 /* A gather reads between the pixels, so they must lie too close for an unmapped page to fit there. */
+enum { PX_WIDEST_GAP = 64 };
 bool px_can_gather(const px_pattern *pattern);
 
 /* Target pixel i is pixel picks[i] - origin, or i, of a run of `span`, which the gather reads from its reach.
@@ -70,22 +71,7 @@ PX_INLINE uint16_t px_coarse_pair(int32_t second) {
     return (uint16_t)((1 << PX_MIDDLE_BITS) - coarse + 256 * coarse);
 }
 
-size_t px_gather_bytes(const px_gather *gather, const px_kernels *kernels);
+size_t px_gather_bytes(const px_gather *gather);
 void px_gather_free(px_gather *gather);
-
-/* Copies a row of such pixels into a dense one. */
-typedef struct {
-    const px_kernels *kernels;
-    px_pattern pattern;
-    size_t block;     /* pixels that the gather covers; 0 without one */
-    ptrdiff_t lowest; /* of a block's bytes, from its first pixel */
-    uint8_t *firsts;  /* for mirror_triples, which then stands in for the gather */
-    px_gather gather;
-} px_reader;
-
-/* Reads of at least `pixels` will be fast; 0 saves building any table. */
-bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern pattern, size_t pixels);
-void px_reader_free(px_reader *reader);
-void px_read(const px_reader *reader, char *target, const char *source, size_t pixels);
 
 #endif

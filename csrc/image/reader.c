@@ -1,5 +1,4 @@
-/* Strided, reordered and broadcast pixels, made dense. */
-#include "gather.h"
+#include "reader.h"
 
 enum { BLOCK_VECTORS = 6 };
 
@@ -44,6 +43,10 @@ bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, 
 }
 
 void px_reader_free(px_reader *reader) { px_gather_free(&reader->gather), px_free(reader->firsts); }
+
+size_t px_reader_bytes(const px_reader *reader) {
+    return px_gather_bytes(&reader->gather) + px_allocated_bytes(reader->firsts);
+}
 
 PX_INLINE void read_elements(size_t width, const px_pattern p, char *to, const char *from, size_t pixels) {
     for (size_t c = 0; c < p.channels; c++)
@@ -102,4 +105,40 @@ void px_read(const px_reader *reader, char *target, const char *source, size_t p
         default: read_elements(16, *p, target, source, pixels);
         }
     }
+}
+
+static bool are_same(const px_pattern *a, const px_pattern *b) {
+    return a->width == b->width && a->channels == b->channels && a->pixel_stride == b->pixel_stride &&
+           (a->channels == 1 || (a->channel_stride == b->channel_stride && a->swapped == b->swapped));
+}
+
+/* Short rows are gathered a column of blocks at a time, which takes far fewer calls. */
+static void read_short_rows(const px_reader *reader, const px_rows *rows, size_t pixels) {
+    const px_pattern *p = &reader->pattern;
+    for (size_t left = 0; left < pixels; left += reader->block) {
+        const size_t x = PX_MIN(left, pixels - reader->block);
+        px_rows column = *rows;
+        column.target += x * p->channels * p->width;
+        column.source += (ptrdiff_t)x * p->pixel_stride + reader->lowest;
+        reader->kernels->image.gather(&reader->gather, &column);
+    }
+}
+
+void px_read_rows(const px_reader *reader, const px_pattern *pattern, const px_rows *rows, size_t pixels) {
+    static const int32_t first = 0;
+    px_reader without_tables;
+    if (px_is_dense(pattern)) {
+        reader->kernels->image.copy_pixels(rows, &first, 0, 1, pixels * pattern->channels * pattern->width);
+        return;
+    }
+    if (!are_same(pattern, &reader->pattern)) {
+        px_reader_init(&without_tables, reader->kernels, *pattern, 0);
+        reader = &without_tables;
+    }
+    if (reader->gather.shuffles && reader->block <= pixels && pixels <= 2 * reader->block) {
+        read_short_rows(reader, rows, pixels);
+        return;
+    }
+    for (size_t y = 0; y < rows->count; y++)
+        px_read(reader, rows->target + (ptrdiff_t)y * rows->target_stride, px_source_row(rows, y), pixels);
 }

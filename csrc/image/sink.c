@@ -1,7 +1,71 @@
 #include "sink.h"
 
-static bool repeat_gains(px_sink *sink, size_t pixels) {
-    const size_t channels = sink->pixels.channels, count = sink->gains = channels * pixels;
+/* Only a few rows of a frame are converted at a time, so that the stores to memory overlap the arithmetic. */
+enum { CONVERTED_ROWS = 2 };
+
+static bool is_frame(const px_sink *sink) { return sink->format.layout >= PX_FRAME; }
+
+/* Says whether an array's pixels are already as the target holds them. */
+static bool stores_as_is(const px_sink *sink) {
+    if (sink->spec->gain) return false;
+    if (sink->layout == PX_INTERLEAVED) return !sink->planar_target && px_is_dense(&sink->pixels);
+    return sink->planar_target && !sink->pixels.swapped;
+}
+
+static void prepare_conversion(px_sink *sink) {
+    const px_colours *given = sink->format.colours;
+    sink->colours = *given;
+    sink->conversion = (px_frame_rows){.packed = !sink->planar_target,
+                                       .paired = sink->format.layout == PX_PAIRED_FRAME,
+                                       .swapped = sink->spec->swap_rb};
+    if (!sink->format.reversed) return;
+    for (int i = 0; i < 2; i++)
+        sink->colours.own[i] = given->own[1 - i], sink->colours.green[i] = given->green[1 - i];
+    sink->conversion.swapped ^= true;
+}
+
+/* A frame's colours are converted into the target's own layout and order. */
+static void describe_pixels(px_sink *sink) {
+    const px_tile_format *f = &sink->format;
+    const bool planar =
+        is_frame(sink) ? sink->planar_target : f->layout != PX_INTERLEAVED || f->channels == 1;
+    const ptrdiff_t width = (ptrdiff_t)px_width(f->type);
+    sink->layout = f->layout == PX_ONE_PLANE ? PX_ONE_PLANE : planar ? PX_PLANAR : PX_INTERLEAVED;
+    sink->pixels = (px_pattern){.width = (size_t)width,
+                                .channels = f->layout == PX_ONE_PLANE ? 1 : f->channels,
+                                .pixel_stride = planar ? width : (ptrdiff_t)f->channels * width,
+                                .channel_stride = f->reversed && !is_frame(sink) ? -width : width,
+                                .swapped = sink->spec->swap_rb && !f->swapped && f->layout <= PX_PLANAR};
+}
+
+/* Rows in scratch memory have two vectors to spare, which the sink's kernels may read. */
+static px_buffer reserve_rows(const px_sink *sink, size_t *scratch_bytes, size_t rows, size_t pixel_bytes) {
+    return px_reserve_rows(scratch_bytes, rows,
+                           sink->format.pixels * pixel_bytes + 2 * sink->kernels->vector_bytes);
+}
+
+static px_buffer reserve_pixels(const px_sink *sink, size_t *scratch_bytes, size_t rows) {
+    const size_t planes = sink->layout == PX_PLANAR ? sink->pixels.channels : 1;
+    return reserve_rows(sink, scratch_bytes, planes * rows, (size_t)sink->pixels.pixel_stride);
+}
+
+/* Returns the view of what reserve_pixels has reserved. */
+static px_view pixels_in(const px_sink *sink, char *scratch, px_buffer buffer, size_t rows) {
+    const ptrdiff_t channel_stride =
+        sink->layout == PX_PLANAR ? (ptrdiff_t)rows * buffer.stride : (ptrdiff_t)sink->pixels.width;
+    return (px_view){scratch + buffer.offset, 0, channel_stride, buffer.stride, sink->pixels.pixel_stride};
+}
+
+static size_t frame_planes(const px_sink *sink) {
+    return sink->colours.conversion == PX_LUMA ? 1 : sink->conversion.paired ? 2 : 3;
+}
+
+static size_t frame_pixel_bytes(const px_sink *sink, size_t plane) {
+    return plane && sink->conversion.paired ? 2 : 1;
+}
+
+static bool repeat_gains(px_sink *sink) {
+    const size_t channels = sink->pixels.channels, count = sink->gains = channels * sink->format.pixels;
     const float *gain = sink->spec->gain, *offset = sink->spec->offset;
     if (!(sink->gain = px_allocate(count, 2 * sizeof(float)))) return false;
     for (size_t at = 0; at < count; at += channels)
@@ -10,38 +74,109 @@ static bool repeat_gains(px_sink *sink, size_t pixels) {
     return true;
 }
 
-bool px_sink_prepare(px_sink *sink, size_t most_pixels, size_t *scratch_bytes) {
-    const px_pattern all = sink->pixels, one = {all.width, 1, all.pixel_stride, 0, false};
-    const size_t elements = most_pixels * all.channels;
+/* Describes the copy that puts an array's channels in order, into a target of the same type. */
+static px_block reordering(const px_sink *sink, px_view target, px_view rows, size_t count, size_t pixels) {
+    const px_pattern *p = &sink->pixels;
+    if (p->channel_stride < 0)
+        rows.data += (p->channels - 1) * p->width, rows.channel_stride = p->channel_stride;
+    return (px_block){target, rows, p->width, p->channels, count, pixels, p->swapped};
+}
+
+/* Returns a view of one row in scratch memory that is laid out as the target is, but has the tile's type. */
+static px_view reordered_row(const px_sink *sink, char *row) {
+    const ptrdiff_t width = (ptrdiff_t)sink->pixels.width;
+    if (sink->planar_target) return (px_view){row, 0, (ptrdiff_t)sink->format.pixels * width, 0, width};
+    return (px_view){row, 0, width, 0, (ptrdiff_t)sink->pixels.channels * width};
+}
+
+/* Says whether rows must be copied into the target's layout and order before they can be normalised. */
+static bool reorders_first(const px_sink *sink) {
+    if (sink->planar_target) return sink->layout == PX_INTERLEAVED && !sink->picks_while_normalising;
+    return !px_is_dense(&sink->pixels);
+}
+
+static bool prepare_storing(px_sink *sink, size_t *scratch_bytes) {
+    const size_t pixels = sink->format.pixels, elements = pixels * sink->pixels.channels;
     const bool normalises = sink->spec->gain;
-    sink->active = normalises || sink->splits || sink->spaces || !px_is_dense(&all);
-    if (!sink->active) return true;
-    sink->picks_while_normalising =
-        normalises && sink->source == PX_U8 && all.channels <= (sink->splits ? 4 : 1);
-    sink->reordered = px_reserve(scratch_bytes, elements * all.width);
-    sink->floats = px_reserve(scratch_bytes, elements * sizeof(float));
-    sink->converted = px_reserve(scratch_bytes, elements * sizeof(float));
-    return px_reader_init(&sink->reader, sink->kernels, sink->splits ? one : all,
-                          sink->picks_while_normalising ? 0 : most_pixels) &&
-           (!normalises || sink->splits || all.channels == 1 || !px_has_lanes(sink->source) ||
-            repeat_gains(sink, most_pixels));
+    sink->picks_while_normalising = normalises && sink->format.type == PX_U8 && sink->planar_target &&
+                                    (sink->layout != PX_INTERLEAVED || sink->pixels.channels <= 4);
+    if (normalises) {
+        sink->reordered = px_reserve(scratch_bytes, elements * sink->pixels.width);
+        sink->floats = px_reserve(scratch_bytes, elements * sizeof(float));
+        if (!sink->planar_target && px_has_lanes(sink->format.type) && !repeat_gains(sink)) return false;
+        if (!reorders_first(sink)) return true;
+    }
+    char *anywhere = (char *)sink; /* Preparing a copy reads only its strides. */
+    const px_view rows = pixels_in(sink, anywhere, (px_buffer){0, sink->tile[0].stride}, 1);
+    const px_block copy = reordering(sink, reordered_row(sink, anywhere), rows, 1, pixels);
+    return px_prepare_copy(&sink->reader, sink->kernels, &copy);
+}
+
+bool px_sink_init(px_sink *sink, const px_sink_spec *spec, const px_tile_format *format,
+                  const px_image *target, size_t *scratch_bytes) {
+    *sink = (px_sink){.kernels = px_active_kernels(),
+                      .spec = spec,
+                      .format = *format,
+                      .planar_target = px_is_planar_target(spec, target)};
+    PX_REQUIRE(format->layout != PX_ONE_PLANE || sink->planar_target);
+    describe_pixels(sink);
+    if (!format->pixels) return true;
+    if (is_frame(sink)) {
+        prepare_conversion(sink);
+        for (size_t i = 0; i < frame_planes(sink); i++)
+            sink->tile[i] = reserve_rows(sink, scratch_bytes, format->rows, frame_pixel_bytes(sink, i));
+        if (stores_as_is(sink)) return true;
+        sink->converted = reserve_pixels(sink, scratch_bytes, CONVERTED_ROWS);
+    } else {
+        if ((sink->direct = stores_as_is(sink))) return true;
+        sink->tile[0] = reserve_pixels(sink, scratch_bytes, format->rows);
+    }
+    return prepare_storing(sink, scratch_bytes);
 }
 
 void px_sink_free(px_sink *sink) { px_reader_free(&sink->reader), px_free(sink->gain); }
 
-/* For int32 and float64, whose values float32 cannot hold until they are normalised. */
+size_t px_sink_bytes(const px_sink *sink) {
+    return px_reader_bytes(&sink->reader) + px_allocated_bytes(sink->gain);
+}
+
+static size_t target_channel(const px_sink *sink, const px_region *region) {
+    const bool swaps = sink->layout == PX_ONE_PLANE && sink->spec->swap_rb && !sink->format.swapped;
+    return swaps && region->channel < 3 ? 2 - region->channel : region->channel;
+}
+
+PX_INLINE px_view target_at(const px_sink *sink, const px_image *target, const px_region *region) {
+    return px_view_at(px_item_of(target->planes[0], region->item), target_channel(sink, region), region->y,
+                      region->x);
+}
+
+void px_open_tile(const px_sink *sink, const px_image *target, px_tile *tile, char *scratch) {
+    PX_REQUIRE(sink->direct ||
+               (tile->region.rows <= sink->format.rows && tile->region.pixels <= sink->format.pixels));
+    if (sink->direct)
+        tile->planes[0] = target_at(sink, target, &tile->region);
+    else if (!is_frame(sink))
+        tile->planes[0] = pixels_in(sink, scratch, sink->tile[0], sink->format.rows);
+    else
+        for (size_t i = 0; i < frame_planes(sink); i++)
+            tile->planes[i] = (px_view){scratch + sink->tile[i].offset, 0, 1, sink->tile[i].stride,
+                                        (ptrdiff_t)frame_pixel_bytes(sink, i)};
+}
+
+/* int32 and float64 have values that float32 cannot hold until they are normalised. */
 static void normalise_in_float64(const px_sink *sink, size_t channel, char *floats, const char *row,
                                  size_t count) {
     const double *gain = sink->spec->gain, *offset = sink->spec->offset;
-    const size_t channels = sink->reader.pattern.channels, width = px_width(sink->source);
+    const size_t channels = sink->planar_target ? 1 : sink->pixels.channels;
     for (size_t c = 0; c < channels; c++)
         for (size_t i = c; i < count; i += channels) {
-            const double value = px_read_real(sink->source, row + i * width);
+            const double value = px_read_real(sink->format.type, row + i * sink->pixels.width);
             px_write_bits(4, floats + 4 * i,
                           px_float_bits((float)(value * gain[channel + c] + offset[channel + c])));
         }
 }
 
+/* Normalises `count` elements. They belong to one channel, unless the target is interleaved. */
 static void normalise(const px_sink *sink, size_t channel, char *target, const char *row, size_t count,
                       char *scratch) {
     const px_sink_spec *spec = sink->spec;
@@ -49,72 +184,127 @@ static void normalise(const px_sink *sink, size_t channel, char *target, const c
     const float *gain = spec->gain, *offset = spec->offset;
     const px_affine affine = sink->gain ? (px_affine){sink->gain, sink->gain + sink->gains, spec->snap, false}
                                         : (px_affine){gain + channel, offset + channel, spec->snap, true};
-    char *floats = spec->type == PX_F32 && target != row ? target : scratch + sink->floats;
-    if (!px_has_lanes(sink->source))
+    char *floats = spec->type == PX_F32 ? target : scratch + sink->floats;
+    if (!px_has_lanes(sink->format.type))
         normalise_in_float64(sink, channel, floats, row, count);
     else if (sink->picks_while_normalising)
         kernels->normalise_channel(&(px_rows){.target = floats, .source = row, .count = 1}, count,
-                                   sink->pixels.channels, *affine.gain, *affine.offset);
+                                   (size_t)sink->pixels.pixel_stride, *affine.gain, *affine.offset);
     else
-        kernels->normalise[sink->source](floats, row, count, affine);
+        kernels->normalise[sink->format.type](floats, row, count, affine);
     if (floats != target)
         kernels->from_float[spec->type](target, (const float *)(void *)floats, count, &spec->quantizer);
 }
 
-static void write_row(const px_sink *sink, size_t channel, px_view target, const char *row, size_t pixels,
-                      char *scratch) {
-    const size_t width = px_width(sink->spec->type);
-    if (!sink->picks_while_normalising && !px_is_dense(&sink->reader.pattern)) {
-        char *to = sink->spec->gain ? scratch + sink->reordered : target.data;
-        px_read(&sink->reader, to, row, pixels), row = to;
-    }
-    if (sink->spec->gain) {
-        char *to = sink->spaces ? scratch + sink->converted : target.data;
-        normalise(sink, channel, to, row, pixels * sink->reader.pattern.channels, scratch), row = to;
-    }
-    for (size_t x = 0; sink->spaces && x < pixels; x++)
-        px_write_bits(width, target.data + (ptrdiff_t)x * target.pixel_stride,
-                      px_read_bits(width, row + x * width));
-}
-
-void px_write_rows(const px_sink *sink, const px_view *target, size_t channel, const px_rows *filtered,
-                   size_t pixels, char *scratch) {
-    const char *first = filtered->source - px_reach_of(&sink->pixels, 1).lowest;
+/* The block's source is in the target's layout, or its channels are picked out while they are normalised. */
+static void normalise_block(const px_sink *sink, const px_block *b, size_t channel, char *scratch) {
     const px_sink_spec *spec = sink->spec;
     const float *gain = spec->gain, *offset = spec->offset;
-    const bool in_one_step = sink->picks_while_normalising && spec->type == PX_F32 && !sink->spaces;
-    for (size_t c = 0; c < (sink->splits ? sink->pixels.channels : 1); c++) {
-        const px_view plane = px_view_at(*target, channel + c, 0, 0);
-        const px_rows rows = {.target = plane.data,
-                              .target_stride = plane.row_stride,
-                              .source = first + (sink->splits ? px_channel_offset(&sink->pixels, c) : 0),
-                              .source_stride = filtered->source_stride,
-                              .count = filtered->count};
-        if (in_one_step)
-            sink->kernels->image.normalise_channel(&rows, pixels, sink->pixels.channels, gain[channel + c],
-                                                   offset[channel + c]);
+    const size_t planes = sink->planar_target ? b->channels : 1, count = b->pixels * b->channels / planes;
+    for (size_t c = 0; c < planes; c++) {
+        const px_rows rows = {.target = px_view_at(b->target, c, 0, 0).data,
+                              .target_stride = b->target.row_stride,
+                              .source = px_view_at(b->source, b->swapped && c < 3 ? 2 - c : c, 0, 0).data,
+                              .source_stride = b->source.row_stride,
+                              .count = b->rows};
+        if (sink->picks_while_normalising && spec->type == PX_F32)
+            sink->kernels->image.normalise_channel(&rows, count, (size_t)sink->pixels.pixel_stride,
+                                                   gain[channel + c], offset[channel + c]);
         else
             for (size_t y = 0; y < rows.count; y++)
-                write_row(sink, channel + c, px_view_at(plane, 0, y, 0),
-                          rows.source + (ptrdiff_t)y * rows.source_stride, pixels, scratch);
+                normalise(sink, channel + c, rows.target + (ptrdiff_t)y * rows.target_stride,
+                          px_source_row(&rows, y), count, scratch);
     }
 }
 
-void px_pad(const px_sink *sink, px_view target, size_t channel, size_t channels, size_t rows,
-            size_t pixels) {
-    const size_t width = px_width(sink->spec->type), row_bytes = pixels * (size_t)target.pixel_stride;
-    const char *padding = sink->spec->padding;
-    if (!rows || !pixels) return;
-    if (target.pixel_stride == (ptrdiff_t)width) {
-        if (target.row_stride == (ptrdiff_t)row_bytes) pixels *= rows, rows = 1;
-        for (size_t c = channel; c < channel + channels; c++)
-            for (size_t y = 0; y < rows; y++)
-                sink->kernels->image.spread[px_width_slot(width)](px_view_at(target, c, y, 0).data,
-                                                                  padding + c * width, 0, 1, pixels);
-    } else if (channel == 0) { /* which pads whole pixels */
-        memcpy(target.data, padding, (size_t)target.pixel_stride);
-        for (size_t done = (size_t)target.pixel_stride; done < row_bytes; done *= 2)
-            memcpy(target.data + done, target.data, PX_MIN(done, row_bytes - done));
-        for (size_t y = 1; y < rows; y++) memcpy(px_view_at(target, 0, y, 0).data, target.data, row_bytes);
+/* Stores rows of an array's pixels, as `reordering` describes them. */
+static void store_block(const px_sink *sink, const px_block *b, size_t channel, char *scratch) {
+    if (!sink->spec->gain) {
+        px_copy_block(&sink->reader, b);
+    } else if (!reorders_first(sink)) {
+        normalise_block(sink, b, channel, scratch);
+    } else {
+        const px_view row = reordered_row(sink, scratch + sink->reordered);
+        px_block in = {row, b->source, b->width, b->channels, 1, b->pixels, b->swapped};
+        px_block out = {b->target, row, b->width, b->channels, 1, b->pixels, false};
+        for (size_t y = 0; y < b->rows; y++) {
+            in.source.data = px_view_at(b->source, 0, y, 0).data;
+            out.target.data = px_view_at(b->target, 0, y, 0).data;
+            px_copy_block(&sink->reader, &in);
+            normalise_block(sink, &out, channel, scratch);
+        }
     }
+}
+
+/* Colours are converted straight into the target, unless they are to be normalised too. */
+static void write_frame(const px_sink *sink, const px_view *target, const px_tile *tile, char *scratch) {
+    const size_t rows = tile->region.rows, last = frame_planes(sink) - 1;
+    const size_t planes = sink->planar_target ? sink->pixels.channels : 1;
+    const bool normalises = sink->spec->gain;
+    const px_view converted =
+        normalises ? pixels_in(sink, scratch, sink->converted, CONVERTED_ROWS) : *target;
+    px_frame_rows band = sink->conversion;
+    band.pixels = tile->region.pixels, band.target_stride = converted.row_stride;
+    band.luma_stride = tile->planes[0].row_stride, band.chroma_stride = tile->planes[last].row_stride;
+    for (size_t c = 0; c < 3; c++) band.targets[c] = px_view_at(converted, c < planes ? c : 0, 0, 0).data;
+    px_block block = reordering(sink, *target, converted, 0, band.pixels);
+    for (size_t y = 0; y < rows; y += band.count) {
+        block.rows = band.count = normalises ? PX_MIN(CONVERTED_ROWS, rows - y) : rows;
+        band.luma = px_view_at(tile->planes[0], 0, y, 0).data;
+        for (size_t i = 0; i < 2; i++)
+            band.chroma[i] = px_view_at(tile->planes[PX_MIN(i + 1, last)], 0, y, 0).data;
+        sink->kernels->image.convert_colours(&sink->colours, &band);
+        block.target.data = px_view_at(*target, 0, y, 0).data;
+        if (normalises) normalise_block(sink, &block, 0, scratch);
+    }
+}
+
+void px_write_tile(const px_sink *sink, const px_image *target, const px_tile *tile, char *scratch) {
+    if (sink->direct) return;
+    const px_region *region = &tile->region;
+    const px_view corner = target_at(sink, target, region);
+    if (is_frame(sink)) {
+        write_frame(sink, &corner, tile, scratch);
+    } else {
+        const px_block block = reordering(sink, corner, tile->planes[0], region->rows, region->pixels);
+        store_block(sink, &block, target_channel(sink, region), scratch);
+    }
+}
+
+void px_pad(const px_sink *sink, const px_image *target, const px_region *region) {
+    size_t rows = region->rows, pixels = region->pixels;
+    if (!rows || !pixels) return;
+    const px_view corner = target_at(sink, target, region);
+    const size_t width = px_width(sink->spec->type), row_bytes = pixels * (size_t)corner.pixel_stride;
+    const char *padding = sink->spec->padding + target_channel(sink, region) * width;
+    if (sink->planar_target) {
+        if (corner.row_stride == (ptrdiff_t)row_bytes) pixels *= rows, rows = 1;
+        for (size_t c = 0; c < sink->pixels.channels; c++)
+            for (size_t y = 0; y < rows; y++)
+                sink->kernels->image.spread[px_width_slot(width)](px_view_at(corner, c, y, 0).data,
+                                                                  padding + c * width, 0, 1, pixels);
+        return;
+    }
+    memcpy(corner.data, padding, (size_t)corner.pixel_stride);
+    for (size_t done = (size_t)corner.pixel_stride; done < row_bytes; done *= 2)
+        memcpy(corner.data + done, corner.data, PX_MIN(done, row_bytes - done));
+    for (size_t y = 1; y < rows; y++) memcpy(px_view_at(corner, 0, y, 0).data, corner.data, row_bytes);
+}
+
+void px_pad_around(const px_sink *sink, const px_image *target, const px_region *image, const int32_t size[2],
+                   size_t top, size_t bottom) {
+    const size_t width = (size_t)size[1], below = image->y + image->rows, right = image->x + image->pixels;
+    const uint64_t shares = PX_MAX(image->rows, 1);
+    const size_t margins[2][2] = {{0, image->y}, {below, (size_t)size[0] - below}};
+    for (int i = 0; i < 2; i++) {
+        const size_t begin = (size_t)((uint64_t)margins[i][1] * top / shares),
+                     end = (size_t)((uint64_t)margins[i][1] * bottom / shares);
+        px_pad(sink, target,
+               &(px_region){image->item, image->channel, margins[i][0] + begin, 0, end - begin, width});
+    }
+    if (!image->rows) return;
+    px_region side = {image->item, image->channel, image->y + top, 0, bottom - top, image->x};
+    px_pad(sink, target, &side);
+    side.x = right, side.pixels = width - right;
+    px_pad(sink, target, &side);
 }

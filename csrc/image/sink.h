@@ -1,38 +1,99 @@
-/* Where filtered rows go: their channels are put in order, normalised, converted and laid out, and the image
- * is padded. Rows that need none of that land in the target itself. */
+/* A sink takes tiles from a sampler. It converts a frame's colours, puts the channels in order, normalises,
+ * and stores the pixels in the target's layout. It also pads. Only the sink computes addresses in the target.
+ *
+ * A sampler makes each tile like this:
+ *
+ *     px_tile tile;
+ *     tile.region = (px_region){.item = item, .y = y, .x = x, .rows = rows, .pixels = pixels};
+ *     px_open_tile(sink, target, &tile, scratch);
+ *     ... write the pixels to tile.planes ...
+ *     px_write_tile(sink, target, &tile, scratch);
+ *
+ * If the sink has nothing to do, the tile lies in the target itself and writing it costs nothing. A sampler
+ * must therefore write no byte outside the tile's rows. */
 #ifndef PX_SINK_H
 #define PX_SINK_H
 
-#include "gather.h"
+#include "copy.h"
+
+typedef enum {
+    PX_INTERLEAVED, /* The first view holds whole pixels. */
+    PX_PLANAR,      /* The first view holds dense rows for each channel, `channel_stride` apart. */
+    PX_ONE_PLANE,   /* The first view holds dense rows of one channel. This needs a planar target. */
+    PX_FRAME,       /* The three views hold a frame's planes. With PX_LUMA only the first is used. */
+    PX_PAIRED_FRAME /* The first view holds luma, and the second holds both chroma planes, interleaved. */
+} px_tile_layout;
+
+/* This describes the tiles that a sampler makes. */
+typedef struct {
+    px_tile_layout layout;
+    px_type type;
+    size_t channels;           /* The result has this many. */
+    const px_colours *colours; /* Only a frame needs these. */
+    bool reversed;             /* Interleaved channels, or the two of a chroma pair, come backwards. */
+    bool swapped;              /* The sampler has carried out `swap_rb` already, so the sink does not. */
+    size_t rows, pixels;       /* No tile is larger, unless the sink is direct. With 0 the sink only pads. */
+} px_tile_format;
+
+/* A region is a rectangle in one image of the result. */
+typedef struct {
+    size_t item;
+    size_t channel; /* With PX_ONE_PLANE this is the source's channel. Otherwise it is 0. */
+    size_t y, x, rows, pixels;
+} px_region;
+
+typedef struct {
+    px_region region;
+    px_view planes[3];
+} px_tile;
 
 typedef struct {
     const px_kernels *kernels;
     const px_sink_spec *spec;
-    px_type source;
-    px_pattern pixels; /* of a filtered row, in the target's order of channels */
-    bool splits;       /* those pixels into planes */
-    bool spaces;       /* a plane out among the channels of the target */
-    bool picks_while_normalising, active;
-    px_reader reader; /* one channel if it splits, else all */
-    float *gain;      /* for a whole row, unless that has one channel; owns the offsets too */
+    px_tile_format format;
+    bool direct; /* Tiles lie in the target. */
+    bool planar_target;
+    px_buffer tile[3];
+
+    /* A frame's tile is converted a few rows at a time, and these rows then go on as an array's tile does. */
+    px_colours colours;
+    px_frame_rows conversion; /* Only the flags are set. */
+    px_buffer converted;
+
+    /* The rest is for an array's pixels, which have this layout and pattern. */
+    px_tile_layout layout;
+    px_pattern pixels;
+    bool picks_while_normalising; /* One kernel both picks a channel of uint8 and normalises it. */
+    px_reader reader;
+    float *gain; /* For an interleaved target, this holds the gains of a whole row, and then its offsets. */
     size_t gains;
-    size_t reordered, floats, converted; /* offsets into scratch */
+    size_t reordered, floats; /* These rows lie at those offsets in scratch memory. */
 } px_sink;
 
-/* The fields up to `spaces` must be set. False without memory; px_sink_free is safe either way. */
-bool px_sink_prepare(px_sink *sink, size_t most_pixels, size_t *scratch_bytes);
+/* Prepares a sink for targets that are laid out as this one is, and adds its needs to `scratch_bytes`. This
+ * returns false without memory, and px_sink_free is safe either way. */
+bool px_sink_init(px_sink *sink, const px_sink_spec *spec, const px_tile_format *format,
+                  const px_image *target, size_t *scratch_bytes);
 void px_sink_free(px_sink *sink);
-/* The `filtered` rows hold channels from `channel` on, and must be followed by a vector of scratch memory. */
-void px_write_rows(const px_sink *sink, const px_view *target, size_t channel, const px_rows *filtered,
-                   size_t pixels, char *scratch);
+size_t px_sink_bytes(const px_sink *sink);
 
-/* Fills `channels` channels of a rectangle at the start of the view, from `channel` on. */
-void px_pad(const px_sink *sink, px_view target, size_t channel, size_t channels, size_t rows, size_t pixels);
-
-PX_INLINE px_view px_view_at(px_view view, size_t channel, size_t y, size_t x) {
-    view.data += (ptrdiff_t)channel * view.channel_stride + (ptrdiff_t)y * view.row_stride +
-                 (ptrdiff_t)x * view.pixel_stride;
-    return view;
+/* A sink that was made for one target serves another if this is true of both, or of neither. */
+PX_INLINE bool px_is_planar_target(const px_sink_spec *spec, const px_image *target) {
+    return target->planes[0].pixel_stride == (ptrdiff_t)px_width(spec->type);
 }
+
+/* Says where the sampler is to write the pixels of the tile's region, by setting the tile's planes. */
+void px_open_tile(const px_sink *sink, const px_image *target, px_tile *tile, char *scratch);
+/* Stores a tile in the target. Between the two calls, a sampler may narrow the tile to some of its rows. It
+ * may also point a frame's luma at rows of the source, since the sink reads no byte outside those. */
+void px_write_tile(const px_sink *sink, const px_image *target, const px_tile *tile, char *scratch);
+
+/* Fills a region with the padding pixel. */
+void px_pad(const px_sink *sink, const px_image *target, const px_region *region);
+/* Pads around `image`, which is the region that the sampler fills in a result of that height and width. Rows
+ * top..bottom of the image bring their share of the margins above and below it, so that threads share those
+ * too. An empty image counts as having one row. */
+void px_pad_around(const px_sink *sink, const px_image *target, const px_region *image, const int32_t size[2],
+                   size_t top, size_t bottom);
 
 #endif

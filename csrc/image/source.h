@@ -1,35 +1,54 @@
-/* Where a filter's rows come from. Those that it can read as they lie cost nothing. Others are staged: copied
- * into dense scratch rows, a few at a time, whatever their strides. */
+/* A source hands a sampler the rows of one plane, or of an array's interleaved pixels. Rows that the sampler
+ * can read in place cost nothing. Others are staged, which means that they are copied into dense scratch
+ * rows, a few at a time, whatever their strides. */
 #ifndef PX_SOURCE_H
 #define PX_SOURCE_H
 
-#include "gather.h"
+#include "copy.h"
+
+/* ---- The planes of a frame ---- */
+
+/* Returns the offset from a frame's first chroma plane to its second if the two are interleaved, so that they
+ * can be sampled as one plane of pairs. Otherwise it returns 0. */
+ptrdiff_t px_chroma_distance(const px_image *frame, const px_colours *colours);
+
+/* Returns a frame's plane with its rows along the rows in memory. */
+PX_INLINE px_view px_stored_plane(const px_image *image, size_t plane, const px_colours *colours) {
+    return colours->turned ? px_transposed(image->planes[plane]) : image->planes[plane];
+}
+
+/* ---- Rows ---- */
 
 typedef struct {
-    px_pattern stored;
-    px_pattern seen; /* by the filter; dense unless it gathers */
-    bool reversed;   /* the filter sees the channels backwards, and the sink must turn them round */
-    size_t capacity; /* the rows that are staged at a time; 0 if none are */
+    px_pattern stored; /* The pixels lie like this in the caller's memory. */
+    px_pattern seen;   /* The sampler sees them like this, which is dense unless it gathers. */
+    bool reversed;     /* The sampler sees the channels backwards, so the sink must put them in order. */
+    size_t capacity;   /* This many rows are staged at a time. It is 0 if rows are read in place. */
     px_buffer staging;
+    px_reader reader;
 } px_source;
 
-/* A filter that gathers takes most patterns as they are, and swaps the channels too. */
+/* A sampler that gathers can read most patterns in place, and swaps the channels as it does so. */
 px_source px_source_of(px_pattern stored, bool gathers);
+/* Reserves room for a source that stages its rows. The sampler asks for at most that many rows at once. */
 void px_reserve_staging(px_source *source, size_t *scratch_bytes, size_t most_rows, size_t most_pixels);
+/* Builds the tables that make staging fast for such a view. This returns false without memory, and
+ * px_source_free is safe either way. */
+bool px_prepare_staging(px_source *source, const px_kernels *kernels, const px_view *view, size_t pixels);
+void px_source_free(px_source *source);
+size_t px_source_bytes(const px_source *source);
 
-/* One pass down `pixels` columns of an image. */
+/* A cursor makes one pass down some columns of an image. */
 typedef struct {
     const px_source *source;
-    const char *data; /* the first column of row 0 */
-    ptrdiff_t row_stride;
-    size_t pixels;
-    int32_t end; /* no row from here on will be wanted */
+    const px_view *view;
+    size_t left, pixels; /* These are the columns. */
+    int32_t end;         /* No row from this one on will be asked for. */
     char *scratch;
-    int32_t low, high; /* the rows that are staged */
-    bool failed;       /* for want of memory */
+    int32_t low, high; /* These rows are staged now. */
 } px_source_cursor;
 
-/* Makes rows low..high readable, and returns where row 0 would start. */
-px_rows px_read_rows(px_source_cursor *cursor, int32_t low, int32_t high);
+/* Makes rows low..high readable. The result's `source` is where row 0 would start. */
+px_rows px_source_rows(px_source_cursor *cursor, int32_t low, int32_t high);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef PX_IMAGE_SLOTS_H
 #define PX_IMAGE_SLOTS_H
 
+#include "image.h"
 #include "scalar.h"
 
 /* Row i of the target comes from row picks[i] of the source, or from row i when there are no picks. */
@@ -67,6 +68,8 @@ typedef struct {
     bool swapped; /* the first and the third channel change places */
 } px_frame_rows;
 
+enum { PX_MOST_INTERLEAVED = 4 };
+
 typedef struct {
     /* Fills the tables so that gathered byte i is source byte positions[i]. False with too few windows. */
     bool (*fit_windows)(const px_gather *gather, const int32_t *positions);
@@ -82,6 +85,14 @@ typedef struct {
     void (*spread[4])(char *target, const char *source, ptrdiff_t source_stride, size_t pixels, size_t lanes);
     /* By px_width_slot. Needs 16 / width rows and as many columns, at least. */
     void (*transpose[4])(const px_rows *rows, size_t columns);
+    /* Transposes pixels of three bytes, and needs at least six rows and six columns. It leaves the last two
+     * source rows to the caller, and may write anything in their place. */
+    void (*transpose_triples)(const px_rows *rows, size_t columns);
+    /* Interleaves from two to PX_MOST_INTERLEAVED planes, which start at those offsets from the source's
+     * rows. It is indexed by px_width_slot. */
+    void (*interleave[4])(const px_rows *rows, size_t pixels, const ptrdiff_t planes[], size_t channels);
+    /* Stores dense pixels of up to 64 bytes `stride` apart, and writes nothing between them. */
+    void (*scatter)(const px_rows *rows, size_t pixels, size_t pixel_bytes, size_t stride);
 
     void (*to_float[PX_LANE_TYPES])(float *target, const char *source, size_t count, int32_t zero_point);
     void (*from_float[PX_LANE_TYPES])(char *target, const float *source, size_t count,

@@ -3,6 +3,7 @@
 #define PX_RESAMPLE_SLOTS_H
 
 #include "image_slots.h"
+#include "resample.h"
 
 /* Fraction bits of two-tap weights, and of 8-bit samples between the two passes. */
 enum { PX_TWO_TAP_BITS = 14, PX_MIDDLE_BITS = 6 };

@@ -3,7 +3,7 @@
 #ifndef PX_CELLS_H
 #define PX_CELLS_H
 
-#include "image/gather.h"
+#include "image/reader.h"
 #include "masks.h"
 
 /* The plan for one box. Its outputs are those inside the image. */

@@ -1,20 +1,23 @@
-/* Paints labels over an image. A frame or a strided view is first made in the target, a few rows at a time.
- */
+/* Paints labels over an image. If the image is a frame or a strided view, it is first resampled into the
+ * target, a few rows at a time, and is painted there. */
 #include "masks.h"
-#include "resample/pipeline.h"
+#include "runtime/runtime.h"
 
-/* So many are still in cache when they are painted. */
-enum { MADE_BYTES = 1 << 17 };
+/* This many resampled bytes are still in cache when they are painted. */
+enum { BAND_BYTES = 1 << 17 };
+/* A source that is staged or transposed needs this many rows at a time to use whole cache lines. */
+enum { FEWEST_BAND_ROWS = 64 };
 
 typedef struct {
     const px_overlay_job *job;
     const px_kernels *kernels;
     px_paints paints;
-    px_resample_job source;
-    px_atomic failed;
+    px_resample_job source; /* Its pipeline is NULL if the image is read in place. */
+    size_t band;            /* This many rows are resampled and then painted. */
 } painting;
 
-static bool rows_run_on(const px_overlay_job *job) {
+/* Says whether the rows of all three arrays have no gaps between them, so that they can be painted as one. */
+static bool is_contiguous(const px_overlay_job *job) {
     const ptrdiff_t row_bytes = (ptrdiff_t)(job->width * job->channels);
     return job->image.row_stride == row_bytes && job->target.row_stride == row_bytes &&
            job->labels.images.row_stride == (ptrdiff_t)(job->width * job->labels.width);
@@ -23,45 +26,49 @@ static bool rows_run_on(const px_overlay_job *job) {
 static void paint_rows(const painting *p, ptrdiff_t top, ptrdiff_t bottom, char *scratch) {
     const px_overlay_job *job = p->job;
     const px_images labels = job->labels.images;
-    const ptrdiff_t rows = rows_run_on(job) ? bottom - top : 1;
+    const ptrdiff_t rows = is_contiguous(job) ? bottom - top : 1;
     for (ptrdiff_t y = top; y < bottom; y += rows)
         p->kernels->masks.overlay[px_width_slot(job->labels.width)](
             job->target.data + y * job->target.row_stride, job->image.data + y * job->image.row_stride,
             labels.data + y * labels.row_stride, (size_t)rows * job->width, &p->paints, scratch);
 }
 
-static size_t rows_made_at_once(const painting *p) {
-    const px_pipeline *pipeline = p->source.pipeline;
-    const size_t cached = px_divide_up(MADE_BYTES, p->job->width * p->job->channels);
-    return px_round_up(PX_MAX(cached, pipeline->filter.source.capacity), pipeline->row_multiple);
-}
-
-static void paint_share(void *context, size_t task, size_t tasks, char *scratch) {
-    painting *p = context;
-    const size_t end = px_share(p->job->height, task + 1, tasks);
-    for (size_t top = px_share(p->job->height, task, tasks), bottom; top < end; top = bottom) {
-        const size_t at_once = p->source.pipeline ? rows_made_at_once(p) : p->job->height;
-        bottom = PX_MIN(top - top % at_once + at_once, end);
-        if (p->source.pipeline && !px_run_rows(&p->source, top, bottom, scratch))
-            px_atomic_swap(&p->failed, 1);
+static void run(const void *context, size_t job, size_t image, size_t top, size_t end, char *scratch) {
+    const painting *p = context;
+    (void)job;
+    for (size_t bottom; top < end; top = bottom) {
+        bottom = PX_MIN(top + p->band, end);
+        if (p->source.pipeline) px_resample_rows(&p->source, image, top, bottom, scratch);
         paint_rows(p, (ptrdiff_t)top, (ptrdiff_t)bottom, scratch);
     }
 }
 
-static px_status paint(painting *p) {
+static px_status measure(void *context, size_t number, px_workload *w) {
+    painting *p = context;
     const px_overlay_job *job = p->job;
-    double work = (double)job->height * (double)job->width * (double)(2 * job->channels + job->labels.width);
-    size_t scratch_bytes = (p->kernels->vector_bytes + 1) * px_paint_bytes(job->channels);
-    if (job->source) {
-        p->source = *job->source;
-        const px_pipeline *made = p->source.pipeline = px_pipeline_new(job->source);
-        if (!made) return PX_NO_MEMORY;
-        PX_REQUIRE(made->planes == 1 && made->filter.route.walker != PX_PICK_PLANES);
-        work += made->work, scratch_bytes = PX_MAX(scratch_bytes, made->scratch_bytes);
+    (void)number;
+    *w = (px_workload){.images = 1, .rows = p->band = job->height, .row_multiple = 1};
+    if (p->source.pipeline) {
+        *w = px_resample_workload(&p->source);
+        PX_REQUIRE(w->images == 1 && w->rows == job->height);
+        const size_t cached = px_divide_up(BAND_BYTES, job->width * job->channels);
+        p->band = px_round_up(PX_MAX(cached, FEWEST_BAND_ROWS), w->row_multiple);
     }
-    const px_status status = px_parallel(paint_share, p, work, scratch_bytes);
+    w->work += (double)job->height * (double)job->width * (double)(2 * job->channels + job->labels.width);
+    w->scratch_bytes =
+        PX_MAX(w->scratch_bytes, (p->kernels->vector_bytes + 1) * px_paint_bytes(job->channels));
+    return PX_OK;
+}
+
+static px_status paint(painting *p) {
+    static const px_sampler sampler = {.measure = measure, .run = run};
+    if (p->job->source) {
+        p->source = *p->job->source;
+        if (!(p->source.pipeline = px_pipeline_new(&p->source))) return PX_NO_MEMORY;
+    }
+    const px_status status = px_run_jobs(&sampler, p, 1);
     px_pipeline_free(p->source.pipeline);
-    return px_atomic_load(&p->failed) ? PX_NO_MEMORY : status;
+    return status;
 }
 
 px_status px_overlay(const px_overlay_job *job) {

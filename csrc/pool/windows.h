@@ -2,7 +2,7 @@
 #ifndef PX_POOL_WINDOWS_H
 #define PX_POOL_WINDOWS_H
 
-#include "image/gather.h"
+#include "image/reader.h"
 #include "image/small_planes.h"
 #include "pool.h"
 

@@ -42,7 +42,7 @@ static bool prepare_axis(px_filter *f, px_axis_filter *filter, const px_axis *ax
 
 static bool cut_strips(px_filter *f, size_t width, size_t *widest_span) {
     const size_t outputs = (size_t)f->plan.x.outputs;
-    if (!(f->strips = calloc(px_divide_up(outputs, width), sizeof(px_strip)))) return false;
+    if (!(f->strips = px_allocate_zeros(px_divide_up(outputs, width), sizeof(px_strip)))) return false;
     for (size_t begin = 0; begin < outputs; begin += width) {
         px_strip *strip = &f->strips[f->strip_count++];
         int32_t high;
@@ -85,7 +85,6 @@ PX_INLINE size_t fill_steps(px_row_step *steps, px_arithmetic arithmetic, const 
 static px_row_step *list_steps(px_filter *f, const px_axis *axis, size_t *sampled) {
     px_row_step *steps = px_allocate((size_t)axis->outputs + 1, sizeof *steps);
     if (!steps) return NULL;
-    f->table_bytes += (size_t)axis->outputs * sizeof *steps;
     /* Bytes have a copy of the loop, since planning runs on every call where sizes vary. */
     *sampled = f->plan.arithmetic == PX_FIXED ? fill_steps(steps, PX_FIXED, *axis)
                                               : fill_steps(steps, f->plan.arithmetic, *axis);
@@ -177,5 +176,15 @@ void px_filter_free(px_filter *f) {
     for (px_strip *strip = f->strips; f->strip_count--; strip++)
         px_gather_free(&strip->gather), px_free(strip->runs), px_free(strip->permutation.lanes);
     px_free(f->vertical.packed), px_free(f->horizontal.packed), px_free(f->steps), px_free(f->x_steps);
-    free(f->strips), px_plan_free(&f->plan);
+    px_free(f->strips), px_plan_free(&f->plan), px_source_free(&f->source);
+}
+
+size_t px_filter_bytes(const px_filter *f) {
+    const void *tables[] = {f->vertical.packed, f->horizontal.packed, f->steps, f->x_steps, f->strips};
+    size_t bytes = px_plan_bytes(&f->plan) + px_source_bytes(&f->source);
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) bytes += px_allocated_bytes(tables[i]);
+    for (const px_strip *strip = f->strips; strip < f->strips + f->strip_count; strip++)
+        bytes += px_gather_bytes(&strip->gather) + px_allocated_bytes(strip->runs) +
+                 px_allocated_bytes(strip->permutation.lanes);
+    return bytes;
 }

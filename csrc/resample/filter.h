@@ -47,13 +47,15 @@ typedef struct {
     size_t ring, mirrored; /* see walk.c */
     size_t column_span;    /* source pixels transposed at a time */
     px_buffer middle, padded, spilled;
-    size_t columns_in, columns_out, scratch_bytes, table_bytes;
+    size_t columns_in, columns_out, scratch_bytes;
 } px_filter;
 
 /* Chooses the route for the filter's own plan, and builds its tables. `memory_bound` says that the result is
  * too large for the caches. False without memory; px_filter_free is safe either way. */
 bool px_filter_prepare(px_filter *filter, px_terrain terrain, bool memory_bound);
 void px_filter_free(px_filter *filter);
+/* Counts the heap memory that px_filter_free would give back. */
+size_t px_filter_bytes(const px_filter *filter);
 
 /* One pass down a strip of an image. Its calls take no struct by value: copying one that was just filled
  * waits for all the stores of the rows before, which shows on small planes. */

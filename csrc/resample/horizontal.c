@@ -34,7 +34,6 @@ static void prepare_transposes(px_filter *f, size_t span, size_t width) {
     for (f->band = px_transposed_band(f->kernels, f->horizontal.types);
          channels * f->band * in < 3 * f->kernels->vector_bytes && 8 * f->band <= rows;)
         f->band *= 2;
-    f->table_bytes += (size_t)f->plan.x.outputs * sizeof(px_run);
     f->column_span = PX_MAX(COLUMN_BYTES / (channels * f->band * in), 3 * (size_t)f->plan.x.taps);
     f->column_span = PX_MIN(f->column_span, span);
     f->horizontal.taps.most = f->plan.x.taps;
@@ -75,8 +74,7 @@ bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip
         if (px_gathers(f->route) && !prepare_gather(f, strip)) return false;
         if (kind == PX_TRANSPOSED && !cut_runs(f, strip)) return false;
         if (kind != PX_PERMUTED) continue;
-        f->table_bytes += px_fill_permutation(&strip->permutation, &f->plan, f->channels, vector / 4,
-                                              strip->begin, strip->end);
+        px_fill_permutation(&strip->permutation, &f->plan, f->channels, vector / 4, strip->begin, strip->end);
         if (!strip->permutation.lanes) return false;
     }
     return true;

@@ -60,7 +60,7 @@ static void mend_row(px_filter_cursor *c, size_t y, char *target) {
     const px_pattern *pixels = &f->source.seen;
     const px_type type = f->plan.source;
     const int32_t top = f->plan.y.first[y];
-    const px_rows rows = px_read_rows(&c->source, top, top + f->plan.y.count[y]);
+    const px_rows rows = px_source_rows(&c->source, top, top + f->plan.y.count[y]);
     const char *row = rows.source + top * rows.source_stride - px_reach_of(pixels, c->strip->span).lowest;
     for (size_t x = c->strip->begin; x < c->strip->end; x++)
         for (size_t channel = 0; channel < f->channels; channel++, target += px_width(type)) {

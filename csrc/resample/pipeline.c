@@ -1,29 +1,39 @@
 #include "pipeline.h"
 
-#include <stdlib.h>
-
+/* A float32 result with more elements than this does not fit in the caches. */
 enum { MANY_FLOATS = 1 << 20 };
+/* A tile of a turned frame's result is at most this large. */
+enum { TURNED_TILE_ROWS = 128, TURNED_TILE_COLUMNS = 512 };
 
-static px_lie lie_of(const px_resample_job *job, const px_geometry *g) {
-    const px_view *source = &job->source, *target = &job->target;
-    return (px_lie){source->channel_stride, px_as_stored(*source, g->turned).pixel_stride,
-                    target->pixel_stride,
-                    source->row_stride == job->width * source->pixel_stride &&
-                        target->row_stride == g->size[1] * target->pixel_stride,
-                    px_chroma_lie_of(job)};
+static px_job_layout layout_of(const px_resample_job *job, const px_geometry *g) {
+    const px_colours *colours = &job->resampling->colours;
+    const px_view *source = &job->source.planes[0], *target = &job->target.planes[0];
+    px_job_layout layout = {.height = job->height,
+                            .width = job->width,
+                            .channel_stride = colours->conversion ? px_chroma_distance(&job->source, colours)
+                                              : job->resampling->channels > 1 ? source->channel_stride
+                                                                              : 0,
+                            .planar_target = px_is_planar_target(&job->resampling->sink, &job->target),
+                            .contiguous = source->row_stride == job->width * source->pixel_stride &&
+                                          target->row_stride == g->size[1] * target->pixel_stride};
+    for (size_t i = 0; i < (colours->conversion ? 3 : 1); i++)
+        layout.pixel_strides[i] = px_stored_plane(&job->source, i, colours).pixel_stride;
+    return layout;
 }
 
 bool px_pipeline_suits(const px_pipeline *p, const px_resample_job *job) {
-    if (job->height != p->height || job->width != p->width) return false;
-    const px_lie lie = lie_of(job, &p->geometry);
-    const bool moves_planes = p->filter.route.walker == PX_PICK_PLANES;
-    const bool alike = p->planes > 1 || lie.channel_stride == p->lie.channel_stride;
-    return alike && !memcmp(&lie.chroma, &p->lie.chroma, sizeof lie.chroma) &&
-           lie.pixel_stride == p->lie.pixel_stride && lie.target_pixel_stride == p->lie.target_pixel_stride &&
-           (lie.rows_run_on || !moves_planes);
+    const px_job_layout given = layout_of(job, &p->geometry), *own = &p->layout;
+    /* The distance between planes does not matter where each is filtered by itself. */
+    const bool by_planes = p->sink.format.layout == PX_PLANAR || p->sink.format.layout == PX_ONE_PLANE;
+    return given.height == own->height && given.width == own->width &&
+           !memcmp(given.pixel_strides, own->pixel_strides, sizeof own->pixel_strides) &&
+           (given.channel_stride == own->channel_stride || by_planes) &&
+           given.planar_target == own->planar_target &&
+           (given.contiguous || p->filter.route.walker != PX_PICK_PLANES);
 }
 
-double px_filter_work(const px_filter *f, const px_geometry *g) {
+/* Estimates a filter's work as the bytes that it reads, plus a quarter for each product. */
+static double work_of(const px_filter *f, const px_geometry *g) {
     const px_plan *plan = &f->plan;
     const double height = plan->y.outputs, width = plan->x.outputs;
     const double span = width * (double)g->x.step / (double)g->x.unit;
@@ -33,179 +43,197 @@ double px_filter_work(const px_filter *f, const px_geometry *g) {
     return (double)(f->channels * px_width(plan->source)) * (rows_read * span + products / 4);
 }
 
-size_t px_filter_row_multiple(const px_filter *f) {
+/* Threads should share a filter's rows in multiples of this, since a part of a band costs as much as all. */
+static size_t row_multiple_of(const px_filter *f) {
     const px_horizontal horizontal = f->route.horizontal;
     const bool banded =
         f->route.walker == PX_VERTICAL_FIRST && (horizontal == PX_PERMUTED || horizontal == PX_TRANSPOSED);
     return banded ? f->band : 2;
 }
 
-static bool is_padded(const px_geometry *g) { return g->y.kept < g->size[0] || g->x.kept < g->size[1]; }
+/* Adds a stage, and makes the tiles large enough for its bands. `g` is the geometry of its plane as stored.
+ */
+static void add_stage(px_pipeline *p, px_tile_format *format, px_stage stage, const px_geometry *g) {
+    const px_filter *f = stage.filter;
+    px_workload *w = &p->workload;
+    stage.scratch = px_reserve(&w->scratch_bytes, f->scratch_bytes);
+    p->stages[p->stage_count++] = stage;
+    w->work += (double)p->planes * work_of(f, g);
+    w->row_multiple = PX_MAX(w->row_multiple, row_multiple_of(f));
+    format->rows = PX_MAX(format->rows, f->band), format->pixels = f->strips->end;
+}
 
-static bool prepare_array(px_pipeline *p, const px_resample_job *job) {
+static bool prepare_filter(px_filter *f, px_terrain terrain, const px_view *view, bool memory_bound) {
+    terrain.kernels = px_active_kernels(), terrain.plan = &f->plan;
+    return px_filter_prepare(f, terrain, memory_bound) &&
+           px_prepare_staging(&f->source, f->kernels, view, f->strips->span);
+}
+
+/* ---- Arrays ---- */
+
+/* The planes of a planar source are filtered as they are, and the sink interleaves them if it must. Any other
+ * source is filtered as whole pixels. */
+static px_tile_layout array_tile_layout(const px_pipeline *p, const px_resample_job *job) {
+    const px_view *source = &job->source.planes[0];
+    const size_t channels = (size_t)job->resampling->channels;
+    const bool planar = source->pixel_stride == (ptrdiff_t)px_width(p->filter.plan.source) ||
+                        px_magnitude(source->channel_stride) > px_magnitude(source->pixel_stride);
+    if (channels == 1 || !planar) return PX_INTERLEAVED;
+    return p->layout.planar_target           ? PX_ONE_PLANE
+           : channels <= PX_MOST_INTERLEAVED ? PX_PLANAR
+                                             : PX_INTERLEAVED;
+}
+
+static bool prepare_array(px_pipeline *p, const px_resample_job *job, px_tile_format *format) {
     const px_resampling *spec = job->resampling;
     const px_plan *plan = &p->filter.plan;
-    const size_t channels = (size_t)spec->channels, in = px_width(plan->source), out = px_width(plan->result);
-    const bool planar_target = job->target.pixel_stride == (ptrdiff_t)px_width(spec->sink.type);
-    const bool planar_source = job->source.pixel_stride == (ptrdiff_t)in;
-    const bool by_planes =
-        channels > 1 && (planar_source ? planar_target || spec->sink.gain
-                                       : planar_target && llabs(job->source.channel_stride) >
-                                                              llabs(job->source.pixel_stride));
-    p->planes = by_planes ? channels : 1;
-    const bool plain_planes = planar_source && planar_target &&
+    const px_view *source = &job->source.planes[0];
+    const size_t channels = (size_t)spec->channels, width = px_width(plan->source);
+    format->layout = array_tile_layout(p, job);
+    const bool by_planes = format->layout != PX_INTERLEAVED;
+    const size_t together = by_planes ? 1 : channels;
+    /* Routes for many small planes take them all at once, and so need the sink to treat them all alike. */
+    const bool plain_planes = format->layout == PX_ONE_PLANE && source->pixel_stride == (ptrdiff_t)width &&
                               (plan->arithmetic != PX_COPY || !spec->sink.gain) && !spec->sink.swap_rb &&
-                              !is_padded(&p->geometry);
-    const px_terrain terrain = {.kernels = px_active_kernels(),
-                                .plan = plan,
-                                .pixels = {in, channels / p->planes, job->source.pixel_stride,
-                                           by_planes ? 0 : job->source.channel_stride,
+                              !px_is_padded(&p->geometry);
+    const px_terrain terrain = {.pixels = {width, together, source->pixel_stride,
+                                           by_planes ? 0 : source->channel_stride,
                                            spec->sink.swap_rb && !by_planes},
-                                .strip = px_strip_width(plan, channels / p->planes),
-                                .planes = plain_planes ? p->planes : 1,
-                                .rows_run_on = p->lie.rows_run_on,
+                                .strip = px_strip_width(plan, together),
+                                .planes = plain_planes ? channels : 1,
+                                .rows_run_on = p->layout.contiguous,
                                 .height = (size_t)job->height,
                                 .width = (size_t)job->width};
     const double results = (double)job->items * (double)channels * plan->y.outputs * plan->x.outputs;
-    if (!px_filter_prepare(&p->filter, terrain, plan->result == PX_F32 && results > MANY_FLOATS))
+    if (!prepare_filter(&p->filter, terrain, source, plan->result == PX_F32 && results > MANY_FLOATS))
         return false;
-    if (p->filter.route.across_planes) p->planes = 1;
-    p->row_multiple = px_filter_row_multiple(&p->filter);
-    p->work += (double)p->planes * px_filter_work(&p->filter, &p->geometry);
-
-    const px_source *source = &p->filter.source;
-    const size_t together = p->filter.channels, strip = p->filter.strips->end;
-    const px_pattern filtered = {out, together, (ptrdiff_t)(together * out),
-                                 source->reversed ? -(ptrdiff_t)out : (ptrdiff_t)out,
-                                 source->stored.swapped && !source->seen.swapped};
-    p->sink.source = plan->result, p->sink.pixels = filtered;
-    p->sink.splits = !by_planes && channels > 1 && planar_target;
-    p->sink.spaces = by_planes && !planar_target;
-    p->scratch_bytes = p->filter.scratch_bytes;
-    if (!px_sink_prepare(&p->sink, strip, &p->scratch_bytes)) return false;
-    if (p->sink.active)
-        p->landing = px_reserve_rows(&p->scratch_bytes, p->filter.band,
-                                     strip * together * out + terrain.kernels->vector_bytes);
+    if (p->filter.route.across_planes) format->layout = PX_INTERLEAVED;
+    if (format->layout == PX_ONE_PLANE) p->planes = channels;
+    format->type = plan->result;
+    format->reversed = p->filter.source.reversed, format->swapped = p->filter.source.seen.swapped;
+    for (size_t c = 0; c < (format->layout == PX_PLANAR ? channels : 1); c++)
+        add_stage(p, format, (px_stage){.filter = &p->filter, .channel = c}, &p->geometry);
     return true;
 }
+
+/* ---- Frames ---- */
+
+static px_geometry stored_geometry(px_geometry g) {
+    const px_extent y = g.y;
+    if (g.turned) g.y = g.x, g.x = y;
+    return g;
+}
+
+/* Exchanges a plan's axes. The same axis is still filtered first, so every byte of the result stays. */
+static void transpose_plan(px_plan *plan) {
+    const px_axis y = plan->y;
+    plan->y = plan->x, plan->x = y;
+    plan->vertical_first = plan->arithmetic != PX_COPY && !plan->vertical_first;
+}
+
+static bool prepare_plane(px_filter *f, const px_resample_job *job, size_t plane, const px_geometry *g,
+                          ptrdiff_t pair_distance, size_t strip) {
+    const px_view view = px_stored_plane(&job->source, plane, &job->resampling->colours);
+    const px_terrain terrain = {.pixels = {1, pair_distance ? 2 : 1, view.pixel_stride, pair_distance, false},
+                                .strip = strip,
+                                .planes = 1,
+                                .height = (size_t)g->y.input,
+                                .width = (size_t)g->x.input};
+    return prepare_filter(f, terrain, &view, false);
+}
+
+static bool only_copies_rows(const px_filter *f) {
+    const px_axis *y = &f->plan.y;
+    return f->route.walker == PX_PICK && f->route.horizontal == PX_ROWS && !f->source.capacity &&
+           y->first[y->outputs - 1] - y->first[0] == y->outputs - 1;
+}
+
+/* A filter's strip becomes the rows of a tile. */
+static void turn_tiles(px_pipeline *p, px_tile_format *format) {
+    p->workload.row_multiple = format->pixels;
+    format->rows = px_round_up(format->pixels, PX_TURNED_SIDE);
+    format->pixels = PX_MIN(px_round_up((size_t)p->geometry.x.kept, PX_TURNED_SIDE), TURNED_TILE_COLUMNS);
+    for (px_stage *stage = p->stages; stage < p->stages + p->stage_count; stage++)
+        stage->turned = px_reserve_rows(&p->workload.scratch_bytes, PX_TURNED_COLUMNS,
+                                        format->rows * stage->filter->channels);
+}
+
+static bool prepare_frame(px_pipeline *p, const px_resample_job *job, px_tile_format *format) {
+    const px_resampling *spec = job->resampling;
+    const ptrdiff_t distance = p->layout.channel_stride, *strides = p->layout.pixel_strides;
+    const px_geometry upright_chroma = px_chroma_geometry(spec, &p->geometry);
+    const px_geometry luma = stored_geometry(p->geometry), chroma = stored_geometry(upright_chroma);
+    const size_t planes = spec->colours.conversion == PX_LUMA ? 0 : distance ? 1 : 2;
+    const size_t filters = strides[1] == strides[2] ? PX_MIN(planes, 1) : planes;
+    if (!(p->chroma_filters = px_allocate_zeros(filters, sizeof(px_filter)))) return false;
+    p->chroma_filter_count = filters;
+
+    /* All planes are cut into the same strips, which must be narrow enough for each. */
+    if (luma.turned) transpose_plan(&p->filter.plan);
+    size_t strip =
+        PX_MIN(px_strip_width(&p->filter.plan, 1), luma.turned ? (size_t)TURNED_TILE_ROWS : SIZE_MAX);
+    for (px_filter *f = p->chroma_filters; f < p->chroma_filters + filters; f++) {
+        if (!px_plan_init(&f->plan, &upright_chroma)) return false;
+        if (luma.turned) transpose_plan(&f->plan);
+        strip = PX_MIN(strip, px_strip_width(&f->plan, distance ? 2 : 1));
+    }
+    if (!prepare_plane(&p->filter, job, 0, &luma, 0, strip)) return false;
+    add_stage(p, format, (px_stage){.filter = &p->filter}, &luma);
+    for (size_t i = 0; i < planes; i++) {
+        px_filter *f = &p->chroma_filters[i % filters];
+        if (i < filters && !prepare_plane(f, job, 1 + i, &chroma, distance, strip)) return false;
+        add_stage(p, format, (px_stage){.filter = f, .plane = 1 + i}, &chroma);
+    }
+    format->layout = distance ? PX_PAIRED_FRAME : PX_FRAME, format->colours = &spec->colours;
+    format->reversed = filters && p->chroma_filters->source.reversed;
+    p->luma_in_place = !luma.turned && only_copies_rows(&p->filter);
+    if (luma.turned) turn_tiles(p, format);
+    return true;
+}
+
+/* ---- Either ---- */
 
 static bool prepare(px_pipeline *p, const px_resample_job *job) {
     const px_resampling *spec = job->resampling;
     const px_geometry *g = &p->geometry;
-    p->sink = (px_sink){.kernels = p->filter.kernels = px_active_kernels(), .spec = &spec->sink};
-    p->planes = p->row_multiple = 1, p->rows = (size_t)PX_MAX(g->y.kept, 1);
-    p->work = (double)g->size[0] * g->size[1] * (double)spec->channels * (double)px_width(spec->sink.type);
-    if (!g->y.kept) return true;
-    if (!px_plan_init(&p->filter.plan, g)) return false;
-    return spec->colours.conversion ? px_prepare_frame(p, job) : prepare_array(p, job);
+    px_tile_format format = {.type = PX_U8, .channels = (size_t)spec->channels};
+    px_image target = job->target;
+    p->filter.kernels = px_active_kernels(), p->planes = 1;
+    p->workload = (px_workload){.rows = (size_t)PX_MAX(g->y.kept, 1),
+                                .row_multiple = 1,
+                                .work = (double)g->size[0] * g->size[1] * (double)spec->channels *
+                                        (double)px_width(spec->sink.type)};
+    if (g->y.kept && !(px_plan_init(&p->filter.plan, g) &&
+                       (spec->colours.conversion ? prepare_frame : prepare_array)(p, job, &format)))
+        return false;
+    p->workload.images = p->planes;
+    /* Such a job runs on channels-last copies of its source and its target. */
+    if (p->filter.route.across_planes) target.planes[0].pixel_stride *= (ptrdiff_t)spec->channels;
+    return px_sink_init(&p->sink, &spec->sink, &format, &target, &p->workload.scratch_bytes);
 }
 
 px_pipeline *px_pipeline_new(const px_resample_job *job) {
-    px_pipeline *p = calloc(1, sizeof *p);
+    px_pipeline *p = px_allocate_zeros(1, sizeof *p);
     if (!p) return NULL;
     p->geometry = px_geometry_of(job->resampling, job->height, job->width, job->box);
-    p->lie = lie_of(job, &p->geometry), p->height = job->height, p->width = job->width;
+    p->layout = layout_of(job, &p->geometry);
     if (prepare(p, job)) return p;
     px_pipeline_free(p);
     return NULL;
 }
 
 void px_pipeline_free(px_pipeline *p) {
-    if (p) px_filter_free(&p->filter), px_frame_free(p->frame), px_sink_free(&p->sink), free(p);
+    if (!p) return;
+    for (size_t i = 0; i < p->chroma_filter_count; i++) px_filter_free(&p->chroma_filters[i]);
+    px_filter_free(&p->filter), px_sink_free(&p->sink), px_free(p->chroma_filters), px_free(p);
+}
+
+size_t px_pipeline_bytes(const px_pipeline *p) {
+    size_t bytes = px_allocated_bytes(p) + px_allocated_bytes(p->chroma_filters);
+    for (size_t i = 0; i < p->chroma_filter_count; i++) bytes += px_filter_bytes(&p->chroma_filters[i]);
+    return bytes + px_filter_bytes(&p->filter) + px_sink_bytes(&p->sink);
 }
 
 void px_pipeline_name(char name[PX_NAME_BYTES], const px_pipeline *p) {
     px_name_route(name, p->filter.kernels, p->filter.route);
-}
-
-static size_t filter_bytes(const px_filter *f) {
-    /* Packed weights come to no more than the plan's own tables. */
-    size_t bytes = 2 * f->plan.bytes + f->table_bytes;
-    for (size_t i = 0; i < f->strip_count; i++) bytes += px_gather_bytes(&f->strips[i].gather, f->kernels);
-    return bytes;
-}
-
-size_t px_pipeline_bytes(const px_pipeline *p) {
-    const size_t chroma =
-        p->frame ? filter_bytes(&p->frame->filters[0]) + filter_bytes(&p->frame->filters[1]) : 0;
-    return filter_bytes(&p->filter) + chroma + 2 * p->sink.gains * sizeof(float);
-}
-
-/* Each row of the image brings its share of the margins above and below, so that threads share those too. */
-static void pad_around(const px_pipeline *p, px_view target, size_t plane, size_t channels, size_t top,
-                       size_t bottom) {
-    const px_geometry *g = &p->geometry;
-    const size_t rows = (size_t)g->y.kept, above = (size_t)g->y.corner,
-                 below = (size_t)g->size[0] - above - rows;
-    const size_t width = (size_t)g->size[1], left = (size_t)g->x.corner, right = left + (size_t)g->x.kept;
-    const size_t margins[2][2] = {{0, above}, {above + rows, below}};
-    for (int i = 0; i < 2; i++) {
-        const size_t begin = (size_t)((uint64_t)margins[i][1] * top / p->rows),
-                     end = (size_t)((uint64_t)margins[i][1] * bottom / p->rows);
-        px_pad(&p->sink, px_view_at(target, 0, margins[i][0] + begin, 0), plane, channels, end - begin,
-               width);
-    }
-    if (!rows) return;
-    px_pad(&p->sink, px_view_at(target, 0, above + top, 0), plane, channels, bottom - top, left);
-    px_pad(&p->sink, px_view_at(target, 0, above + top, right), plane, channels, bottom - top, width - right);
-}
-
-static px_view item_of(px_view view, size_t item) {
-    view.data += (ptrdiff_t)item * view.item_stride;
-    return view;
-}
-
-static bool run_image(const px_resample_job *job, size_t image, size_t top, size_t bottom, char *scratch) {
-    const px_pipeline *p = job->pipeline;
-    const px_filter *f = &p->filter;
-    const size_t item = image / p->planes, plane = image % p->planes;
-    const bool swaps = job->resampling->sink.swap_rb && p->planes > 1 && plane < 3;
-    const px_view source = px_view_at(item_of(job->source, item), swaps ? 2 - plane : plane, 0, 0);
-    const px_view target = item_of(job->target, item);
-    const px_view corner = px_view_at(target, 0, (size_t)p->geometry.y.corner, (size_t)p->geometry.x.corner);
-    if (is_padded(&p->geometry))
-        pad_around(p, target, plane, (size_t)job->resampling->channels / p->planes, top, bottom);
-    if (p->frame) return px_run_frame(job, corner, top, bottom, scratch);
-    for (size_t strip = 0; strip < f->strip_count; strip++) {
-        px_filter_cursor cursor = px_start_strip(f, strip, &source, top, bottom, scratch);
-        for (size_t y = top, count; y < bottom; y += count) {
-            const px_view to = px_view_at(corner, 0, y, cursor.strip->begin);
-            if (!p->sink.active) {
-                px_filter_rows(&cursor, y, count = bottom - y, px_view_at(to, plane, 0, 0).data,
-                               to.row_stride);
-                continue;
-            }
-            char *landing = scratch + p->landing.offset;
-            px_filter_rows(&cursor, y, count = PX_MIN(f->band, bottom - y), landing, p->landing.stride);
-            const px_rows rows = {.source = landing, .source_stride = p->landing.stride, .count = count};
-            px_write_rows(&p->sink, &to, plane, &rows, cursor.strip->end - cursor.strip->begin, scratch);
-        }
-        if (cursor.source.failed) return false;
-    }
-    return true;
-}
-
-/* A plane goes to the share that holds its first row. */
-static void move_planes(const px_resample_job *job, size_t begin, size_t end) {
-    const px_pipeline *p = job->pipeline;
-    const size_t height = p->rows, last = px_divide_up(end, height);
-    for (size_t image = px_divide_up(begin, height), count; image < last; image += count) {
-        const size_t item = image / p->planes, plane = image % p->planes;
-        const px_view from = px_view_at(item_of(job->source, item), plane, 0, 0),
-                      to = px_view_at(item_of(job->target, item), plane, 0, 0);
-        count = PX_MIN(last - image, p->planes - plane);
-        p->filter.kernels->image.gather(
-            &p->filter.strips->gather,
-            &(px_rows){to.data, to.channel_stride, from.data, from.channel_stride, NULL, count, 0});
-    }
-}
-
-bool px_run_rows(const px_resample_job *job, size_t begin, size_t end, char *scratch) {
-    bool ran = true;
-    if (begin >= end) return true;
-    if (job->pipeline->filter.route.walker == PX_PICK_PLANES)
-        move_planes(job, begin, end);
-    else
-        PX_EACH_IMAGE(begin, end, job->pipeline->rows, ran &= run_image(job, image, top, bottom, scratch))
-    return ran;
 }

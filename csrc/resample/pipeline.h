@@ -1,36 +1,55 @@
-/* A source, a filter and a sink, joined for one geometry. */
+/* A pipeline joins a source, the separable filter and a sink, for one geometry. pipeline.c builds it, and
+ * tiles.c runs it.
+ *
+ * Planes that the sink needs together are filtered side by side, in the same strips and bands:
+ *
+ *     luma   --> filter --.                     red   --> filter --.
+ *                          --> sink             green --> filter ----> sink
+ *     chroma --> filter --'                     blue  --> filter --'
+ *
+ * A turned frame is filtered as it is stored, and its planes are transposed once they have the result's size.
+ */
 #ifndef PX_PIPELINE_H
 #define PX_PIPELINE_H
 
-#include "frame.h"
+#include "filter.h"
+#include "image/sink.h"
 
-/* What a pipeline depends on, of how a job's arrays lie. */
+/* A turned frame's tiles have sides that are multiples of PX_TURNED_SIDE, which the transposing kernels need.
+ * They are transposed PX_TURNED_COLUMNS at a time. */
+enum { PX_TURNED_SIDE = 16, PX_TURNED_COLUMNS = 64 };
+
+/* These are the sizes and strides of a job on which its pipeline depends. */
 typedef struct {
-    ptrdiff_t channel_stride, pixel_stride, target_pixel_stride;
-    bool rows_run_on; /* in the source and in the target */
-    px_chroma_lie chroma;
-} px_lie;
+    int32_t height, width;
+    ptrdiff_t pixel_strides[3]; /* These are a frame's as it is stored. An array has only the first. */
+    ptrdiff_t channel_stride;   /* For a frame this is px_chroma_distance. */
+    bool planar_target;
+    bool contiguous; /* The rows of each plane have no gaps between them, in the source and in the target. */
+} px_job_layout;
+
+/* A stage is a filter at work on one plane, or on interleaved channels. */
+typedef struct {
+    const px_filter *filter;
+    size_t plane, channel; /* It reads from this place in the source, and writes to the same in a tile. */
+    size_t scratch;        /* This is the offset of the filter's scratch memory. */
+    px_buffer turned;      /* A turned frame's filtered rows wait here to be transposed. */
+} px_stage;
 
 struct px_pipeline {
     px_geometry geometry;
-    int32_t height, width;
-    px_lie lie;
-    size_t planes;             /* that are filtered one by one; 1 where the filter takes whole pixels */
-    size_t rows, row_multiple; /* to share among threads for each plane, and where to cut them */
-    px_filter filter;
-    px_frame *frame; /* NULL for an array */
+    px_job_layout layout;
+    px_filter filter;          /* This filters an array, or a frame's luma. */
+    px_filter *chroma_filters; /* There is one for each chroma plane, or one for both if they lie alike. */
+    size_t chroma_filter_count;
+    px_stage stages[PX_MOST_INTERLEAVED];
+    size_t stage_count;
+    bool luma_in_place; /* Luma needs no filter, so the sink reads it from the source. */
     px_sink sink;
-    px_buffer landing; /* for rows on their way to the sink */
-    size_t scratch_bytes;
-    double work; /* for each item */
+    size_t planes;        /* This many planes of an item are run one after another, as images of their own. */
+    px_workload workload; /* This is for one item. */
 };
 
-/* About the bytes that a filter moves, and a quarter for each product. */
-double px_filter_work(const px_filter *filter, const px_geometry *geometry);
-/* Threads should share its rows in multiples of this. */
-size_t px_filter_row_multiple(const px_filter *filter);
-
-/* Makes rows begin..end, counted through all of the job's planes and items. False without memory. */
-bool px_run_rows(const px_resample_job *job, size_t begin, size_t end, char *scratch);
+PX_INLINE bool px_is_padded(const px_geometry *g) { return g->y.kept < g->size[0] || g->x.kept < g->size[1]; }
 
 #endif

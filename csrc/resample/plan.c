@@ -233,9 +233,12 @@ bool px_plan_init(px_plan *plan, const px_geometry *g) {
     const uint64_t mode = px_enter_ieee_mode();
     const bool planned = plan_passes(plan, g);
     px_leave_ieee_mode(mode);
-    const size_t width = plan->arithmetic == PX_DOUBLE ? 8 : 4;
-    plan->bytes = width * (rows * ((size_t)plan->y.taps + 3) + columns * ((size_t)plan->x.taps + 3));
     return planned;
+}
+
+size_t px_plan_bytes(const px_plan *plan) {
+    return px_allocated_bytes(PX_MIN(plan->y.first, plan->x.first)) + px_allocated_bytes(plan->y.weights) +
+           px_allocated_bytes(plan->x.weights);
 }
 
 void px_plan_free(px_plan *plan) {

@@ -5,7 +5,7 @@
 static px_rows rows_for(px_filter_cursor *c, size_t begin, size_t end) {
     int32_t low = 0, high = 0;
     if (c->filter->source.capacity) px_samples_read(&c->filter->plan.y, begin, end, &low, &high);
-    return px_read_rows(&c->source, low, high);
+    return px_source_rows(&c->source, low, high);
 }
 
 static void walk_picks(px_filter_cursor *c, size_t y, px_rows out) {
@@ -87,7 +87,7 @@ static void fill_ring(px_filter_cursor *c) {
     const size_t slot = (size_t)(c->filled - c->ring_origin) & (f->ring - 1),
                  stride = (size_t)f->middle.stride;
     const size_t count = PX_MIN(f->band, (size_t)(c->source.end - c->filled));
-    px_rows rows = px_read_rows(&c->source, c->filled, c->filled + (int32_t)count);
+    px_rows rows = px_source_rows(&c->source, c->filled, c->filled + (int32_t)count);
     rows.source += c->filled * rows.source_stride, rows.count = count;
     rows.target = c->scratch + f->middle.offset + slot * stride, rows.target_stride = f->middle.stride;
     px_filter_horizontally(f, c->strip, &rows, c->scratch);
@@ -122,8 +122,8 @@ px_filter_cursor px_start_strip(const px_filter *f, size_t strip, const px_view 
     if (f->source.capacity || f->route.walker == PX_HORIZONTAL_FIRST)
         px_samples_read(&f->plan.y, top, bottom, &low, &high);
     const px_source_cursor source = {.source = &f->source,
-                                     .data = image->data + s->origin * image->pixel_stride,
-                                     .row_stride = image->row_stride,
+                                     .view = image,
+                                     .left = (size_t)s->origin,
                                      .pixels = s->span,
                                      .end = high,
                                      .scratch = scratch};

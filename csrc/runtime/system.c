@@ -3,6 +3,7 @@
 #define _POSIX_C_SOURCE 200809L
 #endif
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "platform.h"
@@ -15,23 +16,40 @@
 #endif
 
 /* glibc's posix_memalign goes round its caches, and would take a sixth of the time of planning an image. So
- * this skips to the next cache line, and keeps the distance in the byte before. */
+ * this skips to the next cache line. malloc aligns to at least eight bytes, which leaves room for a header:
+ * it holds the block's size, and in its lowest byte the distance that was skipped. */
 void *px_allocate(size_t count, size_t item_bytes) {
     if (item_bytes && count > (PTRDIFF_MAX - PX_CACHE_LINE) / item_bytes) return NULL;
-    char *block = malloc(count * item_bytes + PX_CACHE_LINE);
+    const size_t bytes = count * item_bytes + PX_CACHE_LINE;
+    char *block = malloc(bytes);
     if (!block) return NULL;
     const size_t skipped = PX_CACHE_LINE - (uintptr_t)block % PX_CACHE_LINE;
-    block[skipped - 1] = (char)skipped;
+    const uint64_t header = (uint64_t)bytes << 8 | skipped;
+    memcpy(block + skipped - sizeof header, &header, sizeof header);
     ASAN_POISON_MEMORY_REGION(block, skipped);
     ASAN_POISON_MEMORY_REGION(block + skipped + count * item_bytes, PX_CACHE_LINE - skipped);
     return block + skipped;
 }
 
-void px_free(void *memory) {
-    if (!memory) return;
-    ASAN_UNPOISON_MEMORY_REGION((char *)memory - 1, 1);
-    free((char *)memory - ((char *)memory)[-1]);
+void *px_allocate_zeros(size_t count, size_t item_bytes) {
+    void *memory = px_allocate(count, item_bytes);
+    return memory ? memset(memory, 0, count * item_bytes) : NULL;
 }
+
+static uint64_t header_of(const void *memory) {
+    uint64_t header;
+    const char *at = (const char *)memory - sizeof header;
+    ASAN_UNPOISON_MEMORY_REGION(at, sizeof header);
+    memcpy(&header, at, sizeof header);
+    ASAN_POISON_MEMORY_REGION(at, sizeof header);
+    return header;
+}
+
+void px_free(void *memory) {
+    if (memory) free((char *)memory - (uint8_t)header_of(memory));
+}
+
+size_t px_allocated_bytes(const void *memory) { return memory ? (size_t)(header_of(memory) >> 8) : 0; }
 
 static void (*thread_body)(void);
 

@@ -70,6 +70,10 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return join_blocks(load_block(from), load_block(from + stride));
 }
 
+PX_INLINE void v_store_block(char *to, vec v, int block) {
+    _mm_storeu_si128((__m128i *)to, block ? _mm256_extracti128_si256(v, 1) : MM_FIRST_HALF(v));
+}
+
 PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
     /* Each third of a block comes from pairs of a and b, and from c. Intel's byte blends cost more. */
     static const int8_t shuffles[3][2][16] = {

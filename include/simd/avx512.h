@@ -54,6 +54,20 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return _mm512_mask_broadcast_i32x4(v, 0xf000, load_block(from + 3 * stride));
 }
 
+PX_INLINE void v_store_block(char *to, vec v, int block) {
+    _mm_storeu_si128((__m128i *)to, block == 0   ? MM_FIRST_BLOCK(v)
+                                    : block == 1 ? _mm512_extracti32x4_epi32(v, 1)
+                                    : block == 2 ? _mm512_extracti32x4_epi32(v, 2)
+                                                 : _mm512_extracti32x4_epi32(v, 3));
+}
+
+/* Where bit i of the mask is set, byte indices[i] of the vector is stored at to[i]. No other byte is touched.
+ */
+#define V_STORES_MASKED_BYTES
+PX_INLINE void v_store_masked_bytes(char *to, vec v, vec indices, uint64_t mask) {
+    _mm512_mask_storeu_epi8(to, mask, _mm512_permutexvar_epi8(indices, v));
+}
+
 /* Byte j of the target is byte j / 3 of channel j % 3. Bit 6 of its index picks b over a, and bit 7 picks c.
  */
 #define TRIPLE(i) (i), 64 + (i), 128 + (i)

@@ -60,6 +60,9 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return v_load(from);
 }
 
+PX_INLINE void v_store_block(char *to, vec v, int block) { (void)block, v_store(to, v); }
+PX_INLINE vec v_shuffle_blocks(vec v, vec indices) { return vqtbl1q_u8(v, indices); }
+
 PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
     const uint8x16x3_t all = {{a, b, c}};
     vst3q_u8((uint8_t *)to, all);

@@ -91,6 +91,15 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     return v_load(from);
 }
 
+/* Stores the 16 bytes of one block, whose number is a constant. */
+PX_INLINE void v_store_block(char *to, vec v, int block) {
+    (void)block;
+    v_store(to, v);
+}
+
+/* Byte i of each block becomes the byte of that block which `indices` names. The indices are below 16. */
+PX_INLINE vec v_shuffle_blocks(vec v, vec indices) { LANEWISE(u8, v.u8[indices.u8[i] % 16]); }
+
 /* Stores three vectors of bytes as a0 b0 c0 a1 b1 c1, and so on. */
 PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
     for (int i = 0; i < 16; i++, to += 3) to[0] = (char)a.u8[i], to[1] = (char)b.u8[i], to[2] = (char)c.u8[i];

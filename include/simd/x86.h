@@ -34,6 +34,8 @@ PX_INLINE vec v_splat(size_t width, uint64_t bits) {
 ZIP(v_zip_lo, unpacklo)
 ZIP(v_zip_hi, unpackhi)
 
+PX_INLINE vec v_shuffle_blocks(vec v, vec indices) { return MM(shuffle_epi8)(v, indices); }
+
 PX_INLINE vec v_and(vec a, vec b) { return MM_SI (and)(a, b); }
 PX_INLINE vec v_or(vec a, vec b) { return MM_SI(or)(a, b); }
 PX_INLINE vec v_xor(vec a, vec b) { return MM_SI(xor)(a, b); }

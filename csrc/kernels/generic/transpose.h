@@ -1,20 +1,28 @@
-/* Transposing a band of rows makes its columns into vectors, so a horizontal filter needs no shuffles. */
+/* Kernels that change the layout of pixels: they transpose, interleave planes, and scatter into rows with
+ * gaps. The resampler transposes too, because a band's columns then become vectors for its horizontal pass.
+ */
 #include "kernels/lanes.h"
 
-/* A square of `side` elements in each block. Zipping row i with row i + side / 2, log2(side) times,
- * transposes it. */
+enum { BLOCKS = V_BYTES / 16 };
+
+/* Zips vector i with vector i + count / 2. Doing this log2(count) times interleaves all the vectors, in each
+ * block of 16 bytes. That transposes them if a block has `count` elements. */
+PX_INLINE void zip_halves(size_t width, vec v[], vec zipped[], int count) {
+    EACH(i, count / 2) {
+        zipped[2 * i] = v_zip_lo(width, v[i], v[i + count / 2]);
+        zipped[2 * i + 1] = v_zip_hi(width, v[i], v[i + count / 2]);
+    }
+    EACH(i, count) v[i] = zipped[i];
+}
+
+/* Each block of the vectors holds a square of elements, and the squares lie below each other in the source.
+ */
 PX_INLINE void transpose_tile(size_t width, char *to, ptrdiff_t to_stride, const char *from,
                               ptrdiff_t from_stride, bool one_block) {
     const int side = 16 / (int)width, rounds = 4 - px_width_slot(width);
     vec v[16], zipped[16];
     EACH(i, side) v[i] = v_load_blocks(from + i * from_stride, one_block ? 0 : side * from_stride);
-    EACH(round, rounds) {
-        EACH(i, side / 2) {
-            zipped[2 * i] = v_zip_lo(width, v[i], v[i + side / 2]);
-            zipped[2 * i + 1] = v_zip_hi(width, v[i], v[i + side / 2]);
-        }
-        EACH(i, side) v[i] = zipped[i];
-    }
+    EACH(round, rounds) zip_halves(width, v, zipped, side);
     EACH(i, side) store(to + i * to_stride, v[i], one_block ? 16 : V_BYTES, 0);
 }
 
@@ -48,7 +56,171 @@ TRANSPOSE(2)
 TRANSPOSE(4)
 TRANSPOSE(8)
 
+/* Four pixels of three bytes fill a block once each has a fourth byte, and are then transposed as uint32. A
+ * load takes four bytes past its pixels, so near the end of a row it takes four before them instead. A store
+ * writes four bytes past its pixels, which a later store replaces. */
+PX_INLINE void transpose_triples_with(int blocks, const px_rows rows, size_t columns) {
+    static const uint8_t widen[] = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11},
+                         narrow[] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0};
+    const vec widening = v_load_blocks((const char *)widen, 0),
+              narrowing = v_load_blocks((const char *)narrow, 0);
+    const size_t height = 4 * (size_t)blocks, count = rows.count - 2;
+    for (size_t top = 0; top < count; top += height) {
+        const ptrdiff_t y = (ptrdiff_t)PX_MIN(top, count - height);
+        for (size_t left = 0; left < columns; left += 4) {
+            const ptrdiff_t x = (ptrdiff_t)PX_MIN(left, columns - 4);
+            const int early = (size_t)x + 6 > columns ? 4 : 0;
+            const char *from = rows.source + y * rows.source_stride + 3 * x - early;
+            const vec shuffle = v_add(4, widening, v_splat(1, (uint64_t)early));
+            vec v[4], zipped[4];
+            EACH(i, 4) {
+                v[i] = v_load_blocks(from + i * rows.source_stride, blocks > 1 ? 4 * rows.source_stride : 0);
+                v[i] = v_shuffle_blocks(v[i], shuffle);
+                /* Each tile asks for a few of the rows that come later, which no prefetcher would foresee. */
+                v_prefetch((const void *)((uintptr_t)from +
+                                          (32 + left % height + (size_t)i) * (uintptr_t)rows.source_stride));
+            }
+            EACH(round, 2) zip_halves(4, v, zipped, 4);
+            EACH(i, 4) {
+                const vec pixels = v_shuffle_blocks(v[i], narrowing);
+                EACH(block, blocks)
+                    v_store_block(rows.target + (x + i) * rows.target_stride + 3 * y + 12 * block, pixels,
+                                  block);
+            }
+        }
+    }
+}
+
+static void transpose_triples(const px_rows *rows, size_t columns) {
+    PX_REQUIRE(rows->count >= 6 && columns >= 6);
+    if (BLOCKS > 1 && rows->count - 2 < 4 * BLOCKS)
+        transpose_triples_with(1, *rows, columns);
+    else
+        transpose_triples_with(BLOCKS, *rows, columns);
+}
+
+/* Interleaves the next vector of each plane. Three planes of wider elements than bytes are zipped as four,
+ * and each block is then stored over the unused quarter of the one before, so four bytes past them are
+ * written. */
+PX_INLINE void interleave_vectors(size_t width, int channels, char *to, const char *const planes[],
+                                  size_t at) {
+    static const uint8_t narrow[] = {0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, 0, 0, 0, 0};
+    vec v[4], zipped[4];
+    EACH(c, 4) v[c] = v_load(planes[PX_MIN(c, channels - 1)] + at);
+    if (channels == 2) {
+        store_zipped(to, v_zip_lo(width, v[0], v[1]), v_zip_hi(width, v[0], v[1]), 0);
+    } else if (channels == 3 && width == 1) {
+        v_store_triples(to, v[0], v[1], v[2]);
+    } else if (channels == 4 && width < 8) {
+        EACH(half, 2) {
+            const vec even = v_zip_blocks(v_zip_lo(width, v[0], v[2]), v_zip_hi(width, v[0], v[2]), half),
+                      odd = v_zip_blocks(v_zip_lo(width, v[1], v[3]), v_zip_hi(width, v[1], v[3]), half);
+            store_zipped(to + 2 * half * V_BYTES, v_zip_lo(width, even, odd), v_zip_hi(width, even, odd), 0);
+        }
+    } else {
+        /* Elements of eight bytes need only one round, which leaves half a pixel in each block. */
+        if (width == 8) zipped[0] = v[1], v[1] = v[2], v[2] = zipped[0];
+        EACH(round, width == 8 ? 1 : 2) zip_halves(width, v, zipped, 4);
+        if (width == 8) zipped[0] = v[1], v[1] = v[2], v[2] = zipped[0];
+        EACH(k, width == 2 ? 4 : 0) v[k] = v_shuffle_blocks(v[k], v_load_blocks((const char *)narrow, 0));
+        EACH(block, BLOCKS)
+            EACH(k, 4) {
+                const int offset = width == 8 ? 8 * channels * (k / 2) + 16 * (k % 2) : 12 * k;
+                v_store_block(to + 16 * channels * block + offset, v[k], block);
+            }
+    }
+}
+
+PX_INLINE void interleave_rows(size_t width, int channels, const px_rows rows, size_t pixels,
+                               const ptrdiff_t offsets[]) {
+    /* Where stores pass their pixels, the last pixel is left to the plain loop. */
+    const size_t bytes = (pixels - (channels == 3 && width > 1)) * width, done = bytes < V_BYTES ? 0 : bytes;
+    for (size_t y = 0; y < rows.count; y++) {
+        char *to = rows.target + (ptrdiff_t)y * rows.target_stride;
+        const char *planes[PX_MOST_INTERLEAVED];
+        EACH(c, channels) planes[c] = rows.source + (ptrdiff_t)y * rows.source_stride + offsets[c];
+        for (size_t next = 0; next < done; next += V_BYTES) {
+            const size_t at = PX_MIN(next, done - V_BYTES);
+            interleave_vectors(width, channels, to + at * (size_t)channels, planes, at);
+            fetch_ahead(to + at * (size_t)channels, (size_t)channels * V_BYTES, COPY_AHEAD);
+        }
+        for (size_t at = done; at < pixels * width; at += width)
+            EACH(c, channels) memcpy(to + at * (size_t)channels + (size_t)c * width, planes[c] + at, width);
+    }
+}
+
+PX_INLINE void interleave(size_t width, const px_rows *rows, size_t pixels, const ptrdiff_t planes[],
+                          size_t channels) {
+    PX_REQUIRE(channels >= 2 && channels <= PX_MOST_INTERLEAVED);
+    if (channels == 2) interleave_rows(width, 2, *rows, pixels, planes);
+    if (channels == 3) interleave_rows(width, 3, *rows, pixels, planes);
+    if (channels == 4) interleave_rows(width, 4, *rows, pixels, planes);
+}
+
+static void interleave_1(const px_rows *rows, size_t pixels, const ptrdiff_t planes[], size_t channels) {
+    interleave(1, rows, pixels, planes, channels);
+}
+static void interleave_2(const px_rows *rows, size_t pixels, const ptrdiff_t planes[], size_t channels) {
+    interleave(2, rows, pixels, planes, channels);
+}
+static void interleave_4(const px_rows *rows, size_t pixels, const ptrdiff_t planes[], size_t channels) {
+    interleave(4, rows, pixels, planes, channels);
+}
+static void interleave_8(const px_rows *rows, size_t pixels, const ptrdiff_t planes[], size_t channels) {
+    interleave(8, rows, pixels, planes, channels);
+}
+
+PX_INLINE void scatter_pixels(size_t move, size_t bytes, const px_rows rows, size_t pixels, size_t stride) {
+    enum { UNROLLED = 4 };
+    for (size_t y = 0; y < rows.count; y++) {
+        char *to = rows.target + (ptrdiff_t)y * rows.target_stride;
+        const char *from = rows.source + (ptrdiff_t)y * rows.source_stride;
+        size_t x = 0;
+        for (; x + UNROLLED <= pixels; x += UNROLLED)
+            EACH(k, UNROLLED) px_move_bytes(move, to + (x + k) * stride, from + (x + k) * bytes, bytes);
+        for (; x < pixels; x++) px_move_bytes(move, to + x * stride, from + x * bytes, bytes);
+    }
+}
+
+#ifdef V_STORES_MASKED_BYTES
+/* One shuffle spreads out as many pixels as fit in a vector, and one masked store leaves the gaps alone. */
+static void scatter_masked(const px_rows rows, size_t pixels, size_t bytes, size_t stride) {
+    const size_t step = (V_BYTES - bytes) / stride + 1, rest = pixels % step;
+    uint8_t sources[V_BYTES] = {0};
+    uint64_t mask = 0;
+    for (size_t x = 0; x < step; x++)
+        for (size_t i = 0; i < bytes; i++)
+            sources[x * stride + i] = (uint8_t)(x * bytes + i), mask |= (uint64_t)1 << (x * stride + i);
+    const vec shuffle = v_load(sources);
+    for (size_t y = 0; y < rows.count; y++) {
+        char *to = rows.target + (ptrdiff_t)y * rows.target_stride;
+        const char *from = rows.source + (ptrdiff_t)y * rows.source_stride;
+        for (size_t x = 0; x < pixels - rest; x += step) {
+            v_store_masked_bytes(to + x * stride, v_load_part(from + x * bytes, step * bytes), shuffle, mask);
+            fetch_ahead(to + x * stride, V_BYTES, STREAM_AHEAD);
+        }
+        if (rest)
+            v_store_masked_bytes(to + (pixels - rest) * stride,
+                                 v_load_part(from + (pixels - rest) * bytes, rest * bytes), shuffle,
+                                 mask & (((uint64_t)1 << rest * stride) - 1));
+    }
+}
+#endif
+
+static void scatter(const px_rows *rows, size_t pixels, size_t pixel_bytes, size_t stride) {
+#ifdef V_STORES_MASKED_BYTES
+    if (stride > pixel_bytes && stride <= V_BYTES / 4) {
+        scatter_masked(*rows, pixels, pixel_bytes, stride);
+        return;
+    }
+#endif
+    PX_BY_MOVE_SIZE(pixel_bytes, scatter_pixels, *rows, pixels, stride);
+}
+
 INSTALLER(transpose) {
+    table->image.transpose_triples = transpose_triples, table->image.scatter = scatter;
+    table->image.interleave[0] = interleave_1, table->image.interleave[1] = interleave_2;
+    table->image.interleave[2] = interleave_4, table->image.interleave[3] = interleave_8;
     table->image.transpose[0] = transpose_1, table->image.transpose[1] = transpose_2,
     table->image.transpose[2] = transpose_4, table->image.transpose[3] = transpose_8;
 }

@@ -1,0 +1,98 @@
+/* The driver plans the jobs of a call, and shares their rows among threads, for any sampler. */
+#include "image.h"
+#include "runtime/runtime.h"
+
+/* Only a few jobs are planned and run at a time, so that their tables are still in cache when they run. */
+enum { PLANNED_PER_THREAD = 8, LARGEST_GROUP = 128 };
+/* Planning one job takes about as long as moving this many bytes. */
+#define PLANNING_WORK 131072.0
+
+/* A group is the consecutive jobs that are planned and run together. */
+typedef struct {
+    const px_sampler *sampler;
+    void *jobs;
+    size_t first, count;
+    size_t unplanned[LARGEST_GROUP], unplanned_count;
+    px_atomic out_of_memory;
+    px_workload workloads[LARGEST_GROUP];
+    double work;
+} group;
+
+static void choose_jobs(group *g, size_t remaining) {
+    const size_t threads = (size_t)px_get_threads(),
+                 most_planned = threads > 1 ? PLANNED_PER_THREAD * threads : 1;
+    g->unplanned_count = 0;
+    for (g->count = 0; g->count < PX_MIN(remaining, LARGEST_GROUP); g->count++) {
+        const size_t job = g->first + g->count;
+        if (!g->sampler->needs_plan || !g->sampler->needs_plan(g->jobs, job, job == g->first)) continue;
+        if (g->unplanned_count == most_planned) break;
+        g->unplanned[g->unplanned_count++] = job;
+    }
+}
+
+static void plan_share(void *context, size_t task, size_t tasks, char *scratch) {
+    group *g = context;
+    const size_t end = px_share(g->unplanned_count, task + 1, tasks);
+    (void)scratch;
+    for (size_t i = px_share(g->unplanned_count, task, tasks); i < end; i++)
+        if (!g->sampler->plan(g->jobs, g->unplanned[i])) px_atomic_swap(&g->out_of_memory, 1);
+}
+
+static px_status plan_jobs(group *g) {
+    g->out_of_memory.value = 0;
+    if (!g->unplanned_count) return PX_OK;
+    if (px_parallel(plan_share, g, (double)g->unplanned_count * PLANNING_WORK, 0) != PX_OK) {
+        g->unplanned_count = 0; /* No task ran, so there is nothing to release. */
+        return PX_NO_MEMORY;
+    }
+    return px_atomic_load(&g->out_of_memory) ? PX_NO_MEMORY : PX_OK;
+}
+
+/* Finds the row, counted through all of a job's images, at which that fraction of the job is done. */
+static size_t row_at(const px_workload *w, double fraction) {
+    if (fraction <= 0 || fraction >= 1) return fraction <= 0 ? 0 : w->images * w->rows;
+    const size_t row = (size_t)(fraction * (double)(w->images * w->rows));
+    return row - row % w->rows % w->row_multiple;
+}
+
+/* The work of all the jobs is laid end to end, and each task takes an equal stretch of it. */
+static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
+    const group *g = context;
+    const double from = g->work * (double)task / (double)tasks;
+    /* The last task reaches well past the end, so that rounding cannot leave a row out. */
+    const double to = task + 1 == tasks ? 2 * g->work : g->work * (double)(task + 1) / (double)tasks;
+    double before = 0;
+    for (size_t i = 0; i < g->count && before <= to; before += g->workloads[i++].work) {
+        const px_workload *w = &g->workloads[i];
+        if (!w->work) continue;
+        const size_t begin = row_at(w, (from - before) / w->work), end = row_at(w, (to - before) / w->work);
+        PX_EACH_IMAGE(begin, end, w->rows,
+                      g->sampler->run(g->jobs, g->first + i, image, top, bottom, scratch))
+    }
+}
+
+static px_status run_planned_jobs(group *g) {
+    size_t scratch_bytes = 0;
+    g->work = 0;
+    for (size_t i = 0; i < g->count; i++) {
+        px_workload *w = &g->workloads[i];
+        const px_status status = g->sampler->measure(g->jobs, g->first + i, w);
+        if (status != PX_OK) return status;
+        g->work += w->work;
+        scratch_bytes = PX_MAX(scratch_bytes, w->scratch_bytes);
+    }
+    return g->work ? px_parallel(run_share, g, g->work, scratch_bytes) : PX_OK;
+}
+
+px_status px_run_jobs(const px_sampler *sampler, void *jobs, size_t count) {
+    px_status status = PX_OK;
+    group g; /* It has no initialiser, because clearing its arrays would slow small calls down. */
+    g.sampler = sampler, g.jobs = jobs;
+    for (g.first = 0; g.first < count && status == PX_OK; g.first += g.count) {
+        choose_jobs(&g, count - g.first);
+        status = plan_jobs(&g);
+        if (status == PX_OK) status = run_planned_jobs(&g);
+        for (size_t i = 0; i < g.unplanned_count; i++) sampler->release(jobs, g.unplanned[i]);
+    }
+    return status;
+}

@@ -1,0 +1,60 @@
+#include "transpose.h"
+
+/* Without a vector kernel, this many source rows are moved together, so that whole cache lines are written.
+ */
+enum { BAND = 8, ROWS_AHEAD = 3 * BAND };
+/* Target rows that are this many bytes apart no longer share pages, and are written a few at a time. */
+enum { FAR_APART = 1024 };
+
+/* Each element takes one move of `move` bytes, or two that overlap. */
+PX_INLINE void move_band(size_t move, size_t width, const px_rows *rows, size_t top, size_t height,
+                         size_t columns) {
+    const ptrdiff_t source_stride = rows->source_stride, target_stride = rows->target_stride;
+    const char *from = rows->source + (ptrdiff_t)top * source_stride;
+    char *to = rows->target + top * width;
+    for (size_t x = 0; x < columns; x++) {
+        const char *column = from + x * width;
+        for (size_t y = 0; y < height; y++)
+            px_move_bytes(move, to + (ptrdiff_t)x * target_stride + y * width,
+                          column + (ptrdiff_t)y * source_stride, width);
+        /* The rows are too short and too far apart for the processor's own prefetcher. */
+        PX_PREFETCH((uintptr_t)column + (ROWS_AHEAD + x % BAND) * (uintptr_t)source_stride);
+    }
+}
+
+PX_INLINE void move_rows(size_t move, size_t width, const px_rows *rows, size_t top, size_t columns) {
+    for (; top + BAND <= rows->count; top += BAND) move_band(move, width, rows, top, BAND, columns);
+    for (; top < rows->count; top++) move_band(move, width, rows, top, 1, columns);
+}
+
+/* Transposes the source's rows from `top` on, one element at a time. */
+static void move_elements(size_t width, const px_rows *rows, size_t top, size_t columns) {
+    PX_BY_MOVE_SIZE(width, move_rows, rows, top, columns);
+}
+
+static void transpose_strip(const px_kernels *kernels, const px_rows *rows, size_t columns, size_t width) {
+    size_t done = 0;
+    if (8 % width == 0 && PX_MIN(rows->count, columns) * width >= 16) {
+        kernels->image.transpose[px_width_slot(width)](rows, columns);
+        done = rows->count;
+    } else if (width == 3 && PX_MIN(rows->count, columns) >= 6) {
+        kernels->image.transpose_triples(rows, columns);
+        done = rows->count - 2;
+    }
+    if (done < rows->count) move_elements(width, rows, done, columns);
+}
+
+/* The kernels read a few source rows from end to end. Where the target's rows lie further apart than the
+ * source's, it matters more to write those from end to end, so the kernels get a strip of columns at a time.
+ */
+void px_transpose(const px_kernels *kernels, const px_rows *matrix, size_t columns, size_t width) {
+    const size_t apart = px_magnitude(matrix->target_stride);
+    const bool in_strips = apart > px_magnitude(matrix->source_stride) && apart >= FAR_APART;
+    const size_t strip = in_strips ? px_divide_up(PX_CACHE_LINE, width) : columns;
+    for (size_t left = 0, count; left < columns; left += count) {
+        px_rows rows = *matrix;
+        rows.target += (ptrdiff_t)left * rows.target_stride, rows.source += left * width;
+        count = columns - left < 2 * strip ? columns - left : strip;
+        transpose_strip(kernels, &rows, count, width);
+    }
+}

@@ -1,0 +1,121 @@
+/* Runs a pipeline. Its filters make the tiles, strip by strip and band by band, and its sink takes them. */
+#include "pipeline.h"
+
+/* The cursor keeps a pointer to `view`, which this fills in. */
+static px_filter_cursor start_stage(const px_resample_job *job, const px_stage *stage, const px_region *image,
+                                    px_view *view, size_t strip, size_t top, size_t bottom, char *scratch) {
+    const px_view plane = px_stored_plane(&job->source, stage->plane, &job->resampling->colours);
+    *view = px_view_at(px_item_of(plane, image->item), image->channel + stage->channel, 0, 0);
+    return px_start_strip(stage->filter, strip, view, top, bottom, scratch + stage->scratch);
+}
+
+static void run_upright(const px_resample_job *job, const px_region *image, size_t top, size_t bottom,
+                        char *scratch) {
+    const px_pipeline *p = job->pipeline;
+    const size_t band = p->sink.direct ? SIZE_MAX : p->sink.format.rows;
+    px_filter_cursor cursors[PX_MOST_INTERLEAVED];
+    px_view views[PX_MOST_INTERLEAVED];
+    px_tile tile;
+    px_region *region = &tile.region;
+    region->item = image->item, region->channel = image->channel;
+    for (size_t s = 0; s < p->filter.strip_count; s++) {
+        const px_strip *strip = &p->filter.strips[s];
+        region->x = image->x + strip->begin, region->pixels = strip->end - strip->begin;
+        for (size_t i = 0; i < p->stage_count; i++)
+            cursors[i] = start_stage(job, &p->stages[i], image, &views[i], s, top, bottom, scratch);
+        for (size_t y = top; y < bottom; y += region->rows) {
+            region->y = image->y + y, region->rows = PX_MIN(band, bottom - y);
+            px_open_tile(&p->sink, &job->target, &tile, scratch);
+            if (p->luma_in_place)
+                tile.planes[0] =
+                    px_view_at(views[0], 0, (size_t)p->filter.plan.y.first[y], (size_t)strip->origin);
+            for (size_t i = p->luma_in_place; i < p->stage_count; i++) {
+                const px_view *plane = &tile.planes[p->stages[i].plane];
+                px_filter_rows(&cursors[i], y, region->rows,
+                               px_view_at(*plane, p->stages[i].channel, 0, 0).data, plane->row_stride);
+            }
+            px_write_tile(&p->sink, &job->target, &tile, scratch);
+        }
+    }
+}
+
+/* The filter's strip gives the rows of the tile's plane, and the filter's rows left..right give its columns.
+ */
+static void fill_turned(const px_resample_job *job, const px_stage *stage, const px_region *image,
+                        const px_view *plane, size_t strip, size_t left, size_t right, char *scratch) {
+    const px_filter *f = stage->filter;
+    char *filtered = px_row_in(scratch, stage->turned, 0);
+    px_view view;
+    px_filter_cursor cursor = start_stage(job, stage, image, &view, strip, left, right, scratch);
+    for (size_t x = left; x < right; x += PX_TURNED_COLUMNS) {
+        const size_t count = PX_MIN(PX_TURNED_COLUMNS, right - x);
+        const px_rows rows = {.target = px_view_at(*plane, 0, 0, x - left).data,
+                              .target_stride = plane->row_stride,
+                              .source = filtered,
+                              .source_stride = stage->turned.stride,
+                              .count = px_round_up(count, PX_TURNED_SIDE)};
+        px_filter_rows(&cursor, x, count, filtered, stage->turned.stride);
+        f->kernels->image.transpose[px_width_slot(f->channels)](&rows, job->pipeline->sink.format.rows);
+    }
+}
+
+static void run_turned(const px_resample_job *job, const px_region *image, size_t top, size_t bottom,
+                       char *scratch) {
+    const px_pipeline *p = job->pipeline;
+    const size_t strip_width = p->workload.row_multiple;
+    px_tile tile = {.region = *image};
+    px_region *region = &tile.region;
+    for (size_t y = top; y < bottom; y += region->rows) {
+        /* A strip is filtered whole, even if only its later rows are wanted. */
+        const size_t skipped = y % strip_width;
+        region->y = image->y + y, region->rows = PX_MIN(strip_width - skipped, bottom - y);
+        for (size_t x = 0; x < image->pixels; x += region->pixels) {
+            region->x = image->x + x, region->pixels = PX_MIN(p->sink.format.pixels, image->pixels - x);
+            px_open_tile(&p->sink, &job->target, &tile, scratch);
+            for (const px_stage *stage = p->stages; stage < p->stages + p->stage_count; stage++) {
+                px_view *plane = &tile.planes[stage->plane];
+                fill_turned(job, stage, image, plane, y / strip_width, x, x + region->pixels, scratch);
+                *plane = px_view_at(*plane, 0, skipped, 0);
+            }
+            px_write_tile(&p->sink, &job->target, &tile, scratch);
+        }
+    }
+}
+
+/* One table moves each whole plane, from `begin` to `end`. The sink is direct, and says where the first goes.
+ */
+static void move_planes(const px_resample_job *job, size_t item, size_t begin, size_t end, char *scratch) {
+    const px_pipeline *p = job->pipeline;
+    const px_view from = px_view_at(px_item_of(job->source.planes[0], item), begin, 0, 0);
+    px_tile tile;
+    tile.region = (px_region){.item = item, .channel = begin};
+    PX_REQUIRE(p->sink.direct);
+    px_open_tile(&p->sink, &job->target, &tile, scratch);
+    const px_view *to = &tile.planes[0];
+    p->filter.kernels->image.gather(
+        &p->filter.strips->gather,
+        &(px_rows){to->data, to->channel_stride, from.data, from.channel_stride, NULL, end - begin, 0});
+}
+
+px_workload px_resample_workload(const px_resample_job *job) {
+    const px_pipeline *p = job->pipeline;
+    px_workload workload = p->workload;
+    /* Where whole planes are moved, the driver takes an item for an image, and its planes for the rows. */
+    if (p->filter.route.walker == PX_PICK_PLANES)
+        workload.images = workload.row_multiple = 1, workload.rows = p->planes;
+    workload.images *= (size_t)job->items, workload.work *= (double)job->items;
+    return workload;
+}
+
+void px_resample_rows(const px_resample_job *job, size_t number, size_t top, size_t bottom, char *scratch) {
+    const px_pipeline *p = job->pipeline;
+    const px_geometry *g = &p->geometry;
+    if (p->filter.route.walker == PX_PICK_PLANES) {
+        move_planes(job, number, top, bottom, scratch);
+        return;
+    }
+    const px_region image = {number / p->planes,  number % p->planes, (size_t)g->y.corner,
+                             (size_t)g->x.corner, (size_t)g->y.kept,  (size_t)g->x.kept};
+    if (px_is_padded(g)) px_pad_around(&p->sink, &job->target, &image, g->size, top, bottom);
+    (g->turned ? run_turned : run_upright)(job, &image, top, bottom, scratch);
+}
