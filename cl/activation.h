@@ -15,6 +15,7 @@ INLINE real logistic(real x) {
     return (x < 0 ? small : 1) / (1 + small);
 }
 
+/* OpenCL does not promise to round a float32 division correctly, so that type multiplies, as on the CPU. */
 #if FP64
 #define SIXTH_OF(x) ((x) / 6)
 #define ROOT_HALF M_SQRT1_2

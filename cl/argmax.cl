@@ -1,4 +1,4 @@
-/* The first class with the highest resized score, where NaN beats numbers. */
+/* Labels each output with the first class that has the highest resized score. NaN beats numbers. */
 #include "loop_limit.h"
 #include "scores.h"
 
@@ -27,8 +27,8 @@ kernel void argmax(global const uchar *restrict source, long source_start, globa
     find_tile(&tile, scores, get_global_id(0));
     Area area;
     read_area(&area, &areas[tile.image]);
-    const bool is_in_area =
-        tile.left >= area.left && tile.left < area.right && tile.top + ROWS > area.top && tile.top < area.bottom;
+    const bool is_in_area = tile.left >= area.left && tile.left < area.right &&
+                            tile.top + ROWS > area.top && tile.top < area.bottom;
 
     uint labels[ROWS] = {0};
     if (is_in_area) {

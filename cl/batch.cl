@@ -1,6 +1,6 @@
 /* Resampling of images that each have a size, strides and a plan of their own: boxes, lists and frames. A
  * work-item makes up to LANES channels of one pixel, or pads it. It runs the first pass anew for each tap of
- * the second, so that nothing about a plan needs a build, a tile or a launch to itself. */
+ * the second, so that images with different plans can share one build and one launch. */
 #include "colours.h"
 #include "grid.h"
 #include "loop_limit.h"
@@ -41,8 +41,8 @@ typedef struct {
 } Taps;
 
 /* `at` is the output's row or column in the target, and a weight has `width` bytes. */
-INLINE void read_taps(Taps *taps, global const uint *words, global const PackedAxis *axis, int at, long stride,
-                      int width) {
+INLINE void read_taps(Taps *taps, global const uint *words, global const PackedAxis *axis, int at,
+                      long stride, int width) {
     const int output = at - axis->corner;
     COPY_PASS(taps->pass, axis->pass);
     taps->first = words[axis->firsts + output], taps->count = words[axis->counts + output];
@@ -158,7 +158,8 @@ INLINE bool covers(global const PackedAxis *axis, int at) {
 #define ONE_OF_FOUR(b) EITHER(2, EITHER(1, b##0, b##1), EITHER(1, b##2, b##3))
 typedef global const uchar *restrict Bytes;
 
-/* `packed` is what px_pack made. This launch has `cells` cells, of the items from `first` on. */
+/* `packed` is what px_pack made. This launch has `cells` cells. They belong to the target's items from
+ * `first` on, whose Image records start at `first_image`. `padding` is the pixel around an image. */
 kernel void batch(global const uchar *restrict packed, long packed_start, global uchar *restrict target,
                   long target_start, global const real2 *restrict affines, Bytes padding, long first,
                   long first_image, long cells, Bytes a0, Bytes a1, Bytes a2, Bytes a3, Bytes b0, Bytes b1,

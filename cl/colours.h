@@ -3,11 +3,15 @@
 
 enum { NO_CONVERSION, LUMA, YUV, GREY };
 
+/* `gain` and `bias` apply to luma. Of the two chroma samples, each has a coefficient for its own channel (red
+ * or blue, whichever is first or last in the result) and one for green. */
 typedef struct {
     int conversion, gain, bias, first_own, last_own, first_green, last_green;
 } Colours;
 
+/* A rounded product with a coefficient that has 15 fractional bits. */
 INLINE int times_q15(int a, int b) { return (a * b + (1 << 14)) >> 15; }
+/* The byte for a sum that has 6 fractional bits. */
 INLINE int level_of(int sum) { return clamp(sum >> 6, 0, 255); }
 
 /* `y` is the luma. `first` and `last` are the chroma samples that belong to the first and the last channel of

@@ -8,14 +8,16 @@
  *
  * Mesa's Rusticl needs two rules on structs, which tests/opencl/test_sources.py enforces:
  * - Never copy a struct as a whole: do not assign one, return one, or pass one by value. Clang turns such a
- *   copy into a memcpy. Mesa's optimiser (nir_opt_dead_write_vars, in 22.3 and 25.0) does not see that a memcpy
- *   reads its source, and deletes the stores that filled it.
- * - No struct may end with padding, so put a widest member last. Mesa 22.3 leaves that padding out of its size.
+ *   copy into a memcpy. Mesa's optimiser (nir_opt_dead_write_vars, in 22.3 and 25.0) does not see that a
+ *   memcpy reads its source, and deletes the stores that filled it.
+ * - No struct may end with padding, so put a widest member last. Mesa 22.3 leaves such padding out of a
+ *   struct's size.
  */
 #pragma OPENCL FP_CONTRACT OFF
 
 #define INLINE static inline __attribute__((always_inline))
 #define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
+/* This keeps the compiler from unrolling the loop that follows. */
 #define ROLLED _Pragma("unroll 1")
 
 #if FP64
@@ -43,7 +45,8 @@ typedef struct {
 /* Replaces *n by its quotient, and returns the remainder. */
 INLINE index split(index *n, const Divisor *by) {
     index dividend = *n;
-    *n = sizeof(index) == 4 ? (mul_hi((uint)dividend, by->magic) + dividend) >> by->shift : dividend / by->value;
+    *n = sizeof(index) == 4 ? (mul_hi((uint)dividend, by->magic) + dividend) >> by->shift
+                            : dividend / by->value;
     return dividend - *n * by->value;
 }
 
@@ -127,7 +130,9 @@ typedef struct {
 
 enum { NEAREST_EVEN, NEAREST_UP, TO_ZERO };
 
-INLINE int highest(const Type *type) { return (int)(UINT_MAX >> (32 - 8 * type->width + (type->kind == 'i'))); }
+INLINE int highest(const Type *type) {
+    return (int)(UINT_MAX >> (32 - 8 * type->width + (type->kind == 'i')));
+}
 INLINE int lowest(const Type *type) { return type->kind == 'i' ? -highest(type) - 1 : 0; }
 
 INLINE long integer_of(const Type *type, ulong bits) {

@@ -55,8 +55,9 @@ INLINE number result_of(const Taps *taps, int output, const Sum *sum) {
     return pass_result(&taps->pass, total + bias(taps, output), peak_with(sum->peak, bias(taps, output)));
 }
 
-/* A byte is summed together with the bytes above it in its word, which saves masking them at every tap: their
- * share is the next lane's sum, and is taken away once. */
+/* Where four bytes share a word, each is shifted down and summed with the higher bytes still above it, which
+ * saves a mask at every tap. What those bytes add is 256 times the next lane's sum, which is subtracted at
+ * the end. */
 #define UNMASKED (FIXED && LANES >= 4)
 
 /* Runs the first pass for one lane or for all. Along that pass's axis, `row` or `element` counts outputs. The
@@ -129,13 +130,15 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
     if (vertical) set_taps(&first, &r->y, y_spans, y_weights), set_taps(&second, &r->x, x_spans, x_weights);
     source += source_start + cell.image * r->source_image * r->source.width, target += target_start;
 
-    const index depth = r->grid.channels.value, pitch = job.middle_packs.value * LANES;
+    /* `pitch` is the length of a row of local memory. It holds the first pass's results for the elements from
+     * `begin` to `end`, of `rows` rows. */
+    const index channels = r->grid.channels.value, pitch = job.middle_packs.value * LANES;
     const int top = cell.row * job.tile_rows, bottom = min(top + job.tile_rows, r->y.outputs);
     const int left = cell.column * job.tile_pixels, right = min(left + job.tile_pixels, r->x.outputs);
     const int2 reach = reaches[vertical ? cell.column : cell.row];
     const int first_row = vertical ? top : reach.x, rows = (vertical ? bottom : reach.y) - first_row;
-    const index begin = (vertical ? reach.x : left) * depth / LANES * LANES,
-                end = (vertical ? reach.y : right) * depth;
+    const index begin = (vertical ? reach.x : left) * channels / LANES * LANES,
+                end = (vertical ? reach.y : right) * channels;
 
     for (int at = get_local_id(0); job.staged && at < rows * job.middle_packs.value;
          at += get_local_size(0)) {
@@ -163,9 +166,9 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
         const int2 span = second.spans[output];
         /* Along x, neighbouring taps are a pixel apart; along y, a row of local memory. */
         const index nearest =
-            vertical ? (y - top) * pitch + span.x * depth : (span.x - first_row) * pitch + x * depth;
+            vertical ? (y - top) * pitch + span.x * channels : (span.x - first_row) * pitch + x * channels;
         local const middle_value *samples = middle + (job.staged ? nearest + channel - begin : 0);
-        const int apart = vertical ? depth : pitch;
+        const int tap_stride = vertical ? channels : pitch;
         int below[ROWS]; /* Rows past the bottom of the tile repeat its last one. */
         EACH(j, ROWS) below[j] = min(j, bottom - 1 - (int)y);
         Sum sums[LANES];
@@ -180,10 +183,10 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
                     number sample[LANES] = {0};
                     /* Testing SECOND_STEP lets the compiler drop the other branch. */
                     if (is_tap && (SECOND_STEP > 1 || job.staged))
-                        sample[0] = (samples + below[j] * pitch + t * apart)[s * apart + k];
+                        sample[0] = (samples + below[j] * pitch + t * tap_stride)[s * tap_stride + k];
                     else if (is_tap)
                         first_pass(sample, 1, &job, &first, source, vertical ? y : span.x + t,
-                                   (vertical ? span.x + t : x) * depth + channel);
+                                   (vertical ? span.x + t : x) * channels + channel);
                     add(&sums[j * TOGETHER + k], sample[0], w);
                 }
         }

@@ -1,6 +1,6 @@
 /* Where a work-item stands in a batch of images. Planar images have `planes` of one channel each; interleaved
- * ones have one plane of `channels`. Each plane is cut into `rows` by `columns` cells, and the `count` cells of
- * the batch are numbered in one dimension, so that small planes fill work-groups too. */
+ * ones have one plane of `channels`. Each plane is cut into `rows` by `columns` cells, and the `count` cells
+ * of the batch are numbered in one dimension, so that small planes fill work-groups too. */
 #include "common.h"
 
 typedef struct {

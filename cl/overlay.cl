@@ -7,9 +7,11 @@ typedef struct {
     index colours, count;
 } Job;
 
-/* `paints` has a colour and an alpha for each channel of each label, then a clear one for all other labels. */
-kernel void overlay(global const uchar *image, long image_start, global const uchar *labels, long labels_start,
-                    global uchar *target, long target_start, global const uchar2 *restrict paints, Job job) {
+/* `paints` has a colour and an alpha for each channel of each of the first `colours` labels. A transparent
+ * entry follows, which all other labels share. */
+kernel void overlay(global const uchar *image, long image_start, global const uchar *labels,
+                    long labels_start, global uchar *target, long target_start,
+                    global const uchar2 *restrict paints, Job job) {
     SPECIALISE;
     if (get_global_id(0) >= job.count) return;
     const index first = get_global_id(0) * LANES;

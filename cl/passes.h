@@ -55,13 +55,16 @@ typedef struct {
 } RealSum;
 
 /* Sums start from -0, because adding it changes no value, not even a zero's sign. */
-INLINE void clear_real_sum(RealSum *sum) { sum->total = sum->block = -0.0f, sum->compensation = sum->peak = 0; }
+INLINE void clear_real_sum(RealSum *sum) {
+    sum->total = sum->block = -0.0f, sum->compensation = sum->peak = 0;
+}
 
 INLINE void add_product(RealSum *sum, real sample, real weight) {
     sum->block += sample * weight, sum->peak = peak_with(sum->peak, sample);
 }
 
-/* Adds each lane's block to its total. An error that is not finite is dropped, or infinity would become NaN. */
+/* Adds each lane's block to its total. A rounding error that is not finite is dropped, because it would turn
+ * an infinite sum into NaN. */
 INLINE void close_blocks(RealSum sums[], int lanes) {
     EACH(k, LANES) if (k < lanes) {
         const real addend = sums[k].block - sums[k].compensation, total = sums[k].total + addend;

@@ -1,4 +1,6 @@
-/* Broadcast products: EXACT ones in the integer type PRODUCT, else real or, with two PARTS, complex. */
+/* Products of two broadcast arrays. EXACT products are computed in the integer type PRODUCT, and all others
+ * in floats. An element has one part, or two PARTS if it is complex. The host takes the options of the Job
+ * from a ProductPlan. */
 #include "activation.h"
 #include "walk.h"
 
@@ -23,6 +25,7 @@ typedef struct {
 } Job;
 
 #if EXACT
+/* Divides by 255 or by 2^shift, with the rounding that the job asks for. */
 INLINE PRODUCT divided(const Job *job, PRODUCT product) {
     if (job->by_255) return (product + (job->rounding == TO_ZERO ? 0 : product < 0 ? -127 : 127)) / 255;
     if (job->shift == 0) return product;
@@ -40,6 +43,7 @@ INLINE void multiply(const Job *job, ulong out[], const ulong a[], const ulong b
     out[0] = job->wrap ? value : clamp(value, (PRODUCT)lowest(&job->out), (PRODUCT)highest(&job->out));
 }
 #else
+/* Clamps and activates a product, and converts it to the type of the result. */
 INLINE ulong result_bits(const Job *job, real x) {
     x = activated(job->function, job->clamps ? bounded(x, job->low, job->high) : x, job->alpha, job->beta);
     if (job->out.kind == 'f') return float_bits(&job->out, x);

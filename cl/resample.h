@@ -16,7 +16,8 @@ typedef real number;
 #define pass_result(pass, sum, peak) real_result(pass, finite_mean(pass, sum, peak))
 #endif
 
-/* `spans` holds each output's first sample and count. `weights` has a row of biases, then one for each tap. */
+/* `spans` holds each output's first sample and count of samples. `weights` has a column for each output, and
+ * its rows are the biases and then each tap. */
 typedef struct {
     Pass pass;
     global const int2 *spans;

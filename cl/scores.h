@@ -1,5 +1,5 @@
-/* Bilinear samples of scores, computed by the same operations as on the CPU, so that they are equal to the last
- * bit. A work-item makes LANES columns of a band of ROWS rows. */
+/* Bilinear samples of scores, computed by the same operations as on the CPU, so that they are equal to the
+ * last bit. A work-item makes LANES columns of a band of ROWS rows. */
 #include "common.h"
 #include "subnormals.h"
 

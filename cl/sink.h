@@ -1,14 +1,17 @@
-/* What happens to a resampled element on its way out, and where it goes. */
+/* The store stage of resampling: where an element goes in the target, and how it is normalised and converted.
+ * px_sink_spec of include/pixlane.h gives the arithmetic. */
 #include "common.h"
 
 typedef struct {
     Type type;
-    int normalises, swaps, zero_point;
+    int normalises; /* Each channel has a gain and an offset. */
+    int swaps;      /* The first and the third channel change places. */
+    int zero_point; /* This and `scale` quantize a result for an integer target. */
     float snap, scale;
-    index item, channel, row, pixel; /* the target's strides, in elements */
+    index item, channel, row, pixel; /* These are the target's strides, in elements. */
 } Sink;
 
-/* The target's channel for one of the source. */
+/* The channel of the target that a channel of the source goes to. */
 INLINE index destination(const Sink *sink, index channel) {
     return sink->swaps && channel < 3 ? 2 - channel : channel;
 }
@@ -18,9 +21,11 @@ INLINE real2 affine_of(const Sink *sink, global const real2 *affines, index chan
     return sink->normalises ? affines[channel] : 0;
 }
 
+/* The bits to store in the target, for a resampled element that has that type and those bits. */
 INLINE ulong stored(const Sink *sink, real2 affine, const Type *type, ulong bits) {
     if (!sink->normalises) return bits;
     real value = real_of(type, bits);
+    /* This rounds away the filter's float noise, which could tip the ties in a flat region. */
     if (type->kind == 'f') value = value + sink->snap - sink->snap;
     const float x = value * affine.x + affine.y;
     if (sink->type.kind == 'f') return float_bits(&sink->type, x);

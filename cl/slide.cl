@@ -13,9 +13,9 @@ typedef struct {
     index images;
 } Job;
 
-/* The taps of one output. The host pads all windows of an axis to one length, such that each lies in the image
- * and none starts before the previous one. `used` has a bit for each tap that is not padding, because an
- * infinity must not meet a zero weight. */
+/* The taps of one output. The host pads all windows of an axis to one length, such that each lies in the
+ * image and none starts before the previous one. `used` has a bit for each tap that is not padding, because
+ * an infinity must not meet a zero weight. */
 typedef struct {
     int start, used;
     number weights[MOST_TAPS], bias;
@@ -43,8 +43,8 @@ INLINE void mix_rows(Row *result, const Pass *pass, const Window *window, const 
     }
 }
 
-/* `starts` holds the byte offset of each lane's first tap in row 0. Lanes that are loaded one by one get a word
- * each, because packing them would make the work-item wait for the loads here. */
+/* `starts` holds the byte offset of each lane's first tap in row 0. Lanes that are loaded one by one get a
+ * word each, because packing them would make the work-item wait for the loads here. */
 INLINE void load_samples(Pack *pack, const Job *job, global const uchar *source, const index starts[],
                          int row, int tap) {
     const Resampling *r = &job->resampling;
@@ -122,6 +122,7 @@ kernel void slide(global const uchar *restrict source, long source_start, global
         }
         mix_rows(&result, &r->y, &down, held, Y_TAPS);
 #endif
-        store_lanes(r, target + y * r->sink.row * r->sink.type.width, columns, result.lanes, job.packed_target);
+        store_lanes(r, target + y * r->sink.row * r->sink.type.width, columns, result.lanes,
+                    job.packed_target);
     }
 }

@@ -1,14 +1,14 @@
-/* Weighted sums and comparisons of float32 that are exact to IEEE 754, even on a device that FLUSHES subnormal
- * operands and results to zero. Scores need not be subnormal for that to matter: a product or a sum of small
- * normal numbers can be. Where a subnormal could arise, these functions compute with integers. */
+/* Weighted sums and comparisons of float32 that are exact to IEEE 754, even on a device that FLUSHES
+ * subnormal operands and results to zero. Scores need not be subnormal for that to matter: a product or a sum
+ * of small normal numbers can be. Where a subnormal could arise, these functions compute with integers. */
 #include "common.h"
 
 #if FLUSHES
 #define SIGN_BIT 0x80000000u
 /* These are the bits of 2^-126, the smallest normal number. */
 #define SMALLEST_NORMAL 0x00800000u
-/* These are the bits of 2^-99. No subnormal addend changes a number of that size, and no sum with such a number
- * is subnormal. */
+/* These are the bits of 2^-99. No subnormal addend changes a number of that size, and no sum with such a
+ * number is subnormal. */
 #define FAR_FROM_UNDERFLOW (28u << 23)
 /* Added to the bits of a normal number, this multiplies it by 2^149, which takes the least subnormal to 1. */
 #define UNIT_SCALE (149u << 23)
@@ -23,7 +23,8 @@ INLINE uint significand(float x) { return magnitude(x) - ((exponent(x) - 1) << 2
 /* `weight` is from 0 to 1, and is not subnormal. */
 INLINE float exact_product(float x, float weight) {
     if (magnitude(x * weight) > SMALLEST_NORMAL) return x * weight;
-    /* The bits of so small a result count multiples of 2^-149. That count is rounded to nearest, ties to even. */
+    /* The bits of so small a result count multiples of 2^-149. That count is rounded to nearest, ties to
+     * even. */
     const ulong product = (ulong)significand(x) * significand(weight);
     const int shift = clamp(151 - exponent(x) - exponent(weight), 1, 63);
     return with_sign_of(x, (product + (1ul << (shift - 1)) - 1 + (product >> shift & 1)) >> shift);

@@ -1,4 +1,5 @@
-/* One more than the number of an image's first map whose resized score is above the threshold, or 0. */
+/* Labels each output with one more than the number of the first map whose resized score is above the
+ * threshold, or with 0 if there is none. An image that has one map thus gets a boolean mask. */
 #include "loop_limit.h"
 #include "scores.h"
 

@@ -1,6 +1,6 @@
 /* Resampling with at most two taps on each axis, in registers. A work-item makes LANES elements of ROWS rows,
- * so it reads its horizontal taps once, and when enlarging it filters each source row once. VERTICAL says that
- * the vertical pass is first. */
+ * so it reads its horizontal taps once, and when enlarging it filters each source row once. VERTICAL says
+ * that the vertical pass is first. */
 #include "resample.h"
 
 typedef struct {

@@ -5,8 +5,8 @@
 
 typedef struct {
     Pooling pooling;
-    int checks;
-    ulong gap; /* These are the bits of an output that no index points at. */
+    int checks; /* An index outside its window sets the flag `strayed`. */
+    ulong gap;  /* These are the bits of an output that no index points at. */
 } Job;
 
 /* How many earlier windows reach the output that is `step` past the start of this one; -1 if not even this
@@ -24,6 +24,8 @@ INLINE void load_indices(Pack *pack, const Pooling *p, global const uchar *indic
     load(pack, indices + at * p->index_type.width, LANES * p->index_type.width);
 }
 
+/* Whether lane k's index points at that lane's element, where `number` is that of lane 0's. An index that is
+ * too wide for the type `index` points nowhere. */
 INLINE bool points_at(const Pooling *p, const Place *place, const Pack *indices, int k, index number) {
     const ulong given = integer_of(&p->index_type, lane(indices, p->index_type.width, k));
     return (given == (index)given ? (index)given : (index)-1) - k * place->lane_step == number;
