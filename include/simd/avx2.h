@@ -74,6 +74,16 @@ PX_INLINE void v_store_block(char *to, vec v, int block) {
     _mm_storeu_si128((__m128i *)to, block ? _mm256_extracti128_si256(v, 1) : MM_FIRST_HALF(v));
 }
 
+PX_INLINE vec v_load_each(size_t width, size_t count, const char *from, const int32_t *offsets) {
+    return load_each_of_two(width, count, from, offsets);
+}
+PX_INLINE vec v_load_shuffled(const char *from, const int32_t *offsets, vec shuffle) {
+    return _mm256_shuffle_epi8(load_two_pairs(from, offsets), shuffle);
+}
+PX_INLINE vec v_splat_blocks(const int32_t *values) {
+    return _mm256_permutevar8x32_epi32(v_load(values), _mm256_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1));
+}
+
 PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
     /* Each third of a block comes from pairs of a and b, and from c. Intel's byte blends cost more. */
     static const int8_t shuffles[3][2][16] = {

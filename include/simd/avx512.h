@@ -68,6 +68,24 @@ PX_INLINE void v_store_masked_bytes(char *to, vec v, vec indices, uint64_t mask)
     _mm512_mask_storeu_epi8(to, mask, _mm512_permutexvar_epi8(indices, v));
 }
 
+PX_INLINE vec join_halves(__m256i low, __m256i high) {
+    return _mm512_inserti64x4(MM_FROM_HALF(low), high, 1);
+}
+
+PX_INLINE vec v_load_each(size_t width, size_t count, const char *from, const int32_t *offsets) {
+    if (width * count <= 32) return MM_FROM_HALF(load_each_of_two(width, count, from, offsets));
+    return join_halves(load_each_of_two(width, count / 2, from, offsets),
+                       load_each_of_two(width, count / 2, from, offsets + count / 2));
+}
+PX_INLINE vec v_load_shuffled(const char *from, const int32_t *offsets, vec shuffle) {
+    return _mm512_shuffle_epi8(join_halves(load_two_pairs(from, offsets), load_two_pairs(from, offsets + 16)),
+                               shuffle);
+}
+PX_INLINE vec v_splat_blocks(const int32_t *values) {
+    return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3),
+                                    v_load(values));
+}
+
 /* Byte j of the target is byte j / 3 of channel j % 3. Bit 6 of its index picks b over a, and bit 7 picks c.
  */
 #define TRIPLE(i) (i), 64 + (i), 128 + (i)

@@ -63,6 +63,39 @@ PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
 PX_INLINE void v_store_block(char *to, vec v, int block) { (void)block, v_store(to, v); }
 PX_INLINE vec v_shuffle_blocks(vec v, vec indices) { return vqtbl1q_u8(v, indices); }
 
+#define PIECE(c_type, i) (c_type) px_read_bits(width, from + offsets[i])
+#define FOUR_PIECES(lanes, c_type)                                                                           \
+    vsetq_lane_##lanes(                                                                                      \
+        PIECE(c_type, 3),                                                                                    \
+        vsetq_lane_##lanes(PIECE(c_type, 2),                                                                 \
+                           vsetq_lane_##lanes(PIECE(c_type, 1), vdupq_n_##lanes(PIECE(c_type, 0)), 1), 2),   \
+        3)
+PX_INLINE vec v_load_each(size_t width, size_t count, const char *from, const int32_t *offsets) {
+    PX_REQUIRE(count == 1 || count == 4);
+    if (count == 1)
+        return width == 16  ? v_load(from + offsets[0])
+               : width == 8 ? v_load_half(from + offsets[0])
+                            : v_load_quarter(from + offsets[0]);
+    return width == 1   ? FOUR_PIECES(u8, uint8_t)
+           : width == 2 ? BITS(u16, FOUR_PIECES(u16, uint16_t))
+                        : BITS(u32, FOUR_PIECES(u32, uint32_t));
+}
+#undef FOUR_PIECES
+#undef PIECE
+
+/* The lookup joins the two loads, whose second is in the next register. */
+PX_INLINE vec v_load_shuffled(const char *from, const int32_t *offsets, vec shuffle) {
+    const uint8x16x2_t both = {{v_load_half(from + offsets[0]), v_load_half(from + offsets[1])}};
+    return vqtbl2q_u8(both, vaddq_u8(shuffle, vandq_u8(shuffle, vdupq_n_u8(8))));
+}
+
+PX_INLINE vec v_splat_blocks(const int32_t *values) { return BITS(s32, vld1q_dup_s32(values)); }
+
+PX_INLINE void v_store_each(size_t width, char *to, ptrdiff_t stride, vec v) {
+    (void)stride;
+    memcpy(to, &v, width);
+}
+
 PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
     const uint8x16x3_t all = {{a, b, c}};
     vst3q_u8((uint8_t *)to, all);
@@ -218,6 +251,8 @@ PX_INLINE vec v_mul_high16(vec a, vec b) {
 }
 PX_INLINE vec v_mul_q15(vec a, vec b) { return BINARY(vqrdmulhq, s16, a, b); }
 PX_INLINE vec v_mul_q15_saturated(vec a, vec b) { return v_mul_q15(a, b); }
+PX_INLINE vec v_mul_q15_down(vec a, vec b) { return BINARY(vqdmulhq, s16, a, b); }
+PX_INLINE vec v_minus_half16(vec v) { return BINARY(vhsubq, u16, vdupq_n_u8(0), v); }
 
 #define MULL(lanes, a, b)                                                                                    \
     (half ? vmull_high_##lanes(a, b) : vmull_##lanes(vget_low_##lanes(a), vget_low_##lanes(b)))
@@ -249,6 +284,20 @@ PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
     sums[1] = BITS(s32, vmlal_high_laneq_s16(high, y, w, 1));
 }
 
+PX_INLINE void v_dot_lanes16(vec sums[2], vec a, vec wa, vec b, vec wb) {
+    const int16x8_t x = AS(s16, a), y = AS(s16, b), u = AS(s16, wa), v = AS(s16, wb);
+    const int32x4_t low = vmlal_s16(AS(s32, sums[0]), vget_low_s16(x), vget_low_s16(u));
+    sums[0] = BITS(s32, vmlal_s16(low, vget_low_s16(y), vget_low_s16(v)));
+    sums[1] = BITS(s32, vmlal_high_s16(vmlal_high_s16(AS(s32, sums[1]), x, u), y, v));
+}
+
+PX_INLINE void v_dot_high16(vec sums[2], const vec a[2], const vec b[2], vec weights) {
+    const vec first = v_splat(2, vgetq_lane_u16(AS(u16, weights), 0)), x = v_odd(2, a[0], a[1]);
+    const int16x8_t y = AS(s16, v_odd(2, b[0], b[1])), w = AS(s16, weights);
+    sums[0] = BITS(s32, vmlal_laneq_s16(AS(s32, v_mul_wide(PX_I16, x, first, 0)), vget_low_s16(y), w, 1));
+    sums[1] = BITS(s32, vmlal_high_laneq_s16(AS(s32, v_mul_wide(PX_I16, x, first, 1)), y, w, 1));
+}
+
 PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
     v_dot_i16(sums, v_widen(PX_U8, a, 0), v_widen(PX_U8, b, 0), weights);
     v_dot_i16(sums + 2, v_widen(PX_U8, a, 1), v_widen(PX_U8, b, 1), weights);
@@ -265,6 +314,10 @@ PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
     const vec second =
         type == PX_U8 ? BITS(u16, vshll_high_n_u8(pairs, 6)) : BITS(s16, vshll_high_n_s8(AS(s8, pairs), 6));
     return v_sub(2, v_pair_first(type, pairs), second);
+}
+PX_INLINE vec v_pair_scale(vec pairs, int which, vec weights) {
+    return v_mul_q15_down(BITS(u16, which ? vshll_high_n_u8(pairs, 7) : vshll_n_u8(vget_low_u8(pairs), 7)),
+                          weights);
 }
 PX_INLINE vec v_pair_dot(vec pairs, vec weights) {
     return BITS(u16, vmlal_high_u8(AS(u16, v_mul_wide(PX_U8, pairs, weights, 0)), pairs, weights));

@@ -114,6 +114,30 @@ PX_NOINLINE vec v_gather(bool first, vec into, const char *row, const int32_t *o
     LANEWISE(u8, shuffle.u8[i] < 128 ? window[shuffle.u8[i]] : first ? 0 : into.u8[i]);
 }
 
+/* The first `count` pieces of the vector, of `width` bytes each, come from those offsets. They fill a whole,
+ * a half or a quarter vector. */
+PX_INLINE vec v_load_each(size_t width, size_t count, const char *from, const int32_t *offsets) {
+    vec v = {{0}};
+    for (size_t i = 0; i < count; i++) memcpy(v.u8 + i * width, from + offsets[i], width);
+    return v;
+}
+
+/* Block k is eight bytes from offsets[8 * k] and eight from offsets[8 * k + 1], in the order of the shuffle.
+ */
+PX_INLINE vec v_load_shuffled(const char *from, const int32_t *offsets, vec shuffle) {
+    const vec both = v_load_each(8, 2, from, offsets);
+    LANEWISE(u8, both.u8[shuffle.u8[i] % 16]);
+}
+
+/* Block k holds values[k] four times. A whole vector of values must be readable. */
+PX_INLINE vec v_splat_blocks(const int32_t *values) { LANEWISE(i32, values[0]); }
+
+/* Stores the first pieces of the vector, as many as it has blocks, in order and `stride` apart. */
+PX_INLINE void v_store_each(size_t width, char *to, ptrdiff_t stride, vec v) {
+    (void)stride;
+    memcpy(to, &v, width);
+}
+
 /* ---- Moving lanes ---- */
 
 PX_INLINE vec v_splat(size_t width, uint64_t bits) {
@@ -252,6 +276,11 @@ PX_INLINE vec v_mul_q15_saturated(vec a, vec b) {
 PX_INLINE vec v_mul_high16(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i]) >> 16); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i] + 0x4000) >> 15); }
 
+/* As v_mul_q15, but rounded down. `a` must fit in 15 bits. */
+PX_INLINE vec v_mul_q15_down(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i]) >> 15); }
+/* Minus half of each even, unsigned 16-bit lane. */
+PX_INLINE vec v_minus_half16(vec v) { LANEWISE(i16, -(v.u16[i] >> 1)); }
+
 /* Full products of the lanes that v_widen would take. */
 PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
     vec x = v_widen(type, a, half), y = v_widen(type, b, half);
@@ -267,7 +296,20 @@ PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
             sums[half].u32[i] += (uint32_t)(a.i16[4 * half + i] * weights.i16[0]) +
                                  (uint32_t)(b.i16[4 * half + i] * weights.i16[1]);
 }
-/* The same for bytes, in an order that only v_narrow_dots knows. */
+/* The same with a weight for each lane: a * wa + b * wb. */
+PX_INLINE void v_dot_lanes16(vec sums[2], vec a, vec wa, vec b, vec wb) {
+    for (int i = 0; i < 8; i++)
+        sums[i / 4].u32[i % 4] += (uint32_t)(a.i16[i] * wa.i16[i]) + (uint32_t)(b.i16[i] * wb.i16[i]);
+}
+/* Sets sums[k] to (a[k] >> 16) * w0 + (b[k] >> 16) * w1, in 32-bit lanes and with weights as for v_dot_i16.
+ */
+PX_INLINE void v_dot_high16(vec sums[2], const vec a[2], const vec b[2], vec weights) {
+    for (int k = 0; k < 2; k++)
+        for (int i = 0; i < 4; i++)
+            sums[k].u32[i] = (uint32_t)((a[k].i32[i] >> 16) * weights.i16[0]) +
+                             (uint32_t)((b[k].i32[i] >> 16) * weights.i16[1]);
+}
+/* As v_dot_i16 for bytes, in an order that only v_narrow_dots knows. */
 PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
     v_dot_i16(sums, v_widen(PX_U8, a, 0), v_widen(PX_U8, b, 0), weights);
     v_dot_i16(sums + 2, v_widen(PX_U8, a, 1), v_widen(PX_U8, b, 1), weights);
@@ -282,6 +324,10 @@ PX_INLINE int byte_at(px_type type, vec v, int i) { return type == PX_U8 ? v.u8[
 PX_INLINE vec v_pair_first(px_type type, vec pairs) { LANEWISE(i16, 64 * byte_at(type, pairs, 2 * i)); }
 PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
     LANEWISE(i16, 64 * (byte_at(type, pairs, 2 * i) - byte_at(type, pairs, 2 * i + 1)));
+}
+/* (byte * weight) >> 8, for the first (0) or second (1) byte of pairs of PX_U8, and weights up to 16384. */
+PX_INLINE vec v_pair_scale(vec pairs, int which, vec weights) {
+    LANEWISE(i16, (pairs.u8[2 * i + which] * weights.u16[i]) >> 8);
 }
 /* For pairs of PX_U8, and pairs of weights that add up to 64. */
 PX_INLINE vec v_pair_dot(vec pairs, vec weights) {

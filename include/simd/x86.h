@@ -22,6 +22,55 @@ PX_INLINE vec v_splat(size_t width, uint64_t bits) {
     }
 }
 
+/* Broadcasts from memory need no shuffle port, and neither do the blends that join them. */
+PX_INLINE __m256i broadcast_bytes(size_t width, const char *from) {
+    return width == 4 ? _mm256_set1_epi32((int)px_read_bits(4, from))
+                      : _mm256_set1_epi64x((long long)px_read_bits(8, from));
+}
+
+/* As v_load_each, for pieces that fill up to one block. */
+PX_INLINE __m128i load_each_of_block(size_t width, size_t count, const char *from, const int32_t *offsets) {
+#define PIECE(i) ((i) < count ? px_read_bits(width, from + offsets[i]) : 0)
+#define PIECES(c_type, i) (c_type) PIECE(i), (c_type)PIECE(i + 1), (c_type)PIECE(i + 2), (c_type)PIECE(i + 3)
+    switch (width) {
+    case 1: return _mm_setr_epi8(PIECES(char, 0), PIECES(char, 4), PIECES(char, 8), PIECES(char, 12));
+    case 2: return _mm_setr_epi16(PIECES(short, 0), PIECES(short, 4));
+    case 4: return _mm_setr_epi32(PIECES(int, 0));
+    case 8: return _mm_set_epi64x((long long)PIECE(1), (long long)PIECE(0));
+    default: return _mm_loadu_si128((const __m128i *)(const void *)(from + offsets[0]));
+    }
+#undef PIECES
+#undef PIECE
+}
+
+/* The same for up to two blocks. */
+PX_INLINE __m256i load_each_of_two(size_t width, size_t count, const char *from, const int32_t *offsets) {
+    if (width * count <= 16) return _mm256_castsi128_si256(load_each_of_block(width, count, from, offsets));
+#define BOTH(i, mask)                                                                                        \
+    _mm256_blend_epi32(broadcast_bytes(4, from + offsets[i]), broadcast_bytes(4, from + offsets[i + 1]), mask)
+    if (width == 4)
+        return _mm256_blend_epi32(_mm256_blend_epi32(BOTH(0, 0x02), BOTH(2, 0x08), 0x0c),
+                                  _mm256_blend_epi32(BOTH(4, 0x20), BOTH(6, 0x80), 0xc0), 0xf0);
+#undef BOTH
+    return _mm256_inserti128_si256(
+        _mm256_castsi128_si256(load_each_of_block(width, count / 2, from, offsets)),
+        load_each_of_block(width, count / 2, from, offsets + count / 2), 1);
+}
+
+/* Two blocks of v_load_shuffled, before the shuffle. */
+PX_INLINE __m256i load_two_pairs(const char *from, const int32_t *offsets) {
+#define BOTH(i, mask)                                                                                        \
+    _mm256_blend_epi32(broadcast_bytes(8, from + offsets[i]), broadcast_bytes(8, from + offsets[i + 1]), mask)
+    return _mm256_blend_epi32(BOTH(0, 0x0c), BOTH(8, 0xc0), 0xf0);
+#undef BOTH
+}
+
+PX_INLINE void v_store_each(size_t width, char *to, ptrdiff_t stride, vec v) {
+    char pieces[V_BYTES];
+    v_store(pieces, v);
+    for (int k = 0; k < V_BYTES / 16; k++) memcpy(to + k * stride, pieces + (size_t)k * width, width);
+}
+
 #define ZIP(name, side)                                                                                      \
     PX_INLINE vec name(size_t width, vec a, vec b) {                                                         \
         switch (width) {                                                                                     \
@@ -136,6 +185,8 @@ PX_INLINE vec v_mul_low16(vec a, vec b) { return MM(mullo_epi16)(a, b); }
 PX_INLINE vec v_mul_low32(vec a, vec b) { return MM(mullo_epi32)(a, b); }
 PX_INLINE vec v_mul_high16(vec a, vec b) { return MM(mulhi_epi16)(a, b); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { return MM(mulhrs_epi16)(a, b); }
+PX_INLINE vec v_mul_q15_down(vec a, vec b) { return v_mul_high16(v_add(2, a, a), b); }
+PX_INLINE vec v_minus_half16(vec v) { return v_sub(2, MM_SI(setzero)(), v_shr(2, v, 1)); }
 /* Only an overflow gives -32768. Taking 1 wraps that round to the top, where adding it back saturates. */
 PX_INLINE vec v_mul_q15_saturated(vec a, vec b) {
     return v_add_saturated16(v_sub(2, v_mul_q15(a, b), v_splat(2, 1)), v_splat(2, 1));
@@ -171,6 +222,15 @@ PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
     sums[1] = MM_DOT(sums[1], v_zip_hi(2, a, b), weights);
 }
 
+PX_INLINE void v_dot_lanes16(vec sums[2], vec a, vec wa, vec b, vec wb) {
+    sums[0] = MM_DOT(sums[0], v_zip_lo(2, a, b), v_zip_lo(2, wa, wb));
+    sums[1] = MM_DOT(sums[1], v_zip_hi(2, a, b), v_zip_hi(2, wa, wb));
+}
+
+PX_INLINE void v_dot_high16(vec sums[2], const vec a[2], const vec b[2], vec weights) {
+    for (int k = 0; k < 2; k++) sums[k] = MM(madd_epi16)(MM_JOIN16(v_shr(4, a[k], 16), b[k]), weights);
+}
+
 /* Even and odd bytes have their own sums: masks and shifts, unlike widening, leave the shuffle port free. */
 PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
     V_OPAQUE(V_REGISTER(a));
@@ -193,6 +253,9 @@ PX_INLINE vec v_pair_first(px_type type, vec pairs) {
 }
 PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
     return v_pair_dot(type == PX_U8 ? pairs : v_xor(pairs, v_splat(1, 0x80)), v_splat(2, 0xc040));
+}
+PX_INLINE vec v_pair_scale(vec pairs, int which, vec weights) {
+    return MM(mulhi_epu16)(which ? v_and(pairs, v_splat(2, 0xff00)) : v_shl(2, pairs, 8), weights);
 }
 PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
     const vec scale = v_splat(2, 32768u >> bits);
