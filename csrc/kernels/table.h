@@ -7,12 +7,14 @@
 #include "pool_slots.h"
 #include "product_slots.h"
 #include "resample_slots.h"
+#include "warp_slots.h"
 
 typedef struct {
     const char *isa;
     size_t vector_bytes, gather_bytes, pair_run; /* see simd/portable.h */
     px_image_slots image;
     px_resample_slots resample;
+    px_warp_slots warp;
     px_masks_slots masks;
     px_pool_slots pool;
     px_product_slots product;

@@ -1,0 +1,121 @@
+/* Bilinear and bicubic warps of the types that are computed in float32. A lane holds one output of a single
+ * channel, or else a block holds four channels of one output. Only the loads and stores differ. */
+#include "kernels/lanes.h"
+
+enum { BLOCKS = V_BYTES / 16, MOST_TAPS = 4 };
+
+typedef struct {
+    vec weights[MOST_TAPS];
+    vmask one_tap;
+} axis_weights;
+
+PX_INLINE axis_weights weigh(int taps, vec fraction) {
+    const vec t = vf_mul(vf_from_int(fraction), vf_splat(1.0f / PX_PIXEL)), s = vf_sub(vf_splat(1), t);
+    axis_weights made = {{s, t, s, t}, v_equal32(fraction, v_zero())};
+    if (taps == 2) return made;
+    EACH(k, 2) {
+        const vec near = k ? s : t, far = k ? t : s;
+        const vec slope = vf_sub(vf_mul(vf_splat(1.25f), near), vf_splat(2.25f));
+        made.weights[3 * k] = vf_mul(vf_mul(vf_mul(vf_splat(-0.75f), near), far), far);
+        made.weights[1 + k] = vf_add(vf_mul(vf_mul(slope, near), near), vf_splat(1));
+    }
+    return made;
+}
+
+/* A weight of zero would turn infinity into NaN, so an only tap is taken as it is. */
+PX_INLINE vec weighted_sum(px_type type, int taps, const vec values[MOST_TAPS], const axis_weights *w) {
+    vec sum = vf_mul(values[0], w->weights[0]);
+    EACH(k, taps - 1) sum = vf_add(sum, vf_mul(values[k + 1], w->weights[k + 1]));
+    return px_is_float(type) ? v_select(w->one_tap, values[taps / 2 - 1], sum) : sum;
+}
+
+/* Filters `count` outputs, which fill a vector between them, and gives the result in the source's type. */
+PX_INLINE vec filter(px_type type, int taps, size_t count, const px_view *source, const char *data,
+                     const int32_t *offsets, const axis_weights weights[2]) {
+    vec columns[MOST_TAPS], values[MOST_TAPS];
+    EACH(x, taps) {
+        EACH(y, taps) {
+            const ptrdiff_t moved =
+                (x + 1 - taps / 2) * source->pixel_stride + (y + 1 - taps / 2) * source->row_stride;
+            const vec v = v_load_each(FLOATS / count * px_width(type), count,
+                                      (const char *)((uintptr_t)data + (uintptr_t)moved), offsets);
+            values[y] = type == PX_F32   ? v
+                        : type == PX_F16 ? vf_from_half(v)
+                                         : vf_from_int(v_widen32(type, v));
+        }
+        columns[x] = weighted_sum(type, taps, values, &weights[1]);
+    }
+    const vec sum = weighted_sum(type, taps, columns, &weights[0]);
+    if (px_is_float(type)) return type == PX_F16 ? vf_to_half(sum) : sum;
+    const vec shorts = v_pack(type == PX_U16 ? PX_U16 : PX_I16, vf_round(sum), vf_round(sum));
+    return type == PX_I8 ? v_order4(v_pack(PX_I8, shorts, shorts)) : v_order2(shorts);
+}
+
+PX_INLINE void fetch_taps(const px_sampling_job *job, const px_view *source, size_t at, size_t line) {
+    v_prefetch((const void *)((uintptr_t)source->data + (uintptr_t)job->ahead +
+                              line % 2 * (uintptr_t)source->row_stride +
+                              (uintptr_t)(intptr_t)job->taps.offsets[at]));
+}
+
+PX_INLINE void in_lanes(px_type type, int taps, const px_sampling_job job) {
+    const px_view source = job.plane->view;
+    const size_t width = px_width(type);
+    axis_weights weights[2];
+    for (size_t y = 0; y < job.height; y++)
+        for (size_t x = 0; x < job.width; x += FLOATS) {
+            const size_t at = y * job.width + x;
+            EACH(k, BLOCKS) fetch_taps(&job, &source, at + 4 * k, x / 4 + k);
+            EACH(axis, 2) weights[axis] = weigh(taps, v_load(job.taps.fractions[axis] + at));
+            store(job.samples.data + (ptrdiff_t)y * job.samples.row_stride + x * width,
+                  filter(type, taps, FLOATS, &source, source.data, job.taps.offsets + at, weights),
+                  FLOATS * width, x + FLOATS > job.width ? (job.width - x) * width : 0);
+        }
+}
+
+/* Stores the outputs at the end of a row, where whole blocks would not fit. */
+PX_NOINLINE void store_exactly(char *to, size_t stride, vec v, size_t piece, size_t bytes, size_t count) {
+    char pieces[V_BYTES];
+    v_store(pieces, v);
+    for (size_t k = 0; k < count; k++) memcpy(to + k * stride, pieces + k * piece, bytes);
+}
+
+PX_INLINE void in_blocks(px_type type, int taps, const px_sampling_job job) {
+    const px_view source = job.plane->view;
+    const size_t piece = 4 * px_width(type), pixel = job.plane->channels * px_width(type);
+    const size_t last = pixel > piece ? pixel - piece : 0;
+    axis_weights weights[2];
+    for (size_t y = 0; y < job.height; y++)
+        for (size_t x = 0; x < job.width; x += BLOCKS) {
+            const size_t at = y * job.width + x;
+            char *to = job.samples.data + (ptrdiff_t)y * job.samples.row_stride + x * pixel;
+            fetch_taps(&job, &source, at, x / BLOCKS);
+            EACH(axis, 2) weights[axis] = weigh(taps, v_splat_blocks(job.taps.fractions[axis] + at));
+            for (size_t c = 0;; c = PX_MIN(c + piece, last)) {
+                const vec v =
+                    filter(type, taps, BLOCKS, &source, source.data + c, job.taps.offsets + at, weights);
+                if (x + BLOCKS < job.width)
+                    v_store_each(piece, to + c, (ptrdiff_t)pixel, v);
+                else
+                    store_exactly(to + c, pixel, v, piece, PX_MIN(piece, pixel), job.width - x);
+                if (c == last) break;
+            }
+        }
+}
+
+#define FOR_FLOAT_WARPS(define)                                                                              \
+    define(i8, PX_I8) define(u16, PX_U16) define(i16, PX_I16) define(f16, PX_F16) define(f32, PX_F32)
+#define KERNEL(name, walk, type, taps)                                                                       \
+    static void name(const px_sampling_job *job) { walk(type, taps, *job); }
+#define KERNELS(suffix, type)                                                                                \
+    KERNEL(bilinear_lanes_##suffix, in_lanes, type, 2)                                                       \
+    KERNEL(bicubic_lanes_##suffix, in_lanes, type, 4)                                                        \
+    KERNEL(bilinear_blocks_##suffix, in_blocks, type, 2)                                                     \
+    KERNEL(bicubic_blocks_##suffix, in_blocks, type, 4)
+FOR_FLOAT_WARPS(KERNELS)
+
+#define INSTALL(suffix, type)                                                                                \
+    table->warp.lanes[type][0] = bilinear_lanes_##suffix,                                                    \
+    table->warp.lanes[type][1] = bicubic_lanes_##suffix;                                                     \
+    table->warp.blocks[type][0] = bilinear_blocks_##suffix,                                                  \
+    table->warp.blocks[type][1] = bicubic_blocks_##suffix;
+INSTALLER(warp_floats) { FOR_FLOAT_WARPS(INSTALL) }

@@ -1,0 +1,71 @@
+/* A mapping says where the outputs of one image lie in the source, for any kind of transform. It works on one
+ * cell of the result at a time. Pairs are (x, y) in this folder, and positions are in 65536ths of a pixel. */
+#ifndef PX_MAPPING_H
+#define PX_MAPPING_H
+
+#include "runtime/runtime.h"
+#include "warp.h"
+
+/* The result is cut into square cells, those into bands of rows, and a band into runs of strips. Each starts
+ * at a multiple of its size. */
+enum { PX_LARGEST_CELL = 256, PX_BAND_ROWS = 16, PX_STRIP_COLUMNS = 32 };
+
+/* The outputs from `begin` up to `end`. */
+typedef struct {
+    int32_t begin[2], end[2];
+} px_area;
+
+PX_INLINE size_t px_side_of(const px_area *area, int axis) {
+    return (size_t)(area->end[axis] - area->begin[axis]);
+}
+
+/* The next multiple of `size`, which is a power of two, unless `end` comes first. */
+PX_INLINE int32_t px_next_cut(int32_t at, int32_t size, int32_t end) {
+    return PX_MIN((at | (size - 1)) + 1, end);
+}
+
+/* All positions of an area lie from low to high, before they are clamped. */
+typedef struct {
+    double low[2], high[2];
+    bool has_gaps; /* some outputs have no position, since a map is not finite there */
+    bool wraps;    /* int32 cannot hold them all, and px_positions_in does not clamp them */
+} px_position_range;
+
+/* The least and greatest values of two maps, NaN aside, in each strip of each band. */
+typedef struct px_map_bounds {
+    float low[2], high[2];
+    bool has_gaps;
+} px_map_bounds;
+
+typedef enum { PX_AFFINE, PX_PERSPECTIVE, PX_MAPS } px_mapping_kind;
+
+typedef struct {
+    px_mapping_kind kind;
+    const px_warp_job *job;
+    const px_transform *transform;
+    const px_kernels *kernels;
+    int32_t bias, side;
+    px_area kept, entered;
+    double affine[2][3]; /* in the units of positions, with the bias */
+    px_cell cell;
+    int32_t row_terms[2][PX_BAND_ROWS];
+    /* For each column of the entered area: an affine matrix's terms, or a perspective one's. */
+    int32_t column_terms[2][PX_LARGEST_CELL + PX_WARP_SLACK];
+    float column_sums[3][PX_LARGEST_CELL + PX_WARP_SLACK];
+} px_mapping;
+
+void px_start_mapping(px_mapping *mapping, const px_warp_job *job, const px_kernels *kernels, size_t item);
+/* The calls below are for outputs of the area that was entered last, which must lie in one cell. */
+void px_enter_cell(px_mapping *mapping, const px_area *area);
+px_position_range px_range_of(const px_mapping *mapping, const px_area *area);
+/* For an area within a band, whose range does not wrap. The positions may be put in `room`. Unless all are
+ * `inside` the source, those of perspective and maps are clamped a little outside the clamp of warp.h. */
+px_positions px_positions_in(px_mapping *mapping, const px_area *area, bool inside, px_dense_positions room);
+/* The position of one output, in a source of any size. False if it has none. */
+bool px_position_of(const px_mapping *mapping, int32_t x, int32_t y, int64_t position[2]);
+
+/* Positions are clamped to this many pixels outside the source. */
+enum { PX_CLAMPED_OUTSIDE = 4 };
+PX_INLINE int32_t px_source_side(const px_warp_job *job, int axis) { return axis ? job->height : job->width; }
+
+#endif
