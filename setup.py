@@ -12,7 +12,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 # Without -ffp-contract=off, a fused multiply-add would give other bytes on other processors. The other -fno
-# flags change no result, and let loops vectorise; Python passes on its own -fwrapv.
+# flags change no result, and let loops vectorise. -fno-wrapv undoes the -fwrapv in Python's own flags.
 UNIX_FLAGS = [*Path("compile_flags.txt").read_text().split(), "-O3", "-g0"]
 MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise", "/FImsvc.h"]
 # One build for the stable ABI serves every Python from 3.11 on, but free-threaded Python needs its own.
@@ -25,7 +25,7 @@ def families_in(source):
 
 
 def each_unit(compile_files, threads):
-    """Compiles in parallel, and an instruction set's file once for each family of generic kernels."""
+    """Compiles files in parallel. An instruction set's file is compiled once for each family of kernels."""
 
     def compile_all(sources, output_dir, macros, **options):
         def compile_one(unit):

@@ -1,4 +1,4 @@
-# include/pixlane.h, which says what each name means.
+# Declarations of the C interface. The headers in include/ say what each name means.
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 

@@ -41,7 +41,7 @@ cdef class ImageSpec:
         return channels > 1 and llabs(view.channel_stride) == item and view.pixel_stride == item * channels
 
     cdef Packing packing_for(self, View view) noexcept:
-        """Channels-last memory stays so, whatever the layout calls its axes."""
+        """Interleaved for channels-last memory, whatever the layout calls its axes, and else the layout's."""
         return INTERLEAVED if self.is_packed(view, INTERLEAVED) else self.packing
 
     cdef c.px_depth depth(self, Packing packing) noexcept:
@@ -56,7 +56,7 @@ cdef class ImageSpec:
         )
 
     cdef c.px_view strided(self, const Buffer *buffer, Packing packing) noexcept:
-        """An axis of one element has no stride of its own, so it takes that of `packing`."""
+        """The array as a px_view. An axis of one element takes the stride that `packing` would give it."""
         cdef Py_ssize_t lengths[4]
         cdef Py_ssize_t strides[4]
         cdef Py_ssize_t item = self.array_spec.itemsize
@@ -93,7 +93,7 @@ cdef class ImageSpec:
         return self.array_spec.new(packing != self.packing)
 
     cdef View source(self, View view, Packing packing):
-        """`view`, or a copy of it where it is not packed so."""
+        """Returns `view` if its rows are dense in that packing, and else a copy whose rows are."""
         if self.is_packed(view, packing):
             return view
         cdef View packed = self.new(packing)

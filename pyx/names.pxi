@@ -1,4 +1,4 @@
-# The enumerations of pixlane.h, in its order, under the names that plans use.
+# The enumerations of the C headers, in their order, under the names that plans use.
 
 cdef dict numbered(names):
     return {name: number for number, name in enumerate(names)}
@@ -22,7 +22,7 @@ cdef dict CONVERSION = numbered(CONVERSIONS)
 ACTIVATIONS = tuple([c.px_activation_name(number) for number in range(c.PX_ACTIVATIONS)])
 cdef dict ACTIVATION = numbered(ACTIVATIONS)
 
-# Values that are only moved go as any type of their width.
+# Values that are only moved can be passed to C as any type of the same width.
 cdef dict TYPE_OF_WIDTH = {dtype.itemsize: TYPE[dtype] for dtype in map(np.dtype, ["u1", "u2", "i4", "f8"])}
 
 

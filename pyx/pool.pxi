@@ -85,7 +85,7 @@ cdef class UnpoolRunner(Runner):
         self.widens_indices = plan.inputs[1].dtype.itemsize < 4
         self.values, self.target = image_spec(plan.inputs[0]), image_spec(plan.outputs[0])
         self.indices = image_spec(plan.inputs[1], np.dtype(np.int32) if self.widens_indices else None)
-        # A uint64 beyond int64 reads as negative, which is as wrong an index.
+        # A uint64 past the range of int64 is read as negative, so it is still refused as a stray index.
         self.index_type = TYPE.get(self.indices.array_spec.dtype, TYPE[np.dtype(np.int64)])
 
     def __dealloc__(self):

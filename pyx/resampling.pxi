@@ -24,7 +24,10 @@ cdef c.px_colours colours_of(colours) except *:
 
 
 def place(fitting, int32_t height, int32_t width, box=None):
-    """The resized size, or zeros if nothing can be placed; its corner; the result's size; the box resized."""
+    """Returns the resized image's size, its corner, the result's size, and the part of the box that is used.
+
+    The first is zeros if nothing can be placed.
+    """
     cdef c.px_fit fit = fit_of(fitting)
     cdef c.px_placement p
     is_placed = c.px_place(&p, &fit, height, width, <const double *>data_of(box))
@@ -33,12 +36,12 @@ def place(fitting, int32_t height, int32_t width, box=None):
 
 @cython.final
 cdef class Resampling:
-    """A px_resampling, which serves images of any size."""
+    """A filter, a fit and a sink, which serve images of any size. In C this is a px_resampling."""
 
     cdef c.px_resampling spec
     cdef readonly object filter
     cdef readonly object sink  # This owns the arrays that `spec` points to.
-    cdef readonly object colours  # None unless it converts a frame's planes
+    cdef readonly object colours  # This is None unless a frame's planes are converted.
 
     def __init__(self, dtype, int64_t channels, filter, fitting, ratios, sink, colours=None):
         cdef c.px_filter_spec *f = &self.spec.filter
@@ -68,14 +71,14 @@ cdef object copied(const void *data, Py_ssize_t count, dtype):
 @cython.final
 @cython.no_gc
 cdef class Tables:
-    """A px_plan, for the OpenCL back end. pixlane.h gives the arithmetic that its fields stand for.
+    """A px_plan, for the OpenCL back end. resample.h gives the arithmetic that its fields stand for.
 
     A `box` is a dense array of four float64. `chroma` asks for the plan of a frame's chroma planes.
     """
 
     cdef c.px_plan plan
-    cdef readonly tuple corner, kept  # the part of the result that is not padding
-    cdef readonly tuple types  # the dtypes before, between and after the two passes
+    cdef readonly tuple corner, kept  # These give the part of the result that is not padding.
+    cdef readonly tuple types  # These are the dtypes before, between and after the two passes.
     cdef readonly str arithmetic
     cdef readonly bint vertical_first, saturates
 

@@ -57,7 +57,7 @@ cdef bint may_overlap(const Buffer *a, const Buffer *b) noexcept:
 
 
 cdef bint may_overlap_itself(const Buffer *buffer) noexcept:
-    """False when each axis steps over all that the axes of shorter stride cover, as in any slice."""
+    """Whether elements may share bytes. They do not if each stride passes all that shorter strides cover."""
     cdef Py_ssize_t covered, stride, other_stride
     for axis in range(buffer.ndim):
         covered, stride = buffer.itemsize, llabs(buffer.strides[axis])

@@ -3,7 +3,7 @@
 import importlib
 import os
 import sys
-from _thread import RLock  # threading takes a millisecond to import
+from _thread import RLock  # The threading module would take a millisecond to import.
 
 _MODULES = {
     "pixlane._elementwise.activation": ("Activation",),
@@ -30,7 +30,8 @@ _MODULES = {
     "pixlane._resample.upsample": ("Upsample", "upsample"),
 }
 
-# Held for each lazy import. A child that was forked in the middle of one would wait for its end for ever.
+# Every lazy import holds this lock, and so does a fork. A child that was forked in the middle of an import
+# would wait for ever for it to end.
 importing = RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
@@ -39,7 +40,10 @@ if hasattr(os, "register_at_fork"):
 
 
 def publish_loaded() -> None:
-    """Pickles name a class by its module, and only the package is promised to stay."""
+    """Puts the loaded public names in the package, and makes the package their module.
+
+    A pickle names a class by its module, and private modules may move.
+    """
     package = vars(sys.modules["pixlane"])
     for home in filter(sys.modules.__contains__, _MODULES):
         for name in _MODULES[home]:

@@ -41,7 +41,7 @@ def refusal(name: str, allowed: str, value: object) -> str:
 
 
 def warn(message: str) -> None:
-    """Points at the caller's own line."""
+    """Issues a warning that points at the user's line, however deep in pixlane it arises."""
     frame: Any = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("pixlane."):
@@ -63,7 +63,7 @@ def flag(name: str, value: object) -> bool:
 
 
 def unboxed(value: Any) -> Any:
-    """A tensor or a 0-d array as the NumPy array or scalar that it holds, or None if that cannot be had."""
+    """Returns the NumPy array or scalar that a tensor holds, or None if it holds no plain numbers."""
     if not hasattr(type(value), "__array__"):
         return value
     try:
@@ -109,7 +109,7 @@ def is_sequence(value: object) -> bool:
 
 
 def pair(name: str, value: Any, check: Callable[[str, Any], T]) -> tuple[T, T]:
-    """(height, width), where one number stands for both."""
+    """Checks a (height, width) pair, for which one number may stand."""
     if not is_sequence(value):
         return (check(name, value),) * 2
     if len(value) != 2:

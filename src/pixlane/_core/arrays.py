@@ -33,13 +33,17 @@ def in_native_order(array: AnyArray) -> AnyArray:
 
 
 def _instances(x: object, module: str, name: str, among_numbers: bool = False) -> Iterator[Any]:
-    """What is of that class, of `x` and all that its lists hold. NumPy stacks only their bare values."""
+    """Yields each instance of that class among `x` and all that its nested lists hold.
+
+    NumPy keeps only the bare values when it stacks them, so masks and image modes must be found first.
+    With `among_numbers`, the innermost lists are searched too.
+    """
     wanted = getattr(sys.modules.get(module), name, ())
     if isinstance(x, wanted):
         yield x
     level: list[Any] = [x] if wanted and isinstance(x, _NESTS) else []
     for depth in range(MOST_AXES if level else 0):
-        # A level at a time, so that no Python runs for each pixel. The numbers all lie in the last.
+        # This takes a level at a time, so that no Python runs for each pixel. Only the last holds numbers.
         if not among_numbers and isinstance(next(chain.from_iterable(level), 0), int | float):
             return
         kinds = set(map(type, chain.from_iterable(level)))
@@ -51,13 +55,13 @@ def _instances(x: object, module: str, name: str, among_numbers: bool = False) -
         items = chain.from_iterable(level)
         if all(nests) and depth < 3:
             level = list(items)
-        else:  # each list once, since it may hold itself
+        else:  # Each list is kept once, since it may hold itself.
             level = list({id(item): item for item in items if isinstance(item, _NESTS)}.values())
 
 
 def pillow_modes(x: object) -> set[str]:
-    """Of `x`, or of the images that its lists hold."""
-    if is_on_device(x):  # answered sooner than by the search
+    """The mode of `x` if it is a Pillow image, or the modes of the images that its lists hold."""
+    if is_on_device(x):  # This is quicker than the search.
         return set()
     return {image.mode for image in _instances(x, "PIL.Image", "Image")}
 
@@ -79,13 +83,13 @@ def as_array(name: str, x: ArrayLike) -> AnyArray:
     among_numbers = isinstance(x, _NESTS) and (array.dtype.kind not in "iuf" or np.isnan(array).any())
     for part in _instances(x, "numpy.ma", "MaskedArray", bool(among_numbers)):
         if np.ma.is_masked(part):
-            cure = f"pass {name}.filled(value)" if part is x else "call filled(value) on each masked array"
-            raise ValueError(f"{name} has masked elements, whose mask would be lost: {cure}")
+            advice = f"pass {name}.filled(value)" if part is x else "call filled(value) on each masked array"
+            raise ValueError(f"{name} has masked elements, whose mask would be lost: {advice}")
     return array
 
 
 def refuse_palette(name: str, x: object) -> None:
-    """For operators that compute with values, which a palette's indices are not."""
+    """Refuses a palette image where an operator would compute with its indices as if they were values."""
     if pillow_modes(x) & {"P", "PA"}:
         raise ValueError(
             f"{name} {'holds' if isinstance(x, _NESTS) else 'is'} a palette image, "

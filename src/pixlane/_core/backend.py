@@ -1,4 +1,4 @@
-"""The door to the OpenCL back end, which stays shut until a program asks for OpenCL."""
+"""Imports the OpenCL back end, but only once a program asks for OpenCL."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ if hasattr(os, "register_at_fork"):
 
 @functools.cache
 def _imported() -> Backend | Exception:
-    """The back end or, since a failed import is slow to repeat, its error."""
+    """Returns the back end, or the error of its import, which would be slow to repeat."""
     try:
         with importing:
             from ..opencl import runner

@@ -37,5 +37,5 @@ def core_quotas(proc: str = "/proc/self") -> Iterator[int]:
     for system, folder in _folders(proc):
         files = ["cpu.max"] if system == "cgroup2" else ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
         words = " ".join(_read(f"{folder}/{name}") for name in files).split()
-        if len(words) == 2 and words[0].isdecimal():  # no quota reads as max or -1
+        if len(words) == 2 and words[0].isdecimal():  # Without a quota, the first word is max or -1.
             yield -(-int(words[0]) // int(words[1]))

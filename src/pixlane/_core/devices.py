@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 DeviceLike: TypeAlias = Union[Literal["auto", "cpu", "prefer_gpu", "opencl"], str, Device, "CommandQueue"]
 
-# The names under which a device array may lie on any device.
+# With these names as `device`, a device array may be on any device.
 ANY_DEVICE = ("auto", "prefer_gpu", "opencl")
 
 _ALLOWED = (

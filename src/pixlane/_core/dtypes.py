@@ -8,7 +8,7 @@ import numpy as np
 from .arguments import refusal
 
 DType: TypeAlias = np.dtype[Any]
-Family: TypeAlias = dict[DType, None]  # a set that keeps its order for messages
+Family: TypeAlias = dict[DType, None]  # This is a set that keeps its order, for messages.
 
 
 def family(names: str) -> Family:
@@ -16,7 +16,7 @@ def family(names: str) -> Family:
 
 
 UINT8, INT32, FLOAT32, FLOAT64 = family("uint8 int32 float32 float64")
-NEED_FLOAT64 = (FLOAT64, INT32)  # float32 cannot hold their values
+NEED_FLOAT64 = (FLOAT64, INT32)  # float32 cannot hold all their values.
 QUANTIZED = family("uint8 int8 int16")
 ARITHMETIC = family("uint8 int8 uint16 int16 int32 float16 float32 float64")
 INTEGER = family("uint8 int8 uint16 int16 uint32 int32 uint64 int64")
@@ -38,7 +38,7 @@ def as_dtype(name: str, value: Any) -> DType:
 def require(name: str, dtype: DType, allowed: Family, purpose: str = "") -> DType:
     if dtype not in allowed:
         message = f"{name} must be one of {', '.join(map(str, allowed))}{purpose}, got {dtype}"
-        if dtype.kind == "b" and name.startswith("the dtype of"):  # an array's, not an option
+        if dtype.kind == "b" and name.startswith("the dtype of"):  # It is an array's, and not an option.
             message += f": convert a mask with astype('{next(iter(allowed))}')"
             if UINT8 in allowed:
                 message += ", or a 1-bit image with convert('L')"

@@ -58,7 +58,7 @@ class Operator:
         checked, device = kind(**options), devices.resolve(device)
         recipe = OperatorRecipe(checked, tuple(map(as_info, checked.names_of(len(infos)), infos)), device)
         vars(self).update(_recipe=recipe, _runners=_native.RunnerCache(_MOST_RUNNERS, sys.maxsize))
-        # The copy keeps a pickle true when the caller goes on to change a list.
+        # The options are copied, so that a pickle stays right if the caller later changes a list among them.
         vars(self).update(_infos=infos, _arguments=copy.deepcopy(options) | {"device": device})
 
     def __call__(

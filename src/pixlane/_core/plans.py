@@ -1,6 +1,6 @@
 """What an operator means for given tensors, in the terms that every back end executes.
 
-include/pixlane.h gives the arithmetic that the fields stand for.
+The headers in include/ give the arithmetic that the fields stand for.
 """
 
 from collections.abc import Callable
@@ -22,7 +22,7 @@ Ranks: TypeAlias = tuple[int | None, ...]
 
 
 class Filter(NamedTuple):
-    """A px_filter_spec."""
+    """The filter, and how it samples. In C this is a px_filter_spec."""
 
     interpolation: str
     sampling: str = "top_left"  # It may also be "center" or "corners".
@@ -34,7 +34,7 @@ class Filter(NamedTuple):
 
 
 class Fitting(NamedTuple):
-    """A px_fit."""
+    """How an image is fitted to the result's size. In C this is a px_fit."""
 
     name: str
     size: Pair
@@ -46,7 +46,7 @@ class Fitting(NamedTuple):
 
 
 class Ratio(NamedTuple):
-    """A px_ratio."""
+    """The distance between samples that a scale factor gives an axis. In C this is a px_ratio."""
 
     step: int = 0
     unit: int = 0
@@ -54,7 +54,7 @@ class Ratio(NamedTuple):
 
 
 class Colours(NamedTuple):
-    """A px_colours."""
+    """How a frame's planes relate, and how they become colours. In C this is a px_colours."""
 
     conversion: Literal["luma", "yuv", "grey"]
     gain: int = 0
@@ -68,7 +68,7 @@ class Colours(NamedTuple):
 
 
 class Sink(NamedTuple):
-    """A px_sink_spec."""
+    """What happens to sampled pixels on their way to the result. In C this is a px_sink_spec."""
 
     dtype: DType
     padding: NDArray[Any] | None = None
@@ -153,7 +153,7 @@ class UnpoolPlan(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """A clamp, then a function with two parameters."""
+    """An activation, as a clamp that is followed by a function with two parameters."""
 
     low: float = -np.inf
     high: float = np.inf

@@ -49,7 +49,10 @@ def info() -> dict[str, Any]:
 
 
 def use_isa(name: str, masked: Iterable[str] = ()) -> None:
-    """For tests and benchmarks, which may mask features. Operators that exist may keep their kernels."""
+    """Chooses the instruction set. Tests and benchmarks may also switch off some of its features.
+
+    Operators that already exist may keep their kernels.
+    """
     _native.use_isa(choice("PIXLANE_ISA", name, _native.isas()), set(masked))
     cache.clear()
 

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 
 class HasArrayInterface(Protocol):
-    """Such as a Pillow image."""
+    """An object that NumPy can view through its array interface, such as a Pillow image."""
 
     @property
     def __array_interface__(self) -> dict[str, Any]: ...

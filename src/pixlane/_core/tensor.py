@@ -100,7 +100,7 @@ class TensorInfo:
     @classmethod
     def of(cls, array: ArrayLike, layout: Layout | None = None, quant: Quant | None = None) -> "TensorInfo":
         """Describe an array, with the layout and quantization that it cannot tell itself."""
-        if isinstance(info := getattr(array, "info", None), TensorInfo):  # a Frame
+        if isinstance(info := getattr(array, "info", None), TensorInfo):  # A Frame describes itself.
             return info._checked("array", layout, quant)
         viewed = as_array("array", array)
         return cls(viewed.shape, viewed.dtype, layout, quant)
@@ -125,7 +125,7 @@ class TensorInfo:
 
 
 def trusted_info(shape: tuple[int, ...], dtype: DType, layout: Any, quant: Quant | None) -> TensorInfo:
-    """Skips the constructor's checks, which would be most of the cost of planning for a new shape."""
+    """Makes a TensorInfo without the constructor's checks, which would be most of the cost of planning."""
     info = object.__new__(TensorInfo)
     info.__dict__.update(shape=shape, dtype=dtype, layout=layout, quant=quant)
     return info
@@ -134,7 +134,7 @@ def trusted_info(shape: tuple[int, ...], dtype: DType, layout: Any, quant: Quant
 def checked_info(
     shape: tuple[int, ...], dtype: DType, layout: Layout | None, quant: Quant | None, name: str = "a tensor"
 ) -> TensorInfo:
-    """Checks that parts which are each valid fit together."""
+    """Makes a TensorInfo of parts that are each valid, and checks that they fit together."""
     if layout is not None and len(layout) != len(shape):
         raise ValueError(f"layout {layout} needs {len(layout)} axes, got {name} of shape {shape}")
     if not dtype.isnative:

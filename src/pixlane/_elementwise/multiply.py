@@ -81,7 +81,7 @@ class MultiplyOptions(Options):
     def real_plan(self, a: TensorInfo, b: TensorInfo, result: TensorInfo) -> ProductPlan:
         a_quant, b_quant, out_quant = (info.quant or _UNQUANTIZED for info in (a, b, result))
         scale, curve, out_scale = self.scale * a_quant.scale * b_quant.scale, self.curve, 1 / out_quant.scale
-        if curve.function == "identity":  # a clamp commutes with the last scaling, which saves that multiply
+        if curve.function == "identity":  # A clamp commutes with the last scaling, which saves a multiply.
             step, out_scale = out_quant.scale, 1
             scale, curve = scale / step, Curve(curve.low / step, curve.high / step)
         is_precise = any(info.dtype in NEED_FLOAT64 for info in (a, b, result))
@@ -100,7 +100,7 @@ class MultiplyOptions(Options):
 
 
 def _with_scalar(names: str, x: Any, scalar: Any, dtype: Any) -> tuple[Any, Any, DType]:
-    """The array, the scalar as an array, and the result's dtype, on which the scalar has no say."""
+    """Returns the array, the scalar as a 0-d array, and the result's dtype, which ignores the scalar's."""
     array = x if type(x) is np.ndarray else Options().admit(names[0], x)
     own = arithmetic_dtype(partner_name(names, x), array.dtype)
     result = own if dtype is None else as_dtype("dtype", dtype)

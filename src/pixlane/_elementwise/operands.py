@@ -20,7 +20,7 @@ from .._core.dtypes import (
 )
 from .._core.tensor import Quant, TensorInfo, result_info
 
-# Not np.integer, which takes in timedelta64.
+# The integer types are listed one by one, since np.integer would include timedelta64.
 SCALARS = (int, float, complex, np.inexact, np.bool_, *(np.dtype(code).type for code in "bBhHiIlLqQ"))
 OPERANDS = family("bool") | ARITHMETIC
 
@@ -34,7 +34,7 @@ def arithmetic_dtype(name: str, dtype: DType) -> DType:
 
 
 def partner_name(names: str, x: Any) -> str:
-    """For the operand `x` beside a scalar. Of two numbers, one has to serve as the array."""
+    """What messages call the operand `x` beside a scalar. If both are numbers, `x` serves as the array."""
     return f"{names[0]}, a number like {names[1]}," if isinstance(x, SCALARS) else names[0]
 
 

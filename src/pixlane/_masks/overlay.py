@@ -60,7 +60,7 @@ def _on_host(name: str, value: Any) -> NDArray[Any]:
 
 
 def _palette(palette: Any) -> NDArray[np.uint8]:
-    """The runner checks its shape, since that knows the image's channels."""
+    """Checks a palette's values. The runner checks its shape, since it knows the image's channels."""
     colours = _on_host("palette", palette)
     if colours.ndim != 2 or (colours.dtype == UINT8 and colours.flags.c_contiguous):
         return colours

@@ -9,7 +9,7 @@ from .._core.plans import Filter, Fitting, Ranks, Sink
 from .._core.tensor import TensorInfo, result_info
 from .._native import Resampling
 
-# float32 holds each of their values exactly.
+# Scores are read as float32, which holds every value of these types exactly.
 _DTYPES = family("float32 float16 uint8 int8 uint16 int16")
 
 

@@ -17,7 +17,7 @@ from .._core.plans import Infos, Numbering, PoolPlan, Ranks
 from .._core.signatures import Array, HostArray, Indexed
 from .._core.tensor import Images, Layout, TensorInfo, trusted_info
 from .unpool import MaxUnpool
-from .windows import INDEXINGS, Indexing, Padding, numbering, slides
+from .windows import INDEXINGS, Indexing, Padding, numbering, window_options
 
 _INDEX_DTYPES: dict[str, DType] = {"acl": np.dtype("u4"), "torch": np.dtype("i8"), "onnx": np.dtype("i8")}
 
@@ -26,7 +26,7 @@ class PoolOptions(Options):
     def __init__(
         self, window: Any, stride: Any, padding: Any, ceil_mode: Any, return_indices: Any, indexing: Any
     ) -> None:
-        self.y, self.x = slides(window, stride, padding)
+        self.y, self.x = window_options(window, stride, padding)
         self.ceil_mode, self.indexed = flag("ceil_mode", ceil_mode), flag("return_indices", return_indices)
         self.indexing = choice("indexing", indexing, INDEXINGS)
 

@@ -14,7 +14,7 @@ from .._core.options import Options
 from .._core.plans import Infos, Ranks, UnpoolPlan
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, trusted_info
-from .windows import INDEXINGS, Indexing, Padding, numbering, slides, stray_index
+from .windows import INDEXINGS, Indexing, Padding, numbering, stray_index, window_options
 
 
 class UnpoolOptions(Options):
@@ -22,7 +22,7 @@ class UnpoolOptions(Options):
     only_moves = True
 
     def __init__(self, window: Any, stride: Any, padding: Any, size: Any, indexing: Any, check: Any) -> None:
-        self.y, self.x = slides(window, stride, padding)
+        self.y, self.x = window_options(window, stride, padding)
         self.size = (None, None) if size is None else size_pair("size", size)
         self.indexing, self.check = choice("indexing", indexing, INDEXINGS), flag("check", check)
 

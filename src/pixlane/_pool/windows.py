@@ -17,8 +17,8 @@ INDEXINGS: tuple[Indexing, ...] = get_args(Indexing)
 _SEARCHED_AT_ONCE = 1 << 16
 
 
-class Slide(NamedTuple):
-    """How a window moves along one axis."""
+class WindowOptions(NamedTuple):
+    """A window's length, stride and padding along one axis, whatever that axis's length."""
 
     window: int
     stride: int
@@ -47,11 +47,11 @@ class Slide(NamedTuple):
         return Window(full, pooled, self.window, self.stride, self.before)
 
 
-def slides(window: Any, stride: Any, padding: Any) -> tuple[Slide, Slide]:
+def window_options(window: Any, stride: Any, padding: Any) -> tuple[WindowOptions, WindowOptions]:
     windows = pair("window", window, whole)
     strides = windows if stride is None else pair("stride", stride, whole)
-    y, x = (Slide(w, s, *pads) for w, s, pads in zip(windows, strides, _pads(padding), strict=True))
-    if any(max(slide.before, slide.after) >= slide.window for slide in (y, x)):
+    y, x = (WindowOptions(w, s, *pads) for w, s, pads in zip(windows, strides, _pads(padding), strict=True))
+    if any(max(axis.before, axis.after) >= axis.window for axis in (y, x)):
         raise ValueError(refusal("padding", f"smaller than the window, {windows}", padding))
     return y, x
 

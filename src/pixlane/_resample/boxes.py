@@ -14,7 +14,7 @@ Boxes: TypeAlias = NDArray[np.float64]
 
 
 def as_boxes(name: str, box: Any) -> Boxes:
-    """A dense copy, of shape (4,) or (N, 4)."""
+    """Checks boxes, and returns a C-contiguous float64 copy of shape (4,) or (N, 4)."""
     given = as_array(name, box)
     if is_on_device(given) or given.dtype.kind not in "iuf":
         raise TypeError(refusal(name, "real numbers on the host", box))

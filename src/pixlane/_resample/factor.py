@@ -11,7 +11,7 @@ from .._core.plans import Filter, Ratio
 from .._exports import importing
 from . import presets
 
-# Keeps the products of a position within int64, and its remainders exact in float64.
+# A ratio's denominator is kept below this, so that positions fit int64 and their remainders float64.
 _LARGEST_UNIT = 2**36
 
 
@@ -46,6 +46,6 @@ class Factor:
         if is_whole:
             return Ratio(factor=factor)
         with importing:
-            from fractions import Fraction  # slow to import, and seldom needed
+            from fractions import Fraction  # This is slow to import, and seldom needed.
         step, unit = (1 / Fraction(self.value)).limit_denominator(_LARGEST_UNIT).as_integer_ratio()
         return Ratio(step, unit, factor)

@@ -51,8 +51,8 @@ class Normalisation:
         return len(self.mean) == len(self.std) == len(self.pad_value) == 1 and not self.swap_rb
 
 
-def cure_for(channels: int) -> str:
-    """For the commonest failure in a folder of photographs."""
+def advice_for(channels: int) -> str:
+    """The end of a message about a grey or RGBA array, which says how to make it RGB."""
     if channels not in _FORMATS:
         return ""
     return f": for RGB, pass the picture itself, or px.Frame(array, {_FORMATS[channels]!r})"
@@ -75,17 +75,17 @@ def _check(options: Normalisation, name: str, channels: int, source: DType) -> N
                 f"and {options.scale}"
             )
     if options.scale is None and source != UINT8:
-        cure = ", and 1/65535 would take 16-bit white to 1" * (source == np.uint16)
+        advice = ", and 1/65535 would take 16-bit white to 1" * (source == np.uint16)
         raise ValueError(
-            f"scale must be given for {name}, of {source}: its default of 1/255 is for uint8{cure}"
+            f"scale must be given for {name}, of {source}: its default of 1/255 is for uint8{advice}"
         )
     has = f"{name} has {channels} channel{'s' * (channels != 1)}"
     for option in ("mean", "std", "pad_value"):
         if (count := len(getattr(options, option))) not in (1, channels):
-            cure = cure_for(channels) if count == 3 else ""
-            raise ValueError(f"{has}, but {option} has {count} numbers, not one or one for each{cure}")
+            advice = advice_for(channels) if count == 3 else ""
+            raise ValueError(f"{has}, but {option} has {count} numbers, not one or one for each{advice}")
     if options.swap_rb and channels < 3:
-        raise ValueError(f"{has}, but swap_rb needs at least 3{cure_for(channels)}")
+        raise ValueError(f"{has}, but swap_rb needs at least 3{advice_for(channels)}")
 
 
 @np.errstate(all="ignore")

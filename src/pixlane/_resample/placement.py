@@ -149,7 +149,7 @@ def placement(
     Placement
     """
     arguments = size_of("input_size", input_size), size, fit, crop_fraction
-    if box is None and type(crop_fraction) is int:  # Any other fraction may be warned of, in every call.
+    if box is None and type(crop_fraction) is int:  # A float may need a warning in every call.
         return _known.find(arguments) or _known.add(arguments, _placement(*arguments, None))
     return _placement(*arguments, box)
 

@@ -23,7 +23,7 @@ from . import presets
 from .boxes import box_data
 from .filter import Interpolation, Like, checked_request
 from .fit import Fit, FitName, as_fit, fitting, longest_free_side, warn_if_unused
-from .normalisation import Normalisation, cure_for, sink_for
+from .normalisation import Normalisation, advice_for, sink_for
 from .options import ResamplingOptions
 
 BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
@@ -105,7 +105,7 @@ class PreprocessOptions(ResamplingOptions):
             if images.channels != channels:
                 raise ValueError(
                     f"images must all have the same number of channels, got {channels} for {names[0]} and "
-                    f"{images.channels} for {name}{cure_for(images.channels) or cure_for(channels)}"
+                    f"{images.channels} for {name}{advice_for(images.channels) or advice_for(channels)}"
                 )
         items, size = self.result_size(self.fitting, each, ranks)
         shape = (items, channels, *size) if self.out_layout == "NCHW" else (items, *size, channels)

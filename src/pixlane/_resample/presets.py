@@ -6,7 +6,7 @@ from .._core.plans import Filter
 from .filter import Request
 
 WITHOUT_ANTIALIAS = ("nearest", "area")
-# The option that decides which values of another a library has.
+# Which values a library has for each of these options depends on the option beside it.
 _DECIDED_BY = {"sampling": "align_corners", "border": "antialias", "cubic_a": "antialias"}
 _PILLOW_DTYPES = family("uint8 uint16 int32 float32")
 _DTYPES = {
@@ -39,7 +39,7 @@ def _is_pillow(like: str | None) -> bool:
 
 
 def rounds_lengths(like: str | None) -> bool:
-    """As opposed to flooring those that a factor gives."""
+    """Whether the library rounds the length that a factor gives. The others floor it."""
     return like == "opencv"
 
 

@@ -26,7 +26,8 @@ from .fit import Fit, FitName, as_fit, fitting, longest_free_side, may_pad
 from .normalisation import quantized
 from .options import ResamplingOptions
 
-# Adding and removing these rounds a float32 to 2^-8 of a level for bytes, and 2^-3 for int16.
+# Adding one of these to a float32 and taking it away again rounds it: to 2^-8 of a level for 8-bit types,
+# and to 2^-3 for int16.
 _SNAPS = {1: 1.5 * 2**15, 2: 1.5 * 2**20}
 # Any larger gain saturates just the same, and this one keeps the zero point's offset finite.
 _LARGEST_GAIN = 2.0**40
@@ -60,7 +61,7 @@ class ResizeOptions(ResamplingOptions):
         self.fit = as_fit(fit)
         self.fitting = None if size is None else fitting(size, self.fit)
         self.longest_free_side = longest_free_side(self.fitting) if self.fitting else 0
-        # A float would round the largest labels.
+        # A whole number is kept as an integer, since a float would round the largest labels.
         self.border_value = (
             int(border_value)
             if isinstance(border_value, int | np.integer)
