@@ -45,7 +45,8 @@ bool px_cpu_has_avx512(void);
 bool px_cpu_is_intel(void);
 bool px_cpu_has_fp16(void); /* Arm's vector arithmetic on float16 */
 
-/* Another library may have left this thread flushing subnormals to zero, or rounding another way. */
+/* Another library may have left this thread flushing subnormals to zero, or rounding another way. The
+ * first function undoes that and returns the old mode, which the second restores. */
 uint64_t px_enter_ieee_mode(void);
 void px_leave_ieee_mode(uint64_t saved);
 
@@ -57,7 +58,8 @@ void px_free(void *memory);
 /* Says how many bytes were asked of malloc for a block from px_allocate. For NULL it is 0. */
 size_t px_allocated_bytes(const void *memory);
 
-/* Sequentially consistent. One machine word, since Armv6 has no instructions for more. */
+/* Operations on these are sequentially consistent. The value is one machine word, since Armv6 has no
+ * instructions for more. */
 typedef struct {
     volatile intptr_t value;
 } px_atomic;

@@ -6,9 +6,9 @@
 
 /* One axis. Output o takes the `window` inputs from o * stride - before on, or those of them that exist. */
 typedef struct {
-    int32_t full, pooled; /* lengths on the two sides of the pooling */
+    int32_t full, pooled; /* These are the lengths before and after pooling. */
     int32_t window, stride;
-    int32_t before; /* the padding in front; that behind follows from `pooled` */
+    int32_t before; /* This is the padding in front. That behind follows from `pooled`. */
 } px_window;
 
 /* Element (n, c, y, x) of the full tensor has the index n * item + c * channel + y * row + x * column. */
@@ -20,10 +20,10 @@ typedef struct {
     px_type type;
     px_window y, x;
     px_numbering numbering;
-    uint64_t gap; /* the bits that unpooling fills with */
+    uint64_t gap; /* Unpooling fills the rest of the target with these bits. */
 } px_pool_spec;
 
-/* Name i of the kernels that an instruction set can reach, or NULL just past the last. */
+/* These return the name of kernel i of an instruction set, or NULL just past the last. */
 const char *px_pool_kernel_name(int isa, int i);
 const char *px_unpool_kernel_name(int isa, int i);
 

@@ -26,7 +26,8 @@
 #define PX_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PX_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* GCC takes the operands to have changed. */
+/* An empty statement that GCC must assume has changed its operands, which stops it from optimising across
+ * that point. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define PX_OPAQUE(...) __asm__("" : __VA_ARGS__)
 #else
@@ -54,7 +55,7 @@ PX_INLINE size_t px_width(px_type type) {
     }
 }
 
-/* The slot of a 1, 2, 4 or 8 byte width in a kernel table. */
+/* Kernels for elements of 1, 2, 4 and 8 bytes have slots 0 to 3 of a table. */
 PX_INLINE int px_width_slot(size_t width) { return width == 8 ? 3 : (int)width / 2; }
 
 PX_INLINE bool px_is_float(px_type type) { return type == PX_F16 || type == PX_F32 || type == PX_F64; }
@@ -153,7 +154,7 @@ PX_INLINE uint64_t px_read_bits(size_t width, const void *from) {
                                      from);
 }
 
-/* Up to 8 bytes, touching none past them. */
+/* Reads up to 8 bytes, and touches none past them. */
 PX_INLINE uint64_t px_read_bytes(const char *from, size_t bytes) {
     if (bytes >= 4) return px_read_bits(4, from) | px_read_bits(4, from + bytes - 4) << 8 * (bytes - 4);
     if (bytes >= 2) return px_read_bits(2, from) | px_read_bits(2, from + bytes - 2) << 8 * (bytes - 2);

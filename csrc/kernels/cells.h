@@ -1,4 +1,5 @@
-/* Blending staged scores, with the very operations of the resampler's PX_FLOAT. */
+/* Bilinear blending of float32 scores, by the same operations in the same order as the resampler's
+ * PX_FLOAT. */
 #ifndef PX_KERNEL_CELLS_H
 #define PX_KERNEL_CELLS_H
 
@@ -26,13 +27,14 @@ PX_INLINE vec blend_across(const column_taps *taps, const char *row, size_t gap)
                  v_gather(true, v_zero(), row + 4 * gap, taps->offsets, taps->shuffles[1]), taps->weights);
 }
 
-/* More than a blend of corners that equal `score` can be off: six roundings of 2^-24, or a few subnormals. */
+/* Bounds how far a blend of four corners that equal `score` can be from `score`. It exceeds six roundings
+ * of 2^-24 each, and also a few subnormals. */
 PX_INLINE vec margin_of(vec score) {
     const vec size = vf_max(score, vf_sub(v_zero(), score));
     return vf_mul(vf_max(size, vf_splat(0x1p-100f)), vf_splat(0x1p-19f));
 }
 
-/* All bits set in that many bytes, or in the whole vector. */
+/* A mask of the first `bytes` bytes of a vector, or of all of it. */
 PX_INLINE vec leading_bytes(size_t bytes) {
     static const int64_t ramp[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
     return v_load((const char *)(ramp + 8) - PX_MIN(bytes, V_BYTES));

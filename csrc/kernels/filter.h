@@ -1,4 +1,4 @@
-/* What the filter kernels share: the loop over outputs, and the plainest steps. */
+/* What the filter kernels share: the loop over outputs, and the sums of float taps. */
 #ifndef PX_FILTER_H
 #define PX_FILTER_H
 
@@ -47,7 +47,7 @@ PX_INLINE px_pass as_columns(const px_pass *pass, size_t lanes, size_t in, size_
     return known;
 }
 
-/* Fixed-point filters work on int8 moved up by 128; this moves it either way. */
+/* Fixed-point filters treat int8 as uint8, by adding 128. Flipping the sign bit converts either way. */
 PX_INLINE vec flip_sign(px_type type, vec bytes) {
     return type == PX_I8 ? v_xor(bytes, v_splat(1, 0x80)) : bytes;
 }

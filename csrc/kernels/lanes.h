@@ -71,22 +71,23 @@ PX_INLINE vec v_splat16(int32_t value) { return v_splat(2, (uint16_t)value); }
 PX_INLINE vec v_splat32(int32_t value) { return v_splat(4, (uint32_t)value); }
 PX_INLINE vec vf_splat(float value) { return v_splat(4, px_float_bits(value)); }
 
-/* Asks for the memory that a loop taking `bytes` a step will reach soon. Steps of under half a line would
- * spend more on asking than they gain. */
+/* Prefetches, `distance` bytes ahead, for a loop that advances by `bytes` in each step. A step of under
+ * half a cache line prefetches nothing, since that would cost more than it gains. */
 PX_INLINE void fetch_ahead(const char *at, size_t bytes, size_t distance) {
     for (size_t line = 0; line + 32 <= bytes; line += 64)
         v_prefetch((const void *)((uintptr_t)at + distance + line));
 }
-/* For a loop that streams through memory, for the rows that a copy writes, and for each of the many lines
- * that a filter reads at once. */
+/* Prefetch distances in bytes: for a loop that streams through memory, for the rows that a copy writes,
+ * and for each of the many lines that a filter reads at once. */
 enum { STREAM_AHEAD = 4096, COPY_AHEAD = 512, TAP_AHEAD = 256 };
 
-/* Intel's cores need asking for the lines that they will write. Asking for the operands too slows AMD's. */
+/* Prefetches the result of a product, which Intel's cores do not do by themselves. Prefetching the
+ * operands too would slow AMD's. */
 PX_INLINE void fetch_product(char *out, size_t at, size_t step, size_t width) {
     fetch_ahead(out + at * width, step * width, STREAM_AHEAD / 4);
 }
 
-/* A whole, half or quarter vector of `bytes`, or only `part` bytes of it when that is not zero. */
+/* Loads `bytes`, which is a whole, half or quarter vector, or only `part` bytes if that is not zero. */
 PX_INLINE vec load(const char *from, size_t bytes, size_t part) {
     if (part) return v_load_part(from, part);
     return bytes == V_BYTES ? v_load(from) : bytes == V_BYTES / 2 ? v_load_half(from) : v_load_quarter(from);
@@ -103,7 +104,8 @@ PX_INLINE void store(char *to, vec v, size_t bytes, size_t part) {
         v_store_quarter(to, v);
 }
 
-/* Vector k of several in a row, of which only `part` bytes exist when that is not zero. */
+/* Loads vector k of several consecutive ones. If `part` is not zero, only that many bytes of them all
+ * exist. */
 PX_INLINE vec load_nth(const char *from, int k, size_t part) {
     size_t before = (size_t)k * V_BYTES;
     if (!part || part >= before + V_BYTES) return v_load(from + before);
@@ -123,13 +125,14 @@ PX_INLINE void store_zipped(char *to, vec low, vec high, size_t part) {
     EACH(half, 2) store_nth(to, v_zip_blocks(low, high, half), half, part);
 }
 
-/* One or four vectors of elements as float32, less `zero_point` if they are integers. */
+/* Loads one or four vectors of elements as float32, less `zero_point` if they are integers. */
 PX_INLINE void load_floats(px_type type, vec v[], int vectors, const char *from, size_t part,
                            int32_t zero_point) {
     size_t width = px_width(type), bytes = FLOATS * width;
     EACH(k, vectors) {
         if (V_BYTES == 16 && vectors == 4 && !px_is_float(type) && width < 4) {
-            /* With a single block, widening whole vectors keeps their order and saves loads. */
+            /* In a 16-byte vector, widening keeps the lanes in order, so whole vectors are loaded and then
+             * widened. */
             v[k] = width == 2 ? v_widen(type, v_load(from + k / 2 * V_BYTES), k % 2)
                               : v_widen(PX_I16, v_widen(type, v_load(from), k / 2), k % 2);
         } else {
@@ -143,7 +146,7 @@ PX_INLINE void load_floats(px_type type, vec v[], int vectors, const char *from,
     }
 }
 
-/* One or four vectors of int32, saturated. 16-bit types take two as well. */
+/* Stores one or four vectors of int32, saturated to `type`. For a 16-bit type there may also be two. */
 PX_INLINE void store_integers(px_type type, char *to, const vec v[], int vectors, size_t part) {
     if (px_width(type) == 2 && vectors > 1) {
         EACH(k, vectors / 2) v_store(to + k * V_BYTES, v_order2(v_pack(type, v[2 * k], v[2 * k + 1])));

@@ -11,7 +11,7 @@ enum { PX_CELL_SLACK = 64 };
  * Neighbouring outputs have the same cell or the next, so one window holds the taps of a gather. */
 typedef struct {
     int32_t *cells;
-    uint32_t *shuffles[2]; /* for each tap; one that is missing reads as zero */
+    uint32_t *shuffles[2]; /* Each tap has a shuffle. A missing tap reads as zero. */
     float *weights[2];
     size_t gap;
 } px_columns;
@@ -19,29 +19,31 @@ typedef struct {
 /* Output rows that lie between the same two source rows. The first `singles` have only the upper one. */
 typedef struct {
     px_columns x;
-    const char *upper, *lower; /* staged */
+    const char *upper, *lower; /* These source rows have been converted to float32. */
     ptrdiff_t class_stride;
-    const float *weights; /* two for each row after the singles */
+    const float *weights; /* Each row after the singles has two weights. */
     size_t singles, rows;
-    size_t begin, end; /* columns */
-    size_t limit;      /* columns up to here may be written back as they are */
-    char *target;      /* column 0 of the first row */
+    size_t begin, end; /* These are the columns to make. */
+    size_t limit;      /* Columns before this one may be read and written back unchanged. */
+    char *target;      /* This is column 0 of the first row. */
     ptrdiff_t target_stride;
-    size_t width; /* of a label */
+    size_t width; /* A label has this many bytes. */
 } px_band;
 
-/* With PX_TAME scores, no blend is NaN. */
+/* Scores are called tame if they are below this limit and not NaN. No blend of tame scores is NaN, so
+ * ordinary comparisons serve, and classes can be pruned. */
 #define PX_TAME 0x1p126f
 
-/* Scratch memory for argmax. */
+/* The options and scratch memory of argmax. A contender is a class that can win in a cell: see
+ * generic/argmax.h. */
 typedef struct {
     size_t classes;
     bool tame, prunes;
-    uint32_t *contenders; /* bit b of row w says that class 32 w + b can win in that cell */
+    uint32_t *contenders; /* Bit b of row w says that class 32 w + b can win in that cell. */
     size_t contender_stride;
-    uint32_t *winners; /* for each cell, its only contender or else UINT32_MAX */
-    uint32_t *list;    /* a word for each class */
-    char *vectors;     /* PX_CLASS_BYTES for each class */
+    uint32_t *winners; /* Each cell has its only contender here, or else UINT32_MAX. */
+    uint32_t *list;    /* It has room for every class's number. */
+    char *vectors;     /* It has PX_CLASS_BYTES for each class. */
 } px_contest;
 enum { PX_CLASS_BYTES = 128 };
 
@@ -60,7 +62,7 @@ typedef struct {
     /* Writes `label` over the zeros whose score is above the threshold. Labels have one or two bytes.
      * `prunes` needs scores and a threshold that are tame, and a gap of 1. */
     void (*threshold)(const px_band *band, float threshold, uint32_t label, bool prunes);
-    /* By px_width_slot of the labels. `scratch` holds an entry for each byte of a vector. */
+    /* These are indexed by the px_width_slot of the labels. `scratch` has room for V_BYTES entries. */
     void (*overlay[4])(char *target, const char *image, const char *labels, size_t pixels,
                        const px_paints *paints, char *scratch);
 } px_masks_slots;

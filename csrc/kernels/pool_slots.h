@@ -4,9 +4,10 @@
 
 #include "scalar.h"
 
-/* `pixels` runs of `lanes`: the pixels of one pooled row, or whole rows. Tap (i, j) of a lane lies at rows[i]
- * + columns[j]; when `halving`, lanes are two elements apart. Its index is base + origins[lane] + pixel *
- * pixel_step + i * row_step + j * column_step. */
+/* One call makes `pixels` runs of `lanes` elements. A run is one pixel of a pooled row, or else a whole
+ * pooled row. A lane's tap (i, j) lies at rows[i] + columns[j], and with `halving` the lanes are two
+ * elements apart there. The tap's index is base + origins[lane] + pixel * pixel_step + i * row_step + j *
+ * column_step. */
 typedef struct {
     char *values, *indices;
     const char *const *rows;
@@ -19,8 +20,9 @@ typedef struct {
     int64_t base;
 } px_pool_row;
 
-/* The inverse, for windows that tile the target. Tap (i, j) lies at target + i * row_stride + j *
- * column_stride; when `doubling`, there are two columns and lanes are two elements apart. */
+/* The inverse of px_pool_row, for windows that tile the target. Tap (i, j) lies at target + i * row_stride
+ * + j * column_stride. With `doubling`, a window has two columns, and the lanes are two elements apart in
+ * the target. */
 typedef struct {
     const char *values, *indices;
     char *target;
@@ -44,13 +46,14 @@ typedef struct {
     char *target;
     const char *seed, *source;
     ptrdiff_t tap_stride;
-    size_t taps, bytes; /* of the target */
-    size_t runs; /* how often to do all this, moving by these strides; the seed moves with the source */
+    size_t taps, bytes; /* `bytes` is the length of the target. */
+    /* The fold is repeated `runs` times, moving by the strides below. The seed moves with the source. */
+    size_t runs;
     ptrdiff_t target_stride, source_stride;
-    /* Only for ranking: */
+    /* The remaining fields are only for ranking. */
     px_type type;
-    uint64_t row;            /* of the first tap */
-    const uint32_t *columns; /* of each lane */
+    uint64_t row;            /* This is the image row of the first tap. */
+    const uint32_t *columns; /* This is the image column of each lane. */
     int column_bits;
 } px_fold;
 typedef void px_fold_kernel(const px_fold *fold);
@@ -58,7 +61,7 @@ typedef void px_fold_kernel(const px_fold *fold);
 typedef enum {
     PX_ZERO_OR_NAN,
     PX_NEGATIVE_ZERO,
-    PX_OTHER_NAN /* whose bits are not `known`; the result is the OR of their bits */
+    PX_OTHER_NAN /* A NaN whose bits are not `known`. The result is the OR of all such bits. */
 } px_sought;
 
 PX_INLINE uint64_t px_infinity_bits(px_type type) {
@@ -66,21 +69,23 @@ PX_INLINE uint64_t px_infinity_bits(px_type type) {
 }
 
 typedef struct {
-    void (*max[PX_LANE_TYPES])(const px_pool_row *row); /* none for float16 */
-    void (*indexed)(const px_pool_row *row);            /* float32 */
-    px_fold_kernel *fold[PX_I64 + 1], *fold_wide;       /* the second for ranks of 128 bits */
-    px_fold_kernel *rank[PX_F64 + 1];                   /* to ranks of 64 bits, or 128 from float64 */
-    /* For the float types. Zero if the row holds nothing that is sought. */
+    void (*max[PX_LANE_TYPES])(const px_pool_row *row); /* float16 has none. */
+    void (*indexed)(const px_pool_row *row);            /* It takes float32. */
+    px_fold_kernel *fold[PX_I64 + 1], *fold_wide;       /* `fold_wide` takes ranks of 128 bits. */
+    px_fold_kernel *rank[PX_F64 + 1];                   /* Ranks have 64 bits, or 128 for float64. */
+    /* These search a row of floats, and return zero if it holds nothing that is sought. */
     uint64_t (*seek[PX_F64 + 1])(px_sought sought, const char *row, size_t count, uint64_t known);
-    /* By px_width_slot. False if an index is outside its window. */
+    /* These are indexed by px_width_slot. They return false if an index is outside its window. */
     bool (*unpool[3])(const px_unpool_row *row);
     bool unpool_fetches; /* for large targets, where that gains a third on Intel and costs AMD a tenth */
-    /* For windows of any kind, as one run: where each value goes, in bytes from the row's first window row.
-     * `origins` is followed by as many offsets of the windows, then of their last columns within them. */
+    /* For windows of any kind, finds where each value of one pooled row goes, in bytes from the first
+     * target row under it. Here `origins` holds three tables of `lanes` entries: each window's first
+     * index, its offset in bytes, and the offset of its last column within it. Returns false if an index
+     * is outside its window. */
     bool (*locate)(const px_unpool_row *row, int32_t *offsets);
 } px_pool_slots;
 
-/* Scalar, from any type to ranks of 128 bits. */
+/* Makes ranks of 128 bits from any type, in plain C. */
 px_fold_kernel px_rank_any;
 
 #endif

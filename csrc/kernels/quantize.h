@@ -12,7 +12,8 @@ PX_INLINE vec round_by(px_rounding rounding, vec v) {
     return v_select(tie_went_down, v_add(4, nearest, v_splat32(1)), nearest);
 }
 
-/* Stores any floats: an integer type takes them as px_quantizer says, once they are scaled. */
+/* Stores floats of any value. For an integer type they must be scaled already, and are rounded, offset and
+ * saturated as px_quantizer describes. */
 PX_INLINE void store_quantized(px_type type, char *to, vec v[], int vectors, size_t part,
                                px_rounding rounding, int32_t zero_point) {
     if (px_is_float(type)) {

@@ -1,7 +1,8 @@
 /* Unpooling one value at a time, onto rows that already hold the gap. */
 #include "unpool.h"
 
-/* The most steps through a window that are cheaper than a division, and the most elements in a table. */
+/* The kernel locates an index by repeated subtraction, which beats a division for up to MOST_STEPS rows
+ * and columns of a window together. Its tables are built for rows of up to LONGEST_TABLE elements. */
 enum { MOST_STEPS = 64, LONGEST_TABLE = 1 << 22 };
 
 PX_INLINE bool scatter_as(px_type index_type, const unpooling *job, const window_row row, int64_t begin,

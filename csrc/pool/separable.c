@@ -9,9 +9,9 @@
 #include <stdlib.h>
 
 enum {
-    RADIX = 4,          /* a horizontal pass divides the window by about this */
-    FEWEST_SHARED = 8,  /* windows that a row must lie in, for van Herk's method to pay */
-    GLOBAL_WORK = 16384 /* bytes; global pooling takes as many planes at once as fit */
+    RADIX = 4,          /* Each horizontal pass divides the window by about this. */
+    FEWEST_SHARED = 8,  /* Van Herk's method pays once a row lies in this many windows. */
+    GLOBAL_WORK = 16384 /* Global pooling takes as many planes at once as fit these bytes. */
 };
 
 /* The horizontal passes. Each takes, at every pixel, the maximum of taps that lie `left` pixels apart, the
@@ -23,21 +23,22 @@ enum {
  */
 typedef struct {
     struct {
-        size_t left, taps; /* without the last */
+        size_t left, taps; /* The count of taps leaves out the last one. */
     } passes[16];
-    size_t window, run_bytes; /* a run is what the first pass leaves of one window */
-} narrowing;
+    size_t window, run_bytes; /* `run_bytes` holds what the first pass leaves of one window. */
+} pass_plan;
 
-/* What is folded: the values themselves, or their ranks. */
+/* What is folded: the values themselves, or their ranks. To fold is to take the maximum, lane by lane. */
 typedef struct {
     px_fold_kernel *from_source, *from_lines;
     size_t width, pixel_bytes;
-    uint64_t lowest; /* the bits of padding */
+    uint64_t lowest; /* These bits pad a line, and never win. */
     bool ranked;
-    bool by_window; /* windows lie so far apart that each is folded alone, and not every position of the line
-                     */
+    /* The windows lie so far apart that each is folded by itself. Otherwise a maximum is taken at every
+     * position of the line. */
+    bool by_window;
     size_t line_bytes;
-    narrowing narrowing;
+    pass_plan horizontal;
 } lane_kind;
 
 struct px_separable {
@@ -50,12 +51,13 @@ struct px_separable {
      * where there is no table. */
     size_t window, before, after, last_start;
     int32_t *starts;
-    px_reader picker;  /* of every stride-th pixel of values */
-    uint32_t *columns; /* the pixel of each element of a row */
+    px_reader picker;  /* It picks every stride-th pixel from a line of values. */
+    uint32_t *columns; /* Each element of a row has its pixel's column here. */
     int column_bits;
-    size_t suffix_count;   /* 0 without van Herk's method */
-    narrowing whole_image; /* in global pooling, as is the next */
+    size_t suffix_count;   /* This is 0 unless van Herk's method is used. */
+    pass_plan whole_image; /* This and `planes_at_once` serve global pooling. */
     size_t planes_at_once;
+    /* The first four are offsets into scratch memory. */
     size_t line, work, prefix, suffixes, scratch_bytes;
 };
 
@@ -77,9 +79,9 @@ static int64_t window_end(px_window w, int64_t at) {
     return PX_MIN(at * w.stride - w.before + w.window, w.full);
 }
 
-static void plan_narrowing(narrowing *n, const px_separable *p, const lane_kind *lanes, size_t window) {
-    /* A lone window goes at once to a run that the kernel keeps in registers: 4 vectors, or an odd multiple.
-     */
+static void plan_passes(pass_plan *n, const px_separable *p, const lane_kind *lanes, size_t window) {
+    /* A window that is folded by itself is reduced, in one pass, to a run short enough for the kernel to
+     * keep in registers. That is the fewest pixels that make a multiple of four vectors. */
     const size_t pixel = lanes->pixel_bytes,
                  shortest_run = px_divide_up(4 * p->kernels->vector_bytes, pixel & -pixel);
     n->window = window;
@@ -107,7 +109,7 @@ static bool place_windows(px_separable *p) {
     return true;
 }
 
-/* Returns the bytes that the horizontal passes work in. */
+/* Plans the horizontal passes for these lanes, and returns the bytes of scratch memory that they need. */
 static size_t measure(const px_separable *p, lane_kind *lanes) {
     const px_window x = p->spec.x;
     lanes->pixel_bytes = (size_t)p->depth.channels * lanes->width;
@@ -117,8 +119,8 @@ static size_t measure(const px_separable *p, lane_kind *lanes) {
         (double)x.stride * (double)lanes->pixel_bytes >= 2.0 * (double)p->kernels->vector_bytes &&
         x.window / 3 < x.stride && x.stride > 1;
     lanes->by_window = x.pooled == 1 || (far_apart && !p->starts);
-    plan_narrowing(&lanes->narrowing, p, lanes, p->window);
-    return lanes->by_window ? (size_t)x.pooled * lanes->narrowing.run_bytes : lanes->line_bytes;
+    plan_passes(&lanes->horizontal, p, lanes, p->window);
+    return lanes->by_window ? (size_t)x.pooled * lanes->horizontal.run_bytes : lanes->line_bytes;
 }
 
 static px_pattern pixels_apart(const px_separable *p, ptrdiff_t stride) {
@@ -139,7 +141,7 @@ static bool prepare(px_separable *p) {
         p->values = (lane_kind){slots->fold[s->type], slots->fold[s->type], .width = width, .lowest = lowest};
         work_bytes = measure(p, &p->values);
         if (px_is_global(s)) {
-            plan_narrowing(&p->whole_image, p, &p->values, (size_t)s->y.full * (size_t)s->x.full);
+            plan_passes(&p->whole_image, p, &p->values, (size_t)s->y.full * (size_t)s->x.full);
             p->planes_at_once = px_divide_up(GLOBAL_WORK, p->whole_image.run_bytes);
             work_bytes = PX_MAX(work_bytes, p->planes_at_once * p->whole_image.run_bytes);
         }
@@ -204,7 +206,8 @@ typedef struct {
     const char *source;
     size_t image;
     int64_t bottom;
-    int64_t origin, pivot, reached; /* source rows: see fold_vertically */
+    int64_t origin, pivot, reached; /* fold_vertically explains these source rows. */
+    /* These are set once the band's source is known to hold no -0, or only one kind of NaN. */
     bool zeros_are_alike, nans_are_alike;
 } band;
 
@@ -266,16 +269,18 @@ static void fold_vertically(band *b, int64_t y, char *line) {
                                     .runs = 1});
 }
 
-/* `count` stretches of pixels, `stride` bytes apart, each with windows that start at pixels 0..last_start. */
+/* There are `count` runs of pixels, `stride` bytes apart. In each, windows start at pixels 0 to
+ * `last_start`. */
 typedef struct {
     const char *data;
     ptrdiff_t stride;
     size_t count, last_start;
-    bool in_scratch; /* where a vector past the end may be read */
+    bool in_scratch; /* In scratch memory, a vector past the end may be read. */
 } runs;
 
-/* Leaves each window's maximum at its start: in `target`, unless that is NULL. */
-static runs fold_horizontally(const band *b, runs from, const narrowing *n, char *target) {
+/* Leaves each window's maximum at the window's first pixel: in `target`, or in scratch memory if that is
+ * NULL. */
+static runs fold_horizontally(const band *b, runs from, const pass_plan *n, char *target) {
     const px_separable *p = b->separable;
     const lane_kind *lanes = b->lanes;
     char *const work = b->scratch + p->work;
@@ -409,7 +414,7 @@ static void pool_band(band b, const lane_kind *lanes, int64_t top) {
             fold_vertically(&b, y, inside);
         else
             windows.data = b.source + window_begin(p->spec.y, y) * b.job->source.row_stride;
-        const runs maxima = fold_horizontally(&b, windows, &lanes->narrowing, is_dense ? values : NULL);
+        const runs maxima = fold_horizontally(&b, windows, &lanes->horizontal, is_dense ? values : NULL);
         if (lanes->ranked) {
             store_winners(&b, y, values, maxima);
             continue;

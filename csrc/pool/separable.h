@@ -7,10 +7,10 @@
 typedef struct {
     px_images source, values, indices;
     size_t index_width;
-    int64_t first_item, items; /* the part of the batch that the images hold */
+    int64_t first_item, items; /* The images hold this part of the batch. */
 } px_pool_job;
 
-/* Whether positions in the image are too long for the vector kernels that rank. */
+/* Whether a pixel's row and column need more than the 32 bits that the vector kernels have for them. */
 bool px_ranks_in_scalar(const px_pool_spec *spec);
 /* Whether one window covers the whole image. */
 bool px_is_global(const px_pool_spec *spec);

@@ -18,7 +18,8 @@ PX_INLINE int64_t px_image_index(const px_numbering *numbering, const px_depth *
            (int64_t)index % depth->planes * numbering->channel;
 }
 
-/* How many pooled rows from y on, before `end`, have windows that lie wholly inside. At least one. */
+/* Counts the consecutive pooled rows from y on, before `end`, whose windows need no padding. A row that
+ * needs some counts as 1. */
 PX_INLINE int64_t px_rows_alike(px_window w, int64_t y, int64_t end) {
     const int64_t start = y * w.stride - w.before, room = w.full - start - w.window;
     return start < 0 || room < 0 ? 1 : PX_MIN(room / w.stride + 1, end - y);

@@ -1,7 +1,7 @@
 /* Where an image goes in the result, and which points of it the outputs sample. */
 #include "presets.h"
 
-/* To the nearest, with ties to even. */
+/* Rounds to the nearest, with ties to even. */
 static int64_t rounded_quotient(int64_t dividend, int64_t divisor) {
     const int64_t quotient = dividend / divisor;
     return quotient + (2 * (dividend % divisor) + quotient % 2 > divisor);
@@ -35,6 +35,7 @@ bool px_place(px_placement *placement, const px_fit *fit, int32_t height, int32_
     if (box) memcpy(placement->box, box, sizeof placement->box);
     if (sides[0] <= 0 || sides[1] <= 0) return false;
     const int64_t by_height = fit->cover[0] * sides[1], by_width = fit->cover[1] * sides[0];
+    /* The leading axis is the one that just fills `cover`. Both axes are scaled by after / before. */
     const int leading = fit->name == PX_LETTERBOX ? by_height > by_width : by_height < by_width;
     int64_t after = fit->cover[leading], before = sides[leading];
     if (!fit->grows && after * PX_SUBPIXELS > before) after = 1, before = PX_SUBPIXELS;
@@ -58,7 +59,8 @@ bool px_place(px_placement *placement, const px_fit *fit, int32_t height, int32_
     return true;
 }
 
-/* The unit is kept even, so that half a pixel is whole. */
+/* Sets the position of the first output and the step to the next, as fractions of a pixel. Their
+ * denominator, `unit`, is kept even, so that half a pixel is a whole number of units. */
 static void set_positions(px_extent *e, const px_filter_spec *filter, side box, px_ratio ratio) {
     if (!ratio.unit) ratio.step = box.length, ratio.unit = (int64_t)e->output * PX_SUBPIXELS;
     if (filter->sampling == PX_CORNERS && filter->interpolation != PX_AREA && e->output > 1)
@@ -71,12 +73,13 @@ static void set_positions(px_extent *e, const px_filter_spec *filter, side box, 
                                                                                            : e->unit / 2);
 }
 
-/* How many outputs have their centres before that edge, which is in PX_SUBPIXELS. */
+/* Counts the outputs whose centres lie before `edge`, which is in PX_SUBPIXELS. */
 static int32_t outputs_before(int64_t edge, side box, int32_t outputs) {
     if (edge <= box.start || edge >= box.start + box.length) return edge <= box.start ? 0 : outputs;
     return (int32_t)((2 * (edge - box.start) * outputs + box.length - 1) / (2 * box.length));
 }
 
+/* Finds the outputs of one axis that lie both inside the image and inside the result. */
 static px_extent kept_outputs(int32_t input, side box, const px_placement *place, int axis) {
     const int32_t output = place->resized[axis], corner = place->corner[axis];
     const int32_t begin = outputs_before(0, box, output),
@@ -109,7 +112,7 @@ px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int3
     g.y = kept_outputs(height, rows, &place, 0), g.x = kept_outputs(width, columns, &place, 1);
     if (g.y.kept <= 0 || g.x.kept <= 0) return padding_alone;
 
-    /* The same size means a copy. */
+    /* A box on whole pixels that keeps its size is copied, whatever the filter. */
     const bool copies = keeps_pixels(rows, g.y.output) && keeps_pixels(columns, g.x.output) &&
                         !g.filter.unrounded && !px_preset_filters_same_size(resampling, box);
     if (copies) g.filter = (px_filter_spec){.type = g.filter.type, .interpolation = PX_NEAREST};
@@ -121,6 +124,7 @@ px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int3
     return g;
 }
 
+/* Moves an axis of luma onto a chroma plane of half the length, which is offset by `shift` half pixels. */
 static void halve(px_extent *e, int32_t shift) {
     const int64_t moved = shift * (e->unit / 2);
     e->origin += moved, e->low += moved, e->high += moved;

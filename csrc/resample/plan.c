@@ -7,22 +7,27 @@
 
 #include "taps.h"
 
-/* What fixed point may add to the half level of the final rounding, out of the 0.65 that is promised. */
+/* The manual promises 0.65 of a level. The final rounding takes 0.5 of that, and fixed point may add this
+ * much. */
 #define FIXED_ERROR_BUDGET 0.14
-/* Weights whose sizes add up to G have a positive share of (1 + G) / 2. On 8-bit samples with PX_MIDDLE_BITS,
- * that stays within int16, and within int32 after SECOND_PASS_BITS, while G < 3.01. The rest is for rounders.
- */
+/* A filter's gain G is the sum of the magnitudes of its weights, so its positive weights add up to (1 + G)
+ * / 2. While G < 3.01, 8-bit samples with PX_MIDDLE_BITS of fraction stay within int16 between the passes,
+ * and within int32 in the second. The limit is a little lower, to leave room for the rounding constants. */
 #define LARGEST_FIXED_GAIN 2.9
 /* The most fraction bits with which the sums of the two passes fit int32. */
 enum { FIRST_PASS_BITS = 22, SECOND_PASS_BITS = 16 };
 enum { SURVEYED_AT_ONCE = 1024 };
 
+/* One axis while it is being planned. */
 typedef struct {
     const px_geometry *geometry;
     const px_extent *extent;
     px_axis *axis;
     px_exact_taps kept;
-    /* Over the whole axis. `error` is in levels, and it and `gain` are bounds until `bits` is surveyed. */
+    /* These describe the whole axis, not only the outputs that are kept: the most taps of an output, the
+     * fraction bits of its weights, the largest weight, the largest gain, and the most error in levels
+     * that rounding the weights can cause. The last two start as upper bounds, and note_rounding measures
+     * them. */
     int32_t taps, bits;
     double largest, gain, error;
 } pass;
@@ -41,13 +46,14 @@ static void note_rounding(pass *p, const px_exact_taps *taps) {
                          weight = px_next_weight(&sum, exact);
             error += fabs(weight - exact), gain += fabs(weight);
         }
-        /* The errors add up to zero, so pixels can exploit only half of them. */
+        /* The weights' errors add up to zero, so the worst image, of 0 and 255, collects only the positive
+         * half of them. */
         p->error = PX_MAX(p->error, 255 * error / 2 / one), p->gain = PX_MAX(p->gain, gain / one);
     }
 }
 
-/* Shows `visit` the taps of outputs begin..end. Exact positions repeat, so one period of the inner ones does.
- */
+/* Calls `visit` with the taps of outputs begin..end, a block at a time. Away from the edges the exact
+ * positions repeat with a period, so only one period of those outputs is visited. */
 static bool survey(pass *p, int64_t begin, int64_t end, void (*visit)(pass *, const px_exact_taps *)) {
     const px_extent *e = p->extent;
     int64_t skipped_from = end, skipped_to = end;
@@ -69,11 +75,13 @@ static bool survey(pass *p, int64_t begin, int64_t end, void (*visit)(pass *, co
 static bool fill_pass(pass *p) {
     const px_extent *e = p->extent;
     if (!px_fill_taps(&p->kept, p->geometry, e, e->start, e->kept)) return false;
-    memcpy(p->axis->first, p->kept.first, 2 * (size_t)e->kept * sizeof(int32_t)); /* the counts too */
+    /* The counts follow `first` in both tables. */
+    memcpy(p->axis->first, p->kept.first, 2 * (size_t)e->kept * sizeof(int32_t));
     note(p, &p->kept);
     return survey(p, e->begin, e->start, note) && survey(p, e->start + e->kept, e->end, note);
 }
 
+/* The biases of a constant border follow the weights in the same block. */
 static bool allocate_weights(px_axis *axis, int32_t taps, size_t width, bool bordered) {
     axis->weights = px_allocate((size_t)taps + 1, (size_t)axis->outputs * width);
     axis->taps = taps;
@@ -138,7 +146,8 @@ static bool suits_fixed_point(const pass p[2]) {
     return error <= FIXED_ERROR_BUDGET && p[0].gain * p[1].gain < LARGEST_FIXED_GAIN;
 }
 
-/* 8-bit samples, with int16 between the passes; float32 where that would miss the promised accuracy. */
+/* Plans 8-bit samples in fixed point, with int16 between the passes. It falls back to float32 where that
+ * would miss the promised accuracy. */
 static bool plan_fixed(px_plan *plan, pass passes[2], bool two_taps) {
     for (pass *p = passes; p < passes + 2; p++) {
         p->bits = two_taps ? PX_TWO_TAP_BITS : p == passes ? FIRST_PASS_BITS : SECOND_PASS_BITS;
@@ -166,7 +175,7 @@ static bool plan_fixed(px_plan *plan, pass passes[2], bool two_taps) {
            store_fixed(&passes[1], border_value * (1 << PX_MIDDLE_BITS));
 }
 
-/* 8-bit samples that are clipped to 8 bits between the passes too. */
+/* Plans 8-bit samples as Pillow and torch do, which round and clip them to 8 bits between the passes too. */
 static bool plan_bytes(px_plan *plan, const pass passes[2], px_quirks quirks) {
     plan->arithmetic = PX_FIXED;
     for (const pass *p = passes; p < passes + 2; p++) {
@@ -242,6 +251,7 @@ size_t px_plan_bytes(const px_plan *plan) {
 }
 
 void px_plan_free(px_plan *plan) {
-    px_free(PX_MIN(plan->y.first, plan->x.first)); /* one block, whose axes may have been exchanged */
+    /* Both axes share one block, and either may come first. */
+    px_free(PX_MIN(plan->y.first, plan->x.first));
     px_free(plan->y.weights), px_free(plan->x.weights);
 }

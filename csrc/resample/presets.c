@@ -21,7 +21,7 @@ static float torch_centre(float ratio, int32_t o) { return (float)((double)ratio
 static int64_t torch_nearest(const px_geometry *g, const px_extent *e, int32_t o) {
     const float ratio = torch_ratio(e);
     const bool centred = g->filter.sampling == PX_CENTER;
-    if (g->y.output + g->x.output <= 128) { /* small outputs take another kernel */
+    if (g->y.output + g->x.output <= 128) { /* torch has another kernel for small outputs. */
         if (centred) return px_floor((float)((o + 0.5) * ratio));
         return e->output == e->input ? o : e->output == 2 * e->input ? o / 2 : px_floor((float)o * ratio);
     }
@@ -31,7 +31,7 @@ static int64_t torch_nearest(const px_geometry *g, const px_extent *e, int32_t o
 
 void px_preset_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e) {
     const double ratio = pillow_ratio(e);
-    /* Pillow's 16-bit images miss the loop that keeps a running sum. */
+    /* Pillow adds up a running position, except in 16-bit images, where it multiplies. */
     const bool multiplies = g->filter.like != PX_LIKE_OPENCV && g->filter.type == PX_U16;
     double running = e->box_start + ratio / 2;
     for (int32_t o = 0; o < e->start; o++) running += ratio;
@@ -115,7 +115,8 @@ void px_preset_fill_opencv_axis(px_axis *axis, const px_geometry *g, const px_ex
     for (int32_t o = 0; o < e->kept; o++) {
         px_position p = opencv_position(g, e, e->start + o);
         const bool outside = p.pixel < 0 || p.pixel >= e->input - 1;
-        /* Along y both weights stay, and meet the same row. */
+        /* At the edge, OpenCV zeroes the horizontal fraction. Vertically it keeps both weights, and
+         * applies them to the same row. */
         const float fraction = outside && e == &g->x ? 0 : (float)p.fraction;
         axis->first[o] = (int32_t)PX_MIN(PX_MAX(p.pixel, 0), e->input - 1);
         axis->count[o] = outside ? 1 : 2;
@@ -134,7 +135,7 @@ px_quirks px_quirks_of(const px_geometry *g) {
         const bool uneven_halves = f->type == PX_U8 && (is_area || is_bilinear) && y->factor == 0.5 &&
                                    x->factor == 0.5 && (2 * y->output > y->input || 2 * x->output > x->input);
         return (px_quirks){.extra_lobes = 1,
-                           .drops_slivers = f->type != PX_U8, /* to bytes, one is worth less than a level */
+                           .drops_slivers = f->type != PX_U8, /* In bytes it is worth under a level. */
                            .area_is_linear = linear,
                            .opencv_taps = f->type == PX_U8 && (is_bilinear || linear) && !uneven_halves,
                            .nudges_ties = uneven_halves,

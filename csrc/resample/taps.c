@@ -1,8 +1,11 @@
+/* The taps of each output along one axis: which source pixels it reads, and their exact weights. */
 #include "taps.h"
 
-enum { FEW_TAPS = 4096 };
+/* Listing this many weights for an output takes under a millisecond. */
+enum { CHEAP_TAPS = 4096 };
 
-/* The pixels that outputs start.. lie in, and how far into them in units, all moved by `offset`. */
+/* Finds the pixel that each of `count` outputs lies in, from output `start` on, and how far into that
+ * pixel it lies. The remainders and `offset`, which moves every position, count in the extent's units. */
 static void locate(int32_t *pixels, double *remainders, size_t count, const px_extent *e, int32_t start,
                    int64_t offset) {
     const int64_t first = e->origin + start * e->step + offset,
@@ -11,7 +14,7 @@ static void locate(int32_t *pixels, double *remainders, size_t count, const px_e
     px_active_kernels()->resample.step_along(pixels, remainders, count, e->step, e->unit);
 }
 
-/* Filters count from the centre of pixel 0. */
+/* Filters measure distances from the centres of pixels, so the positions move back by half a pixel. */
 static void locate_samples(px_exact_taps *taps, const px_extent *e, int32_t start) {
     locate(taps->first, taps->fractions, taps->outputs, e, start, -e->unit / 2);
 }
@@ -28,12 +31,13 @@ void px_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e) {
     for (int32_t o = e->kept; o-- && picks[o] >= e->input;) picks[o] = e->input - 1;
 }
 
-/* Weight t of output `o` in `taps`. */
+/* Weight t of output `o` in `taps`, both of which must be in scope. */
 #define WEIGHT(t) taps->weights[(size_t)(t) * taps->outputs + (size_t)o]
 
-/* Takes output o's raw weights for the pixels from `first` on, which may lie outside, and makes them final.
- * `lost` counts toward their total, though no pixel gets it. */
-static void settle(px_exact_taps *taps, px_border border, int32_t length, int32_t o, int64_t first,
+/* Makes output o's raw weights final: applies the border to those outside the image, trims zeros at both
+ * ends, and divides by the total. The raw weights are for `count` pixels from `first` on. `lost` is weight
+ * that counts toward the total though no pixel gets it. */
+static void finalise(px_exact_taps *taps, px_border border, int32_t length, int32_t o, int64_t first,
                    int64_t count, double lost) {
     double outside = 0, total = lost;
     int64_t begin = 0, end = count;
@@ -60,19 +64,21 @@ static void settle(px_exact_taps *taps, px_border border, int32_t length, int32_
     taps->taps = PX_MAX(taps->taps, taps->count[o]), taps->bordered |= outside != 0;
 }
 
-static void settle_two_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t o) {
-    WEIGHT(1) = 1 - WEIGHT(0); /* so that the total which settling divides by is exactly 1 */
-    settle(taps, g->filter.border, e->input, o, taps->first[o], 2, 0);
+static void finalise_two_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t o) {
+    WEIGHT(1) = 1 - WEIGHT(0); /* This makes the total exactly 1. */
+    finalise(taps, g->filter.border, e->input, o, taps->first[o], 2, 0);
 }
 
-/* Plain bilinear, whose two weights need no normalising but at the edges. */
+/* Bilinear without antialiasing is quicker to plan, since its two weights need normalising only at the
+ * edges. */
 static void fill_two_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
     int32_t begin = 0, end = (int32_t)taps->outputs;
     locate_samples(taps, e, start);
     px_active_kernels()->resample.weigh_two_taps(taps, (double)e->unit);
-    /* Positions ascend, so only the two ends reach outside. Between them, one count of 2 is the largest. */
-    while (begin < end && taps->first[begin] < 0) settle_two_taps(taps, g, e, begin++);
-    while (begin < end && taps->first[end - 1] >= e->input - 1) settle_two_taps(taps, g, e, --end);
+    /* Positions ascend, so only outputs at the two ends can reach outside the image. Between them, the
+     * search for the largest count can stop at the first 2. */
+    while (begin < end && taps->first[begin] < 0) finalise_two_taps(taps, g, e, begin++);
+    while (begin < end && taps->first[end - 1] >= e->input - 1) finalise_two_taps(taps, g, e, --end);
     while (begin < end && taps->taps < 2) taps->taps = taps->count[begin++];
     taps->largest = 1;
 }
@@ -86,12 +92,13 @@ px_profile px_profile_of(const px_geometry *g, const px_extent *e) {
                           : filter == PX_BILINEAR ? 1
                           : filter == PX_BICUBIC  ? 2
                                                   : 3 + quirks.extra_lobes;
+    /* Area and widened filters are not aligned with the pixels, so they can touch extra ones. */
     const int32_t span = (int32_t)(2 * radius * widening) + (filter == PX_AREA ? 2 : widening > 1);
     /* A box can be far larger than the image, and the cost must not follow it. Where the pixels outside the
      * image count, their weights are listed one by one only while that is cheap. */
     const bool outside_counts = filter != PX_AREA && g->filter.border != PX_EXCLUDE;
     const bool spans_image =
-        !g->filter.like && span > (outside_counts ? 8 * e->input + FEW_TAPS : e->input + 1);
+        !g->filter.like && span > (outside_counts ? 8 * e->input + CHEAP_TAPS : e->input + 1);
     const double unit = g->filter.like && filter != PX_AREA ? 1 : (double)e->unit;
     return (px_profile){.filter = filter,
                         .radius = radius,
@@ -103,6 +110,7 @@ px_profile px_profile_of(const px_geometry *g, const px_extent *e) {
                         .sums_tails = spans_image && outside_counts};
 }
 
+/* Sets each output's pixel and fraction, from a preset's own coordinates where it has them. */
 static void place_samples(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
     const int32_t outputs = (int32_t)taps->outputs;
     locate_samples(taps, e, start);
@@ -115,13 +123,15 @@ static void place_samples(px_exact_taps *taps, const px_geometry *g, const px_ex
     }
 }
 
-/* Only the part of a footprint that is in the image counts. */
+/* For area, sets where each output's footprint begins and ends. Only the part that is inside the image
+ * counts. */
 static void place_footprints(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start) {
     const int32_t outputs = (int32_t)taps->outputs;
     const int64_t high = g->filter.like ? INT64_MAX : e->high;
     locate(taps->first, taps->fractions, taps->outputs, e, start, 0);
     int64_t edge = e->origin + start * e->step;
     for (int32_t o = 0; o < outputs; o++, edge += e->step) {
+        /* A footprint that starts before the image is cut at its edge. */
         if (edge < e->low) locate(taps->first + o, taps->fractions + o, 1, e, 0, e->low - e->origin);
         taps->ends[o] = (double)(PX_MIN(edge + e->step, high) - taps->first[o] * e->unit);
     }
@@ -132,7 +142,7 @@ static void place_footprints(px_exact_taps *taps, const px_geometry *g, const px
             taps->ends[o] = (double)(count * e->unit);
 }
 
-/* Returns their weight. */
+/* Zeroes the weight of a first or last pixel that OpenCV's area ignores, and returns the weight removed. */
 static double drop_slivers(px_exact_taps *taps, const px_extent *e, int32_t start, int32_t o) {
     double lost = 0;
     for (int last = 0; last < 2; last++) {
@@ -148,13 +158,14 @@ static void fill_filter(px_exact_taps *taps, const px_geometry *g, const px_exte
     const bool is_area = profile->filter == PX_AREA, has_slivers = is_area && px_quirks_of(g).drops_slivers;
     (is_area ? place_footprints : place_samples)(taps, g, e, start);
     kernels->weigh(taps, profile);
-    /* Outputs that reach past the edge, or start with a zero, are settled one by one. */
+    /* The kernel finishes most outputs. Those that reach past the edge, or start with a zero weight, are
+     * finished here. */
     const int32_t *const first = taps->first, *const count = taps->count, length = e->input;
     const double *const leading = taps->weights;
     for (int32_t o = 0, outputs = (int32_t)taps->outputs; o < outputs; o++) {
         const double lost = has_slivers ? drop_slivers(taps, e, start, o) : 0;
         if (first[o] < 0 || first[o] + count[o] > length || leading[o] == 0 || lost)
-            settle(taps, is_area ? PX_EXCLUDE : g->filter.border, length, o, first[o], profile->span, lost);
+            finalise(taps, is_area ? PX_EXCLUDE : g->filter.border, length, o, first[o], profile->span, lost);
     }
     kernels->divide_weights(taps);
 }

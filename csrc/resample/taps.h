@@ -4,12 +4,13 @@
 
 #include "presets.h"
 
-/* False without memory. px_free_taps is safe either way. */
+/* Computes the taps of `outputs` outputs, from `start` on. Returns false without memory. px_free_taps is
+ * safe either way. */
 bool px_fill_taps(px_exact_taps *taps, const px_geometry *g, const px_extent *e, int32_t start,
                   int32_t outputs);
 PX_INLINE void px_free_taps(px_exact_taps *taps) { px_free(taps->outside); }
 px_profile px_profile_of(const px_geometry *g, const px_extent *e);
-/* For the outputs that are kept. */
+/* Fills in the source pixel of each output that is kept. */
 void px_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e);
 
 #endif

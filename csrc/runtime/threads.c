@@ -1,5 +1,7 @@
-/* The thread pool. A caller offers seats at its job and starts on it at once; it waits only for workers that
- * took a seat, so a slow or missing worker costs nothing. A caller that finds the pool in use works alone. */
+/* The thread pool. A job has a number of seats, each of which is a place for one thread, with scratch
+ * memory of its own. The caller takes seat 0, offers the others to the workers, and starts at once. It
+ * then waits only for workers that took a seat, so a slow or missing worker costs nothing. A caller that
+ * finds the pool in use works alone. */
 #include "runtime.h"
 
 #ifdef PX_STRESS
@@ -18,7 +20,8 @@ typedef struct {
     px_task *task;
     void *context;
     size_t seats, tasks_per_seat, seat_stride;
-    /* For each seat, a cache line that counts the tasks taken from one share, then the seat's scratch. */
+    /* Each seat has a cache line that counts the tasks taken from its share of the job, and then its
+     * scratch memory. */
     char *memory;
 } job;
 
@@ -27,8 +30,8 @@ static px_atomic *taken(const job *job, size_t seat) { return (px_atomic *)(void
 
 static px_atomic thread_limit = {1};
 static px_atomic in_use, sleepers, started;
-static px_atomic attendance; /* free seats * SEAT + workers at the job */
-static job *offered;         /* these two belong to whoever set in_use */
+static px_atomic seat_state; /* This is free seats * SEAT + the workers now at the job. */
+static job *offered;         /* Only the thread that set `in_use` may write this or `workers`. */
 static size_t workers;
 
 void px_set_threads(int threads) { px_atomic_swap(&thread_limit, threads); }
@@ -48,7 +51,7 @@ static void work_on(const job *job, size_t seat, size_t thread) {
     px_leave_ieee_mode(mode);
 }
 
-static bool seat_is_free(void) { return px_atomic_load(&attendance) >= SEAT; }
+static bool seat_is_free(void) { return px_atomic_load(&seat_state) >= SEAT; }
 
 static void wake_if_needed(void) {
     if (seat_is_free() && px_atomic_load(&sleepers)) px_wake_one();
@@ -66,17 +69,17 @@ static void worker(void) {
     const size_t thread = (size_t)px_atomic_add(&started, 1) + 1;
     for (;;) {
         await_seat();
-        intptr_t seen = px_atomic_load(&attendance);
-        if (seen < SEAT || !px_atomic_replace(&attendance, seen, seen - SEAT + 1)) continue;
+        intptr_t seen = px_atomic_load(&seat_state);
+        if (seen < SEAT || !px_atomic_replace(&seat_state, seen, seen - SEAT + 1)) continue;
         /* Workers wake each other, two apiece, which keeps the system calls off the caller. */
         wake_if_needed(), wake_if_needed();
         work_on(offered, (size_t)(seen / SEAT), thread);
-        px_atomic_add(&attendance, -1);
+        px_atomic_add(&seat_state, -1);
     }
 }
 
 static void forget_workers(void) {
-    in_use.value = sleepers.value = started.value = attendance.value = 0;
+    in_use.value = sleepers.value = started.value = seat_state.value = 0;
     workers = 0;
 }
 
@@ -85,12 +88,12 @@ void px_start(void) { px_after_fork(forget_workers); }
 static void work_with_pool(job *job, size_t helpers) {
     while (workers < helpers && px_start_thread(worker)) workers++;
     offered = job;
-    px_atomic_swap(&attendance, (intptr_t)helpers * SEAT);
+    px_atomic_swap(&seat_state, (intptr_t)helpers * SEAT);
     wake_if_needed();
     work_on(job, 0, 0);
-    for (intptr_t seen = px_atomic_load(&attendance), spins = 0; seen; seen = px_atomic_load(&attendance)) {
+    for (intptr_t seen = px_atomic_load(&seat_state), spins = 0; seen; seen = px_atomic_load(&seat_state)) {
         if (seen >= SEAT)
-            px_atomic_replace(&attendance, seen, seen % SEAT);
+            px_atomic_replace(&seat_state, seen, seen % SEAT);
         else if (++spins < 2000)
             px_pause();
         else
@@ -112,7 +115,8 @@ static size_t *take_scratch(size_t threads, size_t stride) {
 }
 
 static void return_scratch(size_t *block) {
-    /* The last one back is kept, so that a job outlasts the copies that its tasks make. */
+    /* The block that is returned last is kept. A task may run a small job of its own, and the outer job's
+     * block is the one worth keeping. */
     px_free(*block >= LARGEST_KEPT_SCRATCH ? block : (void *)px_atomic_swap(&kept_scratch, (intptr_t)block));
 }
 

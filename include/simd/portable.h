@@ -8,16 +8,17 @@
 #include "scalar.h"
 
 #define V_ISA portable
-/* Hides where values came from, in instruction sets that name a V_REGISTER for them. GCC would load one again
- * for each use, or keep a copy for every type that it has had. */
+/* V_OPAQUE(V_REGISTER(v)) makes GCC forget where v came from, and emits no instruction. Without it, GCC
+ * may load a vector again for each use, or keep a copy for every type that it has had. Here it does
+ * nothing. */
 #define V_OPAQUE(...) (void)0
 enum {
     V_BYTES = 16,
-    V_GATHER_BYTES = 16, /* gathered bytes that share one window */
-    V_WINDOW = 128,      /* how far a shuffle reaches into its window */
-    V_WINDOW_READ = 0,   /* bytes read from a window whether wanted or not */
-    V_UNROLLS = 0,       /* whether loops take several vectors a step, which here would only add code */
-    V_PAIR_RUN = 1       /* v_pair_* take runs of this many first samples, then as many second ones */
+    V_GATHER_BYTES = 16, /* This many gathered bytes share one window of the source. */
+    V_WINDOW = 128,      /* A shuffle reaches this far into its window. */
+    V_WINDOW_READ = 0,   /* A gather reads this much of a window, wanted or not. */
+    V_UNROLLS = 0,       /* Whether loops take several vectors a step. Here that would only add code. */
+    V_PAIR_RUN = 1       /* v_pair_* take this many first samples, and then as many second ones. */
 };
 
 typedef union {
@@ -170,10 +171,11 @@ PX_INLINE vec v_odd(size_t width, vec a, vec b) {
 #undef OP
 }
 
-/* Memory order after one, or two, rounds of v_pack, v_even or v_odd. */
+/* These restore memory order after one round, or two rounds, of v_pack, v_even or v_odd. */
 PX_INLINE vec v_order2(vec v) { return v; }
 PX_INLINE vec v_order4(vec v) { return v; }
-/* Memory order for the low and high results of a zip or a widening: the first (half 0) or second vector. */
+/* Puts the low and high results of a zip or a widening in memory order, and returns the first (half 0) or
+ * the second vector. */
 PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : low; }
 /* The second half of a vector, in the first. */
 PX_INLINE vec v_second_half(vec v) { return v_zip_hi(8, v, v); }
@@ -197,7 +199,7 @@ ARITHMETIC(v_shl, int bits, u16, a.u16[i] << bits, u32, a.u32[i] << bits)
 ARITHMETIC(v_shr, int bits, u16, a.u16[i] >> bits, u32, a.u32[i] >> bits)
 ARITHMETIC(v_sar, int bits, i16, a.i16[i] >> bits, i32, a.i32[i] >> bits)
 
-/* Unsigned, for lanes below their largest value. */
+/* Divides unsigned lanes, which must be below their largest possible value. */
 PX_INLINE vec v_div255(size_t width, vec a) {
     if (width == 2) LANEWISE(u16, a.u16[i] / 255);
     LANEWISE(u32, a.u32[i] / 255);
@@ -314,7 +316,8 @@ PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
     v_dot_i16(sums, v_widen(PX_U8, a, 0), v_widen(PX_U8, b, 0), weights);
     v_dot_i16(sums + 2, v_widen(PX_U8, a, 1), v_widen(PX_U8, b, 1), weights);
 }
-/* Half of those sums, shifted down by at most 16, in the order of v_widen. Unspecified beyond int16. */
+/* Narrows half of v_dot_u8's sums to int16 in v_widen's order, after a right shift of at most 16. The
+ * result must fit. */
 PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
     return v_pack(PX_I16, v_sar(4, sums[0], shift), v_sar(4, sums[1], shift));
 }
@@ -357,20 +360,21 @@ PX_INLINE vec vf_min(vec a, vec b) { LANEWISE(f32, PX_MIN(a.f32[i], b.f32[i])); 
 PX_INLINE vmask vf_less(vec a, vec b) { LANEWISE(i32, -(a.f32[i] < b.f32[i])); }
 PX_INLINE vmask vf_equal(vec a, vec b) { LANEWISE(i32, -(a.f32[i] == b.f32[i])); }
 PX_INLINE vmask v_equal32(vec a, vec b) { LANEWISE(i32, -(a.u32[i] == b.u32[i])); }
-/* Greater, or the first NaN. */
+/* True where v is greater than `best`, or is NaN while `best` is not. */
 PX_INLINE vmask vf_beats(vec v, vec best) {
     LANEWISE(i32, -(!(v.f32[i] <= best.f32[i]) & (best.f32[i] == best.f32[i])));
 }
 PX_INLINE vec v_of_mask(vmask mask) { return mask; } /* all bits set where it is true */
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return v_xor(no, v_and(mask, v_xor(yes, no))); }
-/* Some NaN if either is one, and either zero if the two meet. */
+/* The maximum. It is any NaN if either operand is NaN, and either zero if +0 meets -0. */
 PX_INLINE vec vf_max_or_nan(vec a, vec b) { return v_select(vf_equal(b, b), vf_at_least(a, b), b); }
 
 PX_INLINE vec vf_from_int(vec v) { LANEWISE(f32, (float)v.i32[i]); }
 /* The next two are unspecified beyond int32, and for NaN. */
 PX_INLINE vec vf_round(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)px_rint(v.f32[i]) : 0); }
 PX_INLINE vec vf_truncate(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (int32_t)v.f32[i] : 0); }
-/* To int16, and unspecified beyond it. The sum's low bits are the rounded number. */
+/* Rounds to int16, and is unspecified beyond that range. Adding 1.5 * 2^23 leaves the rounded number in
+ * the low bits. */
 PX_INLINE vec vf_round_and_pack(vec a, vec b) {
     LANEWISE(u16, px_float_bits((i < 4 ? a : b).f32[i % 4] + 0x1.8p23f));
 }

@@ -96,8 +96,8 @@ PX_INLINE vec v_sub(size_t width, vec a, vec b) {
     return width == 2 ? MM(sub_epi16)(a, b) : MM(sub_epi32)(a, b);
 }
 
-/* A count for each lane costs Intel one operation, where one count for all, unless it is a constant, costs
- * two. */
+/* On Intel, a shift with a count for each lane is one micro-operation. A shift with one variable count for
+ * all lanes is two. */
 #define SHIFT(name, op)                                                                                      \
     PX_INLINE vec name(size_t width, vec a, int bits) {                                                      \
         return width == 2 ? MM(op##i_epi16)(a, bits) : MM(op##v_epi32)(a, MM(set1_epi32)(bits));             \
@@ -214,7 +214,7 @@ PX_INLINE vec v_mul_offset(px_type type, vec a, int32_t a_zero, vec b, int32_t b
                           v_and(widen_offset(type, b, b_zero, quarter / 2), wanted));
 }
 
-/* Settled one by one, or GCC would not share the work of two calls on the same samples. */
+/* Each operand has its own V_OPAQUE, or GCC would not share the work of two calls on the same samples. */
 PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
     V_OPAQUE(V_REGISTER(a));
     V_OPAQUE(V_REGISTER(b));

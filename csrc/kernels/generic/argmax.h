@@ -1,12 +1,14 @@
 /* The best class at each output, without blending the classes that cannot win.
  *
- * Weights are positive and rounding keeps order, so a blend lies between those of its least and its largest
- * corner, and these are within a few roundings of the corners themselves. So every output of a cell reaches
- * its floor: the largest over classes of the least corner. A class whose corners all lie below that, by more
- * than the roundings, loses everywhere in the cell. */
+ * A cell is the square between four source pixels, which are its corners. Weights are positive and
+ * rounding keeps order, so a class's blend lies between its least and its largest corner, give or take a
+ * few roundings. The winning score anywhere in a cell is therefore at least the cell's floor: the largest,
+ * over all classes, of the least corner. A class whose corners all lie below the floor, by more than the
+ * roundings, loses everywhere in the cell. The other classes are the cell's contenders. A tile is TILE
+ * neighbouring columns of the result. */
 #include "kernels/cells.h"
 
-enum { TILE = 16, TILE_VECTORS = TILE / FLOATS, STRETCH = 128 * TILE };
+enum { TILE = 16, TILE_VECTORS = TILE / FLOATS, COLUMNS_AT_ONCE = 128 * TILE };
 
 PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
     const size_t width = px_width(type);
@@ -21,7 +23,8 @@ PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
             EACH(k, px_is_float(type) ? vectors : 0) {
                 tame[k] = v_select(vf_less(v[k], vf_splat(PX_TAME)), tame[k], v_zero());
             }
-            /* There are more classes than a prefetcher has streams. */
+            /* Each class is a stream of its own, and there are more than the hardware's prefetcher
+             * follows. */
             fetch_ahead(from + at * width, (size_t)vectors * FLOATS * width, count * width);
         });
         v_store(to + 4 * count, vf_splat((float)px_read_real(type, from + (count - 1) * width)));
@@ -29,12 +32,12 @@ PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
     return !v_any(v_xor(v_and(v_and(tame[0], tame[1]), v_and(tame[2], tame[3])), v_splat32(1)));
 }
 
-/* The number of a word's only bit is the exponent of its value. */
+/* Finds the position of the only set bit in each lane, which is the exponent of its value as a float. */
 PX_INLINE vec number_of_bit(vec bit) {
     return v_sub(4, v_shr(4, v_shl(4, vf_from_int(bit), 1), 24), v_splat32(127));
 }
 
-/* Fills in the winners of a vector of cells. */
+/* For a vector of cells, stores the number of each one's only contender, or UINT32_MAX if it has several. */
 PX_INLINE void find_winners(const px_contest *contest, size_t cell) {
     const uint32_t *words = contest->contenders + cell;
     vec seen = v_zero(), rivals = v_zero(), base = v_zero();
@@ -47,6 +50,7 @@ PX_INLINE void find_winners(const px_contest *contest, size_t cell) {
             v_where_zero(4, rivals, v_add(4, base, number_of_bit(seen)), v_splat(4, UINT32_MAX)));
 }
 
+/* Finds the contenders of every cell in the band. */
 static void prune(const px_band *band, const px_contest *contest) {
     const size_t classes = contest->classes, gap = 4 * band->x.gap;
     const ptrdiff_t stride = band->class_stride;
@@ -86,7 +90,7 @@ PX_INLINE size_t list_contenders(const px_contest *contest, size_t first, size_t
         uint32_t bits = words[first] | words[(first + last) / 2] | words[last];
         if (last - first > 2)
             for (size_t cell = first + 1; cell < last; cell++) bits |= words[cell];
-        /* The exponent of the lowest bit is its number. */
+        /* The lowest set bit's position is the exponent of its value as a float. */
         for (; bits; bits &= bits - 1)
             contest->list[count++] = base + (px_float_bits((float)(bits & (0 - bits))) >> 23) - 127;
     }
@@ -123,7 +127,7 @@ typedef struct {
 } contender;
 _Static_assert(sizeof(contender) == PX_CLASS_BYTES, "the scratch memory holds one for each class");
 
-PX_INLINE void run_contest(const px_band band, size_t left, size_t columns, size_t width, bool tame,
+PX_INLINE void blend_and_compare(const px_band band, size_t left, size_t columns, size_t width, bool tame,
                            const uint32_t *list, contender *restrict blended, size_t count) {
     EACH(k, TILE_VECTORS) {
         const column_taps taps = taps_at(&band.x, left + k * FLOATS);
@@ -158,11 +162,11 @@ PX_INLINE void label_tile(const px_band band, const px_contest *contest, size_t 
     const size_t count = contest->prunes ? list_contenders(contest, (size_t)band.x.cells[left],
                                                            (size_t)band.x.cells[left + TILE - 1])
                                          : contest->classes;
-    if (V_UNROLLS && count == 2 && tame) { /* the edge between two objects stays in registers */
+    if (V_UNROLLS && count == 2 && tame) { /* Two classes meet at most edges, and fit in registers. */
         contender pair[2];
-        run_contest(band, left, columns, width, true, (const uint32_t[]){list[0], list[1]}, pair, 2);
+        blend_and_compare(band, left, columns, width, true, (const uint32_t[]){list[0], list[1]}, pair, 2);
     } else {
-        run_contest(band, left, columns, width, tame, list, (contender *)(void *)contest->vectors, count);
+        blend_and_compare(band, left, columns, width, tame, list, (contender *)(void *)contest->vectors, count);
     }
 }
 
@@ -176,11 +180,11 @@ PX_INLINE bool has_one_winner(const uint32_t *winners, size_t first, size_t last
     return !v_any(others) & (winners[first] != UINT32_MAX);
 }
 
-/* Gives each tile the winner of its first cell, with no branch to mispredict and in long stores, and then
- * labels the tiles where that is not all. */
-PX_INLINE void label_stretch(const px_band band, const px_contest *contest, size_t begin, size_t end,
+/* First gives every tile the winner of its first cell, which takes long stores and no branch that could be
+ * mispredicted. Then it blends those tiles that have other contenders. */
+PX_INLINE void label_columns(const px_band band, const px_contest *contest, size_t begin, size_t end,
                              size_t width) {
-    size_t contested[STRETCH / TILE], count = 0;
+    size_t contested[COLUMNS_AT_ONCE / TILE], count = 0;
     for (size_t left = begin; left < end; left += TILE) {
         const size_t first = (size_t)band.x.cells[left];
         const vec label = v_splat(width, contest->winners[first]);
@@ -203,11 +207,11 @@ static void argmax(const px_band *whole_band, const px_contest *whole_contest) {
     if (contest.prunes) {
         prune(whole_band, whole_contest);
         for (size_t end; left < tiles_end; left = end) {
-            end = PX_MIN(left + STRETCH, tiles_end);
+            end = PX_MIN(left + COLUMNS_AT_ONCE, tiles_end);
             if (V_UNROLLS && band.width == 1)
-                label_stretch(band, &contest, left, end, 1);
+                label_columns(band, &contest, left, end, 1);
             else
-                label_stretch(band, &contest, left, end, band.width);
+                label_columns(band, &contest, left, end, band.width);
         }
     } else {
         for (uint32_t c = 0; c < contest.classes; c++) contest.list[c] = c;

@@ -33,7 +33,8 @@ PX_INLINE vec weight_pair(const int16_t *weights) { return v_splat(4, px_read_bi
         }                                                                                                    \
     } while (0)
 
-/* Vectors of bytes, into int16 or, if the weights are `split` and have `low` parts, into bytes again. */
+/* Filters vectors of bytes into int16. With `split`, as in Pillow's arithmetic, each weight is too wide
+ * for int16 and has a `low` part too, and the result is bytes again. */
 PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from, fixed_output output,
                             const int16_t *low, size_t ahead, int vectors, size_t part) {
     vec sums[3][4], rest[3][4], words[2];
@@ -73,7 +74,8 @@ PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_tap
     FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const fixed_output output = fixed_output_at(&taps, &pass, o);
         const int16_t *low = split ? taps.low_weights + o * taps.stride : NULL;
-        /* Where most of an output's lines are new, memory is the limit: ask for the next output's. */
+        /* Where an output shares few source lines with the one before, memory is the limit, so the next
+         * output's lines are prefetched. */
         const int32_t rise = taps.first[o] - taps.first[o - (o > 0)];
         const size_t ahead = !split && count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
         FOR_VECTORS(at, vectors, part, pass.lanes, V_BYTES, unroll, OVERLAPPING_TAIL,

@@ -1,6 +1,8 @@
 /* PX_FLOAT with any number of taps. */
 #include "kernels/filter.h"
 
+/* Sums blocks of PX_SUM_BLOCK taps, and joins them by Kahan's compensated summation. A compensation that
+ * is not finite is dropped, or it would turn infinity into NaN. */
 PX_INLINE void sum_taps(px_type type, vec sums[], const char *from, ptrdiff_t stride, const float *weights,
                         int32_t count, int vectors, size_t part) {
     vec lost[4], block[4];
@@ -26,7 +28,7 @@ PX_INLINE void filter_floats(px_type source, px_type target, const px_taps *all_
     FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const float *weights = (const float *)taps.weights + o * taps.stride;
         vec sums[4];
-        if (V_UNROLLS && count == 4 && !taps.bias) { /* bicubic */
+        if (V_UNROLLS && count == 4 && !taps.bias) { /* Bicubic's weights fit in registers. */
             vec held[4];
             EACH(t, 4) held[t] = vf_splat(weights[t]);
             FOR_VECTORS(at, vectors, part, pass.lanes, FLOATS, unroll, OVERLAPPING_TAIL, {

@@ -1,7 +1,8 @@
 /* Moving pixels along a row: table lookups for narrow ones, plain copies for wide ones. */
 #include "kernels/lanes.h"
 
-/* Each window starts at the lowest position that no earlier one reached. */
+/* Covers the wanted source positions with windows, greedily: each starts at the lowest position that no
+ * earlier window reached. */
 static bool fit_windows(const px_gather *gather, const int32_t *positions) {
     enum { VECTORS = V_GATHER_BYTES / FLOATS };
     const px_gather g = *gather;
@@ -35,7 +36,9 @@ static bool fit_windows(const px_gather *gather, const int32_t *positions) {
     return true;
 }
 
-/* Two rows, which share the table loads, and the place reached in the tables. */
+/* Two rows are gathered together, so that they share the loads of the tables. `later` holds the rows to
+ * prefetch, `shuffles` and `offsets` advance through the tables, and `same` says that both read one source
+ * row. */
 typedef struct {
     const char *sources[2], *later[2];
     char *targets[2];
@@ -45,7 +48,7 @@ typedef struct {
     bool same;
 } row_pair;
 
-/* An odd last row stands for both. Rows shorter than a window are read from a copy in `padded`. */
+/* An odd last row is gathered twice. Rows shorter than a window are read from a copy in `padded`. */
 PX_INLINE row_pair row_pair_at(const px_gather *g, const px_rows *rows, size_t row, char padded[2][V_BYTES]) {
     row_pair pair;
     pair.shuffles = g->shuffles, pair.offsets = g->offsets;
@@ -72,13 +75,13 @@ PX_INLINE void gather_window(vec v[2], row_pair *pair, bool first, int rows, boo
     pair->shuffles += V_BYTES, pair->offsets += GATHER_GROUPS;
 }
 
-/* The next vector of one or both rows. */
+/* Gathers the next vector of one or both rows. */
 PX_INLINE void gather_next(vec v[2], row_pair *pair, int windows, int rows, bool fetches) {
     gather_window(v, pair, true, rows, fetches);
     for (int window = 1; window < windows; window++) gather_window(v, pair, false, rows, true);
 }
 
-/* With one window, a vector's worth of source lasts for a whole cache line of the target. */
+/* With one window, only the first vector of a step prefetches, since the others read the same cache line. */
 PX_INLINE void gather_pair(row_pair pair, size_t length, int windows, int distinct) {
     vec v[2];
     FOR_VECTORS(at, vectors, part, length, V_BYTES, V_BYTES == 32 ? 2 : 1, OVERLAPPING_TAIL, {
@@ -117,7 +120,7 @@ typedef struct {
     size_t count, bytes;
 } pixel_row;
 
-/* Into `copies` rows. */
+/* Copies the picked pixels of one source row into `copies` target rows. */
 PX_INLINE void copy_row(char *to, ptrdiff_t to_stride, int copies, const char *source, pixel_row pixels) {
     for (size_t x = 0; x < pixels.count; x++, to += pixels.bytes) {
         const char *from = source + (size_t)(pixels.picks[x] - pixels.origin) * pixels.bytes;

@@ -3,14 +3,15 @@
 #include "kernels/filter.h"
 #include "platform.h"
 
-/* Widening keeps the order of a single block. With several, the even and the odd bytes have sums of their
- * own. */
+/* In a 16-byte vector, widening keeps the bytes in order. In wider vectors it does not, so there (SPLITS)
+ * the even and the odd bytes are summed apart, and each kind fills half of `column_sums`. A row is taken
+ * CHUNK bytes at a time. */
 enum { SPLITS = V_BYTES > 16, CHUNK = 1024, SPARE = (PX_LARGEST_MEAN + 1) * V_BYTES };
 typedef struct {
     _Alignas(PX_CACHE_LINE) int16_t all[CHUNK + SPARE];
 } column_sums;
 
-/* Where the sums for half of the vector at position `at` begin, if it is `later` positions on. */
+/* Finds the sums for one half of the vector that starts at byte `at + later` of the chunk. */
 PX_INLINE int16_t *sums_at(column_sums *sums, size_t at, size_t later, int half) {
     if (!SPLITS) return sums->all + at + later + half * SHORTS;
     return sums->all + at / 2 + (later + half) / 2 + (later + half) % 2 * (CHUNK + SPARE) / 2;
@@ -27,7 +28,7 @@ PX_INLINE void sum_vector(int side, column_sums *sums, const char *from, ptrdiff
             v[half] = t ? v_add(2, v[half], wide) : wide;
         }
     }
-    /* The even bytes were summed with the odd ones above them. */
+    /* The even bytes were summed without masking off the odd ones above them, whose sum is now taken away. */
     if (SPLITS) v[0] = v_sub(2, v[0], v_shl(2, v[1], 8));
     EACH(half, 2) v_store(sums_at(sums, at, 0, half), v[half]);
 }

@@ -1,8 +1,9 @@
-/* PX_EXACT for 8 and 16-bit operands, in lanes of twice their width. The shift is at most that width less
- * two. */
+/* PX_EXACT for 8 and 16-bit operands, in lanes of twice their width. The shift must be at least two bits
+ * less than a lane. */
 #include "kernels/lanes.h"
 
-/* Registers allow four vectors a step on NEON; wider vectors amortise the branches with two. */
+/* NEON has the registers for four vectors a step. Wider vectors need only two to spread the cost of the
+ * branches. */
 enum { EXACT_UNROLL = V_BYTES == 16 ? 4 : 2 };
 
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
     bool by_255, wrap, to_zero;
 } divisor;
 
-/* A quotient is (product + bias + (its floor & odd)) >> shift, unless it is negative and goes to zero. */
+/* A rounded quotient is (product + bias + (floored quotient & odd)) >> shift. Adding the floor's low bit
+ * takes ties to even. Rounding a negative product toward zero uses `fraction` as the bias instead. */
 PX_INLINE divisor make_divisor(size_t wide, const px_product_spec *spec) {
     PX_REQUIRE(spec->shift <= 8 * (int)wide - 2);
     const px_rounding rounding = spec->quantizer.rounding;

@@ -1,8 +1,8 @@
-/* The plainest products of int32, float64 and complex128. scalar/multiply.c has those with more options. */
+/* Vector products of int32, float64 and complex128 with few options. scalar/multiply.c has the rest. */
 #include "kernels/lanes.h"
 
-/* The low half of a product is either all of it, or a multiple of 2^32 away. float32 is exact enough to tell
- * which. */
+/* The low 32 bits of a product either equal it, or differ from it by a multiple of 2^32. A float32 product
+ * is accurate enough to tell which. */
 PX_INLINE vec saturated_product(vec a, vec b) {
     const vec low = v_mul_low32(a, b), rough = vf_mul(vf_from_int(a), vf_from_int(b)),
               most = v_splat32(INT32_MAX);
@@ -37,7 +37,7 @@ static void multiply_float64(char *out, const char *a, const char *b, size_t cou
     });
 }
 
-/* A block holds one number. (p, q)(u, v) is (p, q) u + (-q, p) v. */
+/* Each 16 bytes hold one complex number, and (p, q) times (u, v) is (p, q) u + (-q, p) v. */
 static void multiply_complex128(char *out, const char *a, const char *b, size_t count,
                                 const px_product_spec *spec) {
     const vec sign = v_splat(8, (uint64_t)1 << 63);

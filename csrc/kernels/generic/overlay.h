@@ -1,15 +1,16 @@
-/* Blends each pixel with its label's colour, in blocks of V_BYTES pixels. Most blocks of a real label map
- * have the label of the one before, whose paint is held in registers, and most others add just one more. The
- * paints of the rest are looked up into scratch memory. */
+/* Blends each pixel with its label's colour, in blocks of V_BYTES pixels. A label's paint is its colour
+ * and alpha, prepared for blending. Most blocks of a real label map have only the label of the block
+ * before, whose paint is held in registers, and most others add just one more label. The remaining blocks
+ * look up each pixel's paint, into scratch memory. */
 #include "kernels/lanes.h"
 
 enum { MOST_HELD_CHANNELS = 4 };
 
-/* With one block, a product of bytes widens by itself. */
+/* 16-byte vectors have a widening product of bytes, so they need not widen the pixels first. */
 enum { MULTIPLIES_BYTES = V_BYTES == 16 };
 
-/* For each widened half of a vector: colour * alpha + 128, and 255 - alpha, unless the first has all of that
- * as bytes. */
+/* For each widened half of a vector, `added` is colour * alpha + 128, and `kept` is 255 - alpha. With
+ * MULTIPLIES_BYTES, kept[0] holds the bytes of both halves. */
 typedef struct {
     vec added[2], kept[2];
 } paint;
@@ -69,7 +70,7 @@ PX_INLINE void paint_from(const char *scratch, char *target, const char *image, 
     });
 }
 
-/* Each edge between labels is a mispredicted branch, and memory would idle meanwhile. */
+/* Each edge between labels is a mispredicted branch. Prefetching keeps memory busy meanwhile. */
 PX_INLINE void fetch_block(char *target, const char *image, size_t bytes) {
     fetch_ahead(target, bytes, STREAM_AHEAD / 2), fetch_ahead(image, bytes, STREAM_AHEAD / 2);
 }
@@ -80,8 +81,9 @@ PX_INLINE void paint_scattered(px_paints paints, size_t width, char *target, con
     paint_from(scratch, target, image, pixels * paints.channels);
 }
 
-/* Shuffles for the bytes i of a block: where each finds its label in a window, and where each byte of its two
- * widened halves finds its paint in an entry. */
+/* Shuffle tables for pixels of n channels. For byte i of a block they give the place of its pixel's label,
+ * and, for the low and the high widened half of each vector, the place of its colour or alpha in a palette
+ * entry. */
 #define LABEL_BYTE(n, i) ((i) / n % V_GATHER_BYTES)
 #define LOW_BYTE(n, i) (2 * (((i) / 16 * 16 + (i) % 16 / 2) % n) + (i) % 2)
 #define HIGH_BYTE(n, i) (2 * (((i) / 16 * 16 + 8 + (i) % 16 / 2) % n) + (i) % 2)
@@ -110,7 +112,7 @@ PX_INLINE void hold(paint held[], size_t channels, const char *entry) {
     }
 }
 
-/* For labels of one byte: that of each byte of a block's vector k. */
+/* For labels of one byte, gives each byte of the block's vector k its pixel's label. */
 PX_INLINE vec labels_under(const char *labels, size_t channels, int k) {
     int32_t offsets[GATHER_GROUPS];
     EACH(group, GATHER_GROUPS) offsets[group] = (k * GATHER_GROUPS + group) / (int)channels * V_GATHER_BYTES;
@@ -134,7 +136,7 @@ PX_INLINE void paint_blocks(px_paints paints, size_t width, char *target, const 
     hold(held, channels, entry);
     for (; blocks; blocks--, target += step, image += step, labels += V_BYTES * width) {
         if (are_all(width, labels, label)) {
-            if (target == image && !entry[1]) continue; /* a clear background costs only its labels */
+            if (target == image && !entry[1]) continue; /* In place, alpha 0 changes nothing. */
             EACH(k, channels) v_store(target + k * V_BYTES, painted(v_load(image + k * V_BYTES), &held[k]));
             fetch_block(target, image, step);
             continue;

@@ -2,8 +2,9 @@
  * stays. */
 #include "kernels/lanes.h"
 
-/* When halving, lanes come in v_even's order. A tap past the first is the odd one of its pair, which keeps
- * the loads inside the window. */
+/* Loads one tap for a vector of outputs. With `halving` the taps are every other element, and come in
+ * v_even's lane order. A tap past the first column is loaded as the odd elements from one element earlier,
+ * so that no load passes the last window. */
 PX_INLINE vec load_tap(size_t width, bool halving, const char *from, bool first_column, size_t part) {
     if (!halving) return load(from, V_BYTES, part * width);
     if (!first_column) from -= width;
@@ -18,20 +19,20 @@ PX_INLINE void store_indices(const px_pool_row *row, size_t element, vec offsets
         store(row->indices + 4 * element, low, V_BYTES, 4 * part);
         return;
     }
-    /* The sum carried where it came out below the base. */
+    /* The low half carried wherever it came out below the base. */
     vec high = v_splat(4, (uint64_t)row->base >> 32);
     high = v_where_zero(4, v_xor(v_min(PX_U32, low, base), base), high, v_add(4, high, v_splat32(1)));
     store_zipped(row->indices + 8 * element, v_zip_lo(4, low, high), v_zip_hi(4, low, high), 8 * part);
 }
 
-/* `square` stands for the commonest window, 2x2, whose taps then unroll and stay in registers. */
+/* With `square` the window is 2x2, the commonest size, whose taps then unroll and stay in registers. */
 PX_INLINE void pool_vectors(px_type type, bool indexed, bool halving, bool square, const px_pool_row *row,
                             const char *const corners[4], size_t pixel, size_t at, int vectors, size_t part) {
     const size_t width = px_width(type), element = pixel * row->lanes + at;
     const size_t row_count = square ? 2 : row->row_count, column_count = square ? 2 : row->column_count;
     const ptrdiff_t offset =
         (ptrdiff_t)pixel * row->pixel_stride + (ptrdiff_t)(at * width * (halving ? 2 : 1));
-    /* Square windows side by side use up two vectors of each row for each one that they make. */
+    /* 2x2 windows consume their source rows twice as fast as they write, so those rows are prefetched too. */
     EACH(k, square && (halving || (indexed && V_BYTES > 16)) ? 2 : 0)
         fetch_ahead(corners[2 * k] + offset, 2 * V_BYTES, STREAM_AHEAD + (halving ? 0 : at * width));
     fetch_ahead(row->values + element * width, (size_t)vectors * V_BYTES, STREAM_AHEAD / 2);
@@ -72,7 +73,7 @@ PX_INLINE void pool_vectors(px_type type, bool indexed, bool halving, bool squar
 PX_INLINE void pool_pixels(px_type type, bool indexed, bool halving, bool square, const px_pool_row *row) {
     const char *corners[4];
     EACH(k, square ? 4 : 1) corners[k] = row->rows[k / 2] + row->columns[k % 2];
-    /* Each tap of floats waits for the one before, so long windows need other vectors to fill the time. */
+    /* Each float comparison waits for the one before, so large windows work on four vectors at once. */
     const int unroll = type == PX_F32 && !halving && !square ? 4 : 1;
     for (size_t pixel = 0; pixel < row->pixels; pixel++)
         FOR_VECTORS(at, vectors, part, row->lanes, V_BYTES / px_width(type), unroll, OVERLAPPING_TAIL,
@@ -86,7 +87,7 @@ PX_INLINE void pool(px_type type, bool indexed, const px_pool_row row) {
         pool_pixels(type, indexed, true, true, &row);
     else if (row.halving)
         pool_pixels(type, indexed, true, false, &row);
-    else if (square && indexed && !row.wide_indices) /* a copy of the loop that does not test the width */
+    else if (square && indexed && !row.wide_indices) /* This copy need not test the indices' width. */
         pool_pixels(type, indexed, false, true, &row);
     else if (square)
         pool_pixels(type, indexed, false, true, &row);

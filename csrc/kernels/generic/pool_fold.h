@@ -1,10 +1,10 @@
 /* The passes of separable pooling. They take maxima in any order, which pool/separable.c makes safe. */
 #include "kernels/lanes.h"
 
-/* More rows than this at once, unless they share a page, outrun the hardware's prefetcher, and may not fit
- * one set of the cache. */
+/* Reading more rows than this at once outruns the hardware's prefetcher, and they may not fit one set of
+ * the cache. Rows that share a page are exempt. */
 enum { TAPS_AT_ONCE = 7, PAGE = 4096 };
-/* Making ranks costs as much as several taps, so it waits for more of them. */
+/* Turning a maximum into a rank costs as much as several taps, so it is done only once for this many. */
 enum { RANKED_AT_ONCE = 14 };
 
 /* float16 is compared as int16. Flipping the negative values puts them in order, and the subtraction wraps
@@ -63,9 +63,10 @@ PX_INLINE void fold(px_type type, const px_fold f) {
     }
 }
 
-/* Two vectors of 128-bit ranks, as one of their high halves and one of their low halves. */
+/* Two vectors of 128-bit ranks, taken apart: `keys` has their high halves, which order the values, and
+ * `tie_breaker` their low halves, which favour the earlier position. */
 typedef struct {
-    vec keys, earliness;
+    vec keys, tie_breaker;
 } wide_ranks;
 
 PX_INLINE wide_ranks load_wide(const char *from, size_t part) {
@@ -74,14 +75,14 @@ PX_INLINE wide_ranks load_wide(const char *from, size_t part) {
 }
 
 PX_INLINE void store_wide(char *to, wide_ranks r, size_t part) {
-    store_nth(to, v_zip_lo(8, r.earliness, r.keys), 0, part);
-    store_nth(to, v_zip_hi(8, r.earliness, r.keys), 1, part);
+    store_nth(to, v_zip_lo(8, r.tie_breaker, r.keys), 0, part);
+    store_nth(to, v_zip_hi(8, r.tie_breaker, r.keys), 1, part);
 }
 
 PX_INLINE wide_ranks larger_wide(wide_ranks a, wide_ranks b) {
     const vec keys = v_max64(a.keys, b.keys), lost = v_splat(8, (uint64_t)INT64_MIN);
-    return (wide_ranks){keys, v_max64(v_where_zero(8, v_xor(a.keys, keys), a.earliness, lost),
-                                      v_where_zero(8, v_xor(b.keys, keys), b.earliness, lost))};
+    return (wide_ranks){keys, v_max64(v_where_zero(8, v_xor(a.keys, keys), a.tie_breaker, lost),
+                                      v_where_zero(8, v_xor(b.keys, keys), b.tie_breaker, lost))};
 }
 
 static void fold_wide(const px_fold *call) {
@@ -99,15 +100,15 @@ static void fold_wide(const px_fold *call) {
     }
 }
 
-/* In lanes of 32 bits, or 64 for float64. */
+/* Loads elements into lanes of 32 bits, or 64 for float64. */
 PX_INLINE vec load_widened(px_type type, const char *from, size_t part) {
     const size_t width = px_width(type);
     const vec v = load(from, PX_MIN(FLOATS * width, V_BYTES), part * width);
     return width >= 4 ? v : type == PX_F16 ? vf_from_half(v) : v_widen32(type, v);
 }
 
-/* Signed integers in the order of those values. The two zeros are equal, and so are all NaNs, which come
- * last. */
+/* Maps values to signed integers that sort as the values do. The two zeros become equal. So do all NaNs,
+ * which become the largest. */
 PX_INLINE vec keys_of(px_type type, vec v) {
     if (!px_is_float(type)) return v;
     const size_t width = type == PX_F64 ? 8 : 4;
@@ -142,12 +143,12 @@ PX_INLINE void rank_taps(px_type type, const px_fold *f, const char *seed, size_
         vec column = load((const char *)(f->columns + at), V_BYTES * 4 / half_rank, 4 * part);
         if (type == PX_F64)
             column = v_zip_blocks(v_zip_lo(4, column, v_zero()), v_zip_hi(4, column, v_zero()), 0);
-        const vec earliness = v_xor(row, column), keys = keys_of(type, best);
+        const vec tie_breaker = v_xor(row, column), keys = keys_of(type, best);
         const size_t offset = 2 * half_rank * at, bytes = 2 * half_rank * part;
         vec ranks[2];
         EACH(k, 2)
             ranks[k] =
-                v_zip_blocks(v_zip_lo(half_rank, earliness, keys), v_zip_hi(half_rank, earliness, keys), k);
+                v_zip_blocks(v_zip_lo(half_rank, tie_breaker, keys), v_zip_hi(half_rank, tie_breaker, keys), k);
         if (seed && type == PX_F64) {
             const wide_ranks own = {v_zip_hi(8, ranks[0], ranks[1]), v_zip_lo(8, ranks[0], ranks[1])};
             store_wide(f->target + offset, larger_wide(own, load_wide(seed + offset, bytes)), bytes);
@@ -165,7 +166,7 @@ PX_INLINE void rank(px_type type, const px_fold f) {
         rank_taps(type, &f, done ? f.target : f.seed, done, PX_MIN(done + RANKED_AT_ONCE, f.taps));
 }
 
-/* Not zero in the lanes that are sought. */
+/* Returns a vector that is not zero in just the lanes that hold what is sought. */
 PX_INLINE vec matches(px_type type, px_sought sought, vec v, vec known) {
     const size_t width = px_width(type);
     const uint64_t sign = (uint64_t)1 << (8 * width - 1);
@@ -188,7 +189,8 @@ PX_INLINE uint64_t seek(px_type type, px_sought sought, const char *row, size_t 
         at, vectors, part, count * width, V_BYTES, 4, OVERLAPPING_TAIL, EACH(k, vectors) {
             vec v = load(row + at + k * V_BYTES, V_BYTES, part);
             if (part)
-                v = v_or(v, v_load(bytes + V_BYTES - part)); /* the lanes past the end must not be zeros */
+                /* Lanes past the end must not count as zeros. */
+                v = v_or(v, v_load(bytes + V_BYTES - part));
             found = v_or(found, matches(type, sought, v, v_splat(width, known)));
         });
     v_store(bytes, found);

@@ -5,9 +5,9 @@
 typedef struct {
     vec threshold, clearly_below, clearly_above;
 } levels;
-typedef enum { NONE_PASS, SOME_PASS, ALL_PASS } verdict;
+typedef enum { NONE_PASS, SOME_PASS, ALL_PASS } tile_outcome;
 
-PX_INLINE verdict judge(const px_band *band, const levels *level, size_t begin, size_t end) {
+PX_INLINE tile_outcome classify_tile(const px_band *band, const levels *level, size_t begin, size_t end) {
     const size_t last = 4 * (size_t)band->x.cells[end - 1] + 4;
     vec may_pass = v_zero(), may_fail = v_zero();
     size_t at = 4 * (size_t)band->x.cells[begin];
@@ -20,12 +20,14 @@ PX_INLINE verdict judge(const px_band *band, const levels *level, size_t begin, 
     return !v_any(may_pass) ? NONE_PASS : v_any(may_fail) ? SOME_PASS : ALL_PASS;
 }
 
+/* Writes `marks` where the target is still zero, so that an earlier map keeps its label. */
 PX_INLINE void mark(char *to, size_t width, size_t part, vec marks) {
     const vec before = load(to, V_BYTES, part);
     store(to, v_where_zero(width, before, marks, before), V_BYTES, part);
 }
 
-/* `marks` holds the label in the columns that may take it. `part` is in bytes. */
+/* Blends one tile, and labels its outputs that pass. `marks` holds the label in the columns that belong to
+ * the band, and zero in the others. `part` counts bytes. */
 PX_INLINE void mark_tile(const px_band band, size_t width, size_t left, size_t part, vec threshold,
                          vec marks) {
     const int vectors = 4 / (int)width;
@@ -52,7 +54,7 @@ PX_INLINE void mark_band(const px_band band, size_t width, const levels level, v
     for (size_t left = band.begin / FLOATS * FLOATS, begin = band.begin; begin < band.end;
          begin = left += tile) {
         const size_t end = PX_MIN(left + tile, band.end);
-        const verdict found = prunes ? judge(&band, &level, begin, end) : SOME_PASS;
+        const tile_outcome found = prunes ? classify_tile(&band, &level, begin, end) : SOME_PASS;
         if (found == NONE_PASS) continue;
         const vec marks =
             v_and(label, v_xor(leading_bytes((begin - left) * width), leading_bytes((end - left) * width)));

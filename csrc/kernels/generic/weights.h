@@ -1,9 +1,11 @@
-/* The inner loops of planning, in plain C for the compiler to vectorise. Loaders plan for every image. */
+/* The inner loops of planning, in plain C for the compiler to vectorise. Their speed matters because a
+ * data loader plans anew for each image. */
 #include "kernels/lanes.h"
 
 enum { LANCZOS_BLOCK = 128 };
 
-/* Each round doubles the positions that are known. Remainders are whole numbers, so nothing drifts. */
+/* Each round computes as many new positions as are known already, so that its loop has no dependency and
+ * vectorises. The remainders are whole numbers, so no error builds up. */
 static void step_along(int32_t *pixels, double *remainders, size_t count, int64_t step, int64_t unit) {
     const double whole = (double)unit;
     int64_t further = step / unit, rest = step % unit;
@@ -47,11 +49,13 @@ static void lanczos(double *restrict x, size_t count, double radius) {
     }
 }
 
-/* In factors, which makes its zeros exact. */
+/* The cubic is written as a product, which makes its zeros exact. */
 PX_INLINE double cubic(double x, double a) {
     return x < 1 ? (x - 1) * (((a + 2) * x - 1) * x - 1) : a * (x - 1) * (x - 2) * (x - 2);
 }
 
+/* Computes tap t of all n outputs. For area, a footprint runs from `fractions` to `offsets`. For other
+ * filters, the sample lies at `fractions`, and tap 0 at `offsets`. */
 PX_INLINE void weigh_tap(px_interpolation filter, px_profile p, size_t n, double t, double *restrict weights,
                          const double *restrict offsets, const double *restrict fractions,
                          double *restrict totals, double *restrict counts) {
@@ -123,7 +127,7 @@ static void weigh(const px_exact_taps *taps, const px_profile *profile) {
     }
 }
 
-/* Sizes are in the order of their bits, and compilers vectorise only an integer maximum. */
+/* Doubles that are not negative sort as their bits do, and compilers vectorise only an integer maximum. */
 PX_INLINE double largest_of(const double *sizes, size_t count) {
     int64_t largest = 0;
     for (size_t i = 0; i < count; i++) largest = PX_MAX(largest, px_read_integer(PX_I64, sizes + i));
@@ -132,7 +136,8 @@ PX_INLINE double largest_of(const double *sizes, size_t count) {
 
 static void divide_weights(px_exact_taps *taps) {
     const size_t n = taps->outputs;
-    double *restrict largest = taps->fractions, *restrict gains = taps->ends; /* which are spent */
+    /* These two tables are free by now. */
+    double *restrict largest = taps->fractions, *restrict gains = taps->ends;
     int32_t most = 0;
     for (size_t o = 0; o < n; o++) most = PX_MAX(most, taps->count[o]);
     for (size_t o = 0; o < n; o++) largest[o] = 0, gains[o] = fabs(taps->outside[o]);
@@ -149,7 +154,7 @@ static void round_weights(int32_t *restrict target, const px_exact_taps *taps, d
     const double *restrict weights = taps->weights;
     double *restrict sums = taps->spare;
     for (size_t o = 0; o < n; o++) sums[o] = taps->outside[o] * one;
-    /* Two taps can be interleaved in vectors. */
+    /* Two taps have a loop of their own, which the compiler can vectorise. */
     for (size_t o = 0; stride == 2 && o < n; o++)
         EACH(t, 2) target[2 * o + t] = (int32_t)px_next_weight(&sums[o], weights[t * n + o] * one);
     for (size_t t = 0; stride != 2 && t < stride; t++)

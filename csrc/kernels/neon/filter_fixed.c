@@ -1,5 +1,6 @@
-/* PX_FIXED on NEON, whose widening multiply-add takes one tap at a time. Wide steps share each weight's load
- * and the loop, and a rounding shift stands in for the rounder. */
+/* PX_FIXED on NEON, whose widening multiply-add takes one tap at a time, where the generic kernel takes
+ * pairs. A step is up to 48 lanes, which share each weight's load. NEON's rounding shift replaces adding
+ * the plan's rounder. */
 #include "platform.h"
 
 #if PX_ARM64
@@ -8,7 +9,7 @@
 #include "kernels/filter.h"
 
 typedef enum { BYTES_TO_WORDS, WORDS_TO_BYTES, BYTES_TO_BYTES } neon_pass;
-enum { WIDEST_STEP = 3 }; /* in groups of 16 lanes: a transposed RGB pixel */
+enum { WIDEST_STEP = 3 }; /* Three groups of 16 lanes are one transposed RGB pixel. */
 
 PX_INLINE void neon_weigh(int32x4_t sums[2], bool first, int16x8_t samples, int16x4_t weight) {
     const int16x4_t low = vget_low_s16(samples);
@@ -49,7 +50,7 @@ PX_INLINE void neon_fixed_step(neon_pass kind, px_type type, char *to, const cha
         }
         return;
     }
-    /* The low halves lie below the rounding bit. */
+    /* The shift is over 16, so the low halves of the sums cannot affect the rounding. */
     EACH(k, 2 * groups) {
         const vec halves = v_odd(2, BITS(s32, sums[2 * k]), BITS(s32, sums[2 * k + 1]));
         words[k] = BITS(s16, vrshlq_s16(AS(s16, halves), vdupq_n_s16((int16_t)(16 - shift))));
@@ -57,7 +58,7 @@ PX_INLINE void neon_fixed_step(neon_pass kind, px_type type, char *to, const cha
     EACH(k, groups) store_bytes(type, to + k * V_BYTES, words + 2 * k, 2, part);
 }
 
-/* `lanes` is a constant where it can be. */
+/* The caller passes `lanes` as a constant for the commonest length of a line. */
 PX_INLINE void neon_fixed_lines(neon_pass kind, px_type type, const px_taps *all_taps,
                                 const px_pass *whole_pass, size_t lanes) {
     const size_t in = kind == WORDS_TO_BYTES ? 2 : 1, out = kind == BYTES_TO_WORDS ? 2 : 1;

@@ -1,5 +1,5 @@
-/* PX_FLOAT from float32 to float32, for filters of one block. A transposed pixel is only a vector for each
- * channel here, so what matters most is the cost of starting an output. */
+/* PX_FLOAT from float32 to float32, for at most PX_SUM_BLOCK taps and no bias. In the transposed pass a
+ * line is only one vector for each channel, so what matters most is the cost of starting an output. */
 #include "platform.h"
 
 #if PX_ARM64
@@ -22,7 +22,7 @@ PX_INLINE void neon_float_line(char *to, const char *from, ptrdiff_t stride, con
     });
 }
 
-/* `lanes` is a constant where it can be. */
+/* The caller passes `lanes` as a constant for the commonest lengths of a line. */
 PX_INLINE void neon_float_lines(const px_taps *all_taps, const px_pass *whole_pass, size_t lanes,
                                 int unroll) {
     const px_taps taps = *all_taps;

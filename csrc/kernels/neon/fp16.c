@@ -1,5 +1,5 @@
-/* Products in the float16 arithmetic of Armv8.2. float32 holds the product of two float16 exactly, so both
- * ways round once, and alike. */
+/* Products in the float16 arithmetic of Armv8.2. float32 holds the product of two float16 exactly, so
+ * converting, multiplying and converting back also rounds only once, and gives the same bytes. */
 #include "platform.h"
 
 #if PX_ARM64
@@ -12,7 +12,8 @@ PX_INLINE vec product_of(px_simple_product kind, vec a, vec b, vec least) {
 #if defined(_MSC_VER) && !defined(__clang__)
     return BINARY(vmulq, f16, a, b);
 #else
-    /* GCC and each version of Clang want other words to unlock the intrinsic. Their assemblers agree. */
+    /* GCC and each version of Clang need different flags to allow the intrinsic, but their assemblers all
+     * take this. */
     vec product;
     __asm__(".arch_extension fp16\n\tfmul %0.8h, %1.8h, %2.8h" : "=w"(product) : "w"(a), "w"(b));
     return product;

@@ -20,7 +20,8 @@ PX_INLINE void halve_rgb(char *to, const char *upper, const char *lower, size_t 
     });
 }
 
-/* For channels that divide a vector. A lookup puts each sample beside the next pixel's. */
+/* For 1, 2 or 4 channels. The lookup in `order` puts each sample beside the same channel of the next
+ * pixel, as grey samples are already. */
 PX_INLINE uint16x8_t sum_boxes(vec upper, vec lower, bool grey, vec order) {
     return grey ? sum_fours(upper, lower) : sum_fours(vqtbl1q_u8(upper, order), vqtbl1q_u8(lower, order));
 }

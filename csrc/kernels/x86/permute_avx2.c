@@ -13,8 +13,8 @@ PX_BEGIN_TARGET(PX_AVX2_TARGET)
 
 PX_INLINE vec pick(vec v, vec lanes) { return _mm256_permutevar8x32_epi32(v, lanes); }
 
-/* One vector of outputs, down all the rows. If it is `plain`, every lane counts every step, there is no bias,
- * and no load would pass the row's end. */
+/* Makes one vector of outputs in each of the rows. `plain` says that all its outputs have the full number
+ * of taps, that there is no bias, and that no load would pass the row's end. */
 PX_INLINE void permute_column(px_type source, const px_permutation *t, const px_lanes *lanes, px_rows rows,
                               size_t steps, bool plain) {
     const size_t width = px_width(source), last_load = t->source_bytes - FLOATS * width;
@@ -29,7 +29,8 @@ PX_INLINE void permute_column(px_type source, const px_permutation *t, const px_
         places[step] = v_add(4, codes, v_splat(4, (wanted - bytes[step]) / width));
         weights[step] = pick(v_load(table += t->stride), outputs);
         counted[step] = _mm256_cmpgt_epi32(counts, v_splat32(step));
-        /* A tap that is not counted must add nothing, even to an infinity or to -0. It becomes 0 * -0. */
+        /* A tap past an output's count must change nothing, even if its sample is infinite or the sum is
+         * -0. So the sample becomes 0 and the weight -0. */
         if (!plain) weights[step] = v_select(AS_FLOAT(counted[step]), weights[step], vf_splat(-0.0f));
     }
     for (size_t y = 0; y < rows.count; y++) {
@@ -59,7 +60,7 @@ PX_INLINE void permute_rows(px_type source, const px_permutation t, const px_row
     }
 }
 
-/* The steps of bicubic and of Lanczos are constants, which keeps their weights in registers. */
+/* The tap counts of bicubic and Lanczos are passed as constants, which keeps their weights in registers. */
 #define PERMUTE(suffix, type)                                                                                \
     static void in_##suffix(const px_permutation *table, const px_rows *rows) {                              \
         switch (table->steps) {                                                                              \

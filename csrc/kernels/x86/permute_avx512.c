@@ -19,7 +19,8 @@ typedef struct {
     px_type source, target;
 } permuting;
 
-/* A register of units, from byte `at`. At the `edge`, some lie past the row. */
+/* Loads a register of units (see px_permutation) from byte `at` of the row. With `edge`, some may lie past
+ * the row's end, and read as zero. */
 PX_INLINE vec load_units(permuting p, const px_permutation *t, const char *row, size_t at, vec pairing,
                          bool edge) {
     const size_t width = px_width(p.source), bytes = FLOATS * width * (p.arithmetic == PX_FIXED ? 2 : 1);
@@ -35,7 +36,8 @@ PX_INLINE vec load_units(permuting p, const px_permutation *t, const char *row, 
                       : _mm512_maskz_permutexvar_epi8(0x5555555555555555, pairing, v);
 }
 
-/* A float tap that is not `counted` must add nothing, even to an infinity. */
+/* A float tap past an output's count is masked off by `counted`, since a zero weight would turn an
+ * infinite sample into NaN. */
 PX_INLINE vec add_step(permuting p, vec sum, vec units, vec weights, vmask counted) {
     if (p.arithmetic == PX_FIXED) return MM_DOT(sum, units, weights);
     const __m512 so_far = AS_FLOAT(sum);
