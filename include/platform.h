@@ -42,7 +42,6 @@
 #define PX_AVX512_TARGET "avx2,f16c,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vnni"
 bool px_cpu_has_avx2(void);
 bool px_cpu_has_avx512(void);
-bool px_cpu_is_intel(void);
 bool px_cpu_has_fp16(void); /* Arm's vector arithmetic on float16 */
 
 /* Another library may have left this thread flushing subnormals to zero, or rounding another way. The

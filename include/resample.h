@@ -173,9 +173,10 @@ size_t px_pipeline_bytes(const px_pipeline *pipeline);
 px_workload px_resample_workload(const px_resample_job *job);
 void px_resample_rows(const px_resample_job *job, size_t image, size_t top, size_t bottom, char *scratch);
 
-/* Routes are numbered from 0 to PX_ROUTES. The name is empty if that instruction set has no such route. */
-enum { PX_ROUTES = 1260, PX_NAME_BYTES = 80 };
-void px_nth_route_name(char name[PX_NAME_BYTES], int isa, int route);
+/* Returns the name of route i of an instruction set, without that set's own name, or NULL just past the last.
+ */
+const char *px_resample_kernel_name(int isa, int i);
+enum { PX_NAME_BYTES = 80 };
 void px_pipeline_name(char name[PX_NAME_BYTES], const px_pipeline *pipeline);
 
 #endif

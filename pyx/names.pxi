@@ -36,6 +36,8 @@ cdef str full_kernel_name(str name, str isa):
 
 
 cdef const char *listed_kernel(str family, int isa, int i) noexcept:
+    if family == "resample":
+        return c.px_resample_kernel_name(isa, i)
     if family == "pool":
         return c.px_pool_kernel_name(isa, i)
     if family == "unpool":
@@ -51,12 +53,8 @@ def kernels(str family):
         return [name for name in kernels("resample") if name.startswith("copy")]
     if family in ("argmax", "threshold", "overlay"):
         return [f"{family}_{name}" for name in isas()]
-    cdef char route[c.PX_NAME_BYTES]
     names = []
     for isa, isa_name in enumerate(isas()):
-        for i in range(c.PX_ROUTES if family == "resample" else 0):
-            c.px_nth_route_name(route, isa, i)
-            names += [route] if route[0] else []
         i = 0
         while listed_kernel(family, isa, i):
             names.append(full_kernel_name(listed_kernel(family, isa, i), isa_name))

@@ -101,7 +101,7 @@ cdef extern from "resample.h" nogil:
     bint px_pipeline_suits(const px_pipeline *pipeline, const px_resample_job *job)
     size_t px_pipeline_bytes(const px_pipeline *pipeline)
     void px_pipeline_name(char *name, const px_pipeline *pipeline)
-    void px_nth_route_name(char *name, int isa, int route)
+    const char *px_resample_kernel_name(int isa, int i)
 
 
 cdef extern from "packing.h" nogil:

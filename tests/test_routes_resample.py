@@ -92,10 +92,10 @@ def routes(features):
         if dtype == "f4":  # the cut keeps the rows' ends off the border
             cut = px.Fit.exact((height, 152), (0, -6))
             job = resize(PLANES, dtype, height, interpolation="bicubic", border=border, fit=cut)
-            yield job, f"float_{order}_doubling{by_lane}"
+            yield job, f"float_{order}_doubling"
             way = "permuted" if {"permute", "permute_enlarged"} & set(features) else "transposed"
             job = resize(PLANES, dtype, height, interpolation="bicubic", border=border)
-            yield job, f"float_{order}_{way}{by_lane}"
+            yield job, f"float_{order}_{way}"
 
     for order, height in ORDERS.items():
         for tensor, way in [(SAME_WIDTH, "rows"), (RGB, "pixels"), (SMALL_PLANES, "pixels_across_planes")]:

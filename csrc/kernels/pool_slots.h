@@ -29,7 +29,6 @@ typedef struct {
     ptrdiff_t row_stride, column_stride, pixel_stride;
     size_t row_count, column_count, pixels, lanes;
     bool doubling, wide_indices;
-    bool fetches; /* asks early for the target's lines */
     const uint32_t *origins;
     uint32_t pixel_step, row_step, column_step, base;
     uint64_t gap;
@@ -77,7 +76,6 @@ typedef struct {
     uint64_t (*seek[PX_F64 + 1])(px_sought sought, const char *row, size_t count, uint64_t known);
     /* These are indexed by px_width_slot. They return false if an index is outside its window. */
     bool (*unpool[3])(const px_unpool_row *row);
-    bool unpool_fetches; /* for large targets, where that gains a third on Intel and costs AMD a tenth */
     /* For windows of any kind, finds where each value of one pooled row goes, in bytes from the first
      * target row under it. Here `origins` holds three tables of `lanes` entries: each window's first
      * index, its offset in bytes, and the offset of its last column within it. Returns false if an index

@@ -173,7 +173,7 @@ typedef struct {
     void (*round_weights)(int32_t *target, const px_exact_taps *taps, double one); /* as in a px_axis */
 
     /* The rest are features', and else NULL. route.c has their conditions. */
-    px_filter_kernel *filter_by_lane[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    px_filter_kernel *filter_by_lane[PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_permute_kernel *permute[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_two_tap_kernel *halve;
 } px_resample_slots;

@@ -32,7 +32,6 @@ static const char *const names[KINDS][2] = {
 
 /* In bytes. Global pooling reads a plane as one run, which beats transposing it unless it is this short. */
 enum { SHORTEST_GLOBAL_RUN = 256 };
-enum { MOST_STAGED = 1 << 16 };
 
 struct px_pooler {
     const px_kernels *kernels;
@@ -70,22 +69,48 @@ static bool can_be_direct(const px_pooler *p) {
     return px_has_lanes(s->type) && !(p->indexed && reach > INT32_MAX) && s->x.window - 64 <= s->x.full;
 }
 
-/* The limits are where the measured times cross. Ranks cost more than values, so they need larger windows to
- * pay. Separable passes also have a cost for each row, which a direct route avoids if it has no padding to
- * stage. */
-static bool is_faster_direct(const px_pooler *p) {
-    const px_window x = p->spec.x;
-    const double taps = (double)p->spec.y.window * x.window;
-    const size_t vectors = px_divide_up((size_t)x.pooled * p->pixel_bytes, p->kernels->vector_bytes);
-    const bool in_place = !p->pads && !p->widens && (direct_kind(p) == FLAT || direct_kind(p) == HALVING);
-    /* Nor do ranks pay for windows that do not overlap, if pixels fill vectors and few rows are staged. */
+/* A direct route's cost grows with the window's area. A separable route's barely does, but it pays for a
+ * second pass, for starting each row, and, with indices, for 64-bit ranks. Each limit below is where the
+ * measured times of the two cross. */
+enum {
+    /* Windows of up to this many taps are quicker direct: 2x2 without indices, and nearly 5x5 with them. */
+    MOST_DIRECT_TAPS = 4,
+    MOST_INDEXED_TAPS = 24,
+    /* A short row that needs no staging is quicker direct while its taps take at most this many vector loads.
+     */
+    MOST_LOADS_IN_A_ROW = 64,
+    /* Disjoint windows with indices are quicker direct at any size, given at least this many channels. */
+    FEWEST_DISJOINT_CHANNELS = 16,
+    /* If they are taller than this, a pixel must also fill that many vectors, and the staged rows must fit
+     * those bytes. Otherwise the kernel would read too little from each of too many rows. */
+    TALLEST_SHORT_WINDOW = 4,
+    FEWEST_TALL_VECTORS = 4,
+    MOST_STAGED_BYTES = 1 << 16
+};
+
+/* Where windows do not overlap, separable passes have no work to share, so making ranks cannot pay. */
+static bool suits_disjoint_windows(const px_pooler *p) {
+    const px_window y = p->spec.y, x = p->spec.x;
+    if (direct_kind(p) != PIXELS || p->depth.channels < FEWEST_DISJOINT_CHANNELS || x.window > x.stride ||
+        y.window > y.stride)
+        return false;
     const double staged_bytes =
-        (p->pads || p->widens) * (double)p->spec.y.window * (double)p->padded_width * (double)p->pixel_bytes;
-    const bool is_deep = p->pixel_bytes >= 4 * p->kernels->vector_bytes && staged_bytes <= MOST_STAGED;
-    if (p->indexed && direct_kind(p) == PIXELS && p->depth.channels >= 16 && x.window <= x.stride &&
-        p->spec.y.window <= p->spec.y.stride && (is_deep || p->spec.y.window <= 4))
-        return true;
-    return taps <= (p->indexed ? 24 : 4) || (in_place && taps * (double)vectors <= 64);
+        (p->pads || p->widens) * (double)y.window * (double)p->padded_width * (double)p->pixel_bytes;
+    return y.window <= TALLEST_SHORT_WINDOW ||
+           (p->pixel_bytes >= FEWEST_TALL_VECTORS * p->kernels->vector_bytes &&
+            staged_bytes <= MOST_STAGED_BYTES);
+}
+
+static bool is_faster_direct(const px_pooler *p) {
+    const pool_kind kind = direct_kind(p);
+    const double taps = (double)p->spec.y.window * p->spec.x.window;
+    const size_t vectors = px_divide_up((size_t)p->spec.x.pooled * p->pixel_bytes, p->kernels->vector_bytes);
+    const bool reads_in_place = !p->pads && !p->widens && (kind == FLAT || kind == HALVING);
+    if (reads_in_place && taps * (double)vectors <= MOST_LOADS_IN_A_ROW) return true;
+    if (p->indexed) return taps <= MOST_INDEXED_TAPS || suits_disjoint_windows(p);
+    /* Without indices, splitting a row into phases, or widening float16 pixels, costs more than a second
+     * pass. */
+    return taps <= MOST_DIRECT_TAPS && kind != PHASES && !(kind == PIXELS && p->widens);
 }
 
 static pool_kind choose_kind(const px_pooler *p) {

@@ -6,7 +6,6 @@
 
 /* Past LARGEST_PHASED taps, storing one value costs less than choosing for each tap. */
 enum { PHASE_LIMIT = 1 << 22, LARGEST_PHASED = 4 };
-enum { CACHED_IMAGE_BYTES = 2 << 20 };
 
 static double index_range(const px_pool_spec *s, px_depth depth) {
     const px_numbering n = s->numbering;
@@ -137,8 +136,6 @@ static px_unpool_row describe_call(const unpooling *job) {
                            .pixels = (size_t)(u->kind == PIXELS ? u->count : 1),
                            .lanes = (size_t)(run_pixels * u->depth.channels),
                            .doubling = u->kind == DOUBLING,
-                           .fetches = u->kernels->pool.unpool_fetches && u->kind != PHASES &&
-                                      (double)s->y.full * s->x.full * (double)pixel > CACHED_IMAGE_BYTES,
                            .wide_indices = job->index_type == PX_I64,
                            .origins = u->origins,
                            .pixel_step = (uint32_t)(s->x.stride * s->numbering.column),

@@ -34,8 +34,8 @@ static bool prepare_axis(px_filter *f, px_axis_filter *filter, const px_axis *ax
     const px_arithmetic arithmetic = f->plan.arithmetic;
     filter->taps = (px_taps){axis->first,        axis->count, axis->weights, axis->bias, NULL,
                              (size_t)axis->taps, axis->shift, axis->rounder, 0};
-    filter->kernel =
-        PX_SLOT(f->route.by_lane ? slots->filter_by_lane : slots->filter, arithmetic, filter->types);
+    filter->kernel = f->route.by_lane ? slots->filter_by_lane[filter->types.source][filter->types.target]
+                                      : PX_SLOT(slots->filter, arithmetic, filter->types);
     const bool permutes = axis == &f->plan.x && f->route.horizontal == PX_PERMUTED;
     return (arithmetic != PX_FIXED && arithmetic != PX_OPENCV) || permutes || pack_weights(filter, axis);
 }
@@ -127,37 +127,36 @@ static void prepare_staging(px_filter *f, size_t span) {
     px_reserve_staging(&f->source, &f->scratch_bytes, rows, span);
 }
 
-bool px_filter_prepare(px_filter *f, px_terrain terrain, bool memory_bound) {
+bool px_filter_prepare(px_filter *f, px_filter_job job, bool memory_bound) {
     const px_plan *plan = &f->plan;
-    const px_route route = f->route = px_choose_route(&terrain);
+    const px_route route = f->route = px_choose_route(&job);
     if (route.across_planes) {
-        const ptrdiff_t width = (ptrdiff_t)terrain.pixels.width;
-        terrain.pixels =
-            (px_pattern){(size_t)width, terrain.planes, (ptrdiff_t)terrain.planes * width, width, false};
-        terrain.strip = px_strip_width(plan, terrain.planes);
+        const ptrdiff_t width = (ptrdiff_t)job.pixels.width;
+        job.pixels = (px_pattern){(size_t)width, job.planes, (ptrdiff_t)job.planes * width, width, false};
+        job.strip = px_strip_width(plan, job.planes);
     }
-    f->kernels = terrain.kernels, f->channels = terrain.pixels.channels;
-    f->source = px_source_of(terrain.pixels, route.horizontal == PX_PERIODIC ||
-                                                 (px_gathers(route) && route.walker != PX_MEANS));
+    f->kernels = job.kernels, f->channels = job.pixels.channels;
+    f->source = px_source_of(job.pixels, route.horizontal == PX_PERIODIC ||
+                                             (px_gathers(route) && route.walker != PX_MEANS));
     f->vertical.types = px_types_of(plan, true), f->horizontal.types = px_types_of(plan, false);
     size_t span = 0;
-    if (!cut_strips(f, terrain.strip, &span)) return false;
+    if (!cut_strips(f, job.strip, &span)) return false;
     if (route.walker == PX_PICK_PLANES) {
-        const ptrdiff_t width = (ptrdiff_t)terrain.pixels.width, row = (ptrdiff_t)terrain.width * width;
+        const ptrdiff_t width = (ptrdiff_t)job.pixels.width, row = (ptrdiff_t)job.width * width;
         return px_gather_grid(&f->strips->gather, f->kernels, 0,
                               (px_steps){(size_t)plan->y.outputs, row, plan->y.first},
                               (px_steps){(size_t)plan->x.outputs, width, plan->x.first}, (size_t)width,
-                              terrain.height * (size_t)row);
+                              job.height * (size_t)row);
     }
 
     const bool two_passes = route.walker == PX_VERTICAL_FIRST || route.walker == PX_HORIZONTAL_FIRST;
     const size_t middle_bytes =
-        (plan->vertical_first ? span : terrain.strip) * f->channels * px_width(plan->middle);
+        (plan->vertical_first ? span : job.strip) * f->channels * px_width(plan->middle);
     for (f->band = 2; 2 * f->band * PX_MAX(middle_bytes, PX_CACHE_LINE) <= BAND_BYTES;) f->band *= 2;
     if (px_fuses_passes(route) && !prepare_two_taps(f, memory_bound)) return false;
     if (two_passes && !(prepare_axis(f, &f->vertical, &plan->y) && prepare_axis(f, &f->horizontal, &plan->x)))
         return false;
-    if (!px_prepare_horizontal(f, span, terrain.strip)) return false;
+    if (!px_prepare_horizontal(f, span, job.strip)) return false;
     if (route.walker == PX_HORIZONTAL_FIRST) prepare_ring(f);
     if (two_passes || route.walker == PX_MEANS)
         f->middle = px_reserve_rows(&f->scratch_bytes, plan->vertical_first ? f->band : f->ring + f->mirrored,

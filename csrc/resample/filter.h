@@ -52,7 +52,7 @@ typedef struct {
 
 /* Chooses the route for the filter's own plan, and builds its tables. `memory_bound` says that the result is
  * too large for the caches. False without memory; px_filter_free is safe either way. */
-bool px_filter_prepare(px_filter *filter, px_terrain terrain, bool memory_bound);
+bool px_filter_prepare(px_filter *filter, px_filter_job job, bool memory_bound);
 void px_filter_free(px_filter *filter);
 /* Counts the heap memory that px_filter_free would give back. */
 size_t px_filter_bytes(const px_filter *filter);

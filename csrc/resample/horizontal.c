@@ -73,9 +73,9 @@ bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip
     for (px_strip *strip = f->strips; strip < f->strips + f->strip_count; strip++) {
         if (px_gathers(f->route) && !prepare_gather(f, strip)) return false;
         if (kind == PX_TRANSPOSED && !cut_runs(f, strip)) return false;
-        if (kind != PX_PERMUTED) continue;
-        px_fill_permutation(&strip->permutation, &f->plan, f->channels, vector / 4, strip->begin, strip->end);
-        if (!strip->permutation.lanes) return false;
+        if (kind == PX_PERMUTED && !px_fill_permutation(&strip->permutation, &f->plan, f->channels,
+                                                        vector / 4, strip->begin, strip->end))
+            return false;
     }
     return true;
 }

@@ -1,4 +1,7 @@
+/* Builds a px_permutation, which resample_slots.h describes. */
 #include "permute.h"
+
+#include "platform.h"
 
 /* Loading two registers more often than this costs more than transposing. */
 enum { FEWEST_STEPS_PER_LOAD = 3 };
@@ -117,8 +120,8 @@ static void list_weights(const units u, uint32_t *table, size_t stride) {
     }
 }
 
-size_t px_fill_permutation(px_permutation *t, const px_plan *plan, size_t channels, size_t lanes,
-                           size_t begin, size_t end) {
+bool px_fill_permutation(px_permutation *t, const px_plan *plan, size_t channels, size_t lanes, size_t begin,
+                         size_t end) {
     const units u = units_of(plan, channels, lanes, begin, end);
     const size_t width = px_width(px_types_of(plan, false).source), lane_bytes = width << u.paired;
     count_steps(u, t);
@@ -131,7 +134,7 @@ size_t px_fill_permutation(px_permutation *t, const px_plan *plan, size_t channe
 
     const size_t listed = px_divide_up(u.length, u.lanes) * sizeof(px_lanes);
     const size_t weighed = (2 + ((size_t)u.axis->taps >> u.paired)) * t->stride * sizeof(uint32_t);
-    if (!(t->lanes = px_allocate(listed + weighed, 1))) return 0;
+    if (!(t->lanes = px_allocate(listed + weighed, 1))) return false;
     t->weights = memset((char *)t->lanes + listed, 0, weighed);
     /* Constants, for the loaders that plan a new RGB shape on every call. */
     if (u.channels == 3 && lanes == PX_PERMUTED_LANES)
@@ -142,5 +145,5 @@ size_t px_fill_permutation(px_permutation *t, const px_plan *plan, size_t channe
         list_lanes(u, t->lanes, u.channels * lane_bytes);
     list_weights(u, t->weights, t->stride);
     if (u.paired) list_pairings(u, t, (uint32_t)width);
-    return listed + weighed;
+    return true;
 }

@@ -63,9 +63,9 @@ static void add_stage(px_pipeline *p, px_tile_format *format, px_stage stage, co
     format->rows = PX_MAX(format->rows, f->band), format->pixels = f->strips->end;
 }
 
-static bool prepare_filter(px_filter *f, px_terrain terrain, const px_view *view, bool memory_bound) {
-    terrain.kernels = px_active_kernels(), terrain.plan = &f->plan;
-    return px_filter_prepare(f, terrain, memory_bound) &&
+static bool prepare_filter(px_filter *f, px_filter_job filtering, const px_view *view, bool memory_bound) {
+    filtering.kernels = px_active_kernels(), filtering.plan = &f->plan;
+    return px_filter_prepare(f, filtering, memory_bound) &&
            px_prepare_staging(&f->source, f->kernels, view, f->strips->span);
 }
 
@@ -96,16 +96,16 @@ static bool prepare_array(px_pipeline *p, const px_resample_job *job, px_tile_fo
     const bool plain_planes = format->layout == PX_ONE_PLANE && source->pixel_stride == (ptrdiff_t)width &&
                               (plan->arithmetic != PX_COPY || !spec->sink.gain) && !spec->sink.swap_rb &&
                               !px_is_padded(&p->geometry);
-    const px_terrain terrain = {.pixels = {width, together, source->pixel_stride,
-                                           by_planes ? 0 : source->channel_stride,
-                                           spec->sink.swap_rb && !by_planes},
-                                .strip = px_strip_width(plan, together),
-                                .planes = plain_planes ? channels : 1,
-                                .rows_run_on = p->layout.contiguous,
-                                .height = (size_t)job->height,
-                                .width = (size_t)job->width};
+    const px_filter_job filtering = {.pixels = {width, together, source->pixel_stride,
+                                                by_planes ? 0 : source->channel_stride,
+                                                spec->sink.swap_rb && !by_planes},
+                                     .strip = px_strip_width(plan, together),
+                                     .planes = plain_planes ? channels : 1,
+                                     .contiguous = p->layout.contiguous,
+                                     .height = (size_t)job->height,
+                                     .width = (size_t)job->width};
     const double results = (double)job->items * (double)channels * plan->y.outputs * plan->x.outputs;
-    if (!prepare_filter(&p->filter, terrain, source, plan->result == PX_F32 && results > MANY_FLOATS))
+    if (!prepare_filter(&p->filter, filtering, source, plan->result == PX_F32 && results > MANY_FLOATS))
         return false;
     if (p->filter.route.across_planes) format->layout = PX_INTERLEAVED;
     if (format->layout == PX_ONE_PLANE) p->planes = channels;
@@ -134,12 +134,13 @@ static void transpose_plan(px_plan *plan) {
 static bool prepare_plane(px_filter *f, const px_resample_job *job, size_t plane, const px_geometry *g,
                           ptrdiff_t pair_distance, size_t strip) {
     const px_view view = px_stored_plane(&job->source, plane, &job->resampling->colours);
-    const px_terrain terrain = {.pixels = {1, pair_distance ? 2 : 1, view.pixel_stride, pair_distance, false},
-                                .strip = strip,
-                                .planes = 1,
-                                .height = (size_t)g->y.input,
-                                .width = (size_t)g->x.input};
-    return prepare_filter(f, terrain, &view, false);
+    const px_filter_job filtering = {
+        .pixels = {1, pair_distance ? 2 : 1, view.pixel_stride, pair_distance, false},
+        .strip = strip,
+        .planes = 1,
+        .height = (size_t)g->y.input,
+        .width = (size_t)g->x.input};
+    return prepare_filter(f, filtering, &view, false);
 }
 
 static bool only_copies_rows(const px_filter *f) {

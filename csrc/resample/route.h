@@ -2,6 +2,7 @@
 #ifndef PX_ROUTE_H
 #define PX_ROUTE_H
 
+#include "passes.h"
 #include "period.h"
 
 /* How the rows are walked. */
@@ -13,7 +14,6 @@ typedef enum {
     PX_MEANS,            /* means of 3x3 or 4x4 bytes are taken everywhere in a row, and then picked */
     PX_VERTICAL_FIRST,   /* a band of rows is filtered vertically, then horizontally */
     PX_HORIZONTAL_FIRST, /* source rows are filtered into a ring, which the vertical pass reads */
-    PX_WALKERS
 } px_walker;
 
 /* How the horizontal pass fills its vectors. */
@@ -27,7 +27,6 @@ typedef enum {
     PX_DOUBLING,   /* twice the width: one tap by zipping, or four on a float32 plane by shifted loads */
     PX_PERMUTED,   /* any taps, by permuting registers (a feature) */
     PX_TRANSPOSED, /* with the same pixel of a band's rows */
-    PX_HORIZONTALS
 } px_horizontal;
 
 typedef struct {
@@ -53,40 +52,13 @@ typedef struct {
     px_pattern pixels; /* as stored */
     size_t strip;      /* the most outputs in one */
     size_t planes;     /* that may be run together: with dense rows, unpadded, and planar in the target too */
-    bool rows_run_on;  /* in those planes, and in the target's */
+    bool contiguous;   /* in those planes, and in the target's */
     size_t height, width; /* of the source */
-} px_terrain;
+} px_filter_job;
 
-px_route px_choose_route(const px_terrain *terrain);
+px_route px_choose_route(const px_filter_job *job);
 /* How many outputs a strip should have, so that what lies between the passes stays in cache. */
 size_t px_strip_width(const px_plan *plan, size_t channels);
 void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route route);
-
-/* The types that a pass reads and writes. */
-typedef struct {
-    px_type source, target;
-} px_types;
-
-PX_INLINE px_types px_types_of(const px_plan *plan, bool vertical) {
-    return vertical == plan->vertical_first ? (px_types){plan->source, plan->middle}
-                                            : (px_types){plan->middle, plan->result};
-}
-#define PX_SLOT(slots, arithmetic, types) (slots)[arithmetic][(types).source][(types).target]
-
-/* Rows that fill whole vectors on the way into the transposed pass, and whole blocks on the way out. */
-PX_INLINE size_t px_transposed_band(const px_kernels *kernels, px_types types) {
-    return PX_MAX(kernels->vector_bytes / px_width(types.source), 16 / px_width(types.target));
-}
-
-/* The source samples that outputs begin..end read, as low..high. Trimmed zero weights make `first` step back
- * at times. */
-PX_INLINE void px_samples_read(const px_axis *axis, size_t begin, size_t end, int32_t *low, int32_t *high) {
-    int32_t lowest = INT32_MAX, highest = 0;
-    for (size_t o = begin; o < end; o++) {
-        lowest = PX_MIN(lowest, axis->first[o]);
-        highest = PX_MAX(highest, axis->first[o] + axis->count[o]);
-    }
-    *low = lowest, *high = highest;
-}
 
 #endif

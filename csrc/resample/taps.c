@@ -38,7 +38,7 @@ void px_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e) {
  * ends, and divides by the total. The raw weights are for `count` pixels from `first` on. `lost` is weight
  * that counts toward the total though no pixel gets it. */
 static void finalise(px_exact_taps *taps, px_border border, int32_t length, int32_t o, int64_t first,
-                   int64_t count, double lost) {
+                     int64_t count, double lost) {
     double outside = 0, total = lost;
     int64_t begin = 0, end = count;
     if (first < 0 || first + count > length) {

@@ -1,6 +1,4 @@
 /* What the processor can do, and its floating-point mode. */
-#include <string.h>
-
 #include "platform.h"
 
 #if PX_X86_64
@@ -37,12 +35,6 @@ bool px_cpu_has_avx512(void) {
     query(7, extended);
     return px_cpu_has_avx2() && all_of(saved_registers(), ZMM_STATE) && all_of(extended[1], f_bw_vl) &&
            all_of(extended[2], VBMI | VNNI);
-}
-
-bool px_cpu_is_intel(void) {
-    uint32_t vendor[4];
-    query(0, vendor);
-    return !memcmp(&vendor[1], "Genu", 4); /* as in "GenuineIntel" */
 }
 
 enum { MODE_BITS = 0xe040 }; /* flush to zero, rounding, and denormals as zero */

@@ -128,7 +128,7 @@ typedef struct {
 _Static_assert(sizeof(contender) == PX_CLASS_BYTES, "the scratch memory holds one for each class");
 
 PX_INLINE void blend_and_compare(const px_band band, size_t left, size_t columns, size_t width, bool tame,
-                           const uint32_t *list, contender *restrict blended, size_t count) {
+                                 const uint32_t *list, contender *restrict blended, size_t count) {
     EACH(k, TILE_VECTORS) {
         const column_taps taps = taps_at(&band.x, left + k * FLOATS);
         for (size_t i = 0; i < count; i++) {
@@ -166,7 +166,8 @@ PX_INLINE void label_tile(const px_band band, const px_contest *contest, size_t 
         contender pair[2];
         blend_and_compare(band, left, columns, width, true, (const uint32_t[]){list[0], list[1]}, pair, 2);
     } else {
-        blend_and_compare(band, left, columns, width, tame, list, (contender *)(void *)contest->vectors, count);
+        blend_and_compare(band, left, columns, width, tame, list, (contender *)(void *)contest->vectors,
+                          count);
     }
 }
 

@@ -147,8 +147,8 @@ PX_INLINE void rank_taps(px_type type, const px_fold *f, const char *seed, size_
         const size_t offset = 2 * half_rank * at, bytes = 2 * half_rank * part;
         vec ranks[2];
         EACH(k, 2)
-            ranks[k] =
-                v_zip_blocks(v_zip_lo(half_rank, tie_breaker, keys), v_zip_hi(half_rank, tie_breaker, keys), k);
+            ranks[k] = v_zip_blocks(v_zip_lo(half_rank, tie_breaker, keys),
+                                    v_zip_hi(half_rank, tie_breaker, keys), k);
         if (seed && type == PX_F64) {
             const wide_ranks own = {v_zip_hi(8, ranks[0], ranks[1]), v_zip_lo(8, ranks[0], ranks[1])};
             store_wide(f->target + offset, larger_wide(own, load_wide(seed + offset, bytes)), bytes);
@@ -188,8 +188,7 @@ PX_INLINE uint64_t seek(px_type type, px_sought sought, const char *row, size_t 
     FOR_VECTORS(
         at, vectors, part, count * width, V_BYTES, 4, OVERLAPPING_TAIL, EACH(k, vectors) {
             vec v = load(row + at + k * V_BYTES, V_BYTES, part);
-            if (part)
-                /* Lanes past the end must not count as zeros. */
+            if (part) /* Lanes past the end must not count as zeros. */
                 v = v_or(v, v_load(bytes + V_BYTES - part));
             found = v_or(found, matches(type, sought, v, v_splat(width, known)));
         });

@@ -68,8 +68,6 @@ PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_u
         } else {
             for (size_t j = 0; j < column_count; j++, tap += row->column_step, to += row->column_stride) {
                 store(to, unpool_tap(width, distances, misses, tap, values, gap), V_BYTES, part * width);
-                if (V_BYTES > 16 && square && width == 4 && row->fetches)
-                    fetch_ahead(to, V_BYTES, STREAM_AHEAD);
             }
         }
     }
@@ -91,10 +89,9 @@ PX_INLINE bool unpool(size_t width, const px_unpool_row row) {
     if (row.doubling)
         return is_zero(square ? unpool_pixels(width, true, true, &row)
                               : unpool_pixels(width, true, false, &row));
-    /* Copies of the commonest loop, which test no flags. */
-    const bool commonest = square && width == 4 && !row.wide_indices;
-    if (V_BYTES > 16 && commonest && row.fetches) return is_zero(unpool_pixels(width, false, true, &row));
-    if (commonest) return is_zero(unpool_pixels(width, false, true, &row));
+    /* float32 with 32-bit indices is the commonest, and has a copy of the loop that need not test their
+     * width. */
+    if (square && width == 4 && !row.wide_indices) return is_zero(unpool_pixels(width, false, true, &row));
     return is_zero(square ? unpool_pixels(width, false, true, &row)
                           : unpool_pixels(width, false, false, &row));
 }
@@ -138,7 +135,4 @@ static bool locate(const px_unpool_row *call, int32_t *offsets) {
 INSTALLER(unpool) {
     table->pool.unpool[0] = unpool_1, table->pool.unpool[1] = unpool_2, table->pool.unpool[2] = unpool_4;
     table->pool.locate = locate;
-#if PX_X86_64
-    table->pool.unpool_fetches = px_cpu_is_intel();
-#endif
 }

@@ -89,7 +89,7 @@ BY_LANE(out_i8, WORDS_TO_BYTES, PX_I8)
 BY_LANE(bytes, BYTES_TO_BYTES, PX_U8)
 
 void px_install_neon_fixed_by_lane(px_kernels *table) {
-    px_filter_kernel *(*slots)[PX_FILTERED_TYPES] = table->resample.filter_by_lane[PX_FIXED];
+    px_filter_kernel *(*slots)[PX_FILTERED_TYPES] = table->resample.filter_by_lane;
     slots[PX_U8][PX_I16] = in_u8, slots[PX_I16][PX_U8] = out_u8, slots[PX_U8][PX_U8] = bytes;
     slots[PX_I8][PX_I16] = in_i8, slots[PX_I16][PX_I8] = out_i8;
 }
