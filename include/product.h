@@ -37,7 +37,7 @@ typedef enum {
 typedef struct {
     px_precision precision;
     px_type a, b, out;
-    bool is_complex, conjugate; /* the types are then those of the parts */
+    bool is_complex, conjugate; /* If complex, the types are those of the parts. */
     int32_t shift;
     bool by_255, wrap;
     int32_t a_zero, b_zero;
@@ -57,7 +57,7 @@ typedef struct {
     ptrdiff_t strides[3][PX_MAX_AXES];
 } px_operands;
 
-/* Name i of the kernels that an instruction set can reach, or NULL just past the last. */
+/* These return the name of kernel i of an instruction set, or NULL just past the last. */
 const char *px_multiply_kernel_name(int isa, int i);
 const char *px_complex_kernel_name(int isa, int i);
 

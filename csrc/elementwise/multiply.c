@@ -19,7 +19,7 @@ typedef enum {
     ROUTES
 } product_route;
 
-/* The second name is for a `b` that stays the same along runs of `a`. */
+/* The second name is for a broadcast `b`, one element of which multiplies a whole run of `a`. */
 static const char *const route_names[ROUTES][2] = {
     [EXACT] = {"exact"},
     [EXACT_INT32] = {"exact_int32"},
@@ -80,7 +80,7 @@ const char *px_activation_name(px_activation activation) {
 struct px_multiplier {
     const px_kernels *kernels;
     px_product_spec spec;
-    px_product_spec inner; /* what the kernel sees once the operands are converted */
+    px_product_spec inner; /* This is what the kernel sees once the operands are converted. */
     px_product_kernel *kernel, *repeated;
     px_runs_kernel *by_runs;
     product_route route;
@@ -246,7 +246,8 @@ static double distinct_elements(const px_operands *o, int array) {
     return count;
 }
 
-/* Kernels that spare laying out a broadcast operand want it second. Each has operands of one type. */
+/* The kernels that take a broadcast operand without expanding it want it as `b`, so this exchanges the
+ * operands if need be. Those kernels take two of the same type. */
 static px_multiplier with_broadcast_second(px_multiplier m, px_operands *o) {
     if (!(m.by_runs || m.repeated) || m.spec.conjugate || distinct_elements(o, 1) >= distinct_elements(o, 2))
         return m;

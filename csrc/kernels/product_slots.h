@@ -16,7 +16,8 @@ typedef void px_product_kernel(char *out, const char *a, const char *b, size_t c
 typedef void px_runs_kernel(char *out, const char *a, const char *b, const px_runs *runs,
                             const px_product_spec *spec);
 
-/* Common products of one type that take a few instructions. */
+/* The simple products: common ones whose operands and result have one type, and which take only a few
+ * instructions. */
 typedef enum {
     PX_NOT_SIMPLE,
     PX_BYTES_SATURATED, /* uint8: min(a * b, 255) */
@@ -34,7 +35,8 @@ typedef struct {
     px_runs_kernel *by_runs;
 } px_simple_kernels;
 
-/* A simple product is fast even on runs as short as a colour pixel, if their factors lie side by side. */
+/* A simple product is fast even on runs as short as a colour pixel, if their factors lie side by side.
+ * That is an image times a mask. */
 enum { PX_MOST_MASKED = 4 };
 PX_INLINE bool px_is_mask(size_t run_length, ptrdiff_t b_stride, size_t width) {
     return (run_length == 3 || run_length == PX_MOST_MASKED) && b_stride == (ptrdiff_t)width;
@@ -44,17 +46,20 @@ enum { PX_REPEATS = 4 };
 
 /* Arrays are indexed by px_type. */
 typedef struct {
-    px_product_kernel *exact[4];     /* operands of that type */
-    px_product_kernel *quantized[2]; /* all three of that type, nearest even, no overflow of int32 */
-    px_product_kernel *same_type[PX_LANE_TYPES]; /* all three of that type */
-    px_product_kernel *by_float[PX_LANE_TYPES];  /* b is float32 */
+    px_product_kernel *exact[4]; /* Both operands have the slot's type. */
+    /* All three have the slot's type. It rounds to nearest even, and the product must fit int32. */
+    px_product_kernel *quantized[2];
+    px_product_kernel *same_type[PX_LANE_TYPES]; /* The operands and the result have the slot's type. */
+    px_product_kernel *by_float[PX_LANE_TYPES];  /* The same, but b is float32. */
     px_product_kernel *complex64;
-    /* All three of that type; no shift, clamp or activation. */
+    /* The operands and the result have the named type, and there is no shift, clamp or activation. */
     px_product_kernel *int32, *float64, *complex128;
-    px_runs_kernel *by_runs[PX_LANE_TYPES], *complex_by_runs; /* all three of that type; floats only */
+    /* These are for floats, all three of one type. */
+    px_runs_kernel *by_runs[PX_LANE_TYPES], *complex_by_runs;
     void (*activate)(char *values, size_t count, const px_product_spec *spec);
-    px_product_kernel *quantized_repeated[2];     /* a and out are PX_REPEATS times as long as b */
-    px_simple_kernels simple[PX_SIMPLE_PRODUCTS]; /* float16's are NULL unless a feature installs them */
+    /* `a` and `out` are PX_REPEATS times as long as `b`, which repeats. */
+    px_product_kernel *quantized_repeated[2];
+    px_simple_kernels simple[PX_SIMPLE_PRODUCTS]; /* float16's are NULL unless a feature installs them. */
 } px_product_slots;
 
 /* Scalar kernels, for the other products of int32 and float64, and for what vector lanes cannot hold. */

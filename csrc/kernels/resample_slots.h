@@ -15,10 +15,10 @@ typedef struct {
     const int32_t *first, *count;
     const void *weights, *bias;
     const int16_t *low_weights;
-    size_t stride; /* weights per output */
+    size_t stride; /* Each output has this many weights. */
     int32_t shift, rounder;
-    /* Unless zero, an integer filter's count for every output, which saves branches where the source may be
-     * read past its end. */
+    /* If this is not zero, an integer filter takes this many taps for every output, with weights of zero
+     * past its own count. That saves mispredicted branches, but the source must be readable past its end. */
     int32_t most;
 } px_taps;
 
@@ -35,51 +35,67 @@ typedef struct {
     size_t begin, end, lanes;
 } px_pass;
 
-/* A horizontal filter for rows of `length` elements, in steps of a unit: a pixel of floats, or two pixels of
- * integers as int16 pairs. A vector of outputs loads registers of units, and permutes them for each step: two
- * at a time if it has all PX_PERMUTED_LANES, and else one. It takes enough rows together to make
- * PX_PERMUTED_BAND_BYTES, over which its tables are spread. */
+/* The tables of the permuted horizontal pass, for rows of `length` elements.
+ *
+ * The kernel holds source samples in registers, as 32-bit units: one float, or the same channel of two
+ * neighbouring pixels as a pair of int16. A step adds one unit to each of a vector of outputs, by one
+ * permute that picks every lane's unit from two registers (AVX-512) or from one (AVX2). Several steps can
+ * share the loads of those registers. The kernel takes PX_PERMUTED_BAND_BYTES / V_BYTES rows together,
+ * which share the loads of the tables. */
 enum { PX_PERMUTED_LANES = 16, PX_PERMUTED_BAND_BYTES = 512 };
 typedef struct {
     uint32_t
-        codes[PX_PERMUTED_LANES]; /* its first unit's lane | (its output - `output`) << 8 | its taps << 16 */
-    size_t byte, output;          /* where the loads begin, and the first lane's output */
+        /* Each lane's code is: the lane of its first unit | (its output - `output`) << 8 | its taps << 16. */
+        codes[PX_PERMUTED_LANES];
+    size_t byte, output; /* These are where the loads begin, and the first lane's output. */
 } px_lanes;
 
 typedef struct {
-    px_lanes *lanes;   /* the last is pulled back to end with the row */
-    uint32_t *weights; /* rows of `stride` outputs: the bias and rounder, then one for each step */
+    px_lanes *lanes; /* Each vector has one. The last is moved back to end with the row. */
+    /* These are rows of `stride` outputs: first the bias plus the rounder, and then a row for each step. */
+    uint32_t *weights;
     size_t stride, length, channels, steps, steps_per_load;
-    /* In the source: between the two registers, between loads, over all of a vector's, and in a row. */
+    /* These count source bytes: between the two registers, between one load and the next, over all the
+     * loads of a vector, and in a row. */
     size_t register_bytes, load_bytes, reach, source_bytes;
-    uint32_t pairings[2][PX_PERMUTED_LANES]; /* the byte shuffles that make pairs */
+    /* These byte shuffles turn each register's pixels into pairs. */
+    uint32_t pairings[2][PX_PERMUTED_LANES];
     int32_t shift;
     bool biased;
 } px_permutation;
 
-/* One output of an axis, for the two-tap kernels. Outputs with the same `first` form a group. Each weight
- * fills 32 bits; fixed-point ones are negated, so that one fits Q15. */
+/* One output of an axis, for the two-tap kernels. On the vertical axis its taps are called the upper and the
+ * lower row. Consecutive outputs with the same `first` form a group, whose source rows are filtered once.
+ * Enlarging by 2 gives these steps:
+ *
+ *     output    0         1           2           3        4
+ *     taps      0         0 1         0 1         1 2      1 2
+ *     flags     ONE_TAP   SAME_GROUP  SAME_GROUP  CARRIED  SAME_GROUP   and all HAS_LOWER
+ *
+ * Each weight fills 32 bits, ready to broadcast: it is a float32, or an int16 twice over. PX_FIXED weights
+ * are negated Q15 numbers, because Q15 can hold -1 but not 1. */
 enum {
-    PX_ONE_TAP = 1,
-    PX_SAME_GROUP = 2, /* as the output before */
-    PX_HAS_LOWER = 4,  /* this output, or a later one of its group, has two taps */
-    PX_CARRIED = 8     /* its first tap is the second of the group before */
+    PX_ONE_TAP = 1,    /* This output reads only the upper row. */
+    PX_SAME_GROUP = 2, /* It is in the same group as the output before. */
+    PX_HAS_LOWER = 4,  /* It, or a later output of its group, has two taps. */
+    PX_CARRIED = 8     /* Its upper row is the lower row of the group before, and so is filtered already. */
 };
 typedef struct {
     int32_t first;
     uint32_t flags, weights[2];
 } px_row_step;
 
-/* A horizontal pass on uint8 that repeats itself, as it does at 2:1, 3:1 and 3:2: one shuffle of 16 bytes
- * gives the pairs for every period, whose weights are PX_COARSE_PAIRS. A step is four periods. */
-enum { PX_SHORTEST_PERIOD = 4, PX_LONGEST_PERIOD = 8 }; /* in bytes of output */
+/* A horizontal pass on uint8 whose taps repeat after a few outputs, as they do at 2:1, 3:1 and 3:2. One
+ * shuffle of 16 source bytes then gives the pairs of any period, and its weights are as for
+ * PX_COARSE_PAIRS. The kernel makes four periods in a step. */
+enum { PX_SHORTEST_PERIOD = 4, PX_LONGEST_PERIOD = 8 }; /* These count bytes of output. */
 typedef struct {
     uint8_t shuffle[16], weights[16];
-    uint8_t squeeze[16];  /* from two periods 8 bytes apart, to neighbours */
-    size_t bytes, length; /* of output: in a period, and in a row */
-    int32_t advance;      /* source bytes from one period to the next */
-    size_t slack;         /* of the 16 bytes, past the taps */
-    size_t last_step;     /* source bytes from the first step to the one that ends with the row */
+    uint8_t squeeze[16];  /* This shuffle closes the gap between two periods that lie 8 bytes apart. */
+    size_t bytes, length; /* These are the bytes of output in a period, and in a row. */
+    int32_t advance;      /* A period starts this many source bytes after the one before. */
+    size_t slack;         /* This many of the 16 bytes lie past the period's taps. */
+    size_t last_step;     /* The step that ends with the row starts at this source byte. */
 } px_period;
 
 /* Some outputs of an axis. */
@@ -87,24 +103,26 @@ typedef struct {
     size_t begin, end;
 } px_range;
 
-/* Output rows top..bottom and pixels left..right, for two taps at most and no bias on both axes. `source` is
- * pixel `origin` of row 0, and `target` the first output. With no gather, a pixel must fill a vector. */
+/* A call of a two-tap kernel, which makes rows top..bottom and pixels left..right. Neither axis may have
+ * more than two taps, or a bias. `source` points at pixel `origin` of row 0, and `target` at the first
+ * output. Without a gather or a period, a pixel must fill a vector. */
 typedef struct {
     char *target;
     ptrdiff_t target_stride;
     const char *source;
     ptrdiff_t source_stride;
-    const px_row_step *steps;   /* for every output row, and one more that has only `first` and `flags` */
-    const px_row_step *x_steps; /* without a gather */
+    /* Every output row has a step, and one more follows that has only `first` and `flags`. */
+    const px_row_step *steps;
+    const px_row_step *x_steps; /* Wide pixels take their horizontal taps from these. */
     const px_gather *gather;
-    const px_period *period; /* for a sweep without one */
+    const px_period *period; /* A row-major kernel without a gather takes this. */
     size_t top, bottom, left, right, channels;
-    size_t descent; /* rows taken at a time, at most PX_LONGEST_DESCENT */
+    size_t band_rows; /* This is at most PX_TALLEST_BAND. */
     int32_t origin;
-    char *kept;   /* for a sweep: room for one row between the passes */
-    bool follows; /* whether that still holds what the sweep of row top - 1 left there */
+    char *kept;   /* A row-major kernel keeps one horizontally filtered row here. */
+    bool follows; /* `kept` still holds what row top - 1 left there. */
 } px_two_tap;
-enum { PX_LONGEST_DESCENT = 24, PX_LARGEST_MEAN = 4 };
+enum { PX_TALLEST_BAND = 24, PX_LARGEST_MEAN = 4 };
 
 /* Rounding the running sum, rather than each weight, makes them add up to one, so a flat image stays flat. */
 PX_INLINE double px_next_weight(double *sum, double exact) {
@@ -119,20 +137,20 @@ PX_INLINE double px_next_weight(double *sum, double exact) {
 typedef struct {
     int32_t *first, *count;
     double *weights, *outside;
-    double *fractions, *ends, *totals, *spare; /* a number for each output, while they are made */
+    double *fractions, *ends, *totals, *spare; /* These are working space, with a number for each output. */
     size_t outputs;
-    int32_t taps;   /* the largest count */
-    double largest; /* the largest size of a weight */
-    double gain;    /* the largest sum of the sizes of an output's weights */
-    bool bordered;  /* some outside weight is not zero */
+    int32_t taps;   /* This is the largest count. */
+    double largest; /* This is the largest magnitude of a weight. */
+    double gain;    /* This is the largest sum of the magnitudes of an output's weights. */
+    bool bordered;  /* Some weight in `outside` is not zero. */
 } px_exact_taps;
 
 /* A filter as it is laid over an axis. */
 typedef struct {
     px_interpolation filter;
     double radius, widening, cubic_a;
-    double unit;  /* a pixel, as `fractions` and `ends` count */
-    int32_t span; /* the most pixels that an output can reach */
+    double unit;  /* `fractions` and `ends` count this many to a pixel. */
+    int32_t span; /* An output can reach at most this many pixels. */
     /* The filter is wider than the image, so its taps are only those of the image and of one pixel on either
      * side. Each of those two stands for all the pixels beyond it if `sums_tails`, and else is unused. */
     bool spans_image, sums_tails;
@@ -146,33 +164,38 @@ typedef void px_permute_kernel(const px_permutation *table, const px_rows *rows)
 enum { PX_ARITHMETICS = PX_DOUBLE + 1, PX_FILTERED_TYPES = PX_F64 + 1 };
 typedef struct {
     px_filter_kernel *filter[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
-    px_two_tap_kernel *two_tap[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
-    /* Unless NULL, the same for gathers that are `row_major`, and for periods. */
+    px_two_tap_kernel *two_tap_gather[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    px_two_tap_kernel *two_tap_pixels[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    /* These walk along rows, and are NULL except on AVX2. */
     px_two_tap_kernel *row_major[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     /* Unless NULL, fills the tables for pairs of bytes that lie close enough, given room for two windows. */
     bool (*join_windows)(px_gather *gather, const int32_t *positions, px_arithmetic arithmetic);
     /* Writes each of a row's dense source pixels twice. They have 1, 2, 4 or 8 bytes. */
     void (*repeat_pixels)(const px_rows *rows, size_t pixels, size_t pixel_bytes);
-    /* For one channel of float32, from pixel `origin` on. Each two `paired` outputs read the same four
-     * pixels, one on from the last two's, and have their weights. */
+    /* Doubles the width of float32 rows of one channel, which start at pixel `origin`, and makes the
+     * outputs in `made`. Within `paired`, each two outputs read the same four pixels, one further on than
+     * the two before, with the same weights as those. */
     void (*double_width)(const px_taps *taps, px_range paired, const px_rows *rows, px_range made,
                          int32_t origin);
     /* Each target sample is the mean of the box, 3 or 4 a side, whose top left it is, wherever that fits in
      * `pixels`. Target rows are written in whole cache lines. */
     void (*take_means)(const px_rows *rows, size_t pixels, size_t channels, int side);
 
-    /* For planning. From the first of `count` positions, makes the rest, each step / unit past the last. */
+    /* The next five are the inner loops of planning. This one is given the first of `count` positions, and
+     * makes the rest, each step / unit past the one before. */
     void (*step_along)(int32_t *pixels, double *remainders, size_t count, int64_t step, int64_t unit);
     /* Output o lies fractions[o] past pixel first[o] or, for area, reaches from there to
      * ends[o]. `weigh` gives it raw weights, which may lie outside the image, with their count and total. */
     void (*weigh)(const px_exact_taps *taps, const px_profile *profile);
     /* For plain bilinear: final weights and counts, from fractions of `unit`. It sets no totals. */
     void (*weigh_two_taps)(const px_exact_taps *taps, double unit);
-    /* By their totals. It also finds `taps`, `largest` and `gain`. */
+    /* Divides the weights by their totals, and sets `taps`, `largest` and `gain`. */
     void (*divide_weights)(px_exact_taps *taps);
-    void (*round_weights)(int32_t *target, const px_exact_taps *taps, double one); /* as in a px_axis */
+    /* Rounds the weights to fixed point, in the layout of a px_axis. */
+    void (*round_weights)(int32_t *target, const px_exact_taps *taps, double one);
 
-    /* The rest are features', and else NULL. route.c has their conditions. */
+    /* The rest are NULL unless a feature installs them. route.c has their conditions. `filter_by_lane` is
+     * for PX_FIXED. */
     px_filter_kernel *filter_by_lane[PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_permute_kernel *permute[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_two_tap_kernel *halve;

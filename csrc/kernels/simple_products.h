@@ -1,5 +1,5 @@
-/* The loops of a simple product: a product of one type that takes a few instructions. The file that includes
- * this one defines those. */
+/* The loops of the simple products, which product_slots.h lists. The file that includes this one defines
+ * `product_of`. */
 #include "lanes.h"
 
 PX_INLINE vec product_of(px_simple_product kind, vec a, vec b, vec least);
@@ -48,6 +48,7 @@ PX_INLINE void simple_masked(px_simple_product kind, size_t width, size_t channe
     });
 }
 
+/* Defines the kernels dense_KIND and runs_KIND. */
 #define DEFINE_SIMPLE(kind, width)                                                                           \
     static void dense_##kind(char *out, const char *a, const char *b, size_t count,                          \
                              const px_product_spec *spec) {                                                  \

@@ -1,24 +1,25 @@
-/* Max pooling: the choice of a route, and the direct routes, which visit every tap of every window. They
- * stage each source row once, so that a tap is a dense run for the kernel. */
+/* Max pooling: the choice of a route, and the direct routes, which compare every tap of every window. The
+ * kernel wants each tap as a dense run of elements. A source row that does not lie so is staged: copied
+ * once into a ring of scratch rows, where it is padded, widened to float32, or split into phases. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "separable.h"
 
 typedef enum {
-    FLAT,    /* stride 1: a row is one run */
-    HALVING, /* stride 2, one channel: the kernel skips every other element */
-    PIXELS,  /* many channels: each pixel is a run */
-    PHASES,  /* any other stride: the row is split by x modulo the stride, and each part is a run */
+    FLAT,    /* The stride is 1, so a whole row is one run. */
+    HALVING, /* The stride is 2, on one channel, and the kernel skips every other element. */
+    PIXELS,  /* There are many channels, so each pixel is a run. */
+    PHASES,  /* The row is split by x modulo the stride, and each phase is a run. */
     /* The rest are in separable.c. */
-    SEPARABLE,     /* without indices */
-    GLOBAL,        /* the same, with one window over the whole image */
-    RANKED,        /* with indices */
-    RANKED_SCALAR, /* the same, for an image of about 2^32 pixels or more */
+    SEPARABLE,     /* Any window, without indices. */
+    GLOBAL,        /* One window over the whole image, without indices. */
+    RANKED,        /* Any window, with indices. */
+    RANKED_SCALAR, /* The same, where a position in the image needs over 32 bits. */
     KINDS
 } pool_kind;
 
-/* The second name is for small planes, which cannot come to every kind. */
+/* The second name is for small planes that are run as channels. They never take the kinds that lack one. */
 static const char *const names[KINDS][2] = {
     [FLAT] = {"pool_flat", "pool_flat_across_planes"},
     [HALVING] = {"pool_halving"},
@@ -30,7 +31,8 @@ static const char *const names[KINDS][2] = {
     [RANKED_SCALAR] = {"pool_ranked_scalar"},
 };
 
-/* In bytes. Global pooling reads a plane as one run, which beats transposing it unless it is this short. */
+/* Global pooling reads a plane as one run, which beats transposing the planes unless each has fewer bytes
+ * than this. */
 enum { SHORTEST_GLOBAL_RUN = 256 };
 
 struct px_pooler {
@@ -40,14 +42,16 @@ struct px_pooler {
     pool_kind kind;
     bool indexed, across_planes, widens, pads, stages;
     px_type lane_type;
-    size_t pixel_bytes;  /* in lanes */
-    size_t padded_width; /* from the first window's start to the last one's end */
+    size_t pixel_bytes;  /* This is a pixel's size once it has `lane_type`. */
+    size_t padded_width; /* This is from the first window's start to the last one's end. */
     size_t phase_bytes, ring_rows, ring_stride;
+    /* The first four are offsets into scratch memory. */
     size_t row_list, padded_rows, ring, wide_values, scratch_bytes;
+    /* px_pool_row explains these two. */
     ptrdiff_t *columns;
     uint32_t *origins;
     px_gather phases;
-    px_separable *separable; /* NULL on the direct routes */
+    px_separable *separable; /* This is NULL on the direct routes. */
 };
 
 static pool_kind direct_kind(const px_pooler *p) {
@@ -65,7 +69,8 @@ static bool can_be_direct(const px_pooler *p) {
     const double reach = (double)PX_MIN(s->y.window, s->y.full) * (double)s->numbering.row +
                          (double)p->padded_width * (double)s->numbering.column +
                          (double)(p->depth.channels - 1) * (double)s->numbering.channel;
-    /* Indices within a row of windows must fit a lane, and staged rows hold all of their padding. */
+    /* Indices within a row of windows must fit a 32-bit lane. A staged row holds all of its padding, so
+     * the window may not be much wider than the image. */
     return px_has_lanes(s->type) && !(p->indexed && reach > INT32_MAX) && s->x.window - 64 <= s->x.full;
 }
 
@@ -243,10 +248,11 @@ typedef struct {
     const char *source;
     char *values, *indices;
     int64_t top, bottom;
-    int64_t base; /* the index of the first source row */
+    int64_t base; /* This is the index of the first source row. */
 } pooled_row;
 
-/* A window of nothing but -infinity keeps its first tap, which at the left edge is padding. */
+/* A window of nothing but -infinity keeps its first tap, which at the left edge is padding. This gives
+ * such windows the index of their first real pixel. */
 static void mend_left_edge(const pooling *job, const pooled_row *row, const char *values) {
     const px_pooler *p = job->pooler;
     for (int64_t x = 0, e = 0; x * p->spec.x.stride < p->spec.x.before && x < p->spec.x.pooled; x++)
@@ -284,9 +290,9 @@ static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row 
                                                    call->pixels * call->lanes, &exact);
 }
 
-/* Whether one call of the kernel can do many rows, by stepping from row to row as it would from pixel to
- * pixel. */
-static bool stacks_rows(const pooling *job) {
+/* Whether one call of the kernel can do many rows. A whole row is one run here, so the kernel's loop over
+ * runs is free to step down the rows. */
+static bool batches_rows(const pooling *job) {
     const px_pooler *p = job->pooler;
     const ptrdiff_t lanes = (ptrdiff_t)(p->spec.x.pooled * p->depth.channels);
     return (p->kind == FLAT || p->kind == HALVING) && !p->stages &&
@@ -314,13 +320,13 @@ static void pool_image(const pooling *job, size_t image, size_t top, size_t bott
                         .row_step = (uint32_t)s->numbering.row,
                         .column_step = (uint32_t)s->numbering.column};
     pooled_row row = {.source = px_image_at(&job->on.source, &p->depth, image)};
-    const bool stacks = stacks_rows(job);
-    if (stacks) {
+    const bool batched = batches_rows(job);
+    if (batched) {
         call.pixel_stride = s->y.stride * job->on.source.row_stride;
         call.pixel_step = (uint32_t)(s->y.stride * s->numbering.row);
     }
     for (int64_t y = (int64_t)top, staged = 0, count = 1; y < (int64_t)bottom; y += count) {
-        if (stacks) call.pixels = (size_t)(count = px_rows_alike(s->y, y, (int64_t)bottom));
+        if (batched) call.pixels = (size_t)(count = px_rows_alike(s->y, y, (int64_t)bottom));
         const int64_t start = y * s->y.stride - s->y.before;
         row.top = PX_MAX(start, 0), row.bottom = PX_MIN(start + s->y.window, s->y.full);
         row.base = image_base + row.top * s->numbering.row;

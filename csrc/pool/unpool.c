@@ -4,7 +4,9 @@
 
 #include "unpool.h"
 
-/* Past LARGEST_PHASED taps, storing one value costs less than choosing for each tap. */
+/* The phased route is for windows of up to LARGEST_PHASED taps: past that, storing one value costs less
+ * than selecting for every tap. PHASE_LIMIT bounds the bytes of a row of windows, and so its gather's
+ * tables. */
 enum { PHASE_LIMIT = 1 << 22, LARGEST_PHASED = 4 };
 
 static double index_range(const px_pool_spec *s, px_depth depth) {
@@ -95,13 +97,15 @@ static void fill_gaps(const unpooling *job, char *image, int64_t from, int64_t t
     const px_unpooler *u = job->unpooler;
     if (right - left == u->spec.x.full &&
         job->target.row_stride == (ptrdiff_t)((size_t)right * u->pixel_bytes) && from < to)
-        right *= to - from, to = from + 1; /* contiguous rows are filled as one */
+        right *= to - from, to = from + 1; /* Contiguous rows are filled as one. */
     for (int64_t y = from; y < to && left < right; y++)
         u->kernels->image.spread[px_width_slot(px_width(u->spec.type))](
             image + y * job->target.row_stride + (size_t)left * u->pixel_bytes, (const char *)&u->spec.gap, 0,
             1, (size_t)((right - left) * u->depth.channels));
 }
 
+/* Writes a row of windows that tile the target. Windows that the left or right edge cuts are scattered
+ * instead. */
 static bool fill_windows(const unpooling *job, const window_row *row, px_unpool_row *call, char *scratch) {
     const px_unpooler *u = job->unpooler;
     const px_window x = u->spec.x;
@@ -144,9 +148,9 @@ static px_unpool_row describe_call(const unpooling *job) {
                            .gap = s->gap};
 }
 
-/* Whether one call of the kernel can do many rows, by stepping from row to row as it would from pixel to
- * pixel. */
-static bool stacks_rows(const unpooling *job) {
+/* Whether one call of the kernel can do many rows. A whole row is one run here, so the kernel's loop over
+ * runs is free to step down the rows. */
+static bool batches_rows(const unpooling *job) {
     const px_unpooler *u = job->unpooler;
     const px_window x = u->spec.x;
     return u->kind == DOUBLING && u->count == x.pooled &&
@@ -172,13 +176,13 @@ static bool unpool_image(const unpooling *job, size_t image, int64_t begin, int6
                       .to = first_owned_row(w, end)};
     int64_t written = row.from;
     bool inside = true;
-    const bool stacks = stacks_rows(job);
-    if (stacks) {
+    const bool batched = batches_rows(job);
+    if (batched) {
         call.pixel_stride = w.stride * job->target.row_stride;
         call.pixel_step = (uint32_t)(w.stride * u->spec.numbering.row);
     }
     for (int64_t y = PX_MAX(begin - (w.window - 1) / w.stride, 0), count = 1; y < end; y += count) {
-        if (stacks) call.pixels = (size_t)(count = px_rows_alike(w, y, end));
+        if (batched) call.pixels = (size_t)(count = px_rows_alike(w, y, end));
         row.top = PX_MAX(y * w.stride - w.before, 0),
         row.bottom = PX_MIN((y + count - 1) * w.stride - w.before + w.window, w.full);
         row.base = image_base + PX_MIN(row.top, w.full) * u->spec.numbering.row;

@@ -5,10 +5,10 @@
 #include "windows.h"
 
 typedef enum {
-    DOUBLING, /* one channel, two columns: the kernel interleaves them */
-    PIXELS,   /* many channels: each tap is a run */
-    PHASES,   /* each column of the windows is made as a run, and a gather interleaves the runs */
-    SCATTER   /* any windows: the target is filled with gaps, and each value is stored in its place */
+    DOUBLING, /* Windows are two columns of one channel, which the kernel interleaves. */
+    PIXELS,   /* There are many channels, so each tap of a window is a dense run. */
+    PHASES,   /* Each column of the windows is made as a run, and a gather interleaves them. */
+    SCATTER   /* For any windows, the target is cleared, and each value stored in its place. */
 } unpool_kind;
 
 struct px_unpooler {
@@ -18,9 +18,9 @@ struct px_unpooler {
     unpool_kind kind;
     bool across_planes;
     size_t pixel_bytes;
-    int64_t first, count; /* the pooled columns whose windows lie wholly inside the target */
-    bool narrow_indices;  /* all fit int32 */
-    uint32_t *origins;    /* as in px_unpool_row; a scatter without them is scalar */
+    int64_t first, count; /* These pooled columns have their windows wholly inside the target. */
+    bool narrow_indices;  /* Every index fits int32. */
+    uint32_t *origins;    /* See px_unpool_row. A scatter without this table is scalar. */
     px_gather interleave;
 };
 
@@ -28,18 +28,18 @@ typedef struct {
     const px_unpooler *unpooler;
     px_images values, indices, target;
     px_type index_type;
-    int64_t first_item, items; /* the part of the batch that the images hold */
+    int64_t first_item, items; /* The images hold this part of the batch. */
     px_atomic missed;
-    bool locates; /* a scatter has tables, and its offsets fit int32 */
+    bool locates; /* The scatter can use the `locate` kernel, whose offsets are int32. */
 } unpooling;
 
 /* One pooled row, or several that are done in one call. Their windows cover target rows top..bottom. This
  * task may write only rows from..to. */
 typedef struct {
     const char *values, *indices;
-    char *target; /* row 0 */
+    char *target; /* This is row 0 of the image. */
     int64_t top, bottom, from, to;
-    int64_t base; /* the index of row `top` */
+    int64_t base; /* This is the index of row `top`. */
 } window_row;
 
 bool px_prepare_scatter(px_unpooler *unpooler);

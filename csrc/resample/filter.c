@@ -1,14 +1,19 @@
+/* Prepares a px_filter: chooses its route, cuts its strips, builds its tables and lays out its scratch
+ * memory. */
 #include "filter.h"
 
 #include <stdlib.h>
 
-/* The most bytes in a band of rows that could be shorter. */
+/* A band has at least two rows, and more while they fit these bytes between the passes. */
 enum { BAND_BYTES = 8192 };
-/* The two-tap kernel descends few rows rather than read more at once than a prefetcher follows, or write many
- * where memory is the limit. */
-enum { DESCENT_SOURCE_ROWS = 20, MEMORY_BOUND_DESCENT = 12 };
+/* A band of the two-tap kernel reads about this many source rows, which is what prefetching can keep up
+ * with. Where the result is too large for the caches, it writes at most that many. */
+enum { BAND_SOURCE_ROWS = 20, MEMORY_BOUND_BAND = 12 };
+/* A source that must be copied is asked for about this many rows at once, at most. */
 enum { STAGED_SOURCE_ROWS = 96 };
 
+/* Narrows integer weights to int16, and pads each output's to an even number. A pass that keeps its type
+ * has Pillow's 22-bit weights, which are split into a high and a low part. */
 static bool pack_weights(px_axis_filter *filter, const px_axis *axis) {
     const bool split = filter->types.source == filter->types.target;
     const size_t taps = (size_t)axis->taps, stride = px_round_up(taps, 2),
@@ -54,38 +59,49 @@ static bool cut_strips(px_filter *f, size_t width, size_t *widest_span) {
     return true;
 }
 
+/* A weight in the form that px_row_step describes. Doubling turns 14 fraction bits into Q15's 15. */
 PX_INLINE uint32_t step_weight(px_arithmetic arithmetic, const px_axis *axis, size_t at) {
     const uint32_t bits = (uint32_t)px_read_bits(4, (const int32_t *)axis->weights + at);
-    return arithmetic == PX_FLOAT ? bits
-                                  : 0x10001u * (uint16_t)(arithmetic == PX_FIXED ? 0 - 2 * bits : bits);
+    if (arithmetic == PX_FLOAT) return bits;
+    const uint32_t half = (uint16_t)(arithmetic == PX_FIXED ? 0 - 2 * bits : bits);
+    return half << 16 | half;
 }
 
-/* Also counts the source rows that the steps filter. */
+/* Fills in a px_row_step for each output, and returns how many source rows a kernel will filter for them all.
+ *
+ * It goes backwards, because an output's PX_HAS_LOWER depends on the later outputs of its group.
+ * PX_SAME_GROUP and PX_CARRIED depend on the output before, so each turn of the loop completes the flags of
+ * output o + 1. The conditions are 0 or 1, and multiply the flags, since branches on them would be
+ * mispredicted. */
 PX_INLINE size_t fill_steps(px_row_step *steps, px_arithmetic arithmetic, const px_axis axis) {
     size_t rows = 0;
-    int32_t next = -2;
-    uint32_t later_flags = 0;
-    steps[axis.outputs].first = axis.first[axis.outputs - 1]; /* nothing is fetched past the last group */
-    for (size_t o = (size_t)axis.outputs, taps = (size_t)axis.taps; o--; next = axis.first[o]) {
+    int32_t next_first = -2; /* No output's row is this one, or the one before it. */
+    uint32_t next_flags = 0;
+    /* Kernels prefetch the next group's rows, so the extra step at the end repeats the last row. */
+    steps[axis.outputs].first = axis.first[axis.outputs - 1];
+    for (size_t o = (size_t)axis.outputs, taps = (size_t)axis.taps; o--; next_first = axis.first[o]) {
         const int32_t first = axis.first[o];
-        const uint32_t two = axis.count[o] == 2, shared = first == next,
-                       has_lower = two | (shared & later_flags / PX_HAS_LOWER),
-                       hands_on = has_lower & (first + 1 == next);
-        steps[o + 1].flags = later_flags | shared * PX_SAME_GROUP | hands_on * PX_CARRIED;
-        later_flags = !two * PX_ONE_TAP | has_lower * PX_HAS_LOWER;
+        const uint32_t has_two_taps = axis.count[o] == 2, group_goes_on = first == next_first;
+        const uint32_t has_lower = has_two_taps | (group_goes_on & next_flags / PX_HAS_LOWER);
+        const uint32_t next_is_carried = has_lower & (first + 1 == next_first);
+        steps[o + 1].flags = next_flags | group_goes_on * PX_SAME_GROUP | next_is_carried * PX_CARRIED;
+        next_flags = !has_two_taps * PX_ONE_TAP | has_lower * PX_HAS_LOWER;
         steps[o].first = first, steps[o].weights[0] = step_weight(arithmetic, &axis, o * taps);
+        /* At an edge, OpenCV applies both weights to the one row. */
         steps[o].weights[1] =
-            two || arithmetic == PX_OPENCV ? step_weight(arithmetic, &axis, o * taps + 1) : 0;
-        rows += shared ? 0 : 1 + has_lower - hands_on;
+            has_two_taps || arithmetic == PX_OPENCV ? step_weight(arithmetic, &axis, o * taps + 1) : 0;
+        /* A group is counted at its last output, less the row that it shares with the next group. */
+        rows += group_goes_on ? 0 : 1 + has_lower - next_is_carried;
     }
-    steps->flags = later_flags;
+    steps->flags = next_flags;
     return rows;
 }
 
 static px_row_step *list_steps(px_filter *f, const px_axis *axis, size_t *sampled) {
     px_row_step *steps = px_allocate((size_t)axis->outputs + 1, sizeof *steps);
     if (!steps) return NULL;
-    /* Bytes have a copy of the loop, since planning runs on every call where sizes vary. */
+    /* PX_FIXED has its own copy of the loop, because photographs of varying sizes are planned on every
+     * call. */
     *sampled = f->plan.arithmetic == PX_FIXED ? fill_steps(steps, PX_FIXED, *axis)
                                               : fill_steps(steps, f->plan.arithmetic, *axis);
     return steps;
@@ -95,11 +111,13 @@ static bool prepare_two_taps(px_filter *f, bool memory_bound) {
     size_t sampled;
     if (f->route.horizontal == PX_PIXELS && !(f->x_steps = list_steps(f, &f->plan.x, &sampled))) return false;
     if (!(f->steps = list_steps(f, &f->plan.y, &sampled))) return false;
-    f->band = PX_MIN(DESCENT_SOURCE_ROWS * (size_t)f->plan.y.outputs / sampled,
-                     memory_bound ? MEMORY_BOUND_DESCENT : PX_LONGEST_DESCENT);
+    f->band = PX_MIN(BAND_SOURCE_ROWS * (size_t)f->plan.y.outputs / sampled,
+                     memory_bound ? MEMORY_BOUND_BAND : PX_TALLEST_BAND);
     return true;
 }
 
+/* The ring holds a band of new rows beside the older ones that an output may still need. Its size is a
+ * power of two. */
 static void prepare_ring(px_filter *f) {
     const px_axis *y = &f->plan.y;
     int32_t highest = 0, reach = 0;
@@ -111,6 +129,7 @@ static void prepare_ring(px_filter *f) {
     f->mirrored = (size_t)y->taps - 1;
 }
 
+/* Reserves room for the most source rows that the walker will ask for at once. */
 static void prepare_staging(px_filter *f, size_t span) {
     const px_axis *y = &f->plan.y;
     const size_t outputs = (size_t)y->outputs,
@@ -161,7 +180,7 @@ bool px_filter_prepare(px_filter *f, px_filter_job job, bool memory_bound) {
     if (two_passes || route.walker == PX_MEANS)
         f->middle = px_reserve_rows(&f->scratch_bytes, plan->vertical_first ? f->band : f->ring + f->mirrored,
                                     middle_bytes);
-    /* A short period takes the room of the longest. */
+    /* The row-major walker keeps one row. In it, a short period takes as much room as the longest. */
     if (route.walker == PX_ROW_MAJOR)
         f->middle = px_reserve_rows(&f->scratch_bytes, 1,
                                     PX_LONGEST_PERIOD / PX_SHORTEST_PERIOD * middle_bytes +

@@ -1,4 +1,4 @@
-/* A plan made ready to run along its route, from a source to wherever its rows should land.
+/* A plan with its route and its tables, ready to filter rows from a source.
  *
  * An image is cut into vertical strips, and a strip is worked through in bands of a few rows, so that what
  * lies between the two passes stays in cache. filter.c builds the tables, walk.c walks the bands, and
@@ -15,19 +15,19 @@ typedef struct {
 } px_run;
 
 typedef struct {
-    size_t begin, end; /* output pixels */
-    int32_t origin;    /* the first source pixel that they read */
+    size_t begin, end; /* These count output pixels. */
+    int32_t origin;    /* They read `span` source pixels, from this one on. */
     size_t span;
-    px_gather gather; /* these three are for the horizontal pass of that name */
+    px_gather gather; /* PX_GATHER, PX_PERMUTED and PX_TRANSPOSED each use one of these three. */
     px_permutation permutation;
-    px_run *runs; /* that are transposed at a time */
+    px_run *runs; /* Each run is transposed in one go. */
 } px_strip;
 
 typedef struct {
     px_taps taps;
     px_types types;
     px_filter_kernel *kernel;
-    int16_t *packed; /* owns the integer weights */
+    int16_t *packed; /* It owns the integer weights that `taps` points to. */
 } px_axis_filter;
 
 typedef struct {
@@ -37,15 +37,18 @@ typedef struct {
     px_source source;
     size_t channels;
     px_axis_filter vertical, horizontal;
-    px_row_step *steps, *x_steps; /* of PX_TWO_TAP */
-    px_period period;             /* of PX_PERIODIC */
-    px_range paired;              /* of PX_DOUBLING */
+    px_row_step *steps, *x_steps; /* The two-tap kernels take these. */
+    px_period period;             /* PX_PERIODIC takes this. */
+    px_range paired;              /* Bicubic PX_DOUBLING takes this. */
     px_strip *strips;
     size_t strip_count;
-    size_t band;           /* rows */
-    size_t staged_band;    /* the most outputs whose rows are asked of the source at once */
-    size_t ring, mirrored; /* see walk.c */
-    size_t column_span;    /* source pixels transposed at a time */
+    size_t band;           /* A band has this many rows. */
+    size_t staged_band;    /* The source is asked for the rows of at most this many outputs at once. */
+    size_t ring, mirrored; /* fill_ring in walk.c explains these counts of rows. */
+    size_t column_span;    /* This many source pixels are transposed at a time. */
+    /* These lie in scratch memory. `middle` holds the rows between the passes. The transposed pass has its
+     * columns in `columns_in` and `columns_out`, and copies rows too small to transpose through `padded`
+     * and `spilled`. */
     px_buffer middle, padded, spilled;
     size_t columns_in, columns_out, scratch_bytes;
 } px_filter;
@@ -57,15 +60,16 @@ void px_filter_free(px_filter *filter);
 /* Counts the heap memory that px_filter_free would give back. */
 size_t px_filter_bytes(const px_filter *filter);
 
-/* One pass down a strip of an image. Its calls take no struct by value: copying one that was just filled
- * waits for all the stores of the rows before, which shows on small planes. */
+/* The state of one thread's walk down a strip. The functions below take no struct by value, because
+ * copying one that was just filled in waits for all the stores of earlier rows, which shows on small
+ * planes. */
 typedef struct {
     const px_filter *filter;
     const px_strip *strip;
     px_source_cursor source;
     char *scratch;
     size_t top, bottom;
-    int32_t ring_origin, filled; /* the source rows that have entered the ring */
+    int32_t ring_origin, filled; /* These source rows have entered the ring. */
     bool overflowed;             /* Some sum may have overflowed since the top of the strip. */
 } px_filter_cursor;
 

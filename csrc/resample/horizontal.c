@@ -1,5 +1,5 @@
-/* The horizontal pass. Its filters are mostly the vertical pass's: the work is to line pixels up as vectors.
- */
+/* The horizontal pass. It mostly uses the vertical pass's kernels, so the work here is to line pixels up
+ * as vectors. */
 #include "filter.h"
 #include "permute.h"
 
@@ -110,7 +110,8 @@ static void make_columns(const px_filter *f, px_rows rows, size_t low, size_t hi
     const size_t bytes = (high - low) * pixel_bytes, padded = PX_MAX(bytes, 16);
     rows.source += low * pixel_bytes;
     const bool too_small = rows.count * in < 16 || bytes < padded;
-    /* A tile takes a quarter of each line, so rows that evict each other would be read four times. */
+    /* The transpose reads a quarter of each cache line at a time. Rows that evict each other from the
+     * cache would be fetched four times, so they are copied first. */
     if (too_small || rows.count / 2 > px_rows_cached(rows.source_stride)) {
         rows.target = scratch + f->padded.offset, rows.target_stride = f->padded.stride;
         if (too_small) memset(rows.target, 0, 16 / in * (size_t)f->padded.stride);
@@ -122,6 +123,7 @@ static void make_columns(const px_filter *f, px_rows rows, size_t low, size_t hi
     f->kernels->image.transpose[px_width_slot(in)](&rows, padded / in);
 }
 
+/* Transposes the filtered columns back into rows. */
 static void make_rows(const px_filter *f, px_rows rows, size_t elements, char *scratch) {
     const size_t out = px_width(f->horizontal.types.target), padded = PX_MAX(elements, 16 / out);
     const bool direct = elements == padded && rows.count * out >= 16;
@@ -145,7 +147,8 @@ static void filter_transposed(const px_filter *f, const px_strip *strip, px_rows
                     .source_stride = (ptrdiff_t)(lanes * px_width(f->horizontal.types.source)),
                     .wrap = UINT32_MAX,
                     .lanes = lanes};
-    /* The rest of a short band is filtered too, and leftovers there could be slow, subnormal floats. */
+    /* The unused rows of a short band are filtered too. They are cleared, since leftover bytes could be
+     * subnormal floats, which are slow. */
     if (rows.count < f->band && px_is_float(f->horizontal.types.source))
         memset(scratch + f->columns_in, 0, f->column_span * (size_t)pass.source_stride);
     const px_run *run = strip->runs;

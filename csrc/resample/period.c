@@ -1,5 +1,6 @@
 #include "period.h"
 
+/* A period's taps must fit one 16-byte shuffle, and a row must have a few steps of four periods. */
 enum { WINDOW = 2 * PX_LONGEST_PERIOD, FEWEST_STEPS = 3 };
 
 static int32_t second_weight(const px_axis *x, size_t o) {
@@ -15,6 +16,8 @@ static bool repeats_at(const px_axis *x, size_t later, size_t count) {
     return does;
 }
 
+/* Tries a period of `pixels` outputs. The last step is moved back to end with the row, so it too must
+ * start a period. */
 static bool fill_period(px_period *p, const px_axis *x, const px_pattern *pattern, size_t pixels) {
     const size_t outputs = (size_t)x->outputs, channels = pattern->channels;
     const ptrdiff_t stride = pattern->pixel_stride, lowest = px_reach_of(pattern, 1).lowest;

@@ -3,15 +3,16 @@
 
 #include "platform.h"
 
-/* Loading two registers more often than this costs more than transposing. */
+/* If a pair of loads serves fewer steps than this, transposing is faster. */
 enum { FEWEST_STEPS_PER_LOAD = 3 };
 
-/* One strip, measured in units. */
+/* One strip of outputs. Its source is counted in units, each of which is one pixel of floats or two of
+ * integers. */
 typedef struct {
     const px_axis *axis;
     size_t begin;
-    int32_t origin, high; /* the source pixels that it reads */
-    int paired;           /* 1 if a unit is two pixels, else 0 */
+    int32_t origin, high; /* It reads these source pixels. */
+    int paired;           /* This is 1 if a unit is two pixels, and else 0. */
     uint32_t channels, outputs, length, lanes;
 } units;
 
@@ -29,10 +30,10 @@ static units units_of(const px_plan *plan, size_t channels, size_t lanes, size_t
     return u;
 }
 
-/* For the strip's own output `o`. */
+/* Both `o` and the result count from the start of the strip. */
 PX_INLINE int32_t first_pixel(const units *u, uint32_t o) { return u->axis->first[u->begin + o] - u->origin; }
 
-/* Pairs are made a register at a time, so each holds whole units. */
+/* Pairs are made within one register, so it holds only whole pixels' worth of them. */
 static uint32_t lanes_per_register(const units *u) {
     return u->paired ? u->lanes - u->lanes % u->channels : u->lanes;
 }
@@ -51,6 +52,8 @@ PX_INLINE vector_outputs outputs_from(const units *u, uint32_t element) {
     return (vector_outputs){end, lowest >> u->paired, highest >> u->paired};
 }
 
+/* Sets how many steps an output takes, and how many of them one load of the registers serves. Returns
+ * false if those are too few. */
 static bool count_steps(const units u, px_permutation *t) {
     if (u.length < u.lanes) return false;
     int32_t spread = 0, pixels = 0;
@@ -74,7 +77,8 @@ bool px_can_permute(const px_plan *plan, size_t channels, size_t lanes, size_t b
            count_steps(units_of(plan, channels, lanes, begin, end), &(px_permutation){0});
 }
 
-/* The first register's pairs end with it, so that the second's run on from them. */
+/* Builds the shuffles that make pairs. The first register's pairs lie at its end, so that the second
+ * register's follow them without a gap. */
 static void list_pairings(const units u, px_permutation *t, uint32_t width) {
     const uint32_t used = lanes_per_register(&u);
     for (uint32_t lane = 0; lane < used; lane++) {
@@ -89,7 +93,7 @@ PX_INLINE void list_lanes(const units u, px_lanes *lanes, size_t unit_bytes) {
     for (uint32_t at = 0; at < u.length; at += u.lanes, lanes++) {
         const uint32_t element = PX_MIN(at, u.length - u.lanes), output = element / u.channels;
         const vector_outputs run = outputs_from(&u, element);
-        uint32_t codes[3 * PX_PERMUTED_LANES]; /* of whole pixels */
+        uint32_t codes[3 * PX_PERMUTED_LANES]; /* These cover whole pixels, so they overhang the vector. */
         for (uint32_t o = 0; o < run.end - output; o++) {
             const uint32_t unit = (uint32_t)((first_pixel(&u, output + o) >> u.paired) - run.lowest);
             const uint32_t taps = (uint32_t)u.axis->count[u.begin + output + o];
@@ -136,7 +140,8 @@ bool px_fill_permutation(px_permutation *t, const px_plan *plan, size_t channels
     const size_t weighed = (2 + ((size_t)u.axis->taps >> u.paired)) * t->stride * sizeof(uint32_t);
     if (!(t->lanes = px_allocate(listed + weighed, 1))) return false;
     t->weights = memset((char *)t->lanes + listed, 0, weighed);
-    /* Constants, for the loaders that plan a new RGB shape on every call. */
+    /* RGB has a copy of the loop with constants, because photographs of varying sizes are planned on every
+     * call. */
     if (u.channels == 3 && lanes == PX_PERMUTED_LANES)
         list_lanes(
             (units){u.axis, begin, u.origin, u.high, u.paired, 3, u.outputs, u.length, PX_PERMUTED_LANES},

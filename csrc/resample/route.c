@@ -1,3 +1,4 @@
+/* Chooses the route for a plan, and names it. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -6,15 +7,18 @@
 #include "permute.h"
 #include "route.h"
 
-/* The most bytes in a row between the passes. With nothing there, strips only bound the rows that wait for
- * the sink. */
+/* A strip's row has at most this many bytes between the passes. The two-tap kernels store nothing there,
+ * so their wider limit only bounds the rows that wait for the sink. */
 enum { STRIP_BYTES = 16384, TWO_TAP_STRIP_BYTES = 1 << 17 };
 /* A filter whose taps would take more than this as columns is not transposed. */
 enum { COLUMN_LIMIT = 4 << 20 };
-/* In bytes between the passes. Shorter rows spend more on starting a sweep than it saves. */
+/* Rows with fewer bytes than this between the passes cost the row-major walker more to start than it
+ * saves. */
 enum { SHORTEST_ROW_MAJOR = 256 };
-/* In source bytes. Shorter rows are doubled faster by the tables of whole planes. */
+/* Source rows of fewer bytes than this are doubled faster by one gather for the whole plane. */
 enum { SHORTEST_REPEAT = 48 };
+/* One gather moves a whole plane if the plane and its rows are at most this large, and if there are enough
+ * planes to repay building its table. */
 enum { SMALL_ROW_BYTES = 128, SMALL_PLANE_BYTES = 16384, FEWEST_WHOLE_PLANES = 16 };
 
 static bool weights_add_up(const px_axis *x, int32_t one) {
@@ -24,6 +28,8 @@ static bool weights_add_up(const px_axis *x, int32_t one) {
     return !misses;
 }
 
+/* Whether one of the two-tap kernels can run the plan. For PX_OPENCV they derive an output's first
+ * horizontal weight from its second, so the two must add up to one, which is 2048. */
 static bool has_two_taps(const px_plan *plan) {
     if (plan->vertical_first || plan->y.taps > 2 || plan->x.taps > 2 || plan->y.bias || plan->x.bias)
         return false;
@@ -32,7 +38,7 @@ static bool has_two_taps(const px_plan *plan) {
            (plan->arithmetic == PX_FLOAT && plan->middle == PX_F32 && px_width(plan->result) > 1);
 }
 
-/* Strips are equal, and whole cache lines of the target where they are wide enough. */
+/* Strips have equal widths. Wide ones are rounded up to whole cache lines of the target. */
 size_t px_strip_width(const px_plan *plan, size_t channels) {
     const size_t outputs = (size_t)plan->x.outputs, pixel_bytes = channels * px_width(plan->middle);
     const size_t span = (size_t)(abs(plan->x.first[outputs - 1] - plan->x.first[0]) + plan->x.taps);
@@ -42,7 +48,7 @@ size_t px_strip_width(const px_plan *plan, size_t channels) {
     return PX_MIN(width > PX_CACHE_LINE ? px_round_up(width, PX_CACHE_LINE) : width, outputs);
 }
 
-/* Whether each output has the same taps as the one before, `step` pixels on. */
+/* Whether each output has `step` taps, which start `step` pixels after those of the output before. */
 static bool strides_by(const px_axis *axis, int32_t step) {
     bool does = axis->taps == step && !axis->bias;
     for (int32_t o = 0; does && o < axis->outputs; o++)
@@ -60,7 +66,9 @@ static bool averages(const px_axis *axis, int32_t side) {
     return most - least <= side % 2;
 }
 
-/* Sixteenths round nowhere but at the end. Ninths do, but by less than they lie from any tie. */
+/* Whether the filter is the mean of 3x3 or 4x4 bytes, for which the means kernel gives the general
+ * filter's bytes. Weights of a quarter round nowhere before the end. Weights of a third do, but by less
+ * than any ninth lies from a tie. */
 static bool has_means(const px_plan *plan) {
     const int32_t side = plan->x.taps;
     return plan->arithmetic == PX_FIXED && plan->source == PX_U8 && plan->middle == PX_I16 &&
@@ -68,7 +76,7 @@ static bool has_means(const px_plan *plan) {
            averages(&plan->y, side);
 }
 
-/* As bilinear does when it shrinks by 3. */
+/* Whether every output lands exactly on a source pixel, as when bilinear shrinks by 3. */
 static bool only_picks(const px_plan *plan) {
     return plan->blends && plan->x.taps == 1 && plan->y.taps == 1 && !plan->x.bias && !plan->y.bias;
 }
@@ -92,7 +100,7 @@ static bool has_coarse_weights(const px_plan *plan) {
     return bits % (1 << (PX_TWO_TAP_BITS - PX_MIDDLE_BITS)) == 0;
 }
 
-/* A sweep reads whole windows, so the source must have one. */
+/* The row-major walker reads whole windows, so each strip's source must be at least one window long. */
 static bool suits_row_major(const px_filter_job *job) {
     const px_plan *plan = job->plan;
     const size_t outputs = (size_t)plan->x.outputs;
@@ -197,6 +205,7 @@ px_route px_choose_route(const px_filter_job *job) {
         return (px_route){PX_FIXED, PX_MEANS, PX_GATHER, false, false};
 
     const px_types types = px_types_of(plan, false);
+    /* A pixel is wide if its channels fill enough of a vector that transposing would gain nothing. */
     const bool wide =
         arithmetic == PX_DOUBLE || channels >= (arithmetic == PX_FLOAT ? PX_MIN(lanes, 8) : lanes / 2);
     const double column_bytes = (double)plan->x.taps * (double)(channels * px_width(types.source) *

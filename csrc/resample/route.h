@@ -5,36 +5,36 @@
 #include "passes.h"
 #include "period.h"
 
-/* How the rows are walked. */
+/* How the rows are walked. docs/architecture.md gives what each walker and each horizontal pass gains. */
 typedef enum {
-    PX_PICK,             /* nearest: each output row is one source row */
-    PX_PICK_PLANES,      /* the same on many small planes, each of which one table moves whole */
-    PX_TWO_TAP,          /* both passes in one kernel */
-    PX_ROW_MAJOR,        /* the same, along rows rather than down columns (a feature) */
-    PX_MEANS,            /* means of 3x3 or 4x4 bytes are taken everywhere in a row, and then picked */
-    PX_VERTICAL_FIRST,   /* a band of rows is filtered vertically, then horizontally */
-    PX_HORIZONTAL_FIRST, /* source rows are filtered into a ring, which the vertical pass reads */
+    PX_PICK,             /* Each output row comes from one source row, as in nearest. */
+    PX_PICK_PLANES,      /* The same for many small planes, each of which one gather moves whole. */
+    PX_TWO_TAP,          /* One kernel does both passes, and walks down columns. */
+    PX_ROW_MAJOR,        /* The same, but it walks along rows (AVX2). */
+    PX_MEANS,            /* Means of 3x3 or 4x4 bytes are taken everywhere in a row, and then picked. */
+    PX_VERTICAL_FIRST,   /* A band of rows is filtered vertically, and then horizontally. */
+    PX_HORIZONTAL_FIRST, /* Source rows are filtered into a ring, which the vertical pass reads. */
 } px_walker;
 
 /* How the horizontal pass fills its vectors. */
 typedef enum {
-    PX_ROWS,       /* nothing moves sideways: a row is one long pixel */
-    PX_PIXELS,     /* with the channels of a pixel */
-    PX_GATHER,     /* one or two taps, by table lookup */
-    PX_COARSE,     /* the same for bytes whose weights are whole 64ths, so that the pass rounds nothing */
-    PX_PERIODIC,   /* the same with no tables, where one shuffle serves the whole of a sweep */
-    PX_HALVE,      /* two equal taps, by loads that take the channels apart (a feature) */
-    PX_DOUBLING,   /* twice the width: one tap by zipping, or four on a float32 plane by shifted loads */
-    PX_PERMUTED,   /* any taps, by permuting registers (a feature) */
-    PX_TRANSPOSED, /* with the same pixel of a band's rows */
+    PX_ROWS,     /* Nothing moves sideways, so a row is treated as one long pixel. */
+    PX_PIXELS,   /* A vector holds the channels of one pixel. */
+    PX_GATHER,   /* Table lookups fetch one or two taps for each of several outputs. */
+    PX_COARSE,   /* The same for bytes whose weights are whole 64ths, which need no rounding. */
+    PX_PERIODIC, /* The same where the taps repeat, so that one shuffle serves a whole row (AVX2). */
+    PX_HALVE,    /* Two equal taps are summed by pairwise additions (NEON). */
+    PX_DOUBLING, /* The width doubles: nearest zips a vector with itself, and bicubic takes shifted loads. */
+    PX_PERMUTED, /* Permutes of registers fetch any number of taps (AVX2 and AVX-512). */
+    PX_TRANSPOSED, /* A vector holds the same pixel of several rows. */
 } px_horizontal;
 
 typedef struct {
     px_arithmetic arithmetic;
     px_walker walker;
     px_horizontal horizontal;
-    bool by_lane;       /* both passes take the filters that multiply by a lane (a feature) */
-    bool across_planes; /* many small planes become the channels of one, and go back */
+    bool by_lane;       /* Both passes use NEON's own fixed-point filters. */
+    bool across_planes; /* Many small planes are transposed into the channels of one image, and back. */
 } px_route;
 
 PX_INLINE bool px_fuses_passes(px_route route) {
@@ -45,15 +45,16 @@ PX_INLINE bool px_gathers(px_route route) {
     return route.horizontal == PX_GATHER || route.horizontal == PX_COARSE;
 }
 
-/* What the choice depends on. */
+/* What is to be filtered, which is all that the choice of a route depends on. */
 typedef struct {
     const px_kernels *kernels;
     const px_plan *plan;
-    px_pattern pixels; /* as stored */
-    size_t strip;      /* the most outputs in one */
-    size_t planes;     /* that may be run together: with dense rows, unpadded, and planar in the target too */
-    bool contiguous;   /* in those planes, and in the target's */
-    size_t height, width; /* of the source */
+    px_pattern pixels; /* This is how the source's pixels lie in memory. */
+    size_t strip;      /* A strip has at most this many outputs. */
+    /* This many planes may be run together, which needs dense rows, no padding and a planar target. */
+    size_t planes;
+    bool contiguous;      /* Those planes, and the target's, have no gaps between their rows. */
+    size_t height, width; /* This is the size of the source. */
 } px_filter_job;
 
 px_route px_choose_route(const px_filter_job *job);

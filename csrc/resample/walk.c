@@ -1,7 +1,7 @@
 /* The walkers, each of which makes some rows of a strip. */
 #include "filter.h"
 
-/* Source rows for outputs begin..end. */
+/* Makes the source rows of output rows begin..end readable. */
 static px_rows rows_for(px_filter_cursor *c, size_t begin, size_t end) {
     int32_t low = 0, high = 0;
     if (c->filter->source.capacity) px_samples_read(&c->filter->plan.y, begin, end, &low, &high);
@@ -21,9 +21,17 @@ static void walk_picks(px_filter_cursor *c, size_t y, px_rows out) {
     px_filter_horizontally(f, c->strip, &rows, c->scratch);
 }
 
+static px_two_tap_kernel *two_tap_kernel(const px_filter *f) {
+    const px_resample_slots *slots = &f->kernels->resample;
+    const px_types types = {f->plan.source, f->plan.result};
+    if (f->route.horizontal == PX_HALVE) return slots->halve;
+    if (f->route.walker == PX_ROW_MAJOR) return PX_SLOT(slots->row_major, f->plan.arithmetic, types);
+    return PX_SLOT(f->route.horizontal == PX_PIXELS ? slots->two_tap_pixels : slots->two_tap_gather,
+                   f->plan.arithmetic, types);
+}
+
 static void walk_two_taps(px_filter_cursor *c, size_t y, px_rows out) {
     const px_filter *f = c->filter;
-    const px_resample_slots *slots = &f->kernels->resample;
     const px_rows in = rows_for(c, y, y + out.count);
     const px_two_tap job = {.target = out.target,
                             .target_stride = out.target_stride,
@@ -38,15 +46,11 @@ static void walk_two_taps(px_filter_cursor *c, size_t y, px_rows out) {
                             .left = c->strip->begin,
                             .right = c->strip->end,
                             .channels = f->channels,
-                            .descent = PX_MIN(f->band, px_rows_cached(out.target_stride)),
+                            .band_rows = PX_MIN(f->band, px_rows_cached(out.target_stride)),
                             .origin = c->strip->origin,
                             .kept = c->scratch + f->middle.offset,
                             .follows = y > c->top};
-    (f->route.horizontal == PX_HALVE
-         ? slots->halve
-         : (f->route.walker == PX_ROW_MAJOR
-                ? slots->row_major
-                : slots->two_tap)[f->plan.arithmetic][f->plan.source][f->plan.result])(&job);
+    two_tap_kernel(f)(&job);
 }
 
 static void walk_means(px_filter_cursor *c, size_t y, px_rows out) {

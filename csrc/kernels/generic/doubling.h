@@ -1,10 +1,10 @@
 /* Doubling the width with no tables, by nearest and by bicubic. */
 #include "kernels/lanes.h"
 
-/* Into `copies` rows. */
+/* Writes each pixel of a row twice, into `copies` target rows. */
 PX_INLINE void repeat_row(size_t width, char *to, ptrdiff_t to_stride, int copies, const char *from,
                           size_t bytes) {
-    /* Any nearer, and the lines asked for would be those of a copy that is already written. */
+    /* A nearer prefetch would ask for the lines of a copy that is being written already. */
     const size_t ahead = PX_MAX((size_t)(copies * to_stride), STREAM_AHEAD);
     FOR_VECTORS(at, vectors, part, bytes, V_BYTES, V_BYTES == 16 ? 2 : 1, OVERLAPPING_TAIL, {
         vec v[2];
@@ -39,8 +39,9 @@ static void repeat_pixels(const px_rows *rows, size_t pixels, size_t pixel_bytes
     }
 }
 
-/* Bicubic takes a float32 plane. Four shifted loads serve both outputs of each pair, whose weights stay in
- * registers. In these two, `rows` starts at the first output, and at its first tap. */
+/* The rest is bicubic, on a float32 plane. Four shifted loads serve both outputs of each pair, whose
+ * weights stay in registers, and filter_column makes the outputs that are in no pair. In both functions,
+ * `rows` starts at the first output and at its first tap. */
 static void filter_column(const px_rows rows, const float *weights, int32_t count) {
     for (ptrdiff_t y = 0; y < (ptrdiff_t)rows.count; y++) {
         float sum = -0.0f, sample;

@@ -8,8 +8,9 @@ PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
     return v_splat(1, (uint64_t)px_saturate(type, (int64_t)px_rint(near) + zero_point));
 }
 
-/* `rows` runs of a, each of `length` elements, share the work on one run of b. A `plain` product has no
- * clamp, and fits int16 with its zero point: 255 * 255 / 2 rounds to 32767 - 255. */
+/* Multiplies `rows` runs of a, each of `length` elements, by one run of b, which is loaded and offset only
+ * once. A `plain` product has no clamp, and a scale of at most a half. It then fits int16 even with its
+ * zero point, since 255 * 255 / 2 + 255 does. */
 PX_INLINE void quantized(px_type type, bool plain, int rows, char *out, const char *a, const char *b,
                          size_t length, const px_product_spec *spec) {
     const int32_t a_zero = spec->a_zero, b_zero = spec->b_zero, zero_point = spec->quantizer.zero_point;

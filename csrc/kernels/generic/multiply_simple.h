@@ -1,4 +1,4 @@
-/* The commonest products. */
+/* The arithmetic of the simple products. */
 #include "kernels/simple_products.h"
 
 PX_INLINE vec product_of(px_simple_product kind, vec a, vec b, vec least) {

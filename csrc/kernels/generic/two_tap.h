@@ -1,73 +1,83 @@
-/* Two taps on both axes, in one pass. A column of vectors is walked down a few rows with its tables, and the
- * two source rows that it last filtered, in registers. */
+/* Two taps on both axes, in one kernel. It takes the rows a band at a time, and walks down the band one
+ * column of vectors after another. The column's horizontal tables stay in registers, and so do the two
+ * source rows that it last filtered. ../pairs.h has the arithmetic, and resample_slots.h explains
+ * px_row_step and its groups. */
 #include "kernels/pairs.h"
 
+/* Target rows of up to this many bytes count as short in target_ahead. */
 enum { NEARBY_BYTES = 8192 };
 
-/* A few output rows. */
+/* The output rows of a band that remain to be made, each of which has a step. */
 typedef struct {
     const px_row_step *steps, *end;
     const char *source;
     char *target;
     ptrdiff_t source_stride, target_stride;
     size_t target_ahead;
-} descent;
+} band;
 
-/* Makes the outputs of a group, and moves `d` past them. False at its end. */
-PX_INLINE bool finish_group(variant b, descent *d, vec upper[], vec second[], int vectors, size_t part) {
+/* Makes the output rows of one group, and moves `rows` past them. Returns false at the end of the band. */
+PX_INLINE bool finish_group(variant kind, band *rows, vec upper[], vec second[], int vectors, size_t part) {
     do {
         EACH(k, HIDES_ROWS_EARLY ? 0 : vectors) {
             V_OPAQUE(V_REGISTER(upper[k]));
             if (second) V_OPAQUE(V_REGISTER(second[k]));
         }
-        blend_rows(b, d->target, d->steps, upper, second, vectors, part);
-        fetch_ahead(d->target, (size_t)vectors * vector_lanes(b) * px_width(b.target), d->target_ahead);
-        d->target += d->target_stride;
-        if (++d->steps == d->end) return false;
-    } while (d->steps->flags & PX_SAME_GROUP);
+        blend_rows(kind, rows->target, rows->steps, upper, second, vectors, part);
+        fetch_ahead(rows->target, (size_t)vectors * vector_lanes(kind) * px_width(kind.target),
+                    rows->target_ahead);
+        rows->target += rows->target_stride;
+        if (++rows->steps == rows->end) return false;
+    } while (rows->steps->flags & PX_SAME_GROUP);
     return true;
 }
 
-PX_INLINE void descend(variant b, descent d, const column *c, size_t at, int vectors, size_t part) {
-    d.target += at * px_width(b.target);
+/* Makes one column of `vectors` vectors, from element `at` on, in every row of the band. */
+PX_INLINE void walk_column(variant kind, band rows, const column *c, size_t at, int vectors, size_t part) {
+    rows.target += at * px_width(kind.target);
     for (;;) {
-        const char *row = d.source + d.steps->first * d.source_stride;
+        const char *row = rows.source + rows.steps->first * rows.source_stride;
         vec upper[4], lower[4], second[4];
-        sample_row(b, upper, c, vectors, row);
+        sample_row(kind, upper, c, vectors, row);
         for (;;) {
-            if (!(d.steps->flags & PX_HAS_LOWER)) {
-                if (!finish_group(b, &d, upper, NULL, vectors, part)) return;
+            if (!(rows.steps->flags & PX_HAS_LOWER)) {
+                if (!finish_group(kind, &rows, upper, NULL, vectors, part)) return;
                 break;
             }
-            row += d.source_stride;
+            row += rows.source_stride;
             V_OPAQUE("+r"(row));
-            sample_row(b, lower, c, vectors, row);
-            relate_rows(b, upper, second, lower, vectors);
-            if (!finish_group(b, &d, upper, b.arithmetic == PX_FIXED ? second : lower, vectors, part)) return;
-            if (!(d.steps->flags & PX_CARRIED)) break;
-            /* Shrinking seldom carries a row, and GCC would spill to keep it, so it is made again. */
-            const bool rebuilt = V_BYTES == 64 && b.arithmetic == PX_FIXED && b.windows == 2;
+            sample_row(kind, lower, c, vectors, row);
+            prepare_blend(kind, upper, second, lower, vectors);
+            if (!finish_group(kind, &rows, upper, kind.arithmetic == PX_FIXED ? second : lower, vectors,
+                              part))
+                return;
+            if (!(rows.steps->flags & PX_CARRIED)) break;
+            /* The lower row becomes the upper one. Shrinking seldom needs that, and on AVX-512 GCC would
+             * spill a register to keep the row, so there it is computed again from the difference. */
+            const bool rebuilt = V_BYTES == 64 && kind.arithmetic == PX_FIXED && kind.windows == 2;
             EACH(k, vectors) upper[k] = rebuilt ? v_sub(2, upper[k], second[k]) : lower[k];
         }
     }
 }
 
-PX_INLINE void descend_gathered(variant b, const descent d, const px_gather *gather) {
+PX_INLINE void walk_gathered(variant kind, const band rows, const px_gather *gather) {
     column c;
     size_t vector = 0;
-    /* Four vectors save a tenth to a fifth over two, but need 32 registers, which AVX2 lacks. */
-    FOR_VECTORS(at, vectors, part, gather->length, vector_lanes(b),
-                V_BYTES != 32 && (b.reach == JOINED || b.windows * gathers_per_vector(b) <= 2) ? 4 : 2,
+    /* A column of four vectors is a tenth to a fifth faster than one of two, but needs 32 registers, which
+     * AVX2 lacks. */
+    FOR_VECTORS(at, vectors, part, gather->length, vector_lanes(kind),
+                V_BYTES != 32 && (kind.reach == JOINED || kind.windows * gathers_per_vector(kind) <= 2) ? 4
+                                                                                                        : 2,
                 OVERLAPPING_TAIL, {
-                    hold_tables(b, &c, gather, vector, vectors);
-                    descend(b, d, &c, at, vectors, part);
+                    load_tables(kind, &c, gather, vector, vectors);
+                    walk_column(kind, rows, &c, at, vectors, part);
                     vector += (size_t)vectors;
                 });
 }
 
-PX_INLINE void descend_pixels(variant b, const descent d, const px_two_tap *job) {
-    const size_t channels = job->channels, in = px_width(b.source);
-    const bool floats = b.arithmetic == PX_FLOAT;
+PX_INLINE void walk_pixels(variant kind, const band rows, const px_two_tap *job) {
+    const size_t channels = job->channels, in = px_width(kind.source);
+    const bool floats = kind.arithmetic == PX_FLOAT;
     const px_row_step *step = job->x_steps + job->left, *end = job->x_steps + job->right;
     const int32_t origin = job->origin;
     column c;
@@ -76,108 +86,156 @@ PX_INLINE void descend_pixels(variant b, const descent d, const px_two_tap *job)
         const size_t to_second = step->flags & PX_ONE_TAP ? 0 : channels * in;
         EACH(t, 2) {
             const vec weight = v_splat(4, step->weights[floats ? t : 1]);
-            EACH(k, 4) c.weights[k][t] = b.arithmetic == PX_OPENCV ? v_sub(2, v_zero(), weight) : weight;
+            EACH(k, 4) c.weights[k][t] = kind.arithmetic == PX_OPENCV ? v_sub(2, v_zero(), weight) : weight;
         }
         FOR_VECTORS(at, vectors, part, channels, floats ? FLOATS : V_BYTES, floats ? 4 : 2, OVERLAPPING_TAIL,
                     {
                         c.left = (ptrdiff_t)((first + at) * in), c.right = c.left + (ptrdiff_t)to_second;
-                        if (!part) descend(b, d, &c, done + at, floats ? vectors : 2 * vectors, 0);
+                        if (!part) walk_column(kind, rows, &c, done + at, floats ? vectors : 2 * vectors, 0);
                     });
     }
 }
 
 /* Rows shorter than a window are read from a copy. */
 typedef struct {
-    px_row_step steps[PX_LONGEST_DESCENT];
-    char rows[2 * PX_LONGEST_DESCENT][V_BYTES];
-} padded_descent;
+    px_row_step steps[PX_TALLEST_BAND];
+    char rows[2 * PX_TALLEST_BAND][V_BYTES];
+} padded_band;
 
-PX_NOINLINE descent pad_rows(padded_descent *padded, descent d, size_t bytes) {
-    const size_t count = (size_t)(d.end - d.steps);
-    memcpy(padded->steps, d.steps, count * sizeof *d.steps);
+PX_NOINLINE band pad_rows(padded_band *padded, band rows, size_t bytes) {
+    const size_t count = (size_t)(rows.end - rows.steps);
+    memcpy(padded->steps, rows.steps, count * sizeof *rows.steps);
     for (size_t i = 0; i < count; i++) {
         padded->steps[i].first = 2 * (int32_t)i, padded->steps[i].flags &= ~(uint32_t)PX_CARRIED;
-        if (i && d.steps[i].flags & PX_SAME_GROUP) continue;
-        EACH(t, d.steps[i].flags & PX_HAS_LOWER ? 2 : 1)
+        if (i && rows.steps[i].flags & PX_SAME_GROUP) continue;
+        EACH(t, rows.steps[i].flags & PX_HAS_LOWER ? 2 : 1)
             v_store(padded->rows[2 * i + t],
-                    v_load_part(d.source + (d.steps[i].first + t) * d.source_stride, bytes));
+                    v_load_part(rows.source + (rows.steps[i].first + t) * rows.source_stride, bytes));
     }
-    d.steps = padded->steps, d.end = d.steps + count, d.source = padded->rows[0], d.source_stride = V_BYTES;
-    return d;
+    rows.steps = padded->steps, rows.end = rows.steps + count, rows.source = padded->rows[0],
+    rows.source_stride = V_BYTES;
+    return rows;
 }
 
-/* Short rows are fetched a descent ahead; long ones would leave the cache before their turn. Rows after the
- * job's may be another thread's, which would have to take them back from this core's cache. */
+/* How far ahead of each store to prefetch. For short rows it is the same place in the next band. Long rows
+ * would leave the cache before then, so they prefetch along the row. Nothing past the job's last row is
+ * asked for, since another thread may own it, and would have to take it back from this core's cache. */
 PX_INLINE size_t target_ahead(const px_two_tap *job, size_t bottom) {
-    const size_t stride = (size_t)job->target_stride, rows = PX_MIN(job->descent, job->bottom - bottom);
-    return stride <= NEARBY_BYTES && rows ? rows * stride : TAP_AHEAD;
+    const size_t stride = (size_t)job->target_stride, later = PX_MIN(job->band_rows, job->bottom - bottom);
+    return stride <= NEARBY_BYTES && later ? later * stride : TAP_AHEAD;
 }
 
-PX_INLINE void two_tap(variant b, const px_two_tap *job) {
-    const bool padded = b.windows && (ptrdiff_t)job->gather->source_bytes < V_WINDOW_READ;
-    padded_descent copy;
-    PX_REQUIRE(job->descent >= 1 && job->descent <= PX_LONGEST_DESCENT);
-    for (size_t top = job->top; top < job->bottom; top += job->descent) {
-        const size_t bottom = PX_MIN(top + job->descent, job->bottom);
-        descent d = {.steps = job->steps + top,
+PX_INLINE void two_tap(variant kind, const px_two_tap *job) {
+    const bool padded = kind.windows && (ptrdiff_t)job->gather->source_bytes < V_WINDOW_READ;
+    padded_band copy;
+    PX_REQUIRE(job->band_rows >= 1 && job->band_rows <= PX_TALLEST_BAND);
+    for (size_t top = job->top; top < job->bottom; top += job->band_rows) {
+        const size_t bottom = PX_MIN(top + job->band_rows, job->bottom);
+        band rows = {.steps = job->steps + top,
                      .end = job->steps + bottom,
                      .source = job->source,
                      .target = job->target + (ptrdiff_t)(top - job->top) * job->target_stride,
                      .source_stride = job->source_stride,
                      .target_stride = job->target_stride,
                      .target_ahead = target_ahead(job, bottom)};
-        if (padded) d = pad_rows(&copy, d, job->gather->source_bytes);
-        if (b.windows)
-            descend_gathered(b, d, job->gather);
+        if (padded) rows = pad_rows(&copy, rows, job->gather->source_bytes);
+        if (kind.windows)
+            walk_gathered(kind, rows, job->gather);
         else
-            descend_pixels(b, d, job);
+            walk_pixels(kind, rows, job);
     }
 }
 
-/* Each variant is a function of its own, which compiles faster, and leaves it all the registers. */
-#define VARIANT(name, ...)                                                                                   \
-    PX_NOINLINE void name(const px_two_tap *job) { two_tap((variant){__VA_ARGS__, false}, job); }
-#define JOINS(arithmetic) (V_JOINS_WINDOWS && arithmetic != PX_FLOAT)
-/* Only uint8, which cameras shrink most, has variants for just three and four windows. */
-#define GATHERED(name, arithmetic, source, target, pairing)                                                  \
-    VARIANT(name##_1, arithmetic, source, target, pairing, 1, JOINS(arithmetic) ? JOINED : APART)            \
-    VARIANT(name##_2, arithmetic, source, target, pairing, 2, JOINS(arithmetic) ? JOINED : APART)            \
-    VARIANT(name##_3, arithmetic, source, target, pairing, 3, APART)                                         \
-    VARIANT(name##_4, arithmetic, source, target, pairing, 4, APART)                                         \
-    VARIANT(name##_joined_4, arithmetic, source, target, pairing, 4, JOINED)                                 \
-    VARIANT(name##_more, arithmetic, source, target, pairing, V_UNROLLS ? 3 : 1, AND_MORE)                   \
-    static void name(const px_two_tap *job) {                                                                \
-        const int windows = V_UNROLLS ? job->gather->windows : 0;                                            \
-        PX_REQUIRE(!JOINS(arithmetic) || job->gather->joined || windows >= PX_FEWEST_UNJOINED);              \
-        (windows == 1                                                       ? name##_1                       \
-         : windows == 2                                                     ? name##_2                       \
-         : V_JOINS_WINDOWS == 4 && JOINS(arithmetic) && job->gather->joined ? name##_joined_4                \
-         : target == PX_U8 && windows == 3                                  ? name##_3                       \
-         : target == PX_U8 && windows == 4                                  ? name##_4                       \
-                                                                            : name##_more)(job);             \
-    }
-/* `other` takes the gathers that are not of plain pairs. */
-#define TWO_TAP(name, arithmetic, source, target, other)                                                     \
-    VARIANT(name##_wide, arithmetic, source, target, PX_PLAIN_PAIRS, 0, APART)                               \
-    GATHERED(name##_plain, arithmetic, source, target, PX_PLAIN_PAIRS)                                       \
-    static void name(const px_two_tap *job) {                                                                \
-        (!job->gather ? name##_wide : job->gather->pairing == PX_PLAIN_PAIRS ? name##_plain : other)(job);   \
-    }
-#define PLAIN(name, arithmetic, source, target) TWO_TAP(name, arithmetic, source, target, name##_plain)
+/* The kernels that gather are compiled for each of these numbers of windows in a vector, so that the windows'
+ * tables can stay in registers. */
+typedef enum { ONE = 1, TWO, THREE, FOUR, FOUR_JOINED, ANY } window_count;
 
-GATHERED(coarse_u8, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS)
-TWO_TAP(fixed_u8, PX_FIXED, PX_U8, PX_U8, coarse_u8)
-PLAIN(fixed_i8, PX_FIXED, PX_I8, PX_I8)
-PLAIN(opencv, PX_OPENCV, PX_U8, PX_U8)
-/* Float arithmetic takes bytes only to requantize them, and may take int16 for that too. */
-PLAIN(unrounded_u8, PX_FLOAT, PX_U8, PX_F32)
-PLAIN(unrounded_i8, PX_FLOAT, PX_I8, PX_F32)
-PLAIN(unrounded_i16, PX_FLOAT, PX_I16, PX_F32)
-PLAIN(float_u16, PX_FLOAT, PX_U16, PX_U16)
-PLAIN(float_i16, PX_FLOAT, PX_I16, PX_I16)
-PLAIN(float_f16, PX_FLOAT, PX_F16, PX_F16)
-GATHERED(neighbours, PX_FLOAT, PX_F32, PX_F32, PX_NEIGHBOURS)
-TWO_TAP(float_f32, PX_FLOAT, PX_F32, PX_F32, neighbours)
+#define JOINS_WINDOWS(arithmetic) (V_JOINS_WINDOWS && (arithmetic) != PX_FLOAT)
+
+PX_INLINE variant gathering(px_arithmetic arithmetic, px_type source, px_type target, px_pairing pairing,
+                            window_count count) {
+    const bool joined = count == FOUR_JOINED || (count <= TWO && JOINS_WINDOWS(arithmetic));
+    const int windows = count == ANY ? (V_UNROLLS ? 3 : 1) : count == FOUR_JOINED ? 4 : (int)count;
+    return (variant){arithmetic, source,  target,
+                     pairing,    windows, count == ANY ? AND_MORE : joined ? JOINED : APART,
+                     false};
+}
+
+/* Defines the kernel `name`, and the six that it chooses among: name_1 to name_4, name_4_joined and
+ * name_any. Each is a function of its own, which compiles faster, and has all the registers to itself.
+ * Only uint8, which cameras shrink the most, uses those for three and four separate windows. The
+ * conditions start with constants, so that the compiler drops the unused kernels before it expands them. */
+/* clang-format off */
+#define GATHER_KERNEL(name, arithmetic, source, target, pairing)                                             \
+    PX_NOINLINE void name##_1(const px_two_tap *job) {                                                       \
+        two_tap(gathering(arithmetic, source, target, pairing, ONE), job);                                   \
+    }                                                                                                        \
+    PX_NOINLINE void name##_2(const px_two_tap *job) {                                                       \
+        two_tap(gathering(arithmetic, source, target, pairing, TWO), job);                                   \
+    }                                                                                                        \
+    PX_NOINLINE void name##_3(const px_two_tap *job) {                                                       \
+        two_tap(gathering(arithmetic, source, target, pairing, THREE), job);                                 \
+    }                                                                                                        \
+    PX_NOINLINE void name##_4(const px_two_tap *job) {                                                       \
+        two_tap(gathering(arithmetic, source, target, pairing, FOUR), job);                                  \
+    }                                                                                                        \
+    PX_NOINLINE void name##_4_joined(const px_two_tap *job) {                                                \
+        two_tap(gathering(arithmetic, source, target, pairing, FOUR_JOINED), job);                           \
+    }                                                                                                        \
+    PX_NOINLINE void name##_any(const px_two_tap *job) {                                                     \
+        two_tap(gathering(arithmetic, source, target, pairing, ANY), job);                                   \
+    }                                                                                                        \
+    static void name(const px_two_tap *job) {                                                                \
+        const int windows = job->gather->windows;                                                            \
+        const bool joined = job->gather->joined;                                                             \
+        PX_REQUIRE(!JOINS_WINDOWS(arithmetic) || joined || windows >= PX_FEWEST_UNJOINED);                   \
+        if (V_UNROLLS && windows == 1) name##_1(job);                                                        \
+        else if (V_UNROLLS && windows == 2) name##_2(job);                                                   \
+        else if (V_JOINS_WINDOWS == 4 && JOINS_WINDOWS(arithmetic) && joined) name##_4_joined(job);          \
+        else if (V_UNROLLS && target == PX_U8 && windows == 3) name##_3(job);                                \
+        else if (V_UNROLLS && target == PX_U8 && windows == 4) name##_4(job);                                \
+        else name##_any(job);                                                                                \
+    }
+/* clang-format on */
+
+/* Defines the kernel `name`, for pixels that fill a vector and so need no gather. */
+#define PIXEL_KERNEL(name, arithmetic, source, target)                                                       \
+    static void name(const px_two_tap *job) {                                                                \
+        two_tap((variant){arithmetic, source, target, PX_PLAIN_PAIRS, 0, APART, false}, job);                \
+    }
+
+/* Float arithmetic from an integer type to float32 serves requantizing. */
+GATHER_KERNEL(gather_fixed_u8, PX_FIXED, PX_U8, PX_U8, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_coarse_u8, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS)
+GATHER_KERNEL(gather_fixed_i8, PX_FIXED, PX_I8, PX_I8, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_opencv_u8, PX_OPENCV, PX_U8, PX_U8, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_u8_to_f32, PX_FLOAT, PX_U8, PX_F32, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_i8_to_f32, PX_FLOAT, PX_I8, PX_F32, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_i16_to_f32, PX_FLOAT, PX_I16, PX_F32, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_u16, PX_FLOAT, PX_U16, PX_U16, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_i16, PX_FLOAT, PX_I16, PX_I16, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_f16, PX_FLOAT, PX_F16, PX_F16, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_f32, PX_FLOAT, PX_F32, PX_F32, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_neighbours_f32, PX_FLOAT, PX_F32, PX_F32, PX_NEIGHBOURS)
+
+PIXEL_KERNEL(pixels_fixed_u8, PX_FIXED, PX_U8, PX_U8)
+PIXEL_KERNEL(pixels_fixed_i8, PX_FIXED, PX_I8, PX_I8)
+PIXEL_KERNEL(pixels_opencv_u8, PX_OPENCV, PX_U8, PX_U8)
+PIXEL_KERNEL(pixels_u8_to_f32, PX_FLOAT, PX_U8, PX_F32)
+PIXEL_KERNEL(pixels_i8_to_f32, PX_FLOAT, PX_I8, PX_F32)
+PIXEL_KERNEL(pixels_i16_to_f32, PX_FLOAT, PX_I16, PX_F32)
+PIXEL_KERNEL(pixels_u16, PX_FLOAT, PX_U16, PX_U16)
+PIXEL_KERNEL(pixels_i16, PX_FLOAT, PX_I16, PX_I16)
+PIXEL_KERNEL(pixels_f16, PX_FLOAT, PX_F16, PX_F16)
+PIXEL_KERNEL(pixels_f32, PX_FLOAT, PX_F32, PX_F32)
+
+static void gather_any_u8(const px_two_tap *job) {
+    (job->gather->pairing == PX_COARSE_PAIRS ? gather_coarse_u8 : gather_fixed_u8)(job);
+}
+
+static void gather_any_f32(const px_two_tap *job) {
+    (job->gather->pairing == PX_NEIGHBOURS ? gather_neighbours_f32 : gather_f32)(job);
+}
 
 /* OpenCV's vertical pass alone, for the few widths at which its horizontal weights do not add up to one. */
 static void opencv_rows(const px_taps *all_taps, const px_pass *whole_pass) {
@@ -195,15 +253,23 @@ static void opencv_rows(const px_taps *all_taps, const px_pass *whole_pass) {
     });
 }
 
+static void install(px_kernels *table, px_arithmetic arithmetic, px_type source, px_type target,
+                    px_two_tap_kernel *gathers, px_two_tap_kernel *pixels) {
+    table->resample.two_tap_gather[arithmetic][source][target] = gathers;
+    table->resample.two_tap_pixels[arithmetic][source][target] = pixels;
+}
+
 INSTALLER(two_tap) {
-    px_two_tap_kernel *(*fixed)[PX_FILTERED_TYPES] = table->resample.two_tap[PX_FIXED],
-                      *(*floats)[PX_FILTERED_TYPES] = table->resample.two_tap[PX_FLOAT];
-    fixed[PX_U8][PX_U8] = fixed_u8, fixed[PX_I8][PX_I8] = fixed_i8;
-    floats[PX_U8][PX_F32] = unrounded_u8, floats[PX_I8][PX_F32] = unrounded_i8;
-    floats[PX_I16][PX_F32] = unrounded_i16, floats[PX_U16][PX_U16] = float_u16;
-    floats[PX_I16][PX_I16] = float_i16, floats[PX_F16][PX_F16] = float_f16,
-    floats[PX_F32][PX_F32] = float_f32;
-    table->resample.two_tap[PX_OPENCV][PX_U8][PX_U8] = opencv;
+    install(table, PX_FIXED, PX_U8, PX_U8, gather_any_u8, pixels_fixed_u8);
+    install(table, PX_FIXED, PX_I8, PX_I8, gather_fixed_i8, pixels_fixed_i8);
+    install(table, PX_OPENCV, PX_U8, PX_U8, gather_opencv_u8, pixels_opencv_u8);
+    install(table, PX_FLOAT, PX_U8, PX_F32, gather_u8_to_f32, pixels_u8_to_f32);
+    install(table, PX_FLOAT, PX_I8, PX_F32, gather_i8_to_f32, pixels_i8_to_f32);
+    install(table, PX_FLOAT, PX_I16, PX_F32, gather_i16_to_f32, pixels_i16_to_f32);
+    install(table, PX_FLOAT, PX_U16, PX_U16, gather_u16, pixels_u16);
+    install(table, PX_FLOAT, PX_I16, PX_I16, gather_i16, pixels_i16);
+    install(table, PX_FLOAT, PX_F16, PX_F16, gather_f16, pixels_f16);
+    install(table, PX_FLOAT, PX_F32, PX_F32, gather_any_f32, pixels_f32);
     table->resample.filter[PX_OPENCV][PX_I16][PX_U8] = opencv_rows;
     table->resample.join_windows = JOIN_WINDOWS;
 }

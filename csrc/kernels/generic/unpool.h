@@ -1,7 +1,7 @@
 /* Unpooling. Where windows tile the target, each tap takes the value if the index names it, else the gap. */
 #include "kernels/lanes.h"
 
-/* Vector k of indices, as distances from the first tap of their windows. */
+/* Loads vector k of the indices, less the index of each one's window's first tap. */
 PX_INLINE vec load_distances(const px_unpool_row *row, size_t pixel, size_t at, int k, size_t part) {
     const size_t element = pixel * row->lanes + at;
     vec origin = load_nth((const char *)(row->origins + at), k, 4 * part);
@@ -9,12 +9,13 @@ PX_INLINE vec load_distances(const px_unpool_row *row, size_t pixel, size_t at, 
     if (!row->wide_indices) return v_sub(4, load_nth(row->indices + 4 * element, k, 4 * part), origin);
     vec a = load_nth(row->indices + 8 * element, 2 * k, 8 * part),
         b = load_nth(row->indices + 8 * element, 2 * k + 1, 8 * part);
-    /* No window reaches 2^31, so that stands for any index beyond 32 bits. */
+    /* An index beyond 32 bits becomes 2^31, which lies in no window. */
     vec low = v_where_zero(4, v_odd(4, a, b), v_even(4, a, b), v_splat32(INT32_MIN));
     return v_sub(4, v_order2(low), origin);
 }
 
-/* Lowers `misses` to zero in the lanes whose index is this tap. */
+/* Returns one tap of the windows: the value where the index names this tap, and else the gap. It also
+ * zeroes those lanes of `misses`. */
 PX_INLINE vec unpool_tap(size_t width, const vec distances[], vec misses[], uint32_t tap, vec values,
                          vec gap) {
     if (width == 4) {
@@ -100,7 +101,8 @@ static bool unpool_1(const px_unpool_row *row) { return unpool(1, *row); }
 static bool unpool_2(const px_unpool_row *row) { return unpool(2, *row); }
 static bool unpool_4(const px_unpool_row *row) { return unpool(4, *row); }
 
-/* Takes `step` from each distance as often as it goes, up to `times`, and moves by as many `stride`s. */
+/* Divides by repeated subtraction: takes `step` from each distance as often as it goes, up to `times`, and
+ * sets `moved` to that many strides. */
 PX_INLINE void walk_window(vec distances[], int vectors, vec moved[], size_t times, uint32_t step,
                            ptrdiff_t stride) {
     EACH(k, vectors) moved[k] = v_zero();

@@ -1,8 +1,8 @@
-/* Pairs of bytes in NEON's own terms, for ../pairs.h. One load fills up to four registers, and one lookup
- * reaches into them all, so a vector's windows are joined: they lie end to end, from one offset. */
+/* NEON's gather of pairs of bytes, for ../pairs.h. One load fills up to four registers, and one lookup
+ * reaches into them all. So a vector's windows can be joined: they lie end to end, from one offset. */
 
-/* A lookup in one or two registers costs no more than a shift, so one for each tap both widens and scales it.
- */
+/* Counts the lookups for a vector. One in one or two registers costs no more than a shift, so each tap
+ * then gets a lookup of its own, which also widens it and multiplies it by 256. */
 PX_INLINE int joined_lookups(px_pairing pairing, int windows) {
     return pairing == PX_PLAIN_PAIRS && windows <= 2 ? 2 : 1;
 }
@@ -16,7 +16,8 @@ static bool join_windows(px_gather *gather, const int32_t *positions, px_arithme
             const vec v = v_load(positions + i * V_BYTES + 4 * k);
             lowest = BINARY(vminq, s32, lowest, v);
             end =
-                BINARY(vmaxq, s32, end, v_add(4, v, v_splat32(1))); /* which makes PX_GATHER_ZERO negative */
+                /* Adding 1 makes PX_GATHER_ZERO negative. */
+                BINARY(vmaxq, s32, end, v_add(4, v, v_splat32(1)));
         }
         g.offsets[i] = v_least32(lowest);
         reach = PX_MAX(reach, vmaxvq_s32(AS(s32, end)) - g.offsets[i]);
@@ -37,31 +38,31 @@ static bool join_windows(px_gather *gather, const int32_t *positions, px_arithme
         EACH(t, 2)
             v_store(g.shuffles + (2 * i + t) * V_BYTES,
                     v_or(t ? pairs : v_shl(2, pairs, 8), v_splat16(0xff)));
-        char *weights = (char *)g.weights + i * V_BYTES; /* which are scaled to suit blend_joined */
+        char *weights = (char *)g.weights + i * V_BYTES; /* They are rescaled to suit blend_joined. */
         v_store(weights, v_sar(2, v_load(weights), arithmetic == PX_OPENCV ? -4 : 1));
     }
     gather->windows = g.windows;
     return true;
 }
 
-PX_INLINE vec blend_joined(variant b, const column *c, int k, const char *row) {
+PX_INLINE vec blend_joined(variant kind, const column *c, int k, const char *row) {
     const uint8_t *from = (const uint8_t *)row + c->starts[k];
     const vec *shuffles = c->shuffles[k], weight = c->weights[k][0];
     vec taps[2];
-    if (b.windows == 4) return blend_pairs(b, vqtbl4q_u8(vld1q_u8_x4(from), shuffles[0]), weight);
-    if (b.windows == 2) {
+    if (kind.windows == 4) return blend_pairs(kind, vqtbl4q_u8(vld1q_u8_x4(from), shuffles[0]), weight);
+    if (kind.windows == 2) {
         const uint8x16x2_t windows = vld1q_u8_x2(from);
-        EACH(t, joined_lookups(b.pairing, 2)) taps[t] = vqtbl2q_u8(windows, shuffles[t]);
+        EACH(t, joined_lookups(kind.pairing, 2)) taps[t] = vqtbl2q_u8(windows, shuffles[t]);
     } else {
-        EACH(t, joined_lookups(b.pairing, 1)) taps[t] = vqtbl1q_u8(v_load(from), shuffles[t]);
+        EACH(t, joined_lookups(kind.pairing, 1)) taps[t] = vqtbl1q_u8(v_load(from), shuffles[t]);
     }
-    if (b.pairing == PX_COARSE_PAIRS) return blend_pairs(b, taps[0], weight);
+    if (kind.pairing == PX_COARSE_PAIRS) return blend_pairs(kind, taps[0], weight);
     /* The taps are 256 a and 256 b, so this is 128 (a - b). */
     const vec drop =
-        b.source == PX_U8 ? BINARY(vhsubq, u16, taps[0], taps[1]) : BINARY(vhsubq, s16, taps[0], taps[1]);
-    if (b.arithmetic == PX_OPENCV)
+        kind.source == PX_U8 ? BINARY(vhsubq, u16, taps[0], taps[1]) : BINARY(vhsubq, s16, taps[0], taps[1]);
+    if (kind.arithmetic == PX_OPENCV)
         return BITS(u16, vsraq_n_u16(AS(u16, BINARY(vqdmulhq, s16, drop, weight)), AS(u16, taps[0]), 1));
     const vec change = v_mul_q15(drop, weight);
-    return b.source == PX_U8 ? BITS(u16, vsraq_n_u16(AS(u16, change), AS(u16, taps[0]), 2))
-                             : BITS(s16, vsraq_n_s16(AS(s16, change), AS(s16, taps[0]), 2));
+    return kind.source == PX_U8 ? BITS(u16, vsraq_n_u16(AS(u16, change), AS(u16, taps[0]), 2))
+                                : BITS(s16, vsraq_n_s16(AS(s16, change), AS(s16, taps[0]), 2));
 }

@@ -31,10 +31,10 @@ static bool join_windows(px_gather *gather, const int32_t *positions, px_arithme
     return true;
 }
 
-PX_INLINE vec blend_joined(variant b, const column *c, int k, const char *row) {
+PX_INLINE vec blend_joined(variant kind, const column *c, int k, const char *row) {
     const char *from = row + c->starts[k];
     const vec shuffle = c->shuffles[k][0], first = v_load(from);
-    const vec pairs = b.windows == 1 ? _mm512_permutexvar_epi8(shuffle, first)
-                                     : _mm512_permutex2var_epi8(first, shuffle, v_load(from + V_BYTES));
-    return blend_pairs(b, pairs, c->weights[k][0]);
+    const vec pairs = kind.windows == 1 ? _mm512_permutexvar_epi8(shuffle, first)
+                                        : _mm512_permutex2var_epi8(first, shuffle, v_load(from + V_BYTES));
+    return blend_pairs(kind, pairs, c->weights[k][0]);
 }

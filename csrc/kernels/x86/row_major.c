@@ -1,6 +1,6 @@
-/* Two taps on both axes, for AVX2. Its sixteen registers cannot hold a column's tables, so each group of
- * output rows is row_major from left to right instead, and the lower source row is kept for the next group.
- */
+/* Two taps on both axes, for AVX2. Its sixteen registers cannot hold the tables of a column, as
+ * generic/two_tap.h wants. So this walks along the rows instead, one group of output rows at a time, and
+ * keeps the filtered lower source row in scratch memory for the next group. */
 #include "platform.h"
 
 #if PX_X86_64
@@ -13,30 +13,32 @@ PX_BEGIN_TARGET(PX_AVX2_TARGET)
 
 #include "kernels/pairs.h"
 
-/* What leaves room in the first-level cache for the rows that pass through it. */
+/* Tables of this size leave room in the first-level cache for the rows that pass through it. */
 enum { CACHED_TABLE_BYTES = 12288 };
 
 /* The output rows that share their first source row. */
 typedef struct {
     const px_row_step *steps;
     size_t count;
-    uint32_t flags; /* those of its first step, and PX_ONE_TAP if any has it */
+    uint32_t flags; /* These are its first step's flags, with PX_ONE_TAP if any step has that. */
     const char *upper, *lower;
     char *target, *kept;
     ptrdiff_t target_stride;
-    const char *next_upper, *next_lower; /* of the next group */
+    const char *next_upper, *next_lower; /* The next group's source rows are prefetched. */
 } group;
 
-/* Where the horizontal taps come from. A whole period is the longest. */
+/* Where the horizontal taps come from: a px_gather, or a px_period of PX_LONGEST_PERIOD bytes, or a
+ * shorter one. */
 typedef enum { TABLES, WHOLE_PERIODS, SHORT_PERIODS } tap_source;
 
-/* What a sweep is compiled for. */
+/* What the loop over one group is compiled for. The group reads one source row, or filters two, or finds
+ * the upper one kept by the group before. */
 typedef struct {
     tap_source taps;
     enum { UPPER_ALONE, BOTH_NEW, UPPER_KEPT } rows;
-    bool keeps;      /* the lower row */
-    int output_rows; /* 0 for any number */
-} shape;
+    bool keeps;      /* The lower row is stored for the next group. */
+    int output_rows; /* This is 0 if the number is not a constant. */
+} group_kind;
 
 /* Two vectors of each source row after the horizontal pass, which make one step along the row. */
 typedef struct {
@@ -48,100 +50,103 @@ typedef struct {
     vec upper[2], lower[2];
 } taps;
 
-PX_INLINE taps gather_taps(variant b, shape s, column *c, const group *g) {
+PX_INLINE taps gather_taps(variant kind, group_kind s, column *c, const group *g) {
     taps t;
     if (s.rows == BOTH_NEW)
-        EACH(i, gathers_per_vector(b))
-            EACH(w, b.windows) V_OPAQUE(V_REGISTER(c->shuffles[i][w]));
-    if (s.rows != UPPER_KEPT) gather_row(b, t.upper, c, gathers_per_vector(b), g->upper);
-    if (s.rows != UPPER_ALONE) gather_row(b, t.lower, c, gathers_per_vector(b), g->lower);
+        EACH(i, gathers_per_vector(kind))
+            EACH(w, kind.windows) V_OPAQUE(V_REGISTER(c->shuffles[i][w]));
+    if (s.rows != UPPER_KEPT) gather_row(kind, t.upper, c, gathers_per_vector(kind), g->upper);
+    if (s.rows != UPPER_ALONE) gather_row(kind, t.lower, c, gathers_per_vector(kind), g->lower);
     return t;
 }
 
-/* A sweep reads one or two rows at a time, which are too few to keep Intel's memory busy. */
-PX_INLINE void fetch_next_group(shape s, const group *g, size_t at) {
+/* Prefetches the next group's rows. One or two rows at a time are too few to keep Intel's memory busy. */
+PX_INLINE void fetch_next_group(group_kind s, const group *g, size_t at) {
     if (s.rows != UPPER_KEPT) fetch_ahead(g->next_upper, PX_CACHE_LINE, at);
     if (s.rows != UPPER_ALONE) fetch_ahead(g->next_lower, PX_CACHE_LINE, at);
 }
 
-PX_INLINE taps gather_vector(variant b, shape s, const px_gather *gather, size_t vector, int k,
+PX_INLINE taps gather_vector(variant kind, group_kind s, const px_gather *gather, size_t vector, int k,
                              const group *g) {
     column c;
-    hold_tables(b, &c, gather, vector + (size_t)k, 1);
-    /* A step reads about a cache line for each window. The requests are spread evenly over its four quarters,
-     * which for integers lie in the order that packing wants. */
-    const int lines = b.windows * (b.pairing == PX_NEIGHBOURS ? 2 : 1);
+    load_tables(kind, &c, gather, vector + (size_t)k, 1);
+    /* A step of two vectors reads about one cache line for each window, and prefetches as many. They are
+     * spread evenly over the step's four 16-byte quarters, which for integer types lie in the order that
+     * packing needs. */
+    const int lines = kind.windows * (kind.pairing == PX_NEIGHBOURS ? 2 : 1);
     EACH(half, 2) {
-        const int quarter = px_is_float(b.source) ? 2 * k + half : 2 * half + k;
+        const int quarter = px_is_float(kind.source) ? 2 * k + half : 2 * half + k;
         if (lines > 2 || quarter * lines % 4 == 0) fetch_next_group(s, g, (size_t)c.offsets[0][0][half]);
     }
-    return gather_taps(b, s, &c, g);
+    return gather_taps(kind, s, &c, g);
 }
 
-PX_INLINE vec filter_taps(variant b, const column *c, const vec gathers[2]) {
-    return b.arithmetic == PX_FLOAT ? sample_floats(b, c, gathers, 0, NULL)
-                                    : blend_pairs(b, gathers[0], c->weights[0][0]);
+PX_INLINE vec filter_taps(variant kind, const column *c, const vec gathers[2]) {
+    return kind.arithmetic == PX_FLOAT ? sample_floats(kind, c, gathers, 0, NULL)
+                                       : blend_pairs(kind, gathers[0], c->weights[0][0]);
 }
 
-PX_INLINE void filter_vector(variant b, shape s, filtered *v, int k, column *c, taps t, char *kept) {
+PX_INLINE void filter_vector(variant kind, group_kind s, filtered *v, int k, column *c, taps t, char *kept) {
     if (s.rows == BOTH_NEW)
-        EACH(i, 1 + (b.arithmetic == PX_FLOAT)) V_OPAQUE(V_REGISTER(c->weights[0][i]));
-    v->upper[k] = s.rows == UPPER_KEPT ? v_load(kept + k * V_BYTES) : filter_taps(b, c, t.upper);
+        EACH(i, 1 + (kind.arithmetic == PX_FLOAT)) V_OPAQUE(V_REGISTER(c->weights[0][i]));
+    v->upper[k] = s.rows == UPPER_KEPT ? v_load(kept + k * V_BYTES) : filter_taps(kind, c, t.upper);
     V_OPAQUE(V_REGISTER(v->upper[k]));
-    if (s.rows != UPPER_ALONE) v->lower[k] = filter_taps(b, c, t.lower);
+    if (s.rows != UPPER_ALONE) v->lower[k] = filter_taps(kind, c, t.lower);
     if (s.keeps) v_store(kept + k * V_BYTES, v->lower[k]);
 }
 
-/* Copies, which no store can be thought to change. */
-PX_INLINE void hold_steps(shape s, px_row_step held[2], const group *g) {
+/* The compiler knows that no store can change these local copies, so their weights stay in registers. */
+PX_INLINE void copy_steps(group_kind s, px_row_step held[2], const group *g) {
     EACH(o, s.output_rows) held[o] = g->steps[o], held[o].flags = 0;
 }
 
-PX_INLINE void walk_gathered(variant b, shape s, const group g, const px_gather gather) {
-    const size_t lanes = 2 * vector_lanes(b), last = gather.length - lanes;
+PX_INLINE void walk_gathered(variant kind, group_kind s, const group g, const px_gather gather) {
+    const size_t lanes = 2 * vector_lanes(kind), last = gather.length - lanes;
     px_row_step held[2];
-    hold_steps(s, held, &g);
+    copy_steps(s, held, &g);
     PX_REQUIRE(gather.length >= lanes);
     /* Gathering a step early takes the wait for its loads off the arithmetic's path. */
-    taps next[2] = {gather_vector(b, s, &gather, 0, 0, &g), gather_vector(b, s, &gather, 0, 1, &g)};
+    taps next[2] = {gather_vector(kind, s, &gather, 0, 0, &g), gather_vector(kind, s, &gather, 0, 1, &g)};
     for (size_t at = 0, vector = 0;; at += lanes, vector += 2) {
         filtered v;
         column c;
-        hold_tables(b, &c, &gather, vector, 1),
-            filter_vector(b, s, &v, 0, &c, next[0], g.kept + vector * V_BYTES);
-        hold_tables(b, &c, &gather, vector + 1, 1),
-            filter_vector(b, s, &v, 1, &c, next[1], g.kept + vector * V_BYTES);
+        load_tables(kind, &c, &gather, vector, 1),
+            filter_vector(kind, s, &v, 0, &c, next[0], g.kept + vector * V_BYTES);
+        load_tables(kind, &c, &gather, vector + 1, 1),
+            filter_vector(kind, s, &v, 1, &c, next[1], g.kept + vector * V_BYTES);
         if (at < last) {
-            next[0] = gather_vector(b, s, &gather, vector + 2, 0, &g);
-            next[1] = gather_vector(b, s, &gather, vector + 2, 1, &g);
+            next[0] = gather_vector(kind, s, &gather, vector + 2, 0, &g);
+            next[1] = gather_vector(kind, s, &gather, vector + 2, 1, &g);
         }
-        if (s.rows != UPPER_ALONE) relate_rows(b, v.upper, v.lower, v.lower, 2);
-        char *to = g.target + PX_MIN(at, last) * px_width(b.target);
+        if (s.rows != UPPER_ALONE) prepare_blend(kind, v.upper, v.lower, v.lower, 2);
+        char *to = g.target + PX_MIN(at, last) * px_width(kind.target);
         for (size_t o = 0; o < (s.output_rows ? (size_t)s.output_rows : g.count);
              o++, to += g.target_stride) {
-            blend_rows(b, to, s.output_rows ? held + o : g.steps + o, v.upper,
+            blend_rows(kind, to, s.output_rows ? held + o : g.steps + o, v.upper,
                        s.rows == UPPER_ALONE ? NULL : v.lower, 2, 0);
             /* Enlarging is mostly bound by its writes. */
-            if (b.target == PX_F32 || s.rows == UPPER_KEPT)
-                fetch_ahead(to, lanes * px_width(b.target), g.count * (size_t)g.target_stride);
+            if (kind.target == PX_F32 || s.rows == UPPER_KEPT)
+                fetch_ahead(to, lanes * px_width(kind.target), g.count * (size_t)g.target_stride);
         }
         if (at >= last) return;
     }
 }
 
-/* Packing will put the first and the second of four periods together. */
-PX_INLINE void gather_periods(variant b, shape s, taps t[2], column *c, group g, size_t from,
+/* Gathers four periods. Each vector takes two that are two apart, so that packing the vectors puts all
+ * four in order. */
+PX_INLINE void gather_periods(variant kind, group_kind s, taps t[2], column *c, group g, size_t from,
                               int32_t advance) {
     g.upper += from, g.lower += from;
     fetch_next_group(s, &g, from);
     EACH(k, 2) {
         c->offsets[0][0][0] = k * advance, c->offsets[0][0][1] = (k + 2) * advance;
-        t[k] = gather_taps(b, s, c, &g);
+        t[k] = gather_taps(kind, s, c, &g);
     }
 }
 
 /* `squeeze` closes the gaps that short periods leave. */
-PX_INLINE void store_periods(shape s, char *to, const vec v[2], size_t period, vec squeeze, bool at_end) {
+PX_INLINE void store_periods(group_kind s, char *to, const vec v[2], size_t period, vec squeeze,
+                             bool at_end) {
     vec bytes = v_pack_rounded(PX_U8, v[0], v[1], PX_MIDDLE_BITS);
     if (s.taps == WHOLE_PERIODS) {
         v_store(to, bytes);
@@ -152,23 +157,23 @@ PX_INLINE void store_periods(shape s, char *to, const vec v[2], size_t period, v
     store(to + 2 * period, v_second_half(bytes), V_BYTES / 2, at_end ? 2 * period : 0);
 }
 
-PX_INLINE void finish_periods(variant b, shape s, const group *g, const px_row_step *steps, filtered v,
-                              size_t at, size_t period, vec squeeze, bool at_end) {
-    if (s.rows != UPPER_ALONE) relate_rows(b, v.upper, v.lower, v.lower, 2);
+PX_INLINE void finish_periods(variant kind, group_kind s, const group *g, const px_row_step *steps,
+                              filtered v, size_t at, size_t period, vec squeeze, bool at_end) {
+    if (s.rows != UPPER_ALONE) prepare_blend(kind, v.upper, v.lower, v.lower, 2);
     char *to = g->target + at;
     for (size_t o = 0; o < (s.output_rows ? (size_t)s.output_rows : g->count); o++, to += g->target_stride) {
         vec blended[2];
-        blend(b, blended, steps + o, v.upper, s.rows == UPPER_ALONE ? NULL : v.lower, 2);
+        blend(kind, blended, steps + o, v.upper, s.rows == UPPER_ALONE ? NULL : v.lower, 2);
         store_periods(s, to, blended, period, squeeze, at_end);
     }
 }
 
-PX_INLINE void walk_periods(variant b, shape s, group g, const px_period *period) {
+PX_INLINE void walk_periods(variant kind, group_kind s, group g, const px_period *period) {
     const px_period p = *period;
     const size_t lanes = 4 * p.bytes, last = p.length - lanes;
     const vec squeeze = v_load_blocks((const char *)period->squeeze, 0);
     px_row_step held[2];
-    hold_steps(s, held, &g);
+    copy_steps(s, held, &g);
     const px_row_step *steps = s.output_rows ? held : g.steps;
     column c;
     c.shuffles[0][0] = v_load_blocks((const char *)period->shuffle, 0);
@@ -176,18 +181,18 @@ PX_INLINE void walk_periods(variant b, shape s, group g, const px_period *period
     taps t[2];
     filtered v;
     size_t at = 0, from = 0;
-    gather_periods(b, s, t, &c, g, from, p.advance);
+    gather_periods(kind, s, t, &c, g, from, p.advance);
     for (; at + 2 * lanes <= last; at += lanes, g.kept += 2 * V_BYTES) {
-        EACH(k, 2) filter_vector(b, s, &v, k, &c, t[k], g.kept);
-        gather_periods(b, s, t, &c, g, from += 4 * (size_t)p.advance, p.advance);
-        finish_periods(b, s, &g, steps, v, at, p.bytes, squeeze, false);
+        EACH(k, 2) filter_vector(kind, s, &v, k, &c, t[k], g.kept);
+        gather_periods(kind, s, t, &c, g, from += 4 * (size_t)p.advance, p.advance);
+        finish_periods(kind, s, &g, steps, v, at, p.bytes, squeeze, false);
     }
     /* The last windows end with their periods, so as not to pass the row's end. */
     c.shuffles[0][0] = _mm256_add_epi8(c.shuffles[0][0], v_splat(1, p.slack));
     for (; at < p.length; at += lanes, from += 4 * (size_t)p.advance, g.kept += 2 * V_BYTES) {
-        gather_periods(b, s, t, &c, g, PX_MIN(from, p.last_step) - p.slack, p.advance);
-        EACH(k, 2) filter_vector(b, s, &v, k, &c, t[k], g.kept);
-        finish_periods(b, s, &g, steps, v, PX_MIN(at, last), p.bytes, squeeze, at + lanes > last);
+        gather_periods(kind, s, t, &c, g, PX_MIN(from, p.last_step) - p.slack, p.advance);
+        EACH(k, 2) filter_vector(kind, s, &v, k, &c, t[k], g.kept);
+        finish_periods(kind, s, &g, steps, v, PX_MIN(at, last), p.bytes, squeeze, at + lanes > last);
     }
 }
 
@@ -206,14 +211,14 @@ PX_INLINE bool next_group(group *g, const px_two_tap *job) {
     return true;
 }
 
-/* Enlarging takes long rows a part at a time, whose tables stay cached. Shrinking waits for its source
- * instead, which streams best in whole rows. */
-static void walk_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_tap *whole) {
+/* Enlarging takes a long row in parts, so that a part's tables stay in cache from one group to the next.
+ * Shrinking is limited by reading its source instead, which streams best in whole rows. */
+static void walk_in_parts(px_two_tap_kernel *kernel, variant kind, const px_two_tap *whole) {
     const px_gather *all = whole->gather;
-    const size_t lanes = 2 * vector_lanes(b), steps = px_divide_up(all->length, lanes);
-    /* The vectors of shuffles and of weights in a step. */
-    const size_t shuffles = 2 * (size_t)(gathers_per_vector(b) * all->windows),
-                 weights = b.arithmetic == PX_FLOAT ? 4 : 2;
+    const size_t lanes = 2 * vector_lanes(kind), steps = px_divide_up(all->length, lanes);
+    /* A step has this many vectors of shuffles, and of weights. */
+    const size_t shuffles = 2 * (size_t)(gathers_per_vector(kind) * all->windows),
+                 weights = kind.arithmetic == PX_FLOAT ? 4 : 2;
     const size_t last = whole->bottom - 1,
                  rows_passed = (size_t)abs(whole->steps[last].first - whole->steps[whole->top].first);
     const bool enlarges = rows_passed < last - whole->top;
@@ -228,44 +233,47 @@ static void walk_in_parts(px_two_tap_kernel *kernel, variant b, const px_two_tap
         kernel(&job);
         gather.shuffles += count * shuffles * V_BYTES, gather.offsets += count * shuffles * GATHER_GROUPS;
         gather.weights = (char *)gather.weights + count * weights * V_BYTES;
-        job.kept += count * 2 * V_BYTES, job.target += gather.length * px_width(b.target);
+        job.kept += count * 2 * V_BYTES, job.target += gather.length * px_width(kind.target);
     }
 }
 
-/* Defines a kernel that calls `walk` on each group, with its shape as a constant. */
+/* Defines the kernel `name`, which calls `walk` on each group with the group's kind as a constant. The
+ * last arguments are the fields of its `variant`. */
 #define KERNEL(name, walk, tables, from, ...)                                                                \
     PX_NOINLINE void name(const px_two_tap *job) {                                                           \
-        const variant b = {__VA_ARGS__, true};                                                               \
+        const variant kind = {__VA_ARGS__, true};                                                            \
         group g = {.steps = job->steps + job->top,                                                           \
                    .target = job->target,                                                                    \
                    .kept = job->kept,                                                                        \
                    .target_stride = job->target_stride};                                                     \
         while (next_group(&g, job)) {                                                                        \
-            const bool carried = g.flags & PX_CARRIED, floats = b.arithmetic == PX_FLOAT;                    \
+            const bool carried = g.flags & PX_CARRIED, floats = kind.arithmetic == PX_FLOAT;                 \
             /* In floats, a second tap of weight zero is not the same as none. */                            \
             const size_t rows = floats && g.flags & PX_ONE_TAP ? 0 : g.count;                                \
             if (!(g.flags & PX_HAS_LOWER))                                                                   \
-                walk(b, (shape){from, UPPER_ALONE, false, 0}, g, tables);                                    \
+                walk(kind, (group_kind){from, UPPER_ALONE, false, 0}, g, tables);                            \
             else if (!floats && !carried && rows == 1 && !(g.steps[1].flags & PX_CARRIED))                   \
-                walk(b, (shape){from, BOTH_NEW, false, 1}, g, tables);                                       \
+                walk(kind, (group_kind){from, BOTH_NEW, false, 1}, g, tables);                               \
             else if (!carried && rows == 1)                                                                  \
-                walk(b, (shape){from, BOTH_NEW, true, 1}, g, tables);                                        \
+                walk(kind, (group_kind){from, BOTH_NEW, true, 1}, g, tables);                                \
             else if (!carried)                                                                               \
-                walk(b, (shape){from, BOTH_NEW, true, 0}, g, tables);                                        \
+                walk(kind, (group_kind){from, BOTH_NEW, true, 0}, g, tables);                                \
             else if (rows == 1)                                                                              \
-                walk(b, (shape){from, UPPER_KEPT, true, 1}, g, tables);                                      \
+                walk(kind, (group_kind){from, UPPER_KEPT, true, 1}, g, tables);                              \
             else if (rows == 2)                                                                              \
-                walk(b, (shape){from, UPPER_KEPT, true, 2}, g, tables);                                      \
+                walk(kind, (group_kind){from, UPPER_KEPT, true, 2}, g, tables);                              \
             else                                                                                             \
-                walk(b, (shape){from, UPPER_KEPT, true, 0}, g, tables);                                      \
+                walk(kind, (group_kind){from, UPPER_KEPT, true, 0}, g, tables);                              \
         }                                                                                                    \
     }
-#define VARIANT(name, ...) KERNEL(name, walk_gathered, *job->gather, TABLES, __VA_ARGS__)
+/* Defines the kernel `name`, and those that it chooses among by the number of windows: name_1 to name_3,
+ * and name_more. */
 #define GATHERED(name, arithmetic, source, target, pairing)                                                  \
-    VARIANT(name##_1, arithmetic, source, target, pairing, 1, APART)                                         \
-    VARIANT(name##_2, arithmetic, source, target, pairing, 2, APART)                                         \
-    VARIANT(name##_3, arithmetic, source, target, pairing, 3, APART)                                         \
-    VARIANT(name##_more, arithmetic, source, target, pairing, 2 + (arithmetic != PX_FLOAT), AND_MORE)        \
+    KERNEL(name##_1, walk_gathered, *job->gather, TABLES, arithmetic, source, target, pairing, 1, APART)     \
+    KERNEL(name##_2, walk_gathered, *job->gather, TABLES, arithmetic, source, target, pairing, 2, APART)     \
+    KERNEL(name##_3, walk_gathered, *job->gather, TABLES, arithmetic, source, target, pairing, 3, APART)     \
+    KERNEL(name##_more, walk_gathered, *job->gather, TABLES, arithmetic, source, target, pairing,            \
+           2 + (arithmetic != PX_FLOAT), AND_MORE)                                                           \
     static void name(const px_two_tap *job) {                                                                \
         const int windows = job->gather->windows;                                                            \
         walk_in_parts(windows == 1                             ? name##_1                                    \
@@ -283,10 +291,10 @@ GATHERED(float_f16, PX_FLOAT, PX_F16, PX_F16, PX_PLAIN_PAIRS)
 GATHERED(plain_f32, PX_FLOAT, PX_F32, PX_F32, PX_PLAIN_PAIRS)
 GATHERED(neighbours, PX_FLOAT, PX_F32, PX_F32, PX_NEIGHBOURS)
 
-#define PERIODIC(name, from)                                                                                 \
-    KERNEL(name, walk_periods, job->period, from, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS, 1, APART)
-PERIODIC(whole_periods, WHOLE_PERIODS)
-PERIODIC(short_periods, SHORT_PERIODS)
+KERNEL(whole_periods, walk_periods, job->period, WHOLE_PERIODS, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS, 1,
+       APART)
+KERNEL(short_periods, walk_periods, job->period, SHORT_PERIODS, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS, 1,
+       APART)
 
 static void fixed_u8(const px_two_tap *job) {
     if (job->gather)
