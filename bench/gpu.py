@@ -95,7 +95,7 @@ def race(row: Row) -> Result:
 
 def print_race(results: Sequence[Result], rate: float) -> None:
     # The other jobs skip no row of their input, nor even 32 bytes of one, so each must move all of it.
-    shares = {r: 100 * r.moved / r.ours / rate for r in results if r.family != "camera"}
+    shares = {r: 100 * r.moved / r.ours / rate for r in results if r.family not in ("camera", "warp")}
     print_table(
         ["job", "pixlane, µs", "eager, µs", "compiled, µs", "speed-up", "% of copy", "first call, s"],
         [

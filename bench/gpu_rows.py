@@ -17,6 +17,8 @@ import pixlane as px
 FEATURES, ODD_FEATURES = (16, 64, 256, 256), (12, 72, 251, 277)
 FRAMES, ODD_FRAMES = (64, 1080, 1920, 3), (48, 1079, 1917, 3)
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+BT709 = [[1.164, 0, 1.793], [1.164, -0.213, -0.533], [1.164, 2.112, 0]]
+NV12 = partial(px.Frame, format="nv12", matrix="bt709", color_range="limited")
 
 
 @dataclass(frozen=True)
@@ -101,22 +103,28 @@ def random_boxes(seed: int) -> NDArray[np.float64]:
     return np.hstack([corners, corners + rng.uniform(40, 420, (32, 2))])
 
 
+def torch_planes(nv12: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The luma and the chroma of a 1080p frame, less their zeros."""
+    chroma = nv12[1080:].view(1, 540, 960, 2).permute(0, 3, 1, 2)
+    return nv12[None, None, :1080].float() - 16, chroma.float() - 128
+
+
+def torch_rgb(yuv: torch.Tensor, to_rgb: torch.Tensor) -> torch.Tensor:
+    return (to_rgb[:, :, None, None] * yuv).sum(1).clamp(0, 255)[None]
+
+
 def camera_rows() -> Iterator[Row]:
     """The steps around a model, for one frame."""
     normalised, boxes = torch_normaliser(), random_boxes(0)
     preprocess = partial(px.preprocess, mean=MEAN, std=STD)
-    to_rgb = torch.tensor([[1.164, 0, 1.793], [1.164, -0.213, -0.533], [1.164, 2.112, 0]], device="cuda")
+    to_rgb = torch.tensor(BT709, device="cuda")
 
     def letterbox(x: torch.Tensor) -> torch.Tensor:
-        planes = (
-            x[None, None, :1080].float() - 16,
-            x[1080:].view(1, 540, 960, 2).permute(0, 3, 1, 2).float() - 128,
+        planes = [functional.interpolate(plane, (360, 640), mode="bilinear") for plane in torch_planes(x)]
+        return normalised(
+            functional.pad(torch_rgb(torch.cat(planes, 1), to_rgb), (0, 0, 140, 140), value=114)
         )
-        yuv = torch.cat([functional.interpolate(plane, (360, 640), mode="bilinear") for plane in planes], 1)
-        rgb = (to_rgb[:, :, None, None] * yuv).sum(1).clamp(0, 255)
-        return normalised(functional.pad(rgb, (0, 0, 140, 140), value=114))
 
-    nv12 = partial(px.Frame, format="nv12", matrix="bt709", color_range="limited")
     ours = partial(preprocess, size=(640, 640), fit="letterbox", pad_value=114)
     yield Row(
         "camera",
@@ -124,7 +132,7 @@ def camera_rows() -> Iterator[Row]:
         (noise((1620, 1920), "uint8"),),
         ours,
         letterbox,
-        wrap=nv12,
+        wrap=NV12,
     )
 
     def crops(x: torch.Tensor) -> torch.Tensor:
@@ -159,6 +167,94 @@ def camera_rows() -> Iterator[Row]:
     yield Row("camera", "overlay on 1080p", (frame, labels), partial(px.overlay, palette=palette), overlay)
 
 
+def torch_grid(transform: px.Transform, size: tuple[int, int], source: tuple[int, ...]) -> Callable[[], Any]:
+    """Makes the grids of `grid_sample`, one below the other. Of new matrices, only their upload is timed."""
+
+    def normalising(height: int, width: int) -> NDArray[np.float64]:
+        return np.array([[2 / width, 0, 1 / width - 1], [0, 2 / height, 1 / height - 1], [0, 0, 1]])
+
+    matrices = normalising(*source[:2]) @ transform.inverse().matrix @ np.linalg.inv(normalising(*size))
+    thetas = torch.from_numpy(matrices.reshape(-1, 3, 3)).float()
+    if not matrices[..., 2, :2].any():
+        shape, affine = [len(thetas), 1, *size], thetas[:, :2].contiguous()
+        return lambda: functional.affine_grid(affine.cuda(), shape, align_corners=False).view(
+            1, -1, size[1], 2
+        )
+    plain = functional.affine_grid(torch.eye(3, device="cuda")[None, :2], [1, 1, *size], align_corners=False)
+
+    def projected() -> torch.Tensor:
+        m = thetas.cuda()[:, None, None]
+        points = torch.addcmul(torch.addcmul(m[..., 2], m[..., 0], plain[..., :1]), m[..., 1], plain[..., 1:])
+        return (points[..., :2] / points[..., 2:]).view(1, -1, size[1], 2)
+
+    return projected
+
+
+def warp_rows() -> Iterator[Row]:
+    """pixlane makes its transforms anew in each call, but for maps."""
+    rng, normalised = np.random.default_rng(0), torch_normaliser()
+    rgb, nv12, photo = (
+        noise(FRAMES[1:], "uint8"),
+        noise((1620, 1920), "uint8"),
+        noise((3000, 4000, 3), "uint8"),
+    )
+
+    def row(name: str, x: Any, size: Any, make: Any, grid: Any = None, mode: Any = "bilinear") -> Row:
+        """Large results stay uint8, and the others are a model's input."""
+        is_large, grid = size[0] > 640, grid or torch_grid(make(), size, (rgb if x is nv12 else x).shape)
+
+        def ours(x: Any, **where: Any) -> Any:
+            if is_large:
+                return px.warp(x, size, make(), interpolation=mode, **where)
+            return px.preprocess(x, size, transform=make(), interpolation=mode, mean=MEAN, std=STD, **where)
+
+        def theirs(x: torch.Tensor) -> torch.Tensor:
+            sample = partial(functional.grid_sample, grid=grid(), mode=mode, align_corners=False)
+            if x.ndim == 3:
+                y = sample(x.permute(2, 0, 1)[None].float())
+            else:
+                y = torch_rgb(torch.cat([sample(plane) for plane in torch_planes(x)], 1), to_rgb)
+            if is_large:
+                return y[0].permute(1, 2, 0).round().to(torch.uint8, memory_format=torch.contiguous_format)
+            return normalised(y.view(3, -1, *size).transpose(0, 1))
+
+        return Row("warp", f"warp {name}", (x,), ours, theirs, wrap=NV12 if x is nv12 else np.asarray)
+
+    def turned(count: int, sides: Any, aspect: float, degrees: float) -> NDArray[np.float64]:
+        widths, centres = rng.uniform(*sides, count), rng.uniform((300, 250), (1620, 830), (count, 2))
+        return np.c_[centres, widths, widths * aspect, rng.uniform(-degrees, degrees, count)]
+
+    to_rgb, rotated, quads = (
+        torch.tensor(BT709, device="cuda"),
+        px.Transform.from_rotated,
+        px.Transform.from_quads,
+    )
+    faces = partial(rotated, turned(16, (80, 300), 1, 30), (112, 112))
+    yield row("16 faces to 112x112", rgb, (112, 112), faces)
+    yield row("16 faces of NV12 to 112x112", nv12, (112, 112), faces)
+    yield row(
+        "8 poses to 256x192", rgb, (256, 192), partial(rotated, turned(8, (150, 400), 4 / 3, 30), (256, 192))
+    )
+    corners = rotated(turned(40, (200, 600), 0.1, 8), (1, 1)).points_to_input(
+        [[(0, 0), (1, 0), (1, 1), (0, 1)]] * 40
+    )
+    lines = partial(quads, corners + rng.uniform(-2, 2, corners.shape), (48, 320))
+    for mode in "bilinear", "bicubic":
+        yield row(f"40 lines to 48x320, {mode}", rgb, (48, 320), lines, mode=mode)
+    yield row(
+        "1080p by 10 degrees", rgb, (1080, 1920), partial(rotated, (960, 540, 1920, 1080, 10), (1080, 1920))
+    )
+    page = partial(quads, [(500, 200), (3600, 350), (3800, 2800), (300, 2700)], (1200, 1600))
+    yield row("a page of 12 megapixels to 1200x1600", photo, (1200, 1600), page)
+    for x, size in product((rgb, nv12), ((1080, 1920), (640, 640))):
+        unit = np.stack(np.meshgrid(*((np.arange(n) + 0.5) / n * 2 - 1 for n in size[::-1])), -1)
+        unit *= 0.85 + 0.1 * (unit**2).sum(-1, keepdims=True)
+        lens = px.Transform.from_maps(*np.moveaxis((unit + 1) * (960, 540) - 0.5, -1, 0))
+        grid = torch.from_numpy(unit).float().cuda()[None]
+        name = f"{'NV12 ' * (x is nv12)}1080p by maps to {size[0]}x{size[1]}"
+        yield row(name, x, size, lambda lens=lens: lens, lambda grid=grid: grid)
+
+
 def product_rows() -> Iterator[Row]:
     def pair(dtype: str) -> tuple[NDArray[Any], ...]:
         shape = (2**29 // np.dtype(dtype).itemsize // 2**20, 2**20)
@@ -188,4 +284,5 @@ def rows() -> Iterator[Row]:
     yield from frame_rows(FRAMES)
     yield from frame_rows(ODD_FRAMES)
     yield from camera_rows()
+    yield from warp_rows()
     yield from product_rows()

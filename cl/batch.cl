@@ -194,13 +194,7 @@ kernel void batch(global const uchar *restrict packed, long packed_start, global
     convert(bits, &job.colours, y_level, first_level, last_level);
     const Type type = {is_filtered ? job.result.kind : job.source.kind,
                        is_filtered ? job.result.width : job.source.width};
-    const int width = sink->type.width;
-    target += target_start + (item * sink->item + y * sink->row + x * sink->pixel) * width;
-    EACH(k, LANES) if (k < lanes) {
-        const index c = destination(sink, channel + k);
-        store_one(target + c * sink->channel * width, width,
-                  is_inside ? stored(sink, affine_of(sink, affines, c), &type, bits[k])
-                            : load_one(padding + c * width, width));
-    }
+    target += target_start + (item * sink->item + y * sink->row + x * sink->pixel) * sink->type.width;
+    store_pixel(target, sink, affines, padding, !is_inside, &type, bits, channel, lanes);
     CHECK_LOOPS;
 }

@@ -31,3 +31,17 @@ INLINE ulong stored(const Sink *sink, real2 affine, const Type *type, ulong bits
     if (sink->type.kind == 'f') return float_bits(&sink->type, x);
     return quantized(&sink->type, x * sink->scale, NEAREST_EVEN, sink->zero_point);
 }
+
+/* Stores `lanes` channels of one pixel, from the source's `channel` on. They are `bits` of that `type`, or else
+ * the sink's `padding`. */
+INLINE void store_pixel(global uchar *pixel, const Sink *sink, global const real2 *affines,
+                        global const uchar *padding, bool is_padding, const Type *type, const ulong bits[],
+                        int channel, int lanes) {
+    const int width = sink->type.width;
+    EACH(k, LANES) if (k < lanes) {
+        const index c = destination(sink, channel + k);
+        store_one(pixel + c * sink->channel * width, width,
+                  is_padding ? load_one(padding + c * width, width)
+                             : stored(sink, affine_of(sink, affines, c), type, bits[k]));
+    }
+}

@@ -10,10 +10,10 @@ import pixlane as px
 from pixlane._core.operator import Operator
 
 FUNCTIONS = ["resize", "upsample", "max_pool", "max_unpool", "multiply", "complex_multiply", "preprocess"]
-FUNCTIONS += ["resize_argmax", "resize_threshold", "overlay"]
+FUNCTIONS += ["resize_argmax", "resize_threshold", "overlay", "warp"]
 CLASSES = [name.title().replace("_", "") for name in FUNCTIONS]
 DESCRIPTIONS = ["TensorInfo", "Quant", "Activation", "Status"]
-GEOMETRY = ["Frame", "FrameInfo", "Fit", "placement", "Placement", "options_for"]
+GEOMETRY = ["Frame", "FrameInfo", "Fit", "placement", "Placement", "Transform", "options_for"]
 SETTINGS = [name for name in px.__all__ if name not in FUNCTIONS + CLASSES + GEOMETRY + DESCRIPTIONS]
 
 INTRODUCTION = """\

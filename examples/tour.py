@@ -8,6 +8,7 @@ ships. Needs Pillow, and scikit-image for that photograph.
 
 import argparse
 import timeit
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -136,6 +137,41 @@ def from_a_camera(tour: Tour, square: np.ndarray) -> None:
         tour.show(np.vstack([np.hstack(crops[:2]), np.hstack(crops[2:])]))
 
 
+def warping(tour: Tour, square: np.ndarray) -> None:
+    source, size = px.resize(square, (2 * SIDE, 2 * SIDE), antialias=True), (SIDE, SIDE)
+    info, warp = px.TensorInfo.of(source), partial(px.Warp, size=size, device=tour.device)
+    page = px.Transform.from_quads([(70, 40), (235, 12), (244, 240), (16, 190)], source.shape[:2]).inverse()
+    tour.show(tour.call("warp: in perspective", warp(info, border_value=114), source, page))
+    turned = px.Transform.from_rotated((225, 125, 200, 200, -25), size)
+    tour.show(tour.call("warp: a turned box, bicubic", warp(info, interpolation="bicubic"), source, turned))
+    y, x = (np.indices(size) + 0.5) / SIDE * 2 - 1
+    bulge = 0.6 + 0.4 * (x * x + y * y)
+    lens = px.Transform.from_maps(*((at * bulge + 1) * SIDE - 0.5 for at in (x, y)))
+    tour.show(tour.call("warp: the maps of a fisheye lens", warp(info), source, lens))
+
+    frame = px.Frame(as_nv12(source), "nv12", matrix="bt601", color_range="full", siting="center")
+    half = SIDE // 2, SIDE // 2
+    boxes = [
+        (225, 115, 170, 170, 8),
+        (410, 135, 130, 280, 0),
+        (365, 425, 210, 210, 40),
+        (165, 350, 100, 100, -20),
+    ]
+    cut = px.Preprocess(
+        frame.info,
+        half,
+        border="replicate",
+        pad_value=114,
+        dtype="uint8",
+        out_layout="NHWC",
+        device=tour.device,
+    )
+    crops = tour.call(
+        "NV12, four turned boxes", cut, frame, transform=px.Transform.from_rotated(boxes, half, "letterbox")
+    )
+    tour.show(np.vstack([np.hstack(crops[:2]), np.hstack(crops[2:])]))
+
+
 def to_the_screen(tour: Tour, image: np.ndarray) -> None:
     """In place of a model's scores: how near each 8x8 block is to each of five colours."""
     blocks = px.resize(image, factor=1 / 8, interpolation="area").astype(np.float32)
@@ -190,6 +226,7 @@ def main() -> None:
     multiplying(tour, image)
     preprocessing(tour, photo)
     from_a_camera(tour, square)
+    warping(tour, square)
     to_the_screen(tour, image)
     tour.draw(f"Photograph: {options.photo.name}" if options.photo else CREDIT).save(options.out)
     print(f"wrote {options.out}")

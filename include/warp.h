@@ -176,5 +176,7 @@ px_status px_warp(const px_warp_job *jobs, size_t count);
 
 /* The kernel that samples the inside of the job's source, as in "bilinear_pairs_avx2". No data is read. */
 void px_warp_name(char name[PX_NAME_BYTES], const px_warp_job *job);
+/* Lists those names for an instruction set, less their suffix. It is NULL past the last. */
+const char *px_warp_kernel_name(int isa, int i);
 
 #endif

@@ -11,9 +11,10 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_GetItem, PyTuple_Size
-from libc.math cimport INFINITY, ceil, fabs
-from libc.stdint cimport int32_t, int64_t
+from libc.math cimport INFINITY, NAN, ceil, fabs, isfinite
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport llabs
+from libc.string cimport memset
 
 import numpy as np
 
@@ -39,6 +40,8 @@ include "resampling.pxi"
 include "pipelines.pxi"
 include "resample.pxi"
 include "packing.pxi"
+include "transform.pxi"
+include "warp.pxi"
 include "masks.pxi"
 include "pool.pxi"
 include "multiply.pxi"
@@ -48,6 +51,7 @@ include "cache.pxi"
 
 cdef dict RUNNERS = {
     "ResamplePlan": ResampleRunner,
+    "WarpPlan": WarpRunner,
     "ArgmaxPlan": ArgmaxRunner,
     "ThresholdPlan": ThresholdRunner,
     "OverlayPlan": OverlayRunner,

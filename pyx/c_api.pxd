@@ -33,6 +33,7 @@ cdef extern from "pixlane.h" nogil:
     int px_get_threads()
 
 include "resample_api.pxi"
+include "warp_api.pxi"
 include "masks_api.pxi"
 include "pool_api.pxi"
 include "product_api.pxi"

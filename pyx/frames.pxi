@@ -68,16 +68,31 @@ cdef c.px_view plane_of(StoredImage frame, int plane) except *:
     return view
 
 
-cdef int read_source(c.px_resample_job *job, ImageSpec spec, x) except -1:
-    """Points the job at a NumPy array, or at a frame on the host."""
+cdef (int32_t, int32_t) read_image(c.px_image *image, ImageSpec spec, x) except *:
+    """Points `image` at a NumPy array, or at a frame on the host. Returns its height and width."""
     cdef Buffer buffer
     if not is_frame(x):
         buffer = buffer_of(x)
-        job.height, job.width = buffer.shape[spec.axes[H]], buffer.shape[spec.axes[W]]
-        job.source.planes[0] = spec.strided(&buffer, spec.packing)
-        return 0
+        image.planes[0] = spec.strided(&buffer, spec.packing)
+        return buffer.shape[spec.axes[H]], buffer.shape[spec.axes[W]]
     cdef PlaneLayout layout = (<StoredImage>x)._layout
-    job.height, job.width = layout.shape[0], layout.shape[1]
     for plane in range(layout.count):
-        job.source.planes[plane] = plane_of(x, plane)
+        image.planes[plane] = plane_of(x, plane)
+    return layout.shape[0], layout.shape[1]
+
+
+cdef int read_source(c.px_resample_job *job, ImageSpec spec, x) except -1:
+    job.height, job.width = read_image(&job.source, spec, x)
     return 0
+
+
+cdef c.px_image dense_source(ImageSpec spec, const c.px_colours *colours) noexcept:
+    """The strides of a C-contiguous array, or of a frame that has three dense planes."""
+    cdef c.px_image image
+    cdef c.px_view view = spec.dense()
+    if colours.conversion and colours.turned:
+        view = c.px_view(NULL, 0, 0, 1, spec.lengths[H])
+    elif colours.conversion:
+        view = c.px_view(NULL, 0, 0, spec.lengths[W], 1)
+    image.planes[0] = image.planes[1] = image.planes[2] = view
+    return image

@@ -79,4 +79,8 @@ cdef object rank_of(datum):
     """All that a plan depends on of a call's datum: None if it is absent, and else its number of axes."""
     if datum is None:
         return None
-    return npy.PyArray_NDIM(<npy.PyArrayObject *>datum) if type(datum) is ndarray else datum.ndim
+    if type(datum) is ndarray:
+        return npy.PyArray_NDIM(<npy.PyArrayObject *>datum)
+    if isinstance(datum, StoredTransform):  # It counts as an array of transforms.
+        return 0 if (<StoredTransform>datum).is_single else 1
+    return datum.ndim

@@ -38,6 +38,8 @@ cdef str full_kernel_name(str name, str isa):
 cdef const char *listed_kernel(str family, int isa, int i) noexcept:
     if family == "resample":
         return c.px_resample_kernel_name(isa, i)
+    if family == "warp":
+        return c.px_warp_kernel_name(isa, i)
     if family == "pool":
         return c.px_pool_kernel_name(isa, i)
     if family == "unpool":

@@ -7,20 +7,16 @@ cdef (Py_ssize_t, Py_ssize_t) size_of(x, ImageSpec spec) except *:
 
 
 @cython.final
-cdef class ResampleRunner(ImageRunner):
+cdef class ResampleRunner(SamplingRunner):
     """Its data is nothing, or its boxes. C plans each image that has no pipeline, whatever its size."""
 
-    cdef tuple resamplings, sources
-    cdef Py_ssize_t images  # In all the inputs together.
-    cdef bint follows_source
+    cdef tuple resamplings
     cdef PipelineCache pipelines
     cdef Pipelines prepared
 
     def __init__(self, plan):
-        ImageRunner.__init__(self, plan)
-        self.resamplings, self.follows_source = plan.resamplings, plan.follows_source
-        self.sources = tuple([image_spec(info) for info in plan.inputs])
-        self.images = sum([(<ImageSpec>source).lengths[N] for source in self.sources])
+        SamplingRunner.__init__(self, plan)
+        self.resamplings = plan.resamplings
         self.pipelines = PipelineCache()
 
     cdef ImageSpec target_for(self, tuple arrays, tuple data):
@@ -52,10 +48,6 @@ cdef class ResampleRunner(ImageRunner):
                 item += 1
         return 0
 
-    cdef Py_ssize_t items_from(self, ImageSpec source, Py_ssize_t items) noexcept:
-        """How many of the result's items come from this input. A single image serves all the boxes."""
-        return source.lengths[N] if items == self.images else source.lengths[N] * items
-
     cdef object execute(self, tuple arrays, tuple data, out):
         cdef ImageSpec spec = self.target_for(arrays, data)
         cdef Packing packing = self.packing_for(arrays[0])
@@ -79,14 +71,6 @@ cdef class ResampleRunner(ImageRunner):
             PyMem_Free(jobs)
         check(status)
         return delivered(target, out)
-
-    cdef Packing packing_for(self, x) except *:
-        """Channels-last memory gives a channels-last result, even where the layout puts channels first."""
-        cdef c.px_resample_job job
-        if self.target.packing == INTERLEAVED or not self.follows_source or self.target.lengths[C] < 2:
-            return self.target.packing
-        read_source(&job, self.sources[0], x)
-        return INTERLEAVED if (<ImageSpec>self.sources[0]).has_packed_pixels(job.source.planes) else PLANAR
 
     cdef int describe(
         self, c.px_resample_job *jobs, tuple arrays, boxes, Py_ssize_t items, c.px_view target
@@ -120,12 +104,8 @@ cdef class ResampleRunner(ImageRunner):
             for source, resampling in zip(self.sources, self.resamplings):
                 job.resampling = &(<Resampling>resampling).spec
                 job.items, job.height, job.width = source.lengths[N], source.lengths[H], source.lengths[W]
-                job.source.planes[0], job.target.planes[0] = source.dense(), self.target.dense()
-                if job.resampling.colours.conversion:  # A frame is taken to have three dense planes.
-                    job.source.planes[0] = c.px_view(NULL, 0, 0, job.width, 1)
-                    if job.resampling.colours.turned:
-                        job.source.planes[0] = c.px_view(NULL, 0, 0, 1, job.height)
-                    job.source.planes[1] = job.source.planes[2] = job.source.planes[0]
+                job.source = dense_source(source, &job.resampling.colours)
+                job.target.planes[0] = self.target.dense()
                 job += 1
             self.prepared, self.nbytes = self.pipelines.keep(jobs, count), self.pipelines.nbytes
         finally:

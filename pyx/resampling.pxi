@@ -23,6 +23,14 @@ cdef c.px_colours colours_of(colours) except *:
     return made
 
 
+cdef c.px_sink_spec sink_of(sink) except *:
+    """It points to the sink's arrays, so the sink must outlive it."""
+    return c.px_sink_spec(
+        type_or_width(sink.dtype), sink.swap_rb, data_of(sink.gain), data_of(sink.offset), sink.snap,
+        c.px_quantizer(sink.scale, sink.zero_point, 0), data_of(sink.padding)
+    )
+
+
 def place(fitting, int32_t height, int32_t width, box=None):
     """Returns the resized image's size, its corner, the result's size, and the part of the box that is used.
 
@@ -55,11 +63,7 @@ cdef class Resampling:
             self.colours, self.spec.colours = colours, colours_of(colours)
         for axis, (step, unit, factor) in enumerate(ratios):
             self.spec.ratios[axis] = c.px_ratio(step, unit, factor)
-        self.spec.sink = c.px_sink_spec(
-            type_or_width(sink.dtype), sink.swap_rb, data_of(sink.gain),
-            data_of(sink.offset), sink.snap, c.px_quantizer(sink.scale, sink.zero_point, 0),
-            data_of(sink.padding)
-        )
+        self.spec.sink = sink_of(sink)
 
 
 cdef object copied(const void *data, Py_ssize_t count, dtype):

@@ -58,3 +58,31 @@ cdef class ImageRunner(Runner):
     cdef tuple results(self, tuple arrays, tuple data):
         cdef ImageSpec target = self.target_for(arrays, data)
         return self.planned_results if target is self.target else (target.array_spec,)
+
+
+cdef class SamplingRunner(ImageRunner):
+    """A runner whose inputs are arrays or frames, which become consecutive items of its result."""
+
+    cdef tuple sources
+    cdef Py_ssize_t images  # In all the inputs together.
+    cdef bint follows_source
+
+    def __init__(self, plan):
+        ImageRunner.__init__(self, plan)
+        self.follows_source = plan.follows_source
+        self.sources = tuple([image_spec(info) for info in plan.inputs])
+        self.images = sum([(<ImageSpec>source).lengths[N] for source in self.sources])
+
+    @cython.final
+    cdef Py_ssize_t items_from(self, ImageSpec source, Py_ssize_t items) noexcept:
+        """How many of the result's items come from this input. A single image serves them all."""
+        return source.lengths[N] if items == self.images else source.lengths[N] * items
+
+    @cython.final
+    cdef Packing packing_for(self, x) except *:
+        """Channels-last memory gives a channels-last result, even where the layout puts channels first."""
+        cdef c.px_image image
+        if self.target.packing == INTERLEAVED or not self.follows_source or self.target.lengths[C] < 2:
+            return self.target.packing
+        read_image(&image, self.sources[0], x)
+        return INTERLEAVED if (<ImageSpec>self.sources[0]).has_packed_pixels(image.planes) else PLANAR

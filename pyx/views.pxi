@@ -140,5 +140,6 @@ cdef object delivered(View result, out):
     """What the call returns: `result`, or else `out`, into which a temporary result is first copied."""
     if out is None or out is result.array:
         return result.array
-    copy(view_of(out), result)
+    if result.buffer.len:
+        copy(view_of(out), result)
     return out

@@ -17,7 +17,7 @@ MARKERS = {
     "opencl": "tests the OpenCL back end itself; deselected unless --device names an OpenCL device",
     "subprocess": "starts another Python, which an emulator cannot",
     "peers": "needs a library other than NumPy",
-    "models": "downloads real models, and needs the extra `video`; deselected without --models",
+    "models": "needs the real models and libraries that .ci/models installs; deselected without --models",
     "long": "takes much time or memory; deselected unless --effort is long",
 }
 EXAMPLES = {"long": 300, "full": 60, "small": 6}

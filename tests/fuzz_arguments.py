@@ -89,6 +89,8 @@ def spoil_a_call(dice, tally, spoilt):
 
 
 WHERE = px.placement((4, 5), (6, 7), "crop")
+SQUARE = [[0, 0], [4, 0], [4, 4], [0, 4]]
+TURN = px.Transform.from_rotated([[2, 2, 3, 3, 30]], (6, 7))
 HELPERS = {
     px.Quant: {"scale": 0.5, "zero_point": 3},
     px.Activation: {"name": "tanh", "a": 1, "b": 2},
@@ -100,6 +102,12 @@ HELPERS = {
     WHERE.to_input: {"boxes": [0, 0, 1, 1]},
     WHERE.points_to_output: {"points": [0, 1]},
     WHERE.box_in: {"map_size": (3, 4), "align_corners": False},
+    px.Transform.from_matrix: {"matrix": np.eye(3), "inverse": False},
+    px.Transform.from_quads: {"corners": SQUARE, "size": (6, 7), "fit": "crop"},
+    px.Transform.from_rotated: {"boxes": [2, 2, 3, 3, 30], "size": (6, 7), "fit": "letterbox"},
+    px.Transform.from_points: {"points": SQUARE, "template": SQUARE},
+    px.Transform.from_maps: {"x": SQUARE, "y": SQUARE, "size": (6, 7), "fit": "crop"},
+    TURN.points_to_input: {"points": [[0, 1]]},
 }
 
 

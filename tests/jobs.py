@@ -11,6 +11,7 @@ from frames import Shot, as_argument
 from pixlane import _native
 from pixlane._core.settings import use_isa
 from reference.pool import max_pool
+from transforms import mappings_of, tilted
 
 OPERATORS = {
     "resize": px.Resize,
@@ -23,6 +24,7 @@ OPERATORS = {
     "resize_argmax": px.ResizeArgmax,
     "resize_threshold": px.ResizeThreshold,
     "overlay": px.Overlay,
+    "warp": px.Warp,
 }
 # Each instruction set with all of its features, with none, and without each one.
 KERNEL_TABLES = sorted(
@@ -32,7 +34,7 @@ KERNEL_TABLES = sorted(
         for masked in [(), tuple(_native.features(isa)), *zip(_native.features(isa))]
     }
 )
-DATA = ("box", "within", "palette", "alpha")
+DATA = ("box", "within", "palette", "alpha", "transform")
 
 
 def outline(x):
@@ -69,6 +71,7 @@ class Job:
         """Runs the function, holds its result to the reference, and returns it."""
         result = self.run()
         extra = {"resize": resize, "exact_fit": px.Fit.exact} if self.function == "preprocess" else {}
+        extra |= {"mappings_of": mappings_of} if "transform" in self.options else {}
         # overlay is defined on a frame's image, which resize's checks answer for.
         arrays = (
             [np.asarray(as_argument(x)) for x in self.arrays] if self.function == "overlay" else self.arrays
@@ -139,7 +142,7 @@ def unpooling(x, dtype, seed=0, ceil_mode=False, **options):
 def examples():
     """One small batch for each operator, and for each layout where that makes a difference."""
     photos, features = noise((2, 10, 38, 3), np.uint8), noise((2, 5, 10, 38), np.float32)
-    spectrum = noise(features.shape, np.complex64)
+    spectrum, page = noise(features.shape, np.complex64), tilted((10, 38), (13, 27))
     jobs = {
         "multiply": Job("multiply", photos, noise((2, 10, 38, 1), np.uint8, 1), scale=1 / 255),
         "multiply_float": Job("multiply", features, features[::-1].copy(), activation="relu"),
@@ -149,6 +152,7 @@ def examples():
     for x, layout in [(photos, "NHWC"), (features, "NCHW")]:
         jobs |= {
             f"resize_{layout}": Job("resize", x, size=(13, 27), layout=layout),
+            f"warp_{layout}": Job("warp", x, size=(13, 27), transform=page, layout=layout),
             f"upsample_{layout}": Job("upsample", x, layout=layout),
             f"max_pool_{layout}": Job("max_pool", x, window=2, layout=layout, return_indices=True),
             f"max_unpool_{layout}": unpooling(x, x.dtype, window=2, layout=layout),

@@ -151,6 +151,13 @@ def test_one_runner_takes_images_of_every_size(planned):
         px.resize(whole[:, :width], (12, 14))
         px.resize(px.Frame(whole[:width], "bgr", rotate=90), (12, 14))
     assert len(planned) == 1
+    for width in range(20, 50):
+        px.warp(whole[:, :width], (12, 14), px.Transform.from_matrix(np.eye(3)))
+    assert len(planned) == 2
+
+
+def turned(boxes):
+    return px.Transform.from_rotated(np.hstack([boxes, boxes[:, :1]]), (4, 4))
 
 
 NV12 = px.Frame(noise((24, 16), np.uint8), "nv12", matrix="bt709", color_range="limited")
@@ -158,6 +165,10 @@ RGB, SCORES, LABELS = noise((16, 16, 3), np.uint8), noise((3, 16, 16), np.float3
 CROPPER = px.Preprocess(NV12.info, (4, 4))
 CALLS_WITH_DATA = {
     "frame": lambda boxes: px.preprocess(NV12, (4, 4), box=boxes),
+    "warp": lambda boxes: px.warp(RGB, (4, 4), turned(boxes)),
+    "warped frame": lambda boxes: px.preprocess(NV12, (4, 4), transform=turned(boxes), border="replicate"),
+    "warping operator": lambda boxes: CROPPER(NV12, transform=turned(boxes)),
+    "maps": lambda boxes: px.warp(NV12, (4, 4), px.Transform.from_maps(boxes, boxes, (4, 4))),
     "operator": lambda boxes: CROPPER(NV12, box=boxes),
     "preset": lambda boxes: px.resize(RGB, (4, 4), box=boxes, like="pillow"),
     "multiple": lambda boxes: px.resize(RGB, (8, 8), box=boxes[0], fit=px.Fit("letterbox", multiple=4)),
@@ -190,8 +201,7 @@ def test_a_call_with_a_known_frame_runs_no_python_past_its_checks():
         "_is_list_of_images",
         "box_data",
         "as_boxes",
-        "as_array",
-        "is_on_device",
+        "as_reals",
     ]
 
 

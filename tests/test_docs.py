@@ -26,9 +26,11 @@ def script(path, code):
     return pytest.param(code, id=path.name, marks=marks)
 
 
-# classify.py downloads a model, and the other two have tests of their own.
+# classify.py downloads a model, and the others have tests of their own.
 EXAMPLES = [
-    path for path in sorted(ROOT.glob("examples/*.py")) if path.stem not in ("classify", "tour", "video")
+    path
+    for path in sorted(ROOT.glob("examples/*.py"))
+    if path.stem not in ("classify", "read_text", "tour", "video")
 ]
 SCRIPTS = [script(page, code_of(page)) for page in PAGES if code_of(page)]
 SCRIPTS += [script(path, path.read_text("utf-8")) for path in EXAMPLES]
@@ -57,7 +59,7 @@ def test_the_tour_runs_every_operator_on_vectors(size, python, tmp_path, pytestc
     assert finished.returncode == 0, finished.stderr
     ran = re.findall(r"^\S.{30,}? (\w+_\w+) .*\d", finished.stdout, re.MULTILINE)
     ending = px.info()["isas"][-1] if device == "cpu" else "opencl"
-    assert len(ran) == 24 and all(kernel.endswith(ending) for kernel in ran), finished.stdout
+    assert len(ran) == 28 and all(kernel.endswith(ending) for kernel in ran), finished.stdout
     assert min(Image.open(tmp_path / "tour.png").size) > 1000
 
 

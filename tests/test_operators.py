@@ -1,6 +1,7 @@
 """The operator classes, and the descriptions that they take."""
 
 import copy
+import functools
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -34,13 +35,13 @@ def test_an_operator_is_its_function(kind, data):
 @each_example
 def test_an_operator_keeps_nothing_between_runs(job):
     operator = job.operator()
-    first = operator(*job.arrays)
+    first = job.run_by(operator)
     other = job.on(job.arrays[0][::-1], *job.arrays[1:])
     out = as_out([np.ones_like(x) for x in parts(first)])
-    operator(*other.arrays, out=out)
+    operator(*other.arrays, out=out, **job.data())
     job.assert_gives(out, other.run())
     job.assert_gives(first, job.run())
-    job.assert_gives(copy.deepcopy(operator)(*job.arrays), first)
+    job.assert_gives(job.run_by(copy.deepcopy(operator)), first)
 
 
 @each_example
@@ -52,7 +53,7 @@ def test_an_operator_is_immutable(job, name):
 
 @each_example
 def test_an_operator_refuses_arrays_that_it_was_not_built_for(job):
-    operator = job.operator()
+    operator = functools.partial(job.operator(), **job.data())
     first, *rest = job.arrays
     with pytest.raises(ValueError, match="shape"):
         operator(first[:, 1:], *rest)
@@ -64,7 +65,7 @@ def test_an_operator_refuses_arrays_that_it_was_not_built_for(job):
 
 @each_example
 def test_many_threads_may_share_an_operator(job):
-    operator = job.operator()
+    operator = functools.partial(job.operator(), **job.data())
     inputs = [(noise(job.arrays[0].shape, job.arrays[0].dtype, seed), *job.arrays[1:]) for seed in range(24)]
     with ThreadPoolExecutor(6) as pool:
         for arrays, result in zip(inputs, pool.map(lambda arrays: operator(*arrays), inputs), strict=True):

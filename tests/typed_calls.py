@@ -42,6 +42,18 @@ def device_gives_device(x: Device, info: px.TensorInfo) -> None:
     assert_type(px.overlay(x, x, [[0]], out=x), Device)
 
 
+def transforms_serve_both(x: NDArray[np.uint8], y: Device, info: px.TensorInfo) -> None:
+    lines = px.Transform.from_quads([[(0, 0), (9, 1), (9, 4), (0, 3)]], (2, 2), px.Fit("letterbox"))
+    assert_type(px.Transform.from_matrix(lines.matrix, inverse=True).inverse(), px.Transform)
+    assert_type(lines.points_to_input([[(0, 1)]]), NDArray[np.floating[Any]])
+    assert_type(px.warp(x, (2, 2), lines, border_value=(1, 2, 3)), Host)
+    assert_type(px.warp(y, (2, 2), px.Transform.from_maps(x, x), out=y), Device)
+    assert_type(px.Warp(info, (2, 2), border="replicate")(y, lines), Device)
+    assert_type(px.preprocess([x], (2, 2), transform=lines, border="replicate"), Host)
+    px.warp(x, (2, 2), lines.matrix)  # type: ignore[arg-type]
+    px.warp(x, (2, 2), lines, interpolation="area")  # type: ignore[arg-type]
+
+
 def indices_make_a_pair(x: NDArray[np.float32], y: Device, info: px.TensorInfo, either: bool) -> None:
     assert_type(px.max_pool(x, 2, stride=1), Host)
     assert_type(px.max_pool(x, 2, return_indices=True, out=(x, x)), tuple[Host, Host])

@@ -69,3 +69,12 @@ void px_warp_name(char name[PX_NAME_BYTES], const px_warp_job *job) {
                                      : "bicubic",
              chosen.is_fast ? chosen.parts->kernel_name : "general", chosen.kernels->isa);
 }
+
+const char *px_warp_kernel_name(int isa, int i) {
+    static const char *const names[] = {"nearest_copy",      "nearest_general", "bilinear_pairs",
+                                        "bilinear_channels", "bilinear_blocks", "bilinear_lanes",
+                                        "bilinear_general",  "bicubic_pairs",   "bicubic_blocks",
+                                        "bicubic_lanes",     "bicubic_general", NULL};
+    (void)isa;
+    return names[i];
+}

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from ._resample.resize import Resize, resize
     from ._resample.upsample import Upsample, upsample
     from ._transfers import to_device, to_host
+    from ._warp.transform import Transform
+    from ._warp.warp import Warp, warp
 else:
     __getattr__ = _exports.load
 
@@ -52,7 +54,9 @@ __all__ = [
     "ResizeThreshold",
     "Status",
     "TensorInfo",
+    "Transform",
     "Upsample",
+    "Warp",
     "complex_multiply",
     "devices",
     "get_num_threads",
@@ -73,6 +77,7 @@ __all__ = [
     "to_device",
     "to_host",
     "upsample",
+    "warp",
 ]
 
 _exports.publish_loaded()

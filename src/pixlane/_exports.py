@@ -28,6 +28,8 @@ _MODULES = {
     "pixlane._core.tensor": ("Quant", "TensorInfo"),
     "pixlane._transfers": ("to_device", "to_host"),
     "pixlane._resample.upsample": ("Upsample", "upsample"),
+    "pixlane._warp.transform": ("Transform",),
+    "pixlane._warp.warp": ("Warp", "warp"),
 }
 
 # Every lazy import holds this lock, and so does a fork. A child that was forked in the middle of an import

@@ -7,7 +7,7 @@ import numpy as np
 import pixlane as px
 from arrays import ARITHMETIC, FLOATS, LAYOUTS, MOVABLE, QUANTIZED, noise
 from frames import FORMATS, TURNS, YUV, shot
-from fuzz import masks
+from fuzz import masks, warps
 from jobs import Job, unpooling
 from reference.accuracy import ROUND, dequantize
 from reference.activation import DEFAULTS, FORMULAS, activate
@@ -15,6 +15,7 @@ from reference.axes import to_nchw
 from reference.frames import RED_AND_BLUE_SHARES, SITINGS
 from reference.multiply import exact_divisor
 from reference.resize import MEANS
+from reference.warp import items_of
 
 FILTERS = ["bilinear", "bilinear", "bicubic", "lanczos"]
 INTERPOLATIONS = ["nearest", "area", *FILTERS]
@@ -320,6 +321,34 @@ def frame(dice):
     return placed(dice, job) if dice.chance(0.6) else job
 
 
+def warped(dice):
+    """A warp, or a preprocess with a transform, of the source and for the sink of any other call."""
+    job = dice.pick(resize, resize, preprocess, frame, frame)(dice)
+    (x,), given = job.arrays, job.options
+    images = [one for part in (x if isinstance(x, list) else [x]) for one in items_of(part, given["layout"])]
+    (*source, channels), dtype = images[0].shape, images[0].dtype
+    size = dice.size() if channels < 9 else (dice.randint(1, 9), dice.randint(1, 40))
+    options = {
+        "size": size,
+        "transform": warps.transform(dice, source, size, fit(dice, size, False), len(images)),
+        "interpolation": dice.pick("nearest", "bilinear", "bilinear", "bicubic"),
+        "border": dice.pick("constant", "replicate"),
+    }
+    if job.function == "preprocess":
+        kept = "mean", "std", "scale", "swap_rb", "dtype", "out_quant", "out_layout", "layout"
+        options |= {name: given[name] for name in kept if name in given}
+        return Job(
+            "preprocess",
+            x,
+            pad_value=dice.pick(0, "mean", 114, (9, 200, 77, *[3] * 20)[:channels]),
+            **options,
+        )
+    if dtype.name not in ARITHMETIC:
+        options["interpolation"] = "nearest"
+    values = [0 if dtype.kind in "bc" else dice.stored_value(dtype) for _ in range(channels)]
+    return Job("warp", x, border_value=dice.pick(0, values[0], values), layout=given["layout"], **options)
+
+
 SHARES = {
     resize: 7,
     upsample: 1,
@@ -332,6 +361,7 @@ SHARES = {
     preprocess: 2,
     placed_array: 3,
     frame: 4,
+    warped: 5,
     masks.resize_argmax: 1.5,
     masks.resize_threshold: 0.8,
     masks.overlay: 0.7,

@@ -90,6 +90,10 @@ CHOICES = {
         *([0, 0, end, 1] for end in (1e-9, 2**-12, 2**24, 2**24 + 1, 10**400, np.nan, np.inf, 1j)),
         *([-(2**24), -(2**24), 2**24, 2**24], [[2**24 - 1, 0, 2**24, 2**-12]] * 3),
     ],
+    "transform": [
+        *(px.Transform.from_matrix(np.ones((count, 2, 3))) for count in (0, 1, 5)),
+        *(px.Transform.from_maps([[0]], [[0]]), px.Transform.__new__(px.Transform), np.eye(3)),
+    ],
     "dtype": [*DTYPES, "(2,)u1", "i4,,", "S0"],
     "quant": [*QUANTS, *zip(QUANTS, reversed(QUANTS), strict=True)],
     "out_quant": QUANTS,

@@ -16,6 +16,7 @@ from frames import shot
 from jobs import Job, parts, unpooling
 from pixlane._core.cache import cache
 from strategies import JOBS
+from transforms import tilted, turned, undistorted
 
 pytestmark = pytest.mark.opencl
 
@@ -42,6 +43,14 @@ def camera(format, size, described=None, **options):
     return Job("preprocess", shot(format, (23, 31), **described or {}), size=size, **options)
 
 
+def warp(shape, dtype, transform, layout="NHWC", **options):
+    return Job("warp", values(shape, dtype), size=(5, 9), transform=transform, layout=layout, **options)
+
+
+def warped_camera(format, transform, described=None, **options):
+    return camera(format, (5, 9), described, transform=transform((23, 31), (5, 9)), pad_value=99, **options)
+
+
 def pool(shape, dtype, window, layout, **options):
     return Job("max_pool", values(shape, dtype), window=window, layout=layout, **options)
 
@@ -60,6 +69,11 @@ BOXES = [
     (0.3, 1.6, 29.2, 22.1), (4.5, 3.25, 7, 6), (2, 3, 9, 9), (-4, 15.5, 12, 30), (-9, -9, 40, 40),
     (31, 0, 35, 4), (9, 9, 3, 12),
 ]  # fmt: skip
+# The horizon crosses the first's result at whole pixels, and the huge terms of the second cancel.
+WILD = px.Transform.from_matrix(
+    [[(30, 9, -200), (8, 3, -60), (1, 1, -7)], [(1e20, -1e20, 0), (0, 1, 0), (0, 0, 1)], np.zeros((3, 3))],
+    inverse=True,
+)
 CASES = {
     "gather": {
         "pixels": Job("upsample", values((2, 5, 3, 8), "float16"), layout="NHWC"),
@@ -146,6 +160,19 @@ CASES = {
         ),
         "swapped bytes": as_they_are((2, 5, 9, 4), (6, 7), interpolation="nearest", swap_rb=True),
     },
+    "warp": {
+        "bytes": warp((1, 23, 31, 3), "uint8", turned((23, 31), (5, 9)), border_value=(1, 2, 3)),
+        "bicubic planes": warp(
+            (2, 5, 23, 31), "uint8", tilted((23, 31), (5, 9)), "NCHW", interpolation="bicubic"
+        ),
+        "wild": warp((3, 23, 31, 1), "int16", WILD, border="replicate"),
+        "halves": warp((1, 23, 31, 6), "float16", undistorted((23, 31), (5, 9)), interpolation="bicubic"),
+        "float64": warp((1, 23, 31, 2), "float64", turned((23, 31), (5, 9))),
+        "labels": warp((1, 23, 31, 1), "int64", WILD, interpolation="nearest", border_value=2**60 + 1),
+        "nv12": warped_camera("nv12", turned, swap_rb=True),
+        "nearest yuyv": warped_camera("yuyv", undistorted, {"mirror": True}, interpolation="nearest"),
+        "grey": warped_camera("bgra", tilted, {"to": "gray"}, interpolation="bicubic"),
+    },
     "pool": {
         "pairs": pool((2, 3, 4, 16), "float16", 2, "NCHW", return_indices=True),
         "pixels": pool(
@@ -224,7 +251,7 @@ def assert_matches_the_cpu(kernel, job):
     assert work.kernel == kernel or (
         kernel == "slide" and module("work").SPECIALISED_FROM
     )  # for large jobs only
-    assert "box" in job.options or job.operator().kernel == f"{work.kernel}_opencl"
+    assert {"box", "transform"} & job.options.keys() or job.operator().kernel == f"{work.kernel}_opencl"
     job.assert_gives(result, job.run(device="cpu"))
 
 
@@ -271,6 +298,24 @@ def test_any_integer_result_matches_the_cpu(kind, data):
     for ours, expected in zip(parts(job.run()), parts(job.run(device="cpu")), strict=True):
         if ours.dtype.kind in "biu" and not is_transcendental:
             job.assert_gives(ours, expected)
+
+
+@pytest.mark.parametrize("error", [0, -4, 4])
+def test_any_integer_mantissa_has_its_exact_reciprocal(error):
+    """A GPU's division may be a few units in the last place off, which `error` imitates."""
+    import pyopencl as cl
+
+    division = "0x1p47f / (float)mantissa"
+    source = module("programs").source_of("warp").partition("/* How a frame's chroma")[0]
+    assert source.count(division) == 1
+    source = source.replace(division, f"as_float(as_int({division}) + {error})")
+    source += "kernel void invert(global float *x) { x += get_global_id(0), *x = exact_reciprocal(*x); }"
+    mantissas = np.arange(2**23, dtype=np.uint32)
+    x = (mantissas | (60 + mantissas % 77) << 23 | mantissas % 3 << 31).view(np.float32)
+    array = px.to_device(x)
+    program = cl.Program(array.context, source).build(["-DLANES=4", "-DFP64=0", "-DINDEX=int", "-w"])
+    cl.Kernel(program, "invert")(array.queue, x.shape, None, array.data)
+    assert np.array_equal(px.to_host(array), 1 / x)
 
 
 @pytest.mark.long

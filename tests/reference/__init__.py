@@ -11,6 +11,7 @@ from .multiply import check_complex_multiply, check_multiply
 from .pool import check_max_pool, check_max_unpool, check_upsample
 from .preprocess import check_preprocess
 from .resize import check_resize
+from .warp import check_warp
 
 __all__ = [
     "assert_same",
@@ -24,4 +25,5 @@ __all__ = [
     "check_resize_argmax",
     "check_resize_threshold",
     "check_upsample",
+    "check_warp",
 ]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from . import warp
 from .accuracy import assert_between, assert_form, assert_rounded
-from .axes import default_layout, from_nchw, to_nchw
-from .frames import Picture
+from .axes import from_nchw, to_nchw
 from .geometry import as_fit, paired, spans
 
 
@@ -20,7 +20,18 @@ def per_channel(value):
 
 def precision_of(image):
     """The type in which an image is normalised."""
-    return np.float64 if np.dtype(image.dtype).name in ("int32", "float64") else np.float32
+    return warp.precision_of(image.dtype)
+
+
+def swapped(pixels, swap_rb):
+    return pixels[..., [2, 1, 0, *range(3, pixels.shape[-1])]] if swap_rb else pixels
+
+
+def border_pixel(image, value, swap_rb):
+    """What a transform finds outside the image: the nearest that its dtype has to that value."""
+    if np.dtype(image.dtype).kind != "f":
+        value = np.rint(value).clip(np.iinfo(image.dtype).min, np.iinfo(image.dtype).max)
+    return swapped(np.broadcast_to(value, image.shape[2]).astype(image.dtype), swap_rb)
 
 
 def check_preprocess(
@@ -43,7 +54,10 @@ def check_preprocess(
     out_layout="NCHW",
     out_quant=None,
     box=None,
+    transform=None,
+    border=None,
     exact_fit=None,
+    mappings_of=None,
 ):
     """`resize` is pixlane's own: preprocess promises its very values, which `check_resize` vouches for.
 
@@ -52,14 +66,21 @@ def check_preprocess(
     if antialias is None and as_fit(fit).name == "crop" and interpolation not in ("nearest", "area"):
         antialias = True
     options = {"interpolation": interpolation, "antialias": antialias, "layout": "HWC"}
-    each = []
-    for image in images if isinstance(images, list) else [images]:
-        is_picture = isinstance(image, Picture)
-        each += (
-            [image] if is_picture else list(from_nchw(to_nchw(image, default_layout(image, layout)), "NHWC"))
+    each = [
+        one for x in (images if isinstance(images, list) else [images]) for one in warp.items_of(x, layout)
+    ]
+    batch, is_padding, scale = [], [], 1 / 255 if scale is None else scale
+    for image, mapping in warp.paired(each, mappings_of(transform)) if transform else ():
+        outside = border_pixel(
+            image, np.divide(mean, scale) if isinstance(pad_value, str) else pad_value, swap_rb
         )
-    batch, is_padding = [], []
-    for image, one in paired(each, box):
+        pixels, padded = warp.fixed_warp(
+            image, size, mapping, interpolation, None if border == "replicate" else outside
+        )
+        batch.append(swapped(pixels, swap_rb).astype(precision_of(image)))
+        batch[-1][padded] = 0 if isinstance(pad_value, str) else pad_value
+        is_padding.append(padded[None])
+    for image, one in () if transform else paired(each, box):
         place = spans(image.shape[:2], size, fit, crop_fraction, one)
         lengths, corner, room = zip(*((span.length, span.corner, span.room) for span in place), strict=True)
         batch.append(np.empty((*room, image.shape[2]), precision_of(image)))
@@ -72,11 +93,11 @@ def check_preprocess(
             else:
                 edges = [float(edge) for edge in (place[1].start, place[0].start, place[1].end, place[0].end)]
                 resized = resize(image, room, fit=exact_fit(lengths, corner), box=edges, **options)[inner]
-            batch[-1][inner] = resized[..., [2, 1, 0, *range(3, image.shape[2])]] if swap_rb else resized
+            batch[-1][inner] = swapped(resized, swap_rb)
             is_padding[-1][0][inner] = False
     exact = to_nchw(np.array(batch) if batch else np.empty((0, *size, each[0].shape[2])), "NHWC")
     if out_quant is not None or np.dtype(dtype or np.float32) != np.uint8:
-        gain = per_channel(1 / 255 if scale is None else scale) / per_channel(std)
+        gain = per_channel(scale) / per_channel(std)
         offset = -per_channel(mean) / per_channel(std)
         precision = precision_of(each[0])
         exact = (exact * gain.astype(precision) + offset.astype(precision)).astype(np.float32)

@@ -97,6 +97,12 @@ def real(name: str, value: Any) -> float:
         raise ValueError(refusal(name, "within the range of float64", value)) from None
 
 
+def exact_number(name: str, value: Any) -> float:
+    """Like `real`, but an integer stays one, since a float would round the largest labels."""
+    number = real(name, value)
+    return int(value) if isinstance(value, int | np.integer) else number
+
+
 def finite(name: str, value: object) -> float:
     number = real(name, value)
     if not math.isfinite(number):

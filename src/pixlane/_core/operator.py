@@ -48,7 +48,7 @@ class Operator:
     It is immutable, can be pickled, and may be called from many threads at once.
     """
 
-    _family: ClassVar[str]
+    _family: ClassVar[str]  # This names the family of kernels that it takes, or several.
     _recipe: OperatorRecipe
     _runners: _native.RunnerCache
     _infos: tuple[Any, ...]
@@ -79,7 +79,7 @@ class Operator:
     @classmethod
     def available_kernels(cls) -> list[str]:
         """List the kernels that this operator can use on this machine."""
-        return devices.kernels(cls._family)
+        return [name for family in cls._family.split() for name in devices.kernels(family)]
 
     @property
     def output_info(self) -> TensorInfo:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._native import Resampling
+from .._native import Resampling, Warping
 from .dtypes import DType
 from .tensor import TensorInfo
 
@@ -91,6 +91,15 @@ class ResamplePlan(NamedTuple):
     resamplings: tuple[Resampling, ...]  # There is one for each input.
     follows_source: bool = True  # Channels-last memory stays so, whatever the layout calls its axes.
     takes_boxes: bool = False
+
+
+class WarpPlan(NamedTuple):
+    """As a ResamplePlan, with transforms in the place of boxes."""
+
+    inputs: Infos
+    outputs: tuple[TensorInfo]
+    warpings: tuple[Warping, ...]
+    follows_source: bool = True
 
 
 class ArgmaxPlan(NamedTuple):
@@ -180,5 +189,5 @@ class ProductPlan(NamedTuple):
 
 
 Plan: TypeAlias = (
-    ResamplePlan | PoolPlan | UnpoolPlan | ProductPlan | ArgmaxPlan | ThresholdPlan | OverlayPlan
+    ResamplePlan | WarpPlan | PoolPlan | UnpoolPlan | ProductPlan | ArgmaxPlan | ThresholdPlan | OverlayPlan
 )

@@ -1,4 +1,4 @@
-"""Resizes the Pillow images whose stored samples cannot be filtered one channel at a time."""
+"""Resizes or warps the Pillow images whose stored samples cannot be filtered one channel at a time."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .. import _exports
 from .._core.arrays import as_array, pillow_modes
 
-Resizer: TypeAlias = Callable[..., Any]  # `resize`, which is passed in because it calls this module
+Resizer: TypeAlias = Callable[..., Any]  # `resize` or `warp`, which is passed in because it calls this module
 
 
 def special_mode(x: object, layout: str | None) -> str | None:
@@ -29,12 +29,12 @@ def resize_image(resize: Resizer, mode: str, x: Any, out: Any, **options: Any) -
     return (_resize_lab if mode == "LAB" else _resize_with_alpha)(resize, as_array("x", x), out, **options)
 
 
-def _resize_lab(resize: Resizer, samples: NDArray[Any], out: Any, border_value: float, **options: Any) -> Any:
+def _resize_lab(resize: Resizer, samples: NDArray[Any], out: Any, border_value: Any, **options: Any) -> Any:
     """Pillow gives a and b as signed bytes. Like Pillow, this filters them moved up by 128."""
     moved = samples ^ np.array([0, 128, 128], np.uint8)
     result = resize(moved, out=out, border_value=border_value, **options)
     # The border of a and b moves with them, and that of L does not.
-    signed = resize(moved, border_value=(float(border_value) + 128) % 256, **options)
+    signed = resize(moved, border_value=(np.asarray(border_value, float) + 128) % 256, **options)
     np.asarray(result)[..., 1:] = np.asarray(signed)[..., 1:] ^ 128
     return result
 
@@ -45,8 +45,8 @@ def _resize_with_alpha(resize: Resizer, samples: NDArray[Any], out: Any, **optio
     result = resize(samples, out=out, **options)
     only_moves = options["interpolation"] == "nearest" or np.array_equal(result, samples)
     is_opaque = samples[..., -1].min(initial=255) == 255 and options["border"] != "constant"
-    if not (only_moves or is_opaque or options["quant"]):
-        weigh = _weighed_in_bytes if options["like"] else _weighed_in_floats
+    if not (only_moves or is_opaque or options.get("quant")):
+        weigh = _weighed_in_bytes if options.get("like") else _weighed_in_floats
         np.asarray(result)[...] = weigh(resize, samples, **options)
     return result
 
@@ -58,11 +58,12 @@ def _premultiplied(samples: NDArray[Any], **arithmetic: Any) -> NDArray[Any]:
     return products
 
 
-def _weighed_in_floats(resize: Resizer, samples: NDArray[Any], border_value: float, **options: Any) -> Any:
+def _weighed_in_floats(resize: Resizer, samples: NDArray[Any], border_value: Any, **options: Any) -> Any:
     sums = resize(_premultiplied(samples, dtype=np.float32), **options)
-    if border_value:  # The border's colour is weighed too, by its alpha of the same value.
-        outside = resize(np.zeros_like(samples[..., :1], np.float32), border_value=border_value, **options)
-        sums[..., :-1] += outside * float(border_value)
+    border = np.broadcast_to(np.asarray(border_value, np.float32), samples.shape[-1:])
+    if border[-1]:  # The border's colour is weighed too, by its own alpha.
+        outside = resize(np.zeros_like(samples[..., :1], np.float32), border_value=border[-1], **options)
+        sums[..., :-1] += outside * border[:-1]
         sums[..., -1:] += outside
     weights = sums[..., -1:]
     sums[..., :-1] /= np.where(weights > 0.5, weights, np.inf)  # A pixel that ends up clear is black.

@@ -1,4 +1,4 @@
-"""Boxes, which are a call's data and never its options."""
+"""Boxes and points, which are a call's data and never its options."""
 
 from typing import Any, TypeAlias
 
@@ -6,18 +6,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import refusal
-from .._core.arrays import as_array, is_on_device
+from .._core.arrays import as_array
 from .._core.plans import Data, Ranks
 from .._native import check_box_range
 
 Boxes: TypeAlias = NDArray[np.float64]
+Coordinates: TypeAlias = NDArray[np.floating[Any]]
+
+
+def as_reals(name: str, values: Any) -> NDArray[Any]:
+    given: NDArray[Any] = values if type(values) is np.ndarray else as_array(name, values)
+    if type(given) is not np.ndarray or given.dtype.kind not in "iuf":
+        raise TypeError(refusal(name, "real numbers on the host", values))
+    return given
+
+
+def as_coordinates(name: str, values: Any, items: int | None, owners: str) -> Coordinates:
+    """A dense copy of "boxes" or "points", to be mapped in place by so many `owners`, or by one for all."""
+    given, width = as_array(name, values), 4 if name == "boxes" else 2
+    if given.dtype.kind not in "biuf":
+        raise TypeError(refusal(name, "real numbers", values))
+    dtype = np.float32 if given.dtype.char == "f" else np.float64
+    result = np.empty((0, width), dtype) if given.shape == (0,) else given.astype(dtype, order="C")
+    if not result.ndim or result.shape[-1] < width:
+        columns = "(x0, y0, x1, y1)" if width == 4 else "(x, y)"
+        raise ValueError(f"{name} must have {columns} first on the last axis, got shape {given.shape}")
+    if items is not None and (result.ndim < 2 or len(result) != items):
+        raise ValueError(f"{name} must have an item for each of {items} {owners}, got shape {given.shape}")
+    return result
 
 
 def as_boxes(name: str, box: Any) -> Boxes:
     """Checks boxes, and returns a C-contiguous float64 copy of shape (4,) or (N, 4)."""
-    given = as_array(name, box)
-    if is_on_device(given) or given.dtype.kind not in "iuf":
-        raise TypeError(refusal(name, "real numbers on the host", box))
+    given = as_reals(name, box)
     boxes = np.empty((0, 4)) if given.shape == (0,) else given.astype(np.float64, order="C")
     if boxes.shape[-1:] != (4,) or boxes.ndim > 2:
         raise ValueError(f"{name} must be (x0, y0, x1, y1), or N of those, got shape {boxes.shape}")

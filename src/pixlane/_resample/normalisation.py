@@ -107,3 +107,18 @@ def sink_for(options: Normalisation, name: str, channels: int, source: DType) ->
         np.zeros_like(gain) if options.pads_with_mean else pad_value * gain + offset, FLOAT32
     )
     return sink._replace(padding=quantized(sink, padding) if options.quant else padding.astype(sink.dtype))
+
+
+@np.errstate(all="ignore")
+def border_pixel(options: Normalisation, channels: int, source: DType) -> NDArray[Any]:
+    """The source's pixel that comes closest to the padding, for taps outside the image."""
+    scale = 1 / 255 if options.scale is None else options.scale
+    values = np.nan_to_num(options.mean / scale) if options.pads_with_mean else options.pad_value
+    if source.kind != "f":
+        values = np.rint(np.nan_to_num(values)).clip(np.iinfo(source).min, np.iinfo(source).max)
+    else:
+        values = np.where(np.isinf(values), values, values.clip(np.finfo(source).min, np.finfo(source).max))
+    pixel: NDArray[Any] = np.broadcast_to(values, channels).astype(source)
+    if options.swap_rb:
+        pixel[[0, 2]] = pixel[[2, 0]]
+    return pixel

@@ -17,19 +17,23 @@ from .filter import Request
 from .fit import check_fits
 
 
-class ResamplingOptions(Options):
-    takes_frames = True
+class SamplingOptions(Options):
+    """Those of an operator that samples arrays and frames."""
 
-    def __init__(self, request: Request) -> None:
-        self.filter = chosen = presets.choose_filter(request)
-        self.only_moves = chosen.interpolation == "nearest"
-        self.dtypes = MOVABLE if self.only_moves else presets.filtered_dtypes(chosen)
-        self.purpose = f" for {chosen.interpolation}" + (f" with like={chosen.like!r}" if chosen.like else "")
+    takes_frames = True
 
     def admit(self, name: str, x: ArrayLike) -> AnyArray:
         if isinstance(x, list | tuple) and x and isinstance(x[0], Frame):
             raise TypeError(f"{name} must be one Frame, got a list of them: preprocess takes such a list")
         return super().admit(name, x)
+
+
+class ResamplingOptions(SamplingOptions):
+    def __init__(self, request: Request) -> None:
+        self.filter = chosen = presets.choose_filter(request)
+        self.only_moves = chosen.interpolation == "nearest"
+        self.dtypes = MOVABLE if self.only_moves else presets.filtered_dtypes(chosen)
+        self.purpose = f" for {chosen.interpolation}" + (f" with like={chosen.like!r}" if chosen.like else "")
 
     def needs_converting(self, x: AnyArray) -> bool:
         """A preset must see the pixels that its library would, so it takes a frame converted whole."""

@@ -7,17 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
-from .._core.arguments import Size, flag, refusal, size_pair
-from .._core.arrays import as_array
+from .._core.arguments import Size, flag, size_pair
 from .._core.plans import Pair
 from .._core.signatures import Picture
 from .._frames.frame import Frame
 from .._frames.pictures import size_of
 from .._native import SUBPIXELS
-from .boxes import as_boxes
+from .boxes import Coordinates, as_boxes, as_coordinates
 from .fit import Fit, FitName, as_fit, check_fits, fitting, warn_if_unused
-
-Coordinates = NDArray[np.floating[Any]]
 
 _NO_BOUNDS = np.inf, np.inf
 
@@ -89,19 +86,9 @@ class Placement:
         return np.array(self._numbers(), np.float64)
 
     def _mapped(self, name: str, values: ArrayLike, backwards: bool, bounds: Any = None) -> Coordinates:
-        given, width, table = as_array(name, values), 4 if name == "boxes" else 2, self._table
-        if given.dtype.kind not in "biuf":
-            raise TypeError(refusal(name, "real numbers", values))
-        dtype = np.float32 if given.dtype.char == "f" else np.float64
-        result = np.empty((0, width), dtype) if given.shape == (0,) else given.astype(dtype, order="C")
-        if not result.ndim or result.shape[-1] < width:
-            columns = "(x0, y0, x1, y1)" if width == 4 else "(x, y)"
-            raise ValueError(f"{name} must have {columns} first on the last axis, got shape {given.shape}")
-        if table.ndim == 2 and (result.ndim < 2 or len(result) != table.shape[1]):
-            raise ValueError(
-                f"{name} must have an item for each of {table.shape[1]} boxes, got shape {given.shape}"
-            )
-        _native.map_coordinates(result, width, table, backwards, bounds)
+        table = self._table
+        result = as_coordinates(name, values, table.shape[1] if table.ndim == 2 else None, "boxes")
+        _native.map_coordinates(result, 4 if name == "boxes" else 2, table, backwards, bounds)
         return result
 
     def _numbers(self) -> tuple[Any, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any, Literal, TypeAlias, TypeGuard, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard, get_args
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -13,18 +13,22 @@ from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import ARITHMETIC, require
 from .._core.operator import Operator
-from .._core.plans import Infos, Ranks, ResamplePlan
+from .._core.plans import Infos, Ranks, ResamplePlan, WarpPlan
 from .._core.signatures import Array, HostArray, Picture
 from .._core.tensor import Images, Layout, Quant, TensorInfo, result_info
 from .._frames import pictures
 from .._frames.readers import holds_pictures
-from .._native import Resampling
+from .._native import Resampling, Warping
+from .._warp.options import WarpBorder, has_transform, has_transform_list, preprocess_data, warp_filter
 from . import presets
 from .boxes import box_data
 from .filter import Interpolation, Like, checked_request
 from .fit import Fit, FitName, as_fit, fitting, longest_free_side, warn_if_unused
-from .normalisation import Normalisation, advice_for, sink_for
+from .normalisation import Normalisation, advice_for, border_pixel, sink_for
 from .options import ResamplingOptions
+
+if TYPE_CHECKING:
+    from .._warp.transform import Transform
 
 BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
 BATCH_LAYOUTS: tuple[BatchLayout, ...] = get_args(BatchLayout)
@@ -51,14 +55,16 @@ class PreprocessOptions(ResamplingOptions):
         dtype: Any,
         out_layout: Any,
         out_quant: Any,
+        border: Any,
     ) -> None:
-        self.fitting = fitting(size, as_fit(fit), crop_fraction)
+        self.fit, self.border = as_fit(fit), border
+        self.fitting = fitting(size, self.fit, crop_fraction)
         self.longest_free_side = longest_free_side(self.fitting)
         # Images of one kind share a resampling, so that a device can run them in one launch.
         self.resamplings: dict[Hashable, Resampling] = {}
         self.normalisation = Normalisation(mean, std, scale, pad_value, swap_rb, dtype, out_quant)
         self.out_layout = choice("out_layout", out_layout, BATCH_LAYOUTS)
-        request = checked_request(interpolation, antialias=antialias, like=like)
+        self.request = request = checked_request(interpolation, antialias=antialias, like=like)
         if antialias is None and self.fitting.name == "crop" and presets.can_antialias(request):
             request = request._replace(antialias=True)
         super().__init__(request)
@@ -75,6 +81,21 @@ class PreprocessOptions(ResamplingOptions):
             sink = sink_for(self.normalisation, name, channels, dtype)
             self.resamplings[kind] = Resampling(dtype, channels, self.filter, self.fitting, (), sink, colours)
         return self.resamplings[kind]
+
+    def warpings_for(self, resamplings: Sequence[Resampling], each: Sequence[Images]) -> tuple[Warping, ...]:
+        """Each has the source and the sink of a resampling. A transform replaces its fit and filter."""
+        request = self.request
+        if self.fit != Fit("stretch"):
+            raise ValueError("transform takes no fit: give that to from_quads, from_rotated or from_maps")
+        if request.antialias or request.like:
+            option = "antialias=True" if request.antialias else f"like={request.like!r}"
+            raise ValueError(f"transform has filters of its own, so it cannot be given with {option}")
+        chosen = warp_filter(request.interpolation, "constant" if self.border is None else self.border)
+        warpings = {}
+        for one, images in dict(zip(resamplings, each, strict=True)).items():
+            pixel = border_pixel(self.normalisation, images.channels, images.info.dtype)
+            warpings[one] = Warping(pixel, chosen, self.fitting.size, one.sink, one.colours)
+        return tuple(warpings[one] for one in resamplings)
 
     def admit_all(self, arrays: tuple[Any, ...], infos: Infos) -> tuple[AnyArray, ...]:
         return super().admit_all(
@@ -97,7 +118,7 @@ class PreprocessOptions(ResamplingOptions):
             pictures.shown(name, x, keeps_grey, has_scale) for name, x in zip(names, images, strict=True)
         )
 
-    def plan(self, infos: Infos, ranks: Ranks) -> ResamplePlan:
+    def plan(self, infos: Infos, ranks: Ranks) -> ResamplePlan | WarpPlan:
         names, output = self.names_of(len(infos)), self.normalisation
         each = [Images(name, info, photograph=True) for name, info in zip(names, infos, strict=True)]
         resamplings, channels = tuple(map(self.resampling_for, names, each)), each[0].channels
@@ -107,10 +128,15 @@ class PreprocessOptions(ResamplingOptions):
                     f"images must all have the same number of channels, got {channels} for {names[0]} and "
                     f"{images.channels} for {name}{advice_for(images.channels) or advice_for(channels)}"
                 )
-        items, size = self.result_size(self.fitting, each, ranks)
+        warps = has_transform(ranks) or self.border is not None
+        warpings = self.warpings_for(resamplings, each) if warps else ()
+        items, size = self.result_size(self.fitting, each, () if warps else ranks)
+        items = 1 if has_transform_list(ranks) else items
         shape = (items, channels, *size) if self.out_layout == "NCHW" else (items, *size, channels)
         result = result_info(shape, output.dtype, self.out_layout, output.quant)
         inputs = tuple(images.info for images in each)
+        if warps:
+            return WarpPlan(inputs, (result,), warpings, follows_source=False)
         return ResamplePlan(inputs, (result,), resamplings, follows_source=False, takes_boxes=bool(ranks))
 
 
@@ -150,6 +176,8 @@ def preprocess(
     out_layout: BatchLayout = "NCHW",
     out_quant: Quant | None = None,
     box: ArrayLike | None = None,
+    transform: Transform | None = None,
+    border: WarpBorder | None = None,
     out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
@@ -188,6 +216,11 @@ def preprocess(
     box : (x0, y0, x1, y1) or N of those, optional
         The part of the source that takes the image's place, in pixels with fractions. What lies outside the
         image is padded. N boxes give a batch of N: all from one image, or one from each of N.
+    transform : Transform, optional
+        Samples the source as `warp` does, in the place of `box` and `fit`. N of them give a batch as N boxes
+        do. It takes bilinear, nearest or bicubic, and no `antialias` or `like`.
+    border : {"constant", "replicate"}, optional
+        What a transform finds outside the image. The default is constant, whose colour is `pad_value`.
     out : array, optional
         Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
     device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
@@ -209,9 +242,11 @@ def preprocess(
     )
     arguments = (
         kind, layout, None, device, size, mean, std, scale, fit, crop_fraction, pad_value,
-        swap_rb, interpolation, antialias, like, dtype, out_layout, out_quant,
+        swap_rb, interpolation, antialias, like, dtype, out_layout, out_quant, border,
     )  # fmt: skip
-    return cache.call(arguments, arrays, out, () if box is None else box_data(box))
+    if transform is None and border is None:
+        return cache.call(arguments, arrays, out, () if box is None else box_data(box))
+    return cache.call(arguments, arrays, out, preprocess_data(transform, box))
 
 
 class Preprocess(Operator):
@@ -224,11 +259,13 @@ class Preprocess(Operator):
 
     Notes
     -----
-    The other parameters are those of `preprocess`, less layout and out. `box` is given with each call.
+    The other parameters are those of `preprocess`, less layout and out. `box` or `transform` is given with
+    each call.
     """
 
-    _family = "resample"
+    _family = "resample warp"
     _takes_list: bool
+    _has_border: bool
 
     def __init__(
         self,
@@ -248,6 +285,7 @@ class Preprocess(Operator):
         dtype: DTypeLike | None = None,
         out_layout: BatchLayout = "NCHW",
         out_quant: Quant | None = None,
+        border: WarpBorder | None = None,
         device: DeviceLike | None = None,
     ) -> None:
         warn_if_unused(fit, crop_fraction)
@@ -256,27 +294,30 @@ class Preprocess(Operator):
             if isinstance(images, list | tuple)
             else (PreprocessOptions, (images,))
         )
-        vars(self)["_takes_list"] = kind is ListOptions
+        vars(self).update(_takes_list=kind is ListOptions, _has_border=border is not None)
         self._configure(
             kind, infos, device, size=size,
             mean=mean, std=std, scale=scale, fit=fit, crop_fraction=crop_fraction, pad_value=pad_value,
             swap_rb=swap_rb, interpolation=interpolation, antialias=antialias, like=like, dtype=dtype,
-            out_layout=out_layout, out_quant=out_quant,
+            out_layout=out_layout, out_quant=out_quant, border=border,
         )  # fmt: skip
 
     def __call__(
         self,
         *arrays: Array | HostArray | Picture | Sequence[Array | HostArray | Picture],
         box: ArrayLike | None = None,
+        transform: Transform | None = None,
         out: Array | HostArray | None = None,
     ) -> Array:
-        """Run on the configured images, or on boxes of them, into `out` if it is given."""
+        """Run on the configured images, or on boxes or warps of them, into `out` if it is given."""
         if self._takes_list:
             if len(arrays) != 1 or not isinstance(images := arrays[0], list | tuple):
                 raise TypeError(refusal("images", f"one list of {len(self._infos)} arrays", arrays))
             if len(arrays := tuple(images)) != len(self._infos):
                 raise ValueError(f"images must be a list of {len(self._infos)} arrays, got {len(arrays)}")
-        return self._runners.call(self._recipe, arrays, out, () if box is None else box_data(box))
+        if transform is None and not self._has_border:
+            return self._runners.call(self._recipe, arrays, out, () if box is None else box_data(box))
+        return self._runners.call(self._recipe, arrays, out, preprocess_data(transform, box))
 
     def __reduce__(self) -> tuple[Any, ...]:
         make, infos = super().__reduce__()

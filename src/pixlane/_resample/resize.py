@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._core.arguments import Reals, Size, brief, pair, real
+from .._core.arguments import Reals, Size, brief, exact_number, pair
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import as_stored
@@ -61,12 +61,7 @@ class ResizeOptions(ResamplingOptions):
         self.fit = as_fit(fit)
         self.fitting = None if size is None else fitting(size, self.fit)
         self.longest_free_side = longest_free_side(self.fitting) if self.fitting else 0
-        # A whole number is kept as an integer, since a float would round the largest labels.
-        self.border_value = (
-            int(border_value)
-            if isinstance(border_value, int | np.integer)
-            else real("border_value", border_value)
-        )
+        self.border_value = exact_number("border_value", border_value)
         if self.factors and self.fit != Fit("stretch"):
             raise ValueError(f"fit needs size, got factor={brief(factor)}")
         if self.factors:

@@ -13,6 +13,8 @@ from .._frames.frame import Frame
 from .._masks.argmax import resize_argmax
 from .._masks.overlay import overlay
 from .._masks.threshold import resize_threshold
+from .._warp.transform import Transform
+from .._warp.warp import warp
 from .samples import Results, noise
 
 _FRAME, _PLANES, _PIXELS = (540, 960, 3), (16, 192, 256), (192, 256, 16)
@@ -79,6 +81,14 @@ def _frame(device: Any) -> Results:
     yield resize(frame, (320, 320), fit="letterbox", device=device)
 
 
+def _warps(device: Any) -> Results:
+    page = Transform.from_quads([(90, 40), (900, -20), (940, 560), (30, 470)], (320, 320))
+    yield warp(noise(_FRAME, "uint8"), (320, 320), page, interpolation="bicubic", device=device)
+    frame = Frame(noise((810, 960), "uint8"), "nv12", matrix="bt709", color_range="limited")
+    crop = Transform.from_rotated((480, 270, 900, 500, 12), (320, 320))
+    yield warp(frame, (320, 320), crop, device=device)
+
+
 def _copy_of_a_view(device: Any) -> Results:
     x: Any = noise(_FRAME, "uint8")
     yield to_host((x if device == "cpu" else to_device(x, device))[::-1, 8:])
@@ -101,6 +111,7 @@ EXACT: dict[str, Sample] = {
     "quantized preprocess": _preprocess(dtype="int8", out_quant=_QUANT, out_layout="NHWC"),
     "boxes": _resize(_FRAME, "uint8", (64, 48), box=_BOXES, antialias=True, fit="letterbox"),
     "nv12": _frame,
+    "warps": _warps,
     "pooled planes": _pool_and_unpool(_PLANES, "float32", 2),
     "pooled pixels": _pool_and_unpool(_PIXELS, "float16", 2, indexing="torch"),
     "overlapping windows": _pool_and_unpool(_FRAME, "uint8", 3, stride=2, padding=1),

@@ -4,7 +4,8 @@ import hashlib
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from itertools import product
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,9 @@ from .._masks.threshold import resize_threshold
 from .._pool.windows import INDEXINGS
 from .._resample.filter import INTERPOLATIONS
 from .._resample.fit import FITS, Fit
+from .._warp.options import WarpBorder, WarpInterpolation
+from .._warp.transform import Transform
+from .._warp.warp import warp
 
 Results: TypeAlias = Iterator[NDArray[Any]]
 
@@ -176,6 +180,39 @@ def _overlays(dtype: str, device: Any) -> Results:
         yield overlay(image, labels, palette, np.arange(19) / 18, device=device)
 
 
+def _transforms(size: tuple[int, int]) -> Iterator[Transform]:
+    """Every way to make one, for a source of about 18 by 70 pixels, with taps inside it and outside."""
+    quads: Any = [[(3, 1), (66, -2), (71.5, 19), (6, 14.25)], [(30, 3), (31, 15), (20, 13), (22, 5)]]
+    yield Transform.from_quads(quads, size, "letterbox")
+    yield Transform.from_rotated([(35, 9, 40, 8, 7.5), (66, 3, 30, 20, -118), (9, 9, 0, 5, 0)], size)
+    yield Transform.from_points([(20, 5), (41, 7), (29, 14)], [(9, 4), (28, 3), (19, 9)]).inverse()
+    # The horizon crosses the result of the first, and the second moves by whole and half pixels.
+    matrices: Any = [[(30, 9, -200), (8, 3, -60), (1, 0.25, -7)], [(0.5, 0, -2), (0, 1, -1), (0, 0, 1)]]
+    yield Transform.from_matrix(matrices, inverse=True)
+    x, y = noise((2, 5, 9), "float32", specials=True)
+    yield Transform.from_maps(5 * x + 35, 1.5 * y + 9, size, Fit("letterbox", anchor="top_left"))
+
+
+def _warps(dtype: str, device: Any) -> Results:
+    options: list[dict[str, Any]] = [{"border_value": 9}, {"border": "replicate"}]
+    for interpolation, border in product(get_args(WarpInterpolation), options):
+        for layout, shape in _IMAGES[:3]:
+            x, how = noise(shape, dtype), border | {"interpolation": interpolation, "device": device}
+            yield from (warp(x, (11, 37), one, layout=layout, **how) for one in _transforms((11, 37)))
+
+
+def _warped_frames(dtype: str, device: Any) -> Results:
+    output = dict[str, Any](pad_value=(114, 9, 200), swap_rb=True, dtype=dtype, device=device)
+    frames = [
+        frame_of_noise("nv12", (18, 70)),
+        frame_of_noise("yuyv", (18, 70), mirror=True, siting="center"),
+        frame_of_noise("i420", (69, 19), rotate=90, color_range="full", siting="top_left"),
+    ]
+    for frame, interpolation, border in product(frames, get_args(WarpInterpolation), get_args(WarpBorder)):
+        how = output | {"interpolation": interpolation, "border": border}
+        yield from (preprocess(frame, (11, 37), transform=one, **how) for one in _transforms((11, 37)))
+
+
 _ALL_DTYPES = "uint8 int8 uint16 int16 int32 float16 float32 float64"
 # Each group has a function of a dtype and a device, and the dtypes to call it with.
 _GROUPS: dict[str, tuple[Callable[[str, Any], Results], str]] = {
@@ -191,6 +228,8 @@ _GROUPS: dict[str, tuple[Callable[[str, Any], Results], str]] = {
     "overlay": (_overlays, "uint8 int64"),
     "boxes": (_boxes, "uint8 int16 float32"),
     "frames": (_frames, "uint8 float16 float32"),
+    "warps": (_warps, _ALL_DTYPES),
+    "warped frames": (_warped_frames, "uint8 float32"),
 }
 # Each sample takes a device, and yields its results there.
 SAMPLES: dict[str, Callable[[Any], Results]] = {

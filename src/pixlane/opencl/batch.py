@@ -35,7 +35,7 @@ class LaunchKey:
         return cls(source.dtype, only_moves, resampling.colours, item, values, resampling.sink)
 
 
-def _colour_fields(given: Colours | None) -> Fields:
+def colour_fields(given: Colours | None) -> Fields:
     """The Colours of cl/colours.h."""
     colours = given or Colours("luma")
     return {
@@ -49,16 +49,20 @@ def _colour_fields(given: Colours | None) -> Fields:
     }
 
 
+def pixel_grid(item: Depth) -> Fields:
+    """The Grid of cl/grid.h in which each cell is a few channels of one pixel."""
+    planes, groups = (divide_up(count, CHANNELS_TOGETHER) for count in (item.planes, item.channels))
+    return item._replace(planes=planes, channels=groups).grid(item.height, item.width * groups)
+
+
 @functools.lru_cache(256)
 def batch_work(key: LaunchKey) -> Work:
     """Its size is that of one image."""
-    dtype, item, sink = key.dtype, key.item, key.sink
-    planes, groups = (divide_up(count, CHANNELS_TOGETHER) for count in (item.planes, item.channels))
-    grid = item._replace(planes=planes, channels=groups).grid(item.height, item.width * groups)
+    dtype, item, sink, grid = key.dtype, key.item, key.sink, pixel_grid(key.item)
     job = {
         "grid": grid,
         "sink": sink_fields(sink, item),
-        "colours": _colour_fields(key.colours),
+        "colours": colour_fields(key.colours),
         "source": Fixed(element_type(dtype)),
         "result": Fixed(element_type(FLOAT32 if sink.snap else dtype)),
         "filters": Fixed(not key.only_moves),

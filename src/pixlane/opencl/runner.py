@@ -27,6 +27,7 @@ Place = Device | cl.CommandQueue
 _KERNELS = {
     "upsample": "gather",
     "resample": "gather two_tap slide filter batch",
+    "warp": "warp",
     "argmax": "argmax",
     "threshold": "threshold",
     "overlay": "overlay",

@@ -6,8 +6,10 @@ caller holds the stream's lock.
 
 import functools
 import math
+import weakref
 from collections.abc import Callable, Sequence
-from typing import Any
+from itertools import islice
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyopencl as cl
@@ -19,15 +21,17 @@ from .._core.plans import (
     ArgmaxPlan,
     Data,
     OverlayPlan,
+    Pair,
     Plan,
     PoolPlan,
     ProductPlan,
     ResamplePlan,
     ThresholdPlan,
     UnpoolPlan,
+    WarpPlan,
 )
 from .._core.tensor import Images, TensorInfo, nbytes
-from .._native import ImagePacker, Runner, Tables, runner
+from .._native import ImagePacker, Runner, StoredTransform, Tables, Warping, WarpRunner, runner
 from . import copies, transfers
 from .batch import MOST_BUFFERS, LaunchKey, batch_work
 from .launch import Launch
@@ -39,10 +43,13 @@ from .resample import resample_work
 from .stream import Stream
 from .strides import Shape, dense_strides
 from .views import Part, View, is_aligned
+from .warp import source_geometry, warp_work
 from .work import Depth, Work, deserves_a_build, needs_long_indices
 
 _NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
 _NO_BUFFERS = [None] * MOST_BUFFERS
+# A block on the device, with the start of each input's part of it and that input's number of items.
+_PackedTransform: TypeAlias = tuple[Part, list[Pair]]
 
 
 class Task:
@@ -233,7 +240,27 @@ def _batch_launch(stream: Stream, key: LaunchKey, specialised: bool, has_long_in
     return Launch(stream, batch_work(key), specialised, has_long_indices)
 
 
-class Batch(Task):
+class ItemsTask(Task):
+    """A task whose kernel reads sources of any strides, and makes as many items as a call's data asks for."""
+
+    def __init__(self, stream: Stream, cpu: Runner) -> None:
+        super().__init__(stream, cpu)
+        (output,), plan = self.plan.outputs, self.plan
+        # Only one item of the result counts, so that no number of items needs a build of its own.
+        item_bytes = nbytes(output) // max(Depth.of(output).items, 1)
+        self.specialised = deserves_a_build(sum(map(nbytes, plan.inputs)) + item_bytes)
+
+    def work_for(self, data: Data) -> None:
+        """There is a launch for each kind of input instead."""
+
+    def readable(self, array: View) -> View:
+        return array if is_aligned(array) else super().readable(array)
+
+    def uploaded(self, hosts: Sequence[NDArray[Any]]) -> Sequence[Array]:
+        return transfers.upload_together(self.stream, hosts)
+
+
+class Batch(ItemsTask):
     """Resamples boxes, lists and frames. A call's tables go up in one piece, and stay until they change."""
 
     plainest_kernel = "batch"
@@ -241,17 +268,11 @@ class Batch(Task):
     def __init__(self, stream: Stream, cpu: Runner) -> None:
         super().__init__(stream, cpu)
         (output,), plan = self.plan.outputs, self.plan
-        # Only one item of the result counts, so that no number of boxes needs a build of its own.
-        item_bytes = nbytes(output) // max(Depth.of(output).items, 1)
-        self.specialised = deserves_a_build(sum(map(nbytes, plan.inputs)) + item_bytes)
         self.sources = dict(zip(plan.resamplings, plan.inputs, strict=True))
         for resampling in self.sources if nbytes(output) else ():
             self.check_precision(batch_work(self.launch_key(resampling, output.shape)))
         self.launches: dict[Any, Launch] = {}
         self.packed: tuple[bytearray, Part] | None = None
-
-    def work_for(self, data: Data) -> None:
-        """There is a launch for each resampling instead."""
 
     def launch_key(self, resampling: Any, shape: Shape) -> LaunchKey:
         output = self.plan.outputs[0]
@@ -269,12 +290,6 @@ class Batch(Task):
         for resampling in self.sources if nbytes(self.plan.outputs[0]) else ():
             self.launch_for(resampling, self.plan.outputs[0])
 
-    def readable(self, array: View) -> View:
-        return array if is_aligned(array) else super().readable(array)
-
-    def uploaded(self, hosts: Sequence[NDArray[Any]]) -> Sequence[Array]:
-        return transfers.upload_together(self.stream, hosts)
-
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
         (target,), boxes = targets, data[0] if data else None
         items = target.shape[0] if "N" in self.plan.outputs[0].layout else 1
@@ -291,6 +306,66 @@ class Batch(Task):
         return event
 
 
+class Warps(ItemsTask):
+    """Warps each input in a launch of its own. A call's transforms go up in one piece."""
+
+    plainest_kernel = "warp"
+    cpu: WarpRunner
+
+    def __init__(self, stream: Stream, cpu: Runner) -> None:
+        super().__init__(stream, cpu)
+        (output,) = self.plan.outputs
+        item = Depth.of(output)._replace(items=1)
+        self.works = {one: warp_work(one, item) for one in self.plan.warpings if item.planes * item.channels}
+        for work in self.works.values():
+            self.check_precision(work)
+        self.launches: dict[tuple[Warping, bool], Launch] = {}
+        # Maps are large and used for long, so each stays on the device for as long as its Transform lives.
+        self.maps: weakref.WeakKeyDictionary[StoredTransform, _PackedTransform] = weakref.WeakKeyDictionary()
+        self.latest: tuple[StoredTransform, list[Pair], _PackedTransform] | None = None
+
+    def launch_for(self, warping: Warping, has_long_indices: bool) -> Launch:
+        if (launch := self.launches.get(kind := (warping, has_long_indices))) is None:
+            launch = Launch(self.stream, self.works[warping], self.specialised, has_long_indices)
+            self.launches[kind] = launch
+        return launch
+
+    def build(self) -> None:
+        for warping in self.works:
+            self.launch_for(warping, needs_long_indices(nbytes(self.plan.outputs[0])))
+
+    def packed(self, transform: StoredTransform, sizes: list[Pair]) -> _PackedTransform:
+        if self.latest and self.latest[0] is transform and self.latest[1] == sizes:
+            return self.latest[2]
+        if packed := self.maps.get(transform):
+            return packed
+        block, parts = self.cpu.pack(transform, sizes)
+        packed = transfers.upload_bytes(self.stream, block), parts
+        if transform._has_maps:
+            self.maps[transform] = packed
+        else:
+            self.latest, self.nbytes = (transform, sizes, packed), block.size
+        return packed
+
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
+        (target,), transform, each, views = targets, data[-1], [], iter(sources)
+        for info, warping in zip(self.plan.inputs, self.plan.warpings):  # noqa: B905 (a keyword is slow)
+            planes = (next(views),) * 3 if warping.colours is None else tuple(islice(views, 3))
+            each.append(
+                (warping, planes, source_geometry(planes, info.layout if warping.colours is None else "HW"))
+            )
+        block, parts = self.packed(transform, [geometry[:2] for _, _, geometry in each])
+        has_long_indices, first_item = needs_long_indices(target.size * target.dtype.itemsize), 0
+        for (warping, planes, geometry), (start, items) in zip(each, parts):  # noqa: B905
+            if items:
+                launch = self.launch_for(warping, has_long_indices)
+                table, cells = block._replace(offset=start) if start else block, items * launch.work.size
+                numbers = first_item, cells, transform._items is not None, *geometry
+                event = launch((table, target, *planes), *numbers, work_items=cells)
+                first_item += items
+        return event
+
+
 def _resampling(stream: Stream, cpu: Runner) -> Task:
     plan = cpu.plan
     if len(plan.inputs) == 1 and plan.resamplings[0].colours is None and not plan.takes_boxes:
@@ -303,6 +378,7 @@ def _resampling(stream: Stream, cpu: Runner) -> Task:
 
 TASKS: dict[type[Plan], Callable[[Stream, Runner], Task]] = {
     ResamplePlan: _resampling,
+    WarpPlan: Warps,
     ArgmaxPlan: Labelling,
     ThresholdPlan: Thresholding,
     OverlayPlan: Painting,

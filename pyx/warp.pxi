@@ -1,0 +1,127 @@
+# Warp, and preprocess with a transform, on the CPU.
+
+@cython.final
+cdef class Warping:
+    """A px_warping, which serves images of any size and any transform.
+
+    Its `border_pixel` also gives the source's dtype and number of channels.
+    """
+
+    cdef c.px_warping spec
+    cdef readonly object filter, colours
+    cdef readonly object sink, border_pixel  # These own the arrays that `spec` points to.
+
+    def __init__(self, border_pixel, filter, size, sink, colours):
+        cdef c.px_warping *spec = &self.spec
+        self.border_pixel, self.filter, self.sink, self.colours = border_pixel, filter, sink, colours
+        spec.type, spec.channels = type_or_width(border_pixel.dtype), len(border_pixel)
+        spec.interpolation, spec.border = INTERPOLATION[filter.interpolation], BORDER[filter.border]
+        spec.border_pixel, spec.sink, spec.size = data_of(border_pixel), sink_of(sink), size
+        if colours is not None:
+            spec.colours = colours_of(colours)
+
+    @property
+    def bias(self):
+        return c.px_warp_bias(self.spec.type, self.spec.interpolation)
+
+
+@cython.final
+cdef class WarpRunner(SamplingRunner):
+    """The last of its data is a Transform. It has no tables, since C works straight from that."""
+
+    cdef tuple warpings
+
+    def __init__(self, plan):
+        SamplingRunner.__init__(self, plan)
+        self.warpings = plan.warpings
+
+    cdef ImageSpec target_for(self, tuple arrays, tuple data):
+        cdef StoredTransform transform = <StoredTransform?>data[-1]
+        cdef Py_ssize_t height = self.target.lengths[H], width = self.target.lengths[W]
+        size = transform._size
+        if size is not None and (<Py_ssize_t>size[0] != height or <Py_ssize_t>size[1] != width):
+            raise ValueError(f"size must be {size}, for which the transform was made, got {(height, width)}")
+        if transform.is_single:
+            return self.target
+        if transform.count and self.images != 1 and self.images != transform.count:
+            raise ValueError(
+                f"transform must be a single one, or one for each of {self.images} images, "
+                f"got {transform.count}"
+            )
+        return self.target.reshaped(transform.count, height, width)
+
+    cdef c.px_warp_job job_for(self, Py_ssize_t at, StoredTransform transform, Py_ssize_t first_item):
+        """The job of one input, but for its source and its target."""
+        cdef c.px_warp_job job
+        job.warping, job.maps = &(<Warping>self.warpings[at]).spec, transform.maps
+        job.items = self.items_from(self.sources[at], self.images if transform.is_single else transform.count)
+        job.transform_each = not transform.is_single
+        job.transforms = transform.each + (first_item if job.transform_each else 0)
+        return job
+
+    cdef object execute(self, tuple arrays, tuple data, out):
+        cdef ImageSpec spec = self.target_for(arrays, data), source
+        cdef Packing packing = self.packing_for(arrays[0])
+        cdef View target = spec.target(out, packing, arrays)
+        if spec.is_empty():
+            return delivered(target, out)
+        cdef Py_ssize_t count = len(arrays), first_item = 0, at
+        cdef c.px_view items = spec.strided(&target.buffer, packing)
+        cdef c.px_warp_job *jobs = <c.px_warp_job *>allocated(PyMem_Malloc(count * sizeof(jobs[0])))
+        cdef c.px_warp_job *job
+        cdef c.px_status status
+        try:
+            for at in range(count):
+                job, source = &jobs[at], self.sources[at]
+                job[0] = self.job_for(at, data[-1], first_item)
+                job.height, job.width = read_image(&job.source, source, arrays[at])
+                if source.lengths[N] == 1:
+                    for plane in range(3):
+                        job.source.planes[plane].item_stride = 0
+                job.target.planes[0] = items
+                job.target.planes[0].data += first_item * items.item_stride
+                first_item += job.items
+            with nogil:
+                status = c.px_warp(jobs, count)
+        finally:
+            PyMem_Free(jobs)
+        check(status)
+        return delivered(target, out)
+
+    def pack(self, StoredTransform transform not None, list sizes):
+        """The transform as a GPU reads it, for inputs of those sizes.
+
+        It returns one block of bytes, and for each input the start of its part and its number of items.
+        """
+        cdef Py_ssize_t count = len(sizes), first_item = 0, length, at
+        cdef uint64_t nbytes = 0
+        cdef c.px_warp_job *jobs = <c.px_warp_job *>allocated(PyMem_Malloc(count * sizeof(jobs[0])))
+        parts = []
+        try:
+            for at in range(count):
+                jobs[at] = self.job_for(at, transform, first_item)
+                jobs[at].height, jobs[at].width = sizes[at]
+                parts.append((nbytes, jobs[at].items))
+                first_item += jobs[at].items
+                nbytes += c.px_pack_warp(NULL, &jobs[at])
+            length = min(nbytes, <uint64_t>PY_SSIZE_T_MAX)  # NumPy refuses what it cannot allocate.
+            block = array_at(NULL, 1, &length, NULL, UINT8)
+            for at in range(count):
+                c.px_pack_warp(data_of(block) + <Py_ssize_t>parts[at][0], &jobs[at])
+        finally:
+            PyMem_Free(jobs)
+        return block, parts
+
+    @property
+    def kernel(self):
+        """That of the first input, if it is C-contiguous."""
+        cdef char name[c.PX_NAME_BYTES]
+        cdef ImageSpec source = self.sources[0]
+        cdef c.px_warp_job job
+        memset(&job, 0, sizeof(job))
+        job.warping, job.items = &(<Warping>self.warpings[0]).spec, 1
+        job.height, job.width = source.lengths[H], source.lengths[W]
+        job.source = dense_source(source, &job.warping.colours)
+        job.target.planes[0] = self.target.dense()
+        c.px_warp_name(name, &job)
+        return name

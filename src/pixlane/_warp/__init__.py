@@ -1,0 +1,1 @@
+"""Warps: transforms, and the operator that samples an image through them."""
