@@ -22,7 +22,13 @@ typedef struct {
 
 enum { MOST_TAPS = 4, WHOLE_WEIGHT = 16384 };
 
-#define EACH_TAP(t, job) EACH(t, MOST_TAPS) if (t < (job)->taps)
+/* The build that small jobs share holds every filter for every type, and would take seconds if it were unrolled. */
+#if UNROLLS
+#define UP_TO(k, count, most) EACH(k, most) if (k < (count))
+#else
+#define UP_TO(k, count, most) ROLLED for (int k = 0; k < (count); k++)
+#endif
+#define EACH_TAP(t, job) UP_TO(t, (job)->taps, MOST_TAPS)
 
 /* The taps of one output along one axis. Those of uint8 have `weights`, and the others `real_weights`. */
 typedef struct {
@@ -93,9 +99,9 @@ INLINE int bilinear_level(const Job *job, const Plane *plane, const Taps *x, con
 
 INLINE int bicubic_level(const Job *job, const Plane *plane, const Taps *x, const Taps *y) {
     int sum = 1 << 19;
-    EACH(i, MOST_TAPS) {
+    EACH_TAP(i, job) {
         int column = 0;
-        EACH(j, MOST_TAPS) {
+        EACH_TAP(j, job) {
             const int sign = j == 1 || j == 2 ? 1 : -1;
             column += sign * ((int)tap(job, plane, x, i, y, j) * (int)abs(y->weights[j]) >> 8);
         }
@@ -178,7 +184,7 @@ kernel void warp(Bytes packed, long packed_start, global uchar *restrict target,
     Plane plane;
     plane.row_stride = row_stride, plane.pixel_stride = pixel_stride;
     plane.has_border = !job.replicates && !conversion;
-    EACH(k, LANES) if (is_sampled && k < (conversion ? 1 : lanes)) {
+    if (is_sampled) UP_TO(k, conversion ? 1 : lanes, LANES) {
         plane.corner = source + source_start + cell.item * item_stride + (channel + k) * channel_stride;
         plane.border = load_one(border + (long)(channel + k) * job.source.width, job.source.width);
         bits[k] = sample(&job, &plane, &x, &y);
@@ -187,7 +193,7 @@ kernel void warp(Bytes packed, long packed_start, global uchar *restrict target,
         Taps chroma_x, chroma_y;
         find_chroma_taps(&chroma_x, &job, &job.across, &x, position[0]);
         find_chroma_taps(&chroma_y, &job, &job.down, &y, position[1]);
-        EACH(k, 2) {
+        UP_TO(k, 2, 2) {
             plane.corner = k ? last + last_start : first + first_start;
             plane.row_stride = k ? last_row_stride : first_row_stride;
             plane.pixel_stride = k ? last_pixel_stride : first_pixel_stride;

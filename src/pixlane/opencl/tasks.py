@@ -316,7 +316,8 @@ class Warps(ItemsTask):
         super().__init__(stream, cpu)
         (output,) = self.plan.outputs
         item = Depth.of(output)._replace(items=1)
-        self.works = {one: warp_work(one, item) for one in self.plan.warpings if item.planes * item.channels}
+        warpings = set(self.plan.warpings) if item.planes * item.channels else ()
+        self.works = {warping: warp_work(warping, item, self.specialised) for warping in warpings}
         for work in self.works.values():
             self.check_precision(work)
         self.launches: dict[tuple[Warping, bool], Launch] = {}

@@ -22,7 +22,7 @@ def _subsampling(colours: Colours, axis: int) -> Fields:
     }
 
 
-def warp_work(warping: Warping, item: Depth) -> Work:
+def warp_work(warping: Warping, item: Depth, specialised: bool) -> Work:
     """Its size is that of one item of the result."""
     dtype, sink, taps = warping.border_pixel.dtype, warping.sink, _TAPS[warping.filter.interpolation]
     grid, colours = pixel_grid(item), warping.colours or Colours("luma")
@@ -39,7 +39,11 @@ def warp_work(warping: Warping, item: Depth) -> Work:
         "channels": Fixed(item.planes * item.channels),
     }
     is_precise = dtype in NEED_FLOAT64 and (taps > 1 or sink.gain is not None)
-    macros: dict[str, int | str] = {"LANES": CHANNELS_TOGETHER, "FP64": int(is_precise)}
+    macros: dict[str, int | str] = {
+        "LANES": CHANNELS_TOGETHER,
+        "FP64": int(is_precise),
+        "UNROLLS": int(specialised),
+    }
     return Work("warp", macros, job, (affines(sink), sink.padding, warping.border_pixel), grid["count"])
 
 
