@@ -1,12 +1,11 @@
 /* Resampling with any number of taps. A work-group makes one tile of the output: the first pass fills local
- * memory, LANES elements at a time, and the second reads it, for TOGETHER channels of ROWS rows at a time. */
+ * memory, LANES elements at a time, and the second reads it, for TOGETHER channels of ROWS rows at a time.
+ * If not even one output's taps fit in local memory, STAGED is 0 and the first pass runs on demand. */
 #include "loop_limit.h"
 #include "resample.h"
 
 typedef struct {
     Resampling resampling;
-    /* The first pass goes through local memory. If one output's taps do not fit there, it runs on demand. */
-    int staged;
     int ragged; /* Source rows are not aligned to packs. */
     index source_elements;
     int tile_rows, tile_pixels;
@@ -23,7 +22,7 @@ typedef number middle_value, partial;
 #endif
 
 /* LANES exceeds 1 only where the vertical pass is first. FIRST_STEP and SECOND_STEP, the taps that each pass
- * takes at a time, exceed 1 only where the job is staged. BLOCKS says that sums are compensated. */
+ * takes at a time, exceed 1 only where the job is STAGED. BLOCKS says that sums are compensated. */
 #if ROWS * TOGETHER > LANES || BLOCKS && (SUM_BLOCK % FIRST_STEP || SUM_BLOCK % SECOND_STEP)
 #error "the second pass must fit the lanes of the first, and a block must end on a step"
 #endif
@@ -140,8 +139,7 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
     const index begin = (vertical ? reach.x : left) * channels / LANES * LANES,
                 end = (vertical ? reach.y : right) * channels;
 
-    for (int at = get_local_id(0); job.staged && at < rows * job.middle_packs.value;
-         at += get_local_size(0)) {
+    for (int at = get_local_id(0); STAGED && at < rows * job.middle_packs.value; at += get_local_size(0)) {
         index row = at, element = begin + split(&row, &job.middle_packs) * LANES;
         if (element >= end) continue;
         number results[LANES];
@@ -167,7 +165,7 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
         /* Along x, neighbouring taps are a pixel apart; along y, a row of local memory. */
         const index nearest =
             vertical ? (y - top) * pitch + span.x * channels : (span.x - first_row) * pitch + x * channels;
-        local const middle_value *samples = middle + (job.staged ? nearest + channel - begin : 0);
+        local const middle_value *samples = middle + (STAGED ? nearest + channel - begin : 0);
         const int tap_stride = vertical ? channels : pitch;
         int below[ROWS]; /* Rows past the bottom of the tile repeat its last one. */
         EACH(j, ROWS) below[j] = min(j, bottom - 1 - (int)y);
@@ -181,8 +179,7 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
             EACH(j, ROWS)
                 EACH(k, TOGETHER) {
                     number sample[LANES] = {0};
-                    /* Testing SECOND_STEP lets the compiler drop the other branch. */
-                    if (is_tap && (SECOND_STEP > 1 || job.staged))
+                    if (is_tap && STAGED)
                         sample[0] = (samples + below[j] * pitch + t * tap_stride)[s * tap_stride + k];
                     else if (is_tap)
                         first_pass(sample, 1, &job, &first, source, vertical ? y : span.x + t,

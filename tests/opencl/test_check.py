@@ -48,8 +48,8 @@ def test_one_wrong_element_is_found(monkeypatch, spoils_large_jobs):
     runner = devices.opencl()
     real = runner.run_from_host
 
-    def spoiled(task, arrays, out):
-        result = real(task, arrays, out)
+    def spoiled(task, arrays, data, out):
+        result = real(task, arrays, data, out)
         if (arrays[0].size > 10**5) == spoils_large_jobs:
             result.flat[-1] += 1e-3 if result.dtype.kind == "f" else 1 if result.flat[-1] < 1 else -1
         return result

@@ -62,7 +62,6 @@ def filter_work(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     grid = depth.grid(divide_up(len(y.first), rows), divide_up(len(x.first), pixels))
     job = {
         "resampling": passes.resampling | {"grid": grid},
-        "staged": Fixed(is_staged),
         "ragged": Fixed(is_ragged),
         "source_elements": math.prod(depth),
         "tile_rows": rows,
@@ -74,6 +73,7 @@ def filter_work(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     in_blocks = not passes.macros["FIXED"] and (max(y.taps, x.taps) > SUM_BLOCK or not is_unrolled)
     first_step, second_step = (STEPS_IN_BLOCKS if in_blocks else STEPS) if is_unrolled else (1, 1)
     macros = passes.macros | {
+        "STAGED": int(is_staged),
         "LANES": lanes if is_staged else 1,
         "ROWS": stacked,
         "TOGETHER": together,
