@@ -80,9 +80,7 @@ cdef class ProductRunner(Runner):
         set_operand(&operands, 1, &a.buffer)
         set_operand(&operands, 2, &b.buffer)
         if out is not None and (
-            not has_dense_axis(&target.buffer)
-            or would_be_overwritten(&operands, 1, target, a)
-            or would_be_overwritten(&operands, 2, target, b)
+            would_be_overwritten(&operands, 1, target, a) or would_be_overwritten(&operands, 2, target, b)
         ):
             target = self.new(a, b)
             set_operand(&operands, 0, &target.buffer)

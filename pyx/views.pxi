@@ -97,13 +97,6 @@ cpdef check_outs(outs):
         raise ValueError("out must be a pair of separate arrays, got two that share memory")
 
 
-cdef bint has_dense_axis(const Buffer *buffer) noexcept:
-    for axis in range(buffer.ndim):
-        if buffer.shape[axis] > 1 and buffer.strides[axis] == buffer.itemsize:
-            return True
-    return buffer.len == buffer.itemsize
-
-
 cdef void set_operand(c.px_operands *operands, int which, const Buffer *buffer) noexcept:
     """Operand 0, the target, gives the shape. The others are broadcast to it."""
     cdef int own, axis

@@ -229,7 +229,6 @@ static px_elementwise as_elementwise(const px_multiplier *m) {
     const px_product_spec *s = &m->spec;
     const size_t parts = s->is_complex ? 2 : 1, a = parts * px_width(s->a), b = parts * px_width(s->b);
     return (px_elementwise){m->kernels,
-                            2,
                             {parts * px_width(s->out), m->swapped ? b : a, m->swapped ? a : b},
                             multiply_block,
                             m,
@@ -270,5 +269,5 @@ const char *px_multiplier_kernel(const px_multiplier *multiplier, px_operands *o
 px_status px_multiply(const px_multiplier *multiplier, px_operands *operands) {
     const px_multiplier m = with_broadcast_second(*multiplier, operands);
     const px_elementwise product = as_elementwise(&m);
-    return px_for_elements_in_any_order(&product, operands);
+    return px_for_elements(&product, operands);
 }

@@ -1,8 +1,6 @@
 /* Copies between arrays with any number of axes, by sharing blocks of them among threads. */
 #include "arrays.h"
 
-#include "copy.h"
-
 /* An innermost axis of at most this many bytes is taken for the channels of a pixel. */
 enum { WIDEST_PIXEL = 64 };
 /* Smaller copies are over before a gather's tables could be built. */
@@ -15,17 +13,22 @@ static void move_axis(px_operands *o, int arrays, int to, int from) {
     for (int k = 0; k < arrays; k++) o->strides[k][to] = o->strides[k][from];
 }
 
+void px_make_ascending(px_operands *o, int arrays, int leader) {
+    for (int axis = 0; axis < o->axes; axis++) {
+        if (o->strides[leader][axis] >= 0) continue;
+        for (int k = 0; k < arrays; k++)
+            o->data[k] += (o->shape[axis] - 1) * o->strides[k][axis], o->strides[k][axis] *= -1;
+    }
+}
+
 void px_simplify_axes(px_operands *o, int arrays) {
+    px_make_ascending(o, arrays, 0);
     int kept = 0;
     for (int axis = 0; axis < o->axes; axis++) {
         if (o->shape[axis] == 1) continue;
         const int64_t length = o->shape[axis];
-        const bool backwards = o->strides[0][axis] < 0;
         ptrdiff_t strides[3];
-        for (int k = 0; k < arrays; k++) {
-            strides[k] = backwards ? -o->strides[k][axis] : o->strides[k][axis];
-            if (backwards) o->data[k] -= (length - 1) * strides[k];
-        }
+        for (int k = 0; k < arrays; k++) strides[k] = o->strides[k][axis];
         int at = kept++;
         for (; at && o->strides[0][at - 1] < strides[0]; at--) move_axis(o, arrays, at, at - 1);
         o->shape[at] = length;
@@ -44,21 +47,50 @@ void px_simplify_axes(px_operands *o, int arrays) {
     }
 }
 
-int px_closest_axis(const px_operands *o, int array, size_t stride) {
+int px_closest_axis(const px_operands *o, int array) {
     int closest = -1;
+    size_t least = SIZE_MAX;
     for (int axis = 0; axis < o->axes; axis++) {
-        const size_t own = px_magnitude(o->strides[array][axis]);
-        if (own && own < stride) closest = axis, stride = own;
+        const size_t stride = px_magnitude(o->strides[array][axis]);
+        if (stride && stride < least) closest = axis, least = stride;
     }
     return closest;
 }
 
-size_t px_take_axis(px_operands *o, int arrays, int axis, ptrdiff_t strides[]) {
-    const size_t length = axis < 0 ? 1 : (size_t)o->shape[axis];
+/* Removes an axis, stores each array's stride along it, and returns its length. Axis -1 has length 1. */
+static size_t take_axis(px_operands *o, int arrays, int axis, ptrdiff_t strides[]) {
     for (int k = 0; k < arrays; k++) strides[k] = axis < 0 ? 0 : o->strides[k][axis];
     if (axis < 0) return 1;
+    const size_t length = (size_t)o->shape[axis];
     for (o->axes--; axis < o->axes; axis++) move_axis(o, arrays, axis, axis + 1);
     return length;
+}
+
+/* The channels are a short axis that is innermost in the leader, or a very short one that is in another
+ * array. */
+static int channel_axis(const px_operands *o, int arrays, int leader, size_t widest) {
+    for (int i = 0; i < arrays && o->axes > 1; i++) {
+        const int axis = px_closest_axis(o, (leader + i) % arrays);
+        if (axis >= 0 && (size_t)o->shape[axis] <= (i ? PX_MOST_INTERLEAVED : WIDEST_PIXEL / widest))
+            return axis;
+    }
+    return -1;
+}
+
+px_operand_block px_take_block(px_operands *o, int arrays, int leader, size_t widest) {
+    px_operand_block b = {0};
+    ptrdiff_t channel[3], pixel[3], row[3];
+    b.channels = take_axis(o, arrays, channel_axis(o, arrays, leader, widest), channel);
+    b.pixels = take_axis(o, arrays, px_closest_axis(o, leader), pixel);
+    int row_axis = px_closest_axis(o, leader);
+    for (int k = 0; k < arrays && !b.transposed; k++) {
+        const int axis = px_closest_axis(o, k);
+        b.transposed = axis >= 0 && px_magnitude(o->strides[k][axis]) < px_magnitude(pixel[k]);
+        if (b.transposed) row_axis = axis;
+    }
+    b.rows = take_axis(o, arrays, row_axis, row);
+    for (int k = 0; k < arrays; k++) b.views[k] = (px_view){NULL, 0, channel[k], row[k], pixel[k]};
+    return b;
 }
 
 /* The operands keep the axes that the block lacks, and so count the blocks. */
@@ -100,29 +132,13 @@ static void copy_share(void *context, size_t task, size_t tasks, char *scratch) 
     PX_EACH_IMAGE(begin, end, c->pieces, copy_pieces(c, image, top, bottom))
 }
 
-/* The target's innermost axes are the block's channels and pixels. Its rows are the axis along which the
- * source is closest, if that makes the block a transposition, and otherwise the target's next axis. */
-static px_block take_block(px_operands *o, size_t width) {
-    const int last = o->axes - 1;
-    const bool has_channels = last >= 1 && (size_t)o->shape[last] * width <= WIDEST_PIXEL;
-    ptrdiff_t channel[2], pixel[2], row[2];
-    const size_t channels = px_take_axis(o, 2, has_channels ? last : -1, channel);
-    const size_t pixels = px_take_axis(o, 2, o->axes - 1, pixel);
-    const int closest = px_closest_axis(o, 1, px_magnitude(pixel[1]));
-    const size_t rows = px_take_axis(o, 2, closest >= 0 ? closest : o->axes - 1, row);
-    if (last < 0) pixel[0] = pixel[1] = (ptrdiff_t)width;
-    return (px_block){.target = {o->data[0], 0, channel[0], row[0], pixel[0]},
-                      .source = {o->data[1], 0, channel[1], row[1], pixel[1]},
-                      .width = width,
-                      .channels = channels,
-                      .rows = rows,
-                      .pixels = pixels};
-}
-
 px_status px_copy(px_operands *o, size_t item_bytes) {
     px_simplify_axes(o, 2);
+    const px_operand_block axes = px_take_block(o, 2, 0, item_bytes);
     copying c = {
-        .operands = o, .block = take_block(o, item_bytes), .reader = {.kernels = px_active_kernels()}};
+        .operands = o,
+        .block = {axes.views[0], axes.views[1], item_bytes, axes.channels, axes.rows, axes.pixels, false},
+        .reader = {.kernels = px_active_kernels()}};
     const px_block *b = &c.block;
     c.blocks = px_element_count(o), c.cuts_rows = b->rows >= PIECE_ROWS;
     c.pieces = c.cuts_rows ? b->rows / PIECE_ROWS : PX_MAX(b->pixels / PIECE_PIXELS, 1);

@@ -40,6 +40,13 @@ static px_pattern source_pattern(const px_block *b) {
     return (px_pattern){b->width, b->channels, b->source.pixel_stride, b->source.channel_stride, b->swapped};
 }
 
+/* Returns the pattern of a source column's pixels, in the order in which they lie in memory. */
+static px_pattern column_pattern(const px_block *b) {
+    px_pattern pattern = source_pattern(b);
+    pattern.pixel_stride = (ptrdiff_t)px_magnitude(b->source.row_stride);
+    return pattern;
+}
+
 static void reverse(px_view *view, ptrdiff_t *stride, size_t length) {
     view->data += (ptrdiff_t)(length - 1) * *stride;
     *stride = -*stride;
@@ -95,8 +102,8 @@ static method method_for(const px_block *b) {
 static bool reads_in_place(const px_block *b, method m) {
     if (m == INTERLEAVE) return b->source.pixel_stride == (ptrdiff_t)b->width;
     if (m == SCATTER) return has_dense_rows(b, &b->source) && !b->swapped;
-    return has_dense_pixels(b, &b->source) && !b->swapped &&
-           px_magnitude(b->source.row_stride) == pixel_bytes(b);
+    const px_pattern column = column_pattern(b);
+    return px_can_transpose(&column);
 }
 
 static void run_kernel(const px_kernels *kernels, px_block *b, method m) {
@@ -108,7 +115,8 @@ static void run_kernel(const px_kernels *kernels, px_block *b, method m) {
         b->target.data, b->target.row_stride, b->source.data, b->source.row_stride, NULL, b->rows, 0};
     if (m == TRANSPOSE) {
         rows.source_stride = b->source.pixel_stride, rows.count = b->pixels;
-        px_transpose(kernels, &rows, b->rows, pixel_bytes(b));
+        const px_pattern column = column_pattern(b);
+        px_transpose(kernels, &rows, b->rows, &column);
     } else if (m == SCATTER) {
         kernels->image.scatter(&rows, b->pixels, pixel_bytes(b), (size_t)b->target.pixel_stride);
     } else {

@@ -19,6 +19,14 @@ PX_INLINE px_view px_stored_plane(const px_image *image, size_t plane, const px_
 
 /* ---- Rows ---- */
 
+/* A sampler that skips most of a staged source lists the rows and the columns that it reads. It then sees
+ * only those, as a smaller image: its row i is the stored row rows[i]. A list that is NULL stands for all.
+ * Columns are listed only for a transposed source, and then rows are listed too. */
+typedef struct {
+    int32_t *rows, *columns;
+    size_t row_count;
+} px_samples;
+
 typedef struct {
     px_pattern stored; /* The pixels lie like this in the caller's memory. */
     px_pattern seen;   /* The sampler sees them like this, which is dense unless it gathers. */
@@ -26,15 +34,25 @@ typedef struct {
     size_t capacity;   /* This many rows are staged at a time. It is 0 if rows are read in place. */
     px_buffer staging;
     px_reader reader;
+    px_samples samples;
+    /* Where columns are listed, each block of the listed rows has a gather that picks them out of a row in
+     * memory. The picked pixels of a few columns wait in `picked`, and are then transposed. */
+    px_gather *gathers;
+    size_t block_rows, block_count;
+    px_buffer picked;
 } px_source;
+
+/* Says whether a view's rows lie closer together than its pixels, and close enough to be gathered. */
+bool px_is_transposed(const px_pattern *stored, const px_view *view);
 
 /* A sampler that gathers can read most patterns in place, and swaps the channels as it does so. */
 px_source px_source_of(px_pattern stored, bool gathers);
-/* Reserves room for a source that stages its rows. The sampler asks for at most that many rows at once. */
-void px_reserve_staging(px_source *source, size_t *scratch_bytes, size_t most_rows, size_t most_pixels);
-/* Builds the tables that make staging fast for such a view. This returns false without memory, and
- * px_source_free is safe either way. */
-bool px_prepare_staging(px_source *source, const px_kernels *kernels, const px_view *view, size_t pixels);
+/* Before this is called, the sampler of a staged source sets `capacity` to the most rows that it asks for at
+ * once, and may set `samples`, which the source then owns. This reserves scratch memory for rows of up to
+ * `pixels`, and builds the tables that make staging fast for such a view. This returns false without memory,
+ * and px_source_free is safe either way. */
+bool px_prepare_staging(px_source *source, const px_kernels *kernels, const px_view *view, size_t pixels,
+                        size_t *scratch_bytes);
 void px_source_free(px_source *source);
 size_t px_source_bytes(const px_source *source);
 

@@ -22,39 +22,43 @@ PX_INLINE void move_band(size_t move, size_t width, const px_rows *rows, size_t 
     }
 }
 
-PX_INLINE void move_rows(size_t move, size_t width, const px_rows *rows, size_t top, size_t columns) {
+PX_INLINE void move_pixels(size_t move, size_t width, const px_rows *rows, size_t columns) {
+    size_t top = 0;
     for (; top + BAND <= rows->count; top += BAND) move_band(move, width, rows, top, BAND, columns);
     for (; top < rows->count; top++) move_band(move, width, rows, top, 1, columns);
 }
 
-/* Transposes the source's rows from `top` on, one element at a time. */
-static void move_elements(size_t width, const px_rows *rows, size_t top, size_t columns) {
-    PX_BY_MOVE_SIZE(width, move_rows, rows, top, columns);
+static bool has_byte_triples(const px_pattern *p) {
+    return p->width == 1 && p->channels == 3 && !p->swapped && px_magnitude(p->channel_stride) == 1 &&
+           (p->pixel_stride == 3 || p->pixel_stride == 4);
 }
 
-static void transpose_strip(const px_kernels *kernels, const px_rows *rows, size_t columns, size_t width) {
-    size_t done = 0;
-    if (8 % width == 0 && PX_MIN(rows->count, columns) * width >= 16) {
-        kernels->image.transpose[px_width_slot(width)](rows, columns);
-        done = rows->count;
-    } else if (width == 3 && PX_MIN(rows->count, columns) >= 6) {
-        kernels->image.transpose_triples(rows, columns);
-        done = rows->count - 2;
+bool px_can_transpose(const px_pattern *p) { return px_is_dense(p) || has_byte_triples(p); }
+
+static void transpose_strip(const px_kernels *kernels, px_rows *rows, size_t columns, const px_pattern *p) {
+    const size_t bytes = p->channels * p->width, side = PX_MIN(rows->count, columns);
+    if (has_byte_triples(p) && side >= 6) {
+        rows->source += px_reach_of(p, 1).lowest;
+        kernels->image.transpose_triples(rows, columns, (size_t)p->pixel_stride, p->channel_stride < 0);
+    } else if (8 % bytes == 0 && side * bytes >= 16) {
+        kernels->image.transpose[px_width_slot(bytes)](rows, columns);
+    } else {
+        PX_REQUIRE(px_is_dense(p));
+        PX_BY_MOVE_SIZE(bytes, move_pixels, rows, columns);
     }
-    if (done < rows->count) move_elements(width, rows, done, columns);
 }
 
 /* The kernels read a few source rows from end to end. Where the target's rows lie further apart than the
  * source's, it matters more to write those from end to end, so the kernels get a strip of columns at a time.
- */
-void px_transpose(const px_kernels *kernels, const px_rows *matrix, size_t columns, size_t width) {
-    const size_t apart = px_magnitude(matrix->target_stride);
+ * A strip is a whole number of cache lines wide. */
+void px_transpose(const px_kernels *kernels, const px_rows *matrix, size_t columns, const px_pattern *p) {
+    const size_t apart = px_magnitude(matrix->target_stride), step = (size_t)p->pixel_stride;
     const bool in_strips = apart > px_magnitude(matrix->source_stride) && apart >= FAR_APART;
-    const size_t strip = in_strips ? px_divide_up(PX_CACHE_LINE, width) : columns;
+    const size_t strip = in_strips ? PX_CACHE_LINE / (step & -step) : columns;
     for (size_t left = 0, count; left < columns; left += count) {
         px_rows rows = *matrix;
-        rows.target += (ptrdiff_t)left * rows.target_stride, rows.source += left * width;
+        rows.target += (ptrdiff_t)left * rows.target_stride, rows.source += left * step;
         count = columns - left < 2 * strip ? columns - left : strip;
-        transpose_strip(kernels, &rows, count, width);
+        transpose_strip(kernels, &rows, count, p);
     }
 }

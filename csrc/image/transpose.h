@@ -2,10 +2,14 @@
 #ifndef PX_TRANSPOSE_H
 #define PX_TRANSPOSE_H
 
-#include "runtime/runtime.h"
+#include "gather.h"
 
-/* The source has `rows->count` dense rows of `columns` elements, each of up to 64 bytes. Its column i becomes
- * the target's dense row i. */
-void px_transpose(const px_kernels *kernels, const px_rows *rows, size_t columns, size_t element_bytes);
+/* Says whether px_transpose takes a source whose rows have this pattern. It takes dense pixels of up to 64
+ * bytes, and three bytes that are reversed or followed by a fourth, as in BGR and RGBA. */
+bool px_can_transpose(const px_pattern *pattern);
+
+/* The source has `rows->count` rows of `columns` pixels. Its column i becomes the target's dense row i.
+ * Unless the pattern is dense, there must be at least six rows and six columns. */
+void px_transpose(const px_kernels *kernels, const px_rows *rows, size_t columns, const px_pattern *pattern);
 
 #endif

@@ -85,9 +85,9 @@ typedef struct {
     void (*spread[4])(char *target, const char *source, ptrdiff_t source_stride, size_t pixels, size_t lanes);
     /* By px_width_slot. Needs 16 / width rows and as many columns, at least. */
     void (*transpose[4])(const px_rows *rows, size_t columns);
-    /* Transposes pixels of three bytes, and needs at least six rows and six columns. It leaves the last two
-     * source rows to the caller, and may write anything in their place. */
-    void (*transpose_triples)(const px_rows *rows, size_t columns);
+    /* Transposes pixels of three bytes, which lie `step` (3 or 4) bytes apart in the source's rows, and
+     * reverses their channels if asked. It needs at least four rows and six columns. */
+    void (*transpose_triples)(const px_rows *rows, size_t columns, size_t step, bool reversed);
     /* Interleaves from two to PX_MOST_INTERLEAVED planes, which start at those offsets from the source's
      * rows. It is indexed by px_width_slot. */
     void (*interleave[4])(const px_rows *rows, size_t pixels, const ptrdiff_t planes[], size_t channels);

@@ -129,8 +129,8 @@ static void prepare_ring(px_filter *f) {
     f->mirrored = (size_t)y->taps - 1;
 }
 
-/* Reserves room for the most source rows that the walker will ask for at once. */
-static void prepare_staging(px_filter *f, size_t span) {
+/* Tells the source the most rows that the walker will ask for at once. */
+static void prepare_staging(px_filter *f) {
     const px_axis *y = &f->plan.y;
     const size_t outputs = (size_t)y->outputs,
                  all_rows = (size_t)(abs(y->first[outputs - 1] - y->first[0]) + 1);
@@ -143,7 +143,16 @@ static void prepare_staging(px_filter *f, size_t span) {
         px_samples_read(y, o, PX_MIN(o + f->staged_band, outputs), &low, &high);
         rows = PX_MAX(rows, (size_t)(high - low));
     }
-    px_reserve_staging(&f->source, &f->scratch_bytes, rows, span);
+    f->source.capacity = PX_MAX(rows, 1);
+}
+
+/* The rows between the passes have the source's pattern, but may have wider elements. */
+static bool prepare_strided_rows(px_filter *f, size_t span) {
+    const ptrdiff_t widening = (ptrdiff_t)(px_width(f->plan.middle) / f->source.seen.width);
+    px_pattern p = f->source.seen;
+    p.width *= (size_t)widening, p.pixel_stride *= widening, p.channel_stride *= widening;
+    f->strided = px_reserve_rows(&f->scratch_bytes, PX_STRIDED_ROWS, px_reach_of(&p, span).bytes);
+    return px_reader_init(&f->reader, f->kernels, p, span);
 }
 
 bool px_filter_prepare(px_filter *f, px_filter_job job, bool memory_bound) {
@@ -155,8 +164,7 @@ bool px_filter_prepare(px_filter *f, px_filter_job job, bool memory_bound) {
         job.strip = px_strip_width(plan, job.planes);
     }
     f->kernels = job.kernels, f->channels = job.pixels.channels;
-    f->source = px_source_of(job.pixels, route.horizontal == PX_PERIODIC ||
-                                             (px_gathers(route) && route.walker != PX_MEANS));
+    f->source = px_source_of(job.pixels, px_reads_strided(route, &job.pixels));
     f->vertical.types = px_types_of(plan, true), f->horizontal.types = px_types_of(plan, false);
     size_t span = 0;
     if (!cut_strips(f, job.strip, &span)) return false;
@@ -186,20 +194,20 @@ bool px_filter_prepare(px_filter *f, px_filter_job job, bool memory_bound) {
                                     PX_LONGEST_PERIOD / PX_SHORTEST_PERIOD * middle_bytes +
                                         2 * f->kernels->vector_bytes);
     f->staged_band = SIZE_MAX;
-    if (f->source.capacity) prepare_staging(f, span);
-    return true;
+    if (f->source.capacity) prepare_staging(f);
+    return route.walker != PX_VERTICAL_FIRST || px_is_dense(&f->source.seen) || prepare_strided_rows(f, span);
 }
 
 void px_filter_free(px_filter *f) {
     for (px_strip *strip = f->strips; f->strip_count--; strip++)
         px_gather_free(&strip->gather), px_free(strip->runs), px_free(strip->permutation.lanes);
     px_free(f->vertical.packed), px_free(f->horizontal.packed), px_free(f->steps), px_free(f->x_steps);
-    px_free(f->strips), px_plan_free(&f->plan), px_source_free(&f->source);
+    px_free(f->strips), px_plan_free(&f->plan), px_source_free(&f->source), px_reader_free(&f->reader);
 }
 
 size_t px_filter_bytes(const px_filter *f) {
     const void *tables[] = {f->vertical.packed, f->horizontal.packed, f->steps, f->x_steps, f->strips};
-    size_t bytes = px_plan_bytes(&f->plan) + px_source_bytes(&f->source);
+    size_t bytes = px_plan_bytes(&f->plan) + px_source_bytes(&f->source) + px_reader_bytes(&f->reader);
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) bytes += px_allocated_bytes(tables[i]);
     for (const px_strip *strip = f->strips; strip < f->strips + f->strip_count; strip++)
         bytes += px_gather_bytes(&strip->gather) + px_allocated_bytes(strip->runs) +

@@ -9,6 +9,9 @@
 #include "image/source.h"
 #include "route.h"
 
+/* A vertical pass makes this many strided rows at a time. */
+enum { PX_STRIDED_ROWS = 2 };
+
 /* Outputs up to `end`, which read source pixels low..high. */
 typedef struct {
     int32_t end, low, high;
@@ -46,6 +49,10 @@ typedef struct {
     size_t staged_band;    /* The source is asked for the rows of at most this many outputs at once. */
     size_t ring, mirrored; /* fill_ring in walk.c explains these counts of rows. */
     size_t column_span;    /* This many source pixels are transposed at a time. */
+    /* If the vertical pass reads strided pixels in place, its rows are strided too. They wait in `strided`,
+     * and the reader makes them dense. Otherwise the reader has no kernels. */
+    px_reader reader;
+    px_buffer strided;
     /* These lie in scratch memory. `middle` holds the rows between the passes. The transposed pass has its
      * columns in `columns_in` and `columns_out`, and copies rows too small to transpose through `padded`
      * and `spilled`. */

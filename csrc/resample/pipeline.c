@@ -1,5 +1,7 @@
 #include "pipeline.h"
 
+#include "samples.h"
+
 /* A float32 result with more elements than this does not fit in the caches. */
 enum { MANY_FLOATS = 1 << 20 };
 /* A tile of a turned frame's result is at most this large. */
@@ -16,8 +18,12 @@ static px_job_layout layout_of(const px_resample_job *job, const px_geometry *g)
                             .planar_target = px_is_planar_target(&job->resampling->sink, &job->target),
                             .contiguous = source->row_stride == job->width * source->pixel_stride &&
                                           target->row_stride == g->size[1] * target->pixel_stride};
-    for (size_t i = 0; i < (colours->conversion ? 3 : 1); i++)
-        layout.pixel_strides[i] = px_stored_plane(&job->source, i, colours).pixel_stride;
+    for (size_t i = 0; i < (colours->conversion ? 3 : 1); i++) {
+        const px_view plane = px_stored_plane(&job->source, i, colours);
+        layout.pixel_strides[i] = plane.pixel_stride;
+        if (px_magnitude(plane.row_stride) < px_magnitude(plane.pixel_stride))
+            layout.row_strides[i] = plane.row_stride;
+    }
     return layout;
 }
 
@@ -27,6 +33,7 @@ bool px_pipeline_suits(const px_pipeline *p, const px_resample_job *job) {
     const bool by_planes = p->sink.format.layout == PX_PLANAR || p->sink.format.layout == PX_ONE_PLANE;
     return given.height == own->height && given.width == own->width &&
            !memcmp(given.pixel_strides, own->pixel_strides, sizeof own->pixel_strides) &&
+           !memcmp(given.row_strides, own->row_strides, sizeof own->row_strides) &&
            (given.channel_stride == own->channel_stride || by_planes) &&
            given.planar_target == own->planar_target &&
            (given.contiguous || p->filter.route.walker != PX_PICK_PLANES);
@@ -48,7 +55,17 @@ static size_t row_multiple_of(const px_filter *f) {
     const px_horizontal horizontal = f->route.horizontal;
     const bool banded =
         f->route.walker == PX_VERTICAL_FIRST && (horizontal == PX_PERMUTED || horizontal == PX_TRANSPOSED);
-    return banded ? f->band : 2;
+    /* A source that gathers its rows stages whole blocks of them. */
+    const size_t staged = f->source.gathers ? f->source.block_rows / (size_t)f->plan.y.taps : 0;
+    return px_round_up(PX_MAX(staged, 1), banded ? f->band : 2);
+}
+
+static bool only_copies(const px_filter *f) {
+    const px_axis *y = &f->plan.y;
+    if (f->route.walker != PX_PICK || f->route.horizontal != PX_ROWS || f->source.samples.rows) return false;
+    int32_t misses = 0;
+    for (int32_t o = 0; o < y->outputs; o++) misses |= y->first[o] - y->first[0] - o;
+    return !misses;
 }
 
 /* Adds a stage, and makes the tiles large enough for its bands. `g` is the geometry of its plane as stored.
@@ -57,6 +74,7 @@ static void add_stage(px_pipeline *p, px_tile_format *format, px_stage stage, co
     const px_filter *f = stage.filter;
     px_workload *w = &p->workload;
     stage.scratch = px_reserve(&w->scratch_bytes, f->scratch_bytes);
+    stage.copies = only_copies(f);
     p->stages[p->stage_count++] = stage;
     w->work += (double)p->planes * work_of(f, g);
     w->row_multiple = PX_MAX(w->row_multiple, row_multiple_of(f));
@@ -65,8 +83,13 @@ static void add_stage(px_pipeline *p, px_tile_format *format, px_stage stage, co
 
 static bool prepare_filter(px_filter *f, px_filter_job filtering, const px_view *view, bool memory_bound) {
     filtering.kernels = px_active_kernels(), filtering.plan = &f->plan;
-    return px_filter_prepare(f, filtering, memory_bound) &&
-           px_prepare_staging(&f->source, f->kernels, view, f->strips->span);
+    px_samples samples;
+    const bool ready = px_list_samples(&samples, &f->plan, &filtering, view) &&
+                       px_filter_prepare(f, filtering, memory_bound);
+    f->source.samples = samples; /* The source frees the lists, even if something has failed. */
+    size_t widest = 0;
+    for (size_t i = 0; ready && i < f->strip_count; i++) widest = PX_MAX(widest, f->strips[i].span);
+    return ready && px_prepare_staging(&f->source, f->kernels, view, widest, &f->scratch_bytes);
 }
 
 /* ---- Arrays ---- */
@@ -143,12 +166,6 @@ static bool prepare_plane(px_filter *f, const px_resample_job *job, size_t plane
     return prepare_filter(f, filtering, &view, false);
 }
 
-static bool only_copies_rows(const px_filter *f) {
-    const px_axis *y = &f->plan.y;
-    return f->route.walker == PX_PICK && f->route.horizontal == PX_ROWS && !f->source.capacity &&
-           y->first[y->outputs - 1] - y->first[0] == y->outputs - 1;
-}
-
 /* A filter's strip becomes the rows of a tile. */
 static void turn_tiles(px_pipeline *p, px_tile_format *format) {
     p->workload.row_multiple = format->pixels;
@@ -161,11 +178,13 @@ static void turn_tiles(px_pipeline *p, px_tile_format *format) {
 
 static bool prepare_frame(px_pipeline *p, const px_resample_job *job, px_tile_format *format) {
     const px_resampling *spec = job->resampling;
-    const ptrdiff_t distance = p->layout.channel_stride, *strides = p->layout.pixel_strides;
+    const ptrdiff_t distance = p->layout.channel_stride, *strides = p->layout.pixel_strides,
+                    *row_strides = p->layout.row_strides;
     const px_geometry upright_chroma = px_chroma_geometry(spec, &p->geometry);
     const px_geometry luma = stored_geometry(p->geometry), chroma = stored_geometry(upright_chroma);
     const size_t planes = spec->colours.conversion == PX_LUMA ? 0 : distance ? 1 : 2;
-    const size_t filters = strides[1] == strides[2] ? PX_MIN(planes, 1) : planes;
+    const size_t filters =
+        strides[1] == strides[2] && row_strides[1] == row_strides[2] ? PX_MIN(planes, 1) : planes;
     if (!(p->chroma_filters = px_allocate_zeros(filters, sizeof(px_filter)))) return false;
     p->chroma_filter_count = filters;
 
@@ -187,7 +206,7 @@ static bool prepare_frame(px_pipeline *p, const px_resample_job *job, px_tile_fo
     }
     format->layout = distance ? PX_PAIRED_FRAME : PX_FRAME, format->colours = &spec->colours;
     format->reversed = filters && p->chroma_filters->source.reversed;
-    p->luma_in_place = !luma.turned && only_copies_rows(&p->filter);
+    p->luma_in_place = !luma.turned && p->stages->copies && !p->filter.source.capacity;
     if (luma.turned) turn_tiles(p, format);
     return true;
 }

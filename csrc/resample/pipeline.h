@@ -23,6 +23,7 @@ enum { PX_TURNED_SIDE = 16, PX_TURNED_COLUMNS = 64 };
 typedef struct {
     int32_t height, width;
     ptrdiff_t pixel_strides[3]; /* These are a frame's as it is stored. An array has only the first. */
+    ptrdiff_t row_strides[3];   /* These are 0 unless the rows lie closer together than the pixels. */
     ptrdiff_t channel_stride;   /* For a frame this is px_chroma_distance. */
     bool planar_target;
     bool contiguous; /* The rows of each plane have no gaps between them, in the source and in the target. */
@@ -33,6 +34,7 @@ typedef struct {
     const px_filter *filter;
     size_t plane, channel; /* It reads from this place in the source, and writes to the same in a tile. */
     size_t scratch;        /* This is the offset of the filter's scratch memory. */
+    bool copies;           /* The filter only copies a rectangle of the source. */
     px_buffer turned;      /* A turned frame's filtered rows wait here to be transposed. */
 } px_stage;
 

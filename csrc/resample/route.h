@@ -45,6 +45,18 @@ PX_INLINE bool px_gathers(px_route route) {
     return route.horizontal == PX_GATHER || route.horizontal == PX_COARSE;
 }
 
+/* Says whether a route can read a source's rows in place even though their pixels are not dense. A gather
+ * looks its samples up in any order. A vertical pass that comes first treats every element of a row alike,
+ * gaps included, so the pixels can be made dense after it, when there are fewer rows. That pays if the gaps
+ * are small, as in a mirrored image or in three channels of four. */
+PX_INLINE bool px_reads_strided(px_route route, const px_pattern *p) {
+    const size_t stride = px_magnitude(p->pixel_stride), bytes = p->channels * p->width;
+    if (route.walker != PX_VERTICAL_FIRST)
+        return route.horizontal == PX_PERIODIC || (px_gathers(route) && route.walker != PX_MEANS);
+    return p->pixel_stride != (ptrdiff_t)bytes && stride >= bytes && 3 * stride <= 4 * bytes &&
+           stride % p->width == 0 && (p->channels == 1 || px_magnitude(p->channel_stride) == p->width);
+}
+
 /* What is to be filtered, which is all that the choice of a route depends on. */
 typedef struct {
     const px_kernels *kernels;

@@ -47,6 +47,14 @@ static void fill_turned(const px_resample_job *job, const px_stage *stage, const
     char *filtered = px_row_in(scratch, stage->turned, 0);
     px_view view;
     px_filter_cursor cursor = start_stage(job, stage, image, &view, strip, left, right, scratch);
+    /* A dense plane that needs no filter is transposed straight from the source, even if it is mirrored. */
+    if (stage->copies && f->channels == 1 && px_magnitude(view.pixel_stride) == 1) {
+        const px_strip *s = cursor.strip;
+        const px_view from = px_view_at(view, 0, (size_t)f->plan.y.first[left], (size_t)s->origin);
+        px_copy_block(&f->source.reader,
+                      &(px_block){*plane, px_transposed(from), 1, 1, s->span, right - left, false});
+        return;
+    }
     for (size_t x = left; x < right; x += PX_TURNED_COLUMNS) {
         const size_t count = PX_MIN(PX_TURNED_COLUMNS, right - x);
         const px_rows rows = {.target = px_view_at(*plane, 0, 0, x - left).data,

@@ -65,15 +65,24 @@ static void walk_means(px_filter_cursor *c, size_t y, px_rows out) {
 
 static void walk_vertical_first(px_filter_cursor *c, size_t y, px_rows out) {
     const px_filter *f = c->filter;
-    px_pass pass = {
-        .target_stride = f->middle.stride, .wrap = UINT32_MAX, .lanes = c->strip->span * f->channels};
+    const bool strided = f->reader.kernels;
+    const size_t span = c->strip->span, most = strided ? PX_STRIDED_ROWS : f->staged_band;
+    px_pass pass = {.target_stride = strided ? f->strided.stride : f->middle.stride,
+                    .wrap = UINT32_MAX,
+                    .lanes = strided ? px_reach_of(&f->source.seen, span).bytes / f->source.seen.width
+                                     : span * f->channels};
     out.source = c->scratch + f->middle.offset, out.source_stride = f->middle.stride;
     for (pass.begin = y; pass.begin < y + out.count; pass.begin = pass.end) {
-        pass.end = pass.begin + PX_MIN(f->staged_band, y + out.count - pass.begin);
+        pass.end = pass.begin + PX_MIN(most, y + out.count - pass.begin);
         const px_rows in = rows_for(c, pass.begin, pass.end);
+        char *middle = px_row_in(c->scratch, f->middle, pass.begin - y);
         pass.source = in.source, pass.source_stride = in.source_stride;
-        pass.target = c->scratch + f->middle.offset + (pass.begin - y) * (size_t)f->middle.stride;
+        pass.target = strided ? px_row_in(c->scratch, f->strided, 0) : middle;
         f->vertical.kernel(&f->vertical.taps, &pass);
+        for (size_t i = 0; strided && i < pass.end - pass.begin; i++)
+            px_read(&f->reader, middle + (ptrdiff_t)i * f->middle.stride,
+                    px_row_in(c->scratch, f->strided, i) - px_reach_of(&f->reader.pattern, span).lowest,
+                    span);
     }
     px_filter_horizontally(f, c->strip, &out, c->scratch);
 }

@@ -56,47 +56,74 @@ TRANSPOSE(2)
 TRANSPOSE(4)
 TRANSPOSE(8)
 
-/* Four pixels of three bytes fill a block once each has a fourth byte, and are then transposed as uint32. A
- * load takes four bytes past its pixels, so near the end of a row it takes four before them instead. A store
- * writes four bytes past its pixels, which a later store replaces. */
-PX_INLINE void transpose_triples_with(int blocks, const px_rows rows, size_t columns) {
-    static const uint8_t widen[] = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11},
-                         narrow[] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0};
-    const vec widening = v_load_blocks((const char *)widen, 0),
-              narrowing = v_load_blocks((const char *)narrow, 0);
-    const size_t height = 4 * (size_t)blocks, count = rows.count - 2;
-    for (size_t top = 0; top < count; top += height) {
-        const ptrdiff_t y = (ptrdiff_t)PX_MIN(top, count - height);
-        for (size_t left = 0; left < columns; left += 4) {
-            const ptrdiff_t x = (ptrdiff_t)PX_MIN(left, columns - 4);
-            const int early = (size_t)x + 6 > columns ? 4 : 0;
-            const char *from = rows.source + y * rows.source_stride + 3 * x - early;
-            const vec shuffle = v_add(4, widening, v_splat(1, (uint64_t)early));
-            vec v[4], zipped[4];
-            EACH(i, 4) {
-                v[i] = v_load_blocks(from + i * rows.source_stride, blocks > 1 ? 4 * rows.source_stride : 0);
-                v[i] = v_shuffle_blocks(v[i], shuffle);
-                /* Each tile asks for a few of the rows that come later, which no prefetcher would foresee. */
-                v_prefetch((const void *)((uintptr_t)from +
-                                          (32 + left % height + (size_t)i) * (uintptr_t)rows.source_stride));
-            }
-            EACH(round, 2) zip_halves(4, v, zipped, 4);
-            EACH(i, 4) {
-                const vec pixels = v_shuffle_blocks(v[i], narrowing);
-                EACH(block, blocks)
-                    v_store_block(rows.target + (x + i) * rows.target_stride + 3 * y + 12 * block, pixels,
-                                  block);
-            }
-        }
+/* Stores the first three bytes of every uint32 in the first `blocks` blocks. Unless it must be `exact`, it
+ * may write four bytes past them. */
+PX_INLINE void store_as_triples(char *to, vec v, int blocks, bool exact) {
+#define THREE_OF_FOUR(i) i, i + 1, i + 2, i + 4, i + 5, i + 6, i + 8, i + 9, i + 10, i + 12, i + 13, i + 14
+    static const uint8_t kept[64] = {THREE_OF_FOUR(0), THREE_OF_FOUR(16), THREE_OF_FOUR(32),
+                                     THREE_OF_FOUR(48)};
+#ifdef V_STORES_MASKED_BYTES
+    (void)exact, v_store_masked_bytes(to, v, v_load(kept), ((uint64_t)1 << 12 * blocks) - 1);
+#else
+    char last[16];
+    v = v_shuffle_blocks(v, v_and(v_load_blocks((const char *)kept, 0), v_splat(1, 15)));
+    EACH(block, blocks) v_store_block(exact && block == blocks - 1 ? last : to + 12 * block, v, block);
+    if (exact) memcpy(to + 12 * (blocks - 1), last, 12);
+#endif
+}
+
+/* Transposes four columns of 4 * blocks rows. `widening` gives each pixel a fourth byte, so that they can be
+ * transposed as uint32. */
+PX_INLINE void transpose_triples_tile(int blocks, char *to, ptrdiff_t to_stride, const char *from,
+                                      ptrdiff_t from_stride, vec widening, bool exact) {
+    vec v[4], zipped[4];
+    EACH(i, 4)
+        v[i] = v_shuffle_blocks(v_load_blocks(from + i * from_stride, blocks > 1 ? 4 * from_stride : 0),
+                                widening);
+    EACH(round, 2) zip_halves(4, v, zipped, 4);
+    EACH(i, 4) store_as_triples(to + i * to_stride, v[i], blocks, exact);
+}
+
+/* A load takes a few bytes past its four pixels, so at the end of a row it takes them before the pixels. */
+PX_INLINE void transpose_triples_band(int blocks, const px_rows rows, size_t top, size_t columns, size_t step,
+                                      vec widening, bool exact) {
+    const size_t spare = 16 - (3 * step + 3), height = 4 * (size_t)blocks;
+    const char *from = rows.source + (ptrdiff_t)top * rows.source_stride;
+    char *to = rows.target + 3 * top;
+    size_t x = 0;
+    for (; x + 6 <= columns; x += 4) {
+        /* Each tile asks for a few of the rows that come later, which no prefetcher would foresee. */
+        EACH(i, 4)
+            v_prefetch((const void *)((uintptr_t)from + x * step +
+                                      (32 + x % height + (size_t)i) * (uintptr_t)rows.source_stride));
+        transpose_triples_tile(blocks, to + (ptrdiff_t)x * rows.target_stride, rows.target_stride,
+                               from + x * step, rows.source_stride, widening, exact);
+    }
+    for (; x < columns; x += 4) {
+        const size_t left = PX_MIN(x, columns - 4);
+        transpose_triples_tile(blocks, to + (ptrdiff_t)left * rows.target_stride, rows.target_stride,
+                               from + left * step - spare, rows.source_stride,
+                               v_add(4, widening, v_splat(1, spare)), exact);
     }
 }
 
-static void transpose_triples(const px_rows *rows, size_t columns) {
-    PX_REQUIRE(rows->count >= 6 && columns >= 6);
-    if (BLOCKS > 1 && rows->count - 2 < 4 * BLOCKS)
-        transpose_triples_with(1, *rows, columns);
-    else
-        transpose_triples_with(BLOCKS, *rows, columns);
+static void transpose_triples(const px_rows *rows, size_t columns, size_t step, bool reversed) {
+    static const uint8_t widenings[2][2][16] = {{{0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0},
+                                                 {2, 1, 0, 0, 5, 4, 3, 0, 8, 7, 6, 0, 11, 10, 9, 0}},
+                                                {{0, 1, 2, 0, 4, 5, 6, 0, 8, 9, 10, 0, 12, 13, 14, 0},
+                                                 {2, 1, 0, 0, 6, 5, 4, 0, 10, 9, 8, 0, 14, 13, 12, 0}}};
+    PX_REQUIRE(rows->count >= 4 && columns >= 6 && (step == 3 || step == 4));
+    const vec widening = v_load_blocks((const char *)widenings[step - 3][reversed], 0);
+    const size_t count = rows->count, height = count < 4 * BLOCKS ? 4 : 4 * BLOCKS;
+    for (size_t top = 0; top < count; top += height) {
+        const size_t y = PX_MIN(top, count - height);
+        if (height < 4 * BLOCKS)
+            transpose_triples_band(1, *rows, y, columns, step, widening, true);
+        else if (y + height + 2 > count)
+            transpose_triples_band(BLOCKS, *rows, y, columns, step, widening, true);
+        else
+            transpose_triples_band(BLOCKS, *rows, y, columns, step, widening, false);
+    }
 }
 
 /* Interleaves the next vector of each plane. Three planes of wider elements than bytes are zipped as four,
