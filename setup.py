@@ -58,6 +58,7 @@ setup(
             depends=[
                 *glob("include/**/*.h", recursive=True),
                 *glob("csrc/**/*.h", recursive=True),
+                "cl/tone_curves.h",
                 "compile_flags.txt",
                 *glob("pyx/*.px[di]"),
             ],

@@ -189,11 +189,12 @@ kernel void batch(global const uchar *restrict packed, long packed_start, global
             EITHER(8, EITHER(4, ONE_OF_FOUR(a), ONE_OF_FOUR(b)), EITHER(4, ONE_OF_FOUR(c), ONE_OF_FOUR(d)));
         is_filtered =
             resample(bits, &job, words, image + plane, buffer, y, x, channel, conversion ? 1 : lanes);
-        last_level = first_level, first_level = y_level, y_level = bits[0] & 0xff;
+        last_level = first_level, first_level = y_level;
+        y_level = at_top(&job.colours, job.source.width, bits[0], is_filtered);
     }
     convert(bits, &job.colours, y_level, first_level, last_level);
     const Type type = {is_filtered ? job.result.kind : job.source.kind,
-                       is_filtered ? job.result.width : job.source.width};
+                       conversion ? 1 : is_filtered ? job.result.width : job.source.width};
     target += target_start + (item * sink->item + y * sink->row + x * sink->pixel) * sink->type.width;
     store_pixel(target, sink, affines, padding, !is_inside, &type, bits, channel, lanes);
     CHECK_LOOPS;

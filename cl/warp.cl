@@ -30,7 +30,8 @@ enum { MOST_TAPS = 4, WHOLE_WEIGHT = 16384 };
 #endif
 #define EACH_TAP(t, job) UP_TO(t, (job)->taps, MOST_TAPS)
 
-/* The taps of one output along one axis. Those of uint8 have `weights`, and the others `real_weights`. */
+/* The taps of one output along one axis. uint8 is sampled with `weights`, and other types with
+ * `real_weights`. A frame's border is always blended by `weights`. */
 typedef struct {
     int first, length;
     int is_exact; /* The position is a pixel's centre, so that pixel is the only tap. */
@@ -50,17 +51,17 @@ INLINE int inner_weight(int t) { return WHOLE_WEIGHT + shifted_to_even((long)(t 
 INLINE int outer_weight(int t) { return shifted_to_even((long)((4096 - t) * (4096 - t)) * (-3 * t)); }
 
 INLINE void find_taps(Taps *taps, const Job *job, long position, int length) {
-    const int shift = !is_uint8(job) ? 0 : job->taps == MOST_TAPS ? 4 : 2, f = (int)(position & 65535) >> shift;
-    const real t = f * (real)0x1p-16f, s = 1 - t;
+    const int fraction = position & 65535, f = fraction >> (job->taps == MOST_TAPS ? 4 : 2);
+    const real t = fraction * (real)0x1p-16f, s = 1 - t;
     int *w = taps->weights;
     real *k = taps->real_weights;
     taps->first = (int)((position + (job->taps == 1 ? PIXEL / 2 : 0)) >> 16) - central_tap(job);
-    taps->length = length, taps->is_exact = f == 0 || job->taps == 1;
+    taps->length = length, taps->is_exact = (is_uint8(job) ? f : fraction) == 0 || job->taps == 1;
     w[0] = WHOLE_WEIGHT - (job->taps == 1 ? 0 : f), w[1] = f, k[0] = s, k[1] = t;
     if (job->taps < MOST_TAPS) return;
     k[0] = (-0.75f * t) * s * s, k[1] = (1.25f * t - 2.25f) * t * t + 1;
     k[3] = (-0.75f * s) * t * t, k[2] = (1.25f * s - 2.25f) * s * s + 1;
-    if (!is_uint8(job)) return;
+    if (!is_uint8(job) && !job->colours.conversion) return;
     w[0] = outer_weight(f), w[1] = inner_weight(f), w[2] = inner_weight(4096 - f), w[3] = outer_weight(4096 - f);
     const int lacking = WHOLE_WEIGHT - (w[0] + w[1] + w[2] + w[3]);
     w[1] += f < 2048 ? lacking : 0, w[2] += f < 2048 ? 0 : lacking;
@@ -124,7 +125,8 @@ INLINE ulong real_sample(const Job *job, const Plane *plane, const Taps *x, cons
         EACH_TAP(j, job) column = with_tap(column, real_of(type, tap(job, plane, x, i, y, j)), job, y, j);
         sum = with_tap(sum, column, job, x, i);
     }
-    return type->kind == 'f' ? float_bits(type, sum) : (uint)quantized(type, sum, NEAREST_EVEN, 0);
+    if (type->kind == 'f') return float_bits(type, sum);
+    return (uint)quantized(type, sum * (1 << job->colours.spare_bits), NEAREST_EVEN, 0);
 }
 
 INLINE ulong sample(const Job *job, const Plane *plane, const Taps *x, const Taps *y) {
@@ -186,7 +188,7 @@ kernel void warp(Bytes packed, long packed_start, global uchar *restrict target,
     plane.has_border = !job.replicates && !conversion;
     if (is_sampled) UP_TO(k, conversion ? 1 : lanes, LANES) {
         plane.corner = source + source_start + cell.item * item_stride + (channel + k) * channel_stride;
-        plane.border = load_one(border + (long)(channel + k) * job.source.width, job.source.width);
+        plane.border = conversion ? 0 : load_one(border + (long)(channel + k) * job.source.width, job.source.width);
         bits[k] = sample(&job, &plane, &x, &y);
     }
     if (is_sampled && conversion > LUMA) {
@@ -200,9 +202,12 @@ kernel void warp(Bytes packed, long packed_start, global uchar *restrict target,
             bits[1 + k] = sample(&job, &plane, &chroma_x, &chroma_y);
         }
     }
-    convert(bits, &job.colours, bits[0], bits[1], bits[2]);
+    int samples[3];
+    EACH(k, 3) samples[k] = at_top(&job.colours, job.source.width, bits[k], job.taps > 1);
+    convert(bits, &job.colours, samples[0], samples[1], samples[2]);
+    const Type type = {job.source.kind, conversion ? 1 : job.source.width};
     if (conversion && !job.replicates) blend_border(bits, &job, &x, &y, border);
     const index pixel = (first_item + cell.item) * sink->item + cell.row * sink->row + column * sink->pixel;
     store_pixel(target + target_start + pixel * sink->type.width, sink, affines, padding, !is_sampled,
-                &job.source, bits, channel, lanes);
+                &type, bits, channel, lanes);
 }

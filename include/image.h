@@ -27,9 +27,14 @@ typedef struct {
     px_view planes[3];
 } px_image;
 
-/* A frame has three planes of uint8: one of luma, and two of chroma. A sampler brings each to the result's
- * grid as uint8, giving y, c[0] and c[1], and the sink converts those. Below, mul(a, b) is
- * (a * b + 2^14) >> 15, and luma is mul(128 * y, gain) + bias. */
+/* A frame has three planes: one of luma, and two of chroma. A sampler brings each to the result's grid in its
+ * own type, giving y, c[0] and c[1], and the sink converts those. Below, mul(a, b) is (a * b + 2^14) >> 15,
+ * and luma is mul(128 * y, gain) + bias.
+ *
+ * The planes of a deep frame are uint16. A sample is moved to the top of its 16 bits and held to at most
+ * PX_LARGEST_DEEP, and then stands for 256 * y or 256 * c. Half of it is rounded down. A sampler that filters
+ * does the moving before it rounds, so that the spare bits hold the fraction. */
+enum { PX_LARGEST_DEEP = 1023 << 6 };
 typedef enum {
     /* The source is an array, and nothing is converted. */
     PX_NO_CONVERSION,
@@ -40,8 +45,13 @@ typedef enum {
     PX_YUV,
     /* The planes are green, red and blue. The result has one channel, which is
      * y + ((own[0] * (c[0] - y) + own[1] * (c[1] - y) + 2^15) >> 16). */
-    PX_GREY
+    PX_GREY,
+    /* The result has one channel, which is the grey of an HDR frame's mapped colours. */
+    PX_YUV_GREY
 } px_conversion;
+
+/* With PX_PQ and PX_HLG, the three sums of PX_YUV are mapped to SDR as cl/tone_curves.h describes. */
+typedef enum { PX_SDR, PX_PQ, PX_HLG } px_transfer;
 
 /* This describes a frame: how its planes relate, and how they become colours. */
 typedef struct {
@@ -52,7 +62,13 @@ typedef struct {
     bool halved[2];
     int32_t sited[2], repeated[2];
     bool turned; /* The frame is turned by a quarter, so the image's columns are the rows in memory. */
+    bool deep;
+    int32_t spare_bits; /* This many bits at the top of a deep sample are unused. */
+    px_transfer transfer;
+    bool blue_first; /* Of the three sums, the first is blue's. Only the mapping to SDR needs to know. */
 } px_colours;
+
+static inline size_t px_sample_width(const px_colours *colours) { return colours->deep ? 2 : 1; }
 
 /* ---- The sink ---- */
 

@@ -87,6 +87,9 @@ typedef struct {
     px_extent y, x;
     int32_t size[2]; /* of the result, padding included */
     bool turned;     /* a frame that is, whose passes take the order that suits its memory */
+    /* These are a deep frame's. Unless the plan is PX_COPY, its weights move the result up by as many bits.
+     */
+    int32_t spare_bits;
 } px_geometry;
 
 px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width,

@@ -63,14 +63,16 @@
  *
  * FRAMES
  *
- * Each plane is sampled as uint8, always with PX_REPLICATE, and the samples are converted as px_conversion
- * says. On a halved axis, chroma has (length + 1) / 2 pixels. Its position is made from luma's clamped one,
+ * Each plane is sampled in its own type, always with PX_REPLICATE, and the samples are converted as
+ * px_conversion says. The sum of a deep plane is multiplied by 2^spare_bits before it is rounded.
+ *
+ * On a halved axis, chroma has (length + 1) / 2 pixels. Its position is made from luma's clamped one,
  * as (X >> 1) + bias / 2 + 16384 * (sited - 1). Nearest instead takes pixel (p + repeated / 2) >> 1, where p
  * is the pixel of luma, after replication. All this is in upright coordinates, however the frame is stored.
  *
  * With PX_CONSTANT, luma's taps decide what is padding. Where only some of them are inside, let a and b be
- * the sums of the weights of those that are, across and down, in 16384ths, and c = (a * b + 8192) >> 14. Each
- * converted channel v becomes (c * v + (16384 - c) * border + 8192) >> 14, saturated. */
+ * the sums of the uint8 weights of those that are, across and down, in 16384ths, and c = (a * b + 8192)
+ * >> 14. Each converted channel v becomes (c * v + (16384 - c) * border + 8192) >> 14, saturated. */
 #ifndef PX_WARP_H
 #define PX_WARP_H
 

@@ -90,9 +90,10 @@ cdef c.px_image dense_source(ImageSpec spec, const c.px_colours *colours) noexce
     """The strides of a C-contiguous array, or of a frame that has three dense planes."""
     cdef c.px_image image
     cdef c.px_view view = spec.dense()
+    cdef Py_ssize_t width = 2 if colours.deep else 1
     if colours.conversion and colours.turned:
-        view = c.px_view(NULL, 0, 0, 1, spec.lengths[H])
+        view = c.px_view(NULL, 0, 0, width, width * spec.lengths[H])
     elif colours.conversion:
-        view = c.px_view(NULL, 0, 0, spec.lengths[W], 1)
+        view = c.px_view(NULL, 0, 0, width * spec.lengths[W], width)
     image.planes[0] = image.planes[1] = image.planes[2] = view
     return image

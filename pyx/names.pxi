@@ -17,8 +17,9 @@ cdef dict FIT = numbered(["stretch", "letterbox", "crop"])
 cdef dict ANCHOR = numbered(["center", "center_floor", "corner"])
 cdef dict PRECISION = numbered(["exact", "float32", "float64"])
 
-CONVERSIONS = (None, "luma", "yuv", "grey")
+CONVERSIONS = (None, "luma", "yuv", "grey", "yuv_grey")
 cdef dict CONVERSION = numbered(CONVERSIONS)
+TRANSFERS = ("sdr", "pq", "hlg")
 ACTIVATIONS = tuple([c.px_activation_name(number) for number in range(c.PX_ACTIVATIONS)])
 cdef dict ACTIVATION = numbered(ACTIVATIONS)
 

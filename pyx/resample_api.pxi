@@ -34,7 +34,9 @@ cdef extern from "resample.h" nogil:
         bint halved[2]
         int32_t sited[2]
         int32_t repeated[2]
-        bint turned
+        bint turned, deep, blue_first
+        int32_t spare_bits
+        int transfer
 
     ctypedef struct px_resampling:
         px_colours colours

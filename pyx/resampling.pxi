@@ -16,7 +16,8 @@ cdef c.px_fit fit_of(fitting) except *:
 cdef c.px_colours colours_of(colours) except *:
     cdef c.px_colours made
     made.conversion, made.gain, made.bias = CONVERSION[colours.conversion], colours.gain, colours.bias
-    made.turned = colours.turned
+    made.turned, made.deep, made.spare_bits = colours.turned, colours.deep, colours.spare_bits
+    made.transfer, made.blue_first = TRANSFERS.index(colours.transfer), colours.blue_first
     for i in range(2):
         made.own[i], made.green[i], made.halved[i] = colours.own[i], colours.green[i], colours.halved[i]
         made.sited[i], made.repeated[i] = colours.sited[i], colours.repeated[i]
@@ -61,6 +62,7 @@ cdef class Resampling:
         self.filter = filter
         if colours is not None:
             self.colours, self.spec.colours = colours, colours_of(colours)
+            f.type = TYPE[colours.dtype]
         for axis, (step, unit, factor) in enumerate(ratios):
             self.spec.ratios[axis] = c.px_ratio(step, unit, factor)
         self.spec.sink = sink_of(sink)

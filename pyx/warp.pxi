@@ -4,17 +4,18 @@
 cdef class Warping:
     """A px_warping, which serves images of any size and any transform.
 
-    Its `border_pixel` also gives the source's dtype and number of channels.
+    Its `border_pixel` also gives the source's number of channels, and its dtype unless that is a frame's.
     """
 
     cdef c.px_warping spec
-    cdef readonly object filter, colours
+    cdef readonly object filter, colours, dtype
     cdef readonly object sink, border_pixel  # These own the arrays that `spec` points to.
 
     def __init__(self, border_pixel, filter, size, sink, colours):
         cdef c.px_warping *spec = &self.spec
         self.border_pixel, self.filter, self.sink, self.colours = border_pixel, filter, sink, colours
-        spec.type, spec.channels = type_or_width(border_pixel.dtype), len(border_pixel)
+        self.dtype = border_pixel.dtype if colours is None else colours.dtype
+        spec.type, spec.channels = type_or_width(self.dtype), len(border_pixel)
         spec.interpolation, spec.border = INTERPOLATION[filter.interpolation], BORDER[filter.border]
         spec.border_pixel, spec.sink, spec.size = data_of(border_pixel), sink_of(sink), size
         if colours is not None:

@@ -4,10 +4,10 @@ import graphlib
 import re
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 SOURCES = {
     path: re.sub(r"/\*.*?\*/", "", path.read_text("utf-8"), flags=re.DOTALL)
-    for folder in ("csrc", "include")
+    for folder in ("csrc", "include", "cl")
     for path in (ROOT / folder).rglob("*.[ch]")
 }
 # A definition starts at the left margin, and its parameters are followed by a brace.
@@ -20,7 +20,7 @@ def name_of(path):
 
 def includes(path):
     for name in re.findall(r'^#include "(.*)"', SOURCES[path], re.MULTILINE):
-        places = [folder / name for folder in (path.parent, ROOT / "include", ROOT / "csrc")]
+        places = [(folder / name).resolve() for folder in (path.parent, ROOT / "include", ROOT / "csrc")]
         yield next(place for place in places if place in SOURCES)
 
 

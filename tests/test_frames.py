@@ -12,7 +12,7 @@ import pytest
 
 import pixlane as px
 from arrays import VIEWS, noise
-from frames import FORMATS, TURNS, YUV, Shot, as_argument, shot
+from frames import ALL_FORMATS, TURNS, YUV, Shot, as_argument, shot
 from fuzz.memory import guarded_bytes
 from jobs import Job, cpu_settings
 from reference import assert_same
@@ -27,7 +27,7 @@ BOXES = [(2.3, 1.7, 20.1, 15.9), (-4.5, 9.25, 12, 30), (7, 3, 9.5, 4.1), (3, 5, 
 FILTERS = [{"interpolation": name} for name in INTERPOLATIONS]
 FILTERS += [{"interpolation": name, "antialias": True} for name in ("bilinear", "lanczos")]
 
-each_format = pytest.mark.parametrize("format", FORMATS)
+each_format = pytest.mark.parametrize("format", ALL_FORMATS)
 each_filter = pytest.mark.parametrize(
     "options", FILTERS, ids=lambda options: "-".join(map(str, options.values()))
 )
@@ -72,7 +72,7 @@ def test_every_way_to_store_every_size(format, to):
             *(picture.as_flat(), picture.as_flat(0, 6), picture.as_flat(2), padded),
             *(picture.as_array(), picture.as_array(0, 10), picture.as_array(4, 2)),
             *(replace(padded, data=wrap(padded.data)) for wrap in (bytes, bytearray, memoryview)),
-            replace(padded, data=np.append(padded.data, np.uint8([1, 2, 3]))),
+            replace(padded, data=np.append(padded.data, np.arange(3, dtype=padded.data.dtype))),
         ):
             assert np.array_equal(stored.frame(), expected), stored
 
@@ -83,8 +83,8 @@ def test_nothing_is_read_past_either_end(format, widths):
     memory = guarded_bytes(4096)
     for width, turn in zip(widths, itertools.cycle(TURNS)):
         picture = shot(format, (3 + width % 2, width), **turn).as_flat()
-        for data in memory[: picture.data.size], memory[-picture.data.size :]:
-            data[:] = picture.data
+        for data in memory[: picture.data.nbytes], memory[-picture.data.nbytes :]:
+            data[:] = picture.data.view(np.uint8)
             frames = replace(picture, data=data).frame(), picture.frame()
             for size in frames[0].size, (2, 21):
                 for interpolation in "nearest", "bilinear", "area":
@@ -200,7 +200,9 @@ def test_planes_are_filtered_first_and_converted_after(format, options):
     Job("resize", picture, size=(9, 16), box=BOXES, fit="letterbox", border_value=114, **options).check()
 
 
-@pytest.mark.parametrize(("format", "rotate"), [("nv12", 0), ("i420", 90), ("yuyv", 180), ("bgra", 270)])
+@pytest.mark.parametrize(
+    ("format", "rotate"), [("nv12", 0), ("i420", 90), ("yuyv", 180), ("bgra", 270), ("p010", 90)]
+)
 def test_long_rows_and_columns_among_threads(format, rotate):
     for size, options in itertools.product([(6, 642), (301, 12)], [{}, {"antialias": True}]):
         picture = shot(format, size, rotate=rotate)
@@ -242,7 +244,7 @@ def test_packed_pixels_give_the_bytes_of_their_image(format, options):
 @pytest.mark.parametrize("like", ["opencv", "pillow", "torch"])
 @pytest.mark.parametrize("function", ["resize", "preprocess"])
 @pytest.mark.parametrize(
-    ("format", "to"), [("nv12", "rgb"), ("yuyv", "gray"), ("bgra", "rgb"), ("rgb", "gray")]
+    ("format", "to"), [("nv12", "rgb"), ("p010", "bgr"), ("yuyv", "gray"), ("bgra", "rgb"), ("rgb", "gray")]
 )
 def test_with_a_preset_every_frame_does(like, function, format, to):
     for turn, interpolation in itertools.product(TURNS[::3], ["nearest", "bilinear", "bicubic"]):
@@ -252,7 +254,7 @@ def test_with_a_preset_every_frame_does(like, function, format, to):
         job.assert_gives(job.run(), job.on(np.asarray(frame)).run())
 
 
-@pytest.mark.parametrize("format", ["nv12", "yv12", "yuyv", "bgra", "gray"])
+@pytest.mark.parametrize("format", ["nv12", "yv12", "yuyv", "bgra", "gray", "i010"])
 @pytest.mark.parametrize("out_layout", ["NCHW", "NHWC"])
 @pytest.mark.parametrize(
     "output",
@@ -277,14 +279,15 @@ def test_preprocess(format, out_layout, output):
 
 
 def test_frames_of_any_kind_and_arrays_share_a_list():
-    images = [shot(format, (9 + at, 30 - at), at, **TURNS[at % 8]) for at, format in enumerate(FORMATS)]
+    images = [shot(format, (9 + at, 30 - at), at, **TURNS[at % 8]) for at, format in enumerate(ALL_FORMATS)]
     Job("preprocess", [*images, noise((5, 5, 3), np.uint8)], size=(12, 12), fit="crop").check()
 
 
 def test_the_cache_tells_frames_apart():
     changes = [{}, {"matrix": "bt601"}, {"color_range": "full"}, {"siting": "center"}, {"to": "bgr"}, *TURNS]
+    changes += [{"transfer": "pq"}, {"transfer": "hlg"}]
     for _ in range(3):
-        for format, change in itertools.product(["nv12", "nv21"], changes):
+        for format, change in itertools.product(["nv12", "nv21", "p010", "i010"], changes):
             Job("resize", shot(format, (8, 8), **change), size=(5, 5)).check()
 
 
@@ -300,7 +303,7 @@ class TestOperators:
                 assert_same(operator(other.frame(), box=box), job.on(other, box=box).check())
 
     def test_never_misread_another_kind_of_frame(self, function):
-        kinds = [shot(format, (8, 8), **turn) for format in FORMATS for turn in TURNS[::3]]
+        kinds = [shot(format, (8, 8), **turn) for format in ALL_FORMATS for turn in TURNS[::3]]
         changes = [{"matrix": "bt601"}, {"color_range": "full"}, {"siting": "center"}, {"to": "bgr"}]
         kinds += [shot("nv12", (8, 8), **change) for change in changes]
         jobs = [
@@ -379,7 +382,7 @@ NV12 = px.Frame(zeros(6, 8), "nv12", **BT601)
         (lambda: px.Frame(zeros(6, 8), "nv12", matrix="bt601"), r"color_range.*(?i:camera|video)"),
         (lambda: px.Frame(zeros(6, 8, 3), "rgb", matrix="bt601"), "matrix"),
         (lambda: px.Frame(zeros(6, 8), "gray", color_range="full"), "color_range"),
-        (lambda: px.Frame(zeros(6, 8), "p010", **BT601), "format"),
+        (lambda: px.Frame(zeros(6, 8), "y410", **BT601), "format"),
         (lambda: px.Frame(zeros(6, 8), "nv12", siting="right", **BT601), "siting"),
         (lambda: px.Frame(zeros(6, 8), "gray", rotate=45), "rotate"),
         (lambda: px.Frame(zeros(6, 8), "gray", to="rgba"), r"\bto\b"),

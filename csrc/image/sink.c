@@ -18,10 +18,14 @@ static void prepare_conversion(px_sink *sink) {
     sink->conversion = (px_frame_rows){.packed = !sink->planar_target,
                                        .paired = sink->format.layout == PX_PAIRED_FRAME,
                                        .swapped = sink->spec->swap_rb};
+    for (int i = 0; i < 2; i++)
+        sink->conversion.spare_bits[i] = sink->format.raised[i] ? 0 : given->spare_bits;
+    sink->convert =
+        given->transfer ? sink->kernels->image.tone_map : sink->kernels->image.convert_colours[given->deep];
     if (!sink->format.reversed) return;
     for (int i = 0; i < 2; i++)
         sink->colours.own[i] = given->own[1 - i], sink->colours.green[i] = given->green[1 - i];
-    sink->conversion.swapped ^= true;
+    sink->conversion.swapped ^= true, sink->colours.blue_first ^= true;
 }
 
 /* A frame's colours are converted into the target's own layout and order. */
@@ -38,10 +42,10 @@ static void describe_pixels(px_sink *sink) {
                                 .swapped = sink->spec->swap_rb && !f->swapped && f->layout <= PX_PLANAR};
 }
 
-/* Rows in scratch memory have two vectors to spare, which the sink's kernels may read. */
+/* Rows in scratch memory have four vectors to spare, which the sink's kernels may read. */
 static px_buffer reserve_rows(const px_sink *sink, size_t *scratch_bytes, size_t rows, size_t pixel_bytes) {
     return px_reserve_rows(scratch_bytes, rows,
-                           sink->format.pixels * pixel_bytes + 2 * sink->kernels->vector_bytes);
+                           sink->format.pixels * pixel_bytes + 4 * sink->kernels->vector_bytes);
 }
 
 static px_buffer reserve_pixels(const px_sink *sink, size_t *scratch_bytes, size_t rows) {
@@ -61,7 +65,7 @@ static size_t frame_planes(const px_sink *sink) {
 }
 
 static size_t frame_pixel_bytes(const px_sink *sink, size_t plane) {
-    return plane && sink->conversion.paired ? 2 : 1;
+    return (plane && sink->conversion.paired ? 2 : 1) * px_sample_width(&sink->colours);
 }
 
 static bool repeat_gains(px_sink *sink) {
@@ -253,7 +257,7 @@ static void write_frame(const px_sink *sink, const px_view *target, const px_til
         band.luma = px_view_at(tile->planes[0], 0, y, 0).data;
         for (size_t i = 0; i < 2; i++)
             band.chroma[i] = px_view_at(tile->planes[PX_MIN(i + 1, last)], 0, y, 0).data;
-        sink->kernels->image.convert_colours(&sink->colours, &band);
+        sink->convert(&sink->colours, &band);
         block.target.data = px_view_at(*target, 0, y, 0).data;
         if (normalises) normalise_block(sink, &block, 0, scratch);
     }

@@ -32,6 +32,7 @@ typedef struct {
     const px_colours *colours; /* Only a frame needs these. */
     bool reversed;             /* Interleaved channels, or the two of a chroma pair, come backwards. */
     bool swapped;              /* The sampler has carried out `swap_rb` already, so the sink does not. */
+    bool raised[2];            /* The sampler has moved deep luma, or deep chroma, to the top bits. */
     size_t rows, pixels;       /* No tile is larger, unless the sink is direct. With 0 the sink only pads. */
 } px_tile_format;
 
@@ -57,7 +58,8 @@ typedef struct {
 
     /* A frame's tile is converted a few rows at a time, and these rows then go on as an array's tile does. */
     px_colours colours;
-    px_frame_rows conversion; /* Only the flags are set. */
+    px_colour_kernel *convert;
+    px_frame_rows conversion; /* This has no pointers, strides or counts. */
     px_buffer converted;
 
     /* The rest is for an array's pixels, which have this layout and pattern. */

@@ -66,7 +66,12 @@ typedef struct {
     size_t count, pixels;
     bool packed, paired;
     bool swapped; /* the first and the third channel change places */
+    /* Deep luma, and deep chroma, still have to be moved up by this many bits. */
+    int32_t spare_bits[2];
 } px_frame_rows;
+
+/* It may read four vectors past the last pixel of chroma. */
+typedef void px_colour_kernel(const px_colours *colours, const px_frame_rows *rows);
 
 enum { PX_MOST_INTERLEAVED = 4 };
 
@@ -101,8 +106,8 @@ typedef struct {
     void (*normalise[PX_LANE_TYPES])(char *target, const char *source, size_t count, px_affine affine);
     /* One channel of uint8 pixels that have up to four. It may read a vector past the last pixel. */
     void (*normalise_channel)(const px_rows *rows, size_t pixels, size_t channels, float gain, float offset);
-    /* It may read two vectors past the last pixel of chroma. */
-    void (*convert_colours)(const px_colours *colours, const px_frame_rows *rows);
+    px_colour_kernel *convert_colours[2]; /* These are for SDR, and are indexed by `deep`. */
+    px_colour_kernel *tone_map;
 } px_image_slots;
 
 #endif

@@ -49,6 +49,7 @@ typedef struct {
     size_t channels;
     int32_t size[2];
     px_plane_grid grid;
+    int32_t spare_bits; /* A filter moves the samples of a deep frame up by this many bits. */
 } px_plane;
 
 /* For each output, the offset of pixel (X >> 16, Y >> 16) and the two fractions. Bilinear uint8 holds those

@@ -108,7 +108,7 @@ px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int3
     if (box) box = place.box;
     const side rows = side_of(box, 0, height), columns = side_of(box, 1, width);
     px_geometry g = padding_alone;
-    g.turned = resampling->colours.turned;
+    g.turned = resampling->colours.turned, g.spare_bits = resampling->colours.spare_bits;
     g.y = kept_outputs(height, rows, &place, 0), g.x = kept_outputs(width, columns, &place, 1);
     if (g.y.kept <= 0 || g.x.kept <= 0) return padding_alone;
 

@@ -158,7 +158,7 @@ static bool prepare_plane(px_filter *f, const px_resample_job *job, size_t plane
                           ptrdiff_t pair_distance, size_t strip) {
     const px_view view = px_stored_plane(&job->source, plane, &job->resampling->colours);
     const px_filter_job filtering = {
-        .pixels = {1, pair_distance ? 2 : 1, view.pixel_stride, pair_distance, false},
+        .pixels = {px_width(f->plan.source), pair_distance ? 2 : 1, view.pixel_stride, pair_distance, false},
         .strip = strip,
         .planes = 1,
         .height = (size_t)g->y.input,
@@ -172,8 +172,9 @@ static void turn_tiles(px_pipeline *p, px_tile_format *format) {
     format->rows = px_round_up(format->pixels, PX_TURNED_SIDE);
     format->pixels = PX_MIN(px_round_up((size_t)p->geometry.x.kept, PX_TURNED_SIDE), TURNED_TILE_COLUMNS);
     for (px_stage *stage = p->stages; stage < p->stages + p->stage_count; stage++)
-        stage->turned = px_reserve_rows(&p->workload.scratch_bytes, PX_TURNED_COLUMNS,
-                                        format->rows * stage->filter->channels);
+        stage->turned =
+            px_reserve_rows(&p->workload.scratch_bytes, PX_TURNED_COLUMNS,
+                            format->rows * stage->filter->channels * px_width(stage->filter->plan.result));
 }
 
 static bool prepare_frame(px_pipeline *p, const px_resample_job *job, px_tile_format *format) {
@@ -207,6 +208,8 @@ static bool prepare_frame(px_pipeline *p, const px_resample_job *job, px_tile_fo
     format->layout = distance ? PX_PAIRED_FRAME : PX_FRAME, format->colours = &spec->colours;
     format->reversed = filters && p->chroma_filters->source.reversed;
     p->luma_in_place = !luma.turned && p->stages->copies && !p->filter.source.capacity;
+    format->raised[0] = p->filter.route.arithmetic != PX_COPY;
+    format->raised[1] = filters && p->chroma_filters->route.arithmetic != PX_COPY;
     if (luma.turned) turn_tiles(p, format);
     return true;
 }

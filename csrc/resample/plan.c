@@ -100,10 +100,11 @@ PX_INLINE void put_real(void *table, size_t width, size_t at, double value) {
 static bool store_reals(const pass *p, size_t width, bool nudges_ties) {
     px_axis *axis = p->axis;
     const size_t n = p->kept.outputs, taps = (size_t)p->kept.taps;
+    const double gain = p->extent == &p->geometry->y ? 1 << p->geometry->spare_bits : 1;
     if (!allocate_weights(axis, p->kept.taps, width, p->kept.bordered || nudges_ties)) return false;
     for (size_t t = 0; t < taps; t++)
         for (size_t o = 0; o < n; o++)
-            put_real(axis->weights, width, o * taps + t, p->kept.weights[t * n + o]);
+            put_real(axis->weights, width, o * taps + t, gain * p->kept.weights[t * n + o]);
     for (size_t o = 0; axis->bias && o < n; o++) {
         const double outside = p->kept.outside[o],
                      bias = outside ? outside * p->geometry->filter.border_value : -0.0;

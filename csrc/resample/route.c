@@ -78,7 +78,8 @@ static bool has_means(const px_plan *plan) {
 
 /* Whether every output lands exactly on a source pixel, as when bilinear shrinks by 3. */
 static bool only_picks(const px_plan *plan) {
-    return plan->blends && plan->x.taps == 1 && plan->y.taps == 1 && !plan->x.bias && !plan->y.bias;
+    const bool moves_integers = plan->blends || (plan->source == PX_U16 && plan->result == PX_U16);
+    return moves_integers && plan->x.taps == 1 && plan->y.taps == 1 && !plan->x.bias && !plan->y.bias;
 }
 
 static size_t narrowest_strip(const px_filter_job *job) {

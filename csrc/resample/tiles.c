@@ -48,11 +48,12 @@ static void fill_turned(const px_resample_job *job, const px_stage *stage, const
     px_view view;
     px_filter_cursor cursor = start_stage(job, stage, image, &view, strip, left, right, scratch);
     /* A dense plane that needs no filter is transposed straight from the source, even if it is mirrored. */
-    if (stage->copies && f->channels == 1 && px_magnitude(view.pixel_stride) == 1) {
+    const size_t width = f->source.stored.width;
+    if (stage->copies && f->channels == 1 && px_magnitude(view.pixel_stride) == width) {
         const px_strip *s = cursor.strip;
         const px_view from = px_view_at(view, 0, (size_t)f->plan.y.first[left], (size_t)s->origin);
         px_copy_block(&f->source.reader,
-                      &(px_block){*plane, px_transposed(from), 1, 1, s->span, right - left, false});
+                      &(px_block){*plane, px_transposed(from), width, 1, s->span, right - left, false});
         return;
     }
     for (size_t x = left; x < right; x += PX_TURNED_COLUMNS) {
@@ -63,7 +64,8 @@ static void fill_turned(const px_resample_job *job, const px_stage *stage, const
                               .source_stride = stage->turned.stride,
                               .count = px_round_up(count, PX_TURNED_SIDE)};
         px_filter_rows(&cursor, x, count, filtered, stage->turned.stride);
-        f->kernels->image.transpose[px_width_slot(f->channels)](&rows, job->pipeline->sink.format.rows);
+        f->kernels->image.transpose[px_width_slot((size_t)plane->pixel_stride)](
+            &rows, job->pipeline->sink.format.rows);
     }
 }
 

@@ -7,7 +7,7 @@
 #define EACH_FAMILY(apply, isa)                                                                              \
     apply(isa, colour) apply(isa, convert) apply(isa, gather) apply(isa, transpose) apply(isa, means)        \
     apply(isa, filter_fixed) apply(isa, filter_float) apply(isa, two_tap) apply(isa, weights)                \
-    apply(isa, doubling) apply(isa, argmax) apply(isa, threshold) apply(isa, overlay)                        \
+    apply(isa, doubling) apply(isa, argmax) apply(isa, threshold) apply(isa, overlay) apply(isa, tone_map)   \
     apply(isa, warp_positions) apply(isa, warp_bytes) apply(isa, warp_floats)                                \
     apply(isa, pool) apply(isa, pool_fold) apply(isa, unpool)                                                \
     apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float) apply(isa, multiply_wide)   \

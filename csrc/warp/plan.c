@@ -70,13 +70,13 @@ static void choose_byte_kernel(px_part *part, const px_kernels *kernels, bool cu
         choose(part, kernels->warp.deep_bytes, "channels", true);
 }
 
-static void choose_float_kernel(px_part *part, const px_kernels *kernels, bool cubic) {
+static void choose_float_kernel(px_part *part, const px_kernels *kernels, bool cubic, bool may_interleave) {
     const px_plane *p = &part->plane;
     const ptrdiff_t step = p->view.pixel_stride, width = (ptrdiff_t)px_width(p->type);
     /* With fewer than four channels, a block reads into the next pixel in memory. */
     const bool has_neighbour =
         magnitude(step) >= (ptrdiff_t)p->channels * width && magnitude(step) <= 4 * width;
-    if (p->channels > 1 && has_dense_channels(p) && (p->channels >= 4 || has_neighbour)) {
+    if (may_interleave && p->channels > 1 && has_dense_channels(p) && (p->channels >= 4 || has_neighbour)) {
         choose(part, kernels->warp.blocks[p->type][cubic], "blocks", true);
         part->margins[0][step > 0] = p->channels < 4;
     } else {
@@ -89,7 +89,8 @@ static void add_part(px_warp_plan *plan, px_view view, size_t channels, bool is_
     const bool nearest = w->interpolation == PX_NEAREST, cubic = w->interpolation == PX_BICUBIC;
     px_part *part = &plan->parts[plan->part_count++];
     px_plane *p = &part->plane;
-    *part = (px_part){.plane = {.view = view, .type = w->type, .channels = channels}};
+    *part = (px_part){
+        .plane = {.view = view, .type = w->type, .channels = channels, .spare_bits = w->colours.spare_bits}};
     for (int axis = 0; axis < 2; axis++) {
         const bool halved = is_chroma && w->colours.halved[1 - axis];
         const int32_t moved = nearest ? w->colours.repeated[1 - axis] * (PX_PIXEL / 2)
@@ -104,7 +105,7 @@ static void add_part(px_warp_plan *plan, px_view view, size_t channels, bool is_
     else if (p->type == PX_U8)
         choose_byte_kernel(part, plan->kernels, cubic, !w->colours.conversion);
     else if (px_has_lanes(p->type))
-        choose_float_kernel(part, plan->kernels, cubic);
+        choose_float_kernel(part, plan->kernels, cubic, !w->colours.conversion);
 }
 
 /* Planes of chroma that lie alike are two channels of one part, however far apart they are. */
@@ -184,9 +185,10 @@ bool px_plan_warp(px_warp_plan *plan, size_t workspace_bytes) {
     plan->workspace = px_reserve(&plan->scratch_bytes, workspace_bytes);
     const px_tile_format format = {
         .layout = layout_of(plan),
-        .type = w->type,
+        .type = w->colours.conversion ? PX_U8 : w->type,
         .channels = (size_t)w->channels,
         .colours = &w->colours,
+        .raised = {w->interpolation != PX_NEAREST, w->interpolation != PX_NEAREST},
         .rows = plan->block_rows,
         .pixels = px_round_up((size_t)PX_MIN(w->size[1], PX_LARGEST_CELL), PX_WARP_SLACK)};
     return px_sink_init(&plan->sink, &w->sink, &format, &plan->job->target, &plan->scratch_bytes) &&

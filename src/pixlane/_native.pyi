@@ -15,6 +15,7 @@ _Plane: TypeAlias = tuple[int, int, tuple[int, ...], tuple[int, ...]]
 
 SIZE_BITS: int
 CONVERSIONS: tuple[str | None, ...]
+TRANSFERS: tuple[str, ...]
 SUM_BLOCK: int
 SUBPIXELS: int
 ACTIVATIONS: tuple[str, ...]
@@ -70,6 +71,7 @@ class Resampling:
 
 class Warping:
     border_pixel: NDArray[Any]
+    dtype: np.dtype[Any]
     filter: Filter
     sink: Sink
     colours: Colours | None

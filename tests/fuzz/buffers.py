@@ -3,7 +3,7 @@
 import numpy as np
 
 import pixlane as px
-from frames import FORMATS, YUV
+from frames import ALL_FORMATS, DEEP
 from fuzz import hostile
 from fuzz.memory import Arena
 from reference import assert_same
@@ -22,7 +22,9 @@ def misdescribed(dice, picture):
     size, changes = picture.samples[0].shape, {}
     for name in dice.sample(["format", "size", "stored", "data"], dice.pick(1, 1, 2)):
         if name == "format":
-            changes[name] = dice.choice([one for one in FORMATS if (one in YUV) == (picture.format in YUV)])
+            changes[name] = dice.choice(
+                [one for one in ALL_FORMATS if (one in SUBSAMPLING) == bool(picture.matrix)]
+            )
         elif name == "data":
             changes[name] = reshaped(dice, picture.data)
         else:
@@ -41,7 +43,11 @@ def reshaped(dice, data):
 
 def against_guards(dice, data):
     def placed(x, arena):
-        return arena.copy(dice, x) if type(x) is np.ndarray and x.size and x.dtype == np.uint8 else x
+        return (
+            arena.copy(dice, x)
+            if type(x) is np.ndarray and x.size and x.dtype in (np.uint8, np.uint16)
+            else x
+        )
 
     if isinstance(data, tuple) and len(data) <= len(ARENAS):
         return tuple(map(placed, data, ARENAS))
@@ -59,7 +65,12 @@ def samples_of_flat(buffer, format, size, stored):
     down, across = SUBSAMPLING.get(format, (1, 1))
     y, x = np.indices(size)
     row, column = np.indices((-(-size[0] // down), -(-size[1] // across)))
-    if format not in YUV:
+    if format in DEEP:
+        buffer, stored = (
+            buffer.view(np.uint16) if buffer.itemsize == 1 else buffer,
+            stored and (stored[0], stored[1] // 2),
+        )
+    if format not in SUBSAMPLING:
         depth = 1 if format == "gray" else len(format)
         firsts = y * (stored[1] if stored else size[1] * depth) + x * depth
         return [buffer[firsts + at] for at in ([0] if format == "gray" else map(format.index, "rgb"))]
@@ -68,7 +79,7 @@ def samples_of_flat(buffer, format, size, stored):
         chroma = [buffer[row * stride + 4 * column + format.index(name)] for name in "uv"]
         return [buffer[y * stride + 2 * x + format.index("y")], *chroma]
     rows, stride = stored or size
-    if format.startswith("nv"):
+    if format.startswith(("nv", "p0")):
         firsts, apart = row * (stride if stored else 2 * column.shape[1]) + 2 * column, 1
     else:
         firsts, apart = row * -(-stride // across) + column, -(-rows // down) * -(-stride // across)
@@ -84,5 +95,5 @@ def check_reading(dice, frame, arguments):
     if isinstance(data, np.ndarray) and data.ndim == 1:
         size = frame.size[:: -1 if info.rotate % 180 else 1]
         samples = samples_of_flat(data, info.format, size, arguments.get("stored"))
-        colours = info.matrix, info.color_range, info.siting, info.rotate, info.mirror, info.to
+        colours = info.matrix, info.color_range, info.siting, info.rotate, info.mirror, info.to, info.transfer
         check_resize(image, Picture(samples, info.format, *colours), frame.size)

@@ -6,7 +6,7 @@ import numpy as np
 
 import pixlane as px
 from arrays import ARITHMETIC, FLOATS, LAYOUTS, MOVABLE, QUANTIZED, noise
-from frames import FORMATS, TURNS, YUV, shot
+from frames import ALL_FORMATS, DEEP, TURNS, YUV, shot
 from fuzz import masks, warps
 from jobs import Job, unpooling
 from reference.accuracy import ROUND, dequantize
@@ -288,11 +288,12 @@ def placed_array(dice):
 
 
 def any_shot(dice, **keywords):
-    format = dice.choice(FORMATS)
+    format = dice.choice(ALL_FORMATS)
     keywords |= dice.pick({}, dice.choice(TURNS))
-    if format in YUV:
+    if format in YUV + DEEP:
         keywords |= {"matrix": dice.choice(list(RED_AND_BLUE_SHARES)), "siting": dice.choice(list(SITINGS))}
         keywords["color_range"] = dice.pick("limited", "full")
+        keywords["transfer"] = dice.pick("sdr", "pq", "hlg") if format in DEEP or dice.chance(0.1) else "sdr"
     made = shot(format, dice.size(), dice.getrandbits(30), **keywords)
     padding = dice.pick((0, 0), (dice.randint(0, 5), 2 * dice.randint(0, 20)))
     return dice.pick(made, made, made.as_flat(*padding), made.as_array(*padding))
@@ -307,9 +308,7 @@ def frame(dice):
     if dice.chance(0.6):
         options |= dice.pick({}, {}, {"sampling": "top_left"}, {"align_corners": True})
         if options["interpolation"] in FILTERS:
-            options["border"] = dice.pick(
-                None, "replicate", "exclude", None if x.format in YUV else "constant"
-            )
+            options["border"] = dice.pick(None, "replicate", "exclude", None if x.matrix else "constant")
         job = Job("resize", x, border_value=dice.stored_value("uint8"), **options)
     else:
         options |= {"swap_rb": to != "gray" and dice.chance(0.3), "out_layout": dice.pick("NCHW", "NHWC")}

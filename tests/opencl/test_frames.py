@@ -1,13 +1,14 @@
 """Frames on OpenCL give the CPU's bytes, from the host and from the device."""
 
 import copy
+import functools
 
 import numpy as np
 import pytest
 
 import pixlane as px
 from arrays import noise
-from frames import FORMATS, TURNS, shot
+from frames import ALL_FORMATS, TURNS, shot
 from reference import assert_same
 
 from .test_batches import random_boxes
@@ -30,7 +31,7 @@ def assert_as_on_the_cpu(function, frame, *arguments, **options):
     assert_same(function(moved, *arguments, **options).get(), expected)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ALL_FORMATS)
 def test_every_format_turn_and_target(format):
     for at, turn in enumerate(TURNS):
         to, siting = ("rgb", "bgr", "gray")[at % 3], ("left", "center", "top_left")[at // 3]
@@ -39,8 +40,25 @@ def test_every_format_turn_and_target(format):
         assert_as_on_the_cpu(px.resize, frame, (11 + 9 * at, 23), **FILTERS[(at + at // 4) % 4])
 
 
+@pytest.mark.parametrize("transfer", ["pq", "hlg"])
+@pytest.mark.parametrize("format", ["p010", "i010", "i410", "nv21"])
+def test_hdr(format, transfer):
+    for at, to in enumerate(["rgb", "bgr", "gray"]):
+        frame = frame_of(format, (99, 201), to=to, transfer=transfer, matrix="bt2020", **TURNS[3 * at])
+        assert_as_on_the_cpu(px.resize, frame, frame.size)
+        assert_as_on_the_cpu(px.preprocess, frame, (33, 67), swap_rb=to == "bgr", **FILTERS[at])
+
+
+def test_deep_samples_on_a_device_may_be_bytes_but_must_be_aligned():
+    host = noise((97,), "uint8")
+    make = functools.partial(px.Frame, format="p010", size=(4, 8), **BT709)
+    assert_same(np.asarray(make(px.to_device(host)[:96])), np.asarray(make(host[:96])))
+    with pytest.raises(ValueError, match="must be aligned"):
+        make(px.to_device(host)[1:])
+
+
 @pytest.mark.parametrize("filter", FILTERS)
-@pytest.mark.parametrize("format", ["nv12", "yuyv", "bgra"])
+@pytest.mark.parametrize("format", ["nv12", "yuyv", "bgra", "i010"])
 def test_boxes_and_sinks(format, filter):
     frame, boxes = frame_of(format), random_boxes(12, 3)
     options = {"mean": (0.1, 0.2, 0.3), "fit": "letterbox", "pad_value": (1, 2, 3), "swap_rb": True} | filter

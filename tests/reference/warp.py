@@ -1,12 +1,12 @@
 """Warps, twice: to the bit as include/warp.h states them, and in float64 at the true positions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .accuracy import assert_between, assert_form, assert_same
 from .axes import default_layout, from_nchw, to_nchw
-from .frames import PILLOW_GREY, SUBSAMPLING, Picture
+from .frames import DEEP_STEPS, PILLOW_GREY, SUBSAMPLING, Picture
 
 PIXEL, WHOLE = 65536, 16384
 TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
@@ -191,7 +191,8 @@ def true_samples(image, x, y, border=None):
 
 
 def converted(picture, planes):
-    """The integer arithmetic of px_conversion, on planes along the last axis."""
+    """The integer arithmetic of px_conversion, on planes along the last axis. It is for SDR alone."""
+    assert picture.transfer == "sdr"
 
     def times(a, b):
         return (a * np.rint(b).astype(np.int64) + 2**14) >> 15
@@ -200,8 +201,9 @@ def converted(picture, planes):
     if picture.format not in SUBSAMPLING:
         return (planes @ PILLOW_GREY[:, None] + 2**15) >> 16
     gains, zeros = picture.conversion()
-    luma = times(128 * planes[..., :1], gains[0, 0] * 2**14) + round((0.5 - zeros[0] * gains[0, 0]) * 64)
-    chroma = times(256 * (planes[..., None, 1:] - 128), gains[:, 1:] * 2**13).sum(-1)
+    planes = np.minimum(planes, 1023 << 6) if picture.format in DEEP_STEPS else planes << 8
+    luma = times(planes[..., :1] >> 1, gains[0, 0] * 2**14) + round((0.5 - zeros[0] * gains[0, 0]) * 64)
+    chroma = times(planes[..., None, 1:] - 2**15, gains[:, 1:] * 2**13).sum(-1)
     return ((luma + chroma) >> 6).clip(0, 255)
 
 
@@ -211,7 +213,10 @@ def as_plain_image(source):
         return source
     planes = np.dstack([plane.values for plane in source.planes(repeated=True)])
     if source.format in SUBSAMPLING:
-        return planes[..., :1] if source.to == "gray" and source.color_range == "full" else None
+        is_plain = (
+            source.color_range == "full" and source.format not in DEEP_STEPS and source.transfer == "sdr"
+        )
+        return planes[..., :1] if source.to == "gray" and is_plain else None
     if source.format == "gray":
         return np.broadcast_to(planes, source.shape)
     return None if source.to == "gray" else planes[..., :: -1 if source.to == "bgr" else 1]
@@ -225,6 +230,9 @@ def is_padding(mapping, size, source_size, x, y, border):
 def fixed_warp(source, size, mapping, interpolation, border):
     """Of an HWC array or a Picture: the pixels to the bit, and where padding takes their place."""
     count, dtype, source_size = TAPS[interpolation], source.dtype, source.shape[:2]
+    if isinstance(source, Picture) and source.format in DEEP_STEPS:
+        at_top = [plane * (256 // DEEP_STEPS[source.format]) for plane in source.samples]
+        source, dtype = replace(source, samples=at_top), np.dtype(np.uint16)
     bias = 2 if count == 1 else 0 if dtype != np.uint8 else 2 if count == 2 else 8
     positions = fixed_positions(mapping, size, source_size, bias)
     x, y = (fixed_taps(at, count, dtype) for at in positions)
@@ -240,6 +248,7 @@ def fixed_warp(source, size, mapping, interpolation, border):
         planes.append(fixed_samples(plane.values[..., None], *(fixed_taps(at, count, dtype) for at in moved)))
     colours = converted(source, np.dstack(planes))
     if border is not None:
+        x, y = (fixed_taps(at, count, np.uint8) for at in positions)
         share = (x.weight_inside(source_size[1]) * y.weight_inside(source_size[0]) + WHOLE // 2)[
             ..., None
         ] >> 14

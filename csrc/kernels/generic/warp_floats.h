@@ -31,7 +31,7 @@ PX_INLINE vec weighted_sum(px_type type, int taps, const vec values[MOST_TAPS], 
 
 /* Filters `count` outputs, which fill a vector between them, and gives the result in the source's type. */
 PX_INLINE vec filter(px_type type, int taps, size_t count, const px_view *source, const char *data,
-                     const int32_t *offsets, const axis_weights weights[2]) {
+                     const int32_t *offsets, const axis_weights weights[2], int spare_bits) {
     vec columns[MOST_TAPS], values[MOST_TAPS];
     EACH(x, taps) {
         EACH(y, taps) {
@@ -45,7 +45,8 @@ PX_INLINE vec filter(px_type type, int taps, size_t count, const px_view *source
         }
         columns[x] = weighted_sum(type, taps, values, &weights[1]);
     }
-    const vec sum = weighted_sum(type, taps, columns, &weights[0]);
+    vec sum = weighted_sum(type, taps, columns, &weights[0]);
+    if (type == PX_U16) sum = vf_mul(sum, vf_splat((float)(1 << spare_bits)));
     if (px_is_float(type)) return type == PX_F16 ? vf_to_half(sum) : sum;
     const vec shorts = v_pack(type == PX_U16 ? PX_U16 : PX_I16, vf_round(sum), vf_round(sum));
     return type == PX_I8 ? v_order4(v_pack(PX_I8, shorts, shorts)) : v_order2(shorts);
@@ -60,15 +61,17 @@ PX_INLINE void fetch_taps(const px_sampling_job *job, const px_view *source, siz
 PX_INLINE void in_lanes(px_type type, int taps, const px_sampling_job job) {
     const px_view source = job.plane->view;
     const size_t width = px_width(type);
+    const int spare_bits = job.plane->spare_bits;
     axis_weights weights[2];
     for (size_t y = 0; y < job.height; y++)
         for (size_t x = 0; x < job.width; x += FLOATS) {
             const size_t at = y * job.width + x;
             EACH(k, BLOCKS) fetch_taps(&job, &source, at + 4 * k, x / 4 + k);
             EACH(axis, 2) weights[axis] = weigh(taps, v_load(job.taps.fractions[axis] + at));
-            store(job.samples.data + (ptrdiff_t)y * job.samples.row_stride + x * width,
-                  filter(type, taps, FLOATS, &source, source.data, job.taps.offsets + at, weights),
-                  FLOATS * width, x + FLOATS > job.width ? (job.width - x) * width : 0);
+            store(
+                job.samples.data + (ptrdiff_t)y * job.samples.row_stride + x * width,
+                filter(type, taps, FLOATS, &source, source.data, job.taps.offsets + at, weights, spare_bits),
+                FLOATS * width, x + FLOATS > job.width ? (job.width - x) * width : 0);
         }
 }
 
@@ -92,7 +95,7 @@ PX_INLINE void in_blocks(px_type type, int taps, const px_sampling_job job) {
             EACH(axis, 2) weights[axis] = weigh(taps, v_splat_blocks(job.taps.fractions[axis] + at));
             for (size_t c = 0;; c = PX_MIN(c + piece, last)) {
                 const vec v =
-                    filter(type, taps, BLOCKS, &source, source.data + c, job.taps.offsets + at, weights);
+                    filter(type, taps, BLOCKS, &source, source.data + c, job.taps.offsets + at, weights, 0);
                 if (x + BLOCKS < job.width)
                     v_store_each(piece, to + c, (ptrdiff_t)pixel, v);
                 else

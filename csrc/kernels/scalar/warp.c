@@ -96,8 +96,8 @@ PX_INLINE double weighted_sum(px_type type, int taps, const double values[], con
     return sum;
 }
 
-PX_INLINE uint64_t filter_real(px_type type, int taps, const patch *p, double weights[2][MOST_TAPS],
-                               size_t c) {
+PX_INLINE uint64_t filter_real(px_type type, int taps, const patch *p, double weights[2][MOST_TAPS], size_t c,
+                               int spare_bits) {
     double columns[MOST_TAPS], values[MOST_TAPS];
     for (int x = 0; x < taps; x++) {
         for (int y = 0; y < taps; y++) values[y] = px_read_real(type, tap(p, y, x, c));
@@ -108,7 +108,7 @@ PX_INLINE uint64_t filter_real(px_type type, int taps, const patch *p, double we
     case PX_F16: return px_float_to_half((float)sum);
     case PX_F32: return px_float_bits((float)sum);
     case PX_F64: return px_read_bits(8, &sum);
-    default: return (uint64_t)px_saturate(type, (int64_t)px_rint(sum));
+    default: return (uint64_t)px_saturate(type, (int64_t)px_rint(sum * (1 << spare_bits)));
     }
 }
 
@@ -124,7 +124,7 @@ PX_INLINE void sample_points(px_type type, int taps, const px_points_job job) {
             weigh(type, taps, p.fractions[axis] / (double)PX_PIXEL, weights[axis]);
         for (size_t c = 0; c < plane.channels; c++) {
             const uint64_t bits = taps == 1       ? px_read_bits(px_width(type), tap(&p, 0, 0, c))
-                                  : type != PX_U8 ? filter_real(type, taps, &p, weights, c)
+                                  : type != PX_U8 ? filter_real(type, taps, &p, weights, c, plane.spare_bits)
                                   : taps == 2     ? (uint64_t)bilinear_byte(&p, c)
                                                   : (uint64_t)bicubic_byte(&p, c);
             px_write_bits(px_width(type), to + (ptrdiff_t)c * job.samples.channel_stride, bits);

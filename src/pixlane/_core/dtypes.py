@@ -15,7 +15,7 @@ def family(names: str) -> Family:
     return dict.fromkeys(map(np.dtype, names.split()))
 
 
-UINT8, INT32, FLOAT32, FLOAT64 = family("uint8 int32 float32 float64")
+UINT8, UINT16, INT32, FLOAT32, FLOAT64 = family("uint8 uint16 int32 float32 float64")
 NEED_FLOAT64 = (FLOAT64, INT32)  # float32 cannot hold all their values.
 QUANTIZED = family("uint8 int8 int16")
 ARITHMETIC = family("uint8 int8 uint16 int16 int32 float16 float32 float64")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native import Resampling, Warping
-from .dtypes import DType
+from .dtypes import UINT8, UINT16, DType
 from .tensor import TensorInfo
 
 Pair: TypeAlias = tuple[int, int]
@@ -56,7 +56,7 @@ class Ratio(NamedTuple):
 class Colours(NamedTuple):
     """How a frame's planes relate, and how they become colours. In C this is a px_colours."""
 
-    conversion: Literal["luma", "yuv", "grey"]
+    conversion: Literal["luma", "yuv", "grey", "yuv_grey"]
     gain: int = 0
     bias: int = 0
     own: Pair = (0, 0)
@@ -65,6 +65,15 @@ class Colours(NamedTuple):
     sited: Pair = (0, 0)
     repeated: Pair = (0, 0)
     turned: bool = False
+    deep: bool = False
+    spare_bits: int = 0
+    transfer: str = "sdr"
+    blue_first: bool = False
+
+    @property
+    def dtype(self) -> DType:
+        """That of the planes."""
+        return UINT16 if self.deep else UINT8
 
 
 class Sink(NamedTuple):

@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import refusal
-from .._core.arrays import as_array, is_on_device
-from .._core.dtypes import UINT8
+from .._core.arrays import as_array, in_native_order, is_on_device
+from .._core.dtypes import UINT8, UINT16, DType
 from .._core.hardware import DeviceError
 from .._core.plans import Pair
 
 FormatName: TypeAlias = Literal[
     "nv12", "nv21", "nv16", "i420", "yv12", "i422", "i444", "yuyv", "uyvy",
-    "rgb", "bgr", "rgba", "bgra", "gray",
+    "rgb", "bgr", "rgba", "bgra", "gray", "p010", "i010", "i210", "i410",
 ]  # fmt: skip
-Plane: TypeAlias = NDArray[np.uint8]
+Plane: TypeAlias = NDArray[Any]  # of uint8, or of uint16 in a deep format
 
 # These are not read through the buffer protocol, by which a NumPy time would pass for 8 bytes.
 _NOT_BUFFERS = np.ndarray, np.datetime64, np.timedelta64
@@ -26,6 +26,8 @@ _NOT_BUFFERS = np.ndarray, np.datetime64, np.timedelta64
 class Format(NamedTuple):
     order: str  # in memory, with a space between planes
     halved: tuple[bool, bool] = (False, False)  # chroma, down and across
+    dtype: DType = UINT8
+    spare_bits: int = 0  # unused, at the top of each sample
 
     @property
     def is_yuv(self) -> bool:
@@ -35,8 +37,8 @@ class Format(NamedTuple):
         return self.order[: self.order.index(letter)].count(" ")
 
     @property
-    def pixel_bytes(self) -> int:
-        """The size of a pixel in the first plane."""
+    def pixel_samples(self) -> int:
+        """How many a pixel has in the first plane."""
         return len(first := self.order.split()[0]) // max(first.count("Y"), 1)
 
 
@@ -55,30 +57,34 @@ FORMATS = {
     "rgba": Format("RGBA"),
     "bgra": Format("BGRA"),
     "gray": Format("Y"),
+    "p010": Format("Y UV", (True, True), UINT16),
+    "i010": Format("Y U V", (True, True), UINT16, 6),
+    "i210": Format("Y U V", (False, True), UINT16, 6),
+    "i410": Format("Y U V", (False, False), UINT16, 6),
 }
 
 
 def plane_shapes(form: Format, size: Pair) -> list[tuple[int, int, int]]:
-    """The rows, the pixels and the bytes of a pixel in each plane. Odd sizes round chroma up."""
+    """The rows, the pixels and the samples of a pixel in each plane. Odd sizes round chroma up."""
     (height, width), (_, *chroma) = size, form.order.split()
     rows, columns = (height + form.halved[0]) >> form.halved[0], (width + form.halved[1]) >> form.halved[1]
     in_pairs = form.is_yuv and not chroma
     return [
-        (height, 2 * columns if in_pairs else width, form.pixel_bytes),
+        (height, 2 * columns if in_pairs else width, form.pixel_samples),
         *[(rows, columns, len(part)) for part in chroma],
     ]
 
 
-def as_arrays(data: Any) -> tuple[Plane, ...]:
+def as_arrays(data: Any, format: str) -> tuple[Plane, ...]:
     if not isinstance(data, tuple | list):
-        return (_as_bytes("data", data),)
-    arrays = tuple([_as_bytes(f"data[{at}]", plane) for at, plane in enumerate(data)])
+        return (_as_samples("data", data, format),)
+    arrays = tuple([_as_samples(f"data[{at}]", plane, format) for at, plane in enumerate(data)])
     if len(set(map(type, arrays))) > 1 and len(set(map(is_on_device, arrays))) > 1:
         raise DeviceError("data must be all on the host or all on a device: use to_device or to_host")
     return arrays
 
 
-def _as_bytes(name: str, data: Any) -> Plane:
+def _as_samples(name: str, data: Any, format: str) -> Plane:
     if not isinstance(data, _NOT_BUFFERS):
         try:
             view = memoryview(data)
@@ -87,8 +93,29 @@ def _as_bytes(name: str, data: Any) -> Plane:
         else:
             data = np.frombuffer(view, np.uint8) if view.ndim == 1 and view.contiguous else view
     array: Plane = as_array(name, data)
+    if FORMATS[format].dtype is not UINT8:
+        return _as_words(name, array, format)
     if array.dtype != UINT8:
-        raise TypeError(refusal(f"the dtype of {name}", "uint8", array.dtype))
+        cure = ": for 10 bits, name p010, i010, i210 or i410" * (array.dtype == UINT16)
+        raise TypeError(refusal(f"the dtype of {name}", "uint8", array.dtype) + cure)
+    return array
+
+
+def _as_words(name: str, array: Plane, format: str) -> Plane:
+    """The samples of a deep format, which may come as a flat buffer of bytes."""
+    if array.dtype == UINT8 and array.strides == (1,):
+        if len(array) % 2:
+            raise ValueError(
+                f"{name} must have two bytes for each sample of {format}, got {len(array)} bytes"
+            )
+        array = array.view(UINT16)
+    if array.dtype.newbyteorder("=") != UINT16:
+        cure = ": rows of bytes can be viewed as uint16" * (array.dtype == UINT8)
+        raise TypeError(refusal(f"the dtype of {name}", f"uint16 for {format}", array.dtype) + cure)
+    if not is_on_device(array):
+        return in_native_order(array)  # type: ignore[no-any-return]
+    if not array.dtype.isnative or any(step % 2 for step in (array.offset, *array.strides)):  # type: ignore[attr-defined]
+        raise ValueError(f"{name} is on a device, so its samples must be aligned and in native byte order")
     return array
 
 
@@ -136,13 +163,13 @@ def _stored_shapes(form: Format, rows: int, stride: int) -> list[Pair]:
 
 
 def _trim(name: str, stored: list[Plane], size: Pair) -> list[Plane]:
-    """From rows of bytes."""
-    planes = []
+    """From rows of samples."""
+    planes, unit = [], FORMATS[name].dtype.itemsize
     for plane, (height, width, depth) in zip(stored, plane_shapes(FORMATS[name], size), strict=True):
         if plane.shape[0] < height or plane.shape[1] < width * depth:
             raise ValueError(
-                f"{name} data of size {size} needs a plane of {height} rows of {width * depth} bytes, "
-                f"but it is stored as {plane.shape}"
+                f"{name} data of size {size} needs a plane of {height} rows of {width * depth * unit} bytes, "
+                f"but it is stored as {plane.shape[0], plane.shape[1] * unit}"
             )
         planes.append(plane[:height, : width * depth].reshape(height, width, depth))
     return planes
@@ -150,19 +177,20 @@ def _trim(name: str, stored: list[Plane], size: Pair) -> list[Plane]:
 
 def _from_flat(name: str, buffer: Plane, size: Pair, stored: Pair | None) -> list[Plane]:
     form = FORMATS[name]
+    unit = form.dtype.itemsize
+    if stored and stored[1] % unit:
+        raise ValueError(refusal("the stride of stored", f"an even number of bytes for {name}", stored[1]))
     shapes = (
-        _stored_shapes(form, *stored)
+        _stored_shapes(form, stored[0], stored[1] // unit)
         if stored
         else [(rows, width * depth) for rows, width, depth in plane_shapes(form, size)]
     )
-    needed = sum([rows * stride for rows, stride in shapes])
-    if stored and len(buffer) < needed:
+    needed, given = unit * sum([rows * stride for rows, stride in shapes]), unit * len(buffer)
+    if stored and given < needed:
+        raise ValueError(f"{name} data stored as {stored} must have at least {needed} bytes, got {given}")
+    if not stored and given != needed:
         raise ValueError(
-            f"{name} data stored as {stored} must have at least {needed} bytes, got {len(buffer)}"
-        )
-    if not stored and len(buffer) != needed:
-        raise ValueError(
-            f"{name} data of size {size} must have {needed} bytes, got {len(buffer)}: "
+            f"{name} data of size {size} must have {needed} bytes, got {given}: "
             "describe any padding with stored=(rows, stride)"
         )
     planes, start = [], 0

@@ -18,7 +18,7 @@ from .._core.plans import Pair
 from .._native import StoredImage
 from .conversion import computed
 from .formats import FormatName, as_arrays
-from .info import ColorRange, FrameInfo, Matrix, Siting, Target
+from .info import ColorRange, FrameInfo, Matrix, Siting, Target, Transfer
 from .layouts import laid_out
 from .readers import reader_of
 from .stored import as_background, laid_over
@@ -42,7 +42,9 @@ class Frame(StoredImage):
         chroma planes are copied at once: pass the whole buffer and `size` instead.
     format : str
         "nv12", "nv21", "nv16", "i420", "yv12", "i422", "i444", "yuyv", "uyvy", "rgb", "bgr", "rgba", "bgra"
-        or "gray", by the order in memory. A fourth channel is dropped.
+        or "gray", by the order in memory. A fourth channel is dropped. The deep formats hold uint16: "p010"
+        is as nv12, with ten bits at the top, and "i010", "i210" and "i410" are as i420, i422 and i444, with
+        ten bits at the bottom. Their flat buffers may also be bytes.
     size : (int, int), optional
         The visible height and width before turning. Flat or padded data needs it.
     stored : (int, int), optional
@@ -60,6 +62,9 @@ class Frame(StoredImage):
         Flip left and right, after that turn.
     to : {"rgb", "bgr", "gray"}
         The image's colours.
+    transfer : {"sdr", "pq", "hlg"}
+        The last two are HDR, in YUV of any depth and with BT.2020's primaries. The planes are filtered as
+        they are, and then the result's pixels are mapped to SDR.
     """
 
     __slots__ = ()
@@ -77,10 +82,11 @@ class Frame(StoredImage):
         rotate: int = 0,
         mirror: bool = False,
         to: Target = "rgb",
+        transfer: Transfer = "sdr",
     ) -> None:
-        format, arrays = choice("format", format, _NAMES), as_arrays(data)
+        arrays = as_arrays(data, format := choice("format", format, _NAMES))
         arrays, layout = laid_out(
-            arrays, format, size, stored, matrix, color_range, siting, rotate, mirror, to
+            arrays, format, size, stored, matrix, color_range, siting, rotate, mirror, to, transfer
         )
         StoredImage.__init__(self, arrays, layout)
 
@@ -112,7 +118,7 @@ class Frame(StoredImage):
 
     @property
     def dtype(self) -> DType:
-        """Always uint8."""
+        """Always uint8, whatever the planes hold."""
         return UINT8
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:

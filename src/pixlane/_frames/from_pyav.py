@@ -2,14 +2,16 @@
 
 import contextlib
 import sys
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from .._core.dtypes import UINT8
+from .._core.dtypes import UINT8, UINT16
 from .formats import FORMATS, FormatName, plane_shapes
+from .info import SHARES
 from .stored import UPRIGHT, Orientation, Stored
 
 # FFmpeg's formats that are read where they lie.
@@ -17,6 +19,9 @@ _FORMATS: dict[str, FormatName] = {
     "yuv420p": "i420", "yuv422p": "i422", "yuv444p": "i444",
     "yuvj420p": "i420", "yuvj422p": "i422", "yuvj444p": "i444",
     "yuva420p": "i420", "yuva422p": "i422", "yuva444p": "i444",
+    "yuv420p10le": "i010", "yuv422p10le": "i210", "yuv444p10le": "i410",
+    "yuva420p10le": "i010", "yuva422p10le": "i210", "yuva444p10le": "i410",
+    "p010le": "p010", "p012le": "p010", "p016le": "p010",
     "nv12": "nv12", "nv21": "nv21", "nv16": "nv16", "yuyv422": "yuyv", "uyvy422": "uyvy",
     "rgb24": "rgb", "bgr24": "bgr", "gray": "gray",
     "rgba": "rgba", "rgb0": "rgba", "bgra": "bgra", "bgr0": "bgra",
@@ -29,7 +34,9 @@ _EXACT_CONVERSION = 0x2 | 0x2000 | 0x4000 | 0x40000 | 0x80000
 
 # By AVColorSpace. FFmpeg takes an untagged frame for BT.601.
 _MATRICES = {0: "bt601", 1: "bt709", 2: "bt601", 3: "bt601", 5: "bt601", 6: "bt601", 9: "bt2020"}
-_JPEG_COLORSPACE = 5
+_JPEG_COLORSPACE, _UNTAGGED = 5, (0, 2, 3)
+# By AVColorTransferCharacteristic and AVColorPrimaries.
+_HDR_TRANSFERS, _BT2020_PRIMARIES = {16: "pq", 18: "hlg"}, 9
 # By AVColorRange and AVChromaLocation.
 _LIMITED_RANGE, _FULL_RANGE = 1, 2
 _SITINGS = {1: "left", 2: "center", 3: "top_left"}
@@ -64,8 +71,11 @@ def _display_matrix(frame: Any) -> list[int]:
 
 
 def is_grey(frame: Any) -> bool:
-    """Whether it has neither colour nor transparency."""
-    return bool(frame.format.name.startswith(("gray", "mono")))
+    """Whether it has neither colour nor transparency, and its samples can be shown as they are."""
+    return (
+        frame.format.name.startswith(("gray", "mono"))
+        and getattr(frame, "color_trc", 0) not in _HDR_TRANSFERS
+    )
 
 
 def is_deep_grey(frame: Any) -> bool:
@@ -80,26 +90,55 @@ def read(frame: Any, name: str, overrides: dict[str, Any]) -> Stored:
     rotate, mirror = orientation(frame, name, overrides)
     size, source = (frame.height, frame.width), frame.format.name
     keywords: dict[str, Any] = {"size": size, "rotate": rotate, "mirror": mirror}
+    keywords["transfer"] = overrides["transfer"] if "transfer" in overrides else _transfer(frame, name)
+    is_hdr = keywords["transfer"] != "sdr"
     if source not in _FORMATS and (
         is_deep_grey(frame) or {part.bits for part in frame.format.components} == {32}
     ):
         return _reduced(frame, keywords)
-    target = source if source in _FORMATS else _nearest_format(frame, name)
-    format = _FORMATS[target]
-    if FORMATS[format].is_yuv:
+    in_place = source in _FORMATS and (not is_hdr or FORMATS[_FORMATS[source]].is_yuv)
+    target = source if in_place else _nearest_format(frame, name, is_hdr)
+    form = FORMATS[format := _FORMATS[target]]
+    if is_hdr and not _is_yuv(frame):  # Only YUV is mapped to SDR, so `_converted` makes it that.
+        keywords.update(matrix="bt601", color_range="full")
+    elif form.is_yuv:
         if frame.colorspace not in _MATRICES and "matrix" not in overrides:
             raise ValueError(
                 f"{name} has colorspace {frame.colorspace}, which a Frame lacks: name a matrix in Frame.of"
             )
-        keywords.update(matrix=_MATRICES.get(frame.colorspace), siting=_siting(frame))
+        matrix = "bt2020" if is_hdr and frame.colorspace in _UNTAGGED else _MATRICES.get(frame.colorspace)
+        keywords.update(matrix=matrix, siting=_siting(frame))
         keywords.update(color_range="full" if _is_full_range(frame) else "limited")
     if source.startswith("yuv") and "msb" in source:  # libswscale spoils the last columns of these
-        return Stored(tuple((plane >> 8).astype(np.uint8) for plane in _words(frame)), format, keywords)
+        return Stored(tuple(((plane >> 5) + 1) >> 1 for plane in _words(frame)), format, keywords)
     planes = (frame if target == source else _converted(frame, target)).planes
-    views = tuple(map(_view, planes, plane_shapes(FORMATS[format], size)))
+    views = tuple(map(_view, planes, plane_shapes(form, size), repeat(form.dtype)))
     if target.startswith("yuva"):
-        return Stored(views, format, keywords, _view(planes[3], (*size, 1))[..., 0])
+        alpha = _view(planes[3], (*size, 1), form.dtype)[..., 0]
+        return Stored(views, format, keywords, alpha if form.dtype == UINT8 else _levels(alpha / 1023))
     return Stored(views, format, keywords, views[0][..., 3] if target in ("rgba", "bgra") else None)
+
+
+def _transfer(frame: Any, name: str) -> str:
+    if not hasattr(frame, "color_trc"):
+        if _MATRICES.get(frame.colorspace) == "bt2020":
+            raise ValueError(
+                f"{name} is BT.2020, so it may be HDR, but PyAV {sys.modules['av'].__version__} does not "
+                "tell: upgrade PyAV, or name a transfer in Frame.of"
+            )
+        return "sdr"
+    transfer = _HDR_TRANSFERS.get(frame.color_trc, "sdr")
+    if transfer != "sdr" and frame.color_primaries not in (_BT2020_PRIMARIES, *_UNTAGGED):
+        raise ValueError(
+            f"{name} is HDR with color_primaries {frame.color_primaries}, which a Frame lacks: to read it "
+            f"with BT.2020's, name transfer={transfer!r} in Frame.of"
+        )
+    return transfer
+
+
+def _is_yuv(frame: Any) -> bool:
+    form = frame.format
+    return not (form.is_rgb or len(form.components) < 3 or form.name.startswith("xyz"))
 
 
 def _is_full_range(frame: Any) -> bool:
@@ -112,25 +151,24 @@ def _siting(frame: Any) -> str:
     return _SITINGS.get(getattr(frame, "chroma_location", 0), "center" if is_jpeg else "left")
 
 
-def _nearest_format(frame: Any, name: str) -> str:
-    """The one of `_FORMATS` that loses no chroma, colour or transparency."""
+def _nearest_format(frame: Any, name: str, is_hdr: bool) -> str:
+    """The one of `_FORMATS` that loses no chroma, colour or transparency. YUV keeps up to ten bits."""
     form, parts = frame.format, frame.format.components
     is_old = sys.modules["av"].library_versions["libswscale"][0] < 9
     if not parts or form.name in _UNCONVERTIBLE or (is_old and form.name in _UNCONVERTIBLE_BEFORE_FFMPEG_8):
         cause = "this FFmpeg cannot convert" if parts else "lies on a device: download the frame first"
         raise ValueError(f"{name} has the format {form.name}, which {cause}")
     has_alpha = form.has_palette or any(part.is_alpha for part in parts)
-    if is_grey(frame):
-        return "gray"
-    if form.is_rgb or len(parts) < 3 or form.name.startswith("xyz"):
-        return "rgba" if has_alpha else "rgb24"
+    if not is_hdr and not _is_yuv(frame):
+        return "gray" if is_grey(frame) else "rgba" if has_alpha else "rgb24"
     chroma = {(2, 2): "420", (4, 2): "422"}.get((form.chroma_height(4), form.chroma_width(4)), "444")
-    return f"yuv{'a' if has_alpha else 'j' if form.name.startswith('yuvj') else ''}{chroma}p"
+    depth = "10le" if parts[0].bits > 8 or not _is_yuv(frame) else ""
+    return f"yuv{'a' if has_alpha else 'j' if form.name.startswith('yuvj') else ''}{chroma}p{depth}"
 
 
 def _converted(frame: Any, target: str) -> Any:
     """Both sides are given the same matrix and range, so that only the storage changes."""
-    is_limited = target.startswith("yuv") and not _is_full_range(frame)
+    is_limited = _is_yuv(frame) and not _is_full_range(frame)
     levels = _LIMITED_RANGE if is_limited else _FULL_RANGE
     # From PyAV 17 a conversion has threads, which before 18.1.1 can write over each other's rows.
     threads = {"threads": 1} if int(sys.modules["av"].__version__.split(".")[0]) >= 17 else {}
@@ -144,11 +182,26 @@ def _reduced(frame: Any, keywords: dict[str, Any]) -> Stored:
     """For deep grey, which libswscale dithers, and 32-bit samples, which it mostly lacks or aborts on."""
     words, white = np.dstack(_words(frame)), 2 ** frame.format.components[0].bits - 1
     shares = np.nan_to_num(words.astype(np.float32)) if words.dtype.kind == "f" else words / white
-    levels = np.rint(255 * shares.clip(0, 1)).astype(np.uint8)
-    alpha = levels[..., -1] if levels.shape[2] % 2 == 0 else None
-    if levels.shape[2] < 3:
-        return Stored(levels[..., 0], "gray", keywords, alpha)
-    return Stored(levels[..., :3], "rgb", keywords, alpha)
+    alpha = _levels(shares[..., -1]) if shares.shape[2] % 2 == 0 else None
+    colours = shares[..., : 1 if shares.shape[2] < 3 else 3]
+    if keywords["transfer"] != "sdr":
+        return Stored(
+            _as_i410(colours), "i410", keywords | {"matrix": "bt2020", "color_range": "full"}, alpha
+        )
+    return Stored(_levels(colours), "gray" if colours.shape[2] == 1 else "rgb", keywords, alpha)
+
+
+def _levels(shares: NDArray[Any]) -> NDArray[np.uint8]:
+    return np.rint(255 * shares.clip(0, 1)).astype(np.uint8)  # type: ignore[no-any-return]
+
+
+def _as_i410(colours: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    """Full-range BT.2020, from RGB or grey that runs from 0 to 1."""
+    r, g, b = np.moveaxis(np.broadcast_to(1023 * colours.clip(0, 1), (*colours.shape[:2], 3)), 2, 0)
+    red, blue = SHARES["bt2020"]
+    luma = g + red * (r - g) + blue * (b - g)
+    planes = luma, 512 + (b - luma) / (2 - 2 * blue), 512 + (r - luma) / (2 - 2 * red)
+    return tuple(np.rint(plane).astype(UINT16) for plane in planes)
 
 
 def _words(frame: Any) -> list[NDArray[Any]]:

@@ -15,10 +15,11 @@ from .formats import FORMATS, FormatName
 Matrix: TypeAlias = Literal["bt601", "bt709", "bt2020"]
 ColorRange: TypeAlias = Literal["limited", "full"]
 Siting: TypeAlias = Literal["left", "center", "top_left"]
+Transfer: TypeAlias = Literal["sdr", "pq", "hlg"]
 Target: TypeAlias = Literal["rgb", "bgr", "gray"]
 
 # The shares of red and of blue in luma.
-_SHARES = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
+SHARES = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 _PILLOW_GREY = Colours("grey", own=(19595, 7471))
 # How far the first chroma sample lies before the middle of its pixels, in half pixels, as (y, x).
 _SHIFTS = {"left": (0, 1), "center": (0, 0), "top_left": (1, 1)}
@@ -45,6 +46,7 @@ class FrameInfo(TensorInfo):
     rotate: int
     mirror: bool
     to: Target
+    transfer: Transfer
     _converted: Colours | None = field(init=False, compare=False)
 
     def __init__(
@@ -57,27 +59,32 @@ class FrameInfo(TensorInfo):
         rotate: int = 0,
         mirror: bool = False,
         to: Target = "rgb",
+        transfer: Transfer = "sdr",
     ) -> None:
         format, size = choice("format", format, get_args(FormatName)), size_pair("size", size)
+        transfer = choice("transfer", transfer, get_args(Transfer))
         if FORMATS[format].is_yuv:
             if matrix is None or color_range is None:
                 raise ValueError(
                     f"matrix and color_range must be named for {format}, since a guess can be 37 levels off. "
                     "HD video is usually 'bt709' and 'limited', webcams and smaller video 'bt601' and "
-                    "'limited', and JPEG, phones and a Raspberry Pi's stills and previews 'bt601' and 'full'"
+                    "'limited', HDR video 'bt2020' and 'limited', and JPEG, phones and a Raspberry Pi's "
+                    "stills and previews 'bt601' and 'full'"
                 )
             matrix = choice("matrix", matrix, get_args(Matrix))
             color_range = choice("color_range", color_range, get_args(ColorRange))
         elif matrix is not None or color_range is not None:
             name, value = ("color_range", color_range) if matrix is None else ("matrix", matrix)
             raise ValueError(refusal(name, f"None for {format}, which is not YUV", value))
+        elif transfer != "sdr":
+            raise ValueError(refusal("transfer", f"'sdr' for {format}, which is not YUV", transfer))
         if (degrees := whole("rotate", rotate, -(2**24))) not in (0, 90, 180, 270):
             raise ValueError(refusal("rotate", "0, 90, 180 or 270 degrees clockwise", rotate))
         siting, to = choice("siting", siting, get_args(Siting)), choice("to", to, get_args(Target))
         shape = (*(size[::-1] if degrees % 180 else size), 1 if to == "gray" else 3)
         vars(self).update(shape=shape, dtype=UINT8, layout="HWC", quant=None)
         vars(self).update(format=format, size=size, matrix=matrix, color_range=color_range, siting=siting)
-        vars(self).update(rotate=degrees, mirror=flag("mirror", mirror), to=to)
+        vars(self).update(rotate=degrees, mirror=flag("mirror", mirror), to=to, transfer=transfer)
         colours = _colours_of(self)
         vars(self)["_converted"] = colours and colours._replace(turned=degrees % 180 != 0)
 
@@ -120,16 +127,28 @@ def _colours_of(info: FrameInfo) -> Colours | None:
     """None where a view of the data is the image."""
     if not info.matrix:
         return _PILLOW_GREY if info.to == "gray" and info.format != "gray" else None
-    black, luma_gain, chroma_gain = (16, 255 / 219, 255 / 224) if info.color_range == "limited" else (0, 1, 1)
-    gain, bias = round(luma_gain * 2**14), round((0.5 - black * luma_gain) * 2**6)
-    if info.to == "gray":
-        return Colours("luma", gain, bias) if black else None
-    first, last = _SHARES[info.matrix][:: 1 if info.to == "rgb" else -1]
+    form, is_sdr, blue_first = FORMATS[info.format], info.transfer == "sdr", info.to == "bgr"
+    # Deep samples count in 8-bit levels, of which full-range white, 1023, is 255.75.
+    full = 1 if form.dtype == UINT8 else 255 / 255.75
+    black, luma_gain, chroma_gain = (
+        (16, 255 / 219, 255 / 224) if info.color_range == "limited" else (0, full, full)
+    )
+    # SDR's bias holds the half level that rounds the result.
+    gain, bias = round(luma_gain * 2**14), round((0.5 * is_sdr - black * luma_gain) * 2**6)
+    luma = Colours("luma", gain, bias, deep=form.dtype != UINT8, spare_bits=form.spare_bits)
+    if info.to == "gray" and is_sdr:
+        return luma if black or luma.deep else None
+    first, last = SHARES[info.matrix][:: -1 if blue_first else 1]
     own = [2 * (1 - share) * chroma_gain * 2**13 for share in (first, last)]
     green = [-factor * share / (1 - first - last) for factor, share in zip(own, (first, last), strict=True)]
-    down, across = FORMATS[info.format].halved
-    return Colours(
-        "yuv", gain, bias, (round(own[0]), round(own[1])), (round(green[0]), round(green[1])),
-        (across, down) if info.rotate % 180 else (down, across),
-        _upright_shifts(info, _SHIFTS[info.siting]), _upright_shifts(info, (0, 0)),
-    )  # fmt: skip
+    down, across = form.halved
+    return luma._replace(
+        conversion="yuv_grey" if info.to == "gray" else "yuv",
+        own=(round(own[0]), round(own[1])),
+        green=(round(green[0]), round(green[1])),
+        halved=(across, down) if info.rotate % 180 else (down, across),
+        sited=_upright_shifts(info, _SHIFTS[info.siting]),
+        repeated=_upright_shifts(info, (0, 0)),
+        transfer=info.transfer,
+        blue_first=blue_first,
+    )

@@ -46,8 +46,10 @@ def laid_out(
 def _stand_in_for(array: Any) -> Plane:
     """A host array with a device array's shape and strides. It is sliced, but never read."""
     reaches = [max(length - 1, 0) * stride for length, stride in zip(array.shape, array.strides, strict=True)]
-    memory = np.empty(1 + sum(map(abs, reaches)), np.uint8)
-    return np.ndarray(array.shape, np.uint8, memory, -sum(min(reach, 0) for reach in reaches), array.strides)
+    memory = np.empty(array.dtype.itemsize + sum(map(abs, reaches)), np.uint8)
+    return np.ndarray(
+        array.shape, array.dtype, memory, -sum(min(reach, 0) for reach in reaches), array.strides
+    )
 
 
 def _upright(info: FrameInfo, planes: list[Plane]) -> list[tuple[int, Plane]]:

@@ -144,7 +144,8 @@ def frame_of_noise(format: Any, size: tuple[int, int], **keywords: Any) -> Frame
     shapes = plane_shapes(FORMATS[format], size)
     if FORMATS[format].is_yuv:
         keywords = {"matrix": "bt709", "color_range": "limited"} | keywords
-    return Frame(noise((sum(map(math.prod, shapes)),), "uint8"), format, size=size, **keywords)
+    samples = noise((sum(map(math.prod, shapes)),), FORMATS[format].dtype.name) >> FORMATS[format].spare_bits
+    return Frame(samples, format, size=size, **keywords)
 
 
 def _frames(dtype: str, device: Any) -> Results:
@@ -154,6 +155,9 @@ def _frames(dtype: str, device: Any) -> Results:
         frame_of_noise("i420", (19, 69), mirror=True, matrix="bt2020", siting="top_left", to="bgr"),
         frame_of_noise("yuyv", (18, 70), rotate=180, to="gray"),
         frame_of_noise("bgra", (37, 71), rotate=270, to="gray"),
+        frame_of_noise("p010", (37, 71), rotate=90, matrix="bt2020", transfer="hlg"),
+        frame_of_noise("i010", (19, 69), matrix="bt2020", transfer="pq", to="bgr"),
+        frame_of_noise("nv21", (18, 70), matrix="bt2020", transfer="hlg", to="gray"),
     ]
     output = dict[str, Any](fit="letterbox", pad_value=114, dtype=dtype, device=device)
     for frame in frames:
@@ -207,6 +211,7 @@ def _warped_frames(dtype: str, device: Any) -> Results:
         frame_of_noise("nv12", (18, 70)),
         frame_of_noise("yuyv", (18, 70), mirror=True, siting="center"),
         frame_of_noise("i420", (69, 19), rotate=90, color_range="full", siting="top_left"),
+        frame_of_noise("i010", (18, 70), matrix="bt2020", transfer="hlg"),
     ]
     for frame, interpolation, border in product(frames, get_args(WarpInterpolation), get_args(WarpBorder)):
         how = output | {"interpolation": interpolation, "border": border}

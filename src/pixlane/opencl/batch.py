@@ -9,7 +9,7 @@ import numpy as np
 from .._core.dtypes import FLOAT32, NEED_FLOAT64, DType
 from .._core.plans import Colours, Sink
 from .._core.tensor import TensorInfo
-from .._native import CONVERSIONS, SUM_BLOCK, Resampling
+from .._native import CONVERSIONS, SUM_BLOCK, TRANSFERS, Resampling
 from .sink import affines, sink_fields
 from .work import Depth, Fields, Fixed, Work, divide_up, element_type
 
@@ -32,7 +32,8 @@ class LaunchKey:
     def of(cls, source: TensorInfo, resampling: Resampling, item: Depth) -> "LaunchKey":
         values = tuple([x.tobytes() if type(x) is np.ndarray else x for x in resampling.sink])
         only_moves = resampling.filter.interpolation == "nearest"
-        return cls(source.dtype, only_moves, resampling.colours, item, values, resampling.sink)
+        dtype = resampling.colours.dtype if resampling.colours else source.dtype
+        return cls(dtype, only_moves, resampling.colours, item, values, resampling.sink)
 
 
 def colour_fields(given: Colours | None) -> Fields:
@@ -40,6 +41,9 @@ def colour_fields(given: Colours | None) -> Fields:
     colours = given or Colours("luma")
     return {
         "conversion": Fixed(CONVERSIONS.index(given and given.conversion)),
+        "transfer": Fixed(TRANSFERS.index(colours.transfer)),
+        "blue_first": colours.blue_first,
+        "spare_bits": colours.spare_bits,
         "gain": colours.gain,
         "bias": colours.bias,
         "first_own": colours.own[0],

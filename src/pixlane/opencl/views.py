@@ -34,7 +34,7 @@ def planes_of(frame: StoredImage) -> list[Part]:
     """The upright planes of a frame on a device: three that need converting, or one that is the image."""
     arrays = frame._arrays
     return [
-        Part(arrays[at].base_data, arrays[at].offset + offset, shape, strides, UINT8)
+        Part(arrays[at].base_data, arrays[at].offset + offset, shape, strides, arrays[at].dtype)
         for at, offset, shape, strides in frame._layout.planes
     ]
 

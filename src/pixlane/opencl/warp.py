@@ -24,7 +24,7 @@ def _subsampling(colours: Colours, axis: int) -> Fields:
 
 def warp_work(warping: Warping, item: Depth, specialised: bool) -> Work:
     """Its size is that of one item of the result."""
-    dtype, sink, taps = warping.border_pixel.dtype, warping.sink, _TAPS[warping.filter.interpolation]
+    dtype, sink, taps = warping.dtype, warping.sink, _TAPS[warping.filter.interpolation]
     grid, colours = pixel_grid(item), warping.colours or Colours("luma")
     job = {
         "grid": grid,
