@@ -23,6 +23,7 @@ NORMALISED = {"mean": tuple(MEAN.tolist()), "std": tuple(STD.tolist())}
 GREY = 114
 TO_RGB = {
     "nv12": cv2.COLOR_YUV2RGB_NV12,
+    "p010": cv2.COLOR_YUV2RGB_NV12,
     "i420": cv2.COLOR_YUV2RGB_I420,
     "yuyv": cv2.COLOR_YUV2RGB_YUY2,
 }
@@ -62,6 +63,8 @@ class Row:
 def camera_buffer(format: str, size: Pair) -> Array:
     """Noise in luma, under waves of chroma. No colour is clipped, so converting and resizing commute."""
     rng, (height, width) = np.random.default_rng(0), size
+    if format == "p010":
+        return camera_buffer("nv12", size).astype(np.uint16) << 8
     if format not in TO_RGB:
         return rng.integers(0, 256, (*size, len(format)), np.uint8)
     luma = rng.integers(70, 180, size, np.uint8)
@@ -81,6 +84,8 @@ def frame_of(data: Array, format: str, rotate: int = 0) -> "px.Frame":
 
 def converted(data: Array, format: str) -> Array:
     """OpenCV resizes packed pixels as they are, and picks their channels afterwards."""
+    if format == "p010":
+        data = cv2.convertScaleAbs(data, alpha=1 / 256)
     return cv2.cvtColor(data, TO_RGB[format]) if format in TO_RGB else data
 
 

@@ -7,11 +7,12 @@ import pytest
 
 import pixlane as px
 from arrays import ARITHMETIC, LAYOUTS, MOVABLE, noise, tensor, with_specials
-from frames import FORMATS, TURNS, YUV, as_argument, shot
+from frames import ALL_FORMATS, TURNS, as_argument, shot
 from jobs import KERNEL_TABLES, Job, cpu_settings
 from pixlane._core.settings import use_isa
 from reference import assert_same
 from reference import warp as reference
+from reference.frames import SUBSAMPLING
 from transforms import KINDS, corners_of, mappings_of, tilted, turned
 
 T = px.Transform
@@ -66,13 +67,23 @@ def test_each_instruction_set_gives_them_at_any_width(isa, masked, interpolation
 
 @each_filter
 @each_border
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ALL_FORMATS)
 def test_frames_give_the_stated_bytes(format, border, interpolation):
     for at, (to, make) in enumerate(zip(["rgb", "bgr", "gray"], KINDS.values(), strict=True)):
-        colours = {"siting": ["center", "left", "top_left"][at]} if format in YUV else {}
-        x = shot(format, SOURCE, to=to, **colours, **TURNS[(FORMATS.index(format) + 3 * at) % 8])
+        colours = {"siting": ["center", "left", "top_left"][at]} if format in SUBSAMPLING else {}
+        x = shot(format, SOURCE, to=to, **colours, **TURNS[(ALL_FORMATS.index(format) + 3 * at) % 8])
         options = {"interpolation": interpolation, "border": border, "border_value": 200}
         Job("warp", x, size=SIZE, transform=make(x.shape[:2], SIZE), **options).check()
+
+
+@each_filter
+@each_kind
+@pytest.mark.parametrize(("format", "transfer"), [("p010", "pq"), ("i010", "hlg"), ("nv21", "hlg")])
+def test_hdr_frames_give_the_stated_bytes(format, transfer, kind, interpolation):
+    x = shot(format, SOURCE, transfer=transfer, matrix="bt2020", rotate=90 * (format == "i010"))
+    options = {"size": SIZE, "transform": KINDS[kind](x.shape[:2], SIZE), "interpolation": interpolation}
+    Job("warp", x, border_value=200, **options).check()
+    Job("preprocess", x, border="replicate", swap_rb=True, **options).check()
 
 
 @pytest.mark.parametrize("dtype", MOVABLE)
@@ -160,7 +171,7 @@ def test_the_edges_are_as_accurate(border, interpolation, kind):
 
 @each_kind
 @each_smooth_filter
-@pytest.mark.parametrize("format", ["nv12", "yuyv", "i444"])
+@pytest.mark.parametrize("format", ["nv12", "yuyv", "i444", "i010"])
 def test_yuv_frames_are_within_3_levels(format, interpolation, kind):
     for at, matrix in enumerate(["bt601", "bt709", "bt2020"]):
         x = shot(

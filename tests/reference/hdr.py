@@ -1,5 +1,10 @@
 """PQ and HLG as BT.2100 defines them, and their mapping to SDR, in float64. Channels come last."""
 
+import functools
+import re
+from importlib.resources import files
+from types import SimpleNamespace
+
 import numpy as np
 
 BT709 = [(0.64, 0.33), (0.30, 0.60), (0.15, 0.06)]
@@ -42,3 +47,49 @@ def mapped(signal, transfer):
 def tolerance(levels):
     """The promise is for levels of 48 and more. Darker ones may be off by as much light as 48 may."""
     return np.where(levels >= 48, 4, (52**2.4 - 48**2.4) ** (1 / 2.4))
+
+
+# ---- To the bit, as cl/tone_curves.h states it ----
+
+
+@functools.cache
+def constants():
+    text = re.sub(
+        r"/\*.*?\*/|\\\n", "", files("pixlane.cl").joinpath("tone_curves.h").read_text(), flags=re.DOTALL
+    )
+    found = re.findall(r"(\w+) = ([^,\n]+)", text) + re.findall(r"#define (\w+) (.+)", text)
+    return SimpleNamespace(
+        **{name: eval(value.translate(str.maketrans("{}", "()", "f"))) for name, value in found}
+    )
+
+
+def times(a, b):
+    return (a * b + 2**14) >> 15
+
+
+def mapped_to_the_bit(sums, transfer):
+    """From the sums of px_conversion, for red, green and blue."""
+
+    def float_curve(factors, x):
+        return functools.reduce(lambda total, factor: total * x + factor, np.float32(factors))
+
+    def fixed_curve(factors, x):
+        return functools.reduce(lambda total, factor: times(total, x) + factor, factors)
+
+    k = constants()
+    e = np.moveaxis(sums.clip(0, k.SIGNAL_WHITE), -1, 0).astype(np.float32)
+    if transfer == "pq":
+        r, g, b = np.square(e * np.square(np.square(float_curve(k.PQ_CURVE, e))))
+    else:
+        t = np.maximum(e - k.SIGNAL_WHITE // 2, 0)
+        r, g, b = e * e + t * t * float_curve(k.HLG_CURVE, t)
+    light = np.array([g + p * (r - g) + q * (b - g) for p, q in np.float32(k.PRIMARIES)])
+    n = np.maximum((light.view(np.int32) >> 13) - k.DARKEST, 0)
+    logs = n + fixed_curve(k.LOG_CURVE, (n & 1023) << 5)
+    m = logs[:3].max(0)
+    z = m - k.PQ_KNEE if transfer == "pq" else m - k.HLG_KNEE + times(logs[3], k.HLG_EXCESS_GAMMA)
+    top = k.SDR_KNEE + np.minimum(z, 0) + fixed_curve(k.KNEE_CURVE, 8 * z.clip(0, k.KNEE_TO_PEAK))
+    v = fixed_curve(k.GAMMA_CURVE, logs[:3] + top - m)
+    for _ in range(3):
+        v = times(v, v)
+    return np.moveaxis((v + 32) >> 6, 0, -1).clip(0, 255)

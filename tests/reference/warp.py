@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from . import hdr
 from .accuracy import assert_between, assert_form, assert_same
 from .axes import default_layout, from_nchw, to_nchw
 from .frames import DEEP_STEPS, PILLOW_GREY, SUBSAMPLING, Picture
@@ -191,20 +192,28 @@ def true_samples(image, x, y, border=None):
 
 
 def converted(picture, planes):
-    """The integer arithmetic of px_conversion, on planes along the last axis. It is for SDR alone."""
-    assert picture.transfer == "sdr"
+    """The integer arithmetic of px_conversion, on planes along the last axis."""
 
     def times(a, b):
-        return (a * np.rint(b).astype(np.int64) + 2**14) >> 15
+        return hdr.times(a, np.rint(b).astype(np.int64))
+
+    def grey(colours):
+        return (colours @ PILLOW_GREY[:, None] + 2**15) >> 16
 
     planes = planes.astype(np.int64)
     if picture.format not in SUBSAMPLING:
-        return (planes @ PILLOW_GREY[:, None] + 2**15) >> 16
-    gains, zeros = picture.conversion()
+        return grey(planes)
+    is_sdr = picture.transfer == "sdr"
+    gains, zeros = (picture if is_sdr else replace(picture, to="rgb")).conversion()
     planes = np.minimum(planes, 1023 << 6) if picture.format in DEEP_STEPS else planes << 8
-    luma = times(planes[..., :1] >> 1, gains[0, 0] * 2**14) + round((0.5 - zeros[0] * gains[0, 0]) * 64)
+    luma = times(planes[..., :1] >> 1, gains[0, 0] * 2**14) + round(
+        (0.5 * is_sdr - zeros[0] * gains[0, 0]) * 64
+    )
     chroma = times(planes[..., None, 1:] - 2**15, gains[:, 1:] * 2**13).sum(-1)
-    return ((luma + chroma) >> 6).clip(0, 255)
+    if is_sdr:
+        return ((luma + chroma) >> 6).clip(0, 255)
+    rgb = hdr.mapped_to_the_bit(luma + chroma, picture.transfer)
+    return grey(rgb) if picture.to == "gray" else rgb[..., :: -1 if picture.to == "bgr" else 1]
 
 
 def as_plain_image(source):
