@@ -76,7 +76,7 @@ static void run_rows(void *context, size_t task, size_t tasks, char *scratch) {
     const size_t begin = px_share(l->rows * l->pixels, task, tasks),
                  end = px_share(l->rows * l->pixels, task + 1, tasks);
     const char *held[3] = {NULL};
-    PX_EACH_IMAGE(begin, end, l->pixels, run_row(l, image, top, bottom, held, scratch))
+    PX_FOR_IMAGES(image, top, bottom, begin, end, l->pixels, run_row(l, image, top, bottom, held, scratch))
 }
 
 /* A short innermost axis becomes the channels of a pixel, so that blocks stay long. */

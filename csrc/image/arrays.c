@@ -129,7 +129,7 @@ static void copy_share(void *context, size_t task, size_t tasks, char *scratch) 
     const size_t begin = px_share(c->blocks * c->pieces, task, tasks),
                  end = px_share(c->blocks * c->pieces, task + 1, tasks);
     (void)scratch;
-    PX_EACH_IMAGE(begin, end, c->pieces, copy_pieces(c, image, top, bottom))
+    PX_FOR_IMAGES(image, top, bottom, begin, end, c->pieces, copy_pieces(c, image, top, bottom))
 }
 
 px_status px_copy(px_operands *o, size_t item_bytes) {

@@ -66,7 +66,7 @@ static void run_share(void *context, size_t task, size_t tasks, char *scratch) {
         const px_workload *w = &g->workloads[i];
         if (!w->work) continue;
         const size_t begin = row_at(w, (from - before) / w->work), end = row_at(w, (to - before) / w->work);
-        PX_EACH_IMAGE(begin, end, w->rows,
+        PX_FOR_IMAGES(image, top, bottom, begin, end, w->rows,
                       g->sampler->run(g->jobs, g->first + i, image, top, bottom, scratch))
     }
 }

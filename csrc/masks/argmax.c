@@ -52,7 +52,8 @@ static void label_share(void *context, size_t task, size_t tasks, char *scratch)
     const px_group *g = job->group;
     const size_t begin = px_share(g->count * g->height, task, tasks),
                  end = px_share(g->count * g->height, task + 1, tasks);
-    PX_EACH_IMAGE(begin, end, g->height, label_rows(job, g->first + image, top, bottom, scratch))
+    PX_FOR_IMAGES(image, top, bottom, begin, end, g->height,
+                  label_rows(job, g->first + image, top, bottom, scratch))
 }
 
 static px_status label_group(const px_group *g, void *context) {

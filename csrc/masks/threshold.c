@@ -57,7 +57,7 @@ static void mark_share(void *context, size_t task, size_t tasks, char *scratch) 
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
     /* Columns beside an area are blended too, and leftovers there could be slow, subnormal floats. */
     memset(scratch, 0, job->group->scratch_bytes);
-    PX_EACH_IMAGE(begin, end, height, mark_rows(job, image, top, bottom, scratch))
+    PX_FOR_IMAGES(image, top, bottom, begin, end, height, mark_rows(job, image, top, bottom, scratch))
 }
 
 static px_status mark_group(const px_group *g, void *context) {

@@ -341,7 +341,7 @@ static void pool_share(void *context, size_t task, size_t tasks, char *scratch) 
     const px_pooler *p = job->pooler;
     const size_t height = (size_t)p->spec.y.pooled, rows = (size_t)(job->on.items * p->depth.planes) * height;
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
-    PX_EACH_IMAGE(begin, end, height, pool_image(job, image, top, bottom, scratch))
+    PX_FOR_IMAGES(image, top, bottom, begin, end, height, pool_image(job, image, top, bottom, scratch))
 }
 
 static px_status pool_images(const void *context, const px_images tensors[], int64_t first, int64_t items) {

@@ -443,7 +443,7 @@ static void pool_share(void *context, size_t task, size_t tasks, char *scratch) 
     const size_t height = (size_t)all->separable->spec.y.pooled,
                  rows = (size_t)(all->job->items * all->separable->depth.planes) * height;
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
-    PX_EACH_IMAGE(begin, end, height, {
+    PX_FOR_IMAGES(image, top, bottom, begin, end, height, {
         const band b = band_of(all, image, bottom, scratch);
         pool_band(b, b.lanes, (int64_t)top);
     })

@@ -206,7 +206,7 @@ static void unpool_share(void *context, size_t task, size_t tasks, char *scratch
     const size_t height = (size_t)u->spec.y.pooled, rows = (size_t)(job->items * u->depth.planes) * height;
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
     bool inside = true;
-    PX_EACH_IMAGE(begin, end, height,
+    PX_FOR_IMAGES(image, top, bottom, begin, end, height,
                   inside &= unpool_image(job, image, (int64_t)top, (int64_t)bottom, scratch))
     if (!inside) px_atomic_swap(&job->missed, 1);
 }

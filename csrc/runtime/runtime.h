@@ -27,7 +27,8 @@ typedef struct {
     ptrdiff_t stride;
 } px_buffer;
 
-/* Rows are padded to cache lines, and off the strides at which they would evict each other. */
+/* Reserves rows that are padded to whole cache lines. A stride that is a multiple of 512 gets one line
+ * more, or the rows would evict each other from the cache. */
 PX_INLINE px_buffer px_reserve_rows(size_t *total, size_t rows, size_t row_bytes) {
     size_t stride = px_round_up(row_bytes, PX_CACHE_LINE);
     if (stride % 512 == 0) stride += PX_CACHE_LINE;
@@ -38,8 +39,8 @@ PX_INLINE char *px_row_in(char *scratch, px_buffer buffer, size_t row) {
     return scratch + buffer.offset + row * (size_t)buffer.stride;
 }
 
-/* How many rows a column can run down before they evict each other from a cache with eight ways of 4 KB.
- * Only strides near a multiple of 2 KB set a limit that matters, but tensors often have them. */
+/* Counts the rows, `stride` bytes apart, that a cache with eight ways of 4 KB can hold a column of. Only
+ * strides near a multiple of 2 KB set a limit that matters, but tensors often have them. */
 PX_INLINE size_t px_rows_cached(ptrdiff_t stride) {
     const size_t bytes = (size_t)(stride < 0 ? -stride : stride);
     for (size_t rows = 8, period = 4096; period >= 2048; rows *= 2, period /= 2)
@@ -53,8 +54,10 @@ PX_INLINE char *px_image_at(const px_images *images, const px_depth *depth, size
            (ptrdiff_t)index % depth->planes * images->plane_stride;
 }
 
-/* Runs the body for each `image` with its rows from `top` to `bottom`, out of all rows begin..end. */
-#define PX_EACH_IMAGE(begin, end, height, ...)                                                               \
+/* A loop over the images that rows begin..end belong to, where rows are counted through all images of that
+ * height. The first three arguments name the variables that it declares for the body: the image's number,
+ * and the range of its own rows. */
+#define PX_FOR_IMAGES(image, top, bottom, begin, end, height, ...)                                           \
     for (size_t image = (begin) / (height), top = (begin) % (height); image * (height) + top < (end);        \
          image++, top = 0) {                                                                                 \
         const size_t bottom = PX_MIN((height), (end) - image * (height));                                    \
