@@ -15,6 +15,7 @@ TITLES = {
     "outputs": "To the screen",
     "race": "Single operators",
     "sweep": "Cliffs",
+    "views": "Views and turned frames",
     "overhead": "The cost of a call",
     "scaling": "Threads and large jobs",
     "gpu": "On a GPU",

@@ -106,11 +106,9 @@ def operators(dtype: str, channels: int) -> Iterator[tuple[str, Callable[..., An
     if dtype == "float32" and channels == 3:
         scores = px.resize(noise(RNG, (8, 8, 19), dtype), (128, 128), layout="HWC")
         yield "resize_argmax", partial(px.resize_argmax, size=SIZE, layout="HWC"), scores
-        yield (
-            "resize_threshold",
-            lambda x, out: px.resize_threshold(x[..., 0], SIZE, out=out),
-            scores[..., :1].copy(),
-        )
+        yield "resize_argmax from 1080p", partial(px.resize_argmax, size=SIZE, layout="HWC"), x
+    if dtype == "float32" and channels == 1:
+        yield "resize_threshold", lambda x, out: px.resize_threshold(x[..., 0], SIZE, out=out), x
 
 
 def out_like(view: Callable[[Array], Array], result: Array) -> Array:
@@ -121,7 +119,7 @@ def out_like(view: Callable[[Array], Array], result: Array) -> Array:
 
 
 def view_rows(words: list[str], rounds: int) -> Iterator[list[Any]]:
-    for dtype, channels in [("uint8", 3), ("uint8", 1), ("float32", 3)]:
+    for dtype, channels in [("uint8", 3), ("uint8", 1), ("float32", 3), ("float32", 1)]:
         for operator, function, x in operators(dtype, channels):
             result = function(x, out=None)
             for place, plain in {"input": x, "out": result}.items():

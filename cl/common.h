@@ -1,4 +1,4 @@
-/* Element types, aligned packs of elements, and index arithmetic. include/pixlane.h states what the kernels
+/* Element types, aligned packs of elements, and index arithmetic. include/resample.h states what the kernels
  * compute.
  *
  * Each kernel takes a `Job`, which the host fills in by reading its declaration. For a large job the host

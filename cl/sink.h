@@ -1,5 +1,5 @@
 /* The store stage of resampling: where an element goes in the target, and how it is normalised and converted.
- * px_sink_spec of include/pixlane.h gives the arithmetic. */
+ * px_sink_spec of include/image.h gives the arithmetic. */
 #include "common.h"
 
 typedef struct {

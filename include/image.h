@@ -1,10 +1,11 @@
-/* The C interface that all image jobs share. An image job is a source, a sampler and a sink:
+/* This is the C interface that all image jobs share. An image job is a source, a sampler and a sink:
  *
  *     source --rows--> sampler --tiles--> sink --> target
  *
  * The source and the target are each a px_image. The sampler computes pixels, as the separable filter of
- * resample.h does. The sink converts their colours, normalises them, pads them and stores them. The driver
- * cuts a call's images into tasks for threads. All but the sampler are in csrc/image/. */
+ * resample.h and the warp of warp.h do. The sink converts their colours, normalises them, pads them and
+ * stores them. The driver cuts a call's images into tasks for threads. All but the sampler are in
+ * csrc/image/. */
 #ifndef PX_IMAGE_H
 #define PX_IMAGE_H
 

@@ -1,40 +1,45 @@
-/* From a model's output to the screen: labels, masks and overlays. */
+/* This is the C interface of the operators that turn a model's scores into labels and masks, and paint them.
+ */
 #ifndef PX_MASKS_H
 #define PX_MASKS_H
 
 #include "resample.h"
 
-/* Maps of scores, which are read as float32 and resized by the plan of `resampling`: bilinear, for float32,
- * with a replicated border. Its channels are the classes. */
+/* Maps of scores are read as float32, and are resized by the plan of `resampling`. That must be bilinear, for
+ * float32, with a replicated border. Its channels are the classes. */
 typedef struct {
     const px_resampling *resampling;
-    px_type type;   /* one that has lanes */
-    px_view source; /* with any strides */
+    px_type type;   /* It is one of the first PX_LANE_TYPES. */
+    px_view source; /* It may have any strides. */
     int32_t height, width;
     size_t items;
-    const double *boxes; /* NULL, or x0, y0, x1, y1 */
-    bool box_each;       /* for each item, rather than one for all */
+    const double *boxes; /* A box is x0, y0, x1, y1. NULL stands for the whole map. */
+    bool box_each;       /* Each item has its own box. Otherwise one box serves all. */
 } px_scores;
 
-/* Images of integers, each `width` bytes. */
+/* Labels are images of integers that have `width` bytes each. */
 typedef struct {
     px_images images;
     size_t width;
 } px_labels;
 
-/* The first class with the highest score, where NaN beats numbers. Outside the image, the bits `border`. */
+/* Labels each output with the first class that has the highest score, where NaN beats numbers. Outputs
+ * outside the image get the low bytes of `border`. */
 px_status px_resize_argmax(const px_scores *scores, px_labels target, uint64_t border);
 
-/* Scores of one class give 1 above the threshold, and else 0. With `merge` there is one image, which holds 1
- * more than the first such item. `within` is NULL, or each item's x0, y0, x1, y1 inside the result. */
+/* Makes a mask of each item, which has one class. It is 1 where the score is above the threshold, and 0
+ * elsewhere. With `merge` there is one image, which holds 1 more than the number of the first item that is
+ * above. Unless `within` is NULL, it has an x0, y0, x1, y1 in the result for each item, outside which that
+ * mask is 0. */
 px_status px_resize_threshold(const px_scores *scores, px_labels target, float threshold,
                               const int32_t *within, bool merge);
 
-/* Label i, read as unsigned, has row i of the palette and alphas[i]. Labels from `colours` on have neither.
- * The target may be the image. */
+/* Label i, read as unsigned, is painted with row i of the palette and with alphas[i]. Labels from `colours`
+ * on are not painted. The target may be the image. */
 typedef struct {
-    const px_resample_job
-        *source; /* NULL, or what makes the image at its own size, which is then the target */
+    /* Unless this is NULL, it is a job that first writes the image into the target, at its own size. `image`
+     * must then be the target. */
+    const px_resample_job *source;
     px_images image, target;
     px_labels labels;
     size_t height, width, channels, colours;

@@ -1,4 +1,4 @@
-/* Many plans, or many transforms, in one block of memory for a GPU. */
+/* These functions pack many plans, or many transforms, into one block of memory for a GPU. */
 #ifndef PX_PACKING_H
 #define PX_PACKING_H
 
@@ -11,9 +11,9 @@ typedef struct {
     int64_t buffer, start, channel_stride, row_stride, pixel_stride;
 } px_packed_source;
 
-/* A px_axis, whose tables start at those 32-bit words of the block. */
+/* This is a px_axis. In place of pointers, it has the 32-bit words of the block at which its tables start. */
 typedef struct {
-    int32_t kind, width; /* of its results: NumPy's letter, and bytes */
+    int32_t kind, width; /* The pass's results have this NumPy kind, and this many bytes. */
     int32_t biased, saturates, outputs, shift, rounder, corner, taps;
     uint32_t firsts, counts, weights, biases;
 } px_packed_axis;
@@ -28,11 +28,12 @@ typedef struct {
     const px_resampling *resampling;
     int32_t height, width;
     const double *box;
-    int64_t is_chroma; /* of a frame, whose luma has that height and width */
+    int64_t is_chroma; /* The source is a frame's chroma, and the height and width are its luma's. */
     px_packed_source source;
 } px_packing_job;
 
-/* A px_packed_image for each of at least one job, and then their tables. NULL without memory. */
+/* Returns a block that holds a px_packed_image for each job, and then their tables. There must be at least
+ * one job. It returns NULL without memory. */
 void *px_pack(const px_packing_job *jobs, size_t count, size_t *bytes);
 void px_packed_free(void *block);
 

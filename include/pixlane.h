@@ -1,5 +1,6 @@
-/* The base of pixlane's C interface: element types and the runtime. Each operator has a header beside this
- * one. Arguments arrive checked, so a call fails only for lack of memory or for a bad unpooling index. */
+/* This is the base of pixlane's C interface: element types and the runtime. Each operator has a header beside
+ * this one. Arguments arrive checked, so a call fails only for lack of memory or for a bad unpooling index.
+ */
 #ifndef PIXLANE_H
 #define PIXLANE_H
 

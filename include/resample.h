@@ -1,4 +1,4 @@
-/* The C interface of the separable resampler, which serves resize, upsample and preprocess. */
+/* This is the C interface of the separable resampler, which serves resize, upsample and preprocess. */
 #ifndef PX_RESAMPLE_H
 #define PX_RESAMPLE_H
 
@@ -18,7 +18,7 @@ typedef struct {
     px_border border;
     px_like like;
     bool antialias;
-    bool unrounded; /* leave the result in float32, for requantizing */
+    bool unrounded; /* The result is left in float32, for the sink to requantize. */
     double border_value, cubic_a;
 } px_filter_spec;
 
@@ -26,22 +26,23 @@ typedef struct {
  * cut or padded to `size`. */
 typedef enum { PX_STRETCH, PX_LETTERBOX, PX_CROP } px_fit_name;
 typedef enum {
-    PX_CENTERED,       /* a cut rounds half of the excess to even, and padding floors it */
-    PX_CENTERED_FLOOR, /* both floor it */
+    PX_CENTERED,       /* Half of the excess is rounded to even for a cut, and down for padding. */
+    PX_CENTERED_FLOOR, /* Half of the excess is rounded down for both. */
     PX_AT_CORNER
 } px_anchor;
 typedef struct {
     px_fit_name name;
     px_anchor anchor;
     int32_t size[2], cover[2], corner[2];
-    int32_t multiple; /* unless 0, padding ends at the next multiple of this */
+    int32_t multiple; /* Unless this is 0, padding ends at the next multiple of it. */
     bool grows;
 } px_fit;
 
-/* What a scale factor says of an axis. Zeros leave it to the lengths. */
+/* This is the scale factor that the caller gave for an axis. If it is all zeros, the lengths decide the
+ * scale. */
 typedef struct {
-    int64_t step, unit; /* one output pixel spans step / unit input pixels */
-    double factor;      /* as the caller gave it, for presets */
+    int64_t step, unit; /* One output pixel spans step / unit input pixels. */
+    double factor;      /* Presets need the number itself, as the caller gave it. */
 } px_ratio;
 
 typedef struct {
@@ -56,37 +57,38 @@ typedef struct {
 /* ---- Geometry: where one image goes, and where it is sampled ---- */
 
 typedef struct {
-    int32_t resized[2], corner[2]; /* the corner is negative where the image is cut */
+    int32_t resized[2], corner[2]; /* The corner is negative where the image is cut. */
     int32_t size[2];
-    double box[4]; /* what is resized: the given box, or the whole image */
+    double box[4]; /* This part of the image is resized. */
 } px_placement;
 
 /* A box is (x0, y0, x1, y1) in pixels, and counts in PX_SUBPIXELS. NULL is the whole image. A box so thin
  * that a crop would resize it past PX_LONGEST_SIDE is first shortened to the part that the crop covers.
- * False, with only `size` and `box` set, if the box is empty, or if there is none and the image is that thin.
+ * This returns false, with only `size` and `box` set, if the box is empty, or if there is no box and the
+ * image is that thin.
  */
 enum { PX_LONGEST_SIDE = 1 << 24, PX_SUBPIXELS = 4096 };
 bool px_place(px_placement *placement, const px_fit *fit, int32_t height, int32_t width, const double box[4]);
 
-/* One axis. Input pixel i covers [i, i + 1), and output o lies at (origin + o * step) / unit: that is the
- * point which it samples or, for area, the start of its footprint. */
+/* This describes one axis. Input pixel i covers [i, i + 1), and output o lies at (origin + o * step) / unit:
+ * that is the point which it samples or, for area, the start of its footprint. */
 typedef struct {
-    int32_t input, output; /* the lengths before and after resizing */
+    int32_t input, output; /* These are the lengths before and after resizing. */
     int64_t origin, step, unit;
-    int64_t low, high; /* the image's edges, in units */
+    int64_t low, high; /* The image's edges lie at low / unit and high / unit. */
     double factor;
-    double box_start, box_ratio; /* a preset's own rounding of a box; the ratio is 0 without one */
+    double box_start, box_ratio; /* A preset rounds a box to these. Without one the ratio is 0. */
     bool shrinks;
-    int32_t begin, end;  /* the outputs whose centres are inside the image */
-    int32_t start, kept; /* those of them that the result holds; on both axes, or on neither */
-    int32_t corner;      /* where it holds the first */
+    int32_t begin, end;  /* These outputs have their centres inside the image. */
+    int32_t start, kept; /* The result holds `kept` of them. That is 0 on both axes, or on neither. */
+    int32_t corner;      /* The first kept output lies here in the result. */
 } px_extent;
 
 typedef struct {
-    px_filter_spec filter; /* as it applies at these sizes */
+    px_filter_spec filter; /* This is the filter that applies at these sizes, which may be a copy. */
     px_extent y, x;
-    int32_t size[2]; /* of the result, padding included */
-    bool turned;     /* a frame that is, whose passes take the order that suits its memory */
+    int32_t size[2]; /* This is the result's size, with its padding. */
+    bool turned;     /* The source is a frame that is turned by a quarter, which exchanges the passes. */
     /* These are a deep frame's. Unless the plan is PX_COPY, its weights move the result up by as many bits.
      */
     int32_t spare_bits;
@@ -95,26 +97,27 @@ typedef struct {
 px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width,
                            const double box[4]);
 
-/* The same outputs, in a frame's chroma planes. */
+/* Returns where the same outputs lie in a frame's chroma planes. */
 px_geometry px_chroma_geometry(const px_resampling *resampling, const px_geometry *luma);
 
 /* ---- The plan: tables and arithmetic, which every back end follows to the bit ---- */
 
-/* How one pass makes output o of samples p, which start at first[o]. Below, n is count[o], and w is
- * weights + o * taps. */
+/* This says how one pass makes output o from samples p, which start at first[o]. Below, n is count[o], and w
+ * is weights + o * taps. */
 typedef enum {
-    /* p[0]. */
+    /* The output is p[0]. */
     PX_COPY,
-    /* (bias[o] + rounder + the sum of w[t] * p[t]) >> shift, saturated. Weights and bias are int32. int8 is
-     * moved up by 128 on the way in, and down on the way out. */
+    /* The output is (bias[o] + rounder + the sum of w[t] * p[t]) >> shift, saturated. Weights and bias are
+     * int32. int8 is moved up by 128 on the way in, and down on the way out. */
     PX_FIXED,
-    /* Horizontally as PX_FIXED. Vertically, ((p[0] * w[0] >> 16) + (p[n - 1] * w[1] >> 16) + 2) >> 2. */
+    /* The horizontal pass is that of PX_FIXED. The vertical one gives
+     * ((p[0] * w[0] >> 16) + (p[n - 1] * w[1] >> 16) + 2) >> 2. */
     PX_OPENCV,
-    /* float32 products, never fused, added left to right in blocks of PX_SUM_BLOCK. Kahan's compensated sum
-     * joins the blocks, dropping a compensation that is not finite. Then bias[o] is added. Integer results
-     * are rounded to nearest even, and saturated. */
+    /* Products are float32, are never fused, and are added left to right in blocks of PX_SUM_BLOCK. Kahan's
+     * compensated sum joins the blocks, dropping a compensation that is not finite. Then bias[o] is added.
+     * Integer results are rounded to nearest even, and saturated. */
     PX_FLOAT,
-    /* As PX_FLOAT, in float64. */
+    /* This is PX_FLOAT, but in float64. */
     PX_DOUBLE
 } px_arithmetic;
 enum { PX_SUM_BLOCK = 16 };
@@ -123,24 +126,26 @@ typedef struct {
     int32_t outputs, taps;
     int32_t *first, *count;
     void *weights;
-    void *bias; /* what a constant border adds; NULL when no output touches one */
+    void *bias; /* A constant border adds this to each output. It is NULL if none touches the border. */
     int32_t shift, rounder;
 } px_axis;
 
 typedef struct {
     px_arithmetic arithmetic;
     bool vertical_first;
-    bool blends; /* PX_FIXED with two positive taps on both axes, in bits that 16-bit lanes can hold */
+    bool blends; /* The plan is PX_FIXED, and both axes have two positive taps that fit 16-bit lanes. */
     /* The filter takes means of float32 or float64, and a mean of finite samples must be finite even where
      * its rounded sum overflows. Such a result is within the usual error, but each back end has its own. */
     bool saturates;
-    px_type source, middle, result; /* before, between and after the two passes */
-    px_axis y, x;                   /* for the outputs that are kept */
+    px_type source, middle, result; /* These are the types before, between and after the two passes. */
+    px_axis y, x;                   /* The tables cover only the outputs that are kept. */
 } px_plan;
 
-/* The geometry must keep some outputs. False without memory. px_plan_free is safe either way. */
+/* The geometry must keep some outputs. This returns false without memory, and px_plan_free is safe either
+ * way. */
 bool px_plan_init(px_plan *plan, const px_geometry *geometry);
 void px_plan_free(px_plan *plan);
+/* Counts the heap memory that a plan holds. */
 size_t px_plan_bytes(const px_plan *plan);
 
 /* ---- Resampling on the CPU ---- */

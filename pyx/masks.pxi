@@ -37,6 +37,16 @@ cdef class ScoreRunner(ImageRunner):
         return self.target.reshaped(self.items(data), self.target.lengths[H], self.target.lengths[W])
 
     @cython.final
+    cdef object readable(self, x):
+        """C reads scores a row at a time, which is slow if they are transposed. Such scores are copied."""
+        cdef Buffer buffer = buffer_of(x)
+        cdef c.px_view view = self.source.strided(&buffer, self.source.packing)
+        cdef Py_ssize_t step = llabs(view.pixel_stride)
+        if step <= CACHE_LINE or (view.channel_stride == buffer.itemsize and llabs(view.row_stride) >= step):
+            return x
+        return self.source.source(view_of(x), self.source.packing).array
+
+    @cython.final
     cdef c.px_scores scores(self, x, tuple data) except *:
         cdef View view = view_of(x)
         cdef c.px_view source = self.source.strided(&view.buffer, self.source.packing)
@@ -60,7 +70,8 @@ cdef class ArgmaxRunner(ScoreRunner):
     cdef object execute(self, tuple arrays, tuple data, out):
         cdef ImageSpec spec = self.target_for(arrays, data)
         cdef View target = spec.target(out, PLANAR, arrays)
-        cdef c.px_scores scores = self.scores(arrays[0], data)
+        x = self.readable(arrays[0])
+        cdef c.px_scores scores = self.scores(x, data)
         cdef c.px_labels labels = labels_of(spec, target)
         cdef unsigned long long border = self.plan.border
         cdef c.px_status status = c.PX_OK
@@ -110,7 +121,8 @@ cdef class ThresholdRunner(ScoreRunner):
     cdef object execute(self, tuple arrays, tuple data, out):
         cdef ImageSpec spec = self.target_for(arrays, data)
         cdef View target = spec.target(out, PLANAR, arrays)
-        cdef c.px_scores scores = self.scores(arrays[0], data)
+        x = self.readable(arrays[0])
+        cdef c.px_scores scores = self.scores(x, data)
         cdef c.px_labels labels = labels_of(spec, target)
         bounds = self.bounds(data)
         cdef const int32_t *within = <const int32_t *>data_of(bounds)

@@ -1,4 +1,5 @@
-/* The loop under multiply. It takes arrays of any shape and strides, and hands a function dense runs of them.
+/* This is the loop under multiply. It takes arrays of any shape and strides, and hands a function dense runs
+ * of them.
  */
 #ifndef PX_ELEMENTWISE_H
 #define PX_ELEMENTWISE_H

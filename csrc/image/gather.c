@@ -20,7 +20,7 @@ void px_gather_free(px_gather *gather) {
     px_free(gather->weights);
 }
 
-/* Kernels end a row with a whole step that overlaps the one before; a row of less than a step is padded with
+/* Kernels end a row with a whole step that overlaps the one before. A row of less than a step is padded with
  * `fill`. */
 static void end_on_whole_step(void *table, size_t bytes, size_t step, int32_t fill) {
     if (bytes >= step) {
@@ -123,7 +123,7 @@ bool px_gather_pixels(px_gather *gather, const px_kernels *kernels, const px_pat
                           p->width, reach.bytes);
 }
 
-/* Unless `coarse` it is negated, so that one fits Q15. */
+/* A weight that is not coarse is negated, because Q15 can hold minus one but not one. */
 PX_INLINE int16_t pair_weight(const px_pairs *pairs, int32_t second) {
     if (pairs->coarse) return (int16_t)px_coarse_pair(second);
     return (int16_t)(pairs->arithmetic == PX_OPENCV ? -second : -2 * second);
@@ -134,7 +134,8 @@ PX_INLINE void list_pairs(const px_pairs pairs, size_t channels, bool floats, in
     const px_axis axis = *pairs.axis;
     const px_pattern p = pairs.pattern;
     const int32_t pixel = (int32_t)p.pixel_stride, lowest = (int32_t)px_reach_of(&p, pairs.span).lowest;
-    const float scale = pairs.type == PX_I8 || pairs.type == PX_I16 ? 0x1p-16f : 1; /* see narrow_tap */
+    /* The kernels widen a signed sample by putting it in the top half of an int32, which the weights undo. */
+    const float scale = pairs.type == PX_I8 || pairs.type == PX_I16 ? 0x1p-16f : 1;
     for (size_t o = pairs.begin, e = 0; o < pairs.end; o++) {
         const int32_t first = (axis.first[o] - pairs.origin) * pixel - lowest;
         const bool two = axis.count[o] == 2;
@@ -158,15 +159,17 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
     const size_t channels = pairs->pattern.channels,
                  source_bytes = px_reach_of(&pairs->pattern, pairs->span).bytes;
     const bool floats = pairs->arithmetic == PX_FLOAT;
-    const size_t width = floats ? PX_MAX(pairs->pattern.width, 2) : 1; /* as gathered */
-    const size_t weight_bytes = floats ? 4 : 1;                        /* for each sample */
+    const size_t width =
+        floats ? PX_MAX(pairs->pattern.width, 2) : 1; /* A gathered sample has these bytes. */
+    const size_t weight_bytes = floats ? 4 : 1;       /* Its weight has these. */
     const size_t count = (pairs->end - pairs->begin) * channels;
     const size_t step = kernels->vector_bytes / (floats ? 4 : 2), stride = pairs->row_major ? 2 * step : step;
     const size_t samples = 2 * px_round_up(count, stride);
 
     /* A vector of pairs spans half as much of the source, which saves windows when rows shrink. */
     const bool paired = width == 4 && source_bytes > 4 * count;
-    const size_t narrow_run = pairs->type == PX_F16 ? kernels->gather_bytes / 4 : 4; /* see narrow_tap */
+    /* The kernels take a run of left taps and then a run of right ones, as long as suits their widening. */
+    const size_t narrow_run = pairs->type == PX_F16 ? kernels->gather_bytes / 4 : 4;
     const size_t run = !floats ? kernels->pair_run : paired ? 1 : width == 4 ? step : narrow_run;
     *gather = (px_gather){.vectors = samples * width / kernels->vector_bytes,
                           .source_bytes = source_bytes,
@@ -178,7 +181,8 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
     gather->weights = px_allocate(samples, weight_bytes);
     bool built = positions && gather->weights;
     if (built) {
-        /* RGB has a copy of the loop, since planning runs on every call where sizes vary. */
+        /* The loop is compiled once more for three channels, since planning runs on every call where sizes
+         * vary. */
         if (floats)
             list_pairs(*pairs, channels, true, positions, gather->weights);
         else if (channels == 3)
@@ -188,7 +192,7 @@ bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pair
         end_on_whole_step(positions, 8 * count, 8 * stride, PX_GATHER_ZERO);
         end_on_whole_step(gather->weights, 2 * weight_bytes * count, 2 * weight_bytes * stride, 0);
         if (pairs->row_major && (paired || !px_is_float(pairs->type))) {
-            const size_t block = paired ? step / 2 : step; /* samples */
+            const size_t block = paired ? step / 2 : step; /* This counts samples. */
             swap_inner_blocks(positions, 4 * samples, 4 * block);
             swap_inner_blocks(gather->weights, weight_bytes * samples, weight_bytes * block);
         }

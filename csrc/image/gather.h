@@ -1,13 +1,13 @@
-/* Building gather tables, and reading strided pixels through them. */
+/* These functions describe how pixels lie in a row, and build the tables with which a kernel gathers them. */
 #ifndef PX_GATHER_H
 #define PX_GATHER_H
 
 #include "runtime/runtime.h"
 
-/* The longest source row, in bytes, that is worth a table. */
+/* A source row with more bytes than this is not worth a table. */
 enum { PX_GATHER_LIMIT = 1 << 24 };
 
-/* The builders return false when memory runs out; px_gather_free is safe either way. */
+/* The builders return false when memory runs out, and px_gather_free is safe either way. */
 
 /* Step i of `count` lies picks[i] strides on, or i strides when there are no picks. */
 typedef struct {
@@ -21,8 +21,8 @@ typedef struct {
 bool px_gather_grid(px_gather *gather, const px_kernels *kernels, ptrdiff_t start, px_steps outer,
                     px_steps inner, size_t width, size_t source_bytes);
 
-/* Channel c of pixel x lies at x * pixel_stride + c * channel_stride, but for the first and third if swapped.
- */
+/* A pattern says that channel c of pixel x lies at x * pixel_stride + c * channel_stride, and has `width`
+ * bytes. If `swapped` is set, the first and the third channel change places. */
 typedef struct {
     size_t width, channels;
     ptrdiff_t pixel_stride, channel_stride;
@@ -33,39 +33,37 @@ PX_INLINE ptrdiff_t px_channel_offset(const px_pattern *p, size_t c) {
     return (ptrdiff_t)(p->swapped && c < 3 ? 2 - c : c) * p->channel_stride;
 }
 
-/* A run of such pixels lies in `bytes`, which begin `lowest` from its first one. */
+/* The reach of a run of pixels is the memory that it spans. It begins `lowest` bytes from the first pixel. */
 typedef struct {
     ptrdiff_t lowest;
     size_t bytes;
 } px_reach;
 px_reach px_reach_of(const px_pattern *pattern, size_t pixels);
 bool px_is_dense(const px_pattern *pattern);
-/* Dense, but with the channels backwards, as in a BGR view of RGB. */
-bool px_is_mirrored(const px_pattern *pattern);
 /* A gather reads between the pixels, so they must lie too close for an unmapped page to fit there. */
 enum { PX_WIDEST_GAP = 64 };
 bool px_can_gather(const px_pattern *pattern);
 
-/* Target pixel i is pixel picks[i] - origin, or i, of a run of `span`, which the gather reads from its reach.
- */
+/* Target pixel i is pixel picks[i] - origin of a run of `span` pixels, or pixel i if there are no picks. The
+ * gather is to be given the start of that run's reach. */
 bool px_gather_pixels(px_gather *gather, const px_kernels *kernels, const px_pattern *pattern, size_t span,
                       const int32_t *picks, int32_t origin, size_t count);
 
-/* The samples and weights of two-tap outputs begin..end, for the two-tap kernels, from a run of `span` source
- * pixels that starts at `origin`. */
+/* This asks for the gather of a two-tap kernel, with the samples and weights of outputs begin..end. They come
+ * from a run of `span` source pixels that starts at `origin`. */
 typedef struct {
     const px_axis *axis;
     px_arithmetic arithmetic;
     px_type type;
-    bool coarse;    /* see PX_COARSE_PAIRS */
-    bool row_major; /* two vectors a step, whose outputs are ordered so that packing them needs no permute */
+    bool coarse;    /* The gather is to have PX_COARSE_PAIRS. */
+    bool row_major; /* The kernel takes two vectors a step, in an order that needs no permute to pack. */
     size_t begin, end, span;
     int32_t origin;
     px_pattern pattern;
 } px_pairs;
 bool px_gather_pairs(px_gather *gather, const px_kernels *kernels, const px_pairs *pairs);
 
-/* The two bytes that v_pair_dot takes, for a pair whose second tap has this weight. */
+/* Returns the two bytes that v_pair_dot takes, for a pair whose second tap has this weight. */
 PX_INLINE uint16_t px_coarse_pair(int32_t second) {
     const int32_t coarse = second >> (PX_TWO_TAP_BITS - PX_MIDDLE_BITS);
     return (uint16_t)((1 << PX_MIDDLE_BITS) - coarse + 256 * coarse);

@@ -1,5 +1,7 @@
 #include "reader.h"
 
+/* A table covers this many vectors of a row, and is then used again. Pixels of 2, 3 and 4 channels all fill
+ * them. */
 enum { BLOCK_VECTORS = 6 };
 
 static bool has_dense_pixels(const px_pattern *p) {
@@ -14,7 +16,8 @@ static bool is_one_value(const px_pattern *p) {
     return !p->pixel_stride && (p->channels == 1 || !p->channel_stride);
 }
 
-bool px_is_mirrored(const px_pattern *p) {
+/* Says whether the pixels are dense but have their channels backwards, as in a BGR view of RGB. */
+static bool has_reversed_channels(const px_pattern *p) {
     return p->channel_stride == -(ptrdiff_t)p->width &&
            p->pixel_stride == (ptrdiff_t)(p->channels * p->width) && !p->swapped;
 }
@@ -35,7 +38,7 @@ bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, 
     if (pixel_bytes >= vector && (has_dense_pixels(&p) || !p.channel_stride)) return true;
 
     reader->block = PX_MIN(pixels, BLOCK_VECTORS * vector / pixel_bytes);
-    if (p.channels == 3 && p.width <= 8 && px_is_mirrored(&p) &&
+    if (p.channels == 3 && p.width <= 8 && has_reversed_channels(&p) &&
         reader->block * pixel_bytes >= 3 * vector + 2 * pixel_bytes)
         return prepare_mirror(reader);
     reader->lowest = px_reach_of(&p, reader->block).lowest;

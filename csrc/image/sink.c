@@ -79,7 +79,8 @@ static bool repeat_gains(px_sink *sink) {
 }
 
 /* Describes the copy that puts an array's channels in order, into a target of the same type. */
-static px_block reordering(const px_sink *sink, px_view target, px_view rows, size_t count, size_t pixels) {
+PX_INLINE px_block reordering(const px_sink *sink, px_view target, px_view rows, size_t count,
+                              size_t pixels) {
     const px_pattern *p = &sink->pixels;
     if (p->channel_stride < 0)
         rows.data += (p->channels - 1) * p->width, rows.channel_stride = p->channel_stride;

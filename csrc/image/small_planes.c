@@ -3,11 +3,13 @@
 #include "product.h"
 #include "runtime/runtime.h"
 
-enum { FEWEST_PLANES = 32, SHORT_ROW = 16 /* pixels */, SMALL_PLANE = 4096 /* pixels */ };
+/* The last two of these count pixels. */
+enum { FEWEST_PLANES = 32, SHORT_ROW = 16, SMALL_PLANE = 4096 };
 
-/* Larger blocks come fresh from the system on each call, and their page faults cost more than the operator.
+/* A block of more bytes than this would come fresh from the system on each call, and its page faults would
+ * cost more than the operator.
  */
-enum { COPIED_AT_ONCE = 8 << 20 /* bytes */ };
+enum { COPIED_AT_ONCE = 8 << 20 };
 
 static int64_t area(px_plane_size size) { return (int64_t)size.height * size.width; }
 

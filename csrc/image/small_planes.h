@@ -1,4 +1,4 @@
-/* Many planes whose rows are too short to fill a vector, as in the last layers of a network. An operator runs
+/* The last layers of a network have many planes whose rows are too short to fill a vector. An operator runs
  * faster on channels-last copies of them, where a vector holds the same pixel of several planes. */
 #ifndef PX_SMALL_PLANES_H
 #define PX_SMALL_PLANES_H
@@ -9,10 +9,10 @@ typedef struct {
     int32_t height, width;
 } px_plane_size;
 
-/* Whether the copies pay, for an operator between planes of these two sizes. */
+/* Says whether the copies pay, for an operator between planes of these two sizes. */
 bool px_are_small_planes(px_depth depth, px_plane_size one, px_plane_size other);
 
-/* The depth of the copies, which the operator is to be prepared for. */
+/* Returns the depth of the copies, for which the operator is to be prepared. */
 PX_INLINE px_depth px_channels_last(px_depth planar) { return (px_depth){planar.items, 1, planar.planes}; }
 
 typedef struct {

@@ -173,9 +173,10 @@ static void stage(px_source_cursor *c, int32_t low, int32_t high) {
 px_rows px_source_rows(px_source_cursor *c, int32_t low, int32_t high) {
     const px_source *s = c->source;
     if (!s->capacity) {
-        const char *first =
-            px_view_at(with_channels(s, *c->view), s->reversed ? s->stored.channels - 1 : 0, 0, c->left).data;
-        return (px_rows){.source = first + px_reach_of(&s->seen, c->pixels).lowest,
+        /* Rows are handed over from their lowest byte. */
+        const ptrdiff_t along = (ptrdiff_t)(c->left + (s->stored.pixel_stride < 0 ? c->pixels - 1 : 0));
+        const ptrdiff_t within = PX_MIN((ptrdiff_t)(s->stored.channels - 1) * s->stored.channel_stride, 0);
+        return (px_rows){.source = c->view->data + along * c->view->pixel_stride + within,
                          .source_stride = c->view->row_stride};
     }
     PX_REQUIRE(high <= c->end);

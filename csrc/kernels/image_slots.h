@@ -1,4 +1,4 @@
-/* The kernels that move and convert pixels, and their arguments. */
+/* This declares the kernels that move and convert pixels, and their arguments. */
 #ifndef PX_IMAGE_SLOTS_H
 #define PX_IMAGE_SLOTS_H
 
@@ -13,23 +13,23 @@ typedef struct {
     ptrdiff_t source_stride;
     const int32_t *picks;
     size_t count;
-    size_t following; /* source rows past these that will be wanted next */
+    size_t following; /* This many more source rows come next, and may be prefetched. */
 } px_rows;
 
 PX_INLINE const char *px_source_row(const px_rows *rows, size_t i) {
     return rows->source + (rows->picks ? rows->picks[i] : (ptrdiff_t)i) * rows->source_stride;
 }
 
-/* How a gather holds the two taps of each output, and their weights. */
+/* This says how a gather holds the two taps of each output, and their weights. */
 typedef enum {
     PX_PLAIN_PAIRS,
-    PX_COARSE_PAIRS, /* bytes whose weights are whole 64ths, and so are bytes too, in the same order */
-    PX_NEIGHBOURS    /* float32 taps side by side, rather than all left ones and then all right */
+    PX_COARSE_PAIRS, /* The weights are whole 64ths, so they are bytes in the order of the samples. */
+    PX_NEIGHBOURS    /* An output's two float32 taps are side by side. Otherwise all left taps come first. */
 } px_pairing;
 
-/* Any rearrangement of a row's bytes, as table lookups: each gathered vector is merged from `windows`
- * shuffles of short stretches of the source. The last step of a row is pulled back to end with the row.
- * With windows of four bytes, every other byte of a row takes two:
+/* A gather rearranges the bytes of a row by table lookups. Each gathered vector is merged from `windows`
+ * shuffles, each of a short stretch of the source. The last vector overlaps the one before it, so that it
+ * ends with the row. If a window were four bytes long, picking every other byte would take two windows:
  *
  *     source      a b c d e f g h        offset   shuffle
  *     window 0    a b c d                  0      0 2 - -
@@ -39,33 +39,36 @@ typedef enum {
 typedef struct {
     uint8_t *shuffles;
     int32_t *offsets;
-    void *weights; /* for the two-tap kernels, in the order of their results */
+    void *weights; /* The two-tap kernels have these, in the order of their results. */
     size_t vectors, source_bytes;
-    size_t length; /* elements in a target row; bytes for plain gathers */
+    size_t length; /* A target row has this many outputs of a two-tap kernel, or else bytes. */
     int windows;
     px_pairing pairing;
-    bool joined; /* see neon/pairs.h and x86/pairs.h */
+    bool joined; /* One lookup reaches into several windows, as neon/pairs.h and x86/pairs.h explain. */
 } px_gather;
-enum { PX_FEWEST_UNJOINED = 3 };     /* where pairs can be joined, the kernels for fewer windows assume it */
-enum { PX_GATHER_ZERO = INT32_MAX }; /* the position of a byte that reads as zero */
+/* Where an instruction set can join windows, its two-tap kernels for fewer windows than this assume that they
+ * are joined. */
+enum { PX_FEWEST_UNJOINED = 3 };
+/* A gathered byte with this position is zero. */
+enum { PX_GATHER_ZERO = INT32_MAX };
 
-/* ((value + snap) - snap) * gain + offset. Gain and offset hold one number each when `uniform`, else one per
- * element. */
+/* A value is normalised to ((value + snap) - snap) * gain + offset. If `uniform` is set, there is one gain
+ * and one offset. Otherwise there is one of each for every element. */
 typedef struct {
     const float *gain, *offset;
     float snap;
     bool uniform;
 } px_affine;
 
-/* Rows of a frame's planes, and where their channels go. */
+/* These are rows of a frame's planes, and the rows to which their converted channels go. */
 typedef struct {
-    char *targets[3]; /* if `packed`, the first takes whole pixels */
+    char *targets[3]; /* If `packed` is set, the first takes whole pixels. */
     const char *luma;
-    const char *chroma[2]; /* if `paired`, the first holds both in turn */
+    const char *chroma[2]; /* If `paired` is set, the first holds both planes, interleaved. */
     ptrdiff_t target_stride, luma_stride, chroma_stride;
     size_t count, pixels;
     bool packed, paired;
-    bool swapped; /* the first and the third channel change places */
+    bool swapped; /* The first and the third channel change places. */
     /* Deep luma, and deep chroma, still have to be moved up by this many bits. */
     int32_t spare_bits[2];
 } px_frame_rows;
@@ -76,19 +79,21 @@ typedef void px_colour_kernel(const px_colours *colours, const px_frame_rows *ro
 enum { PX_MOST_INTERLEAVED = 4 };
 
 typedef struct {
-    /* Fills the tables so that gathered byte i is source byte positions[i]. False with too few windows. */
+    /* Fills the tables so that gathered byte i is source byte positions[i]. It returns false if the gather
+     * has too few windows for that. */
     bool (*fit_windows)(const px_gather *gather, const int32_t *positions);
     void (*gather)(const px_gather *gather, const px_rows *rows);
     /* Target pixel x is source pixel picks[x] - origin. */
     void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels,
                         size_t pixel_bytes);
-    /* Reverses three channels of up to 8 bytes, in all but the first and last pixel, between which there must
-     * be three vectors. `firsts` is 0xff in each first channel. */
+    /* Reverses the three channels of every pixel but the first and the last, between which there must be
+     * three vectors. A channel has up to 8 bytes. `firsts` is a mask that is 0xff in the first channel of
+     * each pixel. */
     void (*mirror_triples)(char *target, const char *source, size_t bytes, size_t width,
                            const uint8_t *firsts);
-    /* By px_width_slot. Repeats each source element over `lanes`. */
+    /* Repeats each source element `lanes` times. It is indexed by px_width_slot. */
     void (*spread[4])(char *target, const char *source, ptrdiff_t source_stride, size_t pixels, size_t lanes);
-    /* By px_width_slot. Needs 16 / width rows and as many columns, at least. */
+    /* Transposes a matrix that has at least 16 / width rows and columns. It is indexed by px_width_slot. */
     void (*transpose[4])(const px_rows *rows, size_t columns);
     /* Transposes pixels of three bytes, which lie `step` (3 or 4) bytes apart in the source's rows, and
      * reverses their channels if asked. It needs at least four rows and six columns. */
@@ -104,7 +109,8 @@ typedef struct {
                                       const px_quantizer *quantizer);
     void (*to_int16[2])(char *target, const char *source, size_t count);
     void (*normalise[PX_LANE_TYPES])(char *target, const char *source, size_t count, px_affine affine);
-    /* One channel of uint8 pixels that have up to four. It may read a vector past the last pixel. */
+    /* Normalises one channel of uint8 pixels that have up to four. It may read a vector past the last pixel.
+     */
     void (*normalise_channel)(const px_rows *rows, size_t pixels, size_t channels, float gain, float offset);
     px_colour_kernel *convert_colours[2]; /* These are for SDR, and are indexed by `deep`. */
     px_colour_kernel *tone_map;

@@ -1,4 +1,4 @@
-/* Labels from the scores of several classes. */
+/* Makes labels from the scores of several classes. */
 #include "cells.h"
 
 /* Pruning a cell costs about as much as blending one output. */
@@ -9,7 +9,7 @@ typedef struct {
     uint64_t border;
     const px_group *group;
     px_buffer contenders;
-    size_t winners, list, vectors; /* offsets into scratch */
+    size_t winners, list, vectors; /* These are offsets into scratch memory. */
 } labelling;
 
 static void fill_border(const labelling *job, const px_cells *c, px_images image, size_t top, size_t bottom) {

@@ -127,7 +127,8 @@ static px_rows planes_of(const px_group *g, const char *pixels, size_t count, ch
     return (px_rows){.source = planes, .source_stride = g->planes.stride, .count = g->classes};
 }
 
-/* Whole pairs are moved first, so that a compiler can part them in vectors. */
+/* Whole pairs are moved first, so that a compiler can separate the left taps from the right ones with
+ * vectors. */
 static void pick_taps(uint32_t *restrict lefts, uint32_t *restrict rights, const char *row,
                       const int32_t *picks, int32_t origin, size_t count) {
     enum { RUN = 64 };

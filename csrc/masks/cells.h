@@ -1,17 +1,18 @@
-/* Walks a bilinear plan cell by cell. A cell is the square between four source pixels, and a band is the
- * output rows of one row of cells. Only the two source rows of a band are held, as planes of float32. */
+/* These functions walk a bilinear plan cell by cell. A cell is the square between four source pixels, and a
+ * band is the output rows of one row of cells. Only the two source rows of a band are held, as planes of
+ * float32. */
 #ifndef PX_CELLS_H
 #define PX_CELLS_H
 
 #include "image/reader.h"
 #include "masks.h"
 
-/* The plan for one box. Its outputs are those inside the image. */
+/* This is the plan for one box. Its outputs are those inside the image. */
 typedef struct {
     px_plan plan;
-    size_t top, left, rows, columns; /* of those outputs, in the result */
+    size_t top, left, rows, columns; /* Those outputs fill this rectangle of the result. */
     px_columns x;
-    int32_t origin; /* the first source pixel that they read */
+    int32_t origin; /* They read `span` source pixels, from this one on. */
     size_t span;
     /* Where outputs skip pixels, each gets a cell of its own, which starts at this pixel. A staged row then
      * holds all left taps, and then all right ones. */
@@ -24,11 +25,11 @@ enum { PX_MOST_PLANS = 16 };
 typedef struct {
     const px_kernels *kernels;
     const px_scores *scores;
-    size_t classes, height, width; /* of the result */
-    size_t first, count;           /* the items of the group */
+    size_t classes, height, width; /* The height and the width are the result's. */
+    size_t first, count;           /* These items make up the group. */
     px_cells plans[PX_MOST_PLANS];
-    px_reader reader;  /* for one class of pixels that are not dense */
-    size_t most_cells; /* in a row of any plan */
+    px_reader reader;  /* This reads one class from a row that is not dense. */
+    size_t most_cells; /* No plan has more cells in a row. */
     px_buffer staged[2], unpicked, planes;
     size_t scratch_bytes;
 } px_group;
@@ -41,17 +42,17 @@ PX_INLINE const px_cells *px_cells_of(const px_group *group, size_t item) {
     return &group->plans[group->scores->box_each ? item - group->first : 0];
 }
 
-/* One pass down a rectangle of an item's result. */
+/* A cursor makes one pass down a rectangle of an item's result. */
 typedef struct {
     px_band band;
-    bool tame; /* both rows of the band */
+    bool tame; /* Both source rows of the band are below PX_TAME, and hold no NaN. */
 
     const px_group *group;
     const px_cells *cells;
     const char *source;
     char *scratch;
-    size_t row, bottom; /* among the plan's outputs */
-    int32_t held[2];    /* the source rows that are staged */
+    size_t row, bottom; /* These count the plan's outputs, and not the result's rows. */
+    int32_t held[2];    /* These source rows are staged. */
     bool held_tame[2];
 } px_band_cursor;
 

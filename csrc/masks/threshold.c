@@ -1,4 +1,4 @@
-/* Masks from maps of scores. The result is cleared, and each map then marks what is still clear. */
+/* Makes masks from maps of scores. The result is cleared, and each map then marks what is still clear. */
 #include <math.h>
 
 #include "cells.h"
@@ -35,12 +35,12 @@ static void mark_rows(const marking *job, size_t image, size_t top, size_t botto
     px_labels target = job->target;
     if (!job->merge) target.images.data += (ptrdiff_t)first * target.images.item_stride;
     const size_t row_bytes = g->width * target.width, step = px_divide_up(CLEARED_BYTES, row_bytes);
-    const bool runs_on = target.images.row_stride == (ptrdiff_t)row_bytes;
+    const bool contiguous = target.images.row_stride == (ptrdiff_t)row_bytes;
     for (size_t rows; top < bottom; top += rows) {
         rows = PX_MIN(step, bottom - top);
-        for (size_t y = top; !(job->merge && first) && y < top + rows; y += runs_on ? rows : 1)
+        for (size_t y = top; !(job->merge && first) && y < top + rows; y += contiguous ? rows : 1)
             memset(target.images.data + (ptrdiff_t)y * target.images.row_stride, 0,
-                   (runs_on ? rows : 1) * row_bytes);
+                   (contiguous ? rows : 1) * row_bytes);
         for (size_t item = first, area[4]; item < end; item++) {
             area_of(area, job, item, top, top + rows);
             if (area[1] >= area[3]) continue;

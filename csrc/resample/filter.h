@@ -80,8 +80,8 @@ typedef struct {
     bool overflowed;             /* Some sum may have overflowed since the top of the strip. */
 } px_filter_cursor;
 
-px_filter_cursor px_start_strip(const px_filter *filter, size_t strip, const px_view *image, size_t top,
-                                size_t bottom, char *scratch);
+void px_start_strip(px_filter_cursor *cursor, const px_filter *filter, size_t strip, const px_view *image,
+                    size_t top, size_t bottom, char *scratch);
 /* Makes the next `count` rows, from `y` on. */
 void px_filter_rows(px_filter_cursor *cursor, size_t y, size_t count, char *target, ptrdiff_t target_stride);
 

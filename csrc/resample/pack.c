@@ -1,11 +1,11 @@
-/* The plans of many images in one block of memory, which a device gets in one upload. */
+/* Packs the plans of many images into one block of memory, which a device gets in one upload. */
 #include <stdlib.h>
 
 #include "packing.h"
 #include "runtime/runtime.h"
 
-/* What planning an output counts for, as bytes moved. Only long filters repay waking other threads, and
- * only a few. */
+/* Planning an output takes about as long as moving this many bytes. Only long filters repay waking other
+ * threads, and then only a few threads. */
 enum { WORK_PER_OUTPUT = 32, WORK_PER_ANTIALIASED_OUTPUT = 128 };
 
 typedef struct {
@@ -39,13 +39,13 @@ static void plan_share(void *context, size_t task, size_t tasks, char *scratch) 
     }
 }
 
-/* Without `words` it only measures. */
+/* A block whose `words` is NULL only adds up its length. */
 typedef struct {
     uint32_t *words;
     uint64_t length;
 } block;
 
-/* Tables start on even words, for the sake of float64. */
+/* Tables start on even words, so that float64 weights are aligned. */
 static uint32_t append(block *b, const void *table, size_t words) {
     const uint64_t at = b->length;
     if (!table) return 0;

@@ -2,11 +2,12 @@
 #include "pipeline.h"
 
 /* The cursor keeps a pointer to `view`, which this fills in. */
-static px_filter_cursor start_stage(const px_resample_job *job, const px_stage *stage, const px_region *image,
-                                    px_view *view, size_t strip, size_t top, size_t bottom, char *scratch) {
+PX_INLINE void start_stage(px_filter_cursor *cursor, const px_resample_job *job, const px_stage *stage,
+                           const px_region *image, px_view *view, size_t strip, size_t top, size_t bottom,
+                           char *scratch) {
     const px_view plane = px_stored_plane(&job->source, stage->plane, &job->resampling->colours);
     *view = px_view_at(px_item_of(plane, image->item), image->channel + stage->channel, 0, 0);
-    return px_start_strip(stage->filter, strip, view, top, bottom, scratch + stage->scratch);
+    px_start_strip(cursor, stage->filter, strip, view, top, bottom, scratch + stage->scratch);
 }
 
 static void run_upright(const px_resample_job *job, const px_region *image, size_t top, size_t bottom,
@@ -22,7 +23,7 @@ static void run_upright(const px_resample_job *job, const px_region *image, size
         const px_strip *strip = &p->filter.strips[s];
         region->x = image->x + strip->begin, region->pixels = strip->end - strip->begin;
         for (size_t i = 0; i < p->stage_count; i++)
-            cursors[i] = start_stage(job, &p->stages[i], image, &views[i], s, top, bottom, scratch);
+            start_stage(&cursors[i], job, &p->stages[i], image, &views[i], s, top, bottom, scratch);
         for (size_t y = top; y < bottom; y += region->rows) {
             region->y = image->y + y, region->rows = PX_MIN(band, bottom - y);
             px_open_tile(&p->sink, &job->target, &tile, scratch);
@@ -46,7 +47,8 @@ static void fill_turned(const px_resample_job *job, const px_stage *stage, const
     const px_filter *f = stage->filter;
     char *filtered = px_row_in(scratch, stage->turned, 0);
     px_view view;
-    px_filter_cursor cursor = start_stage(job, stage, image, &view, strip, left, right, scratch);
+    px_filter_cursor cursor;
+    start_stage(&cursor, job, stage, image, &view, strip, left, right, scratch);
     /* A dense plane that needs no filter is transposed straight from the source, even if it is mirrored. */
     const size_t width = f->source.stored.width;
     if (stage->copies && f->channels == 1 && px_magnitude(view.pixel_stride) == width) {

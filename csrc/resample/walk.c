@@ -128,19 +128,16 @@ static void walk_horizontal_first(px_filter_cursor *c, size_t y, px_rows out) {
     }
 }
 
-px_filter_cursor px_start_strip(const px_filter *f, size_t strip, const px_view *image, size_t top,
-                                size_t bottom, char *scratch) {
+void px_start_strip(px_filter_cursor *c, const px_filter *f, size_t strip, const px_view *image, size_t top,
+                    size_t bottom, char *scratch) {
     const px_strip *s = &f->strips[strip];
     int32_t low = 0, high = 0;
     if (f->source.capacity || f->route.walker == PX_HORIZONTAL_FIRST)
         px_samples_read(&f->plan.y, top, bottom, &low, &high);
-    const px_source_cursor source = {.source = &f->source,
-                                     .view = image,
-                                     .left = (size_t)s->origin,
-                                     .pixels = s->span,
-                                     .end = high,
-                                     .scratch = scratch};
-    return (px_filter_cursor){f, s, source, scratch, top, bottom, low, low, false};
+    c->filter = f, c->strip = s, c->scratch = c->source.scratch = scratch, c->top = top, c->bottom = bottom;
+    c->ring_origin = c->filled = low, c->overflowed = false;
+    c->source.source = &f->source, c->source.view = image, c->source.left = (size_t)s->origin;
+    c->source.pixels = s->span, c->source.end = high, c->source.low = c->source.high = 0;
 }
 
 void px_filter_rows(px_filter_cursor *c, size_t y, size_t count, char *target, ptrdiff_t target_stride) {

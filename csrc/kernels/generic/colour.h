@@ -1,4 +1,4 @@
-/* From an SDR frame's resampled planes to colours. px_conversion gives the arithmetic. */
+/* These kernels convert an SDR frame's resampled planes to colours. px_conversion gives the arithmetic. */
 #include "kernels/frame_rows.h"
 
 PX_INLINE vec to_levels(storage s, const vec v[2]) {

@@ -1,4 +1,4 @@
-/* Conversions between the lane types and float32. */
+/* These kernels convert between float32 and the other types that have vector kernels, and normalise. */
 #include "kernels/quantize.h"
 
 PX_INLINE void to_float(px_type type, float *target, const char *source, size_t count, int32_t zero_point) {

@@ -1,4 +1,4 @@
-/* Kernels that change the layout of pixels: they transpose, interleave planes, and scatter into rows with
+/* These kernels change the layout of pixels: they transpose, interleave planes, and scatter into rows with
  * gaps. The resampler transposes too, because a band's columns then become vectors for its horizontal pass.
  */
 #include "kernels/lanes.h"
@@ -33,7 +33,8 @@ PX_INLINE void transpose(size_t width, bool one_block, const px_rows rows, size_
         ptrdiff_t y = (ptrdiff_t)PX_MIN(top, rows.count - height);
         for (size_t left = 0; left < columns; left += side) {
             ptrdiff_t x = (ptrdiff_t)PX_MIN(left, columns - side);
-            /* So many rows outrun the hardware's prefetcher. Each tile asks for one block's rows. */
+            /* The processor's own prefetcher cannot follow so many rows, so each tile prefetches some of
+             * them. */
             const char *asked =
                 rows.source + (y + (ptrdiff_t)(left % height)) * rows.source_stride + x * (ptrdiff_t)width;
             EACH(i, side) fetch_ahead(asked + i * rows.source_stride, V_BYTES, 128);
