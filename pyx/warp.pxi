@@ -89,20 +89,48 @@ cdef class WarpRunner(SamplingRunner):
         check(status)
         return delivered(target, out)
 
-    def pack(self, StoredTransform transform not None, list sizes):
-        """The transform as a GPU reads it, for inputs of those sizes.
+    def describe(self, views):
+        """For each input on a device: its three planes, and the arguments of cl/warp.cl from `height` on.
 
-        It returns one block of bytes, and for each input the start of its part and its number of items.
+        `views` has one for each array, which then stands for all three planes, and three for each frame.
         """
-        cdef Py_ssize_t count = len(sizes), first_item = 0, length, at
+        cdef ImageSpec source
+        cdef Py_ssize_t first = 0, rows
+        cdef tuple shape, strides
+        planes, geometries = [], []
+        for source, warping in zip(self.sources, self.warpings):
+            view, rows = views[first], source.axes[H]
+            shape, strides = view.shape, view.strides
+            if (<Warping>warping).colours is None:
+                planes.append((view, view, view))
+                geometries.append((
+                    shape[rows], shape[rows + 1], strides[0] if source.lengths[N] > 1 else 0,
+                    strides[source.axes[C]] if source.lengths[C] > 1 else 0, strides[rows], strides[rows + 1],
+                    0, 0, 0, 0,
+                ))
+                first += 1
+            else:
+                planes.append(tuple(views[first:first + 3]))
+                chroma_strides = views[first + 1].strides + views[first + 2].strides
+                geometries.append(shape + (0, 0) + strides + chroma_strides)
+                first += 3
+        return planes, geometries
+
+    def pack(self, StoredTransform transform not None, list geometries):
+        """The transform as a GPU reads it, for inputs that `describe` gave those geometries.
+
+        It returns one block of bytes, and for each input the start of its part, its first item in the result
+        and its number of items.
+        """
+        cdef Py_ssize_t count = len(geometries), first_item = 0, length, at
         cdef uint64_t nbytes = 0
         cdef c.px_warp_job *jobs = <c.px_warp_job *>allocated(PyMem_Malloc(count * sizeof(jobs[0])))
         parts = []
         try:
             for at in range(count):
                 jobs[at] = self.job_for(at, transform, first_item)
-                jobs[at].height, jobs[at].width = sizes[at]
-                parts.append((nbytes, jobs[at].items))
+                jobs[at].height, jobs[at].width = geometries[at][0], geometries[at][1]
+                parts.append((nbytes, first_item, jobs[at].items))
                 first_item += jobs[at].items
                 nbytes += c.px_pack_warp(NULL, &jobs[at])
             length = min(nbytes, <uint64_t>PY_SSIZE_T_MAX)  # NumPy refuses what it cannot allocate.

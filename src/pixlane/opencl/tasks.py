@@ -8,7 +8,6 @@ import functools
 import math
 import weakref
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,7 +20,6 @@ from .._core.plans import (
     ArgmaxPlan,
     Data,
     OverlayPlan,
-    Pair,
     Plan,
     PoolPlan,
     ProductPlan,
@@ -43,13 +41,13 @@ from .resample import resample_work
 from .stream import Stream
 from .strides import Shape, dense_strides
 from .views import Part, View, is_aligned
-from .warp import source_geometry, warp_work
+from .warp import warp_work
 from .work import Depth, Work, deserves_a_build, needs_long_indices
 
 _NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
 _NO_BUFFERS = [None] * MOST_BUFFERS
-# A block on the device, with the start of each input's part of it and that input's number of items.
-_PackedTransform: TypeAlias = tuple[Part, list[Pair]]
+# A block on the device, and what WarpRunner.pack says of each input's part of it.
+_PackedTransform: TypeAlias = tuple[Part, list[Shape]]
 
 
 class Task:
@@ -323,7 +321,7 @@ class Warps(ItemsTask):
         self.launches: dict[tuple[Warping, bool], Launch] = {}
         # Maps are large and used for long, so each stays on the device for as long as its Transform lives.
         self.maps: weakref.WeakKeyDictionary[StoredTransform, _PackedTransform] = weakref.WeakKeyDictionary()
-        self.latest: tuple[StoredTransform, list[Pair], _PackedTransform] | None = None
+        self.latest: tuple[StoredTransform, list[Shape], _PackedTransform] | None = None
 
     def launch_for(self, warping: Warping, has_long_indices: bool) -> Launch:
         if (launch := self.launches.get(kind := (warping, has_long_indices))) is None:
@@ -335,35 +333,33 @@ class Warps(ItemsTask):
         for warping in self.works:
             self.launch_for(warping, needs_long_indices(nbytes(self.plan.outputs[0])))
 
-    def packed(self, transform: StoredTransform, sizes: list[Pair]) -> _PackedTransform:
-        if self.latest and self.latest[0] is transform and self.latest[1] == sizes:
-            return self.latest[2]
-        if packed := self.maps.get(transform):
-            return packed
-        block, parts = self.cpu.pack(transform, sizes)
-        packed = transfers.upload_bytes(self.stream, block), parts
-        if transform._has_maps:
-            self.maps[transform] = packed
-        else:
-            self.latest, self.nbytes = (transform, sizes, packed), block.size
+    def packed_maps(self, transform: StoredTransform, geometries: list[Shape]) -> _PackedTransform:
+        if (packed := self.maps.get(transform)) is None:
+            block, parts = self.cpu.pack(transform, geometries)
+            packed = self.maps[transform] = transfers.upload_bytes(self.stream, block), parts
+        return packed
+
+    def packed_matrices(self, transform: StoredTransform, geometries: list[Shape]) -> _PackedTransform:
+        latest = self.latest
+        if latest and latest[0] is transform and latest[1] == geometries:
+            return latest[2]
+        self.latest = None  # Its block may be overwritten.
+        block, parts = self.cpu.pack(transform, geometries)
+        packed = transfers.upload_bytes(self.stream, block, latest and latest[2][0]), parts
+        self.latest, self.nbytes = (transform, geometries, packed), block.size
         return packed
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
-        (target,), transform, each, views = targets, data[-1], [], iter(sources)
-        for info, warping in zip(self.plan.inputs, self.plan.warpings):  # noqa: B905 (a keyword is slow)
-            planes = (next(views),) * 3 if warping.colours is None else tuple(islice(views, 3))
-            each.append(
-                (warping, planes, source_geometry(planes, info.layout if warping.colours is None else "HW"))
-            )
-        block, parts = self.packed(transform, [geometry[:2] for _, _, geometry in each])
-        has_long_indices, first_item = needs_long_indices(target.size * target.dtype.itemsize), 0
-        for (warping, planes, geometry), (start, items) in zip(each, parts):  # noqa: B905
+        (target,), transform, (planes, geometries) = targets, data[-1], self.cpu.describe(sources)
+        pack = self.packed_maps if transform._has_maps else self.packed_matrices
+        block, parts = pack(transform, geometries)
+        has_long_indices = needs_long_indices(target.size * target.dtype.itemsize)
+        for at, (start, first_item, items) in enumerate(parts):
             if items:
-                launch = self.launch_for(warping, has_long_indices)
+                launch = self.launch_for(self.plan.warpings[at], has_long_indices)
                 table, cells = block._replace(offset=start) if start else block, items * launch.work.size
-                numbers = first_item, cells, transform._items is not None, *geometry
-                event = launch((table, target, *planes), *numbers, work_items=cells)
-                first_item += items
+                numbers = first_item, cells, transform._items is not None, *geometries[at]
+                event = launch((table, target, *planes[at]), *numbers, work_items=cells)
         return event
 
 

@@ -99,11 +99,21 @@ def upload(stream: Stream, host: NDArray[Any]) -> Array:
     return array
 
 
-def upload_bytes(stream: Stream, host: NDArray[np.uint8]) -> Part:
-    """For this stream alone, and quicker than an Array of a new length."""
-    buffer = stream.allocate(host.size)
-    _write(stream, buffer, [(0, host)])
-    return Part(buffer, 0, host.shape, (1,), UINT8)
+def upload_bytes(stream: Stream, host: NDArray[np.uint8], spare: Part | None = None) -> Part:
+    """A table for a kernel that this stream is about to run. It overwrites `spare` if that has its length.
+
+    A call may bring a new table each time, and the host's microseconds then count for more than the device's.
+    """
+    size = host.size
+    part = spare if spare and spare.shape[0] == size else Part(stream.allocate(size), 0, (size,), (1,), UINT8)
+    if stream.device.shares_memory or size > PIECE_BYTES:
+        _write(stream, part.base_data, [(0, host)])
+    else:
+        pinned = _next_pinned(stream)
+        memory = pinned.settled()[:size]
+        memory[:] = host
+        pinned.transfer = cl.enqueue_copy(stream.in_order(), part.base_data, memory, is_blocking=False)
+    return part
 
 
 def upload_together(stream: Stream, hosts: Sequence[NDArray[Any]]) -> list[Array]:

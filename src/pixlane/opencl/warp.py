@@ -1,14 +1,10 @@
 """Warps, as work for cl/warp.cl."""
 
-from collections.abc import Sequence
-from typing import Any
-
 from .._core.dtypes import NEED_FLOAT64
 from .._core.plans import Colours
 from .._native import Warping
 from .batch import CHANNELS_TOGETHER, colour_fields, pixel_grid
 from .sink import affines, sink_fields
-from .views import View
 from .work import Depth, Fields, Fixed, Work, element_type
 
 _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
@@ -45,15 +41,3 @@ def warp_work(warping: Warping, item: Depth, specialised: bool) -> Work:
         "UNROLLS": int(specialised),
     }
     return Work("warp", macros, job, (affines(sink), sink.padding, warping.border_pixel), grid["count"])
-
-
-def source_geometry(planes: Sequence[View], layout: str) -> tuple[Any, ...]:
-    """The kernel's arguments from `height` on. An array stands for all three planes."""
-    source, first, last = planes
-    shape, strides, rows = source.shape, source.strides, layout.find("H")
-    item_stride = strides[0] if len(shape) == 4 and shape[0] > 1 else 0
-    channel_stride = strides[layout.find("C")] if len(shape) > 2 else 0
-    return (
-        shape[rows], shape[rows + 1], item_stride, channel_stride, strides[rows], strides[rows + 1],
-        *first.strides[:2], *last.strides[:2],
-    )  # fmt: skip
