@@ -216,6 +216,7 @@ def test_a_list_takes_one_transform_or_one_for_each_image():
         Job("preprocess", images, size=SIZE, transform=transform).check()
 
 
+@pytest.mark.cpu_only
 def test_channels_last_memory_stays_so():
     result = px.warp(IMAGE.transpose(2, 0, 1), SIZE, tilted(SOURCE, SIZE), layout="CHW")
     assert result.transpose(1, 2, 0).flags.c_contiguous
