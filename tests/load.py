@@ -28,7 +28,7 @@ GREYS = RAMP.astype(np.uint8)
 
 def check_once():
     job, operator, expected = random.choice(CASES)
-    job.assert_gives(random.choice([job.run, lambda: operator(*job.arrays)])(), expected)
+    job.assert_gives(random.choice([job.run, lambda: job.run_by(operator)])(), expected)
     row = RAMP[:, : random.randint(1, RAMP.size)]  # more shapes than the cache holds
     assert np.array_equal(px.upsample(row, (1, 2)), row.repeat(2, 1))
     # One runner takes all these sizes, and they come often enough for it to keep and drop their tables.

@@ -35,8 +35,8 @@ def viewed_on_device(view):
 
 @each_example
 def test_they_give_device_arrays_on_their_queue(job, queue, cl):
-    arrays, operator = [px.to_device(x, queue) for x in job.arrays], job.operator()
-    for result in (job.on(*arrays).run(device="auto"), operator(*arrays), operator(*arrays)):
+    moved, operator = job.on(*(px.to_device(x, queue) for x in job.arrays)), job.operator()
+    for result in (moved.run(device="auto"), moved.run_by(operator), moved.run_by(operator)):
         for part in parts(result):
             assert type(part) is cl.array.Array and part.queue == queue and part.flags.c_contiguous
         job.assert_gives(as_out([part.get() for part in parts(result)]), job.run(device="cpu"))
@@ -60,9 +60,9 @@ def test_any_view_in_and_out(job, name):
 @each_example
 def test_an_operator_fills_out_again_and_again(job):
     operator, arrays = job.operator(), [px.to_device(x) for x in job.arrays]
-    out = operator(*arrays)
+    out = operator(*arrays, **job.data())
     other = job.on(job.arrays[0][::-1], *job.arrays[1:])
-    assert operator(px.to_device(other.arrays[0]), *arrays[1:], out=out) is out
+    assert operator(px.to_device(other.arrays[0]), *arrays[1:], out=out, **job.data()) is out
     job.assert_gives(on_host(out), other.run(device="cpu"))
 
 
