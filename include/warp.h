@@ -133,12 +133,15 @@ int32_t px_warp_bias(px_type type, px_interpolation interpolation);
  */
 int32_t px_cell_side(const px_transform *transform, const int32_t size[2]);
 
-/* A cell is clipped to the result, but not to `kept`. Of columns x0 to x1 - 1, its centre is cx = (x0 + x1)
- * >> 1, and cy is found alike. Then, in float64, for the first row of m and alike for the second, q = m6 * cx
- * + m7 * cy + m8,   n = 1 / (|q| + |m6| + |m7|),   p = m0 * cx + m1 * cy + m2, origin[0] = rint(p / q),
- * clamped to [0, width - 1] of the source, with 0 for NaN, u[0] = (m0 - origin[0] * m6,  m1 - origin[0] * m7,
- * p - origin[0] * q) * (65536 * n), w = (m6, m7, q) * n. Each of u and w is clamped to +-2^60, becomes 0 if
- * it is NaN or its magnitude is below 2^-40, and is rounded to float32. */
+/* A cell is clipped to the result, but not to `kept`. Of columns x0 to x1 - 1, its centre is
+ * cx = (x0 + x1) >> 1, and cy is found alike. Then, in float64, for the first row of m and alike for the
+ * second,
+ *     q = m6 * cx + m7 * cy + m8,   n = 1 / (|q| + |m6| + |m7|),   p = m0 * cx + m1 * cy + m2,
+ *     origin[0] = rint(p / q), clamped to [0, width - 1] of the source, with 0 for NaN,
+ *     u[0] = (m0 - origin[0] * m6,  m1 - origin[0] * m7,  p - origin[0] * q) * (65536 * n),
+ *     w = (m6, m7, q) * n.
+ * Each of u and w is clamped to +-2^60, becomes 0 if it is NaN or its magnitude is below 2^-40, and is
+ * rounded to float32. */
 typedef struct {
     float u[2][3], w[3];
     int32_t origin[2], centre[2]; /* as (x, y) */
