@@ -71,8 +71,9 @@
  * is the pixel of luma, after replication. All this is in upright coordinates, however the frame is stored.
  *
  * With PX_CONSTANT, luma's taps decide what is padding. Where only some of them are inside, let a and b be
- * the sums of the uint8 weights of those that are, across and down, in 16384ths, and c = (a * b + 8192)
- * >> 14. Each converted channel v becomes (c * v + (16384 - c) * border + 8192) >> 14, saturated. */
+ * the sums of the uint8 weights of those that are, across and down, in 16384ths. With
+ * c = (a * b + 8192) >> 14, each converted channel v becomes (c * v + (16384 - c) * border + 8192) >> 14,
+ * saturated. */
 #ifndef PX_WARP_H
 #define PX_WARP_H
 

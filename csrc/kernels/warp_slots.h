@@ -67,12 +67,24 @@ typedef struct {
     bool turned;
 } px_pair_loads;
 
+/* A window holds the taps of four outputs and the four below them in a few rows of 16 bytes, and moves with
+ * the first of them. See generic/warp_windows.h. */
+enum { PX_WINDOW_COLUMNS = 4, PX_WINDOW_BYTES = 16, PX_FEWEST_WINDOW_ROWS = 3 };
+typedef struct {
+    ptrdiff_t start;    /* from the first output's pixel */
+    int32_t rows;       /* 0 if no window can hold the taps */
+    uint8_t first_key;  /* of the lowest byte of the first output's upper pair */
+    uint8_t taps[2][2]; /* from there to each channel's left and right tap */
+} px_source_window;
+
 /* The taps of a block, and where its samples go. The taps of row j start at j * width, and valid ones follow
  * the last. The samples' rows are dense, either planar or interleaved. */
 typedef struct {
     const px_plane *plane;
     const px_pair_loads *loads;
     px_warp_taps taps;
+    const px_source_window *window; /* this and the positions stand in for loads and taps, in windows */
+    const px_positions *positions;
     px_view samples;
     size_t width, height;
     bool roomy;      /* the samples' rows have room for a multiple of PX_WARP_SLACK pixels */
@@ -136,6 +148,11 @@ typedef struct {
      */
     px_sampling_kernel *nearest;
     px_sampling_kernel *pairs[2]; /* uint8 of up to four channels, loaded as `loads` says */
+    px_sampling_kernel *windows;  /* bilinear uint8 of one or two channels */
+    ptrdiff_t most_window_rows;   /* 0 without that kernel */
+    /* NULL, or bicubic uint8 with a pixel stride of 3 or 4 that holds all the channels, into interleaved
+     * samples. It reads 16 bytes from each row of taps. */
+    px_sampling_kernel *bicubic_pixels;
     /* Bilinear uint8 with any number of dense channels, into interleaved samples. */
     px_sampling_kernel *deep_bytes;
     px_sampling_kernel *lanes[PX_LANE_TYPES][2]; /* one channel, of any other type */

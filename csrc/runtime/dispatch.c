@@ -8,7 +8,7 @@
     apply(isa, colour) apply(isa, convert) apply(isa, gather) apply(isa, transpose) apply(isa, means)        \
     apply(isa, filter_fixed) apply(isa, filter_float) apply(isa, two_tap) apply(isa, weights)                \
     apply(isa, doubling) apply(isa, argmax) apply(isa, threshold) apply(isa, overlay) apply(isa, tone_map)   \
-    apply(isa, warp_positions) apply(isa, warp_bytes) apply(isa, warp_floats)                                \
+    apply(isa, warp_positions) apply(isa, warp_bytes) apply(isa, warp_windows) apply(isa, warp_floats)       \
     apply(isa, pool) apply(isa, pool_fold) apply(isa, unpool)                                                \
     apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float) apply(isa, multiply_wide)   \
     apply(isa, multiply_simple) apply(isa, multiply_quantized)
@@ -30,7 +30,7 @@ typedef struct {
 
 px_installer px_install_scalar_filters, px_install_scalar_warp, px_install_avx2_row_major,
     px_install_avx2_permute, px_install_avx512_permute, px_install_neon_fixed_by_lane, px_install_neon_halve,
-    px_install_neon_fp16;
+    px_install_neon_warp_bicubic, px_install_neon_fp16;
 GENERIC_INSTALLER(portable)
 #if PX_X86_64
 GENERIC_INSTALLER(avx2)
@@ -52,6 +52,7 @@ static const struct {
     {{"neon", NULL, install_neon},
      {{"fixed_by_lane", NULL, px_install_neon_fixed_by_lane},
       {"halve", NULL, px_install_neon_halve},
+      {"warp_bicubic", NULL, px_install_neon_warp_bicubic},
       {"fp16", px_cpu_has_fp16, px_install_neon_fp16}}},
 #endif
 };

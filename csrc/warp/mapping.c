@@ -102,6 +102,8 @@ static void perspective_range(px_position_range *range, const px_mapping *m, con
     for (int axis = 0; axis < 2; axis++) {
         double low = INFINITY, high = -INFINITY;
         range->low[axis] = -INFINITY, range->high[axis] = INFINITY;
+        for (int k = 0; k < 2; k++)
+            range->steps.low[k][axis] = -INFINITY, range->steps.high[k][axis] = INFINITY;
         if (!(least > 0x1p-12 * magnitudes[2])) continue;
         for (int k = 0; k < 4; k++) {
             const double v = values[axis][k] / values[2][k];
@@ -133,6 +135,7 @@ static double row_term(const px_mapping *m, int axis, int32_t y) {
 
 /* Each of a position's two terms is monotonic, and rounding moves it by at most a half. */
 static void affine_range(px_position_range *range, const px_mapping *m, const px_area *area) {
+    range->steps = m->steps;
     for (int axis = 0; axis < 2; axis++) {
         const double left = m->affine[axis][0] * area->begin[0],
                      right = m->affine[axis][0] * (area->end[0] - 1);
@@ -140,6 +143,7 @@ static void affine_range(px_position_range *range, const px_mapping *m, const px
         const bool is_exact = fabs(left) + fabs(right) + fabs(top) + fabs(bottom) < 0x1p50;
         range->low[axis] = is_exact ? PX_MIN(left, right) + PX_MIN(top, bottom) - 1.5 : -INFINITY;
         range->high[axis] = is_exact ? PX_MAX(left, right) + PX_MAX(top, bottom) + 1.5 : INFINITY;
+
         range->wraps |=
             range->low[axis] < -LARGEST_SHORT_POSITION || range->high[axis] > LARGEST_SHORT_POSITION;
     }
@@ -151,17 +155,14 @@ static void maps_range(px_position_range *range, const px_mapping *m, const px_a
     const px_maps *maps = m->job->maps;
     const px_map_bounds *band = maps->bounds + (size_t)(area->begin[1] / PX_BAND_ROWS) *
                                                    px_divide_up((size_t)maps->size[1], PX_STRIP_COLUMNS);
-    float low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
-    for (int32_t strip = area->begin[0] / PX_STRIP_COLUMNS; strip * PX_STRIP_COLUMNS < area->end[0];
-         strip++) {
-        range->has_gaps |= band[strip].has_gaps;
-        for (int axis = 0; axis < 2; axis++)
-            low[axis] = PX_MIN(low[axis], band[strip].low[axis]),
-            high[axis] = PX_MAX(high[axis], band[strip].high[axis]);
-    }
+    px_map_bounds all = band[area->begin[0] / PX_STRIP_COLUMNS];
+    for (int32_t strip = area->begin[0] / PX_STRIP_COLUMNS + 1; strip * PX_STRIP_COLUMNS < area->end[0];
+         strip++)
+        px_widen_bounds(&all, &band[strip]);
+    range->has_gaps = all.has_gaps, range->steps = all.steps;
     for (int axis = 0; axis < 2; axis++) {
-        range->low[axis] = (double)low[axis] * PX_PIXEL + m->bias - 1;
-        range->high[axis] = (double)high[axis] * PX_PIXEL + m->bias + 1;
+        range->low[axis] = (double)all.low[axis] * PX_PIXEL + m->bias - 1;
+        range->high[axis] = (double)all.high[axis] * PX_PIXEL + m->bias + 1;
     }
 }
 
@@ -188,6 +189,12 @@ void px_start_mapping(px_mapping *m, const px_warp_job *job, const px_kernels *k
     for (int axis = 0; axis < 2; axis++) {
         for (int i = 0; i < 3; i++) m->affine[axis][i] = PX_PIXEL * matrix[3 * axis + i];
         m->affine[axis][2] += m->bias;
+        for (int k = 0; k < 2; k++) {
+            const double step = PX_MIN(PX_MAX(matrix[3 * axis + k], -PX_PIXEL), PX_PIXEL);
+            /* A step that is too small for float32 must keep its direction. */
+            m->steps.low[k][axis] = m->steps.high[k][axis] =
+                (float)(step + 0x1p-30 * ((step > 0) - (step < 0)));
+        }
     }
 }
 

@@ -24,18 +24,37 @@ PX_INLINE int32_t px_next_cut(int32_t at, int32_t size, int32_t end) {
     return PX_MIN((at | (size - 1)) + 1, end);
 }
 
+/* The least and greatest change of a position, from an output to the next one across (0) or down (1). */
+typedef struct {
+    float low[2][2], high[2][2]; /* by that direction, and then by the axis of the position */
+} px_position_steps;
+
 /* All positions of an area lie from low to high, before they are clamped. */
 typedef struct {
     double low[2], high[2];
-    bool has_gaps; /* some outputs have no position, since a map is not finite there */
-    bool wraps;    /* int32 cannot hold them all, and px_positions_in does not clamp them */
+    px_position_steps steps; /* in pixels */
+    bool has_gaps;           /* some outputs have no position, since a map is not finite there */
+    bool wraps;              /* int32 cannot hold them all, and px_positions_in does not clamp them */
 } px_position_range;
 
 /* The least and greatest values of two maps, NaN aside, in each strip of each band. */
 typedef struct px_map_bounds {
     float low[2], high[2];
+    px_position_steps steps;
     bool has_gaps;
 } px_map_bounds;
+
+PX_INLINE void px_widen_bounds(px_map_bounds *all, const px_map_bounds *more) {
+    all->has_gaps |= more->has_gaps;
+    for (int axis = 0; axis < 2; axis++) {
+        all->low[axis] = PX_MIN(more->low[axis], all->low[axis]);
+        all->high[axis] = PX_MAX(more->high[axis], all->high[axis]);
+        for (int k = 0; k < 2; k++) {
+            all->steps.low[k][axis] = PX_MIN(more->steps.low[k][axis], all->steps.low[k][axis]);
+            all->steps.high[k][axis] = PX_MAX(more->steps.high[k][axis], all->steps.high[k][axis]);
+        }
+    }
+}
 
 typedef enum { PX_AFFINE, PX_PERSPECTIVE, PX_MAPS } px_mapping_kind;
 
@@ -47,6 +66,7 @@ typedef struct {
     int32_t bias, side;
     px_area kept, entered;
     double affine[2][3]; /* in the units of positions, with the bias */
+    px_position_steps steps;
     px_cell cell;
     int32_t row_terms[2][PX_BAND_ROWS];
     /* For each column of the entered area: an affine matrix's terms, or a perspective one's. */

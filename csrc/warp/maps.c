@@ -55,27 +55,44 @@ static bool fit_map(float *made, const px_maps *maps, px_view map, px_type type,
     return true;
 }
 
-/* Works column by column, which compilers can vectorise. */
+/* The extremes in each column of a strip. Compilers can vectorise those, but not the extremes of a row. */
+typedef struct {
+    float low[PX_STRIP_COLUMNS], high[PX_STRIP_COLUMNS];
+} extremes;
+
+PX_INLINE void include(extremes *e, size_t x, float value) {
+    e->low[x] = PX_MIN(value, e->low[x]), e->high[x] = PX_MAX(value, e->high[x]);
+}
+
+static void reduce(const extremes *e, size_t columns, float *low, float *high) {
+    *low = INFINITY, *high = -INFINITY;
+    for (size_t x = 0; x < columns; x++) *low = PX_MIN(e->low[x], *low), *high = PX_MAX(e->high[x], *high);
+}
+
 static void find_bounds(px_map_bounds *bounds, const px_maps *maps, const px_area *area) {
-    const size_t width = px_side_of(area, 0);
+    const size_t width = px_side_of(area, 0), height = px_side_of(area, 1);
     const size_t first =
         (size_t)(area->begin[1] - maps->kept[1]) * maps->stride + (size_t)(area->begin[0] - maps->kept[0]);
-    *bounds = (px_map_bounds){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}, false};
+    bounds->has_gaps = false;
     for (int axis = 0; axis < 2; axis++) {
-        float low[PX_STRIP_COLUMNS], high[PX_STRIP_COLUMNS], checks[PX_STRIP_COLUMNS];
-        for (size_t x = 0; x < PX_STRIP_COLUMNS; x++) low[x] = INFINITY, high[x] = -INFINITY, checks[x] = 0;
-        for (size_t y = 0; y < px_side_of(area, 1); y++) {
+        extremes values, across, down;
+        float checks[PX_STRIP_COLUMNS] = {0};
+        for (size_t x = 0; x < PX_STRIP_COLUMNS; x++) values.low[x] = INFINITY, values.high[x] = -INFINITY;
+        across = down = values;
+        for (size_t y = 0; y < height; y++) {
             const float *row = (axis ? maps->y : maps->x) + first + y * maps->stride;
+            const float *below = y + 1 < height ? row + maps->stride : row;
             for (size_t x = 0; x < PX_STRIP_COLUMNS; x++) {
-                low[x] = PX_MIN(row[x], low[x]), high[x] = PX_MAX(row[x], high[x]);
+                include(&values, x, row[x]), include(&across, x, row[x + 1] - row[x]),
+                    include(&down, x, below[x] - row[x]);
                 checks[x] += row[x] * 0; /* which is NaN unless the value is finite */
             }
         }
-        for (size_t x = 0; x < width; x++) {
-            bounds->low[axis] = PX_MIN(low[x], bounds->low[axis]),
-            bounds->high[axis] = PX_MAX(high[x], bounds->high[axis]);
-            bounds->has_gaps |= checks[x] != 0;
-        }
+        reduce(&values, width, &bounds->low[axis], &bounds->high[axis]);
+        reduce(&across, width - (area->end[0] == maps->kept[2]), &bounds->steps.low[0][axis],
+               &bounds->steps.high[0][axis]);
+        reduce(&down, width, &bounds->steps.low[1][axis], &bounds->steps.high[1][axis]);
+        for (size_t x = 0; x < width; x++) bounds->has_gaps |= checks[x] != 0;
     }
 }
 

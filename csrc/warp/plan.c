@@ -59,11 +59,20 @@ static void choose(px_part *part, px_sampling_kernel *kernel, const char *name, 
 
 static void choose_byte_kernel(px_part *part, const px_kernels *kernels, bool cubic, bool may_interleave) {
     const px_plane *p = &part->plane;
+    const ptrdiff_t step = p->view.pixel_stride;
+    if (cubic && kernels->warp.bicubic_pixels && may_interleave && p->channels > 2 && p->channels <= 4 &&
+        (step == 3 || step == 4) && (ptrdiff_t)(p->channels - 1) * magnitude(p->view.channel_stride) < step) {
+        choose(part, kernels->warp.bicubic_pixels, "pixels", true);
+        part->margins[0][1] = step == 3 ? 2 : 1;
+        return;
+    }
     const size_t counts[] = {p->channels <= 4 ? p->channels : 1, 1};
     for (int i = 0; i < 2; i++)
         for (int axis = 0; axis < 2; axis++)
             if (plan_pair_loads(part, kernels->pair_run, axis, counts[i])) {
                 choose(part, kernels->warp.pairs[cubic], "pairs", counts[i] == p->channels);
+                part->may_use_windows =
+                    !cubic && !axis && counts[i] <= 2 && magnitude(p->view.pixel_stride) <= 4;
                 return;
             }
     if (!cubic && may_interleave && has_dense_channels(p))
@@ -119,18 +128,14 @@ static void add_chroma(px_warp_plan *plan) {
     if (!alike) add_part(plan, second, 1, true);
 }
 
-/* Narrows the plan's window to the positions at which the part's kernel may read. */
 static void narrow_inside(px_warp_plan *plan, const px_part *part, int taps) {
-    const px_plane_grid *grid = &part->plane.grid;
     for (int axis = 0; axis < 2; axis++) {
-        const int32_t unit = PX_PIXEL << grid->shift[axis];
-        const int32_t begin = (taps == 4) + part->margins[axis][0],
-                      end = part->plane.size[axis] - taps / 2 - part->margins[axis][1];
-        plan->inside.low[axis] = PX_MAX(plan->inside.low[axis], begin * unit - grid->add[axis]);
-        plan->inside.high[axis] = PX_MIN(plan->inside.high[axis], end * unit - 1 - grid->add[axis]);
+        const int32_t *margins = part->margins[axis];
+        px_narrow_box(&plan->inside, &part->plane, axis, (taps == 4) + margins[0], taps / 2 + margins[1]);
         plan->is_fast &= plan->inside.low[axis] <= plan->inside.high[axis];
-        if (part->margins[axis][0] || part->margins[axis][1]) plan->clamping_replicates = false;
+        if (margins[0] || margins[1]) plan->clamping_replicates = false;
     }
+    plan->may_use_windows |= part->may_use_windows;
 }
 
 void px_plan_parts(px_warp_plan *plan, const px_warp_job *job) {
@@ -151,9 +156,9 @@ void px_plan_parts(px_warp_plan *plan, const px_warp_job *job) {
         if (plan->is_fast) narrow_inside(plan, part, taps);
     }
     for (int axis = 0; axis < 2; axis++) {
-        const int64_t reach = taps * (PX_PIXEL / 2);
-        plan->near[axis][0] = -reach;
-        plan->near[axis][1] = ((int64_t)px_source_side(job, axis) - 1) * PX_PIXEL + reach - 1;
+        const int64_t radius = taps * (PX_PIXEL / 2);
+        plan->reach[axis][0] = -radius;
+        plan->reach[axis][1] = ((int64_t)px_source_side(job, axis) - 1) * PX_PIXEL + radius - 1;
     }
 }
 

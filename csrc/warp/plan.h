@@ -6,10 +6,6 @@
 #include "image/sink.h"
 #include "mapping.h"
 
-/* Outputs are made in blocks of at most this many, so that their positions and taps stay in the first cache.
- */
-enum { PX_BLOCK_OUTPUTS = 1024 };
-
 /* Channels whose taps lie at the same offsets: those of an array, luma, or one or both planes of chroma. */
 typedef struct {
     px_plane plane;             /* of the first item */
@@ -17,6 +13,7 @@ typedef struct {
     const char *kernel_name;
     bool together; /* the kernel takes all the channels at once */
     px_pair_loads loads;
+    bool may_use_windows;
     /* The kernel reads past its taps, so these many pixels at each end of each axis are left to the general
      * path. */
     int32_t margins[2][2];
@@ -28,10 +25,11 @@ typedef struct {
     px_part parts[3];
     size_t part_count;
     bool is_fast;             /* every part has a kernel */
+    bool may_use_windows;     /* some part may */
     bool is_constant;         /* the border is */
     bool clamping_replicates; /* clamped positions give a replicated border exactly, with no general path */
     px_position_box inside;   /* the positions at which the kernels may read */
-    int64_t near[2][2]; /* on each axis, the first and last position that can have a tap inside the source */
+    int64_t reach[2][2]; /* on each axis, the first and last position that can have a tap inside the source */
     size_t block_rows;
 
     px_sink sink;
@@ -50,8 +48,13 @@ void px_plan_parts(px_warp_plan *plan, const px_warp_job *job);
 bool px_plan_warp(px_warp_plan *plan, size_t workspace_bytes);
 void px_warp_plan_free(px_warp_plan *plan);
 
-/* From tiles.c: the scratch memory that it needs, and the making of rows top..bottom of one item. */
-size_t px_warp_workspace_bytes(void);
-void px_warp_rows(const px_warp_plan *plan, size_t item, size_t top, size_t bottom, char *scratch);
+/* Narrows a box to the positions whose pixel, on one axis of a plane, has that many more before and after it.
+ */
+static inline void px_narrow_box(px_position_box *box, const px_plane *p, int axis, int32_t before,
+                                 int32_t after) {
+    const int32_t unit = PX_PIXEL << p->grid.shift[axis];
+    box->low[axis] = PX_MAX(box->low[axis], before * unit - p->grid.add[axis]);
+    box->high[axis] = PX_MIN(box->high[axis], (p->size[axis] - after) * unit - 1 - p->grid.add[axis]);
+}
 
 #endif

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "plan.h"
+#include "walk.h"
 
 /* Jobs are planned only shortly before they run, and a call may have many. */
 typedef struct {
@@ -19,7 +19,7 @@ static bool plan(void *jobs, size_t job) {
     planned_job *planned = (planned_job *)jobs + job;
     if (!(planned->plan = malloc(sizeof *planned->plan))) return false;
     px_plan_parts(planned->plan, planned->job);
-    return px_plan_warp(planned->plan, px_warp_workspace_bytes());
+    return px_plan_warp(planned->plan, sizeof(px_walk));
 }
 
 /* The driver counts work in bytes moved. Locating an output costs about as much as moving eight. */
@@ -74,7 +74,7 @@ const char *px_warp_kernel_name(int isa, int i) {
     static const char *const names[] = {"nearest_copy",      "nearest_general", "bilinear_pairs",
                                         "bilinear_channels", "bilinear_blocks", "bilinear_lanes",
                                         "bilinear_general",  "bicubic_pairs",   "bicubic_blocks",
-                                        "bicubic_lanes",     "bicubic_general", NULL};
-    (void)isa;
-    return names[i];
+                                        "bicubic_lanes",     "bicubic_general", "bicubic_pixels"};
+    const int count = (int)(sizeof names / sizeof *names) - !px_kernels_of(isa, 0)->warp.bicubic_pixels;
+    return i < count ? names[i] : NULL;
 }

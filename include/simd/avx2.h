@@ -128,6 +128,9 @@ PX_INLINE int32_t v_least32(vec v) {
 }
 PX_INLINE bool v_any(vec v) { return !_mm256_testz_si256(v, v); }
 PX_INLINE vec v_equal16(vec a, vec b) { return _mm256_cmpeq_epi16(a, b); }
+PX_INLINE vec v_where_greater8(vec a, vec b, vec yes, vec no) {
+    return _mm256_blendv_epi8(no, yes, _mm256_cmpgt_epi8(a, b));
+}
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     vec none = _mm256_setzero_si256();
     vec mask = width == 1   ? _mm256_cmpeq_epi8(test, none)

@@ -124,6 +124,9 @@ PX_INLINE vec v_second_half(vec v) { return MM_FROM_HALF(_mm512_extracti64x4_epi
 PX_INLINE int32_t v_least32(vec v) { return _mm512_reduce_min_epi32(v); }
 PX_INLINE bool v_any(vec v) { return _mm512_test_epi32_mask(v, v) != 0; }
 PX_INLINE vec v_equal16(vec a, vec b) { return _mm512_movm_epi16(_mm512_cmpeq_epi16_mask(a, b)); }
+PX_INLINE vec v_where_greater8(vec a, vec b, vec yes, vec no) {
+    return _mm512_mask_blend_epi8(_mm512_cmpgt_epi8_mask(a, b), no, yes);
+}
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     switch (width) {
     case 1: return _mm512_mask_blend_epi8(_mm512_testn_epi8_mask(test, test), other, zero);

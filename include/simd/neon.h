@@ -29,6 +29,14 @@ PX_INLINE vec v_load_quarter(const void *from) {
     return BITS(u32, vdupq_n_u32((uint32_t)px_read_bits(4, from)));
 }
 PX_INLINE void v_store(void *to, vec v) { vst1q_u8((uint8_t *)to, v); }
+PX_INLINE void v_load_two(vec v[2], const void *from) {
+    const uint8x16x2_t both = vld1q_u8_x2((const uint8_t *)from);
+    v[0] = both.val[0], v[1] = both.val[1];
+}
+PX_INLINE void v_store_two(void *to, const vec v[2]) {
+    const uint8x16x2_t both = {{v[0], v[1]}};
+    vst1q_u8_x2((uint8_t *)to, both);
+}
 PX_INLINE void v_store_half(void *to, vec v) { vst1_u8((uint8_t *)to, vget_low_u8(v)); }
 PX_INLINE void v_store_quarter(void *to, vec v) { px_write_bits(4, to, vgetq_lane_u32(AS(u32, v), 0)); }
 
@@ -144,6 +152,10 @@ PERMUTE(v_zip_hi, vzip2q)
 PERMUTE(v_even, vuzp1q)
 PERMUTE(v_odd, vuzp2q)
 
+PX_INLINE void v_split32(vec *low, vec *high, const vec v[2]) {
+    *low = v_even(2, v[0], v[1]), *high = v_odd(2, v[0], v[1]);
+}
+
 PX_INLINE vec v_order2(vec v) { return v; }
 PX_INLINE vec v_order4(vec v) { return v; }
 PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : low; }
@@ -201,6 +213,7 @@ EXTREME(v_max, vmaxq)
 EXTREME(v_min, vminq)
 PX_INLINE vec v_max64(vec a, vec b) { return vbslq_u8(BITS(u64, vcgtq_s64(AS(s64, b), AS(s64, a))), b, a); }
 
+PX_INLINE vec v_where_greater8(vec a, vec b, vec yes, vec no) { return vbslq_u8(vcgtq_u8(a, b), yes, no); }
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
     vec mask = width == 1   ? vceqzq_u8(test)
                : width == 2 ? BITS(u16, vceqzq_u16(AS(u16, test)))

@@ -86,6 +86,12 @@ PX_INLINE void v_store_half(void *to, vec v) { memcpy(to, &v, 8); }
 PX_INLINE void v_store_quarter(void *to, vec v) { memcpy(to, &v, 4); }
 PX_INLINE void v_prefetch(const void *address) { (void)address; }
 
+/* Two vectors that follow each other. */
+PX_INLINE void v_load_two(vec v[2], const void *from) {
+    v[0] = v_load(from), v[1] = v_load((const char *)from + 16);
+}
+PX_INLINE void v_store_two(void *to, const vec v[2]) { v_store(to, v[0]), v_store((char *)to + 16, v[1]); }
+
 /* Block k comes from `from + k * stride`. */
 PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     (void)stride;
@@ -171,6 +177,11 @@ PX_INLINE vec v_odd(size_t width, vec a, vec b) {
 #undef OP
 }
 
+/* v_even and v_odd of 16-bit lanes, at once. */
+PX_INLINE void v_split32(vec *low, vec *high, const vec v[2]) {
+    *low = v_even(2, v[0], v[1]), *high = v_odd(2, v[0], v[1]);
+}
+
 /* These restore memory order after one round, or two rounds, of v_pack, v_even or v_odd. */
 PX_INLINE vec v_order2(vec v) { return v; }
 PX_INLINE vec v_order4(vec v) { return v; }
@@ -221,6 +232,11 @@ PX_INLINE vec v_min(px_type type, vec a, vec b) {
 }
 
 PX_INLINE vec v_max64(vec a, vec b) { LANEWISE(i64, PX_MAX(a.i64[i], b.i64[i])); }
+
+/* Takes `yes` where a byte of `a` is greater than that of `b`. Those bytes are below 128. */
+PX_INLINE vec v_where_greater8(vec a, vec b, vec yes, vec no) {
+    LANEWISE(u8, a.u8[i] > b.u8[i] ? yes.u8[i] : no.u8[i]);
+}
 
 PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
 #define OP(f) LANEWISE(f, test.f[i] ? other.f[i] : zero.f[i])

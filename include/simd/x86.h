@@ -11,6 +11,12 @@
 
 PX_INLINE vec v_load(const void *from) { return MM_SI(loadu)((const vec *)from); }
 PX_INLINE void v_store(void *to, vec v) { MM_SI(storeu)((vec *)to, v); }
+PX_INLINE void v_load_two(vec v[2], const void *from) {
+    v[0] = v_load(from), v[1] = v_load((const char *)from + V_BYTES);
+}
+PX_INLINE void v_store_two(void *to, const vec v[2]) {
+    v_store(to, v[0]), v_store((char *)to + V_BYTES, v[1]);
+}
 PX_INLINE void v_prefetch(const void *address) { _mm_prefetch((const char *)address, _MM_HINT_T0); }
 
 PX_INLINE vec v_splat(size_t width, uint64_t bits) {
@@ -151,6 +157,12 @@ PX_INLINE vec v_odd(size_t width, vec a, vec b) {
     if (width == 4) return MM_CAST_TO_BITS(MM(shuffle_ps)(AS_FLOAT(a), AS_FLOAT(b), 0xdd));
     int bits = 8 * (int)width;
     return v_pack(width == 1 ? PX_U8 : PX_U16, v_shr(2 * width, a, bits), v_shr(2 * width, b, bits));
+}
+
+PX_INLINE void v_split32(vec *low, vec *high, const vec v[2]) {
+    const vec order = v_zip_lo(8, v_splat(8, 0x0d0c090805040100), v_splat(8, 0x0f0e0b0a07060302));
+    const vec first = MM(shuffle_epi8)(v[0], order), second = MM(shuffle_epi8)(v[1], order);
+    *low = v_zip_lo(8, first, second), *high = v_zip_hi(8, first, second);
 }
 
 PX_INLINE vec v_widen(px_type type, vec v, int half) {

@@ -7,12 +7,12 @@
  *     shuffled   rr rr   gg gg   bb bb   -- --
  *     zipped     rr rr rr rr rr rr rr rr               outputs 0 to 7, and so for g and b
  */
-#include "kernels/lanes.h"
-
-enum { MOST_CHANNELS = 4 };
+#include "kernels/warp.h"
 
 typedef struct {
     const char *lines[2];
+    uintptr_t ahead[2];
+    ptrdiff_t steps[2]; /* to the next pixel across, and down */
     vec shuffles[2];
 } loader;
 
@@ -21,8 +21,10 @@ PX_INLINE loader loader_of(const px_sampling_job *job) {
     EACH(line, 2) {
         made.lines[line] =
             (const char *)((uintptr_t)job->plane->view.data + (uintptr_t)job->loads->starts[line]);
+        made.ahead[line] = (uintptr_t)made.lines[line] + (uintptr_t)job->ahead;
         made.shuffles[line] = v_load_blocks((const char *)job->loads->shuffles[line], 0);
     }
+    made.steps[0] = job->plane->view.pixel_stride, made.steps[1] = job->plane->view.row_stride;
     return made;
 }
 
@@ -43,32 +45,24 @@ PX_INLINE void sort_by_channel(vec sorted[MOST_CHANNELS], const vec loaded[4], i
 PX_INLINE void load_pairs(vec pairs[2][MOST_CHANNELS], const loader *l, ptrdiff_t moved,
                           const int32_t *offsets, int channels) {
     vec loaded[2][4];
-    EACH(k, 4)
-        EACH(line, 2)
-            loaded[line][k] = v_load_shuffled((const char *)((uintptr_t)l->lines[line] + (uintptr_t)moved),
-                                              offsets + 2 * k, l->shuffles[line]);
+    UNROLLED(k, 4)
+    EACH(line, 2)
+        loaded[line][k] = v_load_shuffled((const char *)((uintptr_t)l->lines[line] + (uintptr_t)moved),
+                                          offsets + 2 * k, l->shuffles[line]);
     EACH(line, 2) sort_by_channel(pairs[line], loaded[line], channels);
 }
 
-/* The filters give 64 times each value, rounded down. */
-
-PX_INLINE vec blend_across(vec left, vec drop, vec fraction) {
-    return v_add(2, left, v_mul_q15(drop, fraction));
-}
-PX_INLINE vec blend_pair(vec pair, vec fraction) {
-    return blend_across(v_pair_first(PX_U8, pair), v_pair_drop(PX_U8, pair), fraction);
-}
-PX_INLINE vec blend_down(vec upper, vec lower, vec fraction) {
-    return v_add(2, upper, v_mul_q15_down(v_sub(2, upper, lower), fraction));
-}
-
-PX_INLINE void bilinear(vec values[MOST_CHANNELS], const loader *l, const px_warp_taps *taps, size_t at,
-                        int channels, bool turned) {
+PX_INLINE void bilinear(vec values[MOST_CHANNELS], const loader *l, const px_warp_taps *taps, size_t start,
+                        int half, int channels, bool turned) {
+    const size_t at = start + (size_t)half * SHORTS;
+    const int fetches = SHORTS / (channels > 2 ? 4 : 8);
+    EACH(i, fetches)
+        fetch_taps(l->ahead[(half * fetches + i) % 2], taps->offsets[at + (size_t)(i * SHORTS / fetches)]);
     const vec f = v_load((const int16_t *)taps->fractions[0] + at),
               g = v_load((const int16_t *)taps->fractions[1] + at);
     vec pairs[2][MOST_CHANNELS], rows[2];
     load_pairs(pairs, l, 0, taps->offsets + at, channels);
-    EACH(c, channels) {
+    UNROLLED(c, channels) {
         if (turned) {
             vec columns[2][2];
             EACH(k, 2) {
@@ -96,27 +90,27 @@ PX_INLINE void load_cubic_weights(vec weights[4], const int32_t *offsets) {
     }
 }
 
-/* The sixteen taps are four squares of two by two. `steps` lead to the next pixel across, and down. */
+/* The sixteen taps are four squares of two by two. */
 PX_INLINE void bicubic(vec values[MOST_CHANNELS], const loader *l, const px_warp_taps *taps, size_t at,
-                       const ptrdiff_t steps[2], int channels, bool turned) {
+                       int channels, bool turned) {
     vec across[4], down[4], sums[MOST_CHANNELS][2];
+    EACH(i, SHORTS / 4) fetch_taps(l->ahead[i % 2], taps->offsets[at + 4 * (size_t)i]);
     load_cubic_weights(across, taps->fractions[0] + at), load_cubic_weights(down, taps->fractions[1] + at);
     EACH(k, 2) across[3 * k] = v_sub(2, v_zero(), across[3 * k]);
     EACH(c, channels) sums[c][0] = sums[c][1] = v_zero();
-    EACH(right, 2) {
+    UNROLLED(right, 2) {
         vec columns[MOST_CHANNELS][2], pairs[2][MOST_CHANNELS];
-        EACH(below, 2) {
-            load_pairs(pairs, l, (2 * right - 1) * steps[0] + (2 * below - 1) * steps[1], taps->offsets + at,
-                       channels);
-            EACH(c, channels)
-                EACH(x, 2) {
-                    vec scaled[2];
-                    EACH(y, 2)
-                        scaled[y] =
-                            v_pair_scale(pairs[turned ? x : y][c], turned ? y : x, down[2 * below + y]);
-                    const vec inner_less_outer = v_sub(2, scaled[!below], scaled[below]);
-                    columns[c][x] = below ? v_add(2, columns[c][x], inner_less_outer) : inner_less_outer;
-                }
+        UNROLLED(below, 2) {
+            load_pairs(pairs, l, (2 * right - 1) * l->steps[0] + (2 * below - 1) * l->steps[1],
+                       taps->offsets + at, channels);
+            UNROLLED(c, channels)
+            UNROLLED(x, 2) {
+                vec scaled[2];
+                EACH(y, 2)
+                    scaled[y] = v_pair_scale(pairs[turned ? x : y][c], turned ? y : x, down[2 * below + y]);
+                const vec inner_less_outer = v_sub(2, scaled[!below], scaled[below]);
+                columns[c][x] = below ? v_add(2, columns[c][x], inner_less_outer) : inner_less_outer;
+            }
         }
         EACH(c, channels)
             v_dot_lanes16(sums[c], columns[c][0], across[2 * right], columns[c][1], across[2 * right + 1]);
@@ -124,58 +118,27 @@ PX_INLINE void bicubic(vec values[MOST_CHANNELS], const loader *l, const px_warp
     EACH(c, channels) values[c] = v_pack(PX_I16, v_sar(4, sums[c][0], 14), v_sar(4, sums[c][1], 14));
 }
 
-PX_INLINE void store_pixels(char *to, const vec v[MOST_CHANNELS], int channels) {
-    if (channels == 2) store_zipped(to, v_zip_lo(1, v[0], v[1]), v_zip_hi(1, v[0], v[1]), 0);
-    if (channels == 3) v_store_triples(to, v[0], v[1], v[2]);
-    if (channels == 4)
-        EACH(half, 2) {
-            vec halves[2];
-            EACH(k, 2)
-                halves[k] = v_zip_blocks(v_zip_lo(1, v[2 * k], v[2 * k + 1]),
-                                         v_zip_hi(1, v[2 * k], v[2 * k + 1]), half);
-            store_zipped(to + 2 * half * V_BYTES, v_zip_lo(2, halves[0], halves[1]),
-                         v_zip_hi(2, halves[0], halves[1]), 0);
-        }
-}
-
-/* Stores a vector of each channel, or only `part` pixels when that is not zero. */
-PX_INLINE void store_channels(char *row, size_t x, const px_view *samples, const vec v[MOST_CHANNELS],
-                              int channels, size_t part) {
-    char whole[MOST_CHANNELS * V_BYTES];
-    if (channels == 1 || samples->pixel_stride == 1) {
-        EACH(c, channels) store(row + c * samples->channel_stride + x, v[c], V_BYTES, part);
-        return;
-    }
-    store_pixels(part ? whole : row + x * (size_t)channels, v, channels);
-    if (part) memcpy(row + x * (size_t)channels, whole, part * (size_t)channels);
-}
-
 PX_INLINE void sample_pairs(const px_sampling_job *job, bool cubic, int channels, bool turned) {
     const loader l = loader_of(job);
     const px_view samples = job->samples;
     const px_warp_taps taps = job->taps;
     const size_t width = job->width, whole = job->roomy ? width : width - width % V_BYTES;
-    const ptrdiff_t steps[2] = {job->plane->view.pixel_stride, job->plane->view.row_stride};
-    const uintptr_t ahead[2] = {(uintptr_t)l.lines[0] + (uintptr_t)job->ahead,
-                                (uintptr_t)l.lines[1] + (uintptr_t)job->ahead};
     for (size_t y = 0; y < job->height; y++) {
         char *row = samples.data + (ptrdiff_t)y * samples.row_stride;
         for (size_t x = 0; x < width; x += V_BYTES) {
+            const size_t at = y * width + x;
+            const bool has_second_half = x + SHORTS < width;
             vec halves[2][MOST_CHANNELS], v[MOST_CHANNELS];
-            EACH(half, 2) {
-                const size_t at = y * width + x + half * SHORTS;
-                if (half && x + SHORTS >= width) {
-                    EACH(c, channels) halves[1][c] = halves[0][c];
-                    break;
-                }
-                for (int i = 0, step = channels > 2 ? 4 : 8; i < SHORTS; i += step)
-                    v_prefetch((const void *)(ahead[(half * SHORTS + i) / step % 2] +
-                                              (uintptr_t)(intptr_t)taps.offsets[at + i]));
-                if (cubic)
-                    bicubic(halves[half], &l, &taps, at, steps, channels, turned);
-                else
-                    bilinear(halves[half], &l, &taps, at, channels, turned);
+            if (cubic) {
+                /* This loop stays a loop, because its body is long. */
+                EACH(half, 1 + has_second_half)
+                    bicubic(halves[half], &l, &taps, at + (size_t)half * SHORTS, channels, turned);
+            } else {
+                bilinear(halves[0], &l, &taps, at, 0, channels, turned);
+                if (has_second_half) bilinear(halves[1], &l, &taps, at, 1, channels, turned);
             }
+            if (!has_second_half)
+                EACH(c, channels) halves[1][c] = halves[0][c];
             EACH(c, channels) v[c] = v_order2(v_pack_rounded(PX_U8, halves[0][c], halves[1][c], 6));
             store_channels(row, x, &samples, v, channels, x < whole ? 0 : width - x);
         }
@@ -241,6 +204,7 @@ static void deep_bytes(const px_sampling_job *job) {
 }
 
 INSTALLER(warp_bytes) {
-    table->warp.pairs[0] = bilinear_pairs, table->warp.pairs[1] = bicubic_pairs;
+    /* The portable set keeps the kernels of scalar/warp.c. */
+    if (V_UNROLLS) table->warp.pairs[0] = bilinear_pairs, table->warp.pairs[1] = bicubic_pairs;
     table->warp.deep_bytes = deep_bytes;
 }

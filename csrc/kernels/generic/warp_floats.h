@@ -1,8 +1,8 @@
 /* Bilinear and bicubic warps of the types that are computed in float32. A lane holds one output of a single
  * channel, or else a block holds four channels of one output. Only the loads and stores differ. */
-#include "kernels/lanes.h"
+#include "kernels/warp.h"
 
-enum { BLOCKS = V_BYTES / 16, MOST_TAPS = 4 };
+enum { MOST_TAPS = 4 };
 
 typedef struct {
     vec weights[MOST_TAPS];
@@ -14,10 +14,10 @@ PX_INLINE axis_weights weigh(int taps, vec fraction) {
     axis_weights made = {{s, t, s, t}, v_equal32(fraction, v_zero())};
     if (taps == 2) return made;
     EACH(k, 2) {
-        const vec near = k ? s : t, far = k ? t : s;
-        const vec slope = vf_sub(vf_mul(vf_splat(1.25f), near), vf_splat(2.25f));
-        made.weights[3 * k] = vf_mul(vf_mul(vf_mul(vf_splat(-0.75f), near), far), far);
-        made.weights[1 + k] = vf_add(vf_mul(vf_mul(slope, near), near), vf_splat(1));
+        const vec own = k ? s : t, other = k ? t : s;
+        const vec slope = vf_sub(vf_mul(vf_splat(1.25f), own), vf_splat(2.25f));
+        made.weights[3 * k] = vf_mul(vf_mul(vf_mul(vf_splat(-0.75f), own), other), other);
+        made.weights[1 + k] = vf_add(vf_mul(vf_mul(slope, own), own), vf_splat(1));
     }
     return made;
 }
@@ -33,8 +33,8 @@ PX_INLINE vec weighted_sum(px_type type, int taps, const vec values[MOST_TAPS], 
 PX_INLINE vec filter(px_type type, int taps, size_t count, const px_view *source, const char *data,
                      const int32_t *offsets, const axis_weights weights[2], int spare_bits) {
     vec columns[MOST_TAPS], values[MOST_TAPS];
-    EACH(x, taps) {
-        EACH(y, taps) {
+    UNROLLED(x, taps) {
+        UNROLLED(y, taps) {
             const ptrdiff_t moved =
                 (x + 1 - taps / 2) * source->pixel_stride + (y + 1 - taps / 2) * source->row_stride;
             const vec v = v_load_each(FLOATS / count * px_width(type), count,
@@ -52,10 +52,10 @@ PX_INLINE vec filter(px_type type, int taps, size_t count, const px_view *source
     return type == PX_I8 ? v_order4(v_pack(PX_I8, shorts, shorts)) : v_order2(shorts);
 }
 
-PX_INLINE void fetch_taps(const px_sampling_job *job, const px_view *source, size_t at, size_t line) {
-    v_prefetch((const void *)((uintptr_t)source->data + (uintptr_t)job->ahead +
-                              line % 2 * (uintptr_t)source->row_stride +
-                              (uintptr_t)(intptr_t)job->taps.offsets[at]));
+/* The upper and the lower line of taps take turns. */
+PX_INLINE void fetch_line(const px_sampling_job *job, const px_view *source, size_t at, size_t turn) {
+    fetch_taps((uintptr_t)source->data + (uintptr_t)job->ahead + turn % 2 * (uintptr_t)source->row_stride,
+               job->taps.offsets[at]);
 }
 
 PX_INLINE void in_lanes(px_type type, int taps, const px_sampling_job job) {
@@ -66,7 +66,7 @@ PX_INLINE void in_lanes(px_type type, int taps, const px_sampling_job job) {
     for (size_t y = 0; y < job.height; y++)
         for (size_t x = 0; x < job.width; x += FLOATS) {
             const size_t at = y * job.width + x;
-            EACH(k, BLOCKS) fetch_taps(&job, &source, at + 4 * k, x / 4 + k);
+            EACH(k, BLOCKS) fetch_line(&job, &source, at + 4 * k, x / 4 + k);
             EACH(axis, 2) weights[axis] = weigh(taps, v_load(job.taps.fractions[axis] + at));
             store(
                 job.samples.data + (ptrdiff_t)y * job.samples.row_stride + x * width,
@@ -91,7 +91,7 @@ PX_INLINE void in_blocks(px_type type, int taps, const px_sampling_job job) {
         for (size_t x = 0; x < job.width; x += BLOCKS) {
             const size_t at = y * job.width + x;
             char *to = job.samples.data + (ptrdiff_t)y * job.samples.row_stride + x * pixel;
-            fetch_taps(&job, &source, at, x / BLOCKS);
+            fetch_line(&job, &source, at, x / BLOCKS);
             EACH(axis, 2) weights[axis] = weigh(taps, v_splat_blocks(job.taps.fractions[axis] + at));
             for (size_t c = 0;; c = PX_MIN(c + piece, last)) {
                 const vec v =

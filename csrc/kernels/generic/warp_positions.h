@@ -1,12 +1,12 @@
 /* Where a warp's outputs lie in the source, and from that their taps. */
-#include "kernels/lanes.h"
+#include "kernels/warp.h"
 
 typedef struct {
     vec low[2], high[2];
-} window;
+} box;
 
-PX_INLINE window window_of(const px_position_box *w, bool as_floats) {
-    window made;
+PX_INLINE box box_of(const px_position_box *w, bool as_floats) {
+    box made;
     EACH(axis, 2) {
         made.low[axis] = as_floats ? vf_splat((float)w->low[axis]) : v_splat32(w->low[axis]);
         made.high[axis] = as_floats ? vf_splat((float)w->high[axis]) : v_splat32(w->high[axis]);
@@ -14,38 +14,39 @@ PX_INLINE window window_of(const px_position_box *w, bool as_floats) {
     return made;
 }
 
-PX_INLINE vec clamp_floats(vec v, const window *w, int axis) {
+PX_INLINE vec clamp_floats(vec v, const box *w, int axis) {
     return vf_min(v_select(vf_less(w->low[axis], v), v, w->low[axis]), w->high[axis]);
 }
 
-PX_INLINE vec clamp_integers(vec v, const window *w, int axis) {
+PX_INLINE vec clamp_integers(vec v, const box *w, int axis) {
     return v_min(PX_I32, v_max(PX_I32, v, w->low[axis]), w->high[axis]);
 }
 
-/* Runs the body for `count` vectors at a time, which start at column x of row y, and at `at` of a dense
+/* Runs the body for two vectors at a time, which start at column x of row y, and at `at` of a dense
  * block. The end of a row spills into the next, which then overwrites it. */
-#define EACH_STEP(width, height, count, for_row, ...)                                                        \
+#define EACH_STEP(width, height, for_row, ...)                                                               \
     for (size_t y = 0; y < (height); y++) {                                                                  \
         for_row;                                                                                             \
-        for (size_t x = 0; x < (width); x += (count) * FLOATS) {                                             \
+        for (size_t x = 0; x < (width); x += SHORTS) {                                                       \
             const size_t at = y * (width) + x;                                                               \
             __VA_ARGS__;                                                                                     \
         }                                                                                                    \
     }
 
 PX_INLINE void project_rows(px_dense_positions made, const px_projection p, const px_position_box *limits) {
-    const window w = window_of(limits ? limits : &(px_position_box){{0}, {0}}, true);
-    vec terms[3], sums[3];
-    EACH_STEP(p.width, p.height, 2, EACH(i, 3) terms[i] = vf_splat(p.slopes[i] * (p.first_dy + (float)y)), {
+    const box w = box_of(limits ? limits : &(px_position_box){{0}, {0}}, true);
+    vec terms[3], sums[3][2];
+    EACH_STEP(p.width, p.height, EACH(i, 3) terms[i] = vf_splat(p.slopes[i] * (p.first_dy + (float)y)), {
+        EACH(i, 3) v_load_two(sums[i], p.columns[i] + x);
         EACH(k, 2) {
-            EACH(i, 3) sums[i] = vf_add(v_load(p.columns[i] + x + k * FLOATS), terms[i]);
-            const vec reciprocal = vf_div(vf_splat(1), sums[2]);
+            const vec reciprocal = vf_div(vf_splat(1), vf_add(sums[2][k], terms[2]));
             EACH(axis, 2) {
-        const vec v = vf_mul(sums[axis], reciprocal);
-        v_store(made.of[axis] + at + k * FLOATS, vf_round(limits ? clamp_floats(v, &w, axis) : v));
+                const vec v = vf_mul(vf_add(sums[axis][k], terms[axis]), reciprocal);
+                sums[axis][k] = vf_round(limits ? clamp_floats(v, &w, axis) : v);
             }
-}
-})
+        }
+        EACH(axis, 2) v_store_two(made.of[axis] + at, sums[axis]);
+    })
 }
 
 static void project(px_dense_positions made, const px_projection *projection, const px_position_box *limits) {
@@ -55,62 +56,52 @@ static void project(px_dense_positions made, const px_projection *projection, co
         project_rows(made, *projection, NULL);
 }
 
-PX_INLINE void read_map(int32_t *made, const float *map, size_t stride, size_t width, size_t height,
-                        const window *w, int axis) {
+PX_INLINE void read_rows(px_dense_positions made, const float *const maps[2], size_t stride, size_t width,
+                         size_t height, const px_position_box *limits) {
+    const box w = box_of(limits ? limits : &(px_position_box){{0}, {0}}, true);
+    const float *rows[2];
+    vec v[2];
     EACH_STEP(
-        width, height, 2, (void)0, EACH(k, 2) {
-            const vec v = vf_mul(v_load(map + y * stride + x + k * FLOATS), vf_splat(PX_PIXEL));
-            v_store(made + at + k * FLOATS, vf_truncate(w ? clamp_floats(v, w, axis) : v));
+        width, height, EACH(axis, 2) rows[axis] = maps[axis] + y * stride, EACH(axis, 2) {
+            v_load_two(v, rows[axis] + x);
+            fetch_ahead((const char *)(rows[axis] + x), 2 * V_BYTES, height * stride * sizeof(float));
+            EACH(k, 2) {
+                const vec scaled = vf_mul(v[k], vf_splat(PX_PIXEL));
+                v[k] = vf_truncate(limits ? clamp_floats(scaled, &w, axis) : scaled);
+            }
+            v_store_two(made.of[axis] + at, v);
         })
 }
 
 static void read_maps(px_dense_positions made, const float *const maps[2], size_t stride, size_t width,
                       size_t height, const px_position_box *limits) {
-    EACH(axis, 2) {
-        if (limits) {
-            const window w = window_of(limits, true);
-            read_map(made.of[axis], maps[axis], stride, width, height, &w, axis);
-        } else {
-            read_map(made.of[axis], maps[axis], stride, width, height, NULL, axis);
-        }
-    }
-}
-
-/* What the outputs of one row share. */
-typedef struct {
-    const int32_t *columns[2];
-    vec terms[2];
-} row;
-
-PX_INLINE row row_of(const px_positions *p, size_t y, const int32_t add[2]) {
-    row made;
-    EACH(axis, 2) {
-        made.columns[axis] = p->columns[axis] + y * p->stride;
-        made.terms[axis] = v_splat(4, (uint32_t)p->rows[axis][y] + (uint32_t)add[axis]);
-    }
-    return made;
-}
-
-PX_INLINE vec position_at(const row *r, int axis, size_t x) {
-    return v_add(4, v_load(r->columns[axis] + x), r->terms[axis]);
+    if (limits)
+        read_rows(made, maps, stride, width, height, limits);
+    else
+        read_rows(made, maps, stride, width, height, NULL);
 }
 
 static void confine(px_dense_positions made, uint8_t *places, const px_positions *positions,
-                    const px_position_box *inside, const px_position_box *near) {
+                    const px_position_box *inside, const px_position_box *reach) {
     const px_positions p = *positions;
-    const window inner = window_of(inside, false), outer = window_of(near, false);
+    const box inner = box_of(inside, false), outer = box_of(reach, false);
     const int32_t unmoved[2] = {0, 0};
+    const vec one = v_splat32(1);
     row r;
-    EACH_STEP(p.width, p.height, 1, r = row_of(&p, y, unmoved), {
-        vec moved = v_zero(), far = v_zero();
+    EACH_STEP(p.width, p.height, r = row_of(&p, y, unmoved), {
+        vec moved[2] = {v_zero(), v_zero()}, beyond[2] = {v_zero(), v_zero()}, v[2], confined[2];
         EACH(axis, 2) {
-            const vec v = position_at(&r, axis, x), confined = clamp_integers(v, &inner, axis);
-            v_store(made.of[axis] + at, confined);
-            moved = v_or(moved, v_xor(v, confined)),
-            far = v_or(far, v_xor(v, clamp_integers(v, &outer, axis)));
+            load_positions(v, &r, axis, x);
+            EACH(k, 2) {
+                confined[k] = clamp_integers(v[k], &inner, axis);
+                moved[k] = v_or(moved[k], v_xor(v[k], confined[k]));
+                beyond[k] = v_or(beyond[k], v_xor(v[k], clamp_integers(v[k], &outer, axis)));
+            }
+            v_store_two(made.of[axis] + at, confined);
         }
-        const vec one = v_splat32(1), place = v_add(4, v_min(PX_U32, moved, one), v_min(PX_U32, far, one));
-        store_integers(PX_U8, (char *)places + at, &place, 1, 0);
+        EACH(k, 2) v[k] = v_add(4, v_min(PX_U32, moved[k], one), v_min(PX_U32, beyond[k], one));
+        const vec shorts = v_pack(PX_I16, v[0], v[1]);
+        v_store_half(places + at, v_order4(v_pack(PX_U8, shorts, shorts)));
     })
 }
 
@@ -129,7 +120,7 @@ PX_INLINE void store_offsets(int32_t *to, const vec x[2], const vec y[2], const 
         EACH(k, 2)
             offsets[k] = v_add(4, v_mul_low32(v_sar(4, x[k], 16), strides[0]),
                                v_mul_low32(v_sar(4, y[k], 16), strides[1]));
-    EACH(k, 2) v_store(to + k * FLOATS, offsets[k]);
+    v_store_two(to, offsets);
 }
 
 PX_INLINE void splat_strides(vec strides[2], const px_plane *plane, bool are_short) {
@@ -143,15 +134,17 @@ PX_INLINE void locate_rows(px_warp_taps taps, const px_positions p, const px_pla
     vec strides[2], v[2][2];
     row r;
     splat_strides(strides, plane, short_strides);
-    EACH_STEP(p.width, p.height, 2, r = row_of(&p, y, grid.add), {
-        EACH(axis, 2)
-            EACH(k, 2) v[axis][k] = v_sar(4, position_at(&r, axis, x + k * FLOATS), grid.shift[axis]);
+    EACH_STEP(p.width, p.height, r = row_of(&p, y, grid.add), {
+        EACH(axis, 2) {
+            load_positions(v[axis], &r, axis, x);
+            EACH(k, 2) v[axis][k] = v_sar(4, v[axis][k], grid.shift[axis]);
+        }
         store_offsets(taps.offsets + at, v[0], v[1], strides, short_strides);
         if (mask)
-            EACH(axis, 2)
-                EACH(k, 2)
-                    v_store(taps.fractions[axis] + at + k * FLOATS,
-                            v_and(v_shr(4, v[axis][k], shift), v_splat32(mask)));
+            EACH(axis, 2) {
+                EACH(k, 2) v[axis][k] = v_and(v_shr(4, v[axis][k], shift), v_splat32(mask));
+                v_store_two(taps.fractions[axis] + at, v[axis]);
+            }
     })
 }
 
@@ -182,15 +175,14 @@ PX_INLINE void locate_pairs_in_rows(px_warp_taps taps, const px_positions p, con
     row r;
     splat_strides(strides, plane, short_strides);
     EACH(axis, 2) last[axis] = v_splat32((plane->size[axis] - 1) * PX_PIXEL);
-    EACH_STEP(p.width, p.height, 2, r = row_of(&p, y, grid.add), {
+    EACH_STEP(p.width, p.height, r = row_of(&p, y, grid.add), {
         vec fractions[2];
         EACH(axis, 2) {
-            EACH(k, 2) v[axis][k] = position_at(&r, axis, x + k * FLOATS);
+            load_positions(v[axis], &r, axis, x);
             if (shifts)
                 EACH(k, 2) v[axis][k] = v_sar(4, v[axis][k], grid.shift[axis]);
-            fractions[axis] = replicates
-                                  ? replicate(v[axis], last[axis])
-                                  : v_minus_half16(v_and(v_even(2, v[axis][0], v[axis][1]), v_splat16(~3)));
+            fractions[axis] = replicates ? replicate(v[axis], last[axis])
+                                         : byte_fractions(v_even(2, v[axis][0], v[axis][1]));
         }
         EACH(axis, 2) v_store((int16_t *)taps.fractions[axis] + at, v_order2(fractions[axis]));
         store_offsets(taps.offsets + at, v[0], v[1], strides, short_strides);

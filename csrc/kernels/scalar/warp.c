@@ -1,5 +1,5 @@
-/* Warps without vectors: single outputs of any source, as include/warp.h defines them, and nearest, which
- * only copies. */
+/* Warps without vectors: single outputs of any source, as include/warp.h defines them; nearest, which only
+ * copies; and the portable kernels of uint8. */
 #include "kernels/table.h"
 #include "platform.h"
 
@@ -14,10 +14,10 @@ PX_INLINE double narrow(px_type type, double value) { return px_has_lanes(type) 
 PX_INLINE void weigh(px_type type, int taps, double t, double weights[MOST_TAPS]) {
     weights[0] = 1 - t, weights[1] = t;
     for (int k = 0; taps == 4 && k < 2; k++) {
-        const double near = k ? 1 - t : t, far = k ? t : 1 - t;
-        const double slope = narrow(type, narrow(type, 1.25 * near) - 2.25);
-        weights[3 * k] = narrow(type, narrow(type, narrow(type, -0.75 * near) * far) * far);
-        weights[1 + k] = narrow(type, narrow(type, narrow(type, slope * near) * near) + 1);
+        const double own = k ? 1 - t : t, other = k ? t : 1 - t;
+        const double slope = narrow(type, narrow(type, 1.25 * own) - 2.25);
+        weights[3 * k] = narrow(type, narrow(type, narrow(type, -0.75 * own) * other) * other);
+        weights[1 + k] = narrow(type, narrow(type, narrow(type, slope * own) * own) + 1);
     }
 }
 
@@ -155,6 +155,40 @@ static void points(const px_points_job *job) {
     }
 }
 
+/* Plain C is several times as fast as emulated shuffles. */
+PX_INLINE void sample_bytes(int taps, size_t channels, const px_sampling_job job) {
+    const px_view source = job.plane->view;
+    for (size_t row = 0, at = 0; row < job.height; row++) {
+        char *to = job.samples.data + (ptrdiff_t)row * job.samples.row_stride;
+        for (size_t column = 0; column < job.width; column++, at++, to += job.samples.pixel_stride) {
+            patch p;
+            for (int axis = 0; axis < 2; axis++)
+                p.fractions[axis] = taps == 2
+                                        ? -((const int16_t *)job.taps.fractions[axis])[at] >> 1
+                                        : job.taps.fractions[axis][at] / (int32_t)sizeof *px_cubic_weights;
+            for (int y = 0; y < taps; y++)
+                for (int x = 0; x < taps; x++) {
+                    p.at[y][x] = source.data + (job.taps.offsets[at] + (y - (taps == 4)) * source.row_stride +
+                                                (x - (taps == 4)) * source.pixel_stride);
+                    p.strides[y][x] = source.channel_stride;
+                }
+            for (size_t c = 0; c < channels; c++)
+                to[(ptrdiff_t)c * job.samples.channel_stride] =
+                    (char)(taps == 2 ? bilinear_byte(&p, c) : bicubic_byte(&p, c));
+        }
+    }
+}
+
+static void bilinear_bytes(const px_sampling_job *job) {
+    switch (job->plane->channels) {
+    case 1: sample_bytes(2, 1, *job); break;
+    case 3: sample_bytes(2, 3, *job); break;
+    default: sample_bytes(2, job->plane->channels, *job);
+    }
+}
+
+static void bicubic_bytes(const px_sampling_job *job) { sample_bytes(4, job->plane->channels, *job); }
+
 PX_INLINE void copy_taps(size_t bytes, const px_sampling_job job) {
     enum { STEP = 8 };
     const char *source = job.plane->view.data;
@@ -191,4 +225,5 @@ void px_install_scalar_warp(px_kernels *table) {
     /* Warps on other threads may be reading the weights by the time that a second table is built. */
     if (!px_cubic_weights[0][1]) tabulate_cubic_weights();
     table->warp.points = points, table->warp.nearest = nearest;
+    table->warp.pairs[0] = bilinear_bytes, table->warp.pairs[1] = bicubic_bytes;
 }

@@ -1,0 +1,90 @@
+/* What the vector kernels of warps share: reading positions, and blending and storing uint8. */
+#ifndef PX_KERNELS_WARP_H
+#define PX_KERNELS_WARP_H
+
+#include "lanes.h"
+#include "platform.h"
+
+enum { BLOCKS = V_BYTES / 16, MOST_CHANNELS = 4 };
+
+/* As EACH, for long bodies that index vectors. Compilers would keep the loop, and so the vectors in memory.
+ */
+#if defined(__GNUC__) && defined(V_REGISTER)
+#define UNROLLED(k, n) PX_PRAGMA(GCC unroll 16) EACH(k, n)
+#else
+#define UNROLLED EACH
+#endif
+
+/* Asks for the memory at that offset from `ahead`, which need not exist. */
+PX_INLINE void fetch_taps(uintptr_t ahead, int32_t offset) {
+    v_prefetch((const void *)(ahead + (uintptr_t)(intptr_t)offset));
+}
+
+/* ---- Positions ---- */
+
+/* What the outputs of one row share. */
+typedef struct {
+    const int32_t *columns[2];
+    uint32_t constants[2];
+    vec terms[2]; /* the same in every lane */
+} row;
+
+PX_INLINE row row_of(const px_positions *p, size_t y, const int32_t add[2]) {
+    row made;
+    EACH(axis, 2) {
+        made.columns[axis] = p->columns[axis] + y * p->stride;
+        made.constants[axis] = (uint32_t)p->rows[axis][y] + (uint32_t)add[axis];
+        made.terms[axis] = v_splat(4, made.constants[axis]);
+    }
+    return made;
+}
+
+/* The positions of the two vectors of outputs from column x on. */
+PX_INLINE void load_positions(vec v[2], const row *r, int axis, size_t x) {
+    v_load_two(v, r->columns[axis] + x);
+    EACH(k, 2) v[k] = v_add(4, v[k], r->terms[axis]);
+}
+
+/* The fractions of bilinear uint8, from the low halves of positions. */
+PX_INLINE vec byte_fractions(vec low) { return v_minus_half16(v_and(low, v_splat16(~3))); }
+
+/* ---- uint8 ---- */
+
+/* These give 64 times each value. */
+PX_INLINE vec blend_across(vec left, vec drop, vec fraction) {
+    return v_add(2, left, v_mul_q15(drop, fraction));
+}
+PX_INLINE vec blend_pair(vec pair, vec fraction) {
+    return blend_across(v_pair_first(PX_U8, pair), v_pair_drop(PX_U8, pair), fraction);
+}
+PX_INLINE vec blend_down(vec upper, vec lower, vec fraction) {
+    return v_add(2, upper, v_mul_q15_down(v_sub(2, upper, lower), fraction));
+}
+
+PX_INLINE void store_pixels(char *to, const vec v[MOST_CHANNELS], int channels) {
+    if (channels == 2) store_zipped(to, v_zip_lo(1, v[0], v[1]), v_zip_hi(1, v[0], v[1]), 0);
+    if (channels == 3) v_store_triples(to, v[0], v[1], v[2]);
+    if (channels == 4)
+        EACH(half, 2) {
+            vec halves[2];
+            EACH(k, 2)
+                halves[k] = v_zip_blocks(v_zip_lo(1, v[2 * k], v[2 * k + 1]),
+                                         v_zip_hi(1, v[2 * k], v[2 * k + 1]), half);
+            store_zipped(to + 2 * half * V_BYTES, v_zip_lo(2, halves[0], halves[1]),
+                         v_zip_hi(2, halves[0], halves[1]), 0);
+        }
+}
+
+/* Stores a vector of each channel, or only `part` pixels when that is not zero. */
+PX_INLINE void store_channels(char *row, size_t x, const px_view *samples, const vec v[MOST_CHANNELS],
+                              int channels, size_t part) {
+    char whole[MOST_CHANNELS * V_BYTES];
+    if (channels == 1 || samples->pixel_stride == 1) {
+        EACH(c, channels) store(row + c * samples->channel_stride + x, v[c], V_BYTES, part);
+        return;
+    }
+    store_pixels(part ? whole : row + x * (size_t)channels, v, channels);
+    if (part) memcpy(row + x * (size_t)channels, whole, part * (size_t)channels);
+}
+
+#endif

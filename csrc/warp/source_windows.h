@@ -1,0 +1,17 @@
+/* Fits the windows of kernels/generic/warp_windows.h to a transform. */
+#ifndef PX_SOURCE_WINDOWS_H
+#define PX_SOURCE_WINDOWS_H
+
+#include "plan.h"
+
+typedef struct {
+    px_position_steps steps; /* They suit outputs whose positions change by these. */
+    px_source_window of[3];  /* Each part has its own. */
+    px_position_box inside;  /* All may be read at these positions. It is empty if no part has a window. */
+} px_windows;
+
+void px_clear_windows(px_windows *windows);
+/* This costs little if the steps are those of the last call. */
+void px_fit_windows(px_windows *windows, const px_warp_plan *plan, const px_position_steps *steps);
+
+#endif
