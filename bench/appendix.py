@@ -12,6 +12,7 @@ PAGE = ROOT / "docs/timings.md"
 TITLES = {
     "video": "A whole frame",
     "sources": "From the camera",
+    "warps": "Warps",
     "outputs": "To the screen",
     "race": "Single operators",
     "sweep": "Cliffs",

@@ -1,6 +1,7 @@
 """Jobs outside the race. Their reference is the same call on the host, which must give the same bytes."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,7 +17,7 @@ from bench.jobs import Call, Job, Maker
 class Calls(Job):
     kind = "calls"
     call: Call
-    opencv: Call | None = None
+    opencv: Sequence[Call] = ()  # its forms
 
     def ours(self) -> Call:
         return self.call

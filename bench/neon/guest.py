@@ -20,8 +20,8 @@ def _calls(job: Job, peer: Peer | None) -> Iterator[tuple[Call, Any]]:
         call = job.ours()
         yield call, call()
         return
-    if isinstance(job, Calls) and job.opencv and peer.name == "OpenCV":
-        yield job.opencv, job.opencv()
+    if isinstance(job, Calls) and peer.name == "OpenCV":
+        yield from ((call, call()) for call in job.opencv)
     for form in peer.forms(job):
         try:
             call, read = form.prepare()

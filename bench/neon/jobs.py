@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bench import outputs, sources
+from bench import outputs, sources, warps
 from bench.arrays import Pair
 from bench.jobs import Maker
 from bench.neon.calls import Calls
@@ -19,7 +19,15 @@ def _bilinear(source: Pair, channels: int, size: Pair) -> Recipe:
 def _source(make: Callable[..., sources.Row], *arguments: object) -> Recipe:
     def recipe(_: Maker) -> Calls:
         row = make(*arguments)
-        return Calls(row.ours, row.rival)
+        return Calls(row.ours, [row.rival])
+
+    return recipe
+
+
+def _warp(make: Callable[[warps.Sizes], warps.Row]) -> Recipe:
+    def recipe(_: Maker) -> Calls:
+        row = make(warps.Sizes())
+        return Calls(row.ours, row.forms)
 
     return recipe
 
@@ -27,7 +35,7 @@ def _source(make: Callable[..., sources.Row], *arguments: object) -> Recipe:
 def _output(make: Callable[[Maker], outputs.Row], form: str | None = None) -> Recipe:
     def recipe(maker: Maker) -> Calls:
         row = make(maker)
-        return Calls(row.ours[form or next(iter(row.ours))], row.peer)
+        return Calls(row.ours[form or next(iter(row.ours))], [row.peer])
 
     return recipe
 
@@ -94,6 +102,7 @@ GROUPS: dict[str, dict[str, Recipe]] = {
         "32 boxes of rgb": _source(sources.crops, "rgb", _FULL_HD, 32, 224),
         "8 boxes of nv12": _source(sources.crops, "nv12", _FULL_HD, 8, 224),
     },
+    "warps": {name: _warp(make) for name, make in warps.JOBS.items()},
     "outputs": {
         "argmax f32 nchw": _output(_argmax, "NCHW float32"),
         "argmax i8 nhwc": _output(_argmax, "NHWC int8"),
