@@ -195,7 +195,7 @@ kernel void batch(global const uchar *restrict packed, long packed_start, global
     convert(bits, &job.colours, y_level, first_level, last_level);
     const Type type = {is_filtered ? job.result.kind : job.source.kind,
                        conversion ? 1 : is_filtered ? job.result.width : job.source.width};
-    target += target_start + (item * sink->item + y * sink->row + x * sink->pixel) * sink->type.width;
+    target += target_start + pixel_offset(sink, item, y, x) * sink->type.width;
     store_pixel(target, sink, affines, padding, !is_inside, &type, bits, channel, lanes);
     CHECK_LOOPS;
 }

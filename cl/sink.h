@@ -8,8 +8,27 @@ typedef struct {
     int swaps;      /* The first and the third channel change places. */
     int zero_point; /* This and `scale` quantize a result for an integer target. */
     float snap, scale;
-    index item, channel, row, pixel; /* These are the target's strides, in elements. */
+    int side, merge, repeat;                /* These are a px_patching, which only `store_pixel` follows. */
+    index blocks_across;                    /* A row of the result has this many blocks of patches. */
+    index item, patch, channel, row, pixel; /* These are the target's strides, in elements. */
 } Sink;
+
+/* The offset of a pixel's first element in the target. */
+INLINE index pixel_offset(const Sink *sink, index item, index y, index x) {
+    index start = item * sink->item;
+    if (sink->side) {
+        const index side = sink->side, merge = sink->merge, row = y / side, column = x / side;
+        const index block = row / merge * sink->blocks_across + column / merge;
+        start += ((block * merge + row % merge) * merge + column % merge) * sink->patch;
+        y -= row * side, x -= column * side;
+    }
+    return start + y * sink->row + x * sink->pixel;
+}
+
+/* Rounds to nearest even. OpenCL has no such type, so its `kind` is NumPy's letter for raw bytes, 'V'. */
+INLINE ulong bfloat16_bits(float x) {
+    return isnan(x) ? 0x7fc0 : (as_uint(x) + 0x7fff + (as_uint(x) >> 16 & 1)) >> 16;
+}
 
 /* The channel of the target that a channel of the source goes to. */
 INLINE index destination(const Sink *sink, index channel) {
@@ -29,6 +48,7 @@ INLINE ulong stored(const Sink *sink, real2 affine, const Type *type, ulong bits
     if (type->kind == 'f') value = value + sink->snap - sink->snap;
     const float x = value * affine.x + affine.y;
     if (sink->type.kind == 'f') return float_bits(&sink->type, x);
+    if (sink->type.kind == 'V') return bfloat16_bits(x);
     return quantized(&sink->type, x * sink->scale, NEAREST_EVEN, sink->zero_point);
 }
 
@@ -40,8 +60,9 @@ INLINE void store_pixel(global uchar *pixel, const Sink *sink, global const real
     const int width = sink->type.width;
     EACH(k, LANES) if (k < lanes) {
         const index c = destination(sink, channel + k);
-        store_one(pixel + c * sink->channel * width, width,
-                  is_padding ? load_one(padding + c * width, width)
-                             : stored(sink, affine_of(sink, affines, c), type, bits[k]));
+        const ulong value = is_padding ? load_one(padding + c * width, width)
+                                       : stored(sink, affine_of(sink, affines, c), type, bits[k]);
+        for (index copy = 0; copy < sink->repeat; copy++)
+            store_one(pixel + (c * sink->channel + copy * sink->side * sink->row) * width, width, value);
     }
 }

@@ -207,7 +207,7 @@ kernel void warp(Bytes packed, long packed_start, global uchar *restrict target,
     convert(bits, &job.colours, samples[0], samples[1], samples[2]);
     const Type type = {job.source.kind, conversion ? 1 : job.source.width};
     if (conversion && !job.replicates) blend_border(bits, &job, &x, &y, border);
-    const index pixel = (first_item + cell.item) * sink->item + cell.row * sink->row + column * sink->pixel;
+    const index pixel = pixel_offset(sink, first_item + cell.item, cell.row, column);
     store_pixel(target + target_start + pixel * sink->type.width, sink, affines, padding, !is_sampled,
                 &type, bits, channel, lanes);
 }

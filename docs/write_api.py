@@ -13,7 +13,8 @@ FUNCTIONS = ["resize", "upsample", "max_pool", "max_unpool", "multiply", "comple
 FUNCTIONS += ["resize_argmax", "resize_threshold", "overlay", "warp"]
 CLASSES = [name.title().replace("_", "") for name in FUNCTIONS]
 DESCRIPTIONS = ["TensorInfo", "Quant", "Activation", "Status"]
-GEOMETRY = ["Frame", "FrameInfo", "Fit", "placement", "Placement", "Transform", "options_for"]
+GEOMETRY = ["Frame", "FrameInfo", "Fit", "placement", "Placement", "Transform", "Patches"]
+GEOMETRY += ["options_for", "processor_for", "Processor"]
 SETTINGS = [name for name in px.__all__ if name not in FUNCTIONS + CLASSES + GEOMETRY + DESCRIPTIONS]
 
 INTRODUCTION = """\

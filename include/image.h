@@ -26,6 +26,8 @@ typedef struct {
  * A source may have any strides. A target is an array whose rows are dense, either planar or interleaved. */
 typedef struct {
     px_view planes[3];
+    /* These two are read only of a target of patches, whose first view is that of its first patch. */
+    ptrdiff_t patch_stride, blocks_across;
 } px_image;
 
 /* A frame has three planes: one of luma, and two of chroma. A sampler brings each to the result's grid in its
@@ -73,6 +75,12 @@ static inline size_t px_sample_width(const px_colours *colours) { return colours
 
 /* ---- The sink ---- */
 
+/* Unless `side` is 0, a result is cut into square patches. They go row by row within blocks of `merge` by
+ * `merge`, and so do the blocks. In a planar patch, each channel is stored `repeat` times in succession. */
+typedef struct {
+    int32_t side, merge, repeat;
+} px_patching;
+
 /* This says what happens to sampled pixels on their way to the target. Unless `gain` is NULL, output channel
  * c holds value * gain[c] + offset[c] in float32, converted to `type`. An unrounded value first has `snap`
  * added and taken away, so that float noise cannot tip the ties in a flat region. For int32 and
@@ -84,6 +92,7 @@ typedef struct {
     float snap;
     px_quantizer quantizer;
     const char *padding; /* This pixel, whose elements are of `type`, surrounds the image. */
+    px_patching patching;
 } px_sink_spec;
 
 /* ---- The driver ---- */

@@ -8,8 +8,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The first PX_LANE_TYPES types have vector kernels, because float32 holds all their values exactly. */
-typedef enum { PX_U8, PX_I8, PX_U16, PX_I16, PX_F16, PX_F32, PX_I32, PX_F64, PX_U32, PX_I64 } px_type;
+/* The first PX_LANE_TYPES types have vector kernels, because float32 holds all their values exactly.
+ * PX_BF16 is bfloat16, which only a sink makes: float32 rounded to nearest even, with 0x7fc0 for any NaN. */
+typedef enum {
+    PX_U8,
+    PX_I8,
+    PX_U16,
+    PX_I16,
+    PX_F16,
+    PX_F32,
+    PX_I32,
+    PX_F64,
+    PX_U32,
+    PX_I64,
+    PX_BF16
+} px_type;
 enum { PX_LANE_TYPES = PX_F32 + 1 };
 
 typedef enum { PX_OK, PX_NO_MEMORY, PX_BAD_INDEX } px_status;

@@ -18,7 +18,7 @@ typedef struct {
     px_border border;
     px_like like;
     bool antialias;
-    bool unrounded; /* The result is left in float32, for the sink to requantize. */
+    bool unrounded; /* Integers are filtered as float32, and the result is left so. */
     double border_value, cubic_a;
 } px_filter_spec;
 
@@ -160,6 +160,9 @@ typedef struct {
     int64_t items;
     int32_t height, width; /* This is the size of a source image. */
     const double *box;     /* NULL stands for the whole image. */
+    /* Unless this is NULL, the source is a frame, and `resampling` is for an array: the image that this makes
+     * of the frame at its own size. Only the part that is read is converted, a few rows at a time. */
+    const px_resampling *conversion;
     px_image source, target;
     px_pipeline *pipeline; /* It must suit the job. If it is NULL, one is made for this call alone. */
 } px_resample_job;

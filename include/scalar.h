@@ -48,7 +48,8 @@ PX_INLINE size_t px_width(px_type type) {
     case PX_I8: return 1;
     case PX_U16:
     case PX_I16:
-    case PX_F16: return 2;
+    case PX_F16:
+    case PX_BF16: return 2;
     case PX_F64:
     case PX_I64: return 8;
     default: return 4;

@@ -10,7 +10,7 @@ cdef extern from "pixlane.h" nogil:
         PX_NO_MEMORY
         PX_BAD_INDEX
     enum:
-        PX_SUM_BLOCK, PX_SUBPIXELS, PX_LONGEST_SIDE, PX_NAME_BYTES
+        PX_BF16, PX_SUM_BLOCK, PX_SUBPIXELS, PX_LONGEST_SIDE, PX_NAME_BYTES
 
     ctypedef struct px_quantizer:
         double scale

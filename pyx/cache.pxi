@@ -69,7 +69,7 @@ cdef Entry new_entry(Recipe recipe, tuple arrays, tuple data):
     takes_frames, pairs = recipe.options.takes_frames, zip(arrays, entry.cpu.plan.inputs)
     entry.kinds = tuple([kind_of(x, info, takes_frames, longest_side) for x, info in pairs])
     entry.is_on_device = any([(<Kind>kind).array_type is not ndarray for kind in entry.kinds])
-    entry.converts_inputs = any(map(recipe.options.needs_converting, arrays))
+    entry.converts_inputs = any([recipe.needs_converting(entry.runner, x) for x in arrays])
     return entry
 
 

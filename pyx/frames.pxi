@@ -11,16 +11,18 @@ cdef class PlaneLayout:
     cdef readonly object info, stored, size
     cdef readonly tuple planes
     cdef object colours
+    cdef object conversion  # The Resampling that computes the image, where there are colours to convert.
     cdef Py_ssize_t shape[3]
     cdef int count
     cdef Py_ssize_t arrays[3]
     cdef Py_ssize_t offsets[3]
     cdef c.px_view views[3]
 
-    def __init__(self, info, stored, tuple planes):
+    def __init__(self, info, stored, tuple planes, conversion):
         cdef Py_ssize_t steps[3]
         cdef Buffer buffer = Buffer(NULL, 3, 1, 0, &self.shape[0], &steps[0])
         self.info, self.stored, self.planes, self.count = info, stored, planes, len(planes)
+        self.conversion = conversion
         self.colours, self.shape, self.size = info._colours, info.shape, info.shape[:2]
         for at, (array, offset, _, strides) in enumerate(planes):
             self.arrays[at], self.offsets[at] = array, offset
@@ -89,6 +91,7 @@ cdef int read_source(c.px_resample_job *job, ImageSpec spec, x) except -1:
 cdef c.px_image dense_source(ImageSpec spec, const c.px_colours *colours) noexcept:
     """The strides of a C-contiguous array, or of a frame that has three dense planes."""
     cdef c.px_image image
+    image.patch_stride = image.blocks_across = 0
     cdef c.px_view view = spec.dense()
     cdef Py_ssize_t width = 2 if colours.deep else 1
     if colours.conversion and colours.turned:

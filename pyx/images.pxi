@@ -12,7 +12,6 @@ cdef dict LAYOUT_AXES = {
 }
 
 
-@cython.final
 @cython.internal
 @cython.no_gc
 cdef class ImageSpec:
@@ -68,6 +67,9 @@ cdef class ImageSpec:
         if lengths[H] == 1:
             strides[H] = lengths[W] * strides[W]
         return c.px_view(buffer.buf, strides[N], strides[C], strides[H], strides[W])
+
+    cdef void describe_target(self, c.px_image *image, View view, Packing packing) noexcept:
+        image.planes[0] = self.strided(&view.buffer, packing)
 
     cdef c.px_view dense(self) noexcept:
         """The strides of a C-contiguous array."""

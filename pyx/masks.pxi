@@ -188,7 +188,7 @@ cdef class OverlayRunner(ImageRunner):
         cdef ImageSpec spec = self.target_for(arrays, data)
         cdef View labels = self.labels.source(view_of(arrays[1]), PLANAR), target
         cdef c.px_resample_job source
-        source.resampling, source.items, source.box = &self.resampling.spec, 1, NULL
+        source.resampling, source.items, source.box, source.conversion = &self.resampling.spec, 1, NULL, NULL
         read_source(&source, spec, arrays[0])
         cdef c.px_view image = source.source.planes[0], dense = spec.dense(), given
         cdef bint is_dense = (

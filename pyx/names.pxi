@@ -13,6 +13,7 @@ cdef dict INTERPOLATION = numbered(["nearest", "bilinear", "area", "bicubic", "l
 cdef dict SAMPLING = numbered(["center", "top_left", "corners"])
 cdef dict BORDER = numbered(["replicate", "constant", "exclude"])
 cdef dict LIKE = numbered([None, "opencv", "pillow12", "pillow13", "torch"])
+LIKE["torch_float"] = LIKE["torch"]
 cdef dict FIT = numbered(["stretch", "letterbox", "crop"])
 cdef dict ANCHOR = numbered(["center", "center_floor", "corner"])
 cdef dict PRECISION = numbered(["exact", "float32", "float64"])
@@ -28,7 +29,10 @@ cdef dict TYPE_OF_WIDTH = {dtype.itemsize: TYPE[dtype] for dtype in map(np.dtype
 
 
 cdef c.px_type type_or_width(dtype) except -1:
-    return TYPE[dtype] if dtype in TYPE else TYPE_OF_WIDTH[dtype.itemsize]
+    """bfloat16 is the only dtype of kind V that gets this far."""
+    if dtype in TYPE:
+        return TYPE[dtype]
+    return c.PX_BF16 if dtype.kind == "V" else TYPE_OF_WIDTH[dtype.itemsize]
 
 
 cdef str full_kernel_name(str name, str isa):

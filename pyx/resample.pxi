@@ -6,6 +6,13 @@ cdef (Py_ssize_t, Py_ssize_t) size_of(x, ImageSpec spec) except *:
     return shape[spec.axes[H]], shape[spec.axes[W]]
 
 
+cdef const c.px_resampling *conversion_of(x, const c.px_resampling *resampling) except? NULL:
+    """What computes the image of a frame, if that has colours which `resampling` does not convert."""
+    if not is_frame(x) or resampling.colours.conversion or (<StoredImage>x)._layout.colours is None:
+        return NULL
+    return &(<Resampling>(<StoredImage>x)._layout.conversion).spec
+
+
 @cython.final
 cdef class ResampleRunner(SamplingRunner):
     """Its data is nothing, or its boxes. C plans each image that has no pipeline, whatever its size."""
@@ -60,7 +67,8 @@ cdef class ResampleRunner(SamplingRunner):
         cdef Pipelines pipelines = None
         cdef c.px_status status
         try:
-            self.describe(jobs, arrays, boxes, spec.lengths[N], spec.strided(&target.buffer, packing))
+            spec.describe_target(&jobs.target, target, packing)
+            self.describe(jobs, arrays, boxes, spec.lengths[N])
             if boxes is None:
                 pipelines, self.nbytes = self.pipelines.find(jobs, count), self.pipelines.nbytes
             for at in range(count if pipelines is not None else 0):
@@ -72,18 +80,17 @@ cdef class ResampleRunner(SamplingRunner):
         check(status)
         return delivered(target, out)
 
-    cdef int describe(
-        self, c.px_resample_job *jobs, tuple arrays, boxes, Py_ssize_t items, c.px_view target
-    ) except -1:
-        """Writes a job for each input or, if there is a list of boxes, for each box."""
+    cdef int describe(self, c.px_resample_job *jobs, tuple arrays, boxes, Py_ssize_t items) except -1:
+        """Writes a job for each input or box. The first job comes with the target of them all."""
         cdef c.px_resample_job job
         cdef ImageSpec source
         cdef Py_ssize_t at
         cdef bint has_box_each = is_box_list(boxes)
-        job.box, job.target.planes[0], job.pipeline = <const double *>data_of(boxes), target, NULL
+        job.box, job.target, job.pipeline = <const double *>data_of(boxes), jobs.target, NULL
         for at in range(len(arrays)):
             source, job.resampling = self.sources[at], &(<Resampling>self.resamplings[at]).spec
             read_source(&job, source, arrays[at])
+            job.conversion = conversion_of(arrays[at], job.resampling)
             job.items = 1 if has_box_each else source.lengths[N]
             for _ in range(self.items_from(source, items) if has_box_each else 1):
                 jobs[0] = job

@@ -17,6 +17,9 @@ cdef extern from "resample.h" nogil:
         int64_t step, unit
         double factor
 
+    ctypedef struct px_patching:
+        int32_t side, merge, repeat
+
     ctypedef struct px_sink_spec:
         px_type type
         bint swap_rb
@@ -25,6 +28,7 @@ cdef extern from "resample.h" nogil:
         float snap
         px_quantizer quantizer
         const char *padding
+        px_patching patching
 
     ctypedef struct px_colours:
         int conversion
@@ -85,6 +89,7 @@ cdef extern from "resample.h" nogil:
 
     ctypedef struct px_image:
         px_view planes[3]
+        ptrdiff_t patch_stride, blocks_across
 
     ctypedef struct px_pipeline:
         pass
@@ -94,6 +99,7 @@ cdef extern from "resample.h" nogil:
         int64_t items
         int32_t height, width
         const double *box
+        const px_resampling *conversion
         px_image source, target
         px_pipeline *pipeline
 

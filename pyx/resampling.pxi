@@ -28,7 +28,8 @@ cdef c.px_sink_spec sink_of(sink) except *:
     """It points to the sink's arrays, so the sink must outlive it."""
     return c.px_sink_spec(
         type_or_width(sink.dtype), sink.swap_rb, data_of(sink.gain), data_of(sink.offset), sink.snap,
-        c.px_quantizer(sink.scale, sink.zero_point, 0), data_of(sink.padding)
+        c.px_quantizer(sink.scale, sink.zero_point, 0), data_of(sink.padding),
+        c.px_patching(sink.patching.side, sink.patching.merge, sink.patching.repeat)
     )
 
 
@@ -57,7 +58,7 @@ cdef class Resampling:
         interpolation, sampling, border, like, f.antialias, f.border_value, f.cubic_a = filter
         f.interpolation, f.sampling = INTERPOLATION[interpolation], SAMPLING[sampling]
         f.border, f.like = BORDER[border], LIKE[like]
-        f.type, f.unrounded = type_or_width(dtype), sink.snap != 0
+        f.type, f.unrounded = type_or_width(dtype), sink.snap != 0 or like == "torch_float"
         self.spec.fit, self.spec.channels, self.sink = fit_of(fitting), channels, sink
         self.filter = filter
         if colours is not None:
@@ -66,6 +67,10 @@ cdef class Resampling:
         for axis, (step, unit, factor) in enumerate(ratios):
             self.spec.ratios[axis] = c.px_ratio(step, unit, factor)
         self.spec.sink = sink_of(sink)
+
+    @property
+    def is_unrounded(self):
+        return self.spec.filter.unrounded
 
 
 cdef object copied(const void *data, Py_ssize_t count, dtype):

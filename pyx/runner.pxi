@@ -49,7 +49,7 @@ cdef class ImageRunner(Runner):
 
     def __init__(self, plan):
         Runner.__init__(self, plan)
-        self.target = image_spec(plan.outputs[0])
+        self.target = result_spec(plan.outputs[0])
 
     cdef ImageSpec target_for(self, tuple arrays, tuple data):
         """Checks a call's data, and describes that call's result."""

@@ -67,7 +67,8 @@ cdef class WarpRunner(SamplingRunner):
         if spec.is_empty():
             return delivered(target, out)
         cdef Py_ssize_t count = len(arrays), first_item = 0, at
-        cdef c.px_view items = spec.strided(&target.buffer, packing)
+        cdef c.px_image items
+        spec.describe_target(&items, target, packing)
         cdef c.px_warp_job *jobs = <c.px_warp_job *>allocated(PyMem_Malloc(count * sizeof(jobs[0])))
         cdef c.px_warp_job *job
         cdef c.px_status status
@@ -79,8 +80,8 @@ cdef class WarpRunner(SamplingRunner):
                 if source.lengths[N] == 1:
                     for plane in range(3):
                         job.source.planes[plane].item_stride = 0
-                job.target.planes[0] = items
-                job.target.planes[0].data += first_item * items.item_stride
+                job.target = items
+                job.target.planes[0].data += first_item * items.planes[0].item_stride
                 first_item += job.items
             with nogil:
                 status = c.px_warp(jobs, count)

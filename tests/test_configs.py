@@ -275,7 +275,7 @@ def test_a_grey_image_is_refused_where_the_processor_would_make_it_rgb():
         ({"size": 224}, "image_processor_type"),
         (PUBLISHED["vit-base-patch16-224"] | {"resample": 3}, "image_processor_type"),
         ({"model_type": "vit", "image_size": 224}, "image_processor_type"),
-        (PUBLISHED["detr-resnet-50"], "DetrImageProcessor"),
+        (PUBLISHED["detr-resnet-50"], "no fixed size: use processor_for"),
         (old("Whisper"), "feature_extractor_type.*WhisperFeatureExtractor"),
         (typed("ViT", do_flip_channel_order=True), "do_flip_channel_order"),
         (typed("ViT", auto_map={"AutoImageProcessor": "custom.Processor"}), "auto_map"),

@@ -1,13 +1,22 @@
 #include "sink.h"
 
+#include "patches.h"
+
 /* Only a few rows of a frame are converted at a time, so that the stores to memory overlap the arithmetic. */
 enum { CONVERTED_ROWS = 2 };
+/* The rows of a narrower patch are too short for the kernels, so they are joined before they are stored. */
+enum { WIDE_PATCH = 64 };
+
+static bool has_patches(const px_sink *sink) { return sink->spec->patching.side; }
+static bool joins_rows(const px_sink *sink) {
+    return has_patches(sink) && sink->spec->patching.side < WIDE_PATCH;
+}
 
 static bool is_frame(const px_sink *sink) { return sink->format.layout >= PX_FRAME; }
 
 /* Says whether an array's pixels are already as the target holds them. */
 static bool stores_as_is(const px_sink *sink) {
-    if (sink->spec->gain) return false;
+    if (sink->spec->gain || has_patches(sink)) return false;
     if (sink->layout == PX_INTERLEAVED) return !sink->planar_target && px_is_dense(&sink->pixels);
     return sink->planar_target && !sink->pixels.swapped;
 }
@@ -48,9 +57,13 @@ static px_buffer reserve_rows(const px_sink *sink, size_t *scratch_bytes, size_t
                            sink->format.pixels * pixel_bytes + 4 * sink->kernels->vector_bytes);
 }
 
+static size_t planes_of_pixels(const px_sink *sink) {
+    return sink->layout == PX_PLANAR ? sink->pixels.channels : 1;
+}
+
 static px_buffer reserve_pixels(const px_sink *sink, size_t *scratch_bytes, size_t rows) {
-    const size_t planes = sink->layout == PX_PLANAR ? sink->pixels.channels : 1;
-    return reserve_rows(sink, scratch_bytes, planes * rows, (size_t)sink->pixels.pixel_stride);
+    return reserve_rows(sink, scratch_bytes, planes_of_pixels(sink) * rows,
+                        (size_t)sink->pixels.pixel_stride);
 }
 
 /* Returns the view of what reserve_pixels has reserved. */
@@ -69,7 +82,7 @@ static size_t frame_pixel_bytes(const px_sink *sink, size_t plane) {
 }
 
 static bool repeat_gains(px_sink *sink) {
-    const size_t channels = sink->pixels.channels, count = sink->gains = channels * sink->format.pixels;
+    const size_t channels = sink->pixels.channels, count = sink->gains = channels * sink->longest_row;
     const float *gain = sink->spec->gain, *offset = sink->spec->offset;
     if (!(sink->gain = px_allocate(count, 2 * sizeof(float)))) return false;
     for (size_t at = 0; at < count; at += channels)
@@ -90,7 +103,7 @@ PX_INLINE px_block reordering(const px_sink *sink, px_view target, px_view rows,
 /* Returns a view of one row in scratch memory that is laid out as the target is, but has the tile's type. */
 static px_view reordered_row(const px_sink *sink, char *row) {
     const ptrdiff_t width = (ptrdiff_t)sink->pixels.width;
-    if (sink->planar_target) return (px_view){row, 0, (ptrdiff_t)sink->format.pixels * width, 0, width};
+    if (sink->planar_target) return (px_view){row, 0, (ptrdiff_t)sink->longest_row * width, 0, width};
     return (px_view){row, 0, width, 0, (ptrdiff_t)sink->pixels.channels * width};
 }
 
@@ -101,8 +114,16 @@ static bool reorders_first(const px_sink *sink) {
 }
 
 static bool prepare_storing(px_sink *sink, size_t *scratch_bytes) {
-    const size_t pixels = sink->format.pixels, elements = pixels * sink->pixels.channels;
+    const size_t side = (size_t)sink->spec->patching.side;
+    const size_t pixels = sink->longest_row = joins_rows(sink) ? side * side
+                                              : side           ? PX_MIN(side, sink->format.pixels)
+                                                               : sink->format.pixels;
+    const size_t elements = pixels * sink->pixels.channels;
     const bool normalises = sink->spec->gain;
+    if (joins_rows(sink))
+        sink->joined =
+            px_reserve_rows(scratch_bytes, planes_of_pixels(sink),
+                            pixels * (size_t)sink->pixels.pixel_stride + 2 * sink->kernels->vector_bytes);
     sink->picks_while_normalising = normalises && sink->format.type == PX_U8 && sink->planar_target &&
                                     (sink->layout != PX_INTERLEAVED || sink->pixels.channels <= 4);
     if (normalises) {
@@ -131,12 +152,18 @@ bool px_sink_init(px_sink *sink, const px_sink_spec *spec, const px_tile_format 
         for (size_t i = 0; i < frame_planes(sink); i++)
             sink->tile[i] = reserve_rows(sink, scratch_bytes, format->rows, frame_pixel_bytes(sink, i));
         if (stores_as_is(sink)) return true;
-        sink->converted = reserve_pixels(sink, scratch_bytes, CONVERTED_ROWS);
+        sink->converted =
+            reserve_pixels(sink, scratch_bytes, has_patches(sink) ? format->rows : CONVERTED_ROWS);
     } else {
         if ((sink->direct = stores_as_is(sink))) return true;
         sink->tile[0] = reserve_pixels(sink, scratch_bytes, format->rows);
     }
     return prepare_storing(sink, scratch_bytes);
+}
+
+size_t px_tile_rows(const px_sink_spec *spec, size_t band) {
+    const size_t side = (size_t)spec->patching.side;
+    return side && side < WIDE_PATCH ? px_round_up(2 * side, band) : band;
 }
 
 void px_sink_free(px_sink *sink) { px_reader_free(&sink->reader), px_free(sink->gain); }
@@ -197,7 +224,9 @@ static void normalise(const px_sink *sink, size_t channel, char *target, const c
                                    (size_t)sink->pixels.pixel_stride, *affine.gain, *affine.offset);
     else
         kernels->normalise[sink->format.type](floats, row, count, affine);
-    if (floats != target)
+    if (spec->type == PX_BF16)
+        kernels->to_bfloat16(target, (const float *)(void *)floats, count);
+    else if (floats != target)
         kernels->from_float[spec->type](target, (const float *)(void *)floats, count, &spec->quantizer);
 }
 
@@ -241,11 +270,55 @@ static void store_block(const px_sink *sink, const px_block *b, size_t channel, 
     }
 }
 
-/* Colours are converted straight into the target, unless they are to be normalised too. */
-static void write_frame(const px_sink *sink, const px_view *target, const px_tile *tile, char *scratch) {
+static bool next_piece(px_piece *piece, const px_sink *sink, const px_image *target,
+                       const px_region *region) {
+    const px_region first_patch = {.item = region->item, .channel = region->channel};
+    return px_next_piece(piece, &sink->spec->patching, target, target_at(sink, target, &first_patch),
+                         region->y, region->x, region->rows, region->pixels);
+}
+
+static px_view repeat_of(const px_sink *sink, const px_piece *piece, int32_t repeat) {
+    return px_view_at(piece->view, 0, (size_t)repeat * (size_t)sink->spec->patching.side, 0);
+}
+
+/* Copies the rows of a piece end to end, and returns the view of that one row. */
+static px_view join_rows(const px_sink *sink, px_view rows, const px_piece *piece, char *scratch) {
+    static const int32_t first = 0;
+    const px_view joined = pixels_in(sink, scratch, sink->joined, 1);
+    const ptrdiff_t bytes = (ptrdiff_t)piece->pixels * sink->pixels.pixel_stride;
+    for (size_t c = 0; c < planes_of_pixels(sink); c++) {
+        const px_rows plane = {.target = px_view_at(joined, c, 0, 0).data,
+                               .target_stride = bytes,
+                               .source = px_view_at(rows, c, 0, 0).data,
+                               .source_stride = rows.row_stride,
+                               .count = piece->rows};
+        sink->kernels->image.copy_pixels(&plane, &first, 0, 1, (size_t)bytes);
+    }
+    return joined;
+}
+
+/* Stores a region's pixels patch by patch. The rows of a piece that is as wide as its patch lie end to end.
+ */
+static void store_patches(const px_sink *sink, const px_image *target, const px_region *region,
+                          px_view pixels, char *scratch) {
+    for (px_piece piece = {0}; next_piece(&piece, sink, target, region);) {
+        const bool joins = joins_rows(sink) && piece.pixels == (size_t)sink->spec->patching.side;
+        const px_view rows = px_view_at(pixels, 0, piece.y, piece.x);
+        px_block block = joins ? reordering(sink, piece.view, join_rows(sink, rows, &piece, scratch), 1,
+                                            piece.rows * piece.pixels)
+                               : reordering(sink, piece.view, rows, piece.rows, piece.pixels);
+        for (int32_t repeat = 0; repeat < sink->spec->patching.repeat; repeat++) {
+            block.target = repeat_of(sink, &piece, repeat);
+            store_block(sink, &block, target_channel(sink, region), scratch);
+        }
+    }
+}
+
+/* Colours are converted straight into `target`, unless they are to be normalised on the way. */
+static void write_frame(const px_sink *sink, const px_view *target, const px_tile *tile, bool normalises,
+                        char *scratch) {
     const size_t rows = tile->region.rows, last = frame_planes(sink) - 1;
     const size_t planes = sink->planar_target ? sink->pixels.channels : 1;
-    const bool normalises = sink->spec->gain;
     const px_view converted =
         normalises ? pixels_in(sink, scratch, sink->converted, CONVERTED_ROWS) : *target;
     px_frame_rows band = sink->conversion;
@@ -267,21 +340,25 @@ static void write_frame(const px_sink *sink, const px_view *target, const px_til
 void px_write_tile(const px_sink *sink, const px_image *target, const px_tile *tile, char *scratch) {
     if (sink->direct) return;
     const px_region *region = &tile->region;
+    if (has_patches(sink)) {
+        const px_view pixels =
+            is_frame(sink) ? pixels_in(sink, scratch, sink->converted, sink->format.rows) : tile->planes[0];
+        if (is_frame(sink)) write_frame(sink, &pixels, tile, false, scratch);
+        store_patches(sink, target, region, pixels, scratch);
+        return;
+    }
     const px_view corner = target_at(sink, target, region);
     if (is_frame(sink)) {
-        write_frame(sink, &corner, tile, scratch);
+        write_frame(sink, &corner, tile, sink->spec->gain, scratch);
     } else {
         const px_block block = reordering(sink, corner, tile->planes[0], region->rows, region->pixels);
         store_block(sink, &block, target_channel(sink, region), scratch);
     }
 }
 
-void px_pad(const px_sink *sink, const px_image *target, const px_region *region) {
-    size_t rows = region->rows, pixels = region->pixels;
-    if (!rows || !pixels) return;
-    const px_view corner = target_at(sink, target, region);
+static void pad_rows(const px_sink *sink, px_view corner, size_t channel, size_t rows, size_t pixels) {
     const size_t width = px_width(sink->spec->type), row_bytes = pixels * (size_t)corner.pixel_stride;
-    const char *padding = sink->spec->padding + target_channel(sink, region) * width;
+    const char *padding = sink->spec->padding + channel * width;
     if (sink->planar_target) {
         if (corner.row_stride == (ptrdiff_t)row_bytes) pixels *= rows, rows = 1;
         for (size_t c = 0; c < sink->pixels.channels; c++)
@@ -294,6 +371,18 @@ void px_pad(const px_sink *sink, const px_image *target, const px_region *region
     for (size_t done = (size_t)corner.pixel_stride; done < row_bytes; done *= 2)
         memcpy(corner.data + done, corner.data, PX_MIN(done, row_bytes - done));
     for (size_t y = 1; y < rows; y++) memcpy(px_view_at(corner, 0, y, 0).data, corner.data, row_bytes);
+}
+
+void px_pad(const px_sink *sink, const px_image *target, const px_region *region) {
+    const size_t channel = target_channel(sink, region);
+    if (!region->rows || !region->pixels) return;
+    if (!has_patches(sink)) {
+        pad_rows(sink, target_at(sink, target, region), channel, region->rows, region->pixels);
+        return;
+    }
+    for (px_piece piece = {0}; next_piece(&piece, sink, target, region);)
+        for (int32_t repeat = 0; repeat < sink->spec->patching.repeat; repeat++)
+            pad_rows(sink, repeat_of(sink, &piece, repeat), channel, piece.rows, piece.pixels);
 }
 
 void px_pad_around(const px_sink *sink, const px_image *target, const px_region *image, const int32_t size[2],

@@ -69,7 +69,9 @@ typedef struct {
     px_reader reader;
     float *gain; /* For an interleaved target, this holds the gains of a whole row, and then its offsets. */
     size_t gains;
+    size_t longest_row;       /* No row that is stored at once has more pixels. */
     size_t reordered, floats; /* These rows lie at those offsets in scratch memory. */
+    px_buffer joined;         /* The rows of a small patch are joined here, so that they are stored as one. */
 } px_sink;
 
 /* Prepares a sink for targets that are laid out as this one is, and adds its needs to `scratch_bytes`. This
@@ -83,6 +85,10 @@ size_t px_sink_bytes(const px_sink *sink);
 PX_INLINE bool px_is_planar_target(const px_sink_spec *spec, const px_image *target) {
     return target->planes[0].pixel_stride == (ptrdiff_t)px_width(spec->type);
 }
+
+/* Returns how many rows a tile should have, as a multiple of `band`. Small patches are stored fastest whole.
+ */
+size_t px_tile_rows(const px_sink_spec *spec, size_t band);
 
 /* Says where the sampler is to write the pixels of the tile's region, by setting the tile's planes. */
 void px_open_tile(const px_sink *sink, const px_image *target, px_tile *tile, char *scratch);

@@ -89,12 +89,14 @@ bool px_prepare_staging(px_source *s, const px_kernels *kernels, const px_view *
     PX_REQUIRE(s->capacity || !samples.rows);
     if (!s->capacity) return true;
     const size_t pixel_bytes = (size_t)s->seen.pixel_stride;
-    s->block_rows = px_is_transposed(&s->stored, view)
+    s->block_rows = s->supplied ? s->supplied
+                    : px_is_transposed(&s->stored, view)
                         ? PX_MAX(TRANSPOSED_BLOCK_ROWS, TRANSPOSED_BLOCK_BYTES / pixel_bytes)
                         : BLOCK_ROWS;
     /* Staging runs on to the end of a block. Gathers can only start at the beginning of one, too. */
     s->capacity += (samples.columns ? 2 : 1) * s->block_rows;
     s->staging = px_reserve_rows(scratch_bytes, s->capacity, pixels * pixel_bytes);
+    if (s->supplied) return true;
     const px_view stored = with_channels(s, *view);
     if (samples.columns) return prepare_gathers(s, &stored, scratch_bytes);
     const px_block block = staging_copy(s, NULL, stored, s->block_rows, pixels);
@@ -160,8 +162,10 @@ static void stage(px_source_cursor *c, int32_t low, int32_t high) {
         c->low = c->high = s->gathers ? low - low % block : low;
     while (c->high < high) {
         char *target = staging + (c->high - c->low) * stride;
-        const int32_t end = PX_MIN(c->high + block, s->gathers ? (int32_t)s->samples.row_count : c->end);
-        if (s->gathers)
+        int32_t end = PX_MIN(c->high + block, s->gathers ? (int32_t)s->samples.row_count : c->end);
+        if (c->supplier)
+            end = c->supplier->make_rows(c->supplier, c->high, end, target, stride);
+        else if (s->gathers)
             gather_block(c, &view, (size_t)(c->high / block), target);
         else
             copy_rows(c, &view, c->high, end, target);

@@ -32,6 +32,7 @@ typedef struct {
     px_pattern seen;   /* The sampler sees them like this, which is dense unless it gathers. */
     bool reversed;     /* The sampler sees the channels backwards, so the sink must put them in order. */
     size_t capacity;   /* This many rows are staged at a time. It is 0 if rows are read in place. */
+    size_t supplied;   /* Unless this is 0, a supplier makes the rows, and likes to make so many at a time. */
     px_buffer staging;
     px_reader reader;
     px_samples samples;
@@ -56,6 +57,13 @@ bool px_prepare_staging(px_source *source, const px_kernels *kernels, const px_v
 void px_source_free(px_source *source);
 size_t px_source_bytes(const px_source *source);
 
+/* A supplier computes the rows of a source that is not stored. It writes rows begin..end to `target`, or only
+ * the first few of them, and returns where it stopped. */
+typedef struct px_supplier px_supplier;
+struct px_supplier {
+    int32_t (*make_rows)(px_supplier *self, int32_t begin, int32_t end, char *target, ptrdiff_t row_stride);
+};
+
 /* A cursor makes one pass down some columns of an image. */
 typedef struct {
     const px_source *source;
@@ -63,7 +71,8 @@ typedef struct {
     size_t left, pixels; /* These are the columns. */
     int32_t end;         /* No row from this one on will be asked for. */
     char *scratch;
-    int32_t low, high; /* These rows are staged now. */
+    int32_t low, high;     /* These rows are staged now. */
+    px_supplier *supplier; /* If there is one, it stages the rows, and `view` is not read. */
 } px_source_cursor;
 
 /* Makes rows low..high readable. The result's `source` is where row 0 would start. */

@@ -107,6 +107,7 @@ typedef struct {
     void (*to_float[PX_LANE_TYPES])(float *target, const char *source, size_t count, int32_t zero_point);
     void (*from_float[PX_LANE_TYPES])(char *target, const float *source, size_t count,
                                       const px_quantizer *quantizer);
+    void (*to_bfloat16)(char *target, const float *source, size_t count);
     void (*to_int16[2])(char *target, const char *source, size_t count);
     void (*normalise[PX_LANE_TYPES])(char *target, const char *source, size_t count, px_affine affine);
     /* Normalises one channel of uint8 pixels that have up to four. It may read a vector past the last pixel.

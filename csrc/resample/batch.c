@@ -50,9 +50,10 @@ static px_status run_across_planes(const px_resample_job *job) {
 /* Says whether two jobs would get the same pipeline, and each would find that it suits. */
 static bool are_alike(const px_resample_job *a, const px_resample_job *b) {
     const px_view *one = a->source.planes, *other = b->source.planes;
-    return a->resampling == b->resampling && !a->resampling->colours.conversion && a->box == b->box &&
-           a->height == b->height && a->width == b->width && one->channel_stride == other->channel_stride &&
-           one->row_stride == other->row_stride && one->pixel_stride == other->pixel_stride;
+    return a->resampling == b->resampling && !a->resampling->colours.conversion && !a->conversion &&
+           !b->conversion && a->box == b->box && a->height == b->height && a->width == b->width &&
+           one->channel_stride == other->channel_stride && one->row_stride == other->row_stride &&
+           one->pixel_stride == other->pixel_stride;
 }
 
 /* A job that is like the one before it shares that one's pipeline. */

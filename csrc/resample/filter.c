@@ -12,10 +12,18 @@ enum { BAND_SOURCE_ROWS = 20, MEMORY_BOUND_BAND = 12 };
 /* A source that must be copied is asked for about this many rows at once, at most. */
 enum { STAGED_SOURCE_ROWS = 96 };
 
-/* Narrows integer weights to int16, and pads each output's to an even number. A pass that keeps its type
- * has Pillow's 22-bit weights, which are split into a high and a low part. */
+static bool has_wide_weights(const px_axis *axis) {
+    const int32_t *weights = axis->weights;
+    bool is_wide = false;
+    for (size_t i = 0; i < (size_t)axis->outputs * (size_t)axis->taps; i++)
+        is_wide |= weights[i] != (int16_t)weights[i];
+    return is_wide;
+}
+
+/* Narrows integer weights to int16, and pads each output's to an even number. A pass that keeps its type may
+ * have Pillow's 22-bit weights, which are split into a high and a low part. torch's fit as they are. */
 static bool pack_weights(px_axis_filter *filter, const px_axis *axis) {
-    const bool split = filter->types.source == filter->types.target;
+    const bool split = filter->types.source == filter->types.target && has_wide_weights(axis);
     const size_t taps = (size_t)axis->taps, stride = px_round_up(taps, 2),
                  total = (size_t)axis->outputs * stride;
     int16_t *high = filter->packed = px_allocate(total, split ? 4 : 2);
@@ -30,7 +38,8 @@ static bool pack_weights(px_axis_filter *filter, const px_axis *axis) {
         for (size_t t = 0; split && t < length; t++)
             to[total + t] = (int16_t)(from[t] & ((1 << PX_LOW_BITS) - 1));
     }
-    filter->taps.weights = high, filter->taps.low_weights = high + total, filter->taps.stride = stride;
+    filter->taps.weights = high, filter->taps.low_weights = split ? high + total : NULL,
+    filter->taps.stride = stride;
     return true;
 }
 
@@ -165,6 +174,7 @@ bool px_filter_prepare(px_filter *f, px_filter_job job, bool memory_bound) {
     }
     f->kernels = job.kernels, f->channels = job.pixels.channels;
     f->source = px_source_of(job.pixels, px_reads_strided(route, &job.pixels));
+    if (job.supplied) f->source.capacity = f->source.supplied = job.supplied;
     f->vertical.types = px_types_of(plan, true), f->horizontal.types = px_types_of(plan, false);
     size_t span = 0;
     if (!cut_strips(f, job.strip, &span)) return false;

@@ -6,6 +6,8 @@
 enum { MANY_FLOATS = 1 << 20 };
 /* A tile of a turned frame's result is at most this large. */
 enum { TURNED_TILE_ROWS = 128, TURNED_TILE_COLUMNS = 512 };
+/* A frame that is converted before it is filtered is converted about this many rows at a time. */
+enum { CONVERTED_ROWS = 32 };
 
 static px_job_layout layout_of(const px_resample_job *job, const px_geometry *g) {
     const px_colours *colours = &job->resampling->colours;
@@ -27,7 +29,16 @@ static px_job_layout layout_of(const px_resample_job *job, const px_geometry *g)
     return layout;
 }
 
+static bool converters_suit(const px_pipeline *p, const px_resample_job *job) {
+    if (!p->converters || !job->conversion) return false;
+    const px_resample_job first = px_conversion_job(job, p->converters);
+    return !memcmp(&first.resampling->colours, &job->conversion->colours, sizeof(px_colours)) &&
+           px_pipeline_suits(first.pipeline, &first) &&
+           px_is_planar_target(&job->resampling->sink, &job->target) == p->layout.planar_target;
+}
+
 bool px_pipeline_suits(const px_pipeline *p, const px_resample_job *job) {
+    if (p->converters || (job->conversion && p->geometry.y.kept)) return converters_suit(p, job);
     const px_job_layout given = layout_of(job, &p->geometry), *own = &p->layout;
     /* The distance between planes does not matter where each is filtered by itself. */
     const bool by_planes = p->sink.format.layout == PX_PLANAR || p->sink.format.layout == PX_ONE_PLANE;
@@ -118,7 +129,7 @@ static bool prepare_array(px_pipeline *p, const px_resample_job *job, px_tile_fo
     /* Routes for many small planes take them all at once, and so need the sink to treat them all alike. */
     const bool plain_planes = format->layout == PX_ONE_PLANE && source->pixel_stride == (ptrdiff_t)width &&
                               (plan->arithmetic != PX_COPY || !spec->sink.gain) && !spec->sink.swap_rb &&
-                              !px_is_padded(&p->geometry);
+                              !spec->sink.patching.side && !px_is_padded(&p->geometry);
     const px_filter_job filtering = {.pixels = {width, together, source->pixel_stride,
                                                 by_planes ? 0 : source->channel_stride,
                                                 spec->sink.swap_rb && !by_planes},
@@ -126,7 +137,10 @@ static bool prepare_array(px_pipeline *p, const px_resample_job *job, px_tile_fo
                                      .planes = plain_planes ? channels : 1,
                                      .contiguous = p->layout.contiguous,
                                      .height = (size_t)job->height,
-                                     .width = (size_t)job->width};
+                                     .width = (size_t)job->width,
+                                     .supplied = !job->conversion                  ? 0
+                                                 : job->conversion->colours.turned ? TURNED_TILE_ROWS
+                                                                                   : CONVERTED_ROWS};
     const double results = (double)job->items * (double)channels * plan->y.outputs * plan->x.outputs;
     if (!prepare_filter(&p->filter, filtering, source, plan->result == PX_F32 && results > MANY_FLOATS))
         return false;
@@ -214,7 +228,36 @@ static bool prepare_frame(px_pipeline *p, const px_resample_job *job, px_tile_fo
     return true;
 }
 
-/* ---- Either ---- */
+/* ---- Frames that are converted first ---- */
+
+static bool prepare_converted(px_pipeline *p, const px_resample_job *job, px_tile_format *format) {
+    const px_filter *f = &p->filter;
+    px_resample_job of_image = *job;
+    of_image.source.planes[0] =
+        (px_view){.channel_stride = 1, .pixel_stride = (ptrdiff_t)job->resampling->channels};
+    if (!prepare_array(p, &of_image, format)) return false;
+    if (!(p->converters = px_allocate_zeros(f->strip_count, sizeof(px_converter)))) return false;
+    int32_t top, bottom;
+    px_samples_read(&f->plan.y, 0, (size_t)f->plan.y.outputs, &top, &bottom);
+    for (size_t s = 0; s < f->strip_count; s++) {
+        px_converter *converter = &p->converters[s];
+        memcpy(&converter->resampling, job->conversion,
+               sizeof(px_resampling)); /* converters_suit compares bytes. */
+        converter->resampling.fit = (px_fit){.name = PX_STRETCH,
+                                             .anchor = PX_AT_CORNER,
+                                             .size = {bottom - top, (int32_t)f->strips[s].span},
+                                             .cover = {job->height, job->width},
+                                             .corner = {-top, -f->strips[s].origin}};
+        const px_resample_job part = px_conversion_job(job, converter);
+        if (!(converter->pipeline = px_pipeline_new(&part))) return false;
+        converter->scratch =
+            px_reserve(&p->workload.scratch_bytes, converter->pipeline->workload.scratch_bytes);
+        p->workload.work += converter->pipeline->workload.work;
+    }
+    return true;
+}
+
+/* ---- All sources ---- */
 
 static bool prepare(px_pipeline *p, const px_resample_job *job) {
     const px_resampling *spec = job->resampling;
@@ -226,10 +269,13 @@ static bool prepare(px_pipeline *p, const px_resample_job *job) {
                                 .row_multiple = 1,
                                 .work = (double)g->size[0] * g->size[1] * (double)spec->channels *
                                         (double)px_width(spec->sink.type)};
-    if (g->y.kept && !(px_plan_init(&p->filter.plan, g) &&
-                       (spec->colours.conversion ? prepare_frame : prepare_array)(p, job, &format)))
+    if (g->y.kept &&
+        !(px_plan_init(&p->filter.plan, g) && (job->conversion            ? prepare_converted
+                                               : spec->colours.conversion ? prepare_frame
+                                                                          : prepare_array)(p, job, &format)))
         return false;
     p->workload.images = p->planes;
+    if (!g->turned && format.rows) format.rows = px_tile_rows(&spec->sink, format.rows);
     /* Such a job runs on channels-last copies of its source and its target. */
     if (p->filter.route.across_planes) target.planes[0].pixel_stride *= (ptrdiff_t)spec->channels;
     return px_sink_init(&p->sink, &spec->sink, &format, &target, &p->workload.scratch_bytes);
@@ -247,12 +293,18 @@ px_pipeline *px_pipeline_new(const px_resample_job *job) {
 
 void px_pipeline_free(px_pipeline *p) {
     if (!p) return;
+    for (size_t s = 0; p->converters && s < p->filter.strip_count; s++)
+        px_pipeline_free(p->converters[s].pipeline);
+    px_free(p->converters);
     for (size_t i = 0; i < p->chroma_filter_count; i++) px_filter_free(&p->chroma_filters[i]);
     px_filter_free(&p->filter), px_sink_free(&p->sink), px_free(p->chroma_filters), px_free(p);
 }
 
 size_t px_pipeline_bytes(const px_pipeline *p) {
-    size_t bytes = px_allocated_bytes(p) + px_allocated_bytes(p->chroma_filters);
+    size_t bytes =
+        px_allocated_bytes(p) + px_allocated_bytes(p->chroma_filters) + px_allocated_bytes(p->converters);
+    for (size_t s = 0; p->converters && s < p->filter.strip_count; s++)
+        bytes += px_pipeline_bytes(p->converters[s].pipeline);
     for (size_t i = 0; i < p->chroma_filter_count; i++) bytes += px_filter_bytes(&p->chroma_filters[i]);
     return bytes + px_filter_bytes(&p->filter) + px_sink_bytes(&p->sink);
 }

@@ -7,6 +7,10 @@
  *                          --> sink             green --> filter ----> sink
  *     chroma --> filter --'                     blue  --> filter --'
  *
+ * A job with a `conversion` has a second pipeline for each strip, which supplies the filter's source:
+ *
+ *     frame --> converter --> staged rows --> filter --> sink
+ *
  * A turned frame is filtered as it is stored, and its planes are transposed once they have the result's size.
  */
 #ifndef PX_PIPELINE_H
@@ -38,12 +42,20 @@ typedef struct {
     px_buffer turned;      /* A turned frame's filtered rows wait here to be transposed. */
 } px_stage;
 
+/* A converter makes the part of a frame's image that one strip reads. */
+typedef struct {
+    px_resampling resampling; /* This is the job's `conversion`, with a fit that cuts that part out. */
+    px_pipeline *pipeline;
+    size_t scratch; /* This is the offset of that pipeline's scratch memory. */
+} px_converter;
+
 struct px_pipeline {
     px_geometry geometry;
     px_job_layout layout;
     px_filter filter;          /* This filters an array, or a frame's luma. */
     px_filter *chroma_filters; /* There is one for each chroma plane, or one for both if they lie alike. */
     size_t chroma_filter_count;
+    px_converter *converters; /* There is one for each strip, or this is NULL. */
     px_stage stages[PX_MOST_INTERLEAVED];
     size_t stage_count;
     bool luma_in_place; /* Luma needs no filter, so the sink reads it from the source. */
@@ -53,5 +65,17 @@ struct px_pipeline {
 };
 
 PX_INLINE bool px_is_padded(const px_geometry *g) { return g->y.kept < g->size[0] || g->x.kept < g->size[1]; }
+
+/* Returns the job that converts a job's frame into dense rows, whose address and stride are yet to be set. */
+PX_INLINE px_resample_job px_conversion_job(const px_resample_job *job, const px_converter *converter) {
+    return (px_resample_job){
+        .resampling = &converter->resampling,
+        .items = 1,
+        .height = job->height,
+        .width = job->width,
+        .source = job->source,
+        .target.planes = {{.channel_stride = 1, .pixel_stride = (ptrdiff_t)job->resampling->channels}},
+        .pipeline = converter->pipeline};
+}
 
 #endif

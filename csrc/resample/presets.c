@@ -75,7 +75,7 @@ bool px_preset_position(px_position *position, const px_geometry *g, const px_ex
     }
     if (e->box_ratio) *position = split(e->box_start + (o + 0.5) * e->box_ratio - 0.5);
     if (g->filter.like != PX_LIKE_TORCH) return e->box_ratio;
-    if (g->filter.type != PX_F32 && g->filter.type != PX_F16) {
+    if (g->filter.type != PX_F32 && g->filter.type != PX_F16 && !g->filter.unrounded) {
         /* The coordinate is a float64, but its floor is taken in float32, which may round it up first. */
         const double half = g->filter.sampling == PX_CORNERS ? 0 : 0.5,
                      exact = (o + half) * torch_precise_ratio(e) - half;
@@ -142,7 +142,7 @@ px_quirks px_quirks_of(const px_geometry *g) {
                            .sets_order = uneven_halves,
                            .vertical_first = true};
     }
-    if (!f->like || px_is_float(f->type)) return (px_quirks){0};
+    if (!f->like || px_is_float(f->type) || f->unrounded) return (px_quirks){0};
     const int32_t rows_lost = y->input - y->output, columns_lost = x->input - x->output;
     return (px_quirks){.sets_order = true,
                        .vertical_first =

@@ -67,6 +67,7 @@ typedef struct {
     size_t planes;
     bool contiguous;      /* Those planes, and the target's, have no gaps between their rows. */
     size_t height, width; /* This is the size of the source. */
+    size_t supplied;      /* This is as in px_source. */
 } px_filter_job;
 
 px_route px_choose_route(const px_filter_job *job);

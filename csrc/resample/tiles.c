@@ -10,12 +10,34 @@ PX_INLINE void start_stage(px_filter_cursor *cursor, const px_resample_job *job,
     px_start_strip(cursor, stage->filter, strip, view, top, bottom, scratch + stage->scratch);
 }
 
+/* This supplies one strip's source with rows of a frame's image. */
+typedef struct {
+    px_supplier supplier;
+    px_resample_job job;
+    char *scratch;
+} frame_supplier;
+
+static int32_t convert_rows(px_supplier *self, int32_t begin, int32_t end, char *target,
+                            ptrdiff_t row_stride) {
+    frame_supplier *s = (frame_supplier *)self;
+    const int32_t top = -s->job.resampling->fit.corner[0];
+    /* Stopping at a multiple spares the converter from making a band of its own twice. */
+    const int32_t whole = end - (end - top) % (int32_t)s->job.pipeline->workload.row_multiple;
+    if (whole > begin) end = whole;
+    px_view *rows = s->job.target.planes;
+    rows->data = (char *)((uintptr_t)target - (uintptr_t)((begin - top) * row_stride));
+    rows->row_stride = row_stride;
+    px_resample_rows(&s->job, 0, (size_t)(begin - top), (size_t)(end - top), s->scratch);
+    return end;
+}
+
 static void run_upright(const px_resample_job *job, const px_region *image, size_t top, size_t bottom,
                         char *scratch) {
     const px_pipeline *p = job->pipeline;
     const size_t band = p->sink.direct ? SIZE_MAX : p->sink.format.rows;
     px_filter_cursor cursors[PX_MOST_INTERLEAVED];
     px_view views[PX_MOST_INTERLEAVED];
+    frame_supplier frame;
     px_tile tile;
     px_region *region = &tile.region;
     region->item = image->item, region->channel = image->channel;
@@ -24,6 +46,12 @@ static void run_upright(const px_resample_job *job, const px_region *image, size
         region->x = image->x + strip->begin, region->pixels = strip->end - strip->begin;
         for (size_t i = 0; i < p->stage_count; i++)
             start_stage(&cursors[i], job, &p->stages[i], image, &views[i], s, top, bottom, scratch);
+        if (p->converters) {
+            const px_converter *converter = &p->converters[s];
+            frame = (frame_supplier){
+                {convert_rows}, px_conversion_job(job, converter), scratch + converter->scratch};
+            cursors->source.supplier = &frame.supplier;
+        }
         for (size_t y = top; y < bottom; y += region->rows) {
             region->y = image->y + y, region->rows = PX_MIN(band, bottom - y);
             px_open_tile(&p->sink, &job->target, &tile, scratch);

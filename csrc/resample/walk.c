@@ -138,6 +138,7 @@ void px_start_strip(px_filter_cursor *c, const px_filter *f, size_t strip, const
     c->ring_origin = c->filled = low, c->overflowed = false;
     c->source.source = &f->source, c->source.view = image, c->source.left = (size_t)s->origin;
     c->source.pixels = s->span, c->source.end = high, c->source.low = c->source.high = 0;
+    c->source.supplier = NULL;
 }
 
 void px_filter_rows(px_filter_cursor *c, size_t y, size_t count, char *target, ptrdiff_t target_stride) {

@@ -104,7 +104,7 @@ void px_write_faded(const px_walk *w, px_tile *tile) {
     converted.region = tile->region;
     px_open_tile(&plan->finisher, &plan->job->target, &converted, w->scratch);
     tile->region.item = tile->region.y = tile->region.x = 0;
-    px_write_tile(&plan->converter, &(px_image){{converted.planes[0]}}, tile, w->scratch);
+    px_write_tile(&plan->converter, &(px_image){.planes = {converted.planes[0]}}, tile, w->scratch);
     for (const px_point *point = w->points; point < w->points + w->point_count; point++) {
         const int32_t coverage = coverage_of(plan->job, point);
         for (size_t c = 0; c < (size_t)warping->channels; c++) {

@@ -176,7 +176,7 @@ static px_tile_layout layout_of(const px_warp_plan *plan) {
 static bool plan_fading(px_warp_plan *plan, px_tile_format format) {
     const px_warping *w = plan->job->warping;
     const bool planar = plan->sink.planar_target;
-    const px_image converted = {{{.pixel_stride = planar ? 1 : (ptrdiff_t)format.channels}}};
+    const px_image converted = {.planes = {{.pixel_stride = planar ? 1 : (ptrdiff_t)format.channels}}};
     plan->converted_spec = (px_sink_spec){.type = PX_U8, .swap_rb = w->sink.swap_rb};
     if (!px_sink_init(&plan->converter, &plan->converted_spec, &format, &converted, &plan->scratch_bytes))
         return false;

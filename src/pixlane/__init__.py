@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from ._masks.overlay import Overlay, overlay
     from ._masks.threshold import ResizeThreshold, resize_threshold
     from ._models.configs import options_for
+    from ._models.processor import Processor, processor_for
     from ._pool.pool import MaxPool, max_pool
     from ._pool.unpool import MaxUnpool, max_unpool
     from ._resample.fit import Fit
+    from ._resample.patches import Patches
     from ._resample.placement import Placement, placement
     from ._resample.preprocess import Preprocess, preprocess
     from ._resample.resize import Resize, resize
@@ -46,8 +48,10 @@ __all__ = [
     "MaxUnpool",
     "Multiply",
     "Overlay",
+    "Patches",
     "Placement",
     "Preprocess",
+    "Processor",
     "Quant",
     "Resize",
     "ResizeArgmax",
@@ -68,6 +72,7 @@ __all__ = [
     "overlay",
     "placement",
     "preprocess",
+    "processor_for",
     "release_memory",
     "resize",
     "resize_argmax",

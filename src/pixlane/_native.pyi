@@ -29,6 +29,7 @@ def set_threads(threads: int) -> None: ...
 def get_threads() -> int: ...
 def check_outs(outs: tuple[NDArray[Any], ...]) -> None: ...
 def overlaps_itself(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> bool: ...
+def view_of_arrow(capsule: object, shape: tuple[int, ...]) -> NDArray[np.uint8]: ...
 def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None: ...
 def place(
     fitting: Fitting, height: int, width: int, box: NDArray[np.float64] | None = None
@@ -46,7 +47,9 @@ class PlaneLayout:
     stored: Pair | None
     size: Pair
     planes: tuple[_Plane, ...]
-    def __init__(self, info: Any, stored: Pair | None, planes: tuple[_Plane, ...]) -> None: ...
+    def __init__(
+        self, info: Any, stored: Pair | None, planes: tuple[_Plane, ...], conversion: Resampling | None
+    ) -> None: ...
 
 class StoredImage:
     _arrays: tuple[Any, ...]
@@ -58,6 +61,7 @@ class Resampling:
     filter: Filter
     sink: Sink
     colours: Colours | None
+    is_unrounded: bool
     def __init__(
         self,
         dtype: np.dtype[Any],

@@ -9,6 +9,7 @@ from arrays import ARITHMETIC, FLOATS, LAYOUTS, MOVABLE, QUANTIZED, noise
 from frames import ALL_FORMATS, DEEP, TURNS, YUV, shot
 from fuzz import masks, warps
 from jobs import Job, unpooling
+from pixlane._core.dtypes import BFLOAT16_BITS
 from reference.accuracy import ROUND, dequantize
 from reference.activation import DEFAULTS, FORMULAS, activate
 from reference.axes import to_nchw
@@ -225,6 +226,8 @@ def preprocess(dice):
         options["out_quant"] = dice.quant(options["dtype"])
     images = [image() for _ in range(dice.randint(1, 3))] if dice.chance(0.15) else image()
     options |= {"size": size(), "fit": fit, "layout": layout, "out_layout": dice.pick("NCHW", "NHWC")}
+    if dice.chance(0.1) and "out_quant" not in options:
+        options["dtype"] = BFLOAT16_BITS
     return Job("preprocess", images, **options)
 
 
@@ -320,13 +323,29 @@ def frame(dice):
     return placed(dice, job) if dice.chance(0.6) else job
 
 
+def patched(dice):
+    """Any preprocess, with its result cut into patches."""
+    while (job := dice.pick(preprocess, frame)(dice)).function != "preprocess" or "box" in job.options:
+        pass
+    side, merge = dice.pick(1, 2, 3, 7, 14, 16, dice.randint(60, 68)), dice.pick(1, 1, 2, 3)
+    merge = merge if side < 60 else 1
+    order = dice.pick({"order": "HWC"}, {"repeat": dice.pick(1, 2, 3)})
+    counts = (dice.randint(1, max(longest // (side * merge), 2)) for longest in (24, 70))
+    job.options["size"] = tuple(side * merge * count for count in counts)
+    job.options["out_layout"] = px.Patches(side, merge=merge, **order)
+    if isinstance(job.options.get("fit"), px.Fit):  # It was made for the old size.
+        del job.options["fit"]
+    return placed(dice, job) if dice.chance(0.5) else job
+
+
 def warped(dice):
     """A warp, or a preprocess with a transform, of the source and for the sink of any other call."""
-    job = dice.pick(resize, resize, preprocess, frame, frame)(dice)
+    job = dice.pick(resize, resize, preprocess, frame, frame, patched)(dice)
     (x,), given = job.arrays, job.options
     images = [one for part in (x if isinstance(x, list) else [x]) for one in items_of(part, given["layout"])]
     (*source, channels), dtype = images[0].shape, images[0].dtype
     size = dice.size() if channels < 9 else (dice.randint(1, 9), dice.randint(1, 40))
+    size = given["size"] if isinstance(given.get("out_layout"), px.Patches) else size
     options = {
         "size": size,
         "transform": warps.transform(dice, source, size, fit(dice, size, False), len(images)),
@@ -358,6 +377,7 @@ SHARES = {
     quantized_multiply: 1.5,
     complex_multiply: 1,
     preprocess: 2,
+    patched: 1,
     placed_array: 3,
     frame: 4,
     warped: 5,
@@ -379,6 +399,8 @@ def preset_resize(dice):
         kept = {name: value for name, value in job.options.items() if dice.chance(0.2) and name != "quant"}
         needed = {name: job.options.get(name) for name in ("size", "factor", "interpolation", "layout")}
         x = dice.pick(job.arrays[0], noise(job.arrays[0].shape, "uint8"))
+        if dice.chance(0.25):
+            x, needed["layout"] = any_shot(dice, to=dice.pick("rgb", "bgr", "gray")), "HWC"
         job = Job("resize", x, **kept | needed, like=like)
         infos, options = job.constructor_arguments()
         if px.Resize.validate(*infos, **options):

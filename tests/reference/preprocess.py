@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import warp
-from .accuracy import assert_between, assert_form, assert_rounded
+from .accuracy import assert_between, assert_form, assert_rounded, assert_same
 from .axes import from_nchw, to_nchw
 from .geometry import as_fit, paired, spans
 
@@ -32,6 +32,27 @@ def border_pixel(image, value, swap_rb):
     if np.dtype(image.dtype).kind != "f":
         value = np.rint(value).clip(np.iinfo(image.dtype).min, np.iinfo(image.dtype).max)
     return swapped(np.broadcast_to(value, image.shape[2]).astype(image.dtype), swap_rb)
+
+
+def in_patches(images, patches):
+    """Takes NCHW."""
+    (items, channels, height, width), side, merge = images.shape, patches.side, patches.merge
+    rows, columns = height // (side * merge), width // (side * merge)
+    blocks = images.reshape(items, channels, 1, rows, merge, side, columns, merge, side).repeat(
+        patches.repeat, 2
+    )
+    within = (1, 2, 5, 8) if patches.order == "CHW" else (5, 8, 1, 2)
+    shape = items, height * width // side**2, channels * patches.repeat * side**2
+    return blocks.transpose(0, 3, 6, 4, 7, *within).reshape(shape)
+
+
+@np.errstate(all="ignore")
+def in_bfloat16(values):
+    """Rounds to 8 significant bits by arithmetic, and gives the bits under the name bfloat16."""
+    exact = values.astype(np.float64)
+    unit = 2.0 ** (np.maximum(np.frexp(exact)[1], -125) - 8)
+    bits = (np.rint(exact / unit) * unit).astype(np.float32).view(np.uint32) >> 16
+    return np.where(np.isnan(values), 0x7FC0, bits).astype(np.uint16).view([("bfloat16", np.uint16)])
 
 
 def check_preprocess(
@@ -103,10 +124,12 @@ def check_preprocess(
         exact = (exact * gain.astype(precision) + offset.astype(precision)).astype(np.float32)
     if isinstance(pad_value, str) and batch:
         exact = np.where(is_padding, np.float32(0), exact)
-    exact = from_nchw(exact, out_layout)
+    exact = from_nchw(exact, out_layout) if isinstance(out_layout, str) else in_patches(exact, out_layout)
 
     assert_form(result, exact.shape, np.dtype(dtype or np.float32))
-    if out_quant is None:
+    if result.dtype.names == ("bfloat16",):
+        assert_same(result, in_bfloat16(exact))
+    elif out_quant is None:
         assert_between(result, exact, exact)
     else:
         assert_rounded(

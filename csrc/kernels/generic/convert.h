@@ -22,6 +22,25 @@ PX_INLINE void from_float(px_type type, char *target, const float *source, size_
     });
 }
 
+/* The result is the high half of each lane. */
+PX_INLINE vec round_to_bfloat16(vec v) {
+    const vec odd = v_and(v_sar(4, v, 16), v_splat32(1));
+    return v_select(vf_equal(v, v), v_add(4, v_add(4, v, v_splat32(0x7fff)), odd), v_splat32(0x7fc00000));
+}
+
+static void to_bfloat16(char *target, const float *source, size_t count) {
+    FOR_VECTORS(at, vectors, part, count, SHORTS, 2, OVERLAPPING_TAIL, {
+        EACH(k, vectors) {
+            const size_t first = at + (size_t)k * SHORTS;
+            vec v[2];
+            EACH(half, 2)
+                v[half] = round_to_bfloat16(load_nth((const char *)(source + first), half, 4 * part));
+            store(target + 2 * first, v_order2(v_odd(2, v[0], v[1])), V_BYTES, 2 * part);
+        }
+        fetch_ahead(target + 2 * at, (size_t)vectors * V_BYTES, STREAM_AHEAD);
+    });
+}
+
 PX_INLINE void normalise(px_type type, char *target, const char *source, size_t count, px_affine affine,
                          bool uniform) {
     const float *gain = affine.gain, *offset = affine.offset;
@@ -112,7 +131,7 @@ FOR_BYTE_TYPES(TO_INT16)
 INSTALLER(convert) {
     FOR_LANE_TYPES(INSTALL)
     FOR_INTEGER_TYPES(INSTALL_TO_FLOAT)
-    table->image.to_float[PX_F16] = to_float_f16;
+    table->image.to_float[PX_F16] = to_float_f16, table->image.to_bfloat16 = to_bfloat16;
     table->image.to_int16[PX_U8] = to_int16_u8, table->image.to_int16[PX_I8] = to_int16_i8;
     table->image.normalise_channel = normalise_channel;
 }

@@ -33,10 +33,10 @@ PX_INLINE vec weight_pair(const int16_t *weights) { return v_splat(4, px_read_bi
         }                                                                                                    \
     } while (0)
 
-/* Filters vectors of bytes into int16. With `split`, as in Pillow's arithmetic, each weight is too wide
- * for int16 and has a `low` part too, and the result is bytes again. */
-PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from, fixed_output output,
-                            const int16_t *low, size_t ahead, int vectors, size_t part) {
+/* Filters vectors of bytes into int16, or with `narrows` into bytes again. With `split`, as in Pillow's
+ * arithmetic, each weight is too wide for int16 and has a `low` part too. */
+PX_INLINE void filter_bytes(px_type type, bool narrows, bool split, char *to, const char *from,
+                            fixed_output output, const int16_t *low, size_t ahead, int vectors, size_t part) {
     vec sums[3][4], rest[3][4], words[2];
     EACH(v, vectors) {
         EACH(k, 4) rest[v][k] = v_splat32(output.start), sums[v][k] = split ? v_zero() : rest[v][k];
@@ -52,20 +52,20 @@ PX_INLINE void filter_bytes(px_type type, bool split, char *to, const char *from
             if (split) v_dot_u8(rest[v], x, y, low_weights);
         }
     });
-    const int shift = split ? PX_MIN(output.shift, 16) : output.shift;
+    const int shift = narrows ? PX_MIN(output.shift, 16) : output.shift;
     EACH(v, vectors) {
         if (split)
             EACH(k, 4) sums[v][k] = v_add(4, rest[v][k], v_shl(4, sums[v][k], PX_LOW_BITS));
         EACH(half, 2) words[half] = v_sar(2, v_narrow_dots(sums[v] + 2 * half, shift), output.shift - shift);
-        if (split)
+        if (narrows)
             store(to + v * V_BYTES, v_pack(PX_U8, words[0], words[1]), V_BYTES, part);
         else
             store_zipped(to + 2 * v * V_BYTES, words[0], words[1], 2 * part);
     }
 }
 
-PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_taps, const px_pass *whole_pass,
-                                int most_vectors) {
+PX_INLINE void fixed_from_bytes(px_type type, bool narrows, bool split, const px_taps *all_taps,
+                                const px_pass *whole_pass, int most_vectors) {
     /* A vector has four sums, or eight when split, and they must stay in registers. */
     const int registers_for_sums = V_BYTES == 64 ? 24 : 8,
               unroll = PX_MIN(registers_for_sums / (split ? 8 : 4), PX_MIN(most_vectors, 3));
@@ -77,10 +77,10 @@ PX_INLINE void fixed_from_bytes(px_type type, bool split, const px_taps *all_tap
         /* Where an output shares few source lines with the one before, memory is the limit, so the next
          * output's lines are prefetched. */
         const int32_t rise = taps.first[o] - taps.first[o - (o > 0)];
-        const size_t ahead = !split && count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
+        const size_t ahead = !narrows && count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
         FOR_VECTORS(at, vectors, part, pass.lanes, V_BYTES, unroll, OVERLAPPING_TAIL,
-                    filter_bytes(type, split, to + (split ? at : 2 * at), from + at, output, low, ahead,
-                                 vectors, part));
+                    filter_bytes(type, narrows, split, to + (narrows ? at : 2 * at), from + at, output, low,
+                                 ahead, vectors, part));
     });
 }
 
@@ -115,7 +115,7 @@ PX_INLINE void fixed_from_words(px_type type, const px_taps *all_taps, const px_
 
 #define FIXED(suffix, type)                                                                                  \
     static void fixed_in_##suffix(const px_taps *taps, const px_pass *pass) {                                \
-        WITH_CONSTANT_COLUMNS(pass, V_BYTES, 1, 2, fixed_from_bytes, type, false, taps);                     \
+        WITH_CONSTANT_COLUMNS(pass, V_BYTES, 1, 2, fixed_from_bytes, type, false, false, taps);              \
     }                                                                                                        \
     static void fixed_out_##suffix(const px_taps *taps, const px_pass *pass) {                               \
         WITH_CONSTANT_COLUMNS(pass, SHORTS, 2, 1, fixed_from_words, type, taps);                             \
@@ -123,7 +123,10 @@ PX_INLINE void fixed_from_words(px_type type, const px_taps *all_taps, const px_
 FOR_BYTE_TYPES(FIXED)
 
 static void fixed_bytes(const px_taps *taps, const px_pass *pass) {
-    WITH_CONSTANT_COLUMNS(pass, V_BYTES, 1, 1, fixed_from_bytes, PX_U8, true, taps);
+    if (taps->low_weights)
+        WITH_CONSTANT_COLUMNS(pass, V_BYTES, 1, 1, fixed_from_bytes, PX_U8, true, true, taps);
+    else
+        WITH_CONSTANT_COLUMNS(pass, V_BYTES, 1, 1, fixed_from_bytes, PX_U8, true, false, taps);
 }
 
 #define INSTALL(suffix, type)                                                                                \

@@ -8,7 +8,8 @@
 
 #include "kernels/filter.h"
 
-typedef enum { BYTES_TO_WORDS, WORDS_TO_BYTES, BYTES_TO_BYTES } neon_pass;
+/* The last has weights in two parts, since they are too wide for int16. */
+typedef enum { BYTES_TO_WORDS, WORDS_TO_BYTES, BYTES_TO_BYTES, SPLIT_BYTES_TO_BYTES } neon_pass;
 enum { WIDEST_STEP = 3 }; /* Three groups of 16 lanes are one transposed RGB pixel. */
 
 PX_INLINE void neon_weigh(int32x4_t sums[2], bool first, int16x8_t samples, int16x4_t weight) {
@@ -22,13 +23,13 @@ PX_INLINE void neon_tap(neon_pass kind, px_type type, int32x4_t sums[], int32x4_
                         const char *from, const int16_t *weight, const int16_t *low_weight, int groups,
                         size_t part) {
     const int16x4_t high = vld1_dup_s16(weight),
-                    low = kind == BYTES_TO_BYTES ? vld1_dup_s16(low_weight) : high;
+                    low = kind == SPLIT_BYTES_TO_BYTES ? vld1_dup_s16(low_weight) : high;
     EACH(k, 2 * groups) {
         const vec samples = kind == WORDS_TO_BYTES
                                 ? load_nth(from, k, 2 * part)
                                 : v_widen(PX_U8, flip_sign(type, load_nth(from, k / 2, part)), k % 2);
         neon_weigh(sums + 2 * k, first, AS(s16, samples), high);
-        if (kind == BYTES_TO_BYTES) neon_weigh(lows + 2 * k, first, AS(s16, samples), low);
+        if (kind == SPLIT_BYTES_TO_BYTES) neon_weigh(lows + 2 * k, first, AS(s16, samples), low);
     }
 }
 
@@ -40,7 +41,7 @@ PX_INLINE void neon_fixed_step(neon_pass kind, px_type type, char *to, const cha
     neon_tap(kind, type, sums, lows, true, from, weights, low_weights, groups, part);
     for (ptrdiff_t t = 1; t < count; t++)
         neon_tap(kind, type, sums, lows, false, from += stride, weights + t, low_weights + t, groups, part);
-    if (kind == BYTES_TO_BYTES)
+    if (kind == SPLIT_BYTES_TO_BYTES)
         EACH(k, 4 * groups) sums[k] = vaddq_s32(vshlq_n_s32(sums[k], PX_LOW_BITS), lows[k]);
     if (kind == BYTES_TO_WORDS) {
         EACH(k, 4 * groups) sums[k] = vrshlq_s32(sums[k], vdupq_n_s32(-shift));
@@ -66,7 +67,7 @@ PX_INLINE void neon_fixed_lines(neon_pass kind, px_type type, const px_taps *all
     const px_pass pass = *whole_pass;
     FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const int16_t *weights = (const int16_t *)taps.weights + o * taps.stride;
-        const int16_t *lows = kind == BYTES_TO_BYTES ? taps.low_weights + o * taps.stride : weights;
+        const int16_t *lows = kind == SPLIT_BYTES_TO_BYTES ? taps.low_weights + o * taps.stride : weights;
         FOR_VECTORS(at, vectors, part, lanes, 16, WIDEST_STEP, OVERLAPPING_TAIL,
                     neon_fixed_step(kind, type, to + at * out, from + at * in, pass.source_stride, weights,
                                     lows, count, taps.shift, vectors, part));
@@ -86,7 +87,12 @@ BY_LANE(in_u8, BYTES_TO_WORDS, PX_U8)
 BY_LANE(in_i8, BYTES_TO_WORDS, PX_I8)
 BY_LANE(out_u8, WORDS_TO_BYTES, PX_U8)
 BY_LANE(out_i8, WORDS_TO_BYTES, PX_I8)
-BY_LANE(bytes, BYTES_TO_BYTES, PX_U8)
+BY_LANE(whole_weights, BYTES_TO_BYTES, PX_U8)
+BY_LANE(split_weights, SPLIT_BYTES_TO_BYTES, PX_U8)
+
+static void bytes(const px_taps *taps, const px_pass *pass) {
+    (taps->low_weights ? split_weights : whole_weights)(taps, pass);
+}
 
 void px_install_neon_fixed_by_lane(px_kernels *table) {
     px_filter_kernel *(*slots)[PX_FILTERED_TYPES] = table->resample.filter_by_lane;

@@ -10,12 +10,17 @@ import numpy as np
 
 from .._native import StoredImage, holds_only_numbers
 from .arguments import refusal
+from .dtypes import BFLOAT16_BITS, DType, is_bfloat16
 
 ArrayLike: TypeAlias = Any
 AnyArray: TypeAlias = Any
 
 MOST_AXES = 64
 _NESTS = (list, tuple, deque)
+_TORCH_FLOATS: dict[str, DType] = {
+    "torch.bfloat16": BFLOAT16_BITS,
+    **{f"torch.{name}": np.dtype(name) for name in ("float16", "float32", "float64")},
+}
 
 
 def is_on_device(x: object) -> bool:
@@ -98,8 +103,18 @@ def refuse_palette(name: str, x: object) -> None:
         )
 
 
+def float_dtype_of(out: ArrayLike) -> DType | None:
+    """The dtype of an array of floats, which may be one of torch's. For anything else it is None."""
+    dtype = getattr(out, "dtype", None)
+    if isinstance(dtype, np.dtype):
+        return dtype if dtype.kind == "f" or is_bfloat16(dtype) else None
+    return _TORCH_FLOATS.get(str(dtype))
+
+
 def as_out(out: ArrayLike) -> AnyArray:
     """A view through which writes reach the caller's `out`."""
+    if float_dtype_of(out) is BFLOAT16_BITS and hasattr(out, "untyped_storage"):
+        return as_out(out.view(sys.modules["torch"].int16)).view(BFLOAT16_BITS)
     view = as_array("out", out)
     is_copy = view is not out and view.size and not np.may_share_memory(view, np.asarray(out))
     if is_copy or isinstance(out, list | tuple):

@@ -7,6 +7,7 @@ from typing import Any
 from .arguments import refusal
 from .arrays import AnyArray, as_out, is_on_device, storage_of
 from .devices import DeviceLike
+from .dtypes import is_bfloat16
 from .hardware import DeviceError
 from .plans import Infos
 from .tensor import TensorInfo
@@ -22,6 +23,11 @@ def check_array(name: str, array: AnyArray, info: TensorInfo) -> AnyArray:
     return array
 
 
+def _respelled(view: AnyArray, info: TensorInfo) -> AnyArray:
+    """The two dtypes that stand for bfloat16 serve for each other."""
+    return view.view(info.dtype) if is_bfloat16(view.dtype) and is_bfloat16(info.dtype) else view
+
+
 def out_views(out: Any, infos: Infos, on_device: bool) -> tuple[AnyArray, ...]:
     """An array for each result, through which writes reach `out`. There are none if that is None."""
     if out is None:
@@ -29,7 +35,7 @@ def out_views(out: Any, infos: Infos, on_device: bool) -> tuple[AnyArray, ...]:
     if len(infos) > 1 and (not isinstance(out, tuple | list) or len(out) != len(infos)):
         raise TypeError(refusal("out", "a pair of arrays, for the values and the indices", out))
     parts = zip(out if len(infos) > 1 else [out], infos, strict=True)
-    views = tuple([check_array("out", as_out(part), info) for part, info in parts])
+    views = tuple([check_array("out", _respelled(as_out(part), info), info) for part, info in parts])
     if any(is_on_device(view) != on_device for view in views):
         raise DeviceError(_MIXED)
     return views

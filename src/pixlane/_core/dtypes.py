@@ -22,7 +22,13 @@ ARITHMETIC = family("uint8 int8 uint16 int16 int32 float16 float32 float64")
 INTEGER = family("uint8 int8 uint16 int16 uint32 int32 uint64 int64")
 MOVABLE = family("bool") | INTEGER | family("float16 float32 float64 complex64")
 COMPLEX = family("complex64 complex128")
+# NumPy has no bfloat16. This stands for it in a torch tensor, and ml_dtypes has a dtype of that name.
+BFLOAT16_BITS = np.dtype([("bfloat16", np.uint16)])
 LARGEST_FLOAT32 = float(np.finfo(FLOAT32).max)
+
+
+def is_bfloat16(dtype: DType) -> bool:
+    return dtype.kind == "V" and (dtype.name == "bfloat16" or dtype == BFLOAT16_BITS)
 
 
 def as_dtype(name: str, value: Any) -> DType:

@@ -76,6 +76,14 @@ class Colours(NamedTuple):
         return UINT16 if self.deep else UINT8
 
 
+class Patching(NamedTuple):
+    """A px_patching."""
+
+    side: int = 0
+    merge: int = 1
+    repeat: int = 1
+
+
 class Sink(NamedTuple):
     """What happens to sampled pixels on their way to the result. In C this is a px_sink_spec."""
 
@@ -87,6 +95,7 @@ class Sink(NamedTuple):
     scale: float = 1
     zero_point: int = 0
     swap_rb: bool = False
+    patching: Patching = Patching()
 
 
 class ResamplePlan(NamedTuple):

@@ -38,6 +38,11 @@ class Recipe(_native.Recipe):
             return OnDevice(cpu, self.device)
         return host_runner(cpu, self.device)
 
+    def needs_converting(self, runner: AnyRunner, x: AnyArray) -> bool:
+        """The CPU converts a frame itself, a few rows at a time."""
+        is_frame_on_cpu = isinstance(x, _native.StoredImage) and isinstance(runner, _native.Runner)
+        return not is_frame_on_cpu and self.options.needs_converting(x)
+
     def run_converted(
         self, runner: AnyRunner, outputs: Infos, arrays: tuple[AnyArray, ...], data: Data, out: Any
     ) -> Any:
@@ -46,7 +51,8 @@ class Recipe(_native.Recipe):
         if on_device:
             return runner.run(tuple(map(self.options.converted, arrays)), data, out)
         _native.check_outs(views)
-        arrays, targets = tuple(map(self.options.converted, arrays)), tuple(map(in_native_order, views))
+        arrays = tuple([self.options.converted(x) if self.needs_converting(runner, x) else x for x in arrays])
+        targets = tuple(map(in_native_order, views))
         if out is None:
             return runner.run(arrays, data, None)
         runner.run(arrays, data, targets if len(targets) > 1 else targets[0])

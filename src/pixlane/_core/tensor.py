@@ -3,7 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -82,6 +82,10 @@ class TensorInfo:
     layout: Layout | None
     quant: Quant | None
 
+    # A result of patches has their Patching, and `_image` describes the images that were cut into them.
+    _patching: ClassVar[Any] = None
+    _image: ClassVar["TensorInfo"]
+
     @property
     def _colours(self) -> Any:
         """The colour conversion of a frame that needs one. A plain tensor has none."""
@@ -114,6 +118,9 @@ class TensorInfo:
         return self
 
     def _reshaped(self, shape: tuple[int, ...], dtype: DType) -> "TensorInfo":
+        if self._patching:  # Only their number of items can change.
+            image = self._image._reshaped((shape[0], *self._image.shape[1:]), dtype)
+            return patched_info(shape, image, self._patching)
         return trusted_info(shape, dtype, self.layout, self.quant)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -149,6 +156,13 @@ def result_info(shape: tuple[int, ...], dtype: DType, layout: str | None, quant:
     if math.prod(filter(None, shape)) * dtype.itemsize >= MOST_HELD_BYTES:
         raise MemoryError(f"a {dtype} result of shape {shape} is past the limit of 2**{SIZE_BITS} bytes")
     return trusted_info(shape, dtype, layout, quant)
+
+
+def patched_info(shape: tuple[int, ...], image: TensorInfo, patching: Any) -> TensorInfo:
+    result_info(shape, image.dtype, None, None)  # This checks the size, which repeats add to.
+    info = trusted_info(shape, image.dtype, None, image.quant)
+    vars(info).update(_image=image, _patching=patching)
+    return info
 
 
 def nbytes(info: TensorInfo) -> int:

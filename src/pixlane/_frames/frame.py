@@ -148,12 +148,13 @@ def frame_of(
     background: tuple[int, ...] | None,
     overrides: dict[str, Any],
     cls: type[Frame] = Frame,
+    may_share: bool = False,
 ) -> Frame:
     if (reader := reader_of(picture)) is None:
         raise TypeError(
             refusal(name, "a PyAV VideoFrame or a Pillow image (for an array, call Frame itself)", picture)
         )
-    data, format, keywords, alpha = reader.read(picture, name, overrides)
+    data, format, keywords, alpha = reader.read(picture, name, overrides, may_share)
     frame = cls(data, format, **(keywords := keywords | overrides))
     # YUV is converted even where it is opaque, so that all the frames of a video have the same `info`.
     if alpha is None or background is None or (not frame.info.matrix and alpha.min() == 255):

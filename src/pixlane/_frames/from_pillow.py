@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .formats import Plane
+from .pillow_samples import samples_of
 from .stored import UPRIGHT, Orientation, Stored
 
 _SIXTEEN_BITS = ("I;16", "I;16B", "I;16L", "I;16N")
@@ -60,10 +61,10 @@ def is_deep_grey(image: Any) -> bool:
 
 
 def grey_samples(image: Any) -> NDArray[Any]:
-    return np.asarray(image.convert("L") if image.mode == "1" else image)
+    return samples_of(image.convert("L") if image.mode == "1" else image, may_share=True)
 
 
-def read(image: Any, name: str, overrides: dict[str, Any]) -> Stored:
+def read(image: Any, name: str, overrides: dict[str, Any], may_share: bool) -> Stored:
     if image.mode in _UNBOUNDED:
         raise ValueError(
             f"{name} is a Pillow image of mode {image.mode}, which does not say what level is white, so it "
@@ -72,11 +73,13 @@ def read(image: Any, name: str, overrides: dict[str, Any]) -> Stored:
     rotate, mirror = orientation(image, name, overrides)
     keywords = {"rotate": rotate, "mirror": mirror}
     converted = image.convert(_CONVERSIONS[image.mode]) if image.mode in _CONVERSIONS else image
-    samples = np.asarray(converted)
+    samples = samples_of(converted, may_share or converted is not image)
     if converted.mode == "LA":
         return Stored(samples[..., 0], "gray", keywords, samples[..., 1])
     if converted.mode in ("RGBA", "RGBX"):
-        return Stored(samples, "rgba", keywords, samples[..., 3] if converted.mode == "RGBA" else None)
+        # Alpha is the top byte of a whole pixel, and NumPy scans those far faster than every fourth byte.
+        is_opaque = converted.mode == "RGBX" or samples.view("<u4").min(initial=2**32 - 1) >> 24 == 255
+        return Stored(samples, "rgba", keywords, None if is_opaque else samples[..., 3])
     alpha = _alpha_of_key(image, samples)
     if is_deep_grey(image):
         samples = ((samples.astype(np.uint32) + 128) // 257).astype(np.uint8)

@@ -86,7 +86,7 @@ def grey_samples(frame: Any) -> NDArray[Any]:
     return _words(frame if frame.format.name.startswith("gray") else _converted(frame, "gray"))[0]
 
 
-def read(frame: Any, name: str, overrides: dict[str, Any]) -> Stored:
+def read(frame: Any, name: str, overrides: dict[str, Any], may_share: bool) -> Stored:
     rotate, mirror = orientation(frame, name, overrides)
     size, source = (frame.height, frame.width), frame.format.name
     keywords: dict[str, Any] = {"size": size, "rotate": rotate, "mirror": mirror}

@@ -8,6 +8,7 @@ from .._core.arguments import Size, size_pair
 from .._core.arrays import is_on_device
 from .._native import Memo, PlaneLayout
 from . import formats
+from .conversion import same_size_resampling
 from .formats import FORMATS, FormatName, Plane
 from .info import FrameInfo, flips, letters
 
@@ -40,7 +41,8 @@ def laid_out(
     for plane, view in _upright(info, planes):
         at = plane if len(hosts) > 1 else 0
         places.append((at, view.ctypes.data - hosts[at].ctypes.data, view.shape, view.strides))
-    return arrays, _known.add(key, PlaneLayout(info, rows_and_stride, tuple(places)))
+    conversion = same_size_resampling(info) if info._colours else None
+    return arrays, _known.add(key, PlaneLayout(info, rows_and_stride, tuple(places), conversion))
 
 
 def _stand_in_for(array: Any) -> Plane:

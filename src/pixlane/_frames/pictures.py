@@ -32,7 +32,7 @@ def shown(name: str, x: Any, keeps_grey: bool = False, has_scale: bool = False) 
             f"scale must be left out for {name}, whose grey of more than 8 bits is reduced to 8-bit RGB "
             "here: to scale those 8 bits, pass px.Frame.of(picture)"
         )
-    return frame_of(name, x, WHITE, {})
+    return frame_of(name, x, WHITE, {}, may_share=True)
 
 
 def shown_as(name: str, x: Any, info: TensorInfo, keeps_grey: bool = False, has_scale: bool = False) -> Any:

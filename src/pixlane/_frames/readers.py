@@ -14,7 +14,8 @@ from .stored import Orientation, Stored
 class Reader(Protocol):
     """`name` is the picture's in errors, and `overrides` are the caller's keywords of `Frame`."""
 
-    def read(self, picture: Any, name: str, overrides: dict[str, Any], /) -> Stored: ...
+    def read(self, picture: Any, name: str, overrides: dict[str, Any], may_share: bool, /) -> Stored:
+        """`may_share` says that the samples are used at once, before the caller can draw on the picture."""
 
     def orientation(self, picture: Any, name: str, overrides: dict[str, Any], /) -> Orientation: ...
 

@@ -1,1 +1,1 @@
-"""Pretrained models: what their configs say of their inputs."""
+"""Pretrained models: what their configs say of their inputs, and processors that make those inputs."""

@@ -47,6 +47,7 @@ def options(config: Mapping[str, Any], like: str) -> dict[str, Any]:
         "size": size,
         "fit": _fit(size, settings["crop_pct"], settings["crop_mode"]),
         "interpolation": _FILTERS[choice("interpolation", settings["interpolation"], list(_FILTERS))],
+        "like": like,
         "scale": 1 / 255,
         **mean_and_std(settings, "mean", "std", channels),
     }

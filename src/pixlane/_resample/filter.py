@@ -48,6 +48,7 @@ def checked_request(
     antialias: Any = None,
     cubic_a: Any = None,
     like: Any = None,
+    likes: tuple[str, ...] = LIKES,
 ) -> Request:
     request = Request(
         choice("interpolation", interpolation, INTERPOLATIONS),
@@ -57,7 +58,7 @@ def checked_request(
         real("border_value", border_value),
         None if antialias is None else flag("antialias", antialias),
         None if cubic_a is None else finite("cubic_a", cubic_a),
-        None if like is None else choice("like", like, LIKES),
+        None if like is None else choice("like", like, likes),
     )
     if request.align_corners and request.sampling == "center":
         raise ValueError(refusal("sampling", "'top_left' or None with align_corners", sampling))

@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import brief, finite, flag, is_sequence, real, refusal
-from .._core.dtypes import FLOAT32, NEED_FLOAT64, UINT8, DType, as_dtype, as_stored, family, require
+from .._core.dtypes import (
+    FLOAT32,
+    NEED_FLOAT64,
+    UINT8,
+    DType,
+    as_dtype,
+    as_stored,
+    family,
+    is_bfloat16,
+    require,
+)
 from .._core.plans import Sink
 from .._core.tensor import Quant, as_quant, check_quant
 
@@ -42,8 +52,8 @@ class Normalisation:
         self.dtype = FLOAT32 if dtype is None else as_dtype("dtype", dtype)
         if self.quant:
             check_quant("out_quant", self.quant, self.dtype)
-        else:
-            require("dtype", self.dtype, _UNQUANTIZED, " without out_quant")
+        elif not is_bfloat16(self.dtype):
+            require("dtype", self.dtype, _UNQUANTIZED, " or bfloat16 without out_quant")
 
     @property
     def takes_grey(self) -> bool:
@@ -62,6 +72,14 @@ def quantized(sink: Sink, values: NDArray[np.float32]) -> NDArray[Any]:
     limits, levels = np.iinfo(sink.dtype), np.nan_to_num(np.rint(values * np.float32(sink.scale)))
     stored: NDArray[Any] = np.clip(levels + sink.zero_point, limits.min, limits.max).astype(sink.dtype)
     return stored
+
+
+def _rounded(values: NDArray[np.float32], dtype: DType) -> NDArray[Any]:
+    if not is_bfloat16(dtype):
+        return values.astype(dtype)
+    bits = values.view(np.uint32)
+    nearest = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+    return np.where(np.isnan(values), 0x7FC0, nearest).astype(np.uint16).view(dtype)
 
 
 def _check(options: Normalisation, name: str, channels: int, source: DType) -> None:
@@ -106,7 +124,7 @@ def sink_for(options: Normalisation, name: str, channels: int, source: DType) ->
     padding = np.asarray(
         np.zeros_like(gain) if options.pads_with_mean else pad_value * gain + offset, FLOAT32
     )
-    return sink._replace(padding=quantized(sink, padding) if options.quant else padding.astype(sink.dtype))
+    return sink._replace(padding=quantized(sink, padding) if options.quant else _rounded(padding, sink.dtype))
 
 
 @np.errstate(all="ignore")

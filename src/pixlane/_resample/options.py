@@ -36,7 +36,7 @@ class ResamplingOptions(SamplingOptions):
         self.purpose = f" for {chosen.interpolation}" + (f" with like={chosen.like!r}" if chosen.like else "")
 
     def needs_converting(self, x: AnyArray) -> bool:
-        """A preset must see the pixels that its library would, so it takes a frame converted whole."""
+        """A preset must see the pixels that its library would, so a frame is converted before it."""
         return (
             bool(self.filter.like and x.info._colours)
             if isinstance(x, Frame)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard, get_args
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._core.arguments import Reals, Size, choice, refusal
-from .._core.arrays import AnyArray, pillow_modes
+from .._core.arrays import AnyArray, float_dtype_of, pillow_modes
 from .._core.cache import cache
 from .._core.devices import DeviceLike
-from .._core.dtypes import ARITHMETIC, require
+from .._core.dtypes import ARITHMETIC, FLOAT32, UINT8, require
 from .._core.operator import Operator
 from .._core.plans import Infos, Ranks, ResamplePlan, WarpPlan
 from .._core.signatures import Array, HostArray, Picture
@@ -22,16 +22,18 @@ from .._native import Resampling, Warping
 from .._warp.options import WarpBorder, has_transform, has_transform_list, preprocess_data, warp_filter
 from . import presets
 from .boxes import box_data
-from .filter import Interpolation, Like, checked_request
+from .filter import LIKES, Interpolation, Like, checked_request
 from .fit import Fit, FitName, as_fit, fitting, longest_free_side, warn_if_unused
 from .normalisation import Normalisation, advice_for, border_pixel, sink_for
 from .options import ResamplingOptions
+from .patches import Patches
 
 if TYPE_CHECKING:
     from .._warp.transform import Transform
 
 BatchLayout: TypeAlias = Literal["NCHW", "NHWC"]
 BATCH_LAYOUTS: tuple[BatchLayout, ...] = get_args(BatchLayout)
+_LIKES = (*LIKES, "torch_float")
 _SEQUENCES = list, tuple
 _NO_CROP = 1  # This is compared by identity, since comparing an array with it would raise.
 
@@ -63,8 +65,12 @@ class PreprocessOptions(ResamplingOptions):
         # Images of one kind share a resampling, so that a device can run them in one launch.
         self.resamplings: dict[Hashable, Resampling] = {}
         self.normalisation = Normalisation(mean, std, scale, pad_value, swap_rb, dtype, out_quant)
-        self.out_layout = choice("out_layout", out_layout, BATCH_LAYOUTS)
-        self.request = request = checked_request(interpolation, antialias=antialias, like=like)
+        self.out_layout = (
+            out_layout if isinstance(out_layout, Patches) else choice("out_layout", out_layout, BATCH_LAYOUTS)
+        )
+        self.request = request = checked_request(interpolation, antialias=antialias, like=like, likes=_LIKES)
+        if request.like == "torch_float" and self.normalisation.dtype == UINT8 and not out_quant:
+            raise ValueError("dtype uint8 without out_quant cannot hold the floats of like='torch_float'")
         if antialias is None and self.fitting.name == "crop" and presets.can_antialias(request):
             request = request._replace(antialias=True)
         super().__init__(request)
@@ -79,6 +85,8 @@ class PreprocessOptions(ResamplingOptions):
         if kind not in self.resamplings:
             self.check_dtype(name, require(f"the dtype of {name}", dtype, ARITHMETIC))
             sink = sink_for(self.normalisation, name, channels, dtype)
+            if isinstance(self.out_layout, Patches):
+                sink = sink._replace(patching=self.out_layout._patching)
             self.resamplings[kind] = Resampling(dtype, channels, self.filter, self.fitting, (), sink, colours)
         return self.resamplings[kind]
 
@@ -132,8 +140,15 @@ class PreprocessOptions(ResamplingOptions):
         warpings = self.warpings_for(resamplings, each) if warps else ()
         items, size = self.result_size(self.fitting, each, () if warps else ranks)
         items = 1 if has_transform_list(ranks) else items
-        shape = (items, channels, *size) if self.out_layout == "NCHW" else (items, *size, channels)
-        result = result_info(shape, output.dtype, self.out_layout, output.quant)
+        if isinstance(self.out_layout, Patches):
+            if ranks and self.fitting.multiple:
+                raise ValueError(
+                    "Patches cannot go with both box and a fit's multiple, which let the size vary"
+                )
+            result = self.out_layout._result(items, channels, size, output.dtype, output.quant)
+        else:
+            shape = (items, channels, *size) if self.out_layout == "NCHW" else (items, *size, channels)
+            result = result_info(shape, output.dtype, self.out_layout, output.quant)
         inputs = tuple(images.info for images in each)
         if warps:
             return WarpPlan(inputs, (result,), warpings, follows_source=False)
@@ -170,10 +185,10 @@ def preprocess(
     swap_rb: bool = False,
     interpolation: Interpolation = "bilinear",
     antialias: bool | None = None,
-    like: Like | None = None,
+    like: Like | Literal["torch_float"] | None = None,
     layout: Layout | None = None,
     dtype: DTypeLike | None = None,
-    out_layout: BatchLayout = "NCHW",
+    out_layout: BatchLayout | Patches = "NCHW",
     out_quant: Quant | None = None,
     box: ArrayLike | None = None,
     transform: Transform | None = None,
@@ -205,11 +220,13 @@ def preprocess(
     swap_rb : bool
         Exchange the first and the third channel.
     interpolation, antialias, like, layout
-        As for `resize`, but crop antialiases by default if the filter and the preset can.
+        As for `resize`, but crop antialiases by default if the filter and the preset can. One more preset,
+        "torch_float", makes floats of uint8 before it resizes as torch does, so that no pixel is rounded.
     dtype : dtype, optional
-        float32, the default, or float16; or uint8, for the resized pixels of uint8 images as they are.
+        float32, float16 or ``ml_dtypes.bfloat16``; or uint8, for the resized pixels of uint8 images as they
+        are. By default it is that of an `out` of floats, which may be torch's bfloat16, and else float32.
         With `out_quant` it must be named: uint8, int8 or int16.
-    out_layout : {"NCHW", "NHWC"}
+    out_layout : {"NCHW", "NHWC"} or Patches
         The result's layout.
     out_quant : Quant, optional
         The quantization of the result.
@@ -229,7 +246,7 @@ def preprocess(
     Returns
     -------
     array
-        Always of four axes.
+        Of four axes, or of three with `Patches`.
 
     See Also
     --------
@@ -237,6 +254,8 @@ def preprocess(
     """
     if crop_fraction is not _NO_CROP:
         warn_if_unused(fit, crop_fraction)
+    if out is not None and dtype is None and getattr(out, "dtype", None) is not FLOAT32:
+        dtype = float_dtype_of(out)
     kind, arrays = (
         (ListOptions, tuple(images)) if _is_list_of_images(images) else (PreprocessOptions, (images,))
     )
@@ -281,9 +300,9 @@ class Preprocess(Operator):
         swap_rb: bool = False,
         interpolation: Interpolation = "bilinear",
         antialias: bool | None = None,
-        like: Like | None = None,
+        like: Like | Literal["torch_float"] | None = None,
         dtype: DTypeLike | None = None,
-        out_layout: BatchLayout = "NCHW",
+        out_layout: BatchLayout | Patches = "NCHW",
         out_quant: Quant | None = None,
         border: WarpBorder | None = None,
         device: DeviceLike | None = None,

@@ -9,11 +9,13 @@ WITHOUT_ANTIALIAS = ("nearest", "area")
 # Which values a library has for each of these options depends on the option beside it.
 _DECIDED_BY = {"sampling": "align_corners", "border": "antialias", "cubic_a": "antialias"}
 _PILLOW_DTYPES = family("uint8 uint16 int32 float32")
+_TORCH = ("torch", "torch_float")
 _DTYPES = {
     None: ARITHMETIC,
     "opencv": family("uint8 uint16 int16 float32 float64"),
     "pillow12": _PILLOW_DTYPES,
     "pillow13": _PILLOW_DTYPES,
+    "torch_float": family("uint8 float32"),
     "torch": family("uint8 float16 float32 float64"),
 }
 _FLOATS = family("float16 float32 float64")
@@ -76,7 +78,7 @@ def choose_filter(request: Request) -> Filter:
 
 def _allowed(request: Request) -> dict[str, tuple[object, ...]]:
     """The values that the library has for each option, its default first."""
-    interpolation, pillow, torch = request.interpolation, _is_pillow(request.like), request.like == "torch"
+    interpolation, pillow, torch = request.interpolation, _is_pillow(request.like), request.like in _TORCH
     if interpolation in WITHOUT_ANTIALIAS:
         return {
             "sampling": ("top_left", "center") if interpolation == "nearest" and not pillow else ("center",),

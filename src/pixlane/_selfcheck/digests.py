@@ -73,6 +73,8 @@ RECORDED = {
     "complex float64": "90b57e19db50afde",
     "preprocess float16": "77c940f8e3ddfd4f",
     "preprocess float32": "cb841e80f5ff0462",
+    "patches bfloat16": "9f9955c332a0dd67",
+    "patches float32": "50dcf3bc412e74cf",
     "masks uint8": "fb2bca5d89414cc3",
     "masks int8": "851877b1f6a79c1f",
     "masks uint16": "f262451fa6dae923",

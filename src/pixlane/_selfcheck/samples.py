@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import Quant, complex_multiply, max_pool, max_unpool, multiply, preprocess, resize, upsample
+from .._core.dtypes import BFLOAT16_BITS
 from .._elementwise.activation import NAMES as ACTIVATIONS
 from .._elementwise.multiply import ROUNDINGS
 from .._frames.formats import FORMATS, plane_shapes
@@ -21,6 +22,7 @@ from .._masks.threshold import resize_threshold
 from .._pool.windows import INDEXINGS
 from .._resample.filter import INTERPOLATIONS
 from .._resample.fit import FITS, Fit
+from .._resample.patches import Patches
 from .._warp.options import WarpBorder, WarpInterpolation
 from .._warp.transform import Transform
 from .._warp.warp import warp
@@ -167,6 +169,18 @@ def _frames(dtype: str, device: Any) -> Results:
         yield preprocess(frames[0], (7, 41), **output, **options)
 
 
+def _patches(dtype: str, device: Any) -> Results:
+    images = [noise((45, 31, 3), "uint8"), frame_of_noise("nv12", (37, 71), rotate=90)]
+    options = dict[str, Any](
+        mean=(0.485, 0.456, 0.406), std=0.225, fit="letterbox", pad_value=114, device=device
+    )
+    options["dtype"] = BFLOAT16_BITS if dtype == "bfloat16" else dtype
+    for layout in "NCHW", Patches(7, merge=2, repeat=2), Patches(14, order="HWC"), Patches(70):
+        for like in None, "torch", "torch_float":
+            result = preprocess(images, (70, 140), out_layout=layout, like=like, antialias=True, **options)
+            yield result.view(np.uint16) if dtype == "bfloat16" else result
+
+
 def _masks(dtype: str, device: Any) -> Results:
     x = noise((35, 6, 10), dtype, specials=True)
     boxes = [(-1.5, 0.25, 7, 6.5), (2, 1, 9.75, 5)]
@@ -229,6 +243,7 @@ _GROUPS: dict[str, tuple[Callable[[str, Any], Results], str]] = {
     "activations": (_activations, "float16 float32 float64"),
     "complex": (_complex_products, "float32 float64"),
     "preprocess": (_preprocessed_lists, "float16 float32"),
+    "patches": (_patches, "bfloat16 float32"),
     "masks": (_masks, "uint8 int8 uint16 int16 float16 float32"),
     "overlay": (_overlays, "uint8 int64"),
     "boxes": (_boxes, "uint8 int16 float32"),

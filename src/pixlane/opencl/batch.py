@@ -23,6 +23,7 @@ class LaunchKey:
 
     dtype: DType
     only_moves: bool
+    is_unrounded: bool
     colours: Colours | None
     item: Depth  # of the result
     sink_values: tuple[Any, ...]
@@ -33,7 +34,9 @@ class LaunchKey:
         values = tuple([x.tobytes() if type(x) is np.ndarray else x for x in resampling.sink])
         only_moves = resampling.filter.interpolation == "nearest"
         dtype = resampling.colours.dtype if resampling.colours else source.dtype
-        return cls(dtype, only_moves, resampling.colours, item, values, resampling.sink)
+        return cls(
+            dtype, only_moves, resampling.is_unrounded, resampling.colours, item, values, resampling.sink
+        )
 
 
 def colour_fields(given: Colours | None) -> Fields:
@@ -68,7 +71,7 @@ def batch_work(key: LaunchKey) -> Work:
         "sink": sink_fields(sink, item),
         "colours": colour_fields(key.colours),
         "source": Fixed(element_type(dtype)),
-        "result": Fixed(element_type(FLOAT32 if sink.snap else dtype)),
+        "result": Fixed(element_type(FLOAT32 if key.is_unrounded else dtype)),
         "filters": Fixed(not key.only_moves),
         "channels": Fixed(item.planes * item.channels),
     }

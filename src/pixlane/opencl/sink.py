@@ -14,7 +14,10 @@ def affines(sink: Sink) -> NDArray[Any] | None:
 
 
 def sink_fields(sink: Sink, target: Depth) -> Fields:
-    row = target.width * target.channels
+    side, merge, repeat = sink.patching
+    # An image that is not cut into patches has the strides of a single one.
+    height, width = (side, side) if side else (target.height, target.width)
+    row = width * target.channels
     return {
         "type": Fixed(element_type(sink.dtype)),
         "normalises": Fixed(sink.gain is not None),
@@ -22,8 +25,13 @@ def sink_fields(sink: Sink, target: Depth) -> Fields:
         "zero_point": sink.zero_point,
         "snap": sink.snap,
         "scale": sink.scale,
-        "item": target.planes * target.height * row,
-        "channel": target.height * row if target.planes > 1 else 1,
+        "side": Fixed(side),
+        "merge": Fixed(merge),
+        "repeat": Fixed(repeat),
+        "blocks_across": target.width // (width * merge),
+        "item": target.planes * repeat * target.height * target.width * target.channels,
+        "patch": target.planes * repeat * height * row,
+        "channel": repeat * height * row if target.planes > 1 else 1,
         "row": row,
         "pixel": target.channels,
     }

@@ -290,7 +290,8 @@ class Batch(ItemsTask):
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
         (target,), boxes = targets, data[0] if data else None
-        items = target.shape[0] if "N" in self.plan.outputs[0].layout else 1
+        output = self.plan.outputs[0]
+        items = target.shape[0] if output._patching or "N" in output.layout else 1
         packer = ImagePacker(self.cpu, sources, boxes, items, MOST_BUFFERS)
         key = packer.key
         if self.packed is None or self.packed[0] != key:
@@ -365,7 +366,8 @@ class Warps(ItemsTask):
 
 def _resampling(stream: Stream, cpu: Runner) -> Task:
     plan = cpu.plan
-    if len(plan.inputs) == 1 and plan.resamplings[0].colours is None and not plan.takes_boxes:
+    is_plain = plan.resamplings[0].colours is None and not (plan.takes_boxes or plan.outputs[0]._patching)
+    if len(plan.inputs) == 1 and is_plain:
         (info,), (resampling,) = plan.inputs, plan.resamplings
         alike = ImagePlan((info,), plan.outputs, Tables(resampling, *Images("x", info).size), resampling.sink)
         if alike.has_kernel:

@@ -83,6 +83,7 @@ class Depth(NamedTuple):
 
     @classmethod
     def of(cls, info: TensorInfo) -> "Depth":
+        info = info._image if info._patching else info
         layout = str(info.layout)
         items, channels, height, width = (info.shape[layout.find(a)] if a in layout else 1 for a in "NCHW")
         planes, channels = (1, channels) if layout.endswith("C") else (channels, 1)
