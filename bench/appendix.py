@@ -13,6 +13,7 @@ TITLES = {
     "video": "A whole frame",
     "sources": "From the camera",
     "warps": "Warps",
+    "hdr": "Ten bits and HDR",
     "outputs": "To the screen",
     "race": "Single operators",
     "sweep": "Cliffs",

@@ -1,4 +1,7 @@
-"""Deep and HDR video that was really encoded and decoded, against the reference and FFmpeg's zscale."""
+"""Deep and HDR video that was really encoded and decoded, against the reference and FFmpeg's zscale.
+
+PyAV's wheels lack that filter, so its tests run the `ffmpeg` program, which .ci/setup installs.
+"""
 
 import io
 import subprocess

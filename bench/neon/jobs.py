@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bench import outputs, sources, warps
+from bench import hdr, outputs, sources, warps
 from bench.arrays import Pair
 from bench.jobs import Maker
 from bench.neon.calls import Calls
@@ -103,6 +103,12 @@ GROUPS: dict[str, dict[str, Recipe]] = {
         "8 boxes of nv12": _source(sources.crops, "nv12", _FULL_HD, 8, 224),
     },
     "warps": {name: _warp(make) for name, make in warps.JOBS.items()},
+    "deep": {
+        "p010 letterbox 640": _source(sources.letterbox, "p010", _FULL_HD, 640),
+        "p010 letterbox 608": _source(sources.letterbox, "p010", _FULL_HD, 608),
+        "pq letterbox 640": lambda _: Calls(hdr.letterbox("p010", "pq", _FULL_HD, 640)),
+        "hlg letterbox 608": lambda _: Calls(hdr.letterbox("i010", "hlg", _FULL_HD, 608)),
+    },
     "outputs": {
         "argmax f32 nchw": _output(_argmax, "NCHW float32"),
         "argmax i8 nhwc": _output(_argmax, "NHWC int8"),

@@ -17,7 +17,7 @@ FormatName: TypeAlias = Literal[
     "nv12", "nv21", "nv16", "i420", "yv12", "i422", "i444", "yuyv", "uyvy",
     "rgb", "bgr", "rgba", "bgra", "gray", "p010", "i010", "i210", "i410",
 ]  # fmt: skip
-Plane: TypeAlias = NDArray[Any]  # of uint8, or of uint16 in a deep format
+Plane: TypeAlias = NDArray[Any]  # It holds uint8, or uint16 in a deep format.
 
 # These are not read through the buffer protocol, by which a NumPy time would pass for 8 bytes.
 _NOT_BUFFERS = np.ndarray, np.datetime64, np.timedelta64
@@ -27,7 +27,7 @@ class Format(NamedTuple):
     order: str  # in memory, with a space between planes
     halved: tuple[bool, bool] = (False, False)  # chroma, down and across
     dtype: DType = UINT8
-    spare_bits: int = 0  # unused, at the top of each sample
+    spare_bits: int = 0  # This many bits at the top of each sample are unused.
 
     @property
     def is_yuv(self) -> bool:
