@@ -14,7 +14,7 @@ import numpy as np
 
 import pixlane as px
 from bench.arrays import Array, noise
-from bench.report import machine, print_table, times
+from bench.report import machine, print_table
 from bench.timing import Call, age_the_heap
 from pixlane._frames.formats import FORMATS, FormatName, plane_shapes
 
@@ -72,6 +72,16 @@ FRAME_JOBS: dict[str, tuple[tuple[int, int], tuple[int, int], dict[str, Any]]] =
     "1080p → 720p": (SIZE, (720, 1280), {}),
     "1080p, same size": (SIZE, SIZE, {}),
     "360p → 1080p": ((360, 640), SIZE, {}),
+}
+# These rows are the commonest in use, so they are always shown.
+COMMON = {
+    *(f"{name}, uint8x3, input planar" for name in ("resize to 720p", "overlay", "max_pool", "multiply")),
+    "max_pool, uint8x1, input mirrored",
+    "overlay, uint8x3, out rgba[..., :3]",
+    "overlay, uint8x3, out bgr[..., ::-1]",
+    "yuyv frame, 1080p → 224, antialias",
+    "rgb frame, 12 MP → 224",
+    "gray frame, 12 MP → 224",
 }
 
 
@@ -146,7 +156,9 @@ def frame_rows(words: list[str], rounds: int) -> Iterator[list[Any]]:
             name = f"{format} frame, {job}"
             if not all(word in name for word in words):
                 continue
-            planes = tuple(noise(RNG, shape, "uint8") for shape in plane_shapes(FORMATS[format], stored))
+            form = FORMATS[format]
+            shapes = plane_shapes(form, stored)
+            planes = tuple(noise(RNG, shape, form.dtype.name) >> form.spare_bits for shape in shapes)
             calls: list[Call] = []
             for turn in [{}, *TURNS.values()]:
                 frame = px.Frame(planes, format, to="gray" if format == "gray" else "rgb", **colours, **turn)
@@ -154,21 +166,30 @@ def frame_rows(words: list[str], rounds: int) -> Iterator[list[Any]]:
                 out = px.resize(frame, shown, **options)
                 calls.append(partial(px.resize, frame, shown, out=out, **options))
             upright, *turned = least_times(calls, rounds)
-            yield [name, upright, *(times(each / upright) for each in turned)]
+            yield [name, upright, *(each / upright for each in turned)]
+
+
+def print_worst(header: list[str], rows: list[list[Any]], scores: slice, top: int) -> None:
+    """Prints the common rows, and then the `top` others with the highest of those columns."""
+    if rows:
+        others = sorted((row for row in rows if row[0] not in COMMON), key=lambda row: -max(row[scores]))
+        print(f"\nOf {len(rows)} rows, these are the common ones and then the worst.")
+        print_table(header, [row for row in rows if row[0] in COMMON] + others[:top])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the rows whose names hold all of these")
+    parser.add_argument("--top", type=int, default=10, help="how many of the worst rows to show")
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
     px.set_num_threads(1)
     age_the_heap()
     print(machine())
-    if rows := list(view_rows(options.words, options.rounds)):
-        print_table(["1080p, ms", "view", "dense", "plain copy", "copies over twice dense"], rows)
-    if rows := list(frame_rows(options.words, options.rounds)):
-        print_table(["resize", "upright, ms", *TURNS], rows)
+    header = ["1080p, ms", "view", "dense", "plain copy", "copies over twice dense"]
+    print_worst(header, list(view_rows(options.words, options.rounds)), slice(4, None), options.top)
+    header = ["resize, in times the upright call", "upright, ms", *TURNS]
+    print_worst(header, list(frame_rows(options.words, options.rounds)), slice(2, None), options.top)
 
 
 if __name__ == "__main__":

@@ -51,10 +51,11 @@ static void describe_pixels(px_sink *sink) {
                                 .swapped = sink->spec->swap_rb && !f->swapped && f->layout <= PX_PLANAR};
 }
 
-/* Rows in scratch memory have four vectors to spare, which the sink's kernels may read. */
+/* The kernels may read one vector past the end of a row, or four past the chroma of a frame. */
 static px_buffer reserve_rows(const px_sink *sink, size_t *scratch_bytes, size_t rows, size_t pixel_bytes) {
     return px_reserve_rows(scratch_bytes, rows,
-                           sink->format.pixels * pixel_bytes + 4 * sink->kernels->vector_bytes);
+                           sink->format.pixels * pixel_bytes +
+                               (is_frame(sink) ? 4 : 1) * sink->kernels->vector_bytes);
 }
 
 static size_t planes_of_pixels(const px_sink *sink) {

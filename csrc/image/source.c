@@ -162,7 +162,10 @@ static void stage(px_source_cursor *c, int32_t low, int32_t high) {
         c->low = c->high = s->gathers ? low - low % block : low;
     while (c->high < high) {
         char *target = staging + (c->high - c->low) * stride;
-        int32_t end = PX_MIN(c->high + block, s->gathers ? (int32_t)s->samples.row_count : c->end);
+        /* A copy that is not transposed can take all the new rows at once, and no more than are needed. */
+        const int32_t wanted =
+            block == BLOCK_ROWS && !c->supplier ? PX_MAX(c->high + block, high) : c->high + block;
+        int32_t end = PX_MIN(wanted, s->gathers ? (int32_t)s->samples.row_count : c->end);
         if (c->supplier)
             end = c->supplier->make_rows(c->supplier, c->high, end, target, stride);
         else if (s->gathers)

@@ -105,17 +105,17 @@ static bool prepare_filter(px_filter *f, px_filter_job filtering, const px_view 
 
 /* ---- Arrays ---- */
 
-/* The planes of a planar source are filtered as they are, and the sink interleaves them if it must. Any other
- * source is filtered as whole pixels. */
+/* The planes of a planar source are filtered as they are, and the sink interleaves them if it must. If they
+ * are enlarged, it is cheaper to interleave the source. Any other source is filtered as whole pixels too. */
 static px_tile_layout array_tile_layout(const px_pipeline *p, const px_resample_job *job) {
     const px_view *source = &job->source.planes[0];
     const size_t channels = (size_t)job->resampling->channels;
     const bool planar = source->pixel_stride == (ptrdiff_t)px_width(p->filter.plan.source) ||
                         px_magnitude(source->channel_stride) > px_magnitude(source->pixel_stride);
     if (channels == 1 || !planar) return PX_INTERLEAVED;
-    return p->layout.planar_target           ? PX_ONE_PLANE
-           : channels <= PX_MOST_INTERLEAVED ? PX_PLANAR
-                                             : PX_INTERLEAVED;
+    if (p->layout.planar_target) return PX_ONE_PLANE;
+    const bool shrinks = p->geometry.y.shrinks || p->geometry.x.shrinks;
+    return shrinks && channels <= PX_MOST_INTERLEAVED ? PX_PLANAR : PX_INTERLEAVED;
 }
 
 static bool prepare_array(px_pipeline *p, const px_resample_job *job, px_tile_format *format) {
