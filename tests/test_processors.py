@@ -23,6 +23,8 @@ from pixlane._models.table import IMAGE_PROCESSORS, VIDEO_PROCESSORS
 # transformers' other back end needs torchvision, so .ci/models runs those rows.
 HAS_TORCHVISION = importlib.util.find_spec("torchvision") is not None
 ONLY_TORCHVISION = ("DINOv3ViT", "Sam2", "Sam3")
+# This clip of a dog is in Debian's forensics-samples-files.
+CLIP = "/usr/share/forensics-samples/original-files/movie1/VID_20191220_170832.mp4"
 CONFIGS = Path(__file__).parent / "data/configs"
 
 
@@ -322,9 +324,9 @@ def test_a_config_that_transformers_saved_is_known(config, like):
 
 @pytest.mark.models
 def test_detr_finds_what_it_does_behind_its_own_processor():
+    import av
     import torch
     from huggingface_hub import hf_hub_download
-    from PIL import Image
     from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
     name = "facebook/detr-resnet-50"
@@ -333,9 +335,9 @@ def test_detr_finds_what_it_does_behind_its_own_processor():
         AutoModelForObjectDetection.from_pretrained(name).eval(),
         AutoImageProcessor.from_pretrained(name),
     )
-    # Two sizes, so that one image is padded and the mask counts.
-    dog = Image.open(Path(__file__).parents[1] / "docs/video.jpg").convert("RGB")
-    photos = [dog, dog.crop((dog.width // 10, 0, dog.width, dog.height))]
+    with av.open(CLIP) as video:
+        dog = next(video.decode(video=0)).to_image()
+    photos = [dog, dog.crop((200, 0, 1400, 1080))]  # The second is padded, so the mask counts.
     ours = {key: torch.from_numpy(x) for key, x in px.processor_for(config, like="torch")(photos).items()}
     with torch.inference_mode():
         outputs = [model(**inputs) for inputs in (ours, own(photos, return_tensors="pt"))]

@@ -162,9 +162,11 @@ bool px_sink_init(px_sink *sink, const px_sink_spec *spec, const px_tile_format 
     return prepare_storing(sink, scratch_bytes);
 }
 
-size_t px_tile_rows(const px_sink_spec *spec, size_t band) {
-    const size_t side = (size_t)spec->patching.side;
-    return side && side < WIDE_PATCH ? px_round_up(2 * side, band) : band;
+size_t px_tile_rows(const px_sink_spec *spec, size_t rows, size_t multiple) {
+    const size_t block = (size_t)spec->patching.side * (size_t)spec->patching.merge;
+    if (!block || block >= WIDE_PATCH) return rows;
+    const size_t whole_blocks = px_round_up(rows, block);
+    return whole_blocks % multiple ? px_round_up(2 * block, multiple) : whole_blocks;
 }
 
 void px_sink_free(px_sink *sink) { px_reader_free(&sink->reader), px_free(sink->gain); }
@@ -300,8 +302,8 @@ static px_view join_rows(const px_sink *sink, px_view rows, const px_piece *piec
 
 /* Stores a region's pixels patch by patch. The rows of a piece that is as wide as its patch lie end to end.
  */
-static void store_patches(const px_sink *sink, const px_image *target, const px_region *region,
-                          px_view pixels, char *scratch) {
+static void store_pieces(const px_sink *sink, const px_image *target, const px_region *region, px_view pixels,
+                         char *scratch) {
     for (px_piece piece = {0}; next_piece(&piece, sink, target, region);) {
         const bool joins = joins_rows(sink) && piece.pixels == (size_t)sink->spec->patching.side;
         const px_view rows = px_view_at(pixels, 0, piece.y, piece.x);
@@ -311,6 +313,20 @@ static void store_patches(const px_sink *sink, const px_image *target, const px_
         for (int32_t repeat = 0; repeat < sink->spec->patching.repeat; repeat++) {
             block.target = repeat_of(sink, &piece, repeat);
             store_block(sink, &block, target_channel(sink, region), scratch);
+        }
+    }
+}
+
+/* The patches of a block lie side by side in memory, so each block is finished before the next is begun. */
+static void store_patches(const px_sink *sink, const px_image *target, const px_region *region,
+                          px_view pixels, char *scratch) {
+    const size_t block = (size_t)sink->spec->patching.side * (size_t)sink->spec->patching.merge;
+    px_region part = *region;
+    for (size_t y = 0; y < region->rows; y += part.rows) {
+        part.y = region->y + y, part.rows = PX_MIN(block - part.y % block, region->rows - y);
+        for (size_t x = 0; x < region->pixels; x += part.pixels) {
+            part.x = region->x + x, part.pixels = PX_MIN(block - part.x % block, region->pixels - x);
+            store_pieces(sink, target, &part, px_view_at(pixels, 0, y, x), scratch);
         }
     }
 }

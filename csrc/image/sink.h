@@ -86,9 +86,9 @@ PX_INLINE bool px_is_planar_target(const px_sink_spec *spec, const px_image *tar
     return target->planes[0].pixel_stride == (ptrdiff_t)px_width(spec->type);
 }
 
-/* Returns how many rows a tile should have, as a multiple of `band`. Small patches are stored fastest whole.
- */
-size_t px_tile_rows(const px_sink_spec *spec, size_t band);
+/* Returns how many rows a tile should have, where the sampler would like `rows` and needs a `multiple`. Small
+ * patches are stored fastest in whole blocks. */
+size_t px_tile_rows(const px_sink_spec *spec, size_t rows, size_t multiple);
 
 /* Says where the sampler is to write the pixels of the tile's region, by setting the tile's planes. */
 void px_open_tile(const px_sink *sink, const px_image *target, px_tile *tile, char *scratch);

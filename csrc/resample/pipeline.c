@@ -275,7 +275,8 @@ static bool prepare(px_pipeline *p, const px_resample_job *job) {
                                                                           : prepare_array)(p, job, &format)))
         return false;
     p->workload.images = p->planes;
-    if (!g->turned && format.rows) format.rows = px_tile_rows(&spec->sink, format.rows);
+    if (!g->turned && format.rows)
+        format.rows = px_tile_rows(&spec->sink, format.rows, p->workload.row_multiple);
     /* Such a job runs on channels-last copies of its source and its target. */
     if (p->filter.route.across_planes) target.planes[0].pixel_stride *= (ptrdiff_t)spec->channels;
     return px_sink_init(&p->sink, &spec->sink, &format, &target, &p->workload.scratch_bytes);
