@@ -20,6 +20,14 @@ PX_INLINE void fetch_taps(uintptr_t ahead, int32_t offset) {
     v_prefetch((const void *)(ahead + (uintptr_t)(intptr_t)offset));
 }
 
+/* Asks for the next maps of `columns` outputs, from column x of row y on. */
+PX_INLINE void fetch_maps(const px_next_maps *maps, size_t y, size_t x, size_t columns) {
+    if (maps->row_bytes)
+        EACH(axis, 2)
+            fetch_ahead((const char *)maps->of[axis], columns * sizeof(float),
+                        y * maps->row_bytes + x * sizeof(float));
+}
+
 /* ---- Positions ---- */
 
 /* What the outputs of one row share. */

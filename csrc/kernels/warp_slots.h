@@ -77,6 +77,13 @@ typedef struct {
     uint8_t taps[2][2]; /* from there to each channel's left and right tap */
 } px_source_window;
 
+/* The two maps of the block below this one. They come from far memory, so the kernels of pairs and windows
+ * ask for them bit by bit while they compute. */
+typedef struct {
+    uintptr_t of[2];
+    size_t row_bytes; /* 0 if there are none */
+} px_next_maps;
+
 /* The taps of a block, and where its samples go. The taps of row j start at j * width, and valid ones follow
  * the last. The samples' rows are dense, either planar or interleaved. */
 typedef struct {
@@ -85,6 +92,7 @@ typedef struct {
     px_warp_taps taps;
     const px_source_window *window; /* this and the positions stand in for loads and taps, in windows */
     const px_positions *positions;
+    px_next_maps next_maps;
     px_view samples;
     size_t width, height;
     bool roomy;      /* the samples' rows have room for a multiple of PX_WARP_SLACK pixels */
@@ -129,10 +137,11 @@ typedef struct {
     void (*project)(px_dense_positions made, const px_projection *projection, const px_position_box *limits);
     void (*read_maps)(px_dense_positions made, const float *const maps[2], size_t stride, size_t width,
                       size_t height, const px_position_box *limits);
-    /* Clamps positions to `inside`. Each place says whether that moved it, and whether it was outside `near`.
+    /* Clamps positions to `inside`. Each place says whether that moved it, and whether it was outside
+     * `reach`.
      */
     void (*confine)(px_dense_positions made, uint8_t *places, const px_positions *positions,
-                    const px_position_box *inside, const px_position_box *near);
+                    const px_position_box *inside, const px_position_box *reach);
 
     /* Each fraction is (position >> shift) & mask. With a mask of 0, none is made. */
     void (*locate)(px_warp_taps taps, const px_positions *positions, const px_plane *plane, int shift,

@@ -50,8 +50,17 @@ static void locate(px_walk *w, px_warp_taps taps, const px_positions *positions,
         memset(w->fractions[axis] + count, 0, PX_WARP_SLACK / 2 * sizeof(int32_t));
 }
 
-static void run_kernels(px_walk *w, const px_tile *tile, const px_positions *positions, px_run_kind kind,
-                        bool roomy) {
+/* Kernels that do not ask for the next maps as they go are spared the wait by asking for all of them first.
+ */
+static void fetch_all_maps(const px_sampling_job *job) {
+    const px_next_maps *maps = &job->next_maps;
+    for (size_t y = 0; maps->row_bytes && y < job->height; y++)
+        for (size_t at = 0; at < job->width * sizeof(float); at += PX_CACHE_LINE)
+            for (int axis = 0; axis < 2; axis++) PX_PREFETCH(maps->of[axis] + y * maps->row_bytes + at);
+}
+
+static void run_kernels(px_walk *w, const px_area *area, const px_tile *tile, const px_positions *positions,
+                        px_run_kind kind, bool roomy) {
     for (size_t i = 0; i < w->plan->part_count; i++) {
         const px_part *part = &w->plan->parts[i];
         const bool in_windows = kind == PX_RUN_IN_WINDOWS && w->windows.of[i].rows;
@@ -67,10 +76,13 @@ static void run_kernels(px_walk *w, const px_tile *tile, const px_positions *pos
                                .height = positions->height,
                                .roomy = roomy,
                                .ahead = distance_ahead(positions, &plane)};
+        if (!i) job.next_maps = px_maps_below(&w->mapping, area);
+        if (!px_loads_pairs(w->plan, part)) fetch_all_maps(&job);
         if (!in_windows) locate(w, job.taps, positions, &plane, kind == PX_RUN_CLAMPED);
         const size_t passes = part->together ? 1 : plane.channels;
         if (!part->together) plane.channels = 1;
         kernel(&job);
+        job.next_maps.row_bytes = 0;
         for (size_t c = 1; c < passes; c++) {
             plane.view.data += plane.view.channel_stride, job.samples.data += job.samples.channel_stride;
             kernel(&job);
@@ -105,7 +117,7 @@ void px_make_block(px_walk *w, const px_area *area, px_run_kind kind) {
         const px_positions found = px_positions_in(&w->mapping, area, inside, room);
         const bool replicates = kind == PX_RUN_CLAMPED && plan->job->warping->interpolation == PX_BILINEAR;
         const px_positions safe = inside || replicates ? found : px_confine(w, &found);
-        run_kernels(w, &tile, &safe, kind, !sink->direct);
+        run_kernels(w, area, &tile, &safe, kind, !sink->direct);
         if (has_edges) px_list_edge_outputs(w, &found);
     }
     sample_points(w, &tile);

@@ -262,6 +262,14 @@ px_positions px_positions_in(px_mapping *m, const px_area *area, bool inside, px
     return p;
 }
 
+px_next_maps px_maps_below(const px_mapping *m, const px_area *area) {
+    px_next_maps next = {{0, 0}, m->kind == PX_MAPS ? m->job->maps->stride * sizeof(float) : 0};
+    for (int axis = 0; next.row_bytes && axis < 2; axis++)
+        next.of[axis] =
+            (uintptr_t)map_at(m, axis, area->begin[0], area->begin[1]) + px_side_of(area, 1) * next.row_bytes;
+    return next;
+}
+
 static float cell_sum(const px_mapping *m, int k, int32_t x, int32_t y) {
     return m->column_sums[k][x - m->entered.begin[0]] +
            cell_row(&m->cell, k)[1] * (float)(y - m->cell.centre[1]);

@@ -81,6 +81,7 @@ px_position_range px_range_of(const px_mapping *mapping, const px_area *area);
 /* For an area within a band, whose range does not wrap. The positions may be put in `room`. Unless all are
  * `inside` the source, those of perspective and maps are clamped a little outside the clamp of warp.h. */
 px_positions px_positions_in(px_mapping *mapping, const px_area *area, bool inside, px_dense_positions room);
+px_next_maps px_maps_below(const px_mapping *mapping, const px_area *area);
 /* The position of one output, in a source of any size. False if it has none. */
 bool px_position_of(const px_mapping *mapping, int32_t x, int32_t y, int64_t position[2]);
 

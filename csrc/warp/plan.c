@@ -166,9 +166,8 @@ void px_plan_parts(px_warp_plan *plan, const px_warp_job *job) {
 static px_tile_layout layout_of(const px_warp_plan *plan) {
     const px_warping *w = plan->job->warping;
     const px_part *part = plan->parts;
-    const bool is_pairs = part->kernel == plan->kernels->warp.pairs[w->interpolation == PX_BICUBIC];
     if (w->colours.conversion) return PX_FRAME;
-    if (!plan->is_fast || (part->together ? is_pairs : w->interpolation == PX_NEAREST))
+    if (!plan->is_fast || (part->together ? px_loads_pairs(plan, part) : w->interpolation == PX_NEAREST))
         return px_is_planar_target(&w->sink, &plan->job->target) ? PX_PLANAR : PX_INTERLEAVED;
     return part->together ? PX_INTERLEAVED : PX_PLANAR;
 }

@@ -48,6 +48,10 @@ void px_plan_parts(px_warp_plan *plan, const px_warp_job *job);
 bool px_plan_warp(px_warp_plan *plan, size_t workspace_bytes);
 void px_warp_plan_free(px_warp_plan *plan);
 
+static inline bool px_loads_pairs(const px_warp_plan *plan, const px_part *part) {
+    return part->kernel == plan->kernels->warp.pairs[plan->job->warping->interpolation == PX_BICUBIC];
+}
+
 /* Narrows a box to the positions whose pixel, on one axis of a plane, has that many more before and after it.
  */
 static inline void px_narrow_box(px_position_box *box, const px_plane *p, int axis, int32_t before,

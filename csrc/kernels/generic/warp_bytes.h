@@ -121,6 +121,7 @@ PX_INLINE void bicubic(vec values[MOST_CHANNELS], const loader *l, const px_warp
 PX_INLINE void sample_pairs(const px_sampling_job *job, bool cubic, int channels, bool turned) {
     const loader l = loader_of(job);
     const px_view samples = job->samples;
+    const px_next_maps next_maps = job->next_maps;
     const px_warp_taps taps = job->taps;
     const size_t width = job->width, whole = job->roomy ? width : width - width % V_BYTES;
     for (size_t y = 0; y < job->height; y++) {
@@ -129,6 +130,7 @@ PX_INLINE void sample_pairs(const px_sampling_job *job, bool cubic, int channels
             const size_t at = y * width + x;
             const bool has_second_half = x + SHORTS < width;
             vec halves[2][MOST_CHANNELS], v[MOST_CHANNELS];
+            fetch_maps(&next_maps, y, x, V_BYTES);
             if (cubic) {
                 /* This loop stays a loop, because its body is long. */
                 EACH(half, 1 + has_second_half)

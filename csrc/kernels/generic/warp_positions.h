@@ -64,7 +64,6 @@ PX_INLINE void read_rows(px_dense_positions made, const float *const maps[2], si
     EACH_STEP(
         width, height, EACH(axis, 2) rows[axis] = maps[axis] + y * stride, EACH(axis, 2) {
             v_load_two(v, rows[axis] + x);
-            fetch_ahead((const char *)(rows[axis] + x), 2 * V_BYTES, height * stride * sizeof(float));
             EACH(k, 2) {
                 const vec scaled = vf_mul(v[k], vf_splat(PX_PIXEL));
                 v[k] = vf_truncate(limits ? clamp_floats(scaled, &w, axis) : scaled);

@@ -135,9 +135,10 @@ PX_INLINE void sample_half(vec packed[2], const picker *p, const row rows[2], si
 }
 
 /* A plain plane has dense pixels of one byte, on the picture's own grid. An odd last row is made twice. */
-PX_INLINE void sample_windows(const px_sampling_job *job, int channels, bool is_plain) {
+PX_INLINE void sample_windows(const px_sampling_job *job, int channels, bool is_plain, bool may_have_maps) {
     const picker p = picker_of(job, channels);
     const px_view samples = job->samples;
+    const px_next_maps next_maps = job->next_maps;
     const size_t width = job->width, whole = job->roomy ? width : width - width % V_BYTES;
     for (size_t y = 0; y < job->height; y += 2) {
         row rows[2];
@@ -149,6 +150,7 @@ PX_INLINE void sample_windows(const px_sampling_job *job, int channels, bool is_
         }
         for (size_t x = 0; x < width; x += V_BYTES) {
             vec halves[2][2], v[MOST_CHANNELS];
+            EACH(j, may_have_maps ? 2 : 0) fetch_maps(&next_maps, y + (size_t)j, x, V_BYTES);
             sample_half(halves[0], &p, rows, x, width - 1, channels, is_plain);
             if (x + SHORTS < width)
                 sample_half(halves[1], &p, rows, x + SHORTS, width - 1, channels, is_plain);
@@ -164,9 +166,15 @@ PX_INLINE void sample_windows(const px_sampling_job *job, int channels, bool is_
     }
 }
 
-PX_NOINLINE void plain_windows(const px_sampling_job *job) { sample_windows(job, 1, true); }
-PX_NOINLINE void windows_of_one(const px_sampling_job *job) { sample_windows(job, 1, false); }
-PX_NOINLINE void windows_of_two(const px_sampling_job *job) { sample_windows(job, 2, false); }
+PX_NOINLINE void plain_windows(const px_sampling_job *job) {
+    /* Even the test for maps would slow this short loop down. */
+    if (job->next_maps.row_bytes)
+        sample_windows(job, 1, true, true);
+    else
+        sample_windows(job, 1, true, false);
+}
+PX_NOINLINE void windows_of_one(const px_sampling_job *job) { sample_windows(job, 1, false, true); }
+PX_NOINLINE void windows_of_two(const px_sampling_job *job) { sample_windows(job, 2, false, true); }
 
 static void windows(const px_sampling_job *job) {
     const px_plane *plane = job->plane;
