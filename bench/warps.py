@@ -119,6 +119,18 @@ def crops_for_a_model(warp: Callable[..., Array], matrices: "Array | list[Array]
     return result
 
 
+def planes_of(nv12: Array) -> tuple[Array, Array]:
+    luma, chroma = np.split(nv12, [len(nv12) * 2 // 3])
+    return luma, chroma.reshape(len(chroma), -1, 2)
+
+
+def warp_planes(luma: Array, chroma: Array, matrix: Array, size: Pair) -> Array:
+    """Converts only the crop, whose chroma has half its size."""
+    y = cv2.warpAffine(luma, matrix, size, borderValue=16)
+    uv = cv2.warpAffine(chroma, matrix * (1, 1, 0.5), (size[0] // 2, size[1] // 2), borderValue=(128, 128))
+    return cv2.cvtColorTwoPlane(y, uv, cv2.COLOR_YUV2RGB_NV12)
+
+
 def faces(format: str, sizes: Sizes, count: int = 16) -> Row:
     data, rng, size = camera_buffer(format, sizes.frame), np.random.default_rng(1), (sizes.face, sizes.face)
     shape, template = (BATCHES, count, 1), LANDMARKS * sizes.face
@@ -134,16 +146,19 @@ def faces(format: str, sizes: Sizes, count: int = 16) -> Row:
         transform = px.Transform.from_points(landmarks, template)
         return px.preprocess(source_of(data, format), size, transform=transform, **NORMALISED)
 
-    def opencv(landmarks: Array) -> Array:
+    def opencv(warp_of: Callable[[], Callable[..., Array]], landmarks: Array) -> Array:
         points = as_complex(landmarks)
         centres = points.mean(1)
         points -= centres[:, None]
         turn = points.conj() @ wanted / (points.conj() * points).real.sum(1)
-        warp = partial(cv2.warpAffine, converted(data, format))
-        return crops_for_a_model(warp, similarities(turn, middle - turn * centres), size)
+        return crops_for_a_model(warp_of(), similarities(turn, middle - turn * centres), size)
 
+    warps = [lambda: partial(cv2.warpAffine, converted(data, format))]
+    if format == "nv12":
+        warps.append(lambda: partial(warp_planes, *planes_of(data)))
+    forms = [in_turn(partial(opencv, warp_of), batches) for warp_of in warps]
     name = f"{count} faces of {format.upper()} → {size[0]}x{size[1]}, f32 NCHW"
-    return Row(name, in_turn(ours, batches), [in_turn(opencv, batches)], tolerance_for(format))
+    return Row(name, in_turn(ours, batches), forms, tolerance_for(format))
 
 
 def poses(sizes: Sizes, count: int = 8) -> Row:
@@ -202,12 +217,15 @@ def turned(channels: int, sizes: Sizes) -> Row:
             data, size, px.Transform.from_rotated((width / 2, height / 2, width, height, degrees), size)
         )
 
-    def opencv(degrees: Array) -> Array:
+    def opencv(as_perspective: bool, degrees: Array) -> Array:
         matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), float(degrees), 1)
+        if as_perspective:  # Arm's wheel has a faster kernel for that.
+            return cv2.warpPerspective(data, np.vstack([matrix, (0, 0, 1)]), (width, height))
         return cv2.warpAffine(data, matrix, (width, height))
 
     name = f"{({1: 'grey', 3: 'RGB', 4: 'RGBA'})[channels]} {height}x{width}, turned {sizes.degrees} degrees"
-    return Row(name, in_turn(ours, batches), [in_turn(opencv, batches)])
+    forms = [in_turn(partial(opencv, as_perspective), batches) for as_perspective in (False, True)]
+    return Row(name, in_turn(ours, batches), forms)
 
 
 def page(sizes: Sizes) -> Row:
@@ -233,23 +251,27 @@ def lens_maps(height: int, width: int) -> list[Array]:
 
 
 def remaps(data: Array, format: str, maps: list[Array]) -> list[Call]:
-    """With float maps, with maps in 32nds of a pixel, and for NV12 plane by plane."""
-    both = [maps, cv2.convertMaps(*maps, cv2.CV_16SC2)]
-    forms: list[Call] = [
-        partial(lambda m: cv2.remap(converted(data, format), *m, cv2.INTER_LINEAR), m) for m in both
-    ]
-    if format != "nv12":
-        return forms
-    luma, chroma = np.split(data, [len(data) * 2 // 3])
-    pairs, halved = chroma.reshape(len(chroma), -1, 2), [m[::2, ::2] / 2 for m in maps]
+    """With float maps, and maps in 32nds of a pixel. NV12 is converted first, or goes plane by plane."""
+    both, halved = ([m, cv2.convertMaps(*m, cv2.CV_16SC2)] for m in (maps, [m[::2, ::2] / 2 for m in maps]))
+    # These maps stay inside the frame, so either border serves.
+    remap = partial(cv2.remap, interpolation=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
-    def in_planes(split: bool) -> Array:
-        planes = cv2.split(pairs) if split else [pairs]
-        warped = [cv2.remap(plane, *halved, cv2.INTER_LINEAR) for plane in planes]
-        uv = cv2.merge(warped) if split else warped[0]
-        return cv2.cvtColorTwoPlane(cv2.remap(luma, *maps, cv2.INTER_LINEAR), uv, cv2.COLOR_YUV2RGB_NV12)
+    def whole(kind: int, border: int) -> Array:
+        return remap(converted(data, format), *both[kind], borderMode=border)
 
-    return [*forms, partial(in_planes, False), partial(in_planes, True)]
+    def in_planes(kind: int, split: bool) -> Array:
+        luma, chroma = planes_of(data)
+        if split:
+            uv = cv2.merge([remap(plane, *halved[kind]) for plane in cv2.split(chroma)])
+        else:
+            uv = remap(chroma, *halved[kind])
+        return cv2.cvtColorTwoPlane(remap(luma, *both[kind]), uv, cv2.COLOR_YUV2RGB_NV12)
+
+    borders = (cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE)
+    forms: list[Call] = [partial(whole, kind, border) for kind in (0, 1) for border in borders]
+    if format == "nv12":
+        forms += [partial(in_planes, kind, split) for kind in (0, 1) for split in (False, True)]
+    return forms
 
 
 def undistort(format: str, sizes: Sizes) -> Row:
