@@ -318,7 +318,7 @@ class TestTorch:
         ones = torch.ones(4, 4)
         causes = {
             "detach": ones.clone().requires_grad_(),
-            "BFloat16": ones.bfloat16(),
+            "(?i)bfloat16": ones.bfloat16(),
             "(?i)sparse": ones.to_sparse(),
             "meta": ones.to("meta"),
             "conj": ones.to(torch.complex64).conj(),

@@ -17,7 +17,8 @@ _MIXED = "host and device arrays cannot be mixed in one call: use to_device or t
 
 def check_array(name: str, array: AnyArray, info: TensorInfo) -> AnyArray:
     if array.dtype != info.dtype and (array.dtype.isnative or array.dtype.newbyteorder() != info.dtype):
-        raise TypeError(f"{name} must have dtype {info.dtype}, got {array.dtype}")
+        given = "bfloat16" if is_bfloat16(array.dtype) else array.dtype
+        raise TypeError(f"{name} must have dtype {info.dtype}, got {given}")
     if array.shape != info.shape:
         raise ValueError(f"{name} must have shape {info.shape}, got {array.shape}")
     return array

@@ -73,7 +73,7 @@ RECORDED = {
     "complex float64": "90b57e19db50afde",
     "preprocess float16": "77c940f8e3ddfd4f",
     "preprocess float32": "cb841e80f5ff0462",
-    "patches bfloat16": "9f9955c332a0dd67",
+    "patches bfloat16": "fa3f904e7075720d",
     "patches float32": "50dcf3bc412e74cf",
     "masks uint8": "fb2bca5d89414cc3",
     "masks int8": "851877b1f6a79c1f",

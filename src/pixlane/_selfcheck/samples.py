@@ -176,7 +176,8 @@ def _patches(dtype: str, device: Any) -> Results:
     )
     options["dtype"] = BFLOAT16_BITS if dtype == "bfloat16" else dtype
     for layout in "NCHW", Patches(7, merge=2, repeat=2), Patches(14, order="HWC"), Patches(70):
-        for like in None, "torch", "torch_float":
+        # bfloat16 is compared by its bits, so it is made only of pixels that are filtered in integers.
+        for like in (None, "torch") if dtype == "bfloat16" else (None, "torch", "torch_float"):
             result = preprocess(images, (70, 140), out_layout=layout, like=like, antialias=True, **options)
             yield result.view(np.uint16) if dtype == "bfloat16" else result
 
