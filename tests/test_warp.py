@@ -65,6 +65,23 @@ def test_each_instruction_set_gives_them_at_any_width(isa, masked, interpolation
             Job("warp", sources[at % 4], size=size, transform=transform, interpolation=interpolation).check()
 
 
+@pytest.mark.cpu_only
+@pytest.mark.parametrize(("isa", "masked"), KERNEL_TABLES, ids=str)
+@pytest.mark.parametrize("scale", [0.3, 1, 1.9])
+def test_outputs_that_share_a_window_of_the_source(isa, masked, scale):
+    """The height of a window follows the angle, and its keys follow the strides."""
+    size, x = (19, 77), noise((190, 200, 2), np.uint8)
+    boxes = [(100.3, 95.6, 77 * scale, 19 * scale, angle) for angle in (0, -3, 10, 25, -45, 90, 170, 200)]
+    y, across = np.indices(size) * scale
+    bent = T.from_maps(25 + across + np.sin(y / 5), 70 + y + 3 * np.sin(across / 9))
+    grey = x[..., 0].copy()
+    with cpu_settings():
+        use_isa(isa, set(masked))
+        for source in grey, grey[::-1, ::-1], x, x[..., 1], x[:, ::-1, ::-1], shot("nv12", grey.shape):
+            for transform in [*(T.from_rotated(box, size) for box in boxes), bent]:
+                Job("warp", source, size=size, transform=transform).check()
+
+
 @each_filter
 @each_border
 @pytest.mark.parametrize("format", ALL_FORMATS)
