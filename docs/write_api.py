@@ -10,7 +10,7 @@ import pixlane as px
 from pixlane._core.operator import Operator
 
 FUNCTIONS = ["resize", "upsample", "max_pool", "max_unpool", "multiply", "complex_multiply", "preprocess"]
-FUNCTIONS += ["resize_argmax", "resize_threshold", "overlay", "warp"]
+FUNCTIONS += ["resize_argmax", "resize_threshold", "overlay", "blend", "warp"]
 CLASSES = [name.title().replace("_", "") for name in FUNCTIONS]
 DESCRIPTIONS = ["TensorInfo", "Quant", "Activation", "Status"]
 GEOMETRY = ["Frame", "FrameInfo", "Fit", "placement", "Placement", "Transform", "Patches"]

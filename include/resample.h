@@ -45,8 +45,21 @@ typedef struct {
     double factor;      /* Presets need the number itself, as the caller gave it. */
 } px_ratio;
 
+/* These say where a frame's chroma samples lie, as the members of px_colours with the same names do. */
+typedef struct {
+    bool halved[2];
+    int32_t sited[2], repeated[2];
+} px_subsampling;
+
+/* This makes a resampling one between two chroma planes. Its fit and its boxes are still in luma's pixels. */
+typedef struct {
+    int32_t luma_size[2]; /* This is the source frame's. It is zero for any other resampling. */
+    px_subsampling source, target;
+} px_chroma_planes;
+
 typedef struct {
     px_colours colours;
+    px_chroma_planes chroma;
     px_filter_spec filter;
     px_fit fit;
     px_ratio ratios[2];
@@ -183,6 +196,10 @@ size_t px_pipeline_bytes(const px_pipeline *pipeline);
  * are the `measure` and the `run` of px_sampler, for a job that has a pipeline. */
 px_workload px_resample_workload(const px_resample_job *job);
 void px_resample_rows(const px_resample_job *job, size_t image, size_t top, size_t bottom, char *scratch);
+/* Those two count only the rows that are not padding. These two count all rows, of a job with one image of
+ * whole pixels. The first makes exactly those rows, and the second finds the source rows that they read. */
+void px_resample_band(const px_resample_job *job, size_t top, size_t bottom, char *scratch);
+void px_source_rows_for(const px_resample_job *job, size_t top, size_t bottom, size_t *low, size_t *high);
 
 /* Returns the name of route i of an instruction set, without that set's own name, or NULL just past the last.
  */

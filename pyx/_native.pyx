@@ -36,6 +36,7 @@ include "arrow.pxi"
 include "images.pxi"
 include "patches.pxi"
 include "frames.pxi"
+include "frame_targets.pxi"
 include "boxes.pxi"
 include "runner.pxi"
 include "resampling.pxi"
@@ -45,6 +46,7 @@ include "packing.pxi"
 include "transform.pxi"
 include "warp.pxi"
 include "masks.pxi"
+include "compose.pxi"
 include "pool.pxi"
 include "multiply.pxi"
 include "keys.pxi"
@@ -57,6 +59,7 @@ cdef dict RUNNERS = {
     "ArgmaxPlan": ArgmaxRunner,
     "ThresholdPlan": ThresholdRunner,
     "OverlayPlan": OverlayRunner,
+    "ComposePlan": ComposeRunner,
     "PoolPlan": PoolRunner,
     "UnpoolPlan": UnpoolRunner,
     "ProductPlan": ProductRunner,

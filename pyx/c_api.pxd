@@ -35,5 +35,6 @@ cdef extern from "pixlane.h" nogil:
 include "resample_api.pxi"
 include "warp_api.pxi"
 include "masks_api.pxi"
+include "compose_api.pxi"
 include "pool_api.pxi"
 include "product_api.pxi"

@@ -14,13 +14,16 @@ cdef class Entry:
     """A runner, with the kinds of arrays and the ranks of data that it takes."""
 
     cdef tuple kinds, ranks
+    cdef Kind frame  # This is that of `out` where that is a frame, and else None.
     cdef Runner cpu  # This also checks the data and sizes the results of a runner on a device.
     cdef object runner
     cdef bint is_on_device, converts_inputs
     cdef Py_ssize_t counted  # The runner's bytes when the cache last looked.
 
-    cdef bint takes(self, tuple arrays, tuple data) except -1:
+    cdef bint takes(self, tuple arrays, tuple data, frame) except -1:
         cdef Py_ssize_t at
+        if (frame is None) != (self.frame is None) or (frame is not None and not self.frame.matches(frame)):
+            return False
         if len(arrays) != len(self.kinds) or len(data) != len(self.ranks):
             return False
         for at in range(len(arrays)):
@@ -33,7 +36,7 @@ cdef class Entry:
 
     cdef bint can_write(self, tuple arrays, tuple data, out) except -1:
         """Whether the runner can be given `out` as it is. Python converts or refuses any other."""
-        if self.is_on_device:
+        if self.is_on_device or self.frame is not None:
             return True  # That runner checks it.
         cdef tuple specs = self.cpu.results(arrays, data) if data else self.cpu.planned_results
         if len(specs) == 1:
@@ -61,13 +64,19 @@ cdef class Recipe:
         self.entries = []
 
 
-cdef Entry new_entry(Recipe recipe, tuple arrays, tuple data):
+cdef Entry new_entry(Recipe recipe, tuple arrays, tuple data, frame):
     cdef Entry entry = Entry.__new__(Entry)
     entry.ranks = tuple([rank_of(datum) for datum in data])
-    entry.runner, longest_side = recipe.runner_for(arrays, entry.ranks)
+    entry.runner, longest_side = recipe.runner_for(arrays, entry.ranks, frame)
     entry.cpu = entry.runner if isinstance(entry.runner, Runner) else entry.runner.cpu
     takes_frames, pairs = recipe.options.takes_frames, zip(arrays, entry.cpu.plan.inputs)
     entry.kinds = tuple([kind_of(x, info, takes_frames, longest_side) for x, info in pairs])
+    if frame is not None:
+        entry.frame = kind_of(frame, frame.info, True, 0)
+        entry.frame.require_info_of(frame)
+    if frame is not None or recipe.options.reads_frame_infos:
+        for kind, x in zip(entry.kinds, arrays):
+            (<Kind>kind).require_info_of(x)
     entry.is_on_device = any([(<Kind>kind).array_type is not ndarray for kind in entry.kinds])
     entry.converts_inputs = any([recipe.needs_converting(entry.runner, x) for x in arrays])
     return entry
@@ -85,12 +94,13 @@ cdef class RunnerCache:
         self.recipes, self.most_runners, self.most_bytes = {}, most_runners, most_bytes
 
     cpdef object call(self, Recipe recipe, tuple arrays, out, tuple data):
-        cdef Entry entry = self.find(recipe, arrays, data)
+        frame = out if out is not None and is_frame(out) else None
+        cdef Entry entry = self.find(recipe, arrays, data, frame)
         if entry is None:
             arrays = recipe.admit(arrays)
-            entry = self.find(recipe, arrays, data)
+            entry = self.find(recipe, arrays, data, frame)
         if entry is None:
-            entry = new_entry(recipe, arrays, data)
+            entry = new_entry(recipe, arrays, data, frame)
             self.add(recipe, entry)
         try:
             if entry.converts_inputs or not (out is None or entry.can_write(arrays, data, out)):
@@ -102,10 +112,10 @@ cdef class RunnerCache:
             if entry.nbytes() != entry.counted:
                 self.recount(entry)
 
-    cdef Entry find(self, Recipe recipe, tuple arrays, tuple data):
+    cdef Entry find(self, Recipe recipe, tuple arrays, tuple data, frame):
         with cython.critical_section(self):
             for entry in recipe.entries:
-                if (<Entry>entry).takes(arrays, data):
+                if (<Entry>entry).takes(arrays, data, frame):
                     return <Entry>entry
         return None
 

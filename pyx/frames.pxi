@@ -5,11 +5,13 @@ cdef class PlaneLayout:
     """Where a frame's upright planes lie. It holds no memory, so all the buffers of a camera share one.
 
     `planes` has an (array index, byte offset, shape, strides) for each: the three planes that a colour
-    conversion reads, or else one HWC view that is the image.
+    conversion reads, or else one HWC view that is the image. `stored_planes` has the same for writing: Y, U
+    and V as they are stored, or else one HWC view with all the bytes of each pixel.
     """
 
     cdef readonly object info, stored, size
-    cdef readonly tuple planes
+    cdef readonly tuple planes, stored_planes
+    cdef tuple arguments  # These are the values that `info` was made of.
     cdef object colours
     cdef object conversion  # The Resampling that computes the image, where there are colours to convert.
     cdef Py_ssize_t shape[3]
@@ -17,8 +19,11 @@ cdef class PlaneLayout:
     cdef Py_ssize_t arrays[3]
     cdef Py_ssize_t offsets[3]
     cdef c.px_view views[3]
+    cdef Py_ssize_t stored_arrays[3]
+    cdef Py_ssize_t stored_offsets[3]
+    cdef c.px_image stored_image
 
-    def __init__(self, info, stored, tuple planes, conversion):
+    def __init__(self, info, stored, tuple planes, tuple stored_planes, conversion):
         cdef Py_ssize_t steps[3]
         cdef Buffer buffer = Buffer(NULL, 3, 1, 0, &self.shape[0], &steps[0])
         self.info, self.stored, self.planes, self.count = info, stored, planes, len(planes)
@@ -31,6 +36,10 @@ cdef class PlaneLayout:
                 self.views[at] = image_spec(info).strided(&buffer, INTERLEAVED)
             else:
                 self.views[at] = c.px_view(NULL, 0, 0, strides[0], strides[1])
+        self.arguments, self.stored_planes = tuple(info._arguments().values()), stored_planes
+        for at, (array, offset, _, strides) in enumerate(stored_planes):
+            self.stored_arrays[at], self.stored_offsets[at] = array, offset
+            self.stored_image.planes[at] = c.px_view(NULL, 0, strides[2], strides[0], strides[1])
 
 
 cdef class StoredImage:
@@ -38,6 +47,7 @@ cdef class StoredImage:
 
     cdef readonly tuple _arrays
     cdef readonly PlaneLayout _layout
+    cdef public bint _is_untagged  # Its matrix is a guess, which a player need not share.
 
     def __init__(self, tuple arrays not None, PlaneLayout layout not None):
         self._arrays, self._layout = arrays, layout

@@ -12,6 +12,7 @@ cdef class Kind:
     cdef object array_type, colours
     cdef ArraySpec spec
     cdef bint takes_frames
+    cdef tuple frame_arguments  # Unless this is None, a frame must have just these arguments.
     cdef int rows_axis
     cdef Py_ssize_t longest_side  # Zero if the height and width are fixed.
 
@@ -23,6 +24,7 @@ cdef class Kind:
             return (
                 self.array_type is ndarray
                 and self.colours is None
+                and self.frame_arguments is None
                 and self.has_shape(npy.PyArray_NDIM(fields), npy.PyArray_DIMS(fields))
                 and self.spec.has_dtype(<object>npy.PyArray_DESCR(fields))
             )
@@ -34,10 +36,17 @@ cdef class Kind:
                 and self.has_shape(3, layout.shape)
                 and self.spec.has_dtype(UINT8)
                 and (layout.colours is self.colours or layout.colours == self.colours)
+                and (self.frame_arguments is None or layout.arguments == self.frame_arguments)
             )
-        if type(x) is not self.array_type or self.colours is not None:
+        if type(x) is not self.array_type or self.colours is not None or self.frame_arguments is not None:
             return False
         return self.has_shape(read_shape(shape, x.shape), shape) and self.spec.has_dtype(x.dtype)
+
+    cdef int require_info_of(self, x) except -1:
+        """Narrows the kind to frames that are described just as `x` is, or else to arrays."""
+        self.takes_frames = is_frame(x)
+        self.frame_arguments = (<StoredImage>x)._layout.arguments if self.takes_frames else None
+        return 0
 
     cdef bint has_shape(self, int ndim, const Py_ssize_t *shape) noexcept:
         cdef int axis

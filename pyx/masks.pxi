@@ -135,46 +135,28 @@ cdef class ThresholdRunner(ScoreRunner):
         return delivered(target, out)
 
 
-cdef bint have_same_strides(const c.px_view *a, const c.px_view *b) noexcept:
-    return (
-        a.channel_stride == b.channel_stride
-        and a.row_stride == b.row_stride
-        and a.pixel_stride == b.pixel_stride
-    )
-
-
 @cython.final
-cdef class OverlayRunner(ImageRunner):
-    """Its data is a C-contiguous uint8 palette, and a uint8 alpha for each of its colours."""
+@cython.internal
+cdef class Palettes:
+    """Reads an overlay's data, which is a C-contiguous uint8 palette and a uint8 alpha for each of its colours."""
 
-    cdef ImageSpec labels
-    cdef Resampling resampling
+    cdef Py_ssize_t channels, most_colours
     cdef bint has_bool_labels
-    cdef Py_ssize_t most_colours
 
-    def __init__(self, plan):
-        ImageRunner.__init__(self, plan)
-        self.labels, self.resampling = image_spec(plan.inputs[1]), plan.resampling
-        dtype = plan.inputs[1].dtype
-        self.has_bool_labels = dtype.kind == "b"
+    def __init__(self, Py_ssize_t channels, label_dtype):
+        self.channels, self.has_bool_labels = channels, label_dtype.kind == "b"
         # Kernels read labels as unsigned, so colours past the largest label would paint negative ones.
-        self.most_colours = 2 if self.has_bool_labels else min(np.iinfo(dtype).max + 1, PY_SSIZE_T_MAX)
+        self.most_colours = 2 if self.has_bool_labels else min(np.iinfo(label_dtype).max + 1, PY_SSIZE_T_MAX)
 
-    @property
-    def kernel(self):
-        return f"overlay_{active_isa()}"
-
-    cdef ImageSpec target_for(self, tuple arrays, tuple data):
+    cdef int check(self, tuple data) except -1:
         cdef Buffer palette
         if data:
             palette = buffer_of(data[0])
-            if palette.ndim != 2 or palette.shape[1] != self.target.lengths[C]:
-                raise ValueError(
-                    f"palette must have shape (colours, {self.target.lengths[C]}), got {data[0].shape}"
-                )
-        return self.target
+            if palette.ndim != 2 or palette.shape[1] != self.channels:
+                raise ValueError(f"palette must have shape (colours, {self.channels}), got {data[0].shape}")
+        return 0
 
-    cpdef tuple colours_by_label(self, tuple data):
+    cdef tuple by_label(self, tuple data):
         """The palette and the alphas, with a row for each unsigned label that has a colour."""
         palette, alphas = data
         if self.has_bool_labels and len(palette) > 1:
@@ -183,6 +165,31 @@ cdef class OverlayRunner(ImageRunner):
         if len(palette) > self.most_colours:
             return palette[:self.most_colours], alphas[:self.most_colours]
         return data
+
+
+@cython.final
+cdef class OverlayRunner(ImageRunner):
+    """Paints into an array."""
+
+    cdef ImageSpec labels
+    cdef Resampling resampling
+    cdef Palettes palettes
+
+    def __init__(self, plan):
+        ImageRunner.__init__(self, plan)
+        self.labels, self.resampling = image_spec(plan.inputs[1]), plan.resampling
+        self.palettes = Palettes(self.target.lengths[C], plan.inputs[1].dtype)
+
+    @property
+    def kernel(self):
+        return f"overlay_{active_isa()}"
+
+    cdef ImageSpec target_for(self, tuple arrays, tuple data):
+        self.palettes.check(data)
+        return self.target
+
+    cpdef tuple colours_by_label(self, tuple data):
+        return self.palettes.by_label(data)
 
     cdef object execute(self, tuple arrays, tuple data, out):
         cdef ImageSpec spec = self.target_for(arrays, data)

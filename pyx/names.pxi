@@ -58,7 +58,7 @@ def kernels(str family):
     """The kernels that a family of operators can reach, with the instruction sets usable here."""
     if family == "upsample":
         return [name for name in kernels("resample") if name.startswith("copy")]
-    if family in ("argmax", "threshold", "overlay"):
+    if family in ("argmax", "threshold", "overlay", "blend"):
         return [f"{family}_{name}" for name in isas()]
     names = []
     for isa, isa_name in enumerate(isas()):

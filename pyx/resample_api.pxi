@@ -42,8 +42,18 @@ cdef extern from "resample.h" nogil:
         int32_t spare_bits
         int transfer
 
+    ctypedef struct px_subsampling:
+        bint halved[2]
+        int32_t sited[2]
+        int32_t repeated[2]
+
+    ctypedef struct px_chroma_planes:
+        int32_t luma_size[2]
+        px_subsampling source, target
+
     ctypedef struct px_resampling:
         px_colours colours
+        px_chroma_planes chroma
         px_filter_spec filter
         px_fit fit
         px_ratio ratios[2]

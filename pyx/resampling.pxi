@@ -24,6 +24,14 @@ cdef c.px_colours colours_of(colours) except *:
     return made
 
 
+cdef c.px_subsampling subsampling_of(subsampling) except *:
+    cdef c.px_subsampling made
+    for i in range(2):
+        made.halved[i], made.sited[i] = subsampling.halved[i], subsampling.sited[i]
+        made.repeated[i] = subsampling.repeated[i]
+    return made
+
+
 cdef c.px_sink_spec sink_of(sink) except *:
     """It points to the sink's arrays, so the sink must outlive it."""
     return c.px_sink_spec(
@@ -53,7 +61,7 @@ cdef class Resampling:
     cdef readonly object sink  # This owns the arrays that `spec` points to.
     cdef readonly object colours  # This is None unless a frame's planes are converted.
 
-    def __init__(self, dtype, int64_t channels, filter, fitting, ratios, sink, colours=None):
+    def __init__(self, dtype, int64_t channels, filter, fitting, ratios, sink, colours=None, chroma=None):
         cdef c.px_filter_spec *f = &self.spec.filter
         interpolation, sampling, border, like, f.antialias, f.border_value, f.cubic_a = filter
         f.interpolation, f.sampling = INTERPOLATION[interpolation], SAMPLING[sampling]
@@ -64,6 +72,10 @@ cdef class Resampling:
         if colours is not None:
             self.colours, self.spec.colours = colours, colours_of(colours)
             f.type = TYPE[colours.dtype]
+        if chroma is not None:
+            self.spec.chroma.luma_size = chroma.luma_size
+            self.spec.chroma.source = subsampling_of(chroma.source)
+            self.spec.chroma.target = subsampling_of(chroma.target)
         for axis, (step, unit, factor) in enumerate(ratios):
             self.spec.ratios[axis] = c.px_ratio(step, unit, factor)
         self.spec.sink = sink_of(sink)

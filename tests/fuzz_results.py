@@ -15,10 +15,11 @@ import numpy as np
 
 import pixlane as px
 from frames import Shot
-from fuzz import calls, campaign
+from fuzz import calls, campaign, writes
 from fuzz.memory import Arena
 from jobs import as_out, outline, parts
 from pixlane._core.settings import use_isa
+from writing import Writing
 
 INPUTS, OUTPUTS = [Arena() for _ in range(6)], [Arena() for _ in range(2)]
 
@@ -63,11 +64,14 @@ def on_the_cpu(worker, numbers):
             if dice.chance(0.15):
                 job = calls.wild_call(dice)
                 cases.append((number, dice, job, job.run(), "against portable alone"))
+            if dice.chance(0.15):
+                job = writes.any_writing(dice)
+                cases.append((number, dice, job, job.check(), "into a frame"))
     for isa in px.info()["isas"]:
         use_isa(isa)
         for number, dice, job, expected, judge in cases:
             with worker.at(number):
-                assert_repeats(dice, job, expected)
+                (writes.assert_repeats if isinstance(job, Writing) else assert_repeats)(dice, job, expected)
                 worker.tally[f"{isa} {judge}"] += 1
 
 
@@ -91,6 +95,9 @@ def on_a_device(worker, numbers):
             if parts(result)[0].dtype.kind not in "fc" and not job.options.get("activation"):
                 job.assert_gives(result, job.run(device="cpu"))
             worker.tally[f"{worker.options.device} against the reference"] += 1
+            if dice.chance(0.15) and (job := writes.any_writing(dice)).arrays[-1].dtype != np.float64:
+                job.assert_gives(tuple(job.check()), tuple(expected := job.samples(device="cpu")))
+                writes.assert_repeats(dice, job, expected)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ OPERATORS = {
     "resize_argmax": px.ResizeArgmax,
     "resize_threshold": px.ResizeThreshold,
     "overlay": px.Overlay,
+    "blend": px.Blend,
     "warp": px.Warp,
 }
 # Each instruction set with all of its features, with none, and without each one.
@@ -72,6 +73,7 @@ class Job:
         result = self.run()
         extra = {"resize": resize, "exact_fit": px.Fit.exact} if self.function == "preprocess" else {}
         extra |= {"mappings_of": mappings_of} if "transform" in self.options else {}
+        extra |= {"resize": resize} if self.function == "blend" else {}
         # overlay is defined on a frame's image, which resize's checks answer for.
         arrays = (
             [np.asarray(as_argument(x)) for x in self.arrays] if self.function == "overlay" else self.arrays

@@ -30,7 +30,7 @@ def script(path, code):
 EXAMPLES = [
     path
     for path in sorted(ROOT.glob("examples/*.py"))
-    if path.stem not in ("classify", "read_text", "tour", "video")
+    if path.stem not in ("blur_background", "classify", "read_text", "tour", "video")
 ]
 SCRIPTS = [script(page, code_of(page)) for page in PAGES if code_of(page)]
 SCRIPTS += [script(path, path.read_text("utf-8")) for path in EXAMPLES]

@@ -3,6 +3,7 @@
 #ifndef PX_TABLE_H
 #define PX_TABLE_H
 
+#include "compose_slots.h"
 #include "masks_slots.h"
 #include "pool_slots.h"
 #include "product_slots.h"
@@ -16,6 +17,7 @@ typedef struct {
     px_resample_slots resample;
     px_warp_slots warp;
     px_masks_slots masks;
+    px_compose_slots compose;
     px_pool_slots pool;
     px_product_slots product;
 } px_kernels;

@@ -99,8 +99,8 @@ static bool keeps_pixels(side box, int32_t output) {
     return box.length == (int64_t)output * PX_SUBPIXELS && box.start % PX_SUBPIXELS == 0;
 }
 
-px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width,
-                           const double box[4]) {
+static px_geometry image_geometry(const px_resampling *resampling, int32_t height, int32_t width,
+                                  const double box[4]) {
     px_placement place;
     const bool placed = px_place(&place, &resampling->fit, height, width, box);
     const px_geometry padding_alone = {.filter = resampling->filter, .size = {place.size[0], place.size[1]}};
@@ -144,4 +144,50 @@ px_geometry px_chroma_geometry(const px_resampling *resampling, const px_geometr
     if (g.filter.interpolation == PX_NEAREST && !repeats && (colours->halved[0] || colours->halved[1]))
         g.filter.interpolation = PX_BILINEAR;
     return g;
+}
+
+/* Replaces the outputs by the chroma samples that have any of those pixels. */
+static void halve_outputs(px_extent *e, int32_t shift, int32_t repeated, bool is_area) {
+    const int32_t early = repeated / 2, first = (e->corner + early) / 2;
+    const int32_t count = (e->corner + e->kept - 1 + early) / 2 + 1 - first;
+    e->origin += (2 * (2 * (int64_t)first - e->corner + e->start) + !is_area - shift) * (e->step / 2);
+    e->step *= 2, e->shrinks = e->step > e->unit;
+    e->corner = first, e->start = e->begin = 0, e->kept = e->end = e->output = count;
+}
+
+static bool lies_on_samples(const px_extent *e) {
+    return e->step == e->unit && 2 * (e->origin % e->unit) == e->unit;
+}
+
+static bool samples_outside(const px_extent *e) {
+    return e->origin + e->start * e->step < 0 ||
+           e->origin + (e->start + e->kept - 1) * e->step > e->input * e->unit;
+}
+
+static px_geometry between_chroma_planes(const px_resampling *resampling, px_geometry g) {
+    const px_subsampling *from = &resampling->chroma.source, *to = &resampling->chroma.target;
+    const px_interpolation asked = resampling->filter.interpolation;
+    const bool repeats = asked == PX_NEAREST || asked == PX_AREA;
+    for (int axis = 0; axis < 2; axis++) {
+        px_extent *e = axis ? &g.x : &g.y;
+        if (to->halved[axis]) g.size[axis] = (g.size[axis] + 1) / 2;
+        if (e->kept && from->halved[axis]) halve(e, (repeats ? from->repeated : from->sited)[axis]);
+        if (e->kept && to->halved[axis])
+            halve_outputs(e, (repeats ? to->repeated : to->sited)[axis], to->repeated[axis],
+                          g.filter.interpolation == PX_AREA);
+    }
+    if (!g.y.kept) return g;
+    /* Where luma is copied, chroma may still have to move or change its size. */
+    if (g.filter.interpolation == PX_NEAREST && !repeats && !(lies_on_samples(&g.y) && lies_on_samples(&g.x)))
+        g.filter.interpolation = PX_BILINEAR;
+    /* A sample that lies half in the padding might have no weight left without the taps outside. */
+    if (samples_outside(&g.y) || samples_outside(&g.x)) g.filter.border = PX_REPLICATE;
+    return g;
+}
+
+px_geometry px_geometry_of(const px_resampling *resampling, int32_t height, int32_t width,
+                           const double box[4]) {
+    const int32_t *luma = resampling->chroma.luma_size;
+    if (!luma[0]) return image_geometry(resampling, height, width, box);
+    return between_chroma_planes(resampling, image_geometry(resampling, luma[0], luma[1], box));
 }

@@ -29,6 +29,7 @@ void px_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e) {
     for (int32_t o = 0; o < e->kept; o += AT_ONCE)
         locate(picks + o, unused, (size_t)PX_MIN(e->kept - o, AT_ONCE), e, e->start + o, 0);
     for (int32_t o = e->kept; o-- && picks[o] >= e->input;) picks[o] = e->input - 1;
+    for (int32_t o = 0; o < e->kept && picks[o] < 0; o++) picks[o] = 0;
 }
 
 /* Weight t of output `o` in `taps`, both of which must be in scope. */
@@ -46,9 +47,10 @@ static void finalise(px_exact_taps *taps, px_border border, int32_t length, int3
         begin = PX_MAX(-first, 0), end = PX_MIN(count, length - first);
         for (int64_t t = 0; t < PX_MIN(begin, count); t++) before += WEIGHT(t);
         for (int64_t t = PX_MAX(end, 0); t < count; t++) after += WEIGHT(t);
-        /* A preset's rounded length can put every tap past the edge. */
+        /* A preset's rounded length can put every tap past the edge, and so can a chroma sample in padding.
+         */
         if (end <= begin)
-            first = length - 1, begin = 0, end = 1, WEIGHT(0) = 1;
+            first = first < 0 ? 0 : length - 1, begin = 0, end = 1, WEIGHT(0) = 1;
         else if (border == PX_REPLICATE)
             WEIGHT(begin) += before, WEIGHT(end - 1) += after;
         else if (border == PX_CONSTANT)

@@ -159,3 +159,33 @@ void px_resample_rows(const px_resample_job *job, size_t number, size_t top, siz
     if (px_is_padded(g)) px_pad_around(&p->sink, &job->target, &image, g->size, top, bottom);
     (g->turned ? run_turned : run_upright)(job, &image, top, bottom, scratch);
 }
+
+/* Returns the row of the sampled image that is nearest to a row of the result. */
+static size_t kept_row(const px_geometry *g, size_t row) {
+    return PX_MIN(row - PX_MIN(row, (size_t)g->y.corner), (size_t)g->y.kept);
+}
+
+void px_resample_band(const px_resample_job *job, size_t top, size_t bottom, char *scratch) {
+    const px_pipeline *p = job->pipeline;
+    const px_geometry *g = &p->geometry;
+    const px_region image = {
+        0, 0, (size_t)g->y.corner, (size_t)g->x.corner, (size_t)g->y.kept, (size_t)g->x.kept};
+    const size_t first = kept_row(g, top), end = kept_row(g, bottom), width = (size_t)g->size[1];
+    const size_t upper = first < end ? image.y + first : bottom, lower = upper + end - first;
+    const px_region margins[] = {
+        {0, 0, top, 0, upper - top, width},
+        {0, 0, lower, 0, bottom - lower, width},
+        {0, 0, upper, 0, lower - upper, image.x},
+        {0, 0, upper, image.x + image.pixels, lower - upper, width - image.x - image.pixels}};
+    for (size_t i = 0; px_is_padded(g) && i < 4; i++) px_pad(&p->sink, &job->target, &margins[i]);
+    if (first < end) (g->turned ? run_turned : run_upright)(job, &image, first, end, scratch);
+}
+
+void px_source_rows_for(const px_resample_job *job, size_t top, size_t bottom, size_t *low, size_t *high) {
+    const px_pipeline *p = job->pipeline;
+    const size_t first = kept_row(&p->geometry, top), end = kept_row(&p->geometry, bottom);
+    int32_t lowest = 0, highest = 0;
+    PX_REQUIRE(!p->geometry.turned);
+    if (first < end) px_samples_read(&p->filter.plan.y, first, end, &lowest, &highest);
+    *low = (size_t)lowest, *high = (size_t)highest;
+}

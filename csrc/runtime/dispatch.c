@@ -9,6 +9,7 @@
     apply(isa, filter_fixed) apply(isa, filter_float) apply(isa, two_tap) apply(isa, weights)                \
     apply(isa, doubling) apply(isa, argmax) apply(isa, threshold) apply(isa, overlay) apply(isa, tone_map)   \
     apply(isa, warp_positions) apply(isa, warp_bytes) apply(isa, warp_windows) apply(isa, warp_floats)       \
+    apply(isa, encode) apply(isa, mix) apply(isa, mattes)                                                    \
     apply(isa, pool) apply(isa, pool_fold) apply(isa, unpool)                                                \
     apply(isa, activation) apply(isa, multiply_exact) apply(isa, multiply_float) apply(isa, multiply_wide)   \
     apply(isa, multiply_simple) apply(isa, multiply_quantized)

@@ -111,6 +111,35 @@ PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *off
     return first ? picked : v_or(into, picked);
 }
 
+/* Of three blocks in a row, each position holds a given channel in just one. So two blends collect that
+ * channel, and a shuffle puts it in order. */
+PX_INLINE void v_load_triples(vec channels[3], const char *from) {
+    static const int8_t thirds[] = {-1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0};
+    static const int8_t orders[3][16] = {{0, 3, 6, 9, 12, 15, 2, 5, 8, 11, 14, 1, 4, 7, 10, 13},
+                                         {1, 4, 7, 10, 13, 0, 3, 6, 9, 12, 15, 2, 5, 8, 11, 14},
+                                         {2, 5, 8, 11, 14, 1, 4, 7, 10, 13, 0, 3, 6, 9, 12, 15}};
+    vec blocks[3], masks[3];
+    for (int k = 0; k < 3; k++)
+        blocks[k] = v_load_blocks(from + 16 * k, 48),
+        masks[k] = _mm256_broadcastsi128_si256(load_block(thirds + k));
+    for (int c = 0; c < 3; c++) {
+        const vec two = _mm256_blendv_epi8(blocks[0], blocks[1], masks[(4 - c) % 3]);
+        channels[c] = _mm256_shuffle_epi8(_mm256_blendv_epi8(two, blocks[2], masks[(5 - c) % 3]),
+                                          _mm256_broadcastsi128_si256(load_block(orders[c])));
+    }
+}
+
+PX_INLINE vec v_slide16(vec before, vec v) {
+    return _mm256_alignr_epi8(v, _mm256_permute2x128_si256(before, v, 0x21), 14);
+}
+
+/* The saturating sum sets the top bit of every index outside the part, for which a shuffle gives 0. */
+enum { V_TABLE_BYTES = 16 };
+PX_INLINE vec v_look_up(const uint8_t *table, size_t part, vec indices) {
+    const vec within = _mm256_adds_epu8(v_xor(indices, v_splat(1, 16 * part)), v_splat(1, 0x70));
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_block(table + 16 * part)), within);
+}
+
 PX_INLINE vec v_order2(vec v) { return _mm256_permute4x64_epi64(v, 0xd8); }
 PX_INLINE vec v_order4(vec v) {
     return _mm256_permutevar8x32_epi32(v, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));

@@ -107,6 +107,34 @@ PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *off
                  : _mm512_mask_permutexvar_epi8(into, wanted, shuffle, window);
 }
 
+/* Of three vectors in a row, each position holds a given channel in just one. So two blends collect that
+ * channel, and a permute puts it in order. */
+#define FOUR_THIRDS(i) 3 * (i), 3 * (i) + 3, 3 * (i) + 6, 3 * (i) + 9
+#define SIXTEEN_THIRDS(i) FOUR_THIRDS(i), FOUR_THIRDS(i + 4), FOUR_THIRDS(i + 8), FOUR_THIRDS(i + 12)
+PX_INLINE void v_load_triples(vec channels[3], const char *from) {
+    static const uint8_t firsts[] = {SIXTEEN_THIRDS(0), SIXTEEN_THIRDS(16), SIXTEEN_THIRDS(32),
+                                     SIXTEEN_THIRDS(48)};
+    const uint64_t every_third = 0x9249249249249249;
+    vec parts[3] = {v_load(from), v_load(from + 64), v_load(from + 128)};
+    V_OPAQUE(V_REGISTER(parts[0]), V_REGISTER(parts[1]), V_REGISTER(parts[2]));
+    for (int c = 0; c < 3; c++) {
+        const vec two = _mm512_mask_blend_epi8(every_third << (c + 2) % 3, parts[0], parts[1]);
+        channels[c] =
+            _mm512_permutexvar_epi8(_mm512_add_epi8(v_load(firsts), v_splat(1, (uint64_t)c)),
+                                    _mm512_mask_blend_epi8(every_third << (c + 1) % 3, two, parts[2]));
+    }
+}
+
+PX_INLINE vec v_slide16(vec before, vec v) {
+    return _mm512_alignr_epi8(v, _mm512_alignr_epi64(v, before, 6), 14);
+}
+
+enum { V_TABLE_BYTES = 64 };
+PX_INLINE vec v_look_up(const uint8_t *table, size_t part, vec indices) {
+    const __mmask64 within = _mm512_testn_epi8_mask(v_xor(indices, v_splat(1, 64 * part)), v_splat(1, 0xc0));
+    return _mm512_maskz_permutexvar_epi8(within, indices, v_load(table + 64 * part));
+}
+
 PX_INLINE vec v_order2(vec v) {
     return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), v);
 }

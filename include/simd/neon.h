@@ -341,6 +341,49 @@ PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
     return bits == 6 ? PACK_ROUNDED(vqrshrun, 6) : PACK_ROUNDED(vqrshrun, 2);
 }
 
+PX_INLINE void v_load_triples(vec channels[3], const char *from) {
+    const uint8x16x3_t all = vld3q_u8((const uint8_t *)from);
+    channels[0] = all.val[0], channels[1] = all.val[1], channels[2] = all.val[2];
+}
+
+PX_INLINE uint16x8_t add_product(uint16x8_t sums, vec a, vec b, int half) {
+    return half ? vmlal_high_u8(sums, a, b) : vmlal_u8(sums, vget_low_u8(a), vget_low_u8(b));
+}
+
+PX_INLINE vec v_weigh_triples(const vec channels[3], const vec high[3], const vec low[3]) {
+    uint16x8_t sums[2];
+    for (int half = 0; half < 2; half++) {
+        uint16x8_t sum = AS(u16, v_mul_wide(PX_U8, channels[0], low[0], half));
+        for (int c = 1; c < 3; c++) sum = add_product(sum, channels[c], low[c], half);
+        sum = vshrq_n_u16(sum, 6);
+        for (int c = 0; c < 3; c++) sum = add_product(sum, channels[c], high[c], half);
+        sums[half] = sum;
+    }
+    return vrshrn_high_n_u16(vrshrn_n_u16(sums[0], 7), sums[1], 7);
+}
+
+PX_INLINE vec v_sum_pairs(vec a, vec b) { return BITS(u16, vpadalq_u8(vpaddlq_u8(a), b)); }
+
+PX_INLINE void v_dot_neighbours(vec sums[2], vec a, vec b) {
+    for (int half = 0; half < 2; half++)
+        sums[half] = BITS(u32, vpadalq_u16(AS(u32, sums[half]), AS(u16, v_mul_wide(PX_U8, a, b, half))));
+}
+
+PX_INLINE vec v_slide16(vec before, vec v) { return vextq_u8(before, v, 14); }
+
+PX_INLINE vec v_mix(vec over, vec under, vec weights) {
+    vec sums[2];
+    for (int half = 0; half < 2; half++)
+        sums[half] = BITS(u16, add_product(AS(u16, v_mul_wide(PX_U8, over, weights, half)), under,
+                                           vmvnq_u8(weights), half));
+    return v_pack_over_255(sums[0], sums[1]);
+}
+
+enum { V_TABLE_BYTES = 32 };
+PX_INLINE vec v_look_up(const uint8_t *table, size_t part, vec indices) {
+    return vqtbl2q_u8(vld1q_u8_x2(table + 32 * part), v_xor(indices, v_splat(1, 32 * part)));
+}
+
 PX_INLINE vec vf_add(vec a, vec b) { return BINARY(vaddq, f32, a, b); }
 PX_INLINE vec vf_sub(vec a, vec b) { return BINARY(vsubq, f32, a, b); }
 PX_INLINE vec vf_mul(vec a, vec b) { return BINARY(vmulq, f32, a, b); }

@@ -358,6 +358,47 @@ PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
     return v_pack(type, v_mul_q15(a, scale), v_mul_q15(b, scale));
 }
 
+/* ---- Pixels of bytes ---- */
+
+/* Loads what v_store_triples stores. */
+PX_INLINE void v_load_triples(vec channels[3], const char *from) {
+    for (int i = 0; i < 16; i++)
+        for (int c = 0; c < 3; c++) channels[c].u8[i] = (uint8_t)from[3 * i + c];
+}
+
+/* Returns the sum of (64 * high[c] + low[c]) * channels[c] over 8192, with halves rounded up. All bytes of a
+ * weight are the same, low ones are below 64, and the three whole weights add up to 8192 at most. */
+PX_INLINE vec v_weigh_triples(const vec channels[3], const vec high[3], const vec low[3]) {
+#define TERM(c) (uint16_t)(64 * high[c].u8[0] + low[c].u8[0]) * channels[c].u8[i]
+    LANEWISE(u8, (TERM(0) + TERM(1) + TERM(2) + 4096) >> 13);
+#undef TERM
+}
+
+/* Each 16-bit lane is the sum of its two bytes in `a` and its two in `b`. */
+PX_INLINE vec v_sum_pairs(vec a, vec b) {
+    LANEWISE(u16, a.u8[2 * i] + a.u8[2 * i + 1] + b.u8[2 * i] + b.u8[2 * i + 1]);
+}
+
+/* Adds the products of the two bytes in each 16-bit lane to 32-bit sums, in v_widen's order. */
+PX_INLINE void v_dot_neighbours(vec sums[2], vec a, vec b) {
+    for (int i = 0; i < 8; i++)
+        sums[i / 4].u32[i % 4] += (uint32_t)(a.u8[2 * i] * b.u8[2 * i] + a.u8[2 * i + 1] * b.u8[2 * i + 1]);
+}
+
+/* Moves the 16-bit lanes up by one, across blocks too. The last lane of `before` becomes the first. */
+PX_INLINE vec v_slide16(vec before, vec v) { LANEWISE(u16, i ? v.u16[(i + 7) % 8] : before.u16[7]); }
+
+PX_INLINE vec v_mix(vec over, vec under, vec weights) {
+    LANEWISE(u8, (uint16_t)(over.u8[i] * weights.u8[i] + under.u8[i] * (255 - weights.u8[i]) + 127) / 255);
+}
+
+/* A table of 256 bytes has parts of V_TABLE_BYTES. An index gives its entry if that is in this part, else 0.
+ */
+enum { V_TABLE_BYTES = 256 };
+PX_INLINE vec v_look_up(const uint8_t *table, size_t part, vec indices) {
+    LANEWISE(u8, part ? 0 : table[indices.u8[i]]);
+}
+
 /* ---- float32 ---- */
 
 PX_INLINE vec vf_add(vec a, vec b) { LANEWISE(f32, a.f32[i] + b.f32[i]); }

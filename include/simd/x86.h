@@ -274,6 +274,36 @@ PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
     return v_pack(type, v_mul_q15(a, scale), v_mul_q15(b, scale));
 }
 
+PX_INLINE vec v_weigh_triples(const vec channels[3], const vec high[3], const vec low[3]) {
+    vec sums[2];
+    for (int half = 0; half < 2; half++) {
+        const vec two = half ? v_zip_hi(1, channels[0], channels[1]) : v_zip_lo(1, channels[0], channels[1]);
+        const vec third = v_widen(PX_U8, channels[2], half);
+        const vec coarse =
+            v_add(2, v_pair_dot(two, v_zip_lo(1, high[0], high[1])), v_pair_dot(third, high[2]));
+        const vec fine = v_add(2, v_pair_dot(two, v_zip_lo(1, low[0], low[1])), v_pair_dot(third, low[2]));
+        sums[half] = v_add(2, coarse, v_shr(2, fine, 6));
+    }
+    return v_pack_rounded(PX_U8, sums[0], sums[1], 7);
+}
+
+PX_INLINE vec v_sum_pairs(vec a, vec b) {
+    return v_add(2, v_pair_dot(a, v_splat(1, 1)), v_pair_dot(b, v_splat(1, 1)));
+}
+
+PX_INLINE void v_dot_neighbours(vec sums[2], vec a, vec b) {
+    for (int half = 0; half < 2; half++)
+        sums[half] = MM_DOT(sums[half], v_widen(PX_U8, a, half), v_widen(PX_U8, b, half));
+}
+
+/* The samples are made signed by taking 128 off. Adding 255 * 128 puts that back, and 128 more rounds. */
+PX_INLINE vec v_mix(vec over, vec under, vec weights) {
+    const vec rest = v_xor(weights, v_splat(1, 255)), bias = v_splat(2, 0x8000);
+    over = v_xor(over, v_splat(1, 0x80)), under = v_xor(under, v_splat(1, 0x80));
+    return v_pack_255ths(v_xor(v_pair_dot(v_zip_lo(1, weights, rest), v_zip_lo(1, over, under)), bias),
+                         v_xor(v_pair_dot(v_zip_hi(1, weights, rest), v_zip_hi(1, over, under)), bias));
+}
+
 PX_INLINE vec vf_add(vec a, vec b) { return FLOAT_OP(add_ps, a, b); }
 PX_INLINE vec vf_sub(vec a, vec b) { return FLOAT_OP(sub_ps, a, b); }
 PX_INLINE vec vf_mul(vec a, vec b) { return FLOAT_OP(mul_ps, a, b); }

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ._frames.frame import Frame
     from ._frames.info import FrameInfo
     from ._masks.argmax import ResizeArgmax, resize_argmax
+    from ._masks.blend import Blend, blend
     from ._masks.overlay import Overlay, overlay
     from ._masks.threshold import ResizeThreshold, resize_threshold
     from ._models.configs import options_for
@@ -38,6 +39,7 @@ else:
 __version__ = VERSION
 __all__ = [
     "Activation",
+    "Blend",
     "ComplexMultiply",
     "Device",
     "DeviceError",
@@ -61,6 +63,7 @@ __all__ = [
     "Transform",
     "Upsample",
     "Warp",
+    "blend",
     "complex_multiply",
     "devices",
     "get_num_threads",

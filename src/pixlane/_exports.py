@@ -20,6 +20,7 @@ _MODULES = {
     "pixlane._resample.patches": ("Patches",),
     "pixlane._resample.placement": ("Placement", "placement"),
     "pixlane._masks.argmax": ("ResizeArgmax", "resize_argmax"),
+    "pixlane._masks.blend": ("Blend", "blend"),
     "pixlane._masks.overlay": ("Overlay", "overlay"),
     "pixlane._masks.threshold": ("ResizeThreshold", "resize_threshold"),
     "pixlane._pool.pool": ("MaxPool", "max_pool"),

@@ -4,7 +4,7 @@ from typing import Any, Generic, Self, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ._core.plans import Colours, Data, Filter, Fitting, Infos, Pair, Plan, Ratio, Sink
+from ._core.plans import ChromaPlanes, Colours, Data, Filter, Fitting, Infos, Pair, Plan, Ratio, Sink
 from ._core.signatures import Array, HostArray
 from ._core.tensor import TensorInfo
 
@@ -47,13 +47,15 @@ class PlaneLayout:
     stored: Pair | None
     size: Pair
     planes: tuple[_Plane, ...]
+    stored_planes: tuple[_Plane, ...]
     def __init__(
-        self, info: Any, stored: Pair | None, planes: tuple[_Plane, ...], conversion: Resampling | None
+        self, info: Any, stored: Pair | None, planes: tuple[_Plane, ...], stored_planes: tuple[_Plane, ...], conversion: Resampling | None
     ) -> None: ...
 
 class StoredImage:
     _arrays: tuple[Any, ...]
     _layout: PlaneLayout
+    _is_untagged: bool
     def __init__(self, arrays: tuple[Any, ...], layout: PlaneLayout) -> None: ...
     def _over(self, arrays: Iterable[Any]) -> Self: ...  # Frame defines this.
 
@@ -71,6 +73,7 @@ class Resampling:
         ratios: Sequence[Ratio],
         sink: Sink,
         colours: Colours | None = None,
+        chroma: ChromaPlanes | None = None,
     ) -> None: ...
 
 class Warping:
@@ -158,6 +161,11 @@ class ThresholdRunner(ScoreRunner):
 class OverlayRunner(Runner):
     def colours_by_label(self, data: Data) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]: ...
 
+class ComposeRunner(Runner):
+    def paints(self, data: Data) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]: ...
+    def background_colour(self, data: Data) -> NDArray[np.uint8]: ...
+
+def check_frame_as_out(frame: StoredImage, sources: tuple[Any, ...]) -> None: ...
 def runner(plan: Plan) -> Runner: ...
 
 class Memo(Generic[_T]):

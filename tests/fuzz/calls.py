@@ -7,7 +7,7 @@ import numpy as np
 import pixlane as px
 from arrays import ARITHMETIC, FLOATS, LAYOUTS, MOVABLE, QUANTIZED, noise
 from frames import ALL_FORMATS, DEEP, TURNS, YUV, shot
-from fuzz import masks, warps
+from fuzz import masks, warps, writes
 from jobs import Job, unpooling
 from pixlane._core.dtypes import BFLOAT16_BITS
 from reference.accuracy import ROUND, dequantize
@@ -384,6 +384,7 @@ SHARES = {
     masks.resize_argmax: 1.5,
     masks.resize_threshold: 0.8,
     masks.overlay: 0.7,
+    writes.blend: 0.7,
 }
 
 

@@ -9,8 +9,9 @@ import subprocess
 
 import pytest
 
+from arrays import noise
 from frames import as_argument
-from jobs import parts
+from jobs import Job, parts
 from opencl import test_masks
 from opencl.test_kernels import CASES, limits, module, run_and_watch  # noqa: F401 (limits is a fixture)
 
@@ -18,6 +19,7 @@ pytestmark = pytest.mark.opencl
 
 JOBS = {f"{kernel}, {name}": job for kernel, jobs in CASES.items() for name, job in jobs.items()}
 JOBS |= {name: test_masks.CASES[name] for name in ("argmax of planes", "masks", "overlay")}
+JOBS["blend"] = Job("blend", noise((6, 8, 3), "uint8"), 9, noise((6, 8), "uint8"))
 
 
 def compiled(variant, *flags):

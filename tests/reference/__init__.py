@@ -6,6 +6,7 @@ imports pixlane or pytest: a `Quant` or an `Activation` is anything with the rig
 """
 
 from .accuracy import assert_same
+from .compose import check_blend
 from .masks import check_overlay, check_resize_argmax, check_resize_threshold
 from .multiply import check_complex_multiply, check_multiply
 from .pool import check_max_pool, check_max_unpool, check_upsample
@@ -15,6 +16,7 @@ from .warp import check_warp
 
 __all__ = [
     "assert_same",
+    "check_blend",
     "check_complex_multiply",
     "check_max_pool",
     "check_max_unpool",

@@ -3,6 +3,7 @@
  * before, whose paint is held in registers, and most others add just one more label. The remaining blocks
  * look up each pixel's paint, into scratch memory. */
 #include "kernels/lanes.h"
+#include "kernels/spread.h"
 
 enum { MOST_HELD_CHANNELS = 4 };
 
@@ -81,42 +82,24 @@ PX_INLINE void paint_scattered(px_paints paints, size_t width, char *target, con
     paint_from(scratch, target, image, pixels * paints.channels);
 }
 
-/* Shuffle tables for pixels of n channels. For byte i of a block they give the place of its pixel's label,
- * and, for the low and the high widened half of each vector, the place of its colour or alpha in a palette
- * entry. */
-#define LABEL_BYTE(n, i) ((i) / n % V_GATHER_BYTES)
+/* These shuffles say where byte i of a block finds its paint in an entry, for each of the two widened halves.
+ */
 #define LOW_BYTE(n, i) (2 * (((i) / 16 * 16 + (i) % 16 / 2) % n) + (i) % 2)
 #define HIGH_BYTE(n, i) (2 * (((i) / 16 * 16 + 8 + (i) % 16 / 2) % n) + (i) % 2)
-#define BYTES_4(f, n, i) f(n, i), f(n, i + 1), f(n, i + 2), f(n, i + 3)
-#define BYTES_16(f, n, i) BYTES_4(f, n, i), BYTES_4(f, n, i + 4), BYTES_4(f, n, i + 8), BYTES_4(f, n, i + 12)
-#define BYTES_64(f, n, i)                                                                                    \
-    BYTES_16(f, n, i), BYTES_16(f, n, i + 16), BYTES_16(f, n, i + 32), BYTES_16(f, n, i + 48)
-#define BYTES(f, n) {BYTES_64(f, n, 0), BYTES_64(f, n, 64), BYTES_64(f, n, 128), BYTES_64(f, n, 192)}
-#define SHUFFLES(n)                                                                                          \
-    {                                                                                                        \
-        BYTES(LABEL_BYTE, n), { BYTES(LOW_BYTE, n), BYTES(HIGH_BYTE, n) }                                    \
-    }
-static const struct {
-    uint8_t labels[256], paints[2][256];
-} shuffles[MOST_HELD_CHANNELS] = {SHUFFLES(1), SHUFFLES(2), SHUFFLES(3), SHUFFLES(4)};
+#define SHUFFLES(n) {BYTES(LOW_BYTE, n), BYTES(HIGH_BYTE, n)}
+static const uint8_t shuffles[MOST_HELD_CHANNELS][2][256] = {SHUFFLES(1), SHUFFLES(2), SHUFFLES(3),
+                                                             SHUFFLES(4)};
 
 PX_INLINE void hold(paint held[], size_t channels, const char *entry) {
     static const int32_t offsets[GATHER_GROUPS] = {0};
     vec pairs[2];
     EACH(k, channels) {
         EACH(half, 2) {
-            const vec shuffle = v_load(shuffles[channels - 1].paints[half] + k * V_BYTES);
+            const vec shuffle = v_load(shuffles[channels - 1][half] + k * V_BYTES);
             pairs[half] = v_gather(true, v_zero(), entry, offsets, shuffle);
         }
         held[k] = paint_of(pairs);
     }
-}
-
-/* For labels of one byte, gives each byte of the block's vector k its pixel's label. */
-PX_INLINE vec labels_under(const char *labels, size_t channels, int k) {
-    int32_t offsets[GATHER_GROUPS];
-    EACH(group, GATHER_GROUPS) offsets[group] = (k * GATHER_GROUPS + group) / (int)channels * V_GATHER_BYTES;
-    return v_gather(true, v_zero(), labels, offsets, v_load(shuffles[channels - 1].labels + k * V_BYTES));
 }
 
 /* Whether a block has no labels but these two. Wider labels must all be the second. */
@@ -153,7 +136,7 @@ PX_INLINE void paint_blocks(px_paints paints, size_t width, char *target, const 
         EACH(k, channels) {
             vec after = painted(pixels[k], &held[k]);
             if (width == 1)
-                after = v_where_zero(1, v_xor(labels_under(labels, channels, k), label), before[k], after);
+                after = v_where_zero(1, v_xor(spread_bytes(labels, channels, k), label), before[k], after);
             v_store(target + k * V_BYTES, after);
         }
         label = next;

@@ -19,6 +19,8 @@ class Options:
     names: ClassVar[tuple[str, ...]] = ("x",)
     # Whether it reads a Frame's planes. If not, it is given the frame's image as an array.
     takes_frames: ClassVar[bool] = False
+    # Whether its plan depends on all that a frame says of itself, such as the order of its channels.
+    reads_frame_infos: ClassVar[bool] = False
     # Whether it moves values without computing with them, and so can take a palette image's indices.
     only_moves = False
     # One plan serves all images whose sides are at most this long. With 0, each size has a plan of its own.
@@ -27,6 +29,10 @@ class Options:
     def plan(self, infos: Infos, ranks: Ranks) -> Plan:
         """Checks that the options suit such arrays, and data of those ranks, and says what is to be done."""
         raise NotImplementedError
+
+    def plan_into(self, infos: Infos, ranks: Ranks, frame: TensorInfo) -> Plan:
+        """Like `plan`, for calls whose `out` is such a frame."""
+        raise TypeError("out must be an array here: only resize, overlay and blend write to a Frame")
 
     def names_of(self, count: int) -> Sequence[str]:
         return self.names

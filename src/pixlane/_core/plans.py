@@ -84,6 +84,22 @@ class Patching(NamedTuple):
     repeat: int = 1
 
 
+class Subsampling(NamedTuple):
+    """Where a frame's chroma samples lie, as `Colours` has it. In C this is a px_subsampling."""
+
+    halved: tuple[bool, bool]
+    sited: Pair
+    repeated: Pair
+
+
+class ChromaPlanes(NamedTuple):
+    """Makes a resampling one between two frames' chroma planes. In C this is a px_chroma_planes."""
+
+    luma_size: Pair
+    source: Subsampling
+    target: Subsampling
+
+
 class Sink(NamedTuple):
     """What happens to sampled pixels on their way to the result. In C this is a px_sink_spec."""
 
@@ -139,6 +155,64 @@ class OverlayPlan(NamedTuple):
     inputs: tuple[TensorInfo, TensorInfo]
     outputs: tuple[TensorInfo]
     resampling: Resampling  # This makes a dense image of a frame or of a strided view.
+
+
+class Canvas(NamedTuple):
+    """The form of a composition's target. In C this is a px_canvas."""
+
+    size: Pair
+    planes: int
+    channels: int
+    has_alpha: bool = False
+    turned: bool = False
+    flipped: tuple[bool, bool] = (False, False)
+    halved: tuple[bool, bool] = (False, False)
+    cosited: tuple[bool, bool] = (False, False)
+
+
+class Encoding(NamedTuple):
+    """The weights that make Y, U and V of a pixel. In C this is a px_encoding."""
+
+    luma: tuple[int, ...]
+    black: int
+    chroma: tuple[Pair, Pair]
+
+
+class Recolouring(NamedTuple):
+    """How a source's pixels become the target's colours. In C this is a px_recolouring."""
+
+    channels: int
+    swaps: bool = False
+    encoding: Encoding | None = None
+
+
+class Step(NamedTuple):
+    """Brings whole pixels, or one plane of a frame, to the target's size."""
+
+    source: TensorInfo
+    resampling: Resampling
+    plane: int | None  # This is the plane's place among those that the frame's conversion reads.
+    is_unchanged: bool  # The resampling would only copy, so the source can be read in its place.
+
+
+class Layer(NamedTuple):
+    """It has one step that makes pixels, or three that make the target's planes. A colour has none."""
+
+    steps: tuple[Step, ...]
+    recolouring: Recolouring
+    works_in_place: bool  # The source may be the target itself.
+
+
+class ComposePlan(NamedTuple):
+    """Each layer with steps reads an input in turn. The labels or the matte are the last input."""
+
+    inputs: Infos
+    outputs: tuple[TensorInfo]  # For a frame this is the upright image.
+    canvas: Canvas
+    layers: tuple[Layer, ...]
+    operation: Literal["put", "paint", "blend"]
+    takes_box: bool = False
+    matte: Step | None = None
 
 
 class Window(NamedTuple):
@@ -207,5 +281,13 @@ class ProductPlan(NamedTuple):
 
 
 Plan: TypeAlias = (
-    ResamplePlan | WarpPlan | PoolPlan | UnpoolPlan | ProductPlan | ArgmaxPlan | ThresholdPlan | OverlayPlan
+    ResamplePlan
+    | WarpPlan
+    | PoolPlan
+    | UnpoolPlan
+    | ProductPlan
+    | ArgmaxPlan
+    | ThresholdPlan
+    | OverlayPlan
+    | ComposePlan
 )

@@ -28,12 +28,18 @@ class Recipe(_native.Recipe):
         """Turns what the caller passed into NumPy arrays, device arrays or frames."""
         return self.options.admit_all(arrays, ())
 
-    def runner_for(self, arrays: tuple[AnyArray, ...], ranks: Ranks) -> tuple[AnyRunner, int]:
-        """A runner for these arrays, and the longest side of other images that it takes, which may be 0."""
+    def runner_for(self, arrays: tuple[AnyArray, ...], ranks: Ranks, frame: Any) -> tuple[AnyRunner, int]:
+        """A runner for these arrays, and the longest side of other images that it takes, which may be 0.
+
+        `frame` is the call's `out` if that is a Frame, and else None.
+        """
         raise NotImplementedError
 
-    def new_runner(self, infos: Infos, ranks: Ranks, arrays: tuple[AnyArray, ...]) -> AnyRunner:
-        cpu = _native.runner(self.options.plan(infos, ranks))
+    def new_runner(self, infos: Infos, ranks: Ranks, arrays: tuple[AnyArray, ...], frame: Any) -> AnyRunner:
+        if frame is None:
+            cpu = _native.runner(self.options.plan(infos, ranks))
+        else:
+            cpu, arrays = _native.runner(self.options.plan_into(infos, ranks, frame.info)), (*arrays, frame)
         if are_on_device(arrays, self.device):
             return OnDevice(cpu, self.device)
         return host_runner(cpu, self.device)
@@ -47,6 +53,8 @@ class Recipe(_native.Recipe):
         self, runner: AnyRunner, outputs: Infos, arrays: tuple[AnyArray, ...], data: Data, out: Any
     ) -> Any:
         """Runs a call whose inputs must be converted first, or whose `out` is not plain NumPy arrays."""
+        if isinstance(out, _native.StoredImage):
+            return runner.run(tuple(map(self.options.converted, arrays)), data, out)
         views = out_views(out, outputs, on_device := isinstance(runner, OnDevice))
         if on_device:
             return runner.run(tuple(map(self.options.converted, arrays)), data, out)
@@ -70,10 +78,12 @@ class FunctionRecipe(Recipe):
         self.layout, self.quants = as_layout(layout), self.options.quants(quant)
         self.device = resolve(device)
 
-    def runner_for(self, arrays: tuple[AnyArray, ...], ranks: Ranks) -> tuple[AnyRunner, int]:
+    def runner_for(self, arrays: tuple[AnyArray, ...], ranks: Ranks, frame: Any) -> tuple[AnyRunner, int]:
         described = zip_longest(self.options.names_of(len(arrays)), arrays, self.quants)
         infos = tuple([self.options.describe(name, x, self.layout, quant) for name, x, quant in described])
-        runner = self.new_runner(infos, ranks, arrays)
+        runner = self.new_runner(infos, ranks, arrays, frame)
+        if frame is not None:
+            return runner, 0
         # A device plans a single image for its size, but the images of a list as they come.
         takes_any_size = len(arrays) > 1 if isinstance(runner, OnDevice) else means_cpu(self.device)
         return runner, self.options.longest_free_side if takes_any_size else 0
@@ -94,7 +104,14 @@ class OperatorRecipe(Recipe):
         infos = self.runner.plan.inputs
         return tuple(map(self.options.confirm, names, self.options.admit_all(arrays, infos), infos))
 
-    def runner_for(self, arrays: tuple[AnyArray, ...], ranks: Ranks) -> tuple[AnyRunner, int]:
+    def runner_for(self, arrays: tuple[AnyArray, ...], ranks: Ranks, frame: Any) -> tuple[AnyRunner, int]:
+        if frame is not None or self.options.reads_frame_infos:
+            # The operator also takes frames and arrays that differ from its infos in their channels' order.
+            given = zip(self.options.names_of(len(arrays)), arrays, self.infos, strict=True)
+            infos = tuple(
+                [self.options.describe(name, x, info.layout, info.quant) for name, x, info in given]
+            )
+            return self.new_runner(infos, ranks, arrays, frame), 0
         if ranks or are_on_device(arrays, self.device):
-            return self.new_runner(self.infos, ranks, arrays), 0
+            return self.new_runner(self.infos, ranks, arrays, None), 0
         return self.runner, 0

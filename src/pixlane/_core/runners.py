@@ -86,10 +86,11 @@ class OnDevice:
 
     def run(self, arrays: tuple[AnyArray, ...], data: Data, out: Any) -> Any:
         backend, outputs = opencl(), self.cpu.outputs(arrays, data)
-        for task in self.tasks.values():
+        is_frame = isinstance(out, _native.StoredImage)
+        for task in () if is_frame else self.tasks.values():
             if (results := backend.run_if_plain(task, arrays, data, outputs, out)) is not None:
                 return results
-        outs = out_views(out, outputs, on_device=True)
+        outs = (out,) if is_frame else out_views(out, outputs, on_device=True)
         stream = backend.stream_for(arrays, None if self.device in ANY_DEVICE else place_of(self.device))
         results = backend.run_on_device(self.task_on(stream), arrays, data, outputs, outs)
         return out if out is not None else tuple(results) if len(results) > 1 else results[0]

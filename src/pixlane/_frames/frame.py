@@ -5,23 +5,25 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._core.arguments import Size, choice, refusal
+from .._core.arguments import Size, choice, flag, refusal
 from .._core.arrays import is_on_device
 from .._core.backend import opencl
 from .._core.dtypes import UINT8, DType
 from .._core.plans import Pair
 from .._native import StoredImage
-from .conversion import computed
-from .formats import FormatName, as_arrays
+from . import from_pyav, loans
+from .conversion import computed, laid_over
+from .formats import FormatName, Plane, as_arrays
 from .info import ColorRange, FrameInfo, Matrix, Siting, Target, Transfer
-from .layouts import laid_out
+from .layouts import as_stored, laid_out, planes_in, read_only
 from .readers import reader_of
-from .stored import as_background, laid_over
+from .stored import as_background
 
 _NAMES = get_args(FormatName)
 WHITE = (255, 255, 255)
@@ -30,7 +32,8 @@ WHITE = (255, 255, 255)
 class Frame(StoredImage):
     """An upright uint8 image, left as a camera or a decoder stored it. Nothing is computed or copied.
 
-    `resize`, `preprocess` and `overlay` read its planes, and ``np.asarray(frame)`` computes the image.
+    Operators read its planes, and ``np.asarray(frame)`` computes the image. `resize`, `overlay` and `blend`
+    also take a writable SDR frame of 8 bits as `out`.
 
     Parameters
     ----------
@@ -67,7 +70,8 @@ class Frame(StoredImage):
         they are, and then the result's pixels are mapped to SDR.
     """
 
-    __slots__ = ()
+    __slots__ = ("__weakref__", "_loan")
+    _loan: loans.Loan  # Only a frame that views PyAV's buffers has this.
 
     def __init__(
         self,
@@ -91,15 +95,26 @@ class Frame(StoredImage):
         StoredImage.__init__(self, arrays, layout)
 
     @classmethod
-    def of(cls, source: Any, background: Sequence[int] | None = WHITE, **overrides: Any) -> Frame:
+    def of(
+        cls, source: Any, background: Sequence[int] | None = WHITE, *, writable: bool = False, **overrides: Any
+    ) -> Frame:
         """Describe a PyAV ``VideoFrame`` or a Pillow image, upright and in the colours that it declares.
 
         Transparency is laid over the RGB colour `background`, or dropped if that is None. A format that a
         `Frame` lacks is converted. `overrides` are keywords of `Frame`.
+
+        The frame is read-only, since a decoder goes on reading what it has handed out. With `writable`, PyAV
+        first gives `source` buffers of its own, and a `matrix` or `color_range` that is named is set on it. A
+        source that would have to be copied or converted is then refused.
         """
-        return frame_of(
-            "source", source, background if background is WHITE else as_background(background), overrides, cls
-        )
+        colour = background if background is WHITE else as_background(background)
+        return frame_of("source", source, colour, overrides, cls, writable=flag("writable", writable))
+
+    @property
+    def planes(self) -> tuple[Any, ...]:
+        """The views that the frame reads: as stored, in the format's order, and in the form that `Frame` takes."""
+        planes = planes_in(self._arrays, self._layout)
+        return tuple(map(self._loan.lend, planes) if hasattr(self, "_loan") else planes)
 
     @property
     def info(self) -> FrameInfo:
@@ -138,6 +153,25 @@ class Frame(StoredImage):
         arrays = tuple(arrays)
         return self if all(map(operator.is_, arrays, self._arrays)) else make(arrays, format)
 
+    def _copy(self) -> Frame:
+        """The same image in memory of its own, for a frame on the host."""
+        return Frame([plane.copy() for plane in planes_in(self._arrays, self._layout)], **self.info._arguments())
+
+    def _become_copy_of(self, picture: Any) -> None:
+        """For a frame whose buffers have been given away. The picture has the same samples in its new ones."""
+        keywords = self.info._arguments()
+        del keywords["format"]
+        copy = frame_of("source", picture, None, keywords)._copy()
+        StoredImage.__init__(self, read_only(copy._arrays), copy._layout)
+
+    def _stored_planes(self) -> list[Plane]:
+        """Y, U and V, or else the one plane, for a frame on the host."""
+        planes = [np.atleast_3d(plane) for plane in planes_in(self._arrays, self._layout)]
+        return [view for _, view in as_stored(self.info, planes)]
+
+    def _planes_overlap(self) -> bool:
+        return any(np.shares_memory(*pair) for pair in combinations(planes_in(self._arrays, self._layout), 2))
+
     def __repr__(self) -> str:
         return f"<Frame of {self.info}>"
 
@@ -149,17 +183,43 @@ def frame_of(
     overrides: dict[str, Any],
     cls: type[Frame] = Frame,
     may_share: bool = False,
+    writable: bool = False,
 ) -> Frame:
     if (reader := reader_of(picture)) is None:
         raise TypeError(
             refusal(name, "a PyAV VideoFrame or a Pillow image (for an array, call Frame itself)", picture)
         )
+    if writable:
+        _make_writable(name, picture, reader is from_pyav)
     data, format, keywords, alpha = reader.read(picture, name, overrides, may_share)
     frame = cls(data, format, **(keywords := keywords | overrides))
     # YUV is converted even where it is opaque, so that all the frames of a video have the same `info`.
-    if alpha is None or background is None or (not frame.info.matrix and alpha.min() == 255):
-        return frame
-    keywords.update(rotate=0, mirror=False, to="rgb")
-    colours = np.asarray(Frame(data, format, **keywords))
-    image = laid_over(colours, alpha[: len(colours), : colours.shape[1]], background)
-    return cls(image, "rgb", rotate=frame.info.rotate, mirror=frame.info.mirror, to=frame.info.to)
+    if alpha is not None and background is not None and (frame.info.matrix or alpha.min() < 255):
+        if writable:
+            raise ValueError(
+                f"{name} cannot be writable, since its transparency would be laid over a background in a "
+                "copy: pass background=None"
+            )
+        keywords.update(rotate=0, mirror=False, to="rgb")
+        stored = Frame(data, format, **keywords)
+        image = laid_over(stored, alpha[: stored.size[0], : stored.size[1]], background)
+        frame = cls(image, "rgb", rotate=frame.info.rotate, mirror=frame.info.mirror, to=frame.info.to)
+    elif reader is from_pyav:
+        if writable:
+            from_pyav.check_not_copied(picture, name, data)
+            frame._is_untagged = from_pyav.set_tags(picture, overrides) and bool(frame.info.matrix)
+        frame._loan = loans.loan_of(picture)
+        frame._loan.add(frame, writable)
+    if not writable:
+        read_only(frame._arrays)
+    return frame
+
+
+def _make_writable(name: str, picture: Any, is_pyav: bool) -> None:
+    if not is_pyav:
+        raise ValueError(
+            f"{name} cannot be writable, since Pillow gives only a copy of its pixels: write to an array, "
+            "and make an image of that"
+        )
+    if picture.format.components:  # A frame on a device has none, and reading it says so.
+        loans.make_writable(picture)

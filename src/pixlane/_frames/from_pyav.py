@@ -1,7 +1,9 @@
 """Reads a PyAV frame as it is to be shown. PyAV itself is never imported."""
 
 import contextlib
+import importlib
 import sys
+from fractions import Fraction
 from itertools import repeat
 from typing import Any
 
@@ -34,6 +36,7 @@ _EXACT_CONVERSION = 0x2 | 0x2000 | 0x4000 | 0x40000 | 0x80000
 
 # By AVColorSpace. FFmpeg takes an untagged frame for BT.601.
 _MATRICES = {0: "bt601", 1: "bt709", 2: "bt601", 3: "bt601", 5: "bt601", 6: "bt601", 9: "bt2020"}
+_COLORSPACES = {"bt601": 6, "bt709": 1, "bt2020": 9}
 _JPEG_COLORSPACE, _UNTAGGED = 5, (0, 2, 3)
 # By AVColorTransferCharacteristic and AVColorPrimaries.
 _HDR_TRANSFERS, _BT2020_PRIMARIES = {16: "pq", 18: "hlg"}, 9
@@ -117,6 +120,35 @@ def read(frame: Any, name: str, overrides: dict[str, Any], may_share: bool) -> S
         alpha = _view(planes[3], (*size, 1), form.dtype)[..., 0]
         return Stored(views, format, keywords, alpha if form.dtype == UINT8 else _levels(alpha / 1023))
     return Stored(views, format, keywords, views[0][..., 3] if target in ("rgba", "bgra") else None)
+
+
+def check_not_copied(frame: Any, name: str, data: Any) -> None:
+    """Refuses a frame as writable if `read` gave that data, and it is not the frame's own."""
+    if data[0].__array_interface__["data"] != (frame.planes[0].buffer_ptr, False):
+        raise ValueError(
+            f"{name} cannot be writable, since its format {frame.format.name} is read through a converted "
+            "copy: write to a new frame instead"
+        )
+
+
+def set_tags(frame: Any, named: dict[str, Any]) -> bool:
+    """Tags the frame with any `matrix` and `color_range` that are named. Returns whether it has no matrix."""
+    matrix, is_untagged = named.get("matrix"), frame.colorspace in _UNTAGGED
+    if matrix and (is_untagged or _MATRICES.get(frame.colorspace) != matrix):
+        frame.colorspace = _COLORSPACES[matrix]
+    if named.get("color_range"):
+        frame.color_range = _FULL_RANGE if named["color_range"] == "full" else _LIMITED_RANGE
+    return is_untagged and not matrix
+
+
+def sharing_buffers(frame: Any) -> Any:
+    """Returns a second frame that holds the same buffers. Only a filter graph makes one in every PyAV."""
+    graph = importlib.import_module("av.filter").Graph()
+    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1))
+    source.link_to(graph.add("buffersink"))
+    graph.configure()
+    graph.push(frame)
+    return graph.pull()
 
 
 def _transfer(frame: Any, name: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from .._core.arguments import Size, choice, flag, refusal, size_pair, whole
 from .._core.dtypes import UINT8, DType
-from .._core.plans import Colours, Pair
+from .._core.plans import Colours, Pair, Subsampling
 from .._core.tensor import Layout, Quant, TensorInfo
 from .formats import FORMATS, FormatName
 
@@ -123,6 +123,13 @@ def _upright_shifts(info: FrameInfo, stored: Pair) -> Pair:
     return y, x
 
 
+def subsampling_of(info: FrameInfo) -> Subsampling:
+    """Where chroma lies in the upright image."""
+    down, across = FORMATS[info.format].halved
+    halved = (across, down) if info.rotate % 180 else (down, across)
+    return Subsampling(halved, _upright_shifts(info, _SHIFTS[info.siting]), _upright_shifts(info, (0, 0)))
+
+
 def _colours_of(info: FrameInfo) -> Colours | None:
     """None where a view of the data is the image."""
     if not info.matrix:
@@ -141,14 +148,11 @@ def _colours_of(info: FrameInfo) -> Colours | None:
     first, last = SHARES[info.matrix][:: -1 if blue_first else 1]
     own = [2 * (1 - share) * chroma_gain * 2**13 for share in (first, last)]
     green = [-factor * share / (1 - first - last) for factor, share in zip(own, (first, last), strict=True)]
-    down, across = form.halved
     return luma._replace(
         conversion="yuv_grey" if info.to == "gray" else "yuv",
         own=(round(own[0]), round(own[1])),
         green=(round(green[0]), round(green[1])),
-        halved=(across, down) if info.rotate % 180 else (down, across),
-        sited=_upright_shifts(info, _SHIFTS[info.siting]),
-        repeated=_upright_shifts(info, (0, 0)),
+        **subsampling_of(info)._asdict(),
         transfer=info.transfer,
         blue_first=blue_first,
     )

@@ -1,16 +1,21 @@
 """Where a frame's upright planes lie in the arrays that hold it."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from .._core.arguments import Size, size_pair
 from .._core.arrays import is_on_device
+from .._core.backend import opencl
 from .._native import Memo, PlaneLayout
 from . import formats
 from .conversion import same_size_resampling
 from .formats import FORMATS, FormatName, Plane
 from .info import FrameInfo, flips, letters
+
+# The index of the array that holds a view, and the view's offset in bytes, its shape and its strides.
+Place: TypeAlias = tuple[int, int, tuple[int, ...], tuple[int, ...]]
 
 # A camera loop describes each of its buffers in the same words, so it works out their layout only once.
 _known: "Memo[PlaneLayout]" = Memo(256)
@@ -36,13 +41,46 @@ def laid_out(
             raise ValueError(
                 "data is on a device, and its chroma rows lie at uneven steps: pass a tuple of its planes"
             )
-        return laid_out(tuple(planes), format, size, None, *words)  # No view could hold those chroma planes.
-    places = []
-    for plane, view in _upright(info, planes):
-        at = plane if len(hosts) > 1 else 0
-        places.append((at, view.ctypes.data - hosts[at].ctypes.data, view.shape, view.strides))
+        # No view could hold those chroma planes. A write to their copies would be lost.
+        return laid_out(read_only(planes), format, size, None, *words)
+    to_read = tuple(_place_of(*view, hosts) for view in _upright(info, planes))
+    to_write = tuple(_place_of(*view, hosts) for view in as_stored(info, planes))
     conversion = same_size_resampling(info) if info._colours else None
-    return arrays, _known.add(key, PlaneLayout(info, rows_and_stride, tuple(places), conversion))
+    return arrays, _known.add(key, PlaneLayout(info, rows_and_stride, to_read, to_write, conversion))
+
+
+def read_only(arrays: Iterable[Plane]) -> tuple[Plane, ...]:
+    """Marks arrays that no caller holds."""
+    arrays = tuple(arrays)
+    for array in arrays:
+        array.setflags(False)
+    return arrays
+
+
+def _place_of(plane: int, view: Plane, hosts: tuple[Plane, ...]) -> Place:
+    at = plane if len(hosts) > 1 else 0
+    return at, view.ctypes.data - hosts[at].ctypes.data, view.shape, view.strides
+
+
+def planes_in(arrays: tuple[Any, ...], layout: PlaneLayout) -> list[Any]:
+    """The format's planes, with a last axis only where a pixel has several samples."""
+    info = cast(FrameInfo, layout.info)
+    hosts = tuple(map(_stand_in_for, arrays)) if is_on_device(arrays[0]) else arrays
+    planes, _ = formats.split(info.format, hosts, info.size, layout.stored)
+    planes = [plane[..., 0] if plane.shape[2] == 1 else plane for plane in planes]
+    if hosts is arrays:
+        return planes
+    places = [_place_of(at, plane, hosts) for at, plane in enumerate(planes)]
+    return [opencl().part_of(arrays[at], *place) for at, *place in places]
+
+
+def as_stored(info: FrameInfo, planes: list[Plane]) -> list[tuple[int, Plane]]:
+    """Y, U and V, or else the one plane. Each has three axes, and comes with its plane's index."""
+    form = FORMATS[info.format]
+    if not form.is_yuv:
+        return [(0, planes[0])]
+    channels = formats.channels_of(form, planes, info.size[1])
+    return [(form.plane_of(letter), channels[letter][..., None]) for letter in "YUV"]
 
 
 def _stand_in_for(array: Any) -> Plane:

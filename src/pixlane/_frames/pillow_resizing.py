@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _exports
 from .._core.arrays import as_array, pillow_modes
+from .._native import StoredImage
 
 Resizer: TypeAlias = Callable[..., Any]  # `resize` or `warp`, which is passed in because it calls this module
 
@@ -26,6 +27,8 @@ def special_mode(x: object, layout: str | None) -> str | None:
 
 
 def resize_image(resize: Resizer, mode: str, x: Any, out: Any, **options: Any) -> Any:
+    if isinstance(out, StoredImage):
+        raise TypeError(f"x must be RGB or grey to be written to a Frame, got mode {mode}: pass Frame.of(x)")
     return (_resize_lab if mode == "LAB" else _resize_with_alpha)(resize, as_array("x", x), out, **options)
 
 

@@ -30,15 +30,6 @@ def as_background(value: Any) -> tuple[int, ...] | None:
     return tuple(whole("background", level, 0, 255) for level in value)
 
 
-def laid_over(colours: Plane, alpha: Plane, background: tuple[int, ...]) -> Plane:
-    """Blend colours, whose last axis is the channels, with an opaque background, as Pillow rounds it."""
-    weight = alpha.astype(np.uint16)
-    rest, result = 255 - weight, np.empty(colours.shape, np.uint8)
-    for channel, level in enumerate(background):  # NumPy is slow along a last axis as short as the channels
-        result[..., channel] = (colours[..., channel] * weight + (rest * level + 127)) // 255
-    return result
-
-
 def upright(array: NDArray[Any], orientation: Orientation) -> NDArray[Any]:
     degrees, mirror = orientation
     turned = np.rot90(array, -degrees // 90) if degrees else array

@@ -14,11 +14,12 @@ from .._core.devices import DeviceLike
 from .._core.dtypes import INTEGER, UINT8, family, require
 from .._core.operator import Operator
 from .._core.options import Options
-from .._core.plans import Data, Infos, OverlayPlan, Ranks
+from .._core.plans import ComposePlan, Data, Infos, OverlayPlan, Ranks
 from .._core.signatures import Array, HostArray, Picture
 from .._core.tensor import Images, TensorInfo, trusted_info
+from .._frames.composing import Resizing, as_image, first_layer, order_of, outputs_for
 from .._frames.conversion import same_size_resampling
-from .._frames.info import FrameInfo
+from .._frames.encoding import canvas_of
 from .._frames.pictures import shown, shown_as
 
 _LABELS = INTEGER | family("bool")
@@ -35,20 +36,19 @@ class OverlayOptions(Options):
 
     def plan(self, infos: Infos, ranks: Ranks) -> OverlayPlan:
         image, labels = infos
-        if len(image.shape) != 3 or image.layout == "CHW":
-            raise ValueError(
-                f"image must be HWC (give a grey one a last axis of 1), got shape {image.shape}"
-                + (f" in {image.layout}" if image.layout else "")
-            )
-        require("the dtype of image", image.dtype, {UINT8: None})
+        image = as_image("image", image)
         require("the dtype of labels", labels.dtype, _LABELS)
         if labels.shape != image.shape[:2]:
             raise ValueError(
                 f"labels must have the image's height and width, {image.shape[:2]}, got shape {labels.shape}"
             )
-        images = Images("image", trusted_info(image.shape, UINT8, "HWC", image.quant))
-        inputs = image if isinstance(image, FrameInfo) else images.info, Images("labels", labels).info
-        return OverlayPlan(inputs, (images.info,), same_size_resampling(inputs[0]))
+        result = trusted_info(image.shape, UINT8, "HWC", image.quant)
+        return OverlayPlan((image, Images("labels", labels).info), (result,), same_size_resampling(image))
+
+    def plan_into(self, infos: Infos, ranks: Ranks, frame: TensorInfo) -> ComposePlan:
+        image, _ = inputs = self.plan(infos, ranks).inputs
+        layer = first_layer("image", image, frame, Resizing.to(Images("image", image).size), order_of(image))
+        return ComposePlan(inputs, outputs_for(frame), canvas_of(frame), (layer,), "paint")
 
 
 def _on_host(name: str, value: Any) -> NDArray[Any]:
@@ -114,12 +114,13 @@ def overlay(
         Of the image's height and width, and any integer type or bool. A label that is negative or past the
         palette leaves its pixel alone.
     palette : array_like
-        uint8, of shape ``(colours, channels)``, on the host.
+        uint8, of shape ``(colours, channels)``, on the host and in the image's channel order.
     alpha : float or sequence of float
         From 0 to 1: one number, or one for each colour. 0 suits a background.
-    out : array, optional
-        Receives the result, and is returned. It must have the result's shape and dtype, may be strided, and
-        may be the image, if that is an array.
+    out : array or Frame, optional
+        Receives the result, and is returned. It must have the result's size, may be strided, and may be the
+        image. A frame first gets the image, as from `resize`, and then each of its planes is painted. A chroma
+        sample takes the mean of its pixels' alphas and of their weighted colours.
     device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed, as in `resize`.
 

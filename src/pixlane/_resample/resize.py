@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from .._core.arguments import Reals, Size, brief, exact_number, pair
 from .._core.cache import cache
 from .._core.devices import DeviceLike
-from .._core.dtypes import as_stored
+from .._core.dtypes import UINT8, as_stored, require
 from .._core.operator import Operator
-from .._core.plans import Fitting, Infos, Ranks, Ratio, ResamplePlan, Sink
+from .._core.plans import ComposePlan, Fitting, Infos, Ranks, Ratio, ResamplePlan, Sink
 from .._core.signatures import Array, HostArray
 from .._core.tensor import Images, Layout, Quant, TensorInfo, as_quant, check_quant, result_info
+from .._frames.composing import Resizing, first_layer, order_of, outputs_for
+from .._frames.encoding import canvas_of
 from .._frames.pillow_resizing import resize_image, special_mode
 from .._native import Resampling
 from . import presets
@@ -90,6 +92,21 @@ class ResizeOptions(ResamplingOptions):
             info.dtype, images.channels, self.filter, how, ratios, sink, self.colours_of("x", info)
         )
         return ResamplePlan((info,), (result,), (resampling,), takes_boxes=bool(ranks))
+
+    def plan_into(self, infos: Infos, ranks: Ranks, frame: TensorInfo) -> ComposePlan:
+        (info,) = self.plan(infos, ranks).inputs
+        require("the dtype of x", info.dtype, {UINT8: None}, " to be written to a Frame")
+        if "N" in str(info.layout) or has_box_list(ranks):
+            raise ValueError("out is a Frame, which holds one image, so it takes no batch and no list of boxes")
+        if info.quant or (ranks and self.fit.multiple):
+            raise ValueError("out is a Frame, which takes no quant, and no box with a fit that has multiple")
+        fitted, ratios = (self.fitting, []) if self.fitting else self.scaled(Images("x", info), ranks)
+        pad_level = int(self.padding(Sink(UINT8), 1)[0]) if ranks or may_pad(self.fit) else 0
+        how, order = Resizing(fitted, self.filter, ratios, pad_level, bool(ranks)), order_of(info)
+        if self.filter.like:  # A preset is given a frame's image, and not its planes.
+            info = info._reshaped(info.shape, UINT8)
+        layer = first_layer("x", info, frame, how, order)
+        return ComposePlan((info,), outputs_for(frame), canvas_of(frame), (layer,), "put", bool(ranks))
 
     def scaled(self, images: Images, ranks: Ranks) -> tuple[Fitting, list[Ratio]]:
         if ranks:
@@ -177,8 +194,9 @@ def resize(
         image is padded. N boxes give a batch of N: all from one image, or one from each of N.
     fit : Fit or {"stretch", "letterbox", "crop"}
         How the image is fitted to `size`.
-    out : array, optional
-        Receives the result, and is returned. It must have the result's shape and dtype, and may be strided.
+    out : array or Frame, optional
+        Receives the result, and is returned. An array must have the result's shape and dtype, and may be
+        strided. A frame must have its upright size, and takes one RGB or grey uint8 image in any 8-bit format.
     device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from .._elementwise.multiply import ROUNDINGS
 from .._frames.formats import FORMATS, plane_shapes
 from .._frames.frame import Frame
 from .._masks.argmax import resize_argmax
+from .._masks.blend import blend
 from .._masks.overlay import overlay
 from .._masks.threshold import resize_threshold
 from .._pool.windows import INDEXINGS
@@ -199,6 +200,33 @@ def _overlays(dtype: str, device: Any) -> Results:
         yield overlay(image, labels, palette, np.arange(19) / 18, device=device)
 
 
+def _blends(dtype: str, device: Any) -> Results:
+    matte = noise((5, 9), "uint8") > 99 if dtype == "bool" else noise((5, 9), dtype, specials=True)
+    for channels in 1, 3, 4:
+        image, background = noise((9, 141, channels), "uint8"), noise((4, 30, channels), "uint8")
+        yield blend(image, background, matte, device=device)
+        yield blend(image, 77, matte, box=(0.5, -1, 8, 4.25), device=device)
+
+
+def _written_frames(dtype: str, device: Any) -> Results:
+    rgb, labels = noise((37, 141, 3), "uint8"), noise((37, 141), dtype) % 99
+    palette, matte, small = noise((90, 3), "uint8"), noise((5, 9), "uint8"), frame_of_noise("nv21", (18, 70))
+    frames = [frame_of_noise(format, (37, 141)) for format in ("i420", "yuyv", "i444", "bgra", "gray")]
+    frames += [
+        frame_of_noise("nv12", (141, 37), rotate=90, siting="top_left"),
+        frame_of_noise("yv12", (37, 141), mirror=True, matrix="bt601", color_range="full", siting="center"),
+    ]
+    for frame in frames:
+        for write, arguments in [
+            (resize, (rgb, frame.size)),
+            (overlay, (frame, labels, palette, np.arange(90) / 89)),
+            (blend, (frame, small, matte)),
+            (resize, (small, frame.size)),
+        ]:
+            cast(Any, write)(*arguments, out=frame, device=device)
+            yield from (plane.copy() for plane in frame.planes)
+
+
 def _transforms(size: tuple[int, int]) -> Iterator[Transform]:
     """Every way to make one, for a source of about 18 by 70 pixels, with taps inside it and outside."""
     quads: Any = [[(3, 1), (66, -2), (71.5, 19), (6, 14.25)], [(30, 3), (31, 15), (20, 13), (22, 5)]]
@@ -247,6 +275,8 @@ _GROUPS: dict[str, tuple[Callable[[str, Any], Results], str]] = {
     "patches": (_patches, "bfloat16 float32"),
     "masks": (_masks, "uint8 int8 uint16 int16 float16 float32"),
     "overlay": (_overlays, "uint8 int64"),
+    "blend": (_blends, "uint8 bool float32"),
+    "written frames": (_written_frames, "uint8 int64"),
     "boxes": (_boxes, "uint8 int16 float32"),
     "frames": (_frames, "uint8 float16 float32"),
     "warps": (_warps, _ALL_DTYPES),

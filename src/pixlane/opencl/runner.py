@@ -14,11 +14,12 @@ from pyopencl.tools import PooledBuffer
 
 from .._core.arrays import storage_of
 from .._core.hardware import Device, DeviceError
-from .._core.plans import Data, Infos
-from .._native import Runner, StoredImage, check_outs, overlaps_itself
+from .._core.plans import ComposePlan, Data, Infos
+from .._native import Runner, StoredImage, check_frame_as_out, check_outs, overlaps_itself
 from . import copies, drivers, transfers, views
+from .compose import Composing
 from .stream import Stream, live_streams, own_queue, stream_of
-from .strides import dense_strides
+from .strides import Shape, dense_strides
 from .tasks import TASKS, Task
 from .views import View
 
@@ -31,6 +32,7 @@ _KERNELS = {
     "argmax": "argmax",
     "threshold": "threshold",
     "overlay": "overlay",
+    "blend": "compose",
     "pool": "pool",
     "unpool": "unpool",
     "multiply": "product",
@@ -68,7 +70,7 @@ def stream_at(place: Place) -> Stream:
 
 
 def task_on(cpu: Runner, stream: Stream) -> Task:
-    return TASKS[type(cpu.plan)](stream, cpu)
+    return (Composing if type(cpu.plan) is ComposePlan else TASKS[type(cpu.plan)])(stream, cpu)
 
 
 def build(task: Task) -> None:
@@ -127,6 +129,9 @@ def _check_outs(outs: Sequence[Array]) -> None:
     for out in outs:
         if overlaps_itself(out.shape, out.strides, out.dtype.itemsize):
             raise ValueError(f"out must not overlap itself, got shape {out.shape} with strides {out.strides}")
+
+
+def _check_apart(outs: Sequence[Array]) -> None:
     if len(outs) == 2 and outs[0].size and views.may_overlap(*outs):
         raise ValueError("out must be a pair of separate arrays, got two whose memory may be shared")
 
@@ -156,9 +161,21 @@ def _sources(task: Task, arrays: Sequence[Any]) -> list[View]:
     return sources
 
 
+def _run_into_arrays(
+    task: Task, sources: Sequence[View], data: Data, outs: Sequence[Array], results: Sequence[Array]
+) -> cl.Event:
+    stream = task.stream
+    targets = [x if _can_write_straight(task, x, sources) else stream.empty(x.shape, x.dtype) for x in outs]
+    event = task.run(sources, data, targets or results)
+    for out, target in zip(outs, targets, strict=True):
+        if target is not out:
+            event = copies.copy(stream, out, target)
+    return event
+
+
 def run_on_device(
-    task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, outs: Sequence[Array]
-) -> Sequence[Array]:
+    task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, outs: Sequence[Any]
+) -> Sequence[Any]:
     """Any host arrays among `arrays` are 0-d. Nothing waits, unless the task checks indices."""
     stream = task.stream
     with _using(stream):
@@ -166,21 +183,20 @@ def run_on_device(
             _scalar(stream, x[()].dtype, x[()].tobytes()) if type(x) is np.ndarray else x for x in arrays
         ]
         stored = list(chain.from_iterable(map(storage_of, arrays)))
-        others = _admit(stream, (*stored, *outs))
+        written = list(chain.from_iterable(map(storage_of, outs)))
+        others = _admit(stream, (*stored, *written))
         _check_access("an input must be readable", stored, "WRITE_ONLY")
-        _check_outs(outs)
+        _check_outs(written)
+        _check_apart(outs)
         results = outs or [stream.empty(info.shape, info.dtype) for info in outputs]
         if not results[0].size:
             return results
         sources = _sources(task, arrays)
-        targets = [
-            x if _can_write_straight(task, x, sources) else stream.empty(x.shape, x.dtype) for x in outs
-        ]
-        event = task.run(sources, data, targets or results)
-        for out, target in zip(outs, targets, strict=True):
-            if target is not out:
-                event = copies.copy(stream, out, target)
-        stream.deliver(results, event)
+        if isinstance(results[0], StoredImage):
+            event = task.run(sources, data, views.planes_of(results[0], as_stored=True))
+        else:
+            event = _run_into_arrays(task, sources, data, outs, results)
+        stream.deliver(written or results, event)
         for queue in others:
             stream.lead(queue)
     return results
@@ -241,9 +257,23 @@ def _uploaded(task: Task, hosts: Sequence[Any]) -> list[Any]:
     ]
 
 
+def _run_into_host_frame(task: Task, arrays: tuple[Any, ...], data: Data, frame: Any) -> None:
+    check_frame_as_out(frame, arrays)
+    stream, hosts = task.stream, frame._stored_planes()
+    with _using(stream):
+        planes = [stream.empty(host.shape, host.dtype) for host in hosts]
+        stream.deliver(planes, task.run(_sources(task, _uploaded(task, arrays)), data, planes))
+        for host in hosts:
+            transfers.download(stream, planes.pop(0), host)
+        stream.trim()
+
+
 def run_from_host(task: Task, arrays: tuple[Any, ...], data: Data, out: Any) -> Any:
     """Takes and returns what a runner on the CPU does."""
     stream, outputs = task.stream, task.cpu.outputs(arrays, data)
+    if isinstance(out, StoredImage):
+        _run_into_host_frame(task, arrays, data, out)
+        return out
     outs = () if out is None else out if isinstance(out, tuple) else (out,)
     check_outs(outs)
     with _using(stream):
@@ -254,6 +284,12 @@ def run_from_host(task: Task, arrays: tuple[Any, ...], data: Data, out: Any) -> 
         del results, result
         stream.trim()
     return hosts if len(hosts) > 1 else hosts[0]
+
+
+def part_of(array: Array, offset: int, shape: Shape, strides: Shape) -> Array:
+    """A view that starts `offset` bytes from the array's first element."""
+    place = {"strides": strides, "data": array.base_data, "offset": array.offset + offset}
+    return Array(array.queue, shape, array.dtype, events=array.events, **place)
 
 
 def lies_at(array: Array, place: Place) -> bool:

@@ -30,12 +30,15 @@ class Part(NamedTuple):
 View: TypeAlias = Array | Part
 
 
-def planes_of(frame: StoredImage) -> list[Part]:
-    """The upright planes of a frame on a device: three that need converting, or one that is the image."""
+def planes_of(frame: StoredImage, as_stored: bool = False) -> list[Part]:
+    """The upright planes of a frame on a device: three that need converting, or one that is the image.
+
+    With `as_stored` they are the planes that are written, when the frame is a target.
+    """
     arrays = frame._arrays
     return [
         Part(arrays[at].base_data, arrays[at].offset + offset, shape, strides, arrays[at].dtype)
-        for at, offset, shape, strides in frame._layout.planes
+        for at, offset, shape, strides in (frame._layout.stored_planes if as_stored else frame._layout.planes)
     ]
 
 
