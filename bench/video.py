@@ -1,7 +1,8 @@
 """All the pixel work of one frame of examples/video.py, against hand-tuned OpenCV: python -m bench.video
 
 A 1080p I420 frame is letterboxed for two models. The detector's boxes are mapped back and cropped, and the
-segmenter's scores become labels at full resolution, over the frame. OpenCV converts the frame once.
+segmenter's scores become labels at full resolution, over the frame and in I420 for the encoder. OpenCV
+converts the frame to RGB once, and back once.
 """
 
 import argparse
@@ -53,7 +54,9 @@ def with_pixlane(data: Array, found: Array, scores: Array, palette: Array) -> Re
     crops = px.preprocess(frame, (CROP, CROP), box=boxes, **NORMALISED, pad_value="mean")
     unpadded = px.placement(frame.size, **SEGMENTER_INPUT).box_in(scores.shape[:2])
     labels = px.resize_argmax(scores, frame.size, layout="HWC", box=unpadded)
-    return Results(for_detector, for_segmenter, crops, labels, px.overlay(frame, labels, palette, ALPHA))
+    shown = np.empty_like(data)
+    px.overlay(frame, labels, palette, ALPHA, out=frame_of(shown, "i420"))
+    return Results(for_detector, for_segmenter, crops, labels, shown)
 
 
 def letterboxed(image: Array, resized: Pair, top: int) -> Array:
@@ -71,14 +74,16 @@ def with_opencv(data: Array, found: Array, planes: Array, table: Array) -> Resul
     crops = warped_crops(image, "rgb", boxes, CROP)
     labels = running_maximum(planes)
     shown = cv2.addWeighted(image, 1 - ALPHA, cv2.applyColorMap(labels, table), ALPHA, 0, image)
-    return Results(for_detector, for_segmenter, crops, labels, shown)
+    return Results(for_detector, for_segmenter, crops, labels, cv2.cvtColor(shown, cv2.COLOR_RGB2YUV_I420))
 
 
 def check(ours: Results, theirs: Results) -> None:
     require_close(ours.labels, theirs.labels)
     gains = np.reshape(GAINS, (3, 1, 1))
     levels = [np.rint(np.abs(a - b) / gains).max() for a, b in zip(ours[:3], theirs[:3], strict=True)]
-    levels.append(cv2.absdiff(ours.shown, theirs.shown)[ours.labels == theirs.labels].max())
+    # OpenCV takes each chroma sample from one pixel, so on the labels' edges only luma can agree.
+    luma, chroma = np.split(cv2.absdiff(ours.shown, theirs.shown), [SIZE[0]])
+    levels += [luma[ours.labels == theirs.labels].max(), np.percentile(chroma, 90)]
     if not np.max(levels) <= TOLERANCE:
         raise AssertionError(f"the results are {levels} levels from OpenCV's")
 

@@ -5,7 +5,8 @@
 
 DETR finds the objects, and a ResNet names the crop of each. The labels do not come from a segmentation
 model: they are DINOv2's features, grouped by k-means on the first frame. The models (300 MB) are downloaded
-from Hugging Face, and take some seconds a frame on a CPU.
+from Hugging Face, and take some seconds a frame on a CPU. An HDR clip is mapped to SDR. The labels are
+painted on the planes that the encoder takes, so no full-size RGB image is ever made.
 
 The default clip is a telephone's 1080p video of a dog, by Joao Eriberto Mota Filho (CC BY-SA 4.0). Debian
 and Ubuntu ship it: apt install forensics-samples-files
@@ -36,6 +37,8 @@ PATCH, LEAST_CONFIDENCE, ALPHA = 14, 0.9, 0.4
 DETECTOR_INPUT = {"size": (800, 800), "fit": px.Fit("letterbox", multiple=32)}
 SEGMENTER_INPUT = {"size": (672, 672), "fit": px.Fit("letterbox", multiple=PATCH)}
 PALETTE = np.array([(230, 159, 0), (0, 114, 178), (0, 158, 115), (204, 60, 140)], np.uint8)
+BT709 = {"matrix": "bt709", "color_range": "limited"}
+WHITE, NO_COLOUR = 235, 128  # in that range
 
 
 class Models:
@@ -109,7 +112,7 @@ def describe(times: dict[str, float]) -> str:
     return f"{sum(outside.values()):.1f} ms outside the models ({parts}), {times['models']:,.0f} ms inside"
 
 
-def annotate(decoded: av.VideoFrame, models: Models, timed: Stopwatch) -> tuple[np.ndarray, list[str]]:
+def annotate(decoded: av.VideoFrame, models: Models, timed: Stopwatch) -> tuple[av.VideoFrame, list[str]]:
     with timed("pixlane"):
         frame = px.Frame.of(decoded)  # the decoder's own planes
         for_detector = px.preprocess(frame, **DETECTOR_INPUT, **IMAGENET)
@@ -122,31 +125,51 @@ def annotate(decoded: av.VideoFrame, models: Models, timed: Stopwatch) -> tuple[
         crops = px.preprocess(frame, (224, 224), box=boxes, **IMAGENET)
         unpadded = px.placement(frame, **SEGMENTER_INPUT).box_in(scores.shape[:2])
         labels = px.resize_argmax(scores, frame.size, layout="HWC", box=unpadded)
-        shown = px.overlay(frame, labels, PALETTE, ALPHA)
+        height, width = frame.size  # H.264's 4:2:0 needs even sides.
+        result = av.VideoFrame(width, height, "yuv444p" if height % 2 or width % 2 else "yuv420p")
+        shown = px.Frame.of(result, writable=True, **BT709)
+        px.overlay(frame, labels, PALETTE, ALPHA, out=shown)
     with timed("models"):
         captions = [f"{kind}: {name}" for kind, name in zip(kinds, models.name(crops), strict=True)]
     with timed("captions"):
         for box, caption in zip(boxes, captions, strict=True):
             draw_box(shown, box, caption)
     corners = (" ".join(f"{value:.0f}" for value in box) for box in boxes)
-    return shown, [f"{caption} at {place}" for caption, place in zip(captions, corners, strict=True)]
+    return result, [f"{caption} at {place}" for caption, place in zip(captions, corners, strict=True)]
 
 
-def draw_box(image: np.ndarray, box: np.ndarray, caption: str) -> None:
-    x0, y0, x1, y1 = np.rint(box).astype(int)
-    inside, line = image[y0:y1, x0:x1], max(len(image) // 200, 1)
-    inside[:line] = inside[-line:] = inside[:, :line] = inside[:, -line:] = 255
-    font = ImageFont.load_default(max(8 * line, 11))
-    tag = Image.new("L", (int(font.getlength(caption)) + 2 * line, int(1.3 * font.size)), "white")
-    ImageDraw.Draw(tag).text((line, 0), caption, "black", font)
-    place = image[max(y0 - tag.height, 0) :, x0:][: tag.height, : tag.width]
-    place[:] = np.asarray(tag)[: place.shape[0], : place.shape[1], None]
+def draw_box(frame: px.Frame, box: np.ndarray, caption: str) -> None:
+    """Draws in white and black, on each plane at its own scale."""
+    line = 2 * max(frame.size[0] // 400, 1)
+    font = ImageFont.load_default(max(7 * line, 11))
+    tag = Image.new("L", (int(font.getlength(caption)) + 2 * line, int(1.3 * font.size)), WHITE)
+    ImageDraw.Draw(tag).text((line, 0), caption, 16, font)
+    for number, plane in enumerate(frame.planes):
+        step, level = frame.size[0] // len(plane), NO_COLOUR if number else WHITE
+        x0, y0, x1, y1 = 2 * np.rint(box / 2).astype(int) // step
+        inside, side = plane[y0:y1, x0:x1], line // step
+        inside[:side] = inside[-side:] = inside[:, :side] = inside[:, -side:] = level
+        place = plane[max(y0 - tag.height // step, 0) :, x0:][: tag.height // step, : tag.width // step]
+        place[:] = level if number else np.asarray(tag)[: place.shape[0], : place.shape[1]]
 
 
-def add_stream(output: av.container.OutputContainer, rate: Fraction, picture: np.ndarray) -> av.VideoStream:
-    stream = output.add_stream("h264", rate, {"preset": "veryfast", "colorspace": "smpte170m"})
-    stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])  # as 4:2:0 needs
+def add_stream(output: av.container.OutputContainer, rate: Fraction, first: av.VideoFrame) -> av.VideoStream:
+    stream = output.add_stream("h264", rate, {"preset": "veryfast"})
+    stream.width, stream.height, stream.pix_fmt = first.width, first.height, first.format.name
+    # A player reads the stream's tags, and not the frames'.
+    stream.codec_context.colorspace, stream.codec_context.color_range = first.colorspace, first.color_range
     return stream
+
+
+def save_jpeg(picture: av.VideoFrame, path: Path) -> None:
+    """JPEG has colours and a siting of its own."""
+    still = av.VideoFrame(picture.width, picture.height, "yuvj420p")
+    target = px.Frame.of(still, writable=True, matrix="bt601", color_range="full", siting="center")
+    px.resize(px.Frame.of(picture), target.size, out=target)
+    encoder = av.CodecContext.create("mjpeg", "w")
+    encoder.width, encoder.height, encoder.pix_fmt = still.width, still.height, still.format.name
+    encoder.time_base, encoder.options = Fraction(1), {"qmin": "2", "qmax": "2"}
+    path.write_bytes(b"".join(map(bytes, encoder.encode(still) + encoder.encode())))
 
 
 def run(source: av.VideoStream, count: int | None, out: Path) -> None:
@@ -157,16 +180,14 @@ def run(source: av.VideoStream, count: int | None, out: Path) -> None:
         for number in itertools.count(1):
             with timed("decoding"):
                 decoded = next(frames, None)
-                if decoded is not None and decoded.format.components[0].bits > 8:
-                    decoded = decoded.reformat(format="yuv420p")
             if decoded is None:
                 break
             shown, found = annotate(decoded, models, timed)
             if stream is None:
                 stream = add_stream(output, source.average_rate or Fraction(30), shown)
-                Image.fromarray(shown).save(still, quality=90)
+                save_jpeg(shown, still)
             with timed("encoding"):
-                output.mux(stream.encode(av.VideoFrame.from_ndarray(shown, "rgb24")))
+                output.mux(stream.encode(shown))
             print(f"frame {number}/{total}: {describe(timed.lap())}", *found, sep="; ", flush=True)
         if stream is None:
             raise ValueError("it has no frames")

@@ -54,11 +54,12 @@ cdef class StepReader:
         cdef c.px_view *view = job.source.planes
         if self.plane < 0:
             read_image(&job.source, self.source, x)
+            job.conversion = conversion_of(x, &self.resampling.spec)
         else:
             view[0] = plane_of(x, self.plane)
         job.items, job.height, job.width = 1, self.source.lengths[H], self.source.lengths[W]
         job.target.planes[0] = c.px_view(NULL, 0, 1, 0, channels)
-        if not self.is_unchanged:
+        if not self.is_unchanged or job.conversion:
             job.resampling = &self.resampling.spec
         elif channels == 1:
             view.channel_stride = 0

@@ -33,7 +33,9 @@ cdef bint is_same_image(a, b) except -1:
         return not is_frame(a) and not is_frame(b) and data_of(a) == data_of(b) and a.strides == b.strides
     cdef c.px_image one = stored_image(a), other = stored_image(b)
     for at in range(len((<StoredImage>a)._layout.stored_planes)):
-        if one.planes[at].data != other.planes[at].data or not have_same_strides(&one.planes[at], &other.planes[at]):
+        if one.planes[at].data != other.planes[at].data:
+            return False
+        if not have_same_strides(&one.planes[at], &other.planes[at]):
             return False
     return True
 
@@ -45,8 +47,8 @@ cpdef check_frame_as_out(StoredImage frame, tuple sources):
     for array in arrays:
         if not npy.PyArray_ISWRITEABLE(<npy.PyArrayObject *>array):
             raise ValueError(
-                "out must be writable, got a read-only Frame. Use Frame.of(picture, writable=True) for PyAV's, "
-                "and else pass writable data that a Frame can view without a copy"
+                "out must be writable, got a read-only Frame. Use Frame.of(picture, writable=True) for "
+                "PyAV's, and else pass writable data that a Frame can view without a copy"
             )
         view_of_out(array)
     for at in range(1, len(arrays)):

@@ -138,7 +138,7 @@ cdef class ThresholdRunner(ScoreRunner):
 @cython.final
 @cython.internal
 cdef class Palettes:
-    """Reads an overlay's data, which is a C-contiguous uint8 palette and a uint8 alpha for each of its colours."""
+    """Reads an overlay's data: a C-contiguous uint8 palette, and a uint8 alpha for each colour."""
 
     cdef Py_ssize_t channels, most_colours
     cdef bint has_bool_labels

@@ -33,7 +33,26 @@ def run(heading):
 
 def test_no_other_recipe_claims_to_be_tested():
     claims = re.findall(r"^## (.*)\n\n\*\*Run\*\* by the tests", PAGE.read_text("utf-8"), re.MULTILINE)
-    assert claims == ["Photographs", "PyAV", "Pixels that are not square", "Into LiteRT", "Into ONNX Runtime"]
+    assert claims == [
+        "Photographs",
+        "PyAV",
+        "Ten bits and HDR",
+        "On to an encoder",
+        "Pixels that are not square",
+        "Into LiteRT",
+        "Into ONNX Runtime",
+    ]
+
+
+def test_on_to_an_encoder():
+    Path("clip.mp4").write_bytes(video := encoded("libx264", "yuv420p", (360, 640), "mp4"))
+    names = run("On to an encoder")
+    expected = px.overlay(accurate(decoded(video)), names["labels"], [(0, 0, 0), (0, 255, 0)], [0, 0.5])
+    painted = decoded(Path("painted.mp4").read_bytes())
+    assert px.Frame.of(painted).info.matrix == "bt709"
+    # The encoder drops the clip's noise, so the means of blocks are compared.
+    ours, theirs = (px.resize(x, (18, 32), interpolation="area") for x in (accurate(painted), expected))
+    assert np.abs(ours.astype(int) - theirs).mean() < 3
 
 
 def test_pyav():

@@ -1,4 +1,4 @@
-"""examples/video.py on its real clip and models: the boxes and labels must sit on the dog."""
+"""The examples that go from a clip to a clip, on their real models."""
 
 import re
 import runpy
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+import pixlane as px
 
 pytestmark = pytest.mark.models
 
@@ -42,3 +44,31 @@ def test_video_finds_the_dog(tmp_path, capsys, monkeypatch):
     same = labels == labels[FOREHEAD[::-1]]
     inside = same[DOG[1] : DOG[3], DOG[0] : DOG[2]]
     assert inside.mean() > 0.5 and inside.sum() > 0.95 * same.sum()
+
+
+def test_only_the_background_is_blurred(tmp_path, monkeypatch):
+    import av
+    from skimage.data import astronaut
+
+    clip, out, portrait = (
+        tmp_path / "clip.mp4",
+        tmp_path / "out.mp4",
+        px.resize(astronaut()[:288], (360, 640)),
+    )
+    with av.open(clip, "w") as video:
+        stream = video.add_stream("h264", 30, {"qp": "0"}, width=640, height=360)
+        for frame in av.VideoFrame.from_ndarray(portrait, "rgb24"), None:
+            video.mux(stream.encode(frame))
+    monkeypatch.setattr("sys.argv", ["blur_background.py", str(clip), "--out", str(out)])
+    runpy.run_path(str(EXAMPLE.with_name("blur_background.py")), run_name="__main__")
+    (blurred,) = frames_of(out)
+
+    def detail_kept(place):
+        after, before = (
+            np.abs(np.diff(x[place].astype(np.float32), axis=1)).max() for x in (blurred, portrait)
+        )
+        return after / before
+
+    face, shuttle = np.s_[100:200, 235:325], np.s_[30:230, 480:600]
+    assert detail_kept(face) > 0.6 and detail_kept(shuttle) < 0.2
+    assert np.abs(blurred[face] - portrait[face]).mean() < 5

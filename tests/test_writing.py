@@ -117,13 +117,15 @@ def test_a_sample_that_nothing_touches_keeps_its_bytes(format):
     labels = np.zeros((12, 18), np.uint8)
     labels[5:8, 7:10] = 1
     draws = [
-        lambda frame: px.overlay(frame, labels, PALETTE[:2], [0, 1], out=frame),
-        lambda frame: px.blend(frame, (0, 255, 0), labels == 0, out=frame),
+        lambda out: px.overlay(out, labels, PALETTE[:2], [0, 1], out=out),
+        lambda out: px.blend(out, (0, 255, 0), labels == 0, out=out),
     ]
     for draw in draws:
-        after = Writing("", before).write(planes := [plane.copy() for plane in before.data], lambda out: draw(out))  # noqa: B023
+        after = Writing("", before).samples(run=draw)
         for old, new in zip(before.samples, after, strict=True):
-            is_touched = labels > 0 if old.shape == labels.shape else compose.subsampled(labels, before, False) > 0
+            is_touched = (
+                labels > 0 if old.shape == labels.shape else compose.subsampled(labels, before, False) > 0
+            )
             assert_same(new[~is_touched], old[~is_touched])
             assert (new[is_touched] != old[is_touched]).any()
 
@@ -136,15 +138,30 @@ def test_planes_never_pass_through_rgb(interpolation):
     samples = Writing("resize", target, source, size=(14, 22), **options).samples()
     for given, written in zip(source.samples, samples, strict=True):
         assert_same(written, px.resize(given, written.shape, **options))
-    copied = Writing("resize", target_for((20, 36), "yv12", siting="center"), source, size=(20, 36), **options)
+    copied = Writing(
+        "resize", target_for((20, 36), "yv12", siting="center"), source, size=(20, 36), **options
+    )
     copied.assert_gives(tuple(copied.samples()), tuple(source.samples))
 
 
-@pytest.mark.parametrize("options", [{}, {"antialias": True}, {"interpolation": "area"}, {"interpolation": "nearest"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"antialias": True}, {"interpolation": "area"}, {"interpolation": "nearest"}]
+)
 def test_a_letterbox_pads_with_grey(options):
     source = shot("i420", (90, 160))
-    source = replace(source, samples=[np.full_like(x, level) for x, level in zip(source.samples, (90, 40, 220), strict=True)])
-    job = Writing("resize", target_for((16, 16), "nv12"), source.as_planes(), size=(16, 16), fit="letterbox", border_value=114, **options)
+    source = replace(
+        source,
+        samples=[np.full_like(x, level) for x, level in zip(source.samples, (90, 40, 220), strict=True)],
+    )
+    job = Writing(
+        "resize",
+        target_for((16, 16), "nv12"),
+        source.as_planes(),
+        size=(16, 16),
+        fit="letterbox",
+        border_value=114,
+        **options,
+    )
     y, u, v = job.samples()
     assert_same(y, np.repeat(np.uint8([114, 90, 114]), [3, 9, 4])[:, None].repeat(16, 1))
     assert_same(u, np.repeat(np.uint8([128, 40, 128]), [1, 5, 2])[:, None].repeat(8, 1))
@@ -156,6 +173,7 @@ def test_other_sources_are_converted():
     Writing("resize", target, noise((3, 12, 15), np.uint8), size=(8, 10), layout="CHW").check()
     Writing("resize", target, noise((4, 5), np.uint8), factor=2).check()
     Writing("resize", target, shot("i420", (16, 22), to="bgr"), size=(8, 10), like="pillow").check()
+    Writing("resize", target, shot("i420", (8, 10)), size=(8, 10), like="opencv").check()
     Writing("resize", target, shot("p010", (16, 22), matrix="bt2020", transfer="hlg"), size=(8, 10)).check()
 
 
@@ -225,7 +243,10 @@ def shared_chroma():
     [
         (read_only_planes, "must be writable"),
         (lambda: px.Frame(bytes(72), "nv12", size=(6, 8), **BT709), "must be writable"),
-        (lambda: px.Frame(noise((12, 10), np.uint8)[:, :8], "i420", size=(6, 8), **BT709), "must be writable"),
+        (
+            lambda: px.Frame(noise((12, 10), np.uint8)[:, :8], "i420", size=(6, 8), **BT709),
+            "must be writable",
+        ),
         (shared_chroma, "overlap itself"),
         (lambda: shot("i420", (6, 10)).frame(), r"upright size \(6, 8\)"),
         (lambda: shot("i420", (6, 8), rotate=90).frame(), r"upright size \(6, 8\)"),
@@ -254,7 +275,11 @@ RGB, MATTE = noise((6, 8, 3), np.uint8), noise((3, 4), np.uint8)
         (lambda out: px.resize(RGB, (6, 8), box=[(0, 0, 2, 2)], out=out), ValueError, "one image"),
         (lambda out: px.resize(RGB, (6, 8), quant=px.Quant(1), out=out), ValueError, "no quant"),
         (lambda out: px.resize(RGB, (6, 8), box=(0, 0, 9, 9), like="pillow", out=out), ValueError, "inside"),
-        (lambda out: px.upsample(RGB[:3, :4], layout="HWC", out=out), TypeError, "only resize, overlay and blend"),
+        (
+            lambda out: px.upsample(RGB[:3, :4], layout="HWC", out=out),
+            TypeError,
+            "only resize, overlay and blend",
+        ),
         (lambda out: px.overlay(RGB, RGB[..., 0], PALETTE[:, :1], out=out), ValueError, "palette"),
         (lambda out: px.blend(RGB[..., 0], 0, MATTE), ValueError, "foreground must be HWC"),
         (lambda out: px.blend(RGB, (1, 2), MATTE), ValueError, "colour of 3 levels"),
@@ -285,7 +310,9 @@ def test_random_blends_are_exact(thorough):
 @pytest.mark.parametrize("isa", ISAS)
 def test_every_weight_of_every_pair_of_levels(isa, thorough):
     levels = np.arange(256, dtype=np.uint8)
-    over, under, weights = (x.reshape(-1, 256) for x in np.meshgrid(levels[:: 1 if thorough else 51], levels, levels))
+    over, under, weights = (
+        x.reshape(-1, 256) for x in np.meshgrid(levels[:: 1 if thorough else 51], levels, levels)
+    )
     with cpu_settings(isa):
         result = px.blend(over[..., None], under, weights)[..., 0]
     a = weights.astype(np.uint16)

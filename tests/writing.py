@@ -83,9 +83,9 @@ class Writing(Job):
     def check_resize(self, samples):
         (source,), target = self.arrays, self.target
         is_plain = isinstance(source, Shot) and source.to != "gray" and source.transfer == "sdr"
-        if is_plain and source.matrix and not self.options.get("like"):
-            if (source.matrix, source.color_range) == (target.matrix, target.color_range):
-                return self.check_planes(samples)
+        colours = is_plain and target.matrix and (source.matrix, source.color_range)
+        if colours == (target.matrix, target.color_range) and not self.options.get("like"):
+            return self.check_planes(samples)
         image = np.atleast_3d(self.run())
         image = np.moveaxis(image, 0, 2) if self.options.get("layout") == "CHW" else image
         return compose.check_encoded(samples, in_rgb(image, source), target)

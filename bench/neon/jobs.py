@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bench import hdr, outputs, sources, warps
+from bench import encode, hdr, outputs, sources, warps
 from bench.arrays import Pair
 from bench.jobs import Maker
 from bench.neon.calls import Calls
@@ -36,6 +36,14 @@ def _output(make: Callable[[Maker], outputs.Row], form: str | None = None) -> Re
     def recipe(maker: Maker) -> Calls:
         row = make(maker)
         return Calls(row.ours[form or next(iter(row.ours))], [row.peer])
+
+    return recipe
+
+
+def _video(make: Callable[[Pair], encode.Row]) -> Recipe:
+    def recipe(_: Maker) -> Calls:
+        row = make(encode.FULL_HD)
+        return Calls(row.ours, row.peer)
 
     return recipe
 
@@ -114,6 +122,13 @@ GROUPS: dict[str, dict[str, Recipe]] = {
         "argmax i8 nhwc": _output(_argmax, "NHWC int8"),
         "threshold": _output(lambda maker: outputs.threshold_row(maker.rng)),
         "overlay": _output(_overlay),
+    },
+    "video": {
+        "rgb to i420": _video(encode.from_rgb),
+        "i420 to 720p": _video(encode.shrunk),
+        "palette over i420": _video(encode.painted),
+        "blend rgb": _video(encode.blended_rgb),
+        "blend i420": _video(encode.blended_i420),
     },
 }
 JOBS = {name: recipe for group in GROUPS.values() for name, recipe in group.items()}

@@ -49,7 +49,12 @@ class PlaneLayout:
     planes: tuple[_Plane, ...]
     stored_planes: tuple[_Plane, ...]
     def __init__(
-        self, info: Any, stored: Pair | None, planes: tuple[_Plane, ...], stored_planes: tuple[_Plane, ...], conversion: Resampling | None
+        self,
+        info: Any,
+        stored: Pair | None,
+        planes: tuple[_Plane, ...],
+        stored_planes: tuple[_Plane, ...],
+        conversion: Resampling | None,
     ) -> None: ...
 
 class StoredImage:

@@ -19,7 +19,11 @@ def matte_for(dice, size):
     """A matte, and the options that place it."""
     shape, seed = dice.pick(size, dice.size(), dice.size()), dice.getrandbits(32)
     dtype = dice.pick("uint8", "uint8", "bool", "float16", "float32", "float64")
-    matte = with_specials((noise(shape, dtype, seed) / 8 + 0.5).astype(dtype)) if "f" in dtype else noise(shape, dtype, seed)
+    matte = (
+        with_specials((noise(shape, dtype, seed) / 8 + 0.5).astype(dtype))
+        if "f" in dtype
+        else noise(shape, dtype, seed)
+    )
     return matte, {"box": masks.box_in(dice, shape)} if dice.chance(0.3) else {}
 
 
@@ -39,7 +43,9 @@ def blend(dice):
 
 def description(dice, format):
     """Most frames have the same colours, so that many pairs are resampled plane by plane."""
-    keywords = dice.pick({}, dice.choice(TURNS)) | {"to": dice.pick("rgb", "rgb", "rgb", "bgr", "bgr", "gray")}
+    keywords = dice.pick({}, dice.choice(TURNS)) | {
+        "to": dice.pick("rgb", "rgb", "rgb", "bgr", "bgr", "gray")
+    }
     if format in SUBSAMPLING:
         keywords["siting"] = dice.pick("left", "center", "top_left")
         keywords["matrix"] = dice.pick(*["bt709"] * 6, "bt601", "bt2020")

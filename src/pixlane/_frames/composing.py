@@ -48,7 +48,9 @@ class Resizing(NamedTuple):
 
     def step(self, source: TensorInfo, sink: Sink, keeps: bool, chroma: ChromaPlanes | None = None) -> Step:
         channels, colours = Images("x", source).channels, source._colours
-        resampling = Resampling(source.dtype, channels, self.filter, self.fitting, self.ratios, sink, colours, chroma)
+        resampling = Resampling(
+            source.dtype, channels, self.filter, self.fitting, self.ratios, sink, colours, chroma
+        )
         return Step(source, resampling, None, keeps and not colours)
 
 
@@ -73,13 +75,14 @@ def _shares_planes(source: FrameInfo, target: FrameInfo) -> bool:
 
 
 def _plane_sink(source: FrameInfo, is_chroma: bool, pad_level: int) -> Sink:
-    """This takes deep samples to 8 bits. In the full range, their white is 1023 and not 4 * 255."""
+    """Takes deep samples to 8 bits. In the full range, their white is 1023 and not 4 * 255."""
     form, padding = FORMATS[source.format], np.full(1, pad_level, UINT8)
     if form.dtype == UINT8:
         return Sink(UINT8, padding)
     gain = 255 / 1023 if source.color_range == "full" else 1 / 4
     numbers = gain / 2 ** (6 - form.spare_bits), 128 - 512 * gain if is_chroma else 0
-    return Sink(UINT8, padding, *(np.full(1, number, np.float32) for number in numbers))
+    gains, offsets = np.array(numbers, np.float32).reshape(2, 1)
+    return Sink(UINT8, padding, gains, offsets)
 
 
 def _plane_steps(source: FrameInfo, target: FrameInfo, how: Resizing) -> tuple[Step, ...]:
@@ -178,4 +181,6 @@ def blend_plan(infos: Infos, takes_box: bool, frame: TensorInfo | None) -> Compo
         how.keeps(weights.size) and matte.dtype == UINT8,
     )
     inputs = foreground, *backgrounds, weights.info
-    return ComposePlan(inputs, outputs_for(target), canvas_of(target), (over, under), "blend", takes_box, step)
+    return ComposePlan(
+        inputs, outputs_for(target), canvas_of(target), (over, under), "blend", takes_box, step
+    )

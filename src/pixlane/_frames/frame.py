@@ -96,7 +96,12 @@ class Frame(StoredImage):
 
     @classmethod
     def of(
-        cls, source: Any, background: Sequence[int] | None = WHITE, *, writable: bool = False, **overrides: Any
+        cls,
+        source: Any,
+        background: Sequence[int] | None = WHITE,
+        *,
+        writable: bool = False,
+        **overrides: Any,
     ) -> Frame:
         """Describe a PyAV ``VideoFrame`` or a Pillow image, upright and in the colours that it declares.
 
@@ -112,7 +117,7 @@ class Frame(StoredImage):
 
     @property
     def planes(self) -> tuple[Any, ...]:
-        """The views that the frame reads: as stored, in the format's order, and in the form that `Frame` takes."""
+        """The views that the frame reads, as stored and in the order and form that `Frame` takes."""
         planes = planes_in(self._arrays, self._layout)
         return tuple(map(self._loan.lend, planes) if hasattr(self, "_loan") else planes)
 
@@ -155,10 +160,12 @@ class Frame(StoredImage):
 
     def _copy(self) -> Frame:
         """The same image in memory of its own, for a frame on the host."""
-        return Frame([plane.copy() for plane in planes_in(self._arrays, self._layout)], **self.info._arguments())
+        return Frame(
+            [plane.copy() for plane in planes_in(self._arrays, self._layout)], **self.info._arguments()
+        )
 
     def _become_copy_of(self, picture: Any) -> None:
-        """For a frame whose buffers have been given away. The picture has the same samples in its new ones."""
+        """For a frame whose buffers were given away. The picture has the same samples in its new ones."""
         keywords = self.info._arguments()
         del keywords["format"]
         copy = frame_of("source", picture, None, keywords)._copy()

@@ -144,7 +144,9 @@ def set_tags(frame: Any, named: dict[str, Any]) -> bool:
 def sharing_buffers(frame: Any) -> Any:
     """Returns a second frame that holds the same buffers. Only a filter graph makes one in every PyAV."""
     graph = importlib.import_module("av.filter").Graph()
-    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1))
+    source = graph.add_buffer(
+        width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
+    )
     source.link_to(graph.add("buffersink"))
     graph.configure()
     graph.push(frame)

@@ -53,7 +53,7 @@ def read_only(arrays: Iterable[Plane]) -> tuple[Plane, ...]:
     """Marks arrays that no caller holds."""
     arrays = tuple(arrays)
     for array in arrays:
-        array.setflags(False)
+        array.setflags(write=False)
     return arrays
 
 

@@ -1,7 +1,7 @@
 """Keeps track of the Frames that view a PyAV frame's buffers.
 
-Making a PyAV frame writable may give it new buffers, and hand the old ones back to a decoder for reuse. Nothing
-that was made earlier may then be left pointing at memory that it does not hold.
+Making a PyAV frame writable may give it new buffers, and hand the old ones back to a decoder for reuse.
+Nothing that was made earlier may then be left pointing at memory that it does not hold.
 """
 
 import weakref

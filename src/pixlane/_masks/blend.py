@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -59,17 +59,6 @@ def _arguments(foreground: Any, background: Any, matte: Any, box: Any) -> tuple[
     return (foreground, background, matte) if colour is None else (foreground, matte), (corners, colour)
 
 
-@overload
-def blend(  # type: ignore[overload-overlap]
-    foreground: Array | HostArray | Picture,
-    background: Array | HostArray | Picture,
-    matte: Array | HostArray,
-    *,
-    box: ArrayLike | None = None,
-    out: Frame,
-    device: DeviceLike | None = None,
-) -> Frame: ...
-@overload
 def blend(
     foreground: Array | HostArray | Picture,
     background: Array | HostArray | Picture,
@@ -78,16 +67,7 @@ def blend(
     box: ArrayLike | None = None,
     out: Array | HostArray | None = None,
     device: DeviceLike | None = None,
-) -> Array: ...
-def blend(
-    foreground: Array | HostArray | Picture,
-    background: Array | HostArray | Picture,
-    matte: Array | HostArray,
-    *,
-    box: ArrayLike | None = None,
-    out: Array | HostArray | None = None,
-    device: DeviceLike | None = None,
-) -> Array | Frame:
+) -> Array:
     """Lay an image over a background, with the weights of a matte.
 
     With ``a = resize(matte, size, box=box)`` and ``b = resize(background, size)``, a pixel becomes
@@ -98,8 +78,8 @@ def blend(
     foreground : array, picture or Frame
         uint8, in HWC. It gives the result's size. A picture is read as `Frame.of` reads it.
     background : colour, array, picture or Frame
-        Of any size, with the foreground's channels or one. A colour or an array is in the foreground's channel
-        order. A frame is put into that order if the foreground is a frame too.
+        Of any size, with the foreground's channels or one. A colour or an array is in the foreground's
+        channel order. A frame is put into that order if the foreground is a frame too.
     matte : array
         HW, of any size: uint8, bool, or floats from 0 to 1. Floats are clipped and rounded to 255ths first,
         and NaN is 0.
@@ -150,18 +130,7 @@ class Blend(Operator):
         self._configure(BlendOptions, infos, device)
         vars(self)["_infos"] = foreground, None if takes_colours else background, matte
 
-    @overload  # type: ignore[override]
-    def __call__(  # type: ignore[overload-overlap]
-        self,
-        foreground: Array | HostArray | Picture,
-        background: Array | HostArray | Picture,
-        matte: Array | HostArray,
-        *,
-        box: ArrayLike | None = None,
-        out: Frame,
-    ) -> Frame: ...
-    @overload
-    def __call__(
+    def __call__(  # type: ignore[override]
         self,
         foreground: Array | HostArray | Picture,
         background: Array | HostArray | Picture,
@@ -169,16 +138,7 @@ class Blend(Operator):
         *,
         box: ArrayLike | None = None,
         out: Array | HostArray | None = None,
-    ) -> Array: ...
-    def __call__(
-        self,
-        foreground: Array | HostArray | Picture,
-        background: Array | HostArray | Picture,
-        matte: Array | HostArray,
-        *,
-        box: ArrayLike | None = None,
-        out: Array | HostArray | None = None,
-    ) -> Array | Frame:
+    ) -> Array:
         """Run on arrays of the configured shapes and dtypes, with this call's box and colour."""
         arrays, data = _arguments(foreground, background, matte, box)
         if (len(arrays) == 2) != (self._infos[1] is None):

@@ -119,8 +119,8 @@ def overlay(
         From 0 to 1: one number, or one for each colour. 0 suits a background.
     out : array or Frame, optional
         Receives the result, and is returned. It must have the result's size, may be strided, and may be the
-        image. A frame first gets the image, as from `resize`, and then each of its planes is painted. A chroma
-        sample takes the mean of its pixels' alphas and of their weighted colours.
+        image. A frame first gets the image, as from `resize`, and then each of its planes is painted.
+        A chroma sample takes the mean of its pixels' alphas and of their weighted colours.
     device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed, as in `resize`.
 

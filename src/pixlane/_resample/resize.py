@@ -97,7 +97,9 @@ class ResizeOptions(ResamplingOptions):
         (info,) = self.plan(infos, ranks).inputs
         require("the dtype of x", info.dtype, {UINT8: None}, " to be written to a Frame")
         if "N" in str(info.layout) or has_box_list(ranks):
-            raise ValueError("out is a Frame, which holds one image, so it takes no batch and no list of boxes")
+            raise ValueError(
+                "out is a Frame, which holds one image, so it takes no batch and no list of boxes"
+            )
         if info.quant or (ranks and self.fit.multiple):
             raise ValueError("out is a Frame, which takes no quant, and no box with a fit that has multiple")
         fitted, ratios = (self.fitting, []) if self.fitting else self.scaled(Images("x", info), ranks)
@@ -196,7 +198,7 @@ def resize(
         How the image is fitted to `size`.
     out : array or Frame, optional
         Receives the result, and is returned. An array must have the result's shape and dtype, and may be
-        strided. A frame must have its upright size, and takes one RGB or grey uint8 image in any 8-bit format.
+        strided. A frame must have its upright size, in any 8-bit format, and takes RGB or grey uint8.
     device : {"auto", "cpu", "prefer_gpu", "opencl"}, device or command queue, optional
         Where host arrays are computed. By default `set_device` says, else ``PIXLANE_DEVICE``, else "auto".
 

@@ -288,7 +288,7 @@ def run_from_host(task: Task, arrays: tuple[Any, ...], data: Data, out: Any) -> 
 
 def part_of(array: Array, offset: int, shape: Shape, strides: Shape) -> Array:
     """A view that starts `offset` bytes from the array's first element."""
-    place = {"strides": strides, "data": array.base_data, "offset": array.offset + offset}
+    place: dict[str, Any] = {"strides": strides, "data": array.base_data, "offset": array.offset + offset}
     return Array(array.queue, shape, array.dtype, events=array.events, **place)
 
 
