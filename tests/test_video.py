@@ -64,9 +64,8 @@ def test_only_the_background_is_blurred(tmp_path, monkeypatch):
     (blurred,) = frames_of(out)
 
     def detail_kept(place):
-        after, before = (
-            np.abs(np.diff(x[place].astype(np.float32), axis=1)).max() for x in (blurred, portrait)
-        )
+        """The share of the energy in fine detail, which second differences pick out."""
+        after, before = (np.var(np.diff(x[place].astype(np.float32), 2, 1)) for x in (blurred, portrait))
         return after / before
 
     face, shuttle = np.s_[100:200, 235:325], np.s_[30:230, 480:600]

@@ -43,7 +43,7 @@ def _output(make: Callable[[Maker], outputs.Row], form: str | None = None) -> Re
 def _video(make: Callable[[Pair], encode.Row]) -> Recipe:
     def recipe(_: Maker) -> Calls:
         row = make(encode.FULL_HD)
-        return Calls(row.ours, row.peer)
+        return Calls(row.ours, [row.peer])
 
     return recipe
 

@@ -71,7 +71,7 @@ def planes_in(arrays: tuple[Any, ...], layout: PlaneLayout) -> list[Any]:
     if hosts is arrays:
         return planes
     places = [_place_of(at, plane, hosts) for at, plane in enumerate(planes)]
-    return [opencl().part_of(arrays[at], *place) for at, *place in places]
+    return [opencl().part_of(arrays[place[0]], *place[1:]) for place in places]
 
 
 def as_stored(info: FrameInfo, planes: list[Plane]) -> list[tuple[int, Plane]]:
