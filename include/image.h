@@ -83,8 +83,9 @@ typedef struct {
 
 /* This says what happens to sampled pixels on their way to the target. Unless `gain` is NULL, output channel
  * c holds value * gain[c] + offset[c] in float32, converted to `type`. An unrounded value first has `snap`
- * added and taken away, so that float noise cannot tip the ties in a flat region. For int32 and
- * float64 images, `gain` and `offset` hold float64, and only the sum is rounded to float32. */
+ * added and subtracted. That rounds away its lowest bits, so that in a flat region the filter's rounding
+ * errors cannot make ties round different ways. For int32 and float64 images, `gain` and `offset` hold
+ * float64, and only the sum is rounded to float32. */
 typedef struct {
     px_type type;
     bool swap_rb;

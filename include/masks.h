@@ -27,10 +27,10 @@ typedef struct {
  * outside the image get the low bytes of `border`. */
 px_status px_resize_argmax(const px_scores *scores, px_labels target, uint64_t border);
 
-/* Makes a mask of each item, which has one class. It is 1 where the score is above the threshold, and 0
- * elsewhere. With `merge` there is one image, which holds 1 more than the number of the first item that is
- * above. Unless `within` is NULL, it has an x0, y0, x1, y1 in the result for each item, outside which that
- * mask is 0. */
+/* Makes a mask of each item, which has one class. The mask is 1 where the score is above the threshold, and 0
+ * elsewhere. With `merge` the result is one image, which holds i + 1 where item i is the first whose score is
+ * above the threshold. Unless `within` is NULL, it has a rectangle x0, y0, x1, y1 of the result for each
+ * item, and that item's mask is 0 outside it. */
 px_status px_resize_threshold(const px_scores *scores, px_labels target, float threshold,
                               const int32_t *within, bool merge);
 

@@ -35,7 +35,8 @@ typedef struct {
     px_rounding rounding;
 } px_quantizer;
 
-/* A batch of images whose rows are dense. The other strides are in bytes, and may have any value. */
+/* This is a batch of images in which each row is contiguous. The strides are in bytes, and may have any
+ * value. */
 typedef struct {
     char *data;
     ptrdiff_t item_stride, plane_stride, row_stride;

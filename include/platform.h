@@ -1,4 +1,4 @@
-/* All that differs between compilers and operating systems. */
+/* This declares everything that differs between compilers and operating systems. */
 #ifndef PX_PLATFORM_H
 #define PX_PLATFORM_H
 
@@ -31,7 +31,7 @@
 #define PX_END_TARGET
 #endif
 
-/* For plain C; kernels have v_prefetch. */
+/* Plain C prefetches with this macro. Kernels use v_prefetch instead. */
 #ifdef __GNUC__
 #define PX_PREFETCH(address) __builtin_prefetch((const void *)(address))
 #else
@@ -42,14 +42,15 @@
 #define PX_AVX512_TARGET "avx2,f16c,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vnni"
 bool px_cpu_has_avx2(void);
 bool px_cpu_has_avx512(void);
-bool px_cpu_has_fp16(void); /* Arm's vector arithmetic on float16 */
+bool px_cpu_has_fp16(void); /* This asks for Arm's vector arithmetic on float16. */
 
 /* Another library may have left this thread flushing subnormals to zero, or rounding another way. The
  * first function undoes that and returns the old mode, which the second restores. */
 uint64_t px_enter_ieee_mode(void);
 void px_leave_ieee_mode(uint64_t saved);
 
-/* Aligned to a cache line; NULL when there is no memory, or the size overflows. */
+/* These allocate memory that is aligned to a cache line. They return NULL if there is no memory, or if the
+ * size overflows. */
 enum { PX_CACHE_LINE = 64 };
 void *px_allocate(size_t count, size_t item_bytes);
 void *px_allocate_zeros(size_t count, size_t item_bytes);
@@ -63,20 +64,23 @@ typedef struct {
     volatile intptr_t value;
 } px_atomic;
 intptr_t px_atomic_load(px_atomic *atomic);
-intptr_t px_atomic_add(px_atomic *atomic, intptr_t amount); /* returns the old value */
+intptr_t px_atomic_add(px_atomic *atomic, intptr_t amount); /* It returns the old value, as the swap does. */
 intptr_t px_atomic_swap(px_atomic *atomic, intptr_t value);
+/* This is compare-and-swap: it stores `value` if the atomic holds `expected`, and says whether it did. */
 bool px_atomic_replace(px_atomic *atomic, intptr_t expected, intptr_t value);
 
-/* Every thread runs the same function. */
+/* Starts a detached thread, and says whether that worked. Every call must pass the same function. */
 bool px_start_thread(void (*run)(void));
 void px_pause(void);
 void px_yield(void);
 double px_seconds(void);
 
-/* One place where threads sleep. px_sleep_until rechecks `ready` under the lock that px_wake_one takes. */
+/* All threads sleep on one condition variable. px_sleep_until checks `ready` under the lock that px_wake_one
+ * takes, so no wake-up is lost. */
 void px_sleep_until(bool (*ready)(void));
 void px_wake_one(void);
-/* `reset` runs in each forked child, where the sleepers are gone. Call once. */
+/* Arranges for `reset` to run in each forked child, which has none of the parent's other threads. It must be
+ * called only once. */
 void px_after_fork(void (*reset)(void));
 
 #endif

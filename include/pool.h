@@ -4,11 +4,12 @@
 
 #include "pixlane.h"
 
-/* One axis. Output o takes the `window` inputs from o * stride - before on, or those of them that exist. */
+/* This describes the windows along one axis. Output o takes `window` inputs, starting at o * stride - before,
+ * and leaves out any that lie outside the image. */
 typedef struct {
     int32_t full, pooled; /* These are the lengths before and after pooling. */
     int32_t window, stride;
-    int32_t before; /* This is the padding in front. That behind follows from `pooled`. */
+    int32_t before; /* This is the padding at the start. The padding at the end follows from `pooled`. */
 } px_window;
 
 /* Element (n, c, y, x) of the full tensor has the index n * item + c * channel + y * row + x * column. */

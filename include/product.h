@@ -4,7 +4,8 @@
 
 #include "pixlane.h"
 
-/* Functions of the clamped product x. ReLU and its bounded kinds are the clamp alone. */
+/* An activation is a function of the product x, after x has been clamped. ReLU and its bounded variants need
+ * only the clamp, so they are PX_IDENTITY. */
 typedef enum {
     PX_IDENTITY,
     PX_LEAKY_RELU, /* x < 0 ? alpha * x : x */
@@ -26,11 +27,12 @@ typedef enum {
 const char *px_activation_name(px_activation activation);
 
 typedef enum {
-    /* The full integer product, divided by 2^shift or by 255, rounded, and then saturated or wrapped. */
+    /* The full integer product is divided by 2^shift or by 255, rounded, and then saturated or wrapped. */
     PX_EXACT,
-    /* ((a - a_zero) * (b - b_zero)) * scale in float32, clamped to [low, high], activated and quantized. */
+    /* ((a - a_zero) * (b - b_zero)) * scale is computed in float32, clamped to [low, high], activated and
+     * quantized. */
     PX_FLOAT32,
-    /* The same in float64. */
+    /* This is PX_FLOAT32, but in float64. */
     PX_FLOAT64
 } px_precision;
 
@@ -49,7 +51,8 @@ typedef struct {
 
 enum { PX_MAX_AXES = 64 };
 
-/* Arrays of one shape, the target first. A broadcast axis has stride 0. */
+/* These are up to three arrays of one shape, of which the first is the target. A broadcast axis has a stride
+ * of 0. */
 typedef struct {
     int axes;
     int64_t shape[PX_MAX_AXES];

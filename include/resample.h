@@ -75,11 +75,10 @@ typedef struct {
     double box[4]; /* This part of the image is resized. */
 } px_placement;
 
-/* A box is (x0, y0, x1, y1) in pixels, and counts in PX_SUBPIXELS. NULL is the whole image. A box so thin
- * that a crop would resize it past PX_LONGEST_SIDE is first shortened to the part that the crop covers.
- * This returns false, with only `size` and `box` set, if the box is empty, or if there is no box and the
- * image is that thin.
- */
+/* Works out where an image, or a box in it, goes in the result. A box is (x0, y0, x1, y1) in pixels, and its
+ * edges are rounded to 1 / PX_SUBPIXELS of a pixel. NULL is the whole image. A box so thin that a crop would
+ * resize it past PX_LONGEST_SIDE is first shortened to the part that the crop covers. This returns false,
+ * with only `size` and `box` valid, if the box is empty, or if there is no box and the image is that thin. */
 enum { PX_LONGEST_SIDE = 1 << 24, PX_SUBPIXELS = 4096 };
 bool px_place(px_placement *placement, const px_fit *fit, int32_t height, int32_t width, const double box[4]);
 
@@ -102,8 +101,8 @@ typedef struct {
     px_extent y, x;
     int32_t size[2]; /* This is the result's size, with its padding. */
     bool turned;     /* The source is a frame that is turned by a quarter, which exchanges the passes. */
-    /* These are a deep frame's. Unless the plan is PX_COPY, its weights move the result up by as many bits.
-     */
+    /* A deep frame's samples may have this many unused bits at the top. Unless the plan is PX_COPY, its
+     * weights shift the result left by as many bits. */
     int32_t spare_bits;
 } px_geometry;
 

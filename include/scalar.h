@@ -1,4 +1,4 @@
-/* Element types, one value at a time. */
+/* These helpers read, write and convert elements one at a time. */
 #ifndef PX_SCALAR_H
 #define PX_SCALAR_H
 
@@ -16,7 +16,7 @@
 #define PX_NOINLINE static __attribute__((noinline, unused))
 #endif
 
-/* A precondition, which only the instrumented builds check. */
+/* This states a precondition, which only the instrumented builds check. */
 #ifdef PX_STRESS
 #define PX_REQUIRE(condition) assert(condition)
 #else
@@ -26,8 +26,7 @@
 #define PX_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PX_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* An empty statement that GCC must assume has changed its operands, which stops it from optimising across
- * that point. */
+/* This is an optimisation barrier: an empty statement that GCC must assume has changed its operands. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define PX_OPAQUE(...) __asm__("" : __VA_ARGS__)
 #else
@@ -37,7 +36,7 @@
 PX_INLINE size_t px_divide_up(size_t n, size_t d) { return (n + d - 1) / d; }
 PX_INLINE size_t px_round_up(size_t n, size_t multiple) { return px_divide_up(n, multiple) * multiple; }
 PX_INLINE size_t px_magnitude(ptrdiff_t stride) { return (size_t)(stride < 0 ? -stride : stride); }
-/* Where share `task` of `count` units begins. */
+/* Divides `count` units evenly among `tasks` tasks, and returns the first unit of task number `task`. */
 PX_INLINE size_t px_share(size_t count, size_t task, size_t tasks) {
     return count / tasks * task + count % tasks * task / tasks;
 }
@@ -63,7 +62,7 @@ PX_INLINE bool px_is_float(px_type type) { return type == PX_F16 || type == PX_F
 PX_INLINE bool px_is_unsigned(px_type type) { return type == PX_U8 || type == PX_U16 || type == PX_U32; }
 PX_INLINE bool px_has_lanes(px_type type) { return (int)type < PX_LANE_TYPES; }
 
-/* The range of an integer type of up to 32 bits. */
+/* These two give the range of an integer type of up to 32 bits. */
 PX_INLINE int64_t px_highest(px_type type) {
     return ((int64_t)1 << (8 * px_width(type) - !px_is_unsigned(type))) - 1;
 }
@@ -87,7 +86,8 @@ PX_INLINE float px_bits_float(uint32_t bits) {
 
 static inline float px_half_to_float(uint16_t half) {
     uint32_t sign = (uint32_t)(half & 0x8000) << 16, rest = (uint32_t)(half & 0x7fff) << 13;
-    /* Read as float32, the exponent is 112 too small; multiplying mends subnormals too. */
+    /* Once the bits are read as float32, the exponent is 112 too small. Multiplying corrects that, and also
+     * normalises subnormals. */
     uint32_t finite = px_float_bits(px_bits_float(rest) * 0x1p112f);
     return px_bits_float(sign | (rest >= 0x0f800000 ? rest | 0x7f800000 : finite));
 }
@@ -96,12 +96,13 @@ static inline uint16_t px_float_to_half(float value) {
     uint32_t bits = px_float_bits(value), sign = bits >> 16 & 0x8000, rest = bits & 0x7fffffff;
     if (rest > 0x7f800000) return (uint16_t)(sign | 0x7e00);
     if (rest >= 0x47800000) return (uint16_t)(sign | 0x7c00);
-    /* Adding one half leaves a subnormal's units, correctly rounded, in the low bits. */
+    /* A subnormal result is a multiple of 2^-24, which is also the spacing of float32 from 0.5 on. So adding
+     * 0.5 leaves that multiple, correctly rounded, in the low bits. */
     if (rest < 0x38800000) return (uint16_t)(sign | (px_float_bits(px_bits_float(rest) + 0.5f) & 0x7ff));
     return (uint16_t)(sign | (rest - 0x38000000 + 0xfff + (rest >> 13 & 1)) >> 13);
 }
 
-/* Round to nearest even for |value| < 2^51, without the C library. */
+/* Rounds to nearest even without the C library. The magnitude must be below 2^51. */
 PX_INLINE double px_rint(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
 
 PX_INLINE int64_t px_floor(double value) {
@@ -137,7 +138,7 @@ PX_INLINE double px_read_real(px_type type, const void *from) {
     }
 }
 
-/* Keeps the low bytes. Every supported machine is little-endian. */
+/* Stores the low `width` bytes of `bits`. This relies on every supported machine being little-endian. */
 PX_INLINE void px_write_bits(size_t width, void *to, uint64_t bits) {
     switch (width) {
     case 1: memcpy(to, &bits, 1); break;
@@ -162,7 +163,8 @@ PX_INLINE uint64_t px_read_bytes(const char *from, size_t bytes) {
     return bytes ? px_read_bits(1, from) : 0;
 }
 
-/* Copies from `move` to twice that many bytes, in one move or in two that overlap. `move` is a constant. */
+/* Copies `bytes` bytes, which must be between `move` and 2 * move, with one fixed-size copy or two that
+ * overlap. `move` must be a constant. */
 PX_INLINE void px_move_bytes(size_t move, char *to, const char *from, size_t bytes) {
     memcpy(to, from, move);
     if (bytes > move) memcpy(to + bytes - move, from + bytes - move, move);

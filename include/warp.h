@@ -81,42 +81,45 @@
 
 /* ---- Transforms ---- */
 
-/* 3x3 matrices, row by row. An affine one ends in exactly 0, 0, 1. If the transform is singular, a matrix
- * that does not exist is all zeros, and `kept` is too. */
+/* A transform is a pair of 3x3 matrices, stored row by row. An affine one ends in exactly 0, 0, 1. If the
+ * transform is singular, the matrix that does not exist is all zeros, and so is `kept`. */
 typedef struct {
     double to_source[9], to_result[9];
-    int32_t kept[4]; /* x0, y0, x1, y1 of the outputs that are sampled; it may reach past the result */
+    /* Only the outputs in this rectangle x0, y0, x1, y1 are sampled. It may reach past the result. */
+    int32_t kept[4];
 } px_transform;
 
-/* Each of these makes `count` transforms from dense float64. It returns the index of the first item that
- * holds NaN or infinity, and else `count`. Of a `fit`, `multiple` must be 0. */
+/* Each of the next four functions makes `count` transforms from dense float64. It returns the index of the
+ * first item that holds NaN or infinity, or `count` if none does. A `fit` must have a `multiple` of 0. */
 
-/* Matrices of 2 or 3 `rows`, from source to result unless they are `inverse`. */
+/* Each item is a matrix of 2 or 3 `rows`. It maps the source to the result, or the reverse if `inverse`. */
 size_t px_transforms_from_matrices(px_transform *made, size_t count, const double *matrices, int rows,
                                    bool inverse);
-/* Four (x, y) each: top left, top right, bottom right, bottom left. */
+/* Each item is four corners (x, y): top left, top right, bottom right and bottom left. */
 size_t px_transforms_from_quads(px_transform *made, size_t count, const double *corners, const px_fit *fit);
-/* Centre x and y, width, height, and degrees clockwise. A side that is not positive makes it singular. */
+/* Each item is a centre x and y, a width, a height, and an angle in degrees clockwise. A side that is not
+ * positive makes the transform singular. */
 size_t px_transforms_from_rotated(px_transform *made, size_t count, const double *boxes, const px_fit *fit);
-/* `length` (x, y) each, and as many in the template, which is one for all unless `template_each`. */
+/* Each item is `length` points (x, y), which a least-squares similarity maps onto as many points of a
+ * template. One template serves all items, unless `template_each` is set. */
 size_t px_transforms_from_points(px_transform *made, size_t count, const double *points, size_t length,
                                  const double *template_points, bool template_each);
 
 /* The inverses keep every output, unless they are singular. */
 void px_invert_transforms(px_transform *made, size_t count, const px_transform *transforms);
 
-/* Maps, as a warp reads them. They suit a source of any size. */
+/* These are maps in the form that a warp reads. They suit a source of any size. */
 typedef struct {
-    int32_t size[2];              /* of the result, as (y, x) */
-    int32_t kept[4];              /* x0, y0, x1, y1, inside the result */
-    float *x, *y;                 /* for the kept outputs alone */
-    size_t stride;                /* from row to row, in floats */
-    struct px_map_bounds *bounds; /* the CPU's own: the range of the maps in each small block of outputs */
+    int32_t size[2];              /* This is the result's size, as (y, x). */
+    int32_t kept[4];              /* This is the rectangle x0, y0, x1, y1, inside the result. */
+    float *x, *y;                 /* These cover only the kept outputs. */
+    size_t stride;                /* A row starts this many floats after the one before. */
+    struct px_map_bounds *bounds; /* The CPU keeps the maps' range in each small block of outputs here. */
 } px_maps;
 
-/* From two PX_F32 or PX_F64 arrays, of which only the row and pixel strides count. With a `fit`, they are
- * placed as an image of their size would be, and resampled linearly, which also extends them past their
- * outermost centres. NULL without memory. */
+/* Makes maps from two PX_F32 or PX_F64 arrays, of which only the row and pixel strides are used. With a
+ * `fit`, they are placed as an image of their size would be, and are interpolated linearly, or extrapolated
+ * past their outermost centres. It returns NULL without memory. */
 px_maps *px_maps_new(px_view x, px_view y, px_type type, int32_t height, int32_t width, const px_fit *fit);
 void px_maps_free(px_maps *maps);
 
@@ -145,10 +148,10 @@ int32_t px_cell_side(const px_transform *transform, const int32_t size[2]);
  * rounded to float32. */
 typedef struct {
     float u[2][3], w[3];
-    int32_t origin[2], centre[2]; /* as (x, y) */
+    int32_t origin[2], centre[2]; /* Both are (x, y). */
 } px_cell;
 
-/* The cell that holds output (x, y), for a source of that height and width. */
+/* Returns the cell that holds output (x, y), for a source of that height and width. */
 px_cell px_cell_at(const px_transform *transform, const int32_t size[2], int32_t side, int32_t height,
                    int32_t width, int32_t x, int32_t y);
 
@@ -157,14 +160,14 @@ px_cell px_cell_at(const px_transform *transform, const int32_t size[2], int32_t
 /* Nearest only moves elements, so without a sink's `gain` any type of the right width serves. */
 typedef struct {
     px_colours colours;
-    px_type type; /* of the source */
+    px_type type; /* This is the source's type. */
     px_interpolation interpolation;
     px_border border;
-    const char
-        *border_pixel; /* `border` above: a pixel in `type`, as it would be before the sink's swap_rb */
-    px_sink_spec sink; /* its `padding` is always needed */
+    /* This is the `border` of the arithmetic above: a pixel in `type`, before the sink's swap_rb. */
+    const char *border_pixel;
+    px_sink_spec sink; /* Its `padding` must always be set. */
     int64_t channels;
-    int32_t size[2]; /* of the result, as (y, x) */
+    int32_t size[2]; /* This is the result's size, as (y, x). */
 } px_warping;
 
 /* A source with an item stride of 0 gives every item the same image. */
@@ -174,15 +177,16 @@ typedef struct {
     int32_t height, width;
     px_image source, target;
     const px_transform *transforms;
-    bool transform_each; /* for each item, rather than one for all */
-    const px_maps *maps; /* NULL, or what takes the place of the transforms; its size is the warping's */
+    bool transform_each; /* Each item has its own transform. Otherwise one serves all. */
+    const px_maps *maps; /* Unless NULL, these replace the transforms. Their size is the warping's. */
 } px_warp_job;
 
 px_status px_warp(const px_warp_job *jobs, size_t count);
 
-/* The kernel that samples the inside of the job's source, as in "bilinear_pairs_avx2". No data is read. */
+/* Names the kernel that samples the inside of the job's source, as in "bilinear_pairs_avx2". It reads no
+ * pixels. */
 void px_warp_name(char name[PX_NAME_BYTES], const px_warp_job *job);
-/* Lists those names for an instruction set, less their suffix. It is NULL past the last. */
+/* Returns name i of an instruction set, without that set's own name, or NULL past the last. */
 const char *px_warp_kernel_name(int isa, int i);
 
 #endif

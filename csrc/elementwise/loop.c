@@ -1,17 +1,19 @@
-/* Arrays that lie in one order are walked row by row. Any others are cut into tiles, and each array that is
- * strided or out of order goes through a dense copy of its tile. */
+/* If all the arrays have the same order in memory, they are walked row by row. Otherwise they are cut into
+ * tiles, and each array that is strided or in another order goes through a dense copy of its tile. */
 #include "loop.h"
 
 /* Below this many elements, a gather's tables and a tile's copies cost more than they save. */
 enum { FEW_ELEMENTS = 1024 };
-/* Outside a run of this many bytes, the order and the strides of the axes do not matter. */
+/* Once the inner axes cover this many bytes, the order and the strides of the outer axes do not matter for
+ * speed. */
 enum { LONG_RUN = 128 };
 
 /* ---- Rows ---- */
 
 /* Rows of a cropped input that have more bytes than this are read in place, rather than copied together. */
 enum { LONGEST_GATHERED_ROW = 512 };
-/* A run that ends in a partial vector must be longer than this to beat repeating b in a scratch block. */
+/* A run that ends in a partial vector must be longer than this many vectors. Otherwise it is faster to repeat
+ * b in a scratch block. */
 enum { FEWEST_RUN_VECTORS = 2 };
 
 /* The innermost one or two axes are a row of pixels, and the `outer` ones count the rows. */
@@ -24,7 +26,8 @@ typedef struct {
     bool dense[3], by_runs, b_repeats;
 } row_loop;
 
-/* `held` says from where each input's scratch block was last filled. */
+/* Computes pixels begin..end of one row. `held` remembers the address from which each broadcast input's
+ * scratch block was last filled. */
 static void run_row(const row_loop *l, size_t row, size_t begin, size_t end, const char *held[3],
                     char *scratch) {
     const px_elementwise *op = l->operation;
@@ -79,7 +82,8 @@ static void run_rows(void *context, size_t task, size_t tasks, char *scratch) {
     PX_FOR_IMAGES(image, top, bottom, begin, end, l->pixels, run_row(l, image, top, bottom, held, scratch))
 }
 
-/* A short innermost axis becomes the channels of a pixel, so that blocks stay long. */
+/* Says whether the innermost axis is short enough to be treated as the channels of a pixel, so that a block
+ * can span many pixels. */
 static bool has_short_axis(const px_elementwise *op, const px_operands *o) {
     const int last = o->axes - 1;
     size_t longest = PX_BLOCK_BYTES / 2;
@@ -154,7 +158,8 @@ enum { TILE_BYTES = 8 << 10, TRANSPOSED_TILE_BYTES = 128 << 10 };
 #endif
 enum { TRANSPOSED_TILE_ROWS = 64 };
 
-/* The operands keep the axes that the block lacks, and so count the blocks. */
+/* `block` holds the innermost axes, which are cut into tiles. `operands` keeps the other axes, so each of its
+ * elements is the start of one block. */
 typedef struct {
     const px_elementwise *operation;
     const px_operands *operands;
@@ -226,7 +231,8 @@ static void run_tiles(void *context, size_t task, size_t tasks, char *scratch) {
         run_tile(l, tile, scratch);
 }
 
-/* Tiles follow the target's memory, unless the two inputs lie alike. Then only the target needs a copy. */
+/* Returns the number of the array whose order in memory the tiles follow. That is the target, unless the two
+ * inputs have the same layout. Then it is the first input, so that only the target needs a copy. */
 static int leader_of(const px_elementwise *op, const px_operands *o) {
     for (int axis = 0; axis < o->axes; axis++)
         if (!o->strides[1][axis] ||

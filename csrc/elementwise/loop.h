@@ -17,8 +17,8 @@ typedef struct {
     /* Computes `count` dense elements. `scratch` has room for two blocks. */
     void (*apply)(const void *context, char *out, const char *a, const char *b, size_t count, char *scratch);
     const void *context;
-    /* `apply` keeps elements of this size in scratch, and so takes a block at most. With 0 it takes any
-     * number. */
+    /* `apply` keeps elements of this size in scratch memory, and so takes at most one block at a time. If
+     * this is 0, it takes any number of elements. */
     size_t staged_width;
     /* Unless this is NULL, it takes runs of `a` over which `b` stays the same, so that `b` need not be
      * repeated. */

@@ -1,4 +1,5 @@
-/* Products: one fused kernel if the types have one, else convert, multiply and store in blocks. */
+/* This chooses the kernel for a product. One fused kernel does all the work if the types have one. Otherwise
+ * the operands are converted, multiplied and stored a block at a time. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -88,7 +89,9 @@ struct px_multiplier {
     bool swapped, activates;
 };
 
-static void use(px_multiplier *m, px_product_kernel *kernel, product_route route, px_type a, px_type b) {
+/* Records the kernel and its route, and the types to which the operands must be converted for it. */
+static void set_kernel(px_multiplier *m, px_product_kernel *kernel, product_route route, px_type a,
+                       px_type b) {
     m->kernel = kernel, m->route = route, m->inner.a = a, m->inner.b = b;
 }
 
@@ -96,19 +99,19 @@ static bool is_all(const px_product_spec *s, px_type type) {
     return s->a == type && s->b == type && s->out == type;
 }
 
-static bool has_curve(const px_product_spec *s) {
+static bool clamps_or_activates(const px_product_spec *s) {
     return s->activation != PX_IDENTITY || s->low > -INFINITY || s->high < INFINITY;
 }
 
 static void choose_float64(px_multiplier *m) {
     const px_product_spec *s = &m->spec;
-    const bool plain = is_all(s, PX_F64) && !has_curve(s);
+    const bool plain = is_all(s, PX_F64) && !clamps_or_activates(s);
     if (s->is_complex)
-        use(m, plain ? m->kernels->product.complex128 : px_complex128_product,
-            plain ? COMPLEX_DOUBLE : COMPLEX_SCALAR, s->a, s->b);
+        set_kernel(m, plain ? m->kernels->product.complex128 : px_complex128_product,
+                   plain ? COMPLEX_DOUBLE : COMPLEX_SCALAR, s->a, s->b);
     else
-        use(m, plain ? m->kernels->product.float64 : px_float64_product, plain ? DOUBLE : DOUBLE_SCALAR, s->a,
-            s->b);
+        set_kernel(m, plain ? m->kernels->product.float64 : px_float64_product,
+                   plain ? DOUBLE : DOUBLE_SCALAR, s->a, s->b);
 }
 
 static void choose_exact(px_multiplier *m) {
@@ -117,12 +120,12 @@ static void choose_exact(px_multiplier *m) {
     const bool has_u16 = s->a == PX_U16 || s->b == PX_U16;
     const px_type lanes = bytes_suffice ? s->a : has_u16 ? PX_U16 : PX_I16;
     if (is_all(s, PX_I32) && !s->shift && !s->by_255)
-        use(m, m->kernels->product.int32, EXACT_INT32, s->a, s->b);
+        set_kernel(m, m->kernels->product.int32, EXACT_INT32, s->a, s->b);
     else if (!px_has_lanes(s->a) || !px_has_lanes(s->b) || s->shift > 30 ||
              (has_u16 && !(px_is_unsigned(s->a) && px_is_unsigned(s->b))))
-        use(m, px_exact_product, EXACT_SCALAR, s->a, s->b);
+        set_kernel(m, px_exact_product, EXACT_SCALAR, s->a, s->b);
     else
-        use(m, m->kernels->product.exact[lanes], EXACT, lanes, lanes);
+        set_kernel(m, m->kernels->product.exact[lanes], EXACT, lanes, lanes);
 }
 
 static void choose_float32(px_multiplier *m) {
@@ -130,14 +133,14 @@ static void choose_float32(px_multiplier *m) {
     const bool plain = s->activation == PX_IDENTITY && s->a == s->out;
     if (plain && s->b == s->out && px_width(s->out) == 1 && s->quantizer.rounding == PX_NEAREST_EVEN &&
         fabs(s->scale) < 32768) {
-        use(m, m->kernels->product.quantized[s->out], QUANTIZED, s->a, s->b);
+        set_kernel(m, m->kernels->product.quantized[s->out], QUANTIZED, s->a, s->b);
         m->repeated = m->kernels->product.quantized_repeated[s->out];
     } else if (plain && (s->b == s->out || s->b == PX_F32)) {
-        use(m, (s->b == s->out ? m->kernels->product.same_type : m->kernels->product.by_float)[s->out],
-            FLOAT_FUSED, s->a, s->b);
+        set_kernel(m, (s->b == s->out ? m->kernels->product.same_type : m->kernels->product.by_float)[s->out],
+                   FLOAT_FUSED, s->a, s->b);
         if (s->b == s->out) m->by_runs = m->kernels->product.by_runs[s->out];
     } else {
-        use(m, m->kernels->product.same_type[PX_F32], FLOAT_BLOCKS, PX_F32, PX_F32);
+        set_kernel(m, m->kernels->product.same_type[PX_F32], FLOAT_BLOCKS, PX_F32, PX_F32);
         m->inner.out = PX_F32, m->activates = s->activation != PX_IDENTITY;
     }
 }
@@ -153,7 +156,7 @@ static px_simple_product simple_product_of(const px_product_spec *s) {
         return rounding == PX_NEAREST_UP ? PX_Q15_TIES_UP : PX_Q15_TIES_EVEN;
     if (s->precision == PX_FLOAT32 && s->out == PX_F32 && s->scale == 1 && s->high == INFINITY)
         return s->low > -INFINITY ? PX_FLOATS_AT_LEAST : PX_FLOATS_PLAIN;
-    if (s->precision == PX_FLOAT32 && s->out == PX_F16 && s->scale == 1 && !has_curve(s))
+    if (s->precision == PX_FLOAT32 && s->out == PX_F16 && s->scale == 1 && !clamps_or_activates(s))
         return PX_HALVES_PLAIN;
     return PX_NOT_SIMPLE;
 }
@@ -172,8 +175,8 @@ px_multiplier *px_multiplier_new(const px_product_spec *spec) {
         m->spec.b_zero = spec->a_zero;
     m->inner = m->spec;
     if (spec->is_complex && spec->precision == PX_FLOAT32) {
-        use(m, m->kernels->product.complex64, COMPLEX, PX_F32, PX_F32);
-        m->activates = has_curve(spec);
+        set_kernel(m, m->kernels->product.complex64, COMPLEX, PX_F32, PX_F32);
+        m->activates = clamps_or_activates(spec);
         if (!m->activates) m->by_runs = m->kernels->product.complex_by_runs;
     } else if (spec->precision == PX_FLOAT64) {
         choose_float64(m);

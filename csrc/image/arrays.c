@@ -3,7 +3,7 @@
 
 /* An innermost axis of at most this many bytes is taken for the channels of a pixel. */
 enum { WIDEST_PIXEL = 64 };
-/* Smaller copies are over before a gather's tables could be built. */
+/* A copy of fewer elements than this takes less time than building a gather's tables. */
 enum { FEWEST_FOR_TABLES = 1024 };
 /* A block is cut into pieces of this many rows. One with fewer rows is cut along them instead. */
 enum { PIECE_ROWS = 64, PIECE_PIXELS = 4096 };
@@ -66,8 +66,8 @@ static size_t take_axis(px_operands *o, int arrays, int axis, ptrdiff_t strides[
     return length;
 }
 
-/* The channels are a short axis that is innermost in the leader, or a very short one that is in another
- * array. */
+/* Chooses the axis to treat as channels, or returns -1. It is a short axis that is innermost in the array
+ * `leader`, or a very short one that is innermost in another array. */
 static int channel_axis(const px_operands *o, int arrays, int leader, size_t widest) {
     for (int i = 0; i < arrays && o->axes > 1; i++) {
         const int axis = px_closest_axis(o, (leader + i) % arrays);
@@ -93,7 +93,8 @@ px_operand_block px_take_block(px_operands *o, int arrays, int leader, size_t wi
     return b;
 }
 
-/* The operands keep the axes that the block lacks, and so count the blocks. */
+/* `block` holds the innermost axes. `operands` keeps the others, so each of its elements is the start of one
+ * block. */
 typedef struct {
     const px_operands *operands;
     px_block block;

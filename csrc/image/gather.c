@@ -20,8 +20,8 @@ void px_gather_free(px_gather *gather) {
     px_free(gather->weights);
 }
 
-/* Kernels end a row with a whole step that overlaps the one before. A row of less than a step is padded with
- * `fill`. */
+/* Kernels end a row with a whole step that overlaps the one before, so this moves the table's last `step`
+ * bytes to where that step reads them. A row of less than one step is padded with `fill` instead. */
 static void end_on_whole_step(void *table, size_t bytes, size_t step, int32_t fill) {
     if (bytes >= step) {
         memmove((char *)table + px_round_up(bytes, step) - step, (char *)table + bytes - step, step);
@@ -71,7 +71,8 @@ static bool allocate_tables(px_gather *gather, const px_kernels *kernels, int wi
     return true;
 }
 
-/* Too few windows mostly fail on the first vector, so trying each larger count in turn is cheap. */
+/* Finds the fewest windows that suffice, and fills the tables. A count that is too low usually fails on the
+ * first vector, so trying each count in turn is cheap. */
 static bool build_tables(px_gather *gather, const px_kernels *kernels, const int32_t *positions, int fewest) {
     for (int windows = fewest; allocate_tables(gather, kernels, windows); windows++)
         if (kernels->image.fit_windows(gather, positions)) return true;

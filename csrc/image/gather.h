@@ -9,15 +9,16 @@ enum { PX_GATHER_LIMIT = 1 << 24 };
 
 /* The builders return false when memory runs out, and px_gather_free is safe either way. */
 
-/* Step i of `count` lies picks[i] strides on, or i strides when there are no picks. */
+/* This is a series of `count` offsets. Offset i is picks[i] * stride, or i * stride when there are no
+ * picks. */
 typedef struct {
     size_t count;
     ptrdiff_t stride;
     const int32_t *picks;
 } px_steps;
 
-/* Target element (i, j) is the `width` source bytes at `start`, plus outer step i, plus inner step j. Any
- * that would lie past the source is its last element. */
+/* Builds a gather whose target element (i, j) is the `width` source bytes at `start` plus offset i of `outer`
+ * plus offset j of `inner`. An element that would lie past the source is replaced by the source's last. */
 bool px_gather_grid(px_gather *gather, const px_kernels *kernels, ptrdiff_t start, px_steps outer,
                     px_steps inner, size_t width, size_t source_bytes);
 
@@ -44,8 +45,8 @@ bool px_is_dense(const px_pattern *pattern);
 enum { PX_WIDEST_GAP = 64 };
 bool px_can_gather(const px_pattern *pattern);
 
-/* Target pixel i is pixel picks[i] - origin of a run of `span` pixels, or pixel i if there are no picks. The
- * gather is to be given the start of that run's reach. */
+/* Builds a gather whose target pixel i is pixel picks[i] - origin of a run of `span` pixels, or pixel i if
+ * there are no picks. The kernel must be given the address of that run's lowest byte (see px_reach). */
 bool px_gather_pixels(px_gather *gather, const px_kernels *kernels, const px_pattern *pattern, size_t span,
                       const int32_t *picks, int32_t origin, size_t count);
 

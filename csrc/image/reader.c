@@ -1,7 +1,7 @@
 #include "reader.h"
 
-/* A table covers this many vectors of a row, and is then used again. Pixels of 2, 3 and 4 channels all fill
- * them. */
+/* A gather's table covers this many vectors, and is used again and again along the row. Six vectors hold a
+ * whole number of pixels of 2, 3 or 4 channels. */
 enum { BLOCK_VECTORS = 6 };
 
 static bool has_dense_pixels(const px_pattern *p) {

@@ -13,8 +13,8 @@ typedef struct {
     px_gather gather;
 } px_reader;
 
-/* Reads of at least `pixels` will be fast, and 0 builds no table. This returns false without memory, and
- * px_reader_free is safe either way. */
+/* Prepares a reader whose reads are fast if they have at least `pixels` pixels. With 0 it builds no table. It
+ * returns false without memory, and px_reader_free is safe either way. */
 bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern pattern, size_t pixels);
 void px_reader_free(px_reader *reader);
 size_t px_reader_bytes(const px_reader *reader);

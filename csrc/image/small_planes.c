@@ -3,7 +3,8 @@
 #include "product.h"
 #include "runtime/runtime.h"
 
-/* The last two of these count pixels. */
+/* The copies pay if there are at least FEWEST_PLANES planes, the narrower tensor's rows have at most
+ * SHORT_ROW pixels, and no plane has more than SMALL_PLANE pixels. */
 enum { FEWEST_PLANES = 32, SHORT_ROW = 16, SMALL_PLANE = 4096 };
 
 /* A block of more bytes than this would come fresh from the system on each call, and its page faults would

@@ -22,8 +22,8 @@ typedef struct {
 } px_planar_tensor;
 
 enum { PX_MOST_TENSORS = 3 };
-/* Does `items` batch items, which `tensors` start at. The first of them is item `first` of the whole batch.
- */
+/* An operator processes `items` batch items, starting where `tensors` point. The first of them is item
+ * `first` of the whole batch. */
 typedef px_status px_image_operator(const void *context, const px_images tensors[], int64_t first,
                                     int64_t items);
 

@@ -46,7 +46,8 @@ typedef struct {
 /* Says whether a view's rows lie closer together than its pixels, and close enough to be gathered. */
 bool px_is_transposed(const px_pattern *stored, const px_view *view);
 
-/* A sampler that gathers can read most patterns in place, and swaps the channels as it does so. */
+/* Decides whether pixels that are stored like this are read in place or staged. A sampler that gathers can
+ * read most patterns in place, and swaps the channels as it does so. */
 px_source px_source_of(px_pattern stored, bool gathers);
 /* Before this is called, the sampler of a staged source sets `capacity` to the most rows that it asks for at
  * once, and may set `samples`, which the source then owns. This reserves scratch memory for rows of up to

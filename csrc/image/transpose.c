@@ -1,7 +1,7 @@
 #include "transpose.h"
 
-/* Without a vector kernel, this many source rows are moved together, so that whole cache lines are written.
- */
+/* Without a vector kernel, BAND source rows are moved together, so that whole cache lines are written. The
+ * prefetches run ROWS_AHEAD rows ahead. */
 enum { BAND = 8, ROWS_AHEAD = 3 * BAND };
 /* Target rows that are this many bytes apart no longer share pages, and are written a few at a time. */
 enum { FAR_APART = 1024 };

@@ -27,20 +27,20 @@ PX_INLINE vec blend_across(const column_taps *taps, const char *row, size_t gap)
                  v_gather(true, v_zero(), row + 4 * gap, taps->offsets, taps->shuffles[1]), taps->weights);
 }
 
-/* Bounds how far a blend of four corners that equal `score` can be from `score`. It exceeds six roundings
- * of 2^-24 each, and also a few subnormals. */
+/* Bounds how far rounding can move a blend of four corners that all equal `score`. The bound is larger than
+ * six relative errors of 2^-24 each, and also larger than the absolute errors among subnormals. */
 PX_INLINE vec margin_of(vec score) {
     const vec size = vf_max(score, vf_sub(v_zero(), score));
     return vf_mul(vf_max(size, vf_splat(0x1p-100f)), vf_splat(0x1p-19f));
 }
 
-/* A mask of the first `bytes` bytes of a vector, or of all of it. */
+/* Returns a mask of the first `bytes` bytes of a vector, or of all of it if it has no more. */
 PX_INLINE vec leading_bytes(size_t bytes) {
     static const int64_t ramp[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
     return v_load((const char *)(ramp + 8) - PX_MIN(bytes, V_BYTES));
 }
 
-/* The low bytes of four vectors of masks, or of labels below 256, in memory order. */
+/* Narrows four vectors of masks, or of labels below 256, to one vector of bytes in memory order. */
 PX_INLINE vec low_bytes(px_type type, const vec v[4]) {
     if (V_BYTES == 16) return v_even(1, v_even(2, v[0], v[1]), v_even(2, v[2], v[3]));
     return v_order4(v_pack(type, v_pack(PX_I16, v[0], v[1]), v_pack(PX_I16, v[2], v[3])));

@@ -1,4 +1,4 @@
-/* What the filter kernels share: the loop over outputs, and the sums of float taps. */
+/* The filter kernels share this loop over outputs, and these sums of float taps. */
 #ifndef PX_FILTER_H
 #define PX_FILTER_H
 
@@ -22,9 +22,9 @@ PX_INLINE const char *source_line(const px_pass *pass, int32_t sample) {
     }
 
 /* Calls kernel(arguments..., pass, unroll). In the transposed horizontal pass a line is usually three or four
- * vectors of `lanes`, and starting an output then costs as much as its taps unless the sizes are constants.
- * So those two cases get copies of the kernel. `in` and `out` are the bytes of a source and a target element.
- */
+ * vectors of `lanes` elements. Starting an output then costs as much as its taps do, unless the sizes are
+ * constants, so the kernel is compiled separately for those two cases. `in` and `out` are the sizes of a
+ * source and a target element, in bytes. */
 #define WITH_CONSTANT_COLUMNS(pass, lanes, in, out, kernel, ...)                                             \
     do {                                                                                                     \
         if (is_columns(pass, 3 * (lanes), in, out))                                                          \

@@ -9,7 +9,7 @@
 
 typedef struct {
     vec gain, bias, own[2], green[2];
-    /* These are for deep planes: luma's first, and then chroma's. */
+    /* These two are for deep planes. Index 0 is for luma, and index 1 for chroma. */
     vec largest[2];
     int spare_bits[2];
 } factors;
@@ -36,6 +36,7 @@ PX_INLINE void next_row(px_frame_rows *row) {
     row->luma += row->luma_stride, row->count--;
 }
 
+/* Clamps deep samples to their range, and shifts them up to the top of their 16-bit lanes. */
 PX_INLINE vec at_top(const factors *k, vec samples, bool is_chroma) {
     return v_shl(2, v_min(PX_U16, samples, k->largest[is_chroma]), k->spare_bits[is_chroma]);
 }
@@ -92,7 +93,7 @@ PX_INLINE void yuv_sums(vec sums[3][2], storage s, const factors *k, const px_fr
     }
 }
 
-/* This is PX_GREY, on 16-bit lanes. `others` are the other two channels less green. */
+/* Computes PX_GREY on 16-bit lanes. `others` holds the other two channels, each minus green. */
 PX_INLINE vec grey_of(vec green, const vec others[2], vec weights) {
     vec sums[2] = {v_splat32(1 << 15), v_splat32(1 << 15)};
     v_dot_i16(sums, others[0], others[1], weights);

@@ -52,8 +52,9 @@ enum { PX_FEWEST_UNJOINED = 3 };
 /* A gathered byte with this position is zero. */
 enum { PX_GATHER_ZERO = INT32_MAX };
 
-/* A value is normalised to ((value + snap) - snap) * gain + offset. If `uniform` is set, there is one gain
- * and one offset. Otherwise there is one of each for every element. */
+/* A value is normalised to ((value + snap) - snap) * gain + offset. Adding and subtracting a large `snap`
+ * rounds away the value's low bits, and is done only for float32. If `uniform` is set, there is one gain and
+ * one offset. Otherwise there is one of each for every element. */
 typedef struct {
     const float *gain, *offset;
     float snap;
@@ -73,7 +74,7 @@ typedef struct {
     int32_t spare_bits[2];
 } px_frame_rows;
 
-/* It may read four vectors past the last pixel of chroma. */
+/* A colour kernel may read up to four vectors past the last pixel of chroma. */
 typedef void px_colour_kernel(const px_colours *colours, const px_frame_rows *rows);
 
 enum { PX_MOST_INTERLEAVED = 4 };
@@ -86,9 +87,9 @@ typedef struct {
     /* Target pixel x is source pixel picks[x] - origin. */
     void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels,
                         size_t pixel_bytes);
-    /* Reverses the three channels of every pixel but the first and the last, between which there must be
-     * three vectors. A channel has up to 8 bytes. `firsts` is a mask that is 0xff in the first channel of
-     * each pixel. */
+    /* Reverses the three channels of every pixel but the first and the last. The pixels between those two
+     * must fill at least three vectors. A channel has `width` bytes, which is at most 8. `firsts` is a mask
+     * that is 0xff in the first channel of each pixel. */
     void (*mirror_triples)(char *target, const char *source, size_t bytes, size_t width,
                            const uint8_t *firsts);
     /* Repeats each source element `lanes` times. It is indexed by px_width_slot. */
@@ -110,8 +111,8 @@ typedef struct {
     void (*to_bfloat16)(char *target, const float *source, size_t count);
     void (*to_int16[2])(char *target, const char *source, size_t count);
     void (*normalise[PX_LANE_TYPES])(char *target, const char *source, size_t count, px_affine affine);
-    /* Normalises one channel of uint8 pixels that have up to four. It may read a vector past the last pixel.
-     */
+    /* Normalises one channel of uint8 pixels that have up to four channels. It may read a vector past the
+     * last pixel. */
     void (*normalise_channel)(const px_rows *rows, size_t pixels, size_t channels, float gain, float offset);
     px_colour_kernel *convert_colours[2]; /* These are for SDR, and are indexed by `deep`. */
     px_colour_kernel *tone_map;

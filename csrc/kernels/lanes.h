@@ -1,4 +1,5 @@
-/* Walking a row in vectors, and loading and storing the lane types as float32. */
+/* These helpers loop over a row in vectors, and load and store elements as float32. The lane types are the
+ * first PX_LANE_TYPES of px_type. */
 #ifndef PX_LANES_H
 #define PX_LANES_H
 

@@ -16,7 +16,8 @@ typedef struct {
     size_t gap;
 } px_columns;
 
-/* Output rows that lie between the same two source rows. The first `singles` have only the upper one. */
+/* A band is the output rows that lie between the same two source rows. The first `singles` of them read only
+ * the upper source row. */
 typedef struct {
     px_columns x;
     const char *upper, *lower; /* These source rows have been converted to float32. */
@@ -47,8 +48,9 @@ typedef struct {
 } px_contest;
 enum { PX_CLASS_BYTES = 128 };
 
-/* For each label, a colour and an alpha for every channel in turn. The last entry has alpha 0, and serves all
- * later labels; for labels of one byte there are 256. A vector can be read from the start of any. */
+/* The palette has an entry for each label, which holds a colour byte and an alpha byte for each channel in
+ * turn. Entry `last` has an alpha of 0, and serves all later labels. For labels of one byte there are at
+ * least 256 entries. A whole vector can be read from the start of any entry. */
 typedef struct {
     const char *entries;
     size_t last, channels;
@@ -56,11 +58,13 @@ typedef struct {
 PX_INLINE size_t px_paint_bytes(size_t channels) { return px_round_up(2 * channels, 8); }
 
 typedef struct {
-    /* Converts rows to float32, and repeats the last element of each. True if all are below PX_TAME. */
+    /* Converts rows to float32, and repeats the last element of each past its end. It returns true if all the
+     * scores are tame. */
     bool (*stage[PX_LANE_TYPES])(const px_rows *rows, size_t count);
     void (*argmax)(const px_band *band, const px_contest *contest);
-    /* Writes `label` over the zeros whose score is above the threshold. Labels have one or two bytes.
-     * `prunes` needs scores and a threshold that are tame, and a gap of 1. */
+    /* Writes `label` where the target is still zero and the score is above the threshold. Labels have one or
+     * two bytes. `prunes` skips the blending in cells that lie clearly on one side. It needs scores and a
+     * threshold that are tame, and a gap of 1. */
     void (*threshold)(const px_band *band, float threshold, uint32_t label, bool prunes);
     /* These are indexed by the px_width_slot of the labels. `scratch` has room for V_BYTES entries. */
     void (*overlay[4])(char *target, const char *image, const char *labels, size_t pixels,

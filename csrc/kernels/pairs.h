@@ -8,8 +8,8 @@
 #include "filter.h"
 #include "platform.h"
 
-/* What a kernel is compiled for. It has no windows if its pixels are wide enough to fill vectors without a
- * gather. */
+/* These are the constants for which a kernel is compiled. `windows` is 0 if the pixels are wide enough to
+ * fill vectors without a gather. */
 typedef struct {
     px_arithmetic arithmetic;
     px_type source, target;
@@ -29,7 +29,7 @@ typedef struct {
     ptrdiff_t starts[4]; /* Each vector's joined windows start at this byte. */
     const px_gather *gather;
     size_t first_gather;
-    /* The two taps of a wide pixel are at these bytes, which are equal if it has one. */
+    /* A wide pixel's two taps start at these bytes of the row. They are equal if it has only one tap. */
     ptrdiff_t left, right;
 } column;
 
@@ -40,6 +40,7 @@ enum { HIDES_ROWS_EARLY = V_BYTES < 64 };
 PX_INLINE int gathers_per_vector(variant kind) { return kind.source == PX_F32 ? 2 : 1; }
 PX_INLINE size_t vector_lanes(variant kind) { return kind.arithmetic == PX_FLOAT ? FLOATS : SHORTS; }
 
+/* Filters pairs of bytes horizontally, into 16-bit lanes. */
 PX_INLINE vec blend_pairs(variant kind, vec pairs, vec weight) {
     if (kind.pairing == PX_COARSE_PAIRS) return v_pair_dot(pairs, weight);
     const vec first = v_pair_first(kind.source, pairs), drop = v_pair_drop(kind.source, pairs);
@@ -147,7 +148,8 @@ PX_INLINE void fetch_source(variant kind, const column *c, int vectors, const ch
     /* A gather of right taps reads the same cache lines as that of the left ones. */
     const int step = kind.pairing == PX_NEIGHBOURS ? 1 : gathers_per_vector(kind);
     const size_t reach = (size_t)kind.windows * V_BYTES, ahead = PX_MAX(gathers / step * reach, TAP_AHEAD);
-    /* With a request for every window, gcc would share their addresses with the loads, and spill them. */
+    /* If every window were prefetched from the same `row`, GCC would share those addresses with the loads,
+     * and spill them. */
     if (V_BYTES == 64) V_OPAQUE("+r"(row));
     if (!kind.windows)
         fetch_ahead(row + c->right, (size_t)vectors * vector_lanes(kind) * px_width(kind.source), ahead);
@@ -163,6 +165,7 @@ PX_INLINE void fetch_source(variant kind, const column *c, int vectors, const ch
     }
 }
 
+/* Filters a column's part of one source row horizontally, into `vectors` vectors. */
 PX_INLINE void sample_row(variant kind, vec v[], const column *c, int vectors, const char *row) {
     const size_t bytes = FLOATS * px_width(kind.source);
     vec gathers[8];

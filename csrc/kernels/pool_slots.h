@@ -60,7 +60,8 @@ typedef void px_fold_kernel(const px_fold *fold);
 typedef enum {
     PX_ZERO_OR_NAN,
     PX_NEGATIVE_ZERO,
-    PX_OTHER_NAN /* A NaN whose bits are not `known`. The result is the OR of all such bits. */
+    /* This seeks NaNs whose bits differ from `known`. The search returns the OR of their bits. */
+    PX_OTHER_NAN
 } px_sought;
 
 PX_INLINE uint64_t px_infinity_bits(px_type type) {
@@ -76,10 +77,10 @@ typedef struct {
     uint64_t (*seek[PX_F64 + 1])(px_sought sought, const char *row, size_t count, uint64_t known);
     /* These are indexed by px_width_slot. They return false if an index is outside its window. */
     bool (*unpool[3])(const px_unpool_row *row);
-    /* For windows of any kind, finds where each value of one pooled row goes, in bytes from the first
-     * target row under it. Here `origins` holds three tables of `lanes` entries: each window's first
-     * index, its offset in bytes, and the offset of its last column within it. Returns false if an index
-     * is outside its window. */
+    /* Finds where each value of one pooled row goes, in bytes from the start of the first target row under
+     * it. The windows need not tile the target. Here `origins` holds three tables of `lanes` entries: each
+     * window's first index, its offset in bytes, and the offset of its last column within it. It returns
+     * false if an index is outside its window. */
     bool (*locate)(const px_unpool_row *row, int32_t *offsets);
 } px_pool_slots;
 

@@ -5,7 +5,8 @@
 #include "product.h"
 #include "scalar.h"
 
-/* A dense operand as `count` runs of `length` elements, each to be multiplied by one element of the other. */
+/* The dense operand `a` is `count` runs of `length` elements. Each run is multiplied by one element of `b`,
+ * and those lie `b_stride` bytes apart. */
 typedef struct {
     size_t count, length;
     ptrdiff_t b_stride;
@@ -44,17 +45,18 @@ PX_INLINE bool px_is_mask(size_t run_length, ptrdiff_t b_stride, size_t width) {
 
 enum { PX_REPEATS = 4 };
 
-/* Arrays are indexed by px_type. */
+/* Except for `simple`, the arrays are indexed by px_type. */
 typedef struct {
     px_product_kernel *exact[4]; /* Both operands have the slot's type. */
-    /* All three have the slot's type. It rounds to nearest even, and the product must fit int32. */
+    /* The operands and the result have the slot's type. It rounds to nearest even, and the scaled product
+     * must fit int32. */
     px_product_kernel *quantized[2];
     px_product_kernel *same_type[PX_LANE_TYPES]; /* The operands and the result have the slot's type. */
     px_product_kernel *by_float[PX_LANE_TYPES];  /* The same, but b is float32. */
     px_product_kernel *complex64;
     /* The operands and the result have the named type, and there is no shift, clamp or activation. */
     px_product_kernel *int32, *float64, *complex128;
-    /* These are for floats, all three of one type. */
+    /* These take floats, with one type for the operands and the result. */
     px_runs_kernel *by_runs[PX_LANE_TYPES], *complex_by_runs;
     void (*activate)(char *values, size_t count, const px_product_spec *spec);
     /* `a` and `out` are PX_REPEATS times as long as `b`, which repeats. */

@@ -1,4 +1,5 @@
-/* Storing any float32 in a lane type. */
+/* These helpers store float32 of any value, even NaN or infinity, as one of the types that have vector
+ * kernels. */
 #ifndef PX_QUANTIZE_H
 #define PX_QUANTIZE_H
 
@@ -20,7 +21,8 @@ PX_INLINE void store_quantized(px_type type, char *to, vec v[], int vectors, siz
         store_floats(type, to, v, vectors, part);
         return;
     }
-    /* Instruction sets disagree on converting NaN and huge values; packing saturates the rest. */
+    /* Instruction sets convert NaN and huge values differently, so NaN becomes 0 and the rest are clamped
+     * first. Packing then saturates them to the type. */
     EACH(k, vectors) {
         vec bounded = vf_at_most(vf_at_least(v[k], vf_splat(-0x1p20f)), vf_splat(0x1p20f));
         v[k] = v_select(vf_equal(v[k], v[k]), bounded, v_zero());

@@ -5,12 +5,13 @@
 #include "image_slots.h"
 #include "resample.h"
 
-/* Fraction bits of two-tap weights, and of 8-bit samples between the two passes. */
+/* These count the fraction bits of two-tap weights, and of 8-bit samples between the two passes. */
 enum { PX_TWO_TAP_BITS = 14, PX_MIDDLE_BITS = 6 };
 /* Weights too wide for int16 are applied as high * 2^PX_LOW_BITS + low. */
 enum { PX_LOW_BITS = 11 };
 
-/* A px_axis as kernels take it: integer weights are int16, padded to pairs. */
+/* This is a px_axis in the form that kernels take. Integer weights are int16, and each output's are padded to
+ * an even number. */
 typedef struct {
     const int32_t *first, *count;
     const void *weights, *bias;
@@ -98,7 +99,7 @@ typedef struct {
     size_t last_step;     /* The step that ends with the row starts at this source byte. */
 } px_period;
 
-/* Some outputs of an axis. */
+/* This is a range of the outputs of an axis. */
 typedef struct {
     size_t begin, end;
 } px_range;
@@ -130,10 +131,11 @@ PX_INLINE double px_next_weight(double *sum, double exact) {
     return px_rint(*sum += exact) - before;
 }
 
-/* The weights of a run of an axis's outputs in float64, before the plan picks an arithmetic for them. Output
- * o is the sum of weights[t * outputs + o] * sample[first[o] + t] over t < count[o], plus outside[o] times
- * the border value. Every sample is inside the image, and the weights at either end are not zero. Those past
- * them, up to `taps`, are. They lie tap by tap so that loops over the outputs vectorise. */
+/* These are the weights of consecutive outputs of an axis in float64, before the plan picks an arithmetic for
+ * them. Output o is the sum of weights[t * outputs + o] * sample[first[o] + t] over t < count[o], plus
+ * outside[o] times the border value. Every sample is inside the image, and an output's first and last weights
+ * are not zero. Its weights from count[o] up to `taps` are zero. The weights are stored tap by tap, so that
+ * loops over the outputs vectorise. */
 typedef struct {
     int32_t *first, *count;
     double *weights, *outside;
@@ -145,7 +147,8 @@ typedef struct {
     bool bordered;  /* Some weight in `outside` is not zero. */
 } px_exact_taps;
 
-/* A filter as it is laid over an axis. */
+/* This describes a filter's shape along one axis. It reaches radius * widening pixels to either side, where
+ * `widening` is the ratio of the sizes for an antialiased or area filter that shrinks, and otherwise 1. */
 typedef struct {
     px_interpolation filter;
     double radius, widening, cubic_a;
@@ -160,7 +163,8 @@ typedef void px_filter_kernel(const px_taps *taps, const px_pass *pass);
 typedef void px_two_tap_kernel(const px_two_tap *job);
 typedef void px_permute_kernel(const px_permutation *table, const px_rows *rows);
 
-/* Indexed by the arithmetic, then the type that a kernel reads, then the one that it writes. */
+/* The tables of filters are indexed by the arithmetic, then by the type that a kernel reads, and then by the
+ * type that it writes. */
 enum { PX_ARITHMETICS = PX_DOUBLE + 1, PX_FILTERED_TYPES = PX_F64 + 1 };
 typedef struct {
     px_filter_kernel *filter[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
@@ -168,7 +172,9 @@ typedef struct {
     px_two_tap_kernel *two_tap_pixels[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     /* These walk along rows, and are NULL except on AVX2. */
     px_two_tap_kernel *row_major[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
-    /* Unless NULL, fills the tables for pairs of bytes that lie close enough, given room for two windows. */
+    /* Fills a gather's tables with joined windows, or returns false if the pairs of bytes lie too far apart.
+     * The gather must have room for two windows. This is NULL where the instruction set cannot join
+     * windows. */
     bool (*join_windows)(px_gather *gather, const int32_t *positions, px_arithmetic arithmetic);
     /* Writes each of a row's dense source pixels twice. They have 1, 2, 4 or 8 bytes. */
     void (*repeat_pixels)(const px_rows *rows, size_t pixels, size_t pixel_bytes);
@@ -177,8 +183,8 @@ typedef struct {
      * the two before, with the same weights as those. */
     void (*double_width)(const px_taps *taps, px_range paired, const px_rows *rows, px_range made,
                          int32_t origin);
-    /* Each target sample is the mean of the box, 3 or 4 a side, whose top left it is, wherever that fits in
-     * `pixels`. Target rows are written in whole cache lines. */
+    /* Each target sample becomes the mean of the square of `side` pixels (3 or 4) that has its top left
+     * corner there, wherever that square fits in `pixels`. Target rows are written in whole cache lines. */
     void (*take_means)(const px_rows *rows, size_t pixels, size_t channels, int side);
 
     /* The next five are the inner loops of planning. This one is given the first of `count` positions, and
@@ -187,7 +193,8 @@ typedef struct {
     /* Output o lies fractions[o] past pixel first[o] or, for area, reaches from there to
      * ends[o]. `weigh` gives it raw weights, which may lie outside the image, with their count and total. */
     void (*weigh)(const px_exact_taps *taps, const px_profile *profile);
-    /* For plain bilinear: final weights and counts, from fractions of `unit`. It sets no totals. */
+    /* Computes the final weights and counts of bilinear without antialiasing, from fractions that count
+     * `unit` to a pixel. It sets no totals. */
     void (*weigh_two_taps)(const px_exact_taps *taps, double unit);
     /* Divides the weights by their totals, and sets `taps`, `largest` and `gain`. */
     void (*divide_weights)(px_exact_taps *taps);

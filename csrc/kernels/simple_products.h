@@ -25,7 +25,8 @@ PX_INLINE void simple_runs(px_simple_product kind, size_t width, bool by_runs, c
     }
 }
 
-/* b has one element for each pixel of a. A vector of it is spread over a vector for each channel. */
+/* Multiplies an image by a mask: b has one element for each pixel of a. Each vector of b is expanded into
+ * `channels` vectors, in which every element is repeated for the channels of its pixel. */
 PX_INLINE void simple_masked(px_simple_product kind, size_t width, size_t channels, char *out, const char *a,
                              const char *b, size_t pixels, const px_product_spec *spec) {
     const vec least = vf_splat((float)spec->low);

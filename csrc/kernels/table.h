@@ -12,7 +12,8 @@
 
 typedef struct {
     const char *isa;
-    size_t vector_bytes, gather_bytes, pair_run; /* see simd/portable.h */
+    /* These are V_BYTES, V_GATHER_BYTES and V_PAIR_RUN, which simd/portable.h explains. */
+    size_t vector_bytes, gather_bytes, pair_run;
     px_image_slots image;
     px_resample_slots resample;
     px_warp_slots warp;

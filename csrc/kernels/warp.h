@@ -7,15 +7,15 @@
 
 enum { BLOCKS = V_BYTES / 16, MOST_CHANNELS = 4 };
 
-/* As EACH, for long bodies that index vectors. Compilers would keep the loop, and so the vectors in memory.
- */
+/* This is EACH with forced unrolling. If a long body indexes an array of vectors, compilers would otherwise
+ * keep the loop, and so keep the vectors in memory. */
 #if defined(__GNUC__) && defined(V_REGISTER)
 #define UNROLLED(k, n) PX_PRAGMA(GCC unroll 16) EACH(k, n)
 #else
 #define UNROLLED EACH
 #endif
 
-/* Asks for the memory at that offset from `ahead`, which need not exist. */
+/* Prefetches the memory at that offset from `ahead`. The address need not be valid. */
 PX_INLINE void fetch_taps(uintptr_t ahead, int32_t offset) {
     v_prefetch((const void *)(ahead + (uintptr_t)(intptr_t)offset));
 }
@@ -34,7 +34,7 @@ PX_INLINE void fetch_maps(const px_next_maps *maps, size_t y, size_t x, size_t c
 typedef struct {
     const int32_t *columns[2];
     uint32_t constants[2];
-    vec terms[2]; /* the same in every lane */
+    vec terms[2]; /* These hold `constants` in every lane. */
 } row;
 
 PX_INLINE row row_of(const px_positions *p, size_t y, const int32_t add[2]) {
@@ -47,18 +47,20 @@ PX_INLINE row row_of(const px_positions *p, size_t y, const int32_t add[2]) {
     return made;
 }
 
-/* The positions of the two vectors of outputs from column x on. */
+/* Loads the positions of two vectors of outputs, from column x on. */
 PX_INLINE void load_positions(vec v[2], const row *r, int axis, size_t x) {
     v_load_two(v, r->columns[axis] + x);
     EACH(k, 2) v[k] = v_add(4, v[k], r->terms[axis]);
 }
 
-/* The fractions of bilinear uint8, from the low halves of positions. */
+/* Turns the low 16 bits of positions into the fractions of bilinear uint8, in the form that px_warp_taps
+ * describes. */
 PX_INLINE vec byte_fractions(vec low) { return v_minus_half16(v_and(low, v_splat16(~3))); }
 
 /* ---- uint8 ---- */
 
-/* These give 64 times each value. */
+/* The next three interpolate, and return 64 times each value. `drop` is the left tap minus the right one, and
+ * a fraction is negated Q15. */
 PX_INLINE vec blend_across(vec left, vec drop, vec fraction) {
     return v_add(2, left, v_mul_q15(drop, fraction));
 }

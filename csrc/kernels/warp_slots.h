@@ -19,25 +19,26 @@ typedef struct {
     size_t stride, width, height;
 } px_positions;
 
-/* A position for each output of a block, row after row with no gaps. */
+/* This holds a position for each output of a block, row after row with no gaps. */
 typedef struct {
     int32_t *of[2];
 } px_dense_positions;
 
-/* Positions from low to high, both included. */
+/* A box is the positions from `low` to `high`, both included. */
 typedef struct {
     int32_t low[2], high[2];
 } px_position_box;
 
-/* Rows of a perspective cell. Each of `columns` holds the first two terms of a numerator or, last, of the
- * denominator, and `slopes` holds the factor of dy. */
+/* This describes some rows of a perspective cell, as three sums: the two numerators, and then the
+ * denominator. For each sum, `columns` holds the terms that do not depend on dy, and `slopes` holds the
+ * factor of dy. */
 typedef struct {
     const float *columns[3];
     float slopes[3], first_dy;
     size_t width, height;
 } px_projection;
 
-/* How positions in the picture become positions in one of its planes: (position + add) >> shift. */
+/* A position in the picture becomes (position + add) >> shift in one of its planes. */
 typedef struct {
     int32_t add[2], shift[2];
 } px_plane_grid;
@@ -52,8 +53,9 @@ typedef struct {
     int32_t spare_bits; /* A filter moves the samples of a deep frame up by this many bits. */
 } px_plane;
 
-/* For each output, the offset of pixel (X >> 16, Y >> 16) and the two fractions. Bilinear uint8 holds those
- * as -2 * f in int16, since 2 * 16384 would not fit. Bicubic uint8 holds offsets into px_cubic_weights. */
+/* For each output, this holds the byte offset of pixel (X >> 16, Y >> 16), and the two fractions. Bilinear
+ * uint8 holds a fraction f as the int16 -2 * f, since 2 * 16384 would not fit. Bicubic uint8 holds byte
+ * offsets into px_cubic_weights instead. */
 typedef struct {
     int32_t *offsets, *fractions[2];
 } px_warp_taps;
@@ -62,8 +64,8 @@ typedef struct {
  * bytes takes with all its channels. Two loads take the pairs of two neighbouring lines, which are rows
  * unless the plane is `turned`. */
 typedef struct {
-    ptrdiff_t starts[2];     /* of the loads, from the first pixel of the first line */
-    uint8_t shuffles[2][16]; /* from the loads of two outputs to their pairs, channel by channel */
+    ptrdiff_t starts[2];     /* Each line's load starts this far from the first line's first pixel. */
+    uint8_t shuffles[2][16]; /* These sort two outputs' loads into their pairs, channel by channel. */
     bool turned;
 } px_pair_loads;
 
@@ -71,10 +73,10 @@ typedef struct {
  * the first of them. See generic/warp_windows.h. */
 enum { PX_WINDOW_COLUMNS = 4, PX_WINDOW_BYTES = 16, PX_FEWEST_WINDOW_ROWS = 3 };
 typedef struct {
-    ptrdiff_t start;    /* from the first output's pixel */
-    int32_t rows;       /* 0 if no window can hold the taps */
-    uint8_t first_key;  /* of the lowest byte of the first output's upper pair */
-    uint8_t taps[2][2]; /* from there to each channel's left and right tap */
+    ptrdiff_t start;    /* The window starts this many bytes from the first output's pixel. */
+    int32_t rows;       /* This is 0 if no window can hold the taps. */
+    uint8_t first_key;  /* This is the key of the lowest byte of the first output's upper pair. */
+    uint8_t taps[2][2]; /* Each channel's left and right tap lie this far past a pair's key. */
 } px_source_window;
 
 /* The two maps of the block below this one. They come from far memory, so the kernels of pairs and windows
@@ -90,13 +92,14 @@ typedef struct {
     const px_plane *plane;
     const px_pair_loads *loads;
     px_warp_taps taps;
-    const px_source_window *window; /* this and the positions stand in for loads and taps, in windows */
+    /* The `windows` kernel takes this and `positions` in place of `loads` and `taps`. */
+    const px_source_window *window;
     const px_positions *positions;
     px_next_maps next_maps;
     px_view samples;
     size_t width, height;
-    bool roomy;      /* the samples' rows have room for a multiple of PX_WARP_SLACK pixels */
-    ptrdiff_t ahead; /* from a tap to the memory that will be wanted soon */
+    bool roomy;      /* The samples' rows have room for a multiple of PX_WARP_SLACK pixels. */
+    ptrdiff_t ahead; /* The memory this many bytes from a tap is prefetched. */
 } px_sampling_job;
 typedef void px_sampling_kernel(const px_sampling_job *job);
 
@@ -109,7 +112,7 @@ typedef struct {
 typedef struct {
     const px_plane *plane;
     px_interpolation interpolation;
-    const char *border; /* the pixel outside the plane, or NULL to replicate the edge */
+    const char *border; /* This is the pixel outside the plane, or NULL to replicate the edge. */
     const px_point *points;
     size_t count;
     px_view samples;
@@ -132,8 +135,9 @@ PX_INLINE int32_t px_byte_weight(px_interpolation interpolation, int32_t fractio
 }
 
 typedef struct {
-    /* These two give positions less their origin and bias. Unless `limits` is NULL they are clamped to it,
-     * with NaN low. Without limits, a position that int32 cannot hold is unspecified. */
+    /* These two compute positions, without their origin and bias. Unless `limits` is NULL, the positions are
+     * clamped to it, and NaN takes the low limit. Without limits, a position that int32 cannot hold is
+     * unspecified. */
     void (*project)(px_dense_positions made, const px_projection *projection, const px_position_box *limits);
     void (*read_maps)(px_dense_positions made, const float *const maps[2], size_t stride, size_t width,
                       size_t height, const px_position_box *limits);
@@ -146,27 +150,27 @@ typedef struct {
     /* Each fraction is (position >> shift) & mask. With a mask of 0, none is made. */
     void (*locate)(px_warp_taps taps, const px_positions *positions, const px_plane *plane, int shift,
                    int32_t mask);
-    /* For bilinear uint8. If it `replicates`, positions may lie outside the plane. */
+    /* This is `locate` for bilinear uint8. If `replicates` is set, positions may lie outside the plane. */
     void (*locate_pairs)(px_warp_taps taps, const px_positions *positions, const px_plane *plane,
                          bool replicates);
 
     /* Samples a plane of any type, size and strides, without vectors. */
     void (*points)(const px_points_job *job);
 
-    /* The remaining kernels need every tap to be inside the plane. Those in pairs are bilinear and bicubic.
-     */
+    /* The remaining kernels need every tap to be inside the plane. In an array of two, the first is bilinear
+     * and the second is bicubic. */
     px_sampling_kernel *nearest;
-    px_sampling_kernel *pairs[2]; /* uint8 of up to four channels, loaded as `loads` says */
-    px_sampling_kernel *windows;  /* bilinear uint8 of one or two channels */
-    ptrdiff_t most_window_rows;   /* 0 without that kernel */
-    /* NULL, or bicubic uint8 with a pixel stride of 3 or 4 that holds all the channels, into interleaved
-     * samples. It reads 16 bytes from each row of taps. */
+    px_sampling_kernel *pairs[2]; /* These take uint8 of up to four channels, loaded as `loads` says. */
+    px_sampling_kernel *windows;  /* This takes bilinear uint8 of one or two channels. */
+    ptrdiff_t most_window_rows;   /* This is 0 if there is no `windows` kernel. */
+    /* Unless it is NULL, this takes bicubic uint8 whose pixels are 3 or 4 bytes apart and hold all the
+     * channels, and makes interleaved samples. It reads 16 bytes from each row of taps. */
     px_sampling_kernel *bicubic_pixels;
-    /* Bilinear uint8 with any number of dense channels, into interleaved samples. */
+    /* This takes bilinear uint8 with any number of dense channels, and makes interleaved samples. */
     px_sampling_kernel *deep_bytes;
-    px_sampling_kernel *lanes[PX_LANE_TYPES][2]; /* one channel, of any other type */
-    /* Two or more dense channels of those types, into interleaved samples. With fewer than four, it reads
-     * four from each tap. */
+    px_sampling_kernel *lanes[PX_LANE_TYPES][2]; /* These take one channel of any lane type but uint8. */
+    /* These take two or more dense channels of those types, and make interleaved samples. They read four
+     * channels from each tap, even if it has fewer. */
     px_sampling_kernel *blocks[PX_LANE_TYPES][2];
 } px_warp_slots;
 

@@ -55,7 +55,8 @@ static void mark_share(void *context, size_t task, size_t tasks, char *scratch) 
     const marking *job = context;
     const size_t height = job->group->height, rows = images_of(job) * height;
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
-    /* Columns beside an area are blended too, and leftovers there could be slow, subnormal floats. */
+    /* The columns beside an area are blended too, though they were not staged. Scratch memory is cleared,
+     * since leftover bytes there could be subnormal floats, which are slow. */
     memset(scratch, 0, job->group->scratch_bytes);
     PX_FOR_IMAGES(image, top, bottom, begin, end, height, mark_rows(job, image, top, bottom, scratch))
 }

@@ -1,6 +1,7 @@
-/* Max pooling: the choice of a route, and the direct routes, which compare every tap of every window. The
- * kernel wants each tap as a dense run of elements. A source row that does not lie so is staged: copied
- * once into a ring of scratch rows, where it is padded, widened to float32, or split into phases. */
+/* This chooses the route for max pooling, and holds the direct routes, which compare every tap of every
+ * window. Their kernel needs each tap as a dense run of elements. A source row that is not in that form is
+ * staged: it is copied once into a ring of scratch rows, where it is padded, widened to float32, or split
+ * into phases. A phase is the pixels whose columns are equal modulo the stride. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,14 +13,15 @@ typedef enum {
     PIXELS,  /* There are many channels, so each pixel is a run. */
     PHASES,  /* The row is split by x modulo the stride, and each phase is a run. */
     /* The rest are in separable.c. */
-    SEPARABLE,     /* Any window, without indices. */
-    GLOBAL,        /* One window over the whole image, without indices. */
-    RANKED,        /* Any window, with indices. */
-    RANKED_SCALAR, /* The same, where a position in the image needs over 32 bits. */
+    SEPARABLE,     /* This takes any window, without indices. */
+    GLOBAL,        /* One window covers the whole image, and there are no indices. */
+    RANKED,        /* This takes any window, with indices. */
+    RANKED_SCALAR, /* This is RANKED for images in which a position needs over 32 bits. */
     KINDS
 } pool_kind;
 
-/* The second name is for small planes that are run as channels. They never take the kinds that lack one. */
+/* The second name is used when small planes are pooled as the channels of one image. That never happens with
+ * the kinds that have no second name. */
 static const char *const names[KINDS][2] = {
     [FLAT] = {"pool_flat", "pool_flat_across_planes"},
     [HALVING] = {"pool_halving"},
@@ -86,8 +88,9 @@ enum {
     MOST_LOADS_IN_A_ROW = 64,
     /* Disjoint windows with indices are quicker direct at any size, given at least this many channels. */
     FEWEST_DISJOINT_CHANNELS = 16,
-    /* If they are taller than this, a pixel must also fill that many vectors, and the staged rows must fit
-     * those bytes. Otherwise the kernel would read too little from each of too many rows. */
+    /* If disjoint windows are taller than TALLEST_SHORT_WINDOW, a pixel must also fill FEWEST_TALL_VECTORS,
+     * and the staged rows must fit MOST_STAGED_BYTES. Otherwise the kernel would read too little from each of
+     * too many rows. */
     TALLEST_SHORT_WINDOW = 4,
     FEWEST_TALL_VECTORS = 4,
     MOST_STAGED_BYTES = 1 << 16
@@ -173,7 +176,8 @@ px_pooler *px_pooler_new(const px_pool_spec *spec, px_depth depth, bool indexed)
     px_pooler *p = calloc(1, sizeof *p);
     if (!p) return NULL;
     p->kernels = px_active_kernels(), p->spec = *spec, p->indexed = indexed;
-    /* Indices take 32-bit lanes, so their values might as well. */
+    /* Indices need 32-bit lanes, so the values are widened to float32 to match them lane for lane. float16
+     * has no direct kernel, and is widened too. */
     p->lane_type = indexed || spec->type == PX_F16 ? PX_F32 : spec->type;
     p->widens = p->lane_type != spec->type;
     p->padded_width = (size_t)(spec->x.pooled - 1) * (size_t)spec->x.stride + (size_t)spec->x.window;
@@ -253,7 +257,7 @@ typedef struct {
 
 /* A window of nothing but -infinity keeps its first tap, which at the left edge is padding. This gives
  * such windows the index of their first real pixel. */
-static void mend_left_edge(const pooling *job, const pooled_row *row, const char *values) {
+static void fix_left_edge_indices(const pooling *job, const pooled_row *row, const char *values) {
     const px_pooler *p = job->pooler;
     for (int64_t x = 0, e = 0; x * p->spec.x.stride < p->spec.x.before && x < p->spec.x.pooled; x++)
         for (int64_t c = 0; c < p->depth.channels; c++, e++)
@@ -262,7 +266,8 @@ static void mend_left_edge(const pooling *job, const pooled_row *row, const char
                               (uint64_t)(row->base + c * p->spec.numbering.channel));
 }
 
-/* `staged` is the first source row that the ring lacks. */
+/* Makes one pooled row, or call->pixels of them if rows are batched. `staged` is the first source row that
+ * has not been copied into the ring yet. */
 static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row *call, int64_t *staged,
                          char *scratch) {
     static const px_quantizer exact = {.scale = 1};
@@ -284,7 +289,8 @@ static void pool_vectors(const pooling *job, const pooled_row *row, px_pool_row 
     call->rows = rows, call->row_count = (size_t)(row->bottom - row->top), call->base = row->base;
     call->values = p->widens ? scratch + p->wide_values : row->values, call->indices = row->indices;
     (p->indexed ? p->kernels->pool.indexed : p->kernels->pool.max[p->lane_type])(call);
-    if (p->indexed && p->spec.x.before && px_is_float(p->spec.type)) mend_left_edge(job, row, call->values);
+    if (p->indexed && p->spec.x.before && px_is_float(p->spec.type))
+        fix_left_edge_indices(job, row, call->values);
     if (p->widens)
         p->kernels->image.from_float[p->spec.type](row->values, (const float *)(void *)call->values,
                                                    call->pixels * call->lanes, &exact);

@@ -1,8 +1,9 @@
-/* Unpooling one value at a time, onto rows that already hold the gap. */
+/* This unpools one value at a time, onto rows that have already been filled with the gap's value. */
 #include "unpool.h"
 
-/* The kernel locates an index by repeated subtraction, which beats a division for up to MOST_STEPS rows
- * and columns of a window together. Its tables are built for rows of up to LONGEST_TABLE elements. */
+/* The `locate` kernel finds an index's row and column by repeated subtraction. That beats a division while a
+ * window's height and width add up to at most MOST_STEPS. Its tables are built for rows of up to
+ * LONGEST_TABLE elements. */
 enum { MOST_STEPS = 64, LONGEST_TABLE = 1 << 22 };
 
 PX_INLINE bool scatter_as(px_type index_type, const unpooling *job, const window_row row, int64_t begin,

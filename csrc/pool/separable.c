@@ -14,8 +14,9 @@ enum {
     GLOBAL_WORK = 16384 /* Global pooling takes as many planes at once as fit these bytes. */
 };
 
-/* The horizontal passes. Each takes, at every pixel, the maximum of taps that lie `left` pixels apart, the
- * last of them pulled back to fit the window. A window of `left` pixels then covers the rest:
+/* This plans the horizontal passes. At every pixel, a pass takes the maximum of taps that lie `left` pixels
+ * apart, with the last tap moved back so that it stays inside the window. What is left to do is then a window
+ * of `left` pixels, which the next pass takes:
  *
  *     window of 11   x . . x . . x . x . .
  *     left: 3        '---' '---' '---'
@@ -28,7 +29,8 @@ typedef struct {
     size_t window, run_bytes; /* `run_bytes` holds what the first pass leaves of one window. */
 } pass_plan;
 
-/* What is folded: the values themselves, or their ranks. To fold is to take the maximum, lane by lane. */
+/* This describes what is folded, which is either the values themselves or their ranks. To fold is to take the
+ * maximum, lane by lane. */
 typedef struct {
     px_fold_kernel *from_source, *from_lines;
     size_t width, pixel_bytes;
@@ -93,7 +95,8 @@ static void plan_passes(pass_plan *n, const px_separable *p, const lane_kind *la
     n->run_bytes = px_round_up(PX_MAX(n->passes[0].left, 1) * pixel, PX_CACHE_LINE);
 }
 
-/* A window wider than the image is narrowed to it, and moved so as to cover the same pixels. That bounds the
+/* Finds the padding of a line, and where each window starts in it. A window that is wider than the image is
+ * narrowed to the image's width, and moved so that it still covers the same pixels. That bounds the
  * padding. */
 static bool place_windows(px_separable *p) {
     const px_window x = p->spec.x;
@@ -231,9 +234,11 @@ static char *suffix_from(const band *b, int64_t row) {
     return b->scratch + b->separable->suffixes + (distance + stride - 1) / stride * b->lanes->line_bytes;
 }
 
-/* The method of van Herk, Gil and Werman reads a row twice, however many windows hold it. Windows that begin
- * above a pivot row are cut there. The parts above it are folded together, from the pivot upwards, and kept.
- * The part below it is a running maximum.
+/* Folds the source rows under pooled row y into `line`. Where many windows overlap it uses the method of van
+ * Herk, Gil and Werman, which reads a row twice, however many windows hold it. Each window that begins above
+ * a pivot row is cut there. Its part above the pivot is a suffix: all the suffixes are folded in one sweep
+ * from the pivot upwards, and kept. Its part below the pivot is the prefix, which is a running maximum down
+ * to row `reached`.
  *
  *     origin           pivot     reached
  *       |  suffix 0      |          |
@@ -358,7 +363,8 @@ static void store_winners(const band *b, int64_t y, char *values, runs maxima) {
     }
 }
 
-/* Whether the source rows under the band, from pooled row y on, hold such a value. */
+/* Says whether the source rows under the band, from pooled row y on, hold a value of the kind that is
+ * sought. */
 static bool source_holds(const band *b, int64_t y, px_sought sought, uint64_t known) {
     const px_separable *p = b->separable;
     const ptrdiff_t stride = b->job->source.row_stride;
@@ -372,8 +378,9 @@ static bool source_holds(const band *b, int64_t y, px_sought sought, uint64_t kn
     return false;
 }
 
-/* Whether the order of the taps could have changed a bit of pooled row y. The source is searched only once a
- * maximum is zero or NaN, and at most once for each. */
+/* Says whether the order of the taps could have changed any bit of pooled row y, which must then be made
+ * again from ranks. The source is searched only after a maximum has come out as zero or NaN, and at most once
+ * for each of the two. */
 static bool needs_ranks(band *b, int64_t y, const char *values) {
     const px_separable *p = b->separable;
     if (!px_is_float(p->spec.type) || b->nans_are_alike) return false;

@@ -158,7 +158,7 @@ static bool batches_rows(const unpooling *job) {
            job->indices.row_stride == x.pooled * (ptrdiff_t)px_width(job->index_type);
 }
 
-/* The first target row of the task that starts at pooled row y. */
+/* Returns the first target row that belongs to the task which starts at pooled row y. */
 static int64_t first_owned_row(px_window w, int64_t y) {
     return y == w.pooled ? w.full : PX_MIN(PX_MAX(y * w.stride - w.before, 0), w.full);
 }

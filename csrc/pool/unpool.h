@@ -43,7 +43,8 @@ typedef struct {
 } window_row;
 
 bool px_prepare_scatter(px_unpooler *unpooler);
-/* Store the values of pooled columns begin..end, or of all. False if an index is outside its window. */
+/* px_scatter stores the values of pooled columns begin..end, and px_scatter_row those of the whole row. Both
+ * return false if an index is outside its window. */
 bool px_scatter(const unpooling *job, const window_row *row, int64_t begin, int64_t end);
 bool px_scatter_row(const unpooling *job, const window_row *row, px_unpool_row *call, char *scratch);
 

@@ -11,7 +11,8 @@ PX_INLINE px_plane_size px_pooled_size(const px_pool_spec *s) {
     return (px_plane_size){s->y.pooled, s->x.pooled};
 }
 
-/* The index of the first element of an image, which is counted as in px_image_at. */
+/* Returns the pooling index of the first element of image number `index`. Images are numbered as in
+ * px_image_at. */
 PX_INLINE int64_t px_image_index(const px_numbering *numbering, const px_depth *depth, int64_t first_item,
                                  size_t index) {
     return (first_item + (int64_t)index / depth->planes) * numbering->item +

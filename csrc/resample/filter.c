@@ -68,7 +68,7 @@ static bool cut_strips(px_filter *f, size_t width, size_t *widest_span) {
     return true;
 }
 
-/* A weight in the form that px_row_step describes. Doubling turns 14 fraction bits into Q15's 15. */
+/* Returns a weight in the form that px_row_step describes. Doubling turns 14 fraction bits into Q15's 15. */
 PX_INLINE uint32_t step_weight(px_arithmetic arithmetic, const px_axis *axis, size_t at) {
     const uint32_t bits = (uint32_t)px_read_bits(4, (const int32_t *)axis->weights + at);
     if (arithmetic == PX_FLOAT) return bits;
@@ -84,7 +84,8 @@ PX_INLINE uint32_t step_weight(px_arithmetic arithmetic, const px_axis *axis, si
  * mispredicted. */
 PX_INLINE size_t fill_steps(px_row_step *steps, px_arithmetic arithmetic, const px_axis axis) {
     size_t rows = 0;
-    int32_t next_first = -2; /* No output's row is this one, or the one before it. */
+    /* This is neither an output's first row nor the row after one, so the last output gets no successor. */
+    int32_t next_first = -2;
     uint32_t next_flags = 0;
     /* Kernels prefetch the next group's rows, so the extra step at the end repeats the last row. */
     steps[axis.outputs].first = axis.first[axis.outputs - 1];

@@ -12,7 +12,8 @@
 /* A vertical pass makes this many strided rows at a time. */
 enum { PX_STRIDED_ROWS = 2 };
 
-/* Outputs up to `end`, which read source pixels low..high. */
+/* A run is the consecutive outputs from the end of the run before up to `end`. They read source pixels
+ * low..high. */
 typedef struct {
     int32_t end, low, high;
 } px_run;
@@ -61,7 +62,7 @@ typedef struct {
 } px_filter;
 
 /* Chooses the route for the filter's own plan, and builds its tables. `memory_bound` says that the result is
- * too large for the caches. False without memory; px_filter_free is safe either way. */
+ * too large for the caches. It returns false without memory, and px_filter_free is safe either way. */
 bool px_filter_prepare(px_filter *filter, px_filter_job job, bool memory_bound);
 void px_filter_free(px_filter *filter);
 /* Counts the heap memory that px_filter_free would give back. */
@@ -76,8 +77,9 @@ typedef struct {
     px_source_cursor source;
     char *scratch;
     size_t top, bottom;
-    int32_t ring_origin, filled; /* These source rows have entered the ring. */
-    bool overflowed;             /* Some sum may have overflowed since the top of the strip. */
+    /* The source rows from `ring_origin` up to `filled` have entered the ring. */
+    int32_t ring_origin, filled;
+    bool overflowed; /* Some sum may have overflowed since the top of the strip. */
 } px_filter_cursor;
 
 void px_start_strip(px_filter_cursor *cursor, const px_filter *filter, size_t strip, const px_view *image,
@@ -85,7 +87,8 @@ void px_start_strip(px_filter_cursor *cursor, const px_filter *filter, size_t st
 /* Makes the next `count` rows, from `y` on. */
 void px_filter_rows(px_filter_cursor *cursor, size_t y, size_t count, char *target, ptrdiff_t target_stride);
 
-/* For a plan that saturates: makes finite those outputs of the rows just made that overflowed. */
+/* Recomputes those outputs of the rows just made whose sums overflowed, so that they are finite. It is only
+ * for a plan with `saturates` set. */
 void px_mend_overflows(px_filter_cursor *cursor, size_t y, size_t count, char *target,
                        ptrdiff_t target_stride);
 

@@ -21,7 +21,8 @@ static side side_of(const double box[4], int axis, int32_t input) {
     return (side){start, end - start};
 }
 
-/* Keeps `length` of one side of the box, where the anchor says. */
+/* Shortens one side of the box to `length` subpixels. The anchor says whether its start or its middle is
+ * kept. */
 static void shorten(double box[4], int axis, int64_t length, px_anchor anchor) {
     const side whole = side_of(box, axis, 0);
     const int64_t start = whole.start + (anchor == PX_AT_CORNER ? 0 : (whole.length - length) / 2);

@@ -29,7 +29,8 @@ static sum half_of_bias(px_type type, const px_axis *axis, size_t output) {
     return (sum){axis->bias ? entry(type, axis->bias, output) / 2 : 0, 0};
 }
 
-/* Half of output (y, x), whose first sample is at `corner`. Halving leaves the sums room in float64. */
+/* Computes half the value of output (y, x), whose first sample is at `corner`. Halving keeps the sums from
+ * overflowing float64. */
 static double half_of_mean(const px_filter *f, size_t y, size_t x, const char *corner, ptrdiff_t row_stride) {
     const px_plan *plan = &f->plan;
     const px_type type = plan->source;
@@ -44,7 +45,8 @@ static double half_of_mean(const px_filter *f, size_t y, size_t x, const char *c
     return mean.total;
 }
 
-/* An infinite half comes from an infinite sample, and stays infinite. NaN is in the target already. */
+/* Stores twice `half`, clamped to the finite range. An infinite half comes from an infinite sample, and stays
+ * infinite. If it is NaN, the target holds NaN already. */
 static void store_doubled(px_type type, char *target, double half) {
     const double largest = type == PX_F32 ? FLT_MAX : DBL_MAX;
     const double mean = isinf(half) ? half : copysign(PX_MIN(2 * fabs(half), largest), half);
@@ -55,7 +57,7 @@ static void store_doubled(px_type type, char *target, double half) {
         memcpy(target, &mean, sizeof mean);
 }
 
-static void mend_row(px_filter_cursor *c, size_t y, char *target) {
+static void recompute_row(px_filter_cursor *c, size_t y, char *target) {
     const px_filter *f = c->filter;
     const px_pattern *pixels = &f->source.seen;
     const px_type type = f->plan.source;
@@ -75,5 +77,5 @@ void px_mend_overflows(px_filter_cursor *c, size_t y, size_t count, char *target
     /* The cursor remembers, since a row that overflowed in the first pass can serve later outputs too. */
     if (fetestexcept(FE_OVERFLOW)) c->overflowed = true, feclearexcept(FE_OVERFLOW);
     for (size_t i = 0; c->overflowed && i < count; i++)
-        mend_row(c, y + i, target + (ptrdiff_t)i * target_stride);
+        recompute_row(c, y + i, target + (ptrdiff_t)i * target_stride);
 }

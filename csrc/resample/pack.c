@@ -20,6 +20,7 @@ typedef struct {
     px_atomic failed;
 } packing;
 
+/* Says whether job i has the same plan as the job before it, whose tables it then shares. */
 static bool repeats(const packing *p, size_t i) {
     const px_packing_job *job = &p->jobs[i], *last = job - (i > 0);
     return i && job->resampling == last->resampling && job->box == last->box && job->height == last->height &&

@@ -52,7 +52,8 @@ bool px_find_period(px_period *period, const px_axis *x, const px_pattern *patte
     return false;
 }
 
-/* Whether the two outputs from `o` on are those from `model` on, moved by half as many pixels. */
+/* Says whether outputs o and o + 1 have the weights of outputs `model` and model + 1, and both read the four
+ * pixels that start (o - model) / 2 pixels after the model's first. */
 static bool is_pair(const px_axis *x, int32_t o, int32_t model) {
     const float *weights = x->weights;
     bool is =

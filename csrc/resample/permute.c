@@ -33,7 +33,8 @@ static units units_of(const px_plan *plan, size_t channels, size_t lanes, size_t
 /* Both `o` and the result count from the start of the strip. */
 PX_INLINE int32_t first_pixel(const units *u, uint32_t o) { return u->axis->first[u->begin + o] - u->origin; }
 
-/* Pairs are made within one register, so it holds only whole pixels' worth of them. */
+/* Counts the lanes of a register that are used. A shuffle makes the pairs within one register, so that
+ * register must hold the pairs of all of a pixel's channels, or of none. */
 static uint32_t lanes_per_register(const units *u) {
     return u->paired ? u->lanes - u->lanes % u->channels : u->lanes;
 }

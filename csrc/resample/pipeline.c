@@ -180,7 +180,8 @@ static bool prepare_plane(px_filter *f, const px_resample_job *job, size_t plane
     return prepare_filter(f, filtering, &view, false);
 }
 
-/* A filter's strip becomes the rows of a tile. */
+/* Sizes the tiles of a turned frame. It is filtered as it is stored, so the columns of a filter's strip
+ * become the rows of a tile. */
 static void turn_tiles(px_pipeline *p, px_tile_format *format) {
     p->workload.row_multiple = format->pixels;
     format->rows = px_round_up(format->pixels, PX_TURNED_SIDE);

@@ -26,18 +26,18 @@ typedef struct {
     px_exact_taps kept;
     /* These describe the whole axis, not only the outputs that are kept: the most taps of an output, the
      * fraction bits of its weights, the largest weight, the largest gain, and the most error in levels
-     * that rounding the weights can cause. The last two start as upper bounds, and note_rounding measures
+     * that rounding the weights can cause. The last two start as upper bounds, and measure_rounding measures
      * them. */
     int32_t taps, bits;
     double largest, gain, error;
 } pass;
 
-static void note(pass *p, const px_exact_taps *taps) {
+static void record_extremes(pass *p, const px_exact_taps *taps) {
     p->taps = PX_MAX(p->taps, taps->taps), p->largest = PX_MAX(p->largest, taps->largest);
     p->gain = PX_MAX(p->gain, taps->gain);
 }
 
-static void note_rounding(pass *p, const px_exact_taps *taps) {
+static void measure_rounding(pass *p, const px_exact_taps *taps) {
     const double one = 1 << p->bits;
     for (size_t o = 0; o < taps->outputs; o++) {
         double sum = taps->outside[o] * one, error = fabs(px_rint(sum) - sum), gain = fabs(sum);
@@ -77,8 +77,9 @@ static bool fill_pass(pass *p) {
     if (!px_fill_taps(&p->kept, p->geometry, e, e->start, e->kept)) return false;
     /* The counts follow `first` in both tables. */
     memcpy(p->axis->first, p->kept.first, 2 * (size_t)e->kept * sizeof(int32_t));
-    note(p, &p->kept);
-    return survey(p, e->begin, e->start, note) && survey(p, e->start + e->kept, e->end, note);
+    record_extremes(p, &p->kept);
+    return survey(p, e->begin, e->start, record_extremes) &&
+           survey(p, e->start + e->kept, e->end, record_extremes);
 }
 
 /* The biases of a constant border follow the weights in the same block. */
@@ -90,7 +91,7 @@ static bool allocate_weights(px_axis *axis, int32_t taps, size_t width, bool bor
     return axis->weights;
 }
 
-PX_INLINE void put_real(void *table, size_t width, size_t at, double value) {
+PX_INLINE void store_real(void *table, size_t width, size_t at, double value) {
     if (width == 4)
         ((float *)table)[at] = (float)value;
     else
@@ -104,18 +105,19 @@ static bool store_reals(const pass *p, size_t width, bool nudges_ties) {
     if (!allocate_weights(axis, p->kept.taps, width, p->kept.bordered || nudges_ties)) return false;
     for (size_t t = 0; t < taps; t++)
         for (size_t o = 0; o < n; o++)
-            put_real(axis->weights, width, o * taps + t, gain * p->kept.weights[t * n + o]);
+            store_real(axis->weights, width, o * taps + t, gain * p->kept.weights[t * n + o]);
     for (size_t o = 0; axis->bias && o < n; o++) {
         const double outside = p->kept.outside[o],
                      bias = outside ? outside * p->geometry->filter.border_value : -0.0;
-        put_real(axis->bias, width, o, nudges_ties ? px_preset_nudge_ties(axis->count[o]) : bias);
+        store_real(axis->bias, width, o, nudges_ties ? px_preset_nudge_ties(axis->count[o]) : bias);
     }
     return true;
 }
 
-/* Area and bilinear have no negative weights, so they take means. Plain bilinear cannot overflow: the largest
- * float times a weight rounds down by a whole unit of that weight, which is more than the rounding of two
- * weights can add. float16 is summed in float32, and rounds back to a finite number. */
+/* Says whether a mean of finite floats can overflow. Area and bilinear have no negative weights, so they take
+ * means. Plain bilinear cannot overflow: the largest float times a weight rounds down by a whole unit in that
+ * weight's last place, which is more than the rounding of two weights can add. float16 is summed in float32,
+ * and rounds back to a finite number. */
 static bool mean_can_overflow(const px_filter_spec *f) {
     const bool is_plain = !f->antialias && !f->like && f->border != PX_CONSTANT;
     return (f->type == PX_F32 || f->type == PX_F64) &&
@@ -142,6 +144,8 @@ static bool store_fixed(const pass *p, int32_t border_value) {
     return true;
 }
 
+/* Says whether fixed point keeps the promised accuracy, and its sums within their types. The error counts
+ * each pass's rounded weights and the rounding between the passes, each times the other pass's gain. */
 static bool suits_fixed_point(const pass p[2]) {
     const double error = (p[0].error + 0.5 / (1 << PX_MIDDLE_BITS)) * p[1].gain + p[1].error * p[0].gain;
     return error <= FIXED_ERROR_BUDGET && p[0].gain * p[1].gain < LARGEST_FIXED_GAIN;
@@ -160,7 +164,7 @@ static bool plan_fixed(px_plan *plan, pass passes[2], bool two_taps) {
     if (!suits_fixed_point(passes)) {
         for (pass *p = passes; p < passes + 2; p++) {
             p->error = p->gain = 0;
-            if (!survey(p, p->extent->begin, p->extent->end, note_rounding)) return false;
+            if (!survey(p, p->extent->begin, p->extent->end, measure_rounding)) return false;
         }
         if (!suits_fixed_point(passes)) return plan_reals(plan, passes, (px_quirks){0});
     }

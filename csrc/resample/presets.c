@@ -135,7 +135,8 @@ px_quirks px_quirks_of(const px_geometry *g) {
         const bool uneven_halves = f->type == PX_U8 && (is_area || is_bilinear) && y->factor == 0.5 &&
                                    x->factor == 0.5 && (2 * y->output > y->input || 2 * x->output > x->input);
         return (px_quirks){.extra_lobes = 1,
-                           .drops_slivers = f->type != PX_U8, /* In bytes it is worth under a level. */
+                           /* In uint8, a sliver changes a result by less than one level. */
+                           .drops_slivers = f->type != PX_U8,
                            .area_is_linear = linear,
                            .opencv_taps = f->type == PX_U8 && (is_bilinear || linear) && !uneven_halves,
                            .nudges_ties = uneven_halves,
@@ -151,8 +152,8 @@ px_quirks px_quirks_of(const px_geometry *g) {
                        .short_weights = f->like == PX_LIKE_TORCH};
 }
 
-/* torch lets a factor move the samples even where it leaves the size alone, and Pillow any fraction of a box.
- */
+/* Even where the size stays the same, torch moves the samples if it is given a scale factor, and Pillow moves
+ * them if an edge of the box is not a whole number. */
 bool px_preset_filters_same_size(const px_resampling *r, const double box[4]) {
     for (int i = 0; box && r->filter.like && i < 4; i++)
         if ((float)box[i] != px_rint(box[i])) return true;
@@ -166,7 +167,8 @@ static void round_as_pillow(px_extent *e, float start, float end) {
         e->box_start = start, e->box_ratio = (double)PX_MAX(length, 0x1p-20f) / e->output;
 }
 
-/* With aligned corners, torch gives a lone output the ratio 0, and antialiasing still samples the centres. */
+/* A preset's box is rounded as Pillow rounds it. With aligned corners, torch uses a step of 0 on an axis that
+ * has one output, and with antialiasing it samples the centres of the pixels all the same. */
 void px_preset_move_positions(px_geometry *g, const double box[4]) {
     if (g->filter.like && box)
         round_as_pillow(&g->y, (float)box[1], (float)box[3]),

@@ -1,4 +1,5 @@
-/* How OpenCV, Pillow and torch depart from exact arithmetic. No other C names a preset. */
+/* This declares how OpenCV, Pillow and torch depart from exact arithmetic. presets.c is the only C file that
+ * tells the presets apart. */
 #ifndef PX_PRESETS_H
 #define PX_PRESETS_H
 
@@ -31,8 +32,9 @@ typedef struct {
     double fraction;
 } px_position;
 
-/* In the functions below, `o` is an output's number along the whole axis. One that returns false has
- * changed nothing, because the preset agrees with exact arithmetic there. */
+/* In the functions below, `o` is an output's number along the whole axis. If px_preset_position or
+ * px_preset_footprint returns false, the preset agrees with exact arithmetic there, and what it wrote must be
+ * ignored. */
 void px_preset_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e);
 void px_preset_fill_opencv_axis(px_axis *axis, const px_geometry *g, const px_extent *e);
 bool px_preset_position(px_position *position, const px_geometry *g, const px_extent *e, int32_t o);
@@ -41,10 +43,10 @@ bool px_preset_footprint(int64_t *first, int64_t *count, const px_geometry *g, c
 /* OpenCV's area ignores a first or last pixel that it barely overlaps, and does not renormalise. */
 bool px_preset_drops_sliver(const px_extent *e, int32_t o, bool last);
 
-/* OpenCV halves bytes with ties rounded up, but to even in the blocks that an odd side cuts short. A float
- * plan rounds all ties to even, so each pass adds this bias: a sixteenth where it has two pixels, and minus
- * that where it has one. A whole block gains an eighth, which tips a tie up and no quarter over; in a cut
- * block the two cancel. */
+/* When OpenCV halves uint8, it rounds ties up, except in the blocks that an odd side cuts short, where it
+ * rounds them to even. A float plan rounds all ties to even, so each pass adds this bias: 1/16 where it has
+ * two taps, and -1/16 where it has one. A whole block then gains 1/8. Its mean is a multiple of 1/4, so that
+ * rounds ties up and changes nothing else. In a block that is cut on one axis, the two biases cancel. */
 PX_INLINE double px_preset_nudge_ties(int32_t count) { return count == 2 ? 0.0625 : -0.0625; }
 
 #endif

@@ -10,7 +10,7 @@
 /* A strip's row has at most this many bytes between the passes. The two-tap kernels store nothing there,
  * so their wider limit only bounds the rows that wait for the sink. */
 enum { STRIP_BYTES = 16384, TWO_TAP_STRIP_BYTES = 1 << 17 };
-/* A filter whose taps would take more than this as columns is not transposed. */
+/* A filter is not transposed if the transposed samples of one output would take more bytes than this. */
 enum { COLUMN_LIMIT = 4 << 20 };
 /* Rows with fewer bytes than this between the passes cost the row-major walker more to start than it
  * saves. */
@@ -66,9 +66,9 @@ static bool averages(const px_axis *axis, int32_t side) {
     return most - least <= side % 2;
 }
 
-/* Whether the filter is the mean of 3x3 or 4x4 bytes, for which the means kernel gives the general
- * filter's bytes. Weights of a quarter round nowhere before the end. Weights of a third do, but by less
- * than any ninth lies from a tie. */
+/* Says whether the filter is the mean of 3x3 or 4x4 bytes, for which the means kernel gives the same bytes as
+ * the general filter. With weights of a quarter, the general filter rounds only at the end. With weights of a
+ * third it has a small error, but a multiple of a ninth is never that close to a tie. */
 static bool has_means(const px_plan *plan) {
     const int32_t side = plan->x.taps;
     return plan->arithmetic == PX_FIXED && plan->source == PX_U8 && plan->middle == PX_I16 &&

@@ -1,4 +1,4 @@
-/* The route: which loops and kernels run a plan. Every route gives the same bytes. */
+/* A route says which loops and kernels run a plan. Every route gives the same bytes. */
 #ifndef PX_ROUTE_H
 #define PX_ROUTE_H
 
@@ -67,7 +67,7 @@ typedef struct {
     size_t planes;
     bool contiguous;      /* Those planes, and the target's, have no gaps between their rows. */
     size_t height, width; /* This is the size of the source. */
-    size_t supplied;      /* This is as in px_source. */
+    size_t supplied;      /* This is the `supplied` of px_source. */
 } px_filter_job;
 
 px_route px_choose_route(const px_filter_job *job);

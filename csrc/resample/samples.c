@@ -1,6 +1,7 @@
 #include "samples.h"
 
-/* Picking samples out costs more for each than copying all does, so it pays only below this share of them. */
+/* Picking out a sample costs more than copying it along with its neighbours, so it pays only if the filter
+ * reads at most this share of the samples. */
 #define LARGEST_SHARE 0.5
 
 /* Estimates the share of the samples, between an axis's first tap and its last, that the axis reads. */

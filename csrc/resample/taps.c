@@ -32,7 +32,7 @@ void px_fill_nearest(int32_t *picks, const px_geometry *g, const px_extent *e) {
     for (int32_t o = 0; o < e->kept && picks[o] < 0; o++) picks[o] = 0;
 }
 
-/* Weight t of output `o` in `taps`, both of which must be in scope. */
+/* This is weight t of output `o` in `taps`. Variables of those two names must be in scope. */
 #define WEIGHT(t) taps->weights[(size_t)(t) * taps->outputs + (size_t)o]
 
 /* Makes output o's raw weights final: applies the border to those outside the image, trims zeros at both

@@ -21,7 +21,8 @@ static int32_t convert_rows(px_supplier *self, int32_t begin, int32_t end, char 
                             ptrdiff_t row_stride) {
     frame_supplier *s = (frame_supplier *)self;
     const int32_t top = -s->job.resampling->fit.corner[0];
-    /* Stopping at a multiple spares the converter from making a band of its own twice. */
+    /* The converter makes its rows in bands. Stopping at the end of one saves making that band again in the
+     * next call. */
     const int32_t whole = end - (end - top) % (int32_t)s->job.pipeline->workload.row_multiple;
     if (whole > begin) end = whole;
     px_view *rows = s->job.target.planes;

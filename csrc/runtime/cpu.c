@@ -37,7 +37,8 @@ bool px_cpu_has_avx512(void) {
            all_of(extended[2], VBMI | VNNI);
 }
 
-enum { MODE_BITS = 0xe040 }; /* flush to zero, rounding, and denormals as zero */
+/* These bits of MXCSR select flush to zero, the rounding mode, and denormals as zero. */
+enum { MODE_BITS = 0xe040 };
 static uint64_t read_mode(void) { return _mm_getcsr(); }
 static void write_mode(uint64_t mode) { _mm_setcsr((unsigned)mode); }
 void px_pause(void) { _mm_pause(); }
@@ -70,7 +71,9 @@ bool px_cpu_has_fp16(void) {
 bool px_cpu_has_fp16(void) { return false; }
 #endif
 
-/* px_pause is isb, which waits for the pipeline to drain. To most cores, yield is a nop. */
+/* These bits of FPCR select the alternative float16 format, flush to zero, the rounding mode, and flush to
+ * zero for float16. Below, px_pause is `isb`, which waits for the pipeline to drain, because `yield` does
+ * nothing on most cores. */
 enum { MODE_BITS = 0x5c80000 }; /* alternative float16, flush to zero, rounding, and flush float16 to zero */
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -88,7 +91,7 @@ void px_pause(void) { __asm__ volatile("isb"); }
 #endif
 
 #elif defined(__arm__) && defined(__ARM_FP)
-enum { MODE_BITS = 0x1c00000 }; /* flush to zero, and rounding */
+enum { MODE_BITS = 0x1c00000 }; /* These bits of FPSCR select flush to zero and the rounding mode. */
 static uint64_t read_mode(void) {
     uint32_t mode;
     __asm__ volatile("vmrs %0, fpscr" : "=r"(mode));

@@ -25,7 +25,7 @@ enum { MOST_FEATURES = 4 };
 
 typedef struct {
     const char *name;
-    bool (*is_present)(void); /* NULL if it always is */
+    bool (*is_present)(void); /* This is NULL for a set that needs no check of its own. */
     px_installer *install;
 } kernel_set;
 
@@ -40,7 +40,7 @@ GENERIC_INSTALLER(avx512)
 GENERIC_INSTALLER(neon)
 #endif
 
-/* Slowest first. A processor that lacks one lacks the later ones. */
+/* The instruction sets are listed slowest first. A processor that lacks one also lacks those after it. */
 static const struct {
     kernel_set generic, features[MOST_FEATURES];
 } isas[] = {

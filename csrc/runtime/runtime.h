@@ -8,10 +8,12 @@
 const px_kernels *px_kernels_of(int isa, unsigned masked);
 const px_kernels *px_active_kernels(void);
 
-/* Does share `task` of `tasks`. `scratch` is the calling thread's own, and starts on a cache line. */
+/* A job is divided into `tasks` equal parts, and this does part number `task`. `scratch` is the calling
+ * thread's own, and starts on a cache line. */
 typedef void px_task(void *context, size_t task, size_t tasks, char *scratch);
 
-/* Runs every share, on as many threads as `work` (about the bytes moved) pays for. */
+/* Runs every part of a job, and returns when all are done. `work` is roughly the number of bytes that the job
+ * moves, and decides how many threads are worth waking. */
 px_status px_parallel(px_task *task, void *context, double work, size_t scratch_bytes);
 
 /* Reserves part of a scratch block whose size is being added up in `total`, and returns its offset. */
@@ -39,8 +41,9 @@ PX_INLINE char *px_row_in(char *scratch, px_buffer buffer, size_t row) {
     return scratch + buffer.offset + row * (size_t)buffer.stride;
 }
 
-/* Counts the rows, `stride` bytes apart, that a cache with eight ways of 4 KB can hold a column of. Only
- * strides near a multiple of 2 KB set a limit that matters, but tensors often have them. */
+/* Counts how many rows, `stride` bytes apart, can each keep the same column in an eight-way cache with 4 KB
+ * in each way. Only strides near a multiple of 2 KB set a limit that matters, but tensors often have them.
+ * For other strides it returns SIZE_MAX. */
 PX_INLINE size_t px_rows_cached(ptrdiff_t stride) {
     const size_t bytes = (size_t)(stride < 0 ? -stride : stride);
     for (size_t rows = 8, period = 4096; period >= 2048; rows *= 2, period /= 2)
@@ -48,7 +51,8 @@ PX_INLINE size_t px_rows_cached(ptrdiff_t stride) {
     return SIZE_MAX;
 }
 
-/* Image `index` counts planes first, then batch items. */
+/* Returns the address of an image. Images are numbered through the planes of the first item, then those of
+ * the next, and so on. */
 PX_INLINE char *px_image_at(const px_images *images, const px_depth *depth, size_t index) {
     return images->data + (ptrdiff_t)index / depth->planes * images->item_stride +
            (ptrdiff_t)index % depth->planes * images->plane_stride;

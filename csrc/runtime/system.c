@@ -15,9 +15,9 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
 #endif
 
-/* glibc's posix_memalign goes round its caches, and would take a sixth of the time of planning an image. So
- * this skips to the next cache line. malloc aligns to at least eight bytes, which leaves room for a header:
- * it holds the block's size, and in its lowest byte the distance that was skipped. */
+/* glibc's posix_memalign bypasses malloc's caches, and would take a sixth of the time of planning an image.
+ * So this calls malloc, and skips to the next cache line. malloc aligns to at least eight bytes, which leaves
+ * room for a header: it holds the block's size, and in its lowest byte the distance that was skipped. */
 void *px_allocate(size_t count, size_t item_bytes) {
     if (item_bytes && count > (PTRDIFF_MAX - PX_CACHE_LINE) / item_bytes) return NULL;
     const size_t bytes = count * item_bytes + PX_CACHE_LINE;
@@ -92,18 +92,18 @@ double px_seconds(void) {
 }
 
 static SRWLOCK lock = SRWLOCK_INIT;
-static CONDITION_VARIABLE bell = CONDITION_VARIABLE_INIT;
+static CONDITION_VARIABLE wake_up = CONDITION_VARIABLE_INIT;
 
 void px_sleep_until(bool (*ready)(void)) {
     AcquireSRWLockExclusive(&lock);
-    while (!ready()) SleepConditionVariableSRW(&bell, &lock, INFINITE, 0);
+    while (!ready()) SleepConditionVariableSRW(&wake_up, &lock, INFINITE, 0);
     ReleaseSRWLockExclusive(&lock);
 }
 
 void px_wake_one(void) {
     AcquireSRWLockExclusive(&lock);
     ReleaseSRWLockExclusive(&lock);
-    WakeConditionVariable(&bell);
+    WakeConditionVariable(&wake_up);
 }
 
 void px_after_fork(void (*reset)(void)) { (void)reset; }
@@ -133,7 +133,8 @@ static void *enter_thread(void *unused) {
 bool px_start_thread(void (*run)(void)) {
     pthread_t thread;
     if (!thread_body) thread_body = run;
-    /* The process's signals are for its own threads. Only a fault of the worker's is the worker's to take. */
+    /* A worker blocks all signals, so that they go to the application's own threads. The exceptions are the
+     * two that its own memory faults would raise. */
     sigset_t blocked, before;
     sigfillset(&blocked), sigdelset(&blocked, SIGSEGV), sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
@@ -152,23 +153,23 @@ double px_seconds(void) {
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t bell = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t wake_up = PTHREAD_COND_INITIALIZER;
 
 void px_sleep_until(bool (*ready)(void)) {
     pthread_mutex_lock(&lock);
-    while (!ready()) pthread_cond_wait(&bell, &lock);
+    while (!ready()) pthread_cond_wait(&wake_up, &lock);
     pthread_mutex_unlock(&lock);
 }
 
 void px_wake_one(void) {
     pthread_mutex_lock(&lock);
     pthread_mutex_unlock(&lock);
-    pthread_cond_signal(&bell);
+    pthread_cond_signal(&wake_up);
 }
 
 static void forget_sleepers(void) {
     pthread_mutex_init(&lock, NULL);
-    pthread_cond_init(&bell, NULL);
+    pthread_cond_init(&wake_up, NULL);
 }
 
 void px_after_fork(void (*reset)(void)) {

@@ -5,7 +5,8 @@
 #include "runtime.h"
 
 #ifdef PX_STRESS
-/* For the sanitizers: small jobs are shared too, and scratch memory is no larger than was asked for. */
+/* In the builds for the sanitizers, small jobs are shared among threads too, and scratch memory is no larger
+ * than was asked for. */
 #define WORK_PER_THREAD 64.0
 #define LARGEST_KEPT_SCRATCH 0
 #else
@@ -37,8 +38,8 @@ static size_t workers;
 void px_set_threads(int threads) { px_atomic_swap(&thread_limit, threads); }
 int px_get_threads(void) { return (int)px_atomic_load(&thread_limit); }
 
-/* A thread starts on the same share each time, whatever its seat, so a repeated job finds it in that core's
- * cache. Then it takes what is left of the others. */
+/* A thread starts on the same share each time, whatever its seat, so a repeated job finds that share's data
+ * in the core's cache. Then it steals the tasks that are left in the other shares. */
 static void work_on(const job *job, size_t seat, size_t thread) {
     const size_t each = job->tasks_per_seat;
     char *scratch = seat_memory(job, seat) + PX_CACHE_LINE;
@@ -71,7 +72,7 @@ static void worker(void) {
         await_seat();
         intptr_t seen = px_atomic_load(&seat_state);
         if (seen < SEAT || !px_atomic_replace(&seat_state, seen, seen - SEAT + 1)) continue;
-        /* Workers wake each other, two apiece, which keeps the system calls off the caller. */
+        /* Each worker wakes up to two more, so that the caller makes only one such system call. */
         wake_if_needed(), wake_if_needed();
         work_on(offered, (size_t)(seen / SEAT), thread);
         px_atomic_add(&seat_state, -1);
@@ -121,7 +122,7 @@ static void return_scratch(size_t *block) {
 }
 
 px_status px_parallel(px_task *task, void *context, double work, size_t scratch_bytes) {
-    if (scratch_bytes > PTRDIFF_MAX) return PX_NO_MEMORY; /* rounding it up could wrap */
+    if (scratch_bytes > PTRDIFF_MAX) return PX_NO_MEMORY; /* Rounding such a size up could wrap round. */
     double wanted = work / WORK_PER_THREAD, limit = px_get_threads();
     size_t threads = (size_t)PX_MIN(wanted, limit),
            stride = PX_CACHE_LINE + px_round_up(scratch_bytes, PX_CACHE_LINE);

@@ -11,7 +11,8 @@ static px_plane plane_of(const px_walk *w, size_t part) {
     return plane;
 }
 
-/* The two channels of a part of chroma go to two planes of the tile. */
+/* Returns where a part's samples go. If one part holds both chroma planes, its two channels go to two planes
+ * of the tile. */
 static px_view samples_of(const px_walk *w, const px_tile *tile, size_t part) {
     px_view samples = tile->planes[part];
     if (part == 1 && w->plan->part_count == 2) samples.channel_stride = tile->planes[2].data - samples.data;
@@ -43,7 +44,7 @@ static void locate(px_walk *w, px_warp_taps taps, const px_positions *positions,
         kernels->locate(taps, positions, plane, 1, (PX_CUBIC_FRACTIONS - 1) * sizeof *px_cubic_weights);
     else
         kernels->locate(taps, positions, plane, 0, filter == PX_NEAREST ? 0 : PX_PIXEL - 1);
-    /* The last vector of the last row reads on past the block. */
+    /* The kernel's last vector reads taps past the end of the block, so valid ones are put there. */
     const int32_t valid = w->offsets[0];
     for (size_t i = 0; i < PX_WARP_SLACK / 2; i++) w->offsets[count + i] = valid;
     for (int axis = 0; cubic_bytes && axis < 2; axis++)

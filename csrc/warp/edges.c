@@ -1,4 +1,4 @@
-/* The outputs of a warp whose taps are not all inside the source. */
+/* These functions make the outputs of a warp whose taps are not all inside the source. */
 #include "walk.h"
 
 static bool has_tap_inside(const px_warp_plan *plan, const int64_t position[2]) {
@@ -13,7 +13,7 @@ static bool has_tap_inside(const px_warp_plan *plan, const int64_t position[2]) 
     return true;
 }
 
-/* Lists the next point, whose position is set, unless it is padding. */
+/* Adds the next point to the list, unless it is padding. The caller has already set its position. */
 static px_place_of_taps list_point(px_walk *w, size_t column, size_t row) {
     px_point *point = &w->points[w->point_count];
     if (w->plan->is_constant && !has_tap_inside(w->plan, point->position)) return PX_OUTSIDE;
@@ -31,7 +31,7 @@ void px_list_every_output(px_walk *w, const px_area *area) {
         }
 }
 
-/* The first of places at..end that is this one, or else `end`. */
+/* Returns the first index in at..end that holds `place`, or `end` if none does. */
 static size_t find_place(const px_walk *w, size_t at, size_t end, px_place_of_taps place) {
     const uint8_t *found = memchr(w->places + at, (int)place, end - at);
     return found ? (size_t)(found - w->places) : end;
@@ -82,7 +82,7 @@ void px_pad_outside_outputs(const px_walk *w, const px_area *area) {
     }
 }
 
-/* The weight of the taps that are inside the source, in 16384ths. */
+/* Returns the total weight of a point's taps that are inside the source, in 16384ths. */
 static int32_t coverage_of(const px_warp_job *job, const px_point *point) {
     const px_interpolation filter = job->warping->interpolation;
     int32_t sums[2] = {0, 0};

@@ -16,7 +16,8 @@ static px_area kept_outputs(const int32_t kept[4], const int32_t size[2]) {
     return area.begin[0] < area.end[0] && area.begin[1] < area.end[1] ? area : (px_area){{0, 0}, {0, 0}};
 }
 
-/* The first output of an area on that axis, or the last, for each of the corners 0 to 3. */
+/* Returns one coordinate of an area's corner output. Bit `axis` of `corner` chooses the last output on that
+ * axis, rather than the first. */
 static int32_t corner_of(const px_area *area, int corner, int axis) {
     return corner >> axis & 1 ? area->end[axis] - 1 : area->begin[axis];
 }
@@ -42,7 +43,8 @@ int32_t px_cell_side(const px_transform *transform, const int32_t size[2]) {
     return positive == 4 || negative == 4 ? side : PX_BAND_ROWS;
 }
 
-/* Keeps sums and products away from overflow and from subnormals, which some GPUs lack. */
+/* Rounds a cell's coefficient to float32, within limits that keep sums and products from overflowing, and
+ * from becoming subnormals, which some GPUs lack. */
 static float coefficient(double value) {
     return fabs(value) >= 0x1p-40 ? (float)PX_MIN(PX_MAX(value, -0x1p60), 0x1p60) : 0;
 }
@@ -77,15 +79,15 @@ px_cell px_cell_at(const px_transform *transform, const int32_t size[2], int32_t
     return cell;
 }
 
-/* The two numerators, and then the denominator. */
+/* Returns the coefficients of a numerator for i = 0 or 1, and those of the denominator for i = 2. */
 static const float *cell_row(const px_cell *cell, int i) { return i < 2 ? cell->u[i] : cell->w; }
 
 static double origin_of(const px_mapping *m, int axis) {
     return (double)m->cell.origin[axis] * PX_PIXEL + m->bias;
 }
 
-/* Where the denominator keeps its sign, exact positions are extreme at the corners. No read may depend on
- * luck, so the range also allows for more than the worst that rounding to float32 can add. */
+/* Where the denominator keeps its sign, the exact positions are extreme at the corners. The kernels read
+ * without checking, so the range is widened by more than the worst error of float32. */
 static void perspective_range(px_position_range *range, const px_mapping *m, const px_area *area) {
     double values[3][4], magnitudes[3], least = INFINITY, offsets[2][2];
     for (int axis = 0; axis < 2; axis++) {
@@ -117,13 +119,13 @@ static void perspective_range(px_position_range *range, const px_mapping *m, con
 
 /* ---- Affine ---- */
 
-/* rint, for any magnitude. */
+/* Rounds to nearest even, whatever the magnitude. */
 static double round_to_even(double value) {
     const double shifter = value < 0 ? -0x1p52 : 0x1p52;
     return fabs(value) < 0x1p52 ? (value + shifter) - shifter : value;
 }
 
-/* The low 32 bits of rint, for magnitudes below 2^51. */
+/* Rounds to nearest even, and returns the low 32 bits. The magnitude must be below 2^51. */
 static int32_t wrapped(double value) {
     const double shifted = value + 0x1.8p52;
     return (int32_t)(uint32_t)px_read_bits(8, &shifted);

@@ -10,7 +10,7 @@
  * at a multiple of its size. */
 enum { PX_LARGEST_CELL = 256, PX_BAND_ROWS = 16, PX_STRIP_COLUMNS = 32 };
 
-/* The outputs from `begin` up to `end`. */
+/* An area is the rectangle of outputs from `begin` up to `end`. */
 typedef struct {
     int32_t begin[2], end[2];
 } px_area;
@@ -19,22 +19,22 @@ PX_INLINE size_t px_side_of(const px_area *area, int axis) {
     return (size_t)(area->end[axis] - area->begin[axis]);
 }
 
-/* The next multiple of `size`, which is a power of two, unless `end` comes first. */
+/* Returns the first multiple of `size` after `at`, or `end` if that comes first. `size` is a power of two. */
 PX_INLINE int32_t px_next_cut(int32_t at, int32_t size, int32_t end) {
     return PX_MIN((at | (size - 1)) + 1, end);
 }
 
 /* The least and greatest change of a position, from an output to the next one across (0) or down (1). */
 typedef struct {
-    float low[2][2], high[2][2]; /* by that direction, and then by the axis of the position */
+    float low[2][2], high[2][2]; /* These are indexed by that direction, and then by the position's axis. */
 } px_position_steps;
 
 /* All positions of an area lie from low to high, before they are clamped. */
 typedef struct {
     double low[2], high[2];
-    px_position_steps steps; /* in pixels */
-    bool has_gaps;           /* some outputs have no position, since a map is not finite there */
-    bool wraps;              /* int32 cannot hold them all, and px_positions_in does not clamp them */
+    px_position_steps steps; /* These count pixels. */
+    bool has_gaps;           /* Some outputs have no position, since a map is not finite there. */
+    bool wraps;              /* int32 cannot hold them all, and px_positions_in does not clamp them. */
 } px_position_range;
 
 /* The least and greatest values of two maps, NaN aside, in each strip of each band. */
@@ -65,11 +65,12 @@ typedef struct {
     const px_kernels *kernels;
     int32_t bias, side;
     px_area kept, entered;
-    double affine[2][3]; /* in the units of positions, with the bias */
+    double affine[2][3]; /* This is the matrix in 65536ths of a pixel, with the bias added. */
     px_position_steps steps;
     px_cell cell;
     int32_t row_terms[2][PX_BAND_ROWS];
-    /* For each column of the entered area: an affine matrix's terms, or a perspective one's. */
+    /* These hold the terms that depend only on the column, for each column of the entered area. An affine
+     * transform uses the first, and a perspective one the second. */
     int32_t column_terms[2][PX_LARGEST_CELL + PX_WARP_SLACK];
     float column_sums[3][PX_LARGEST_CELL + PX_WARP_SLACK];
 } px_mapping;
@@ -78,8 +79,9 @@ void px_start_mapping(px_mapping *mapping, const px_warp_job *job, const px_kern
 /* The calls below are for outputs of the area that was entered last, which must lie in one cell. */
 void px_enter_cell(px_mapping *mapping, const px_area *area);
 px_position_range px_range_of(const px_mapping *mapping, const px_area *area);
-/* For an area within a band, whose range does not wrap. The positions may be put in `room`. Unless all are
- * `inside` the source, those of perspective and maps are clamped a little outside the clamp of warp.h. */
+/* Finds the positions of an area, which must lie within one band, and whose range must not wrap. They may be
+ * stored in `room`. Unless all are `inside` the source, the positions of a perspective or of maps are
+ * clamped, to limits a little wider than those of warp.h. */
 px_positions px_positions_in(px_mapping *mapping, const px_area *area, bool inside, px_dense_positions room);
 px_next_maps px_maps_below(const px_mapping *mapping, const px_area *area);
 /* The position of one output, in a source of any size. False if it has none. */

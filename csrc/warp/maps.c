@@ -23,7 +23,8 @@ PX_INLINE double read_across(px_type type, const char *row, place x, ptrdiff_t s
     return x.fraction ? left + (px_read_real(type, row + x.offset + stride) - left) * x.fraction : left;
 }
 
-/* A finite value stays finite, and so is far outside the source rather than padding. */
+/* Rounds to float32. A finite value is kept finite, since it means a position far outside the source, whereas
+ * infinity would mean padding. */
 PX_INLINE float narrowed(double value) {
     return (float)(isfinite(value) ? PX_MIN(PX_MAX(value, -0x1p100), 0x1p100) : value);
 }
@@ -55,7 +56,8 @@ static bool fit_map(float *made, const px_maps *maps, px_view map, px_type type,
     return true;
 }
 
-/* The extremes in each column of a strip. Compilers can vectorise those, but not the extremes of a row. */
+/* This holds the least and the greatest value in each column of a strip. Compilers can vectorise finding
+ * those, but not finding the extremes along a row. */
 typedef struct {
     float low[PX_STRIP_COLUMNS], high[PX_STRIP_COLUMNS];
 } extremes;
@@ -85,7 +87,7 @@ static void find_bounds(px_map_bounds *bounds, const px_maps *maps, const px_are
             for (size_t x = 0; x < PX_STRIP_COLUMNS; x++) {
                 include(&values, x, row[x]), include(&across, x, row[x + 1] - row[x]),
                     include(&down, x, below[x] - row[x]);
-                checks[x] += row[x] * 0; /* which is NaN unless the value is finite */
+                checks[x] += row[x] * 0; /* This is NaN unless the value is finite. */
             }
         }
         reduce(&values, width, &bounds->low[axis], &bounds->high[axis]);

@@ -3,7 +3,7 @@
 /* The kernels hold positions in int32, with sixteen bits of fraction. */
 enum { LONGEST_FAST_SIDE = 32000 };
 enum { PAIR_LOAD_BYTES = 8, SMALLEST_PAGE = 4096 };
-/* A block of pixels larger than this has a single row, which bounds the sink's buffers. */
+/* If a pixel has more bytes than this, a block has a single row, which bounds the sink's buffers. */
 enum { LARGE_PIXEL_BYTES = 256 };
 
 static ptrdiff_t magnitude(ptrdiff_t stride) { return stride < 0 ? -stride : stride; }
@@ -21,7 +21,7 @@ static bool fits_int32(const px_plane *p) {
     return span < INT32_MAX && PX_MAX(p->size[0], p->size[1]) <= LONGEST_FAST_SIDE;
 }
 
-/* Pairs lie along that axis, if one load can hold them.
+/* Plans loads whose pairs lie along `axis`, or returns false if one load cannot hold such a pair.
  *
  * A load takes a few bytes more than its pair. The line that comes first in memory takes those after its
  * pair, and the other line those before, so that all lie between the two pairs. Where a page could be
@@ -29,19 +29,19 @@ static bool fits_int32(const px_plane *p) {
  */
 static bool plan_pair_loads(px_part *part, size_t pair_run, int axis, size_t channels) {
     const px_plane *p = &part->plane;
-    const ptrdiff_t step = stride_of(p, axis), leap = stride_of(p, !axis);
+    const ptrdiff_t step = stride_of(p, axis), line_stride = stride_of(p, !axis);
     const ptrdiff_t spread = (ptrdiff_t)(channels - 1) * p->view.channel_stride;
     const ptrdiff_t spare = PAIR_LOAD_BYTES - (magnitude(step) + magnitude(spread) + 1);
     if (spare < 0 || !step) return false;
-    const bool reads_between = magnitude(leap) >= PAIR_LOAD_BYTES &&
-                               magnitude(leap) - magnitude(step) * (p->size[axis] - 1) < SMALLEST_PAGE;
+    const bool reads_between = magnitude(line_stride) >= PAIR_LOAD_BYTES &&
+                               magnitude(line_stride) - magnitude(step) * (p->size[axis] - 1) < SMALLEST_PAGE;
     if (!reads_between)
         part->margins[axis][step > 0] = (int32_t)px_divide_up((size_t)spare, (size_t)magnitude(step));
     part->loads.turned = axis;
     for (int line = 0; line < 2; line++) {
-        const bool is_later = line == (leap > 0);
+        const bool is_later = line == (line_stride > 0);
         const ptrdiff_t start = PX_MIN(step, 0) + PX_MIN(spread, 0) - (reads_between && is_later ? spare : 0);
-        part->loads.starts[line] = line * leap + start;
+        part->loads.starts[line] = line * line_stride + start;
         for (size_t i = 0; i < 16; i++) {
             const size_t c = PX_MIN(i / 4, channels - 1), tap = pair_run == 1 ? i % 2 : i / 2 % 2,
                          output = pair_run == 1 ? i / 2 % 2 : i % 2;
@@ -162,7 +162,7 @@ void px_plan_parts(px_warp_plan *plan, const px_warp_job *job) {
     }
 }
 
-/* Kernels that can make either layout make the target's. */
+/* Chooses the layout of the tiles. A kernel that can make either layout makes the target's. */
 static px_tile_layout layout_of(const px_warp_plan *plan) {
     const px_warping *w = plan->job->warping;
     const px_part *part = plan->parts;

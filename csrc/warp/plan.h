@@ -6,12 +6,13 @@
 #include "image/sink.h"
 #include "mapping.h"
 
-/* Channels whose taps lie at the same offsets: those of an array, luma, or one or both planes of chroma. */
+/* A part is a set of channels whose taps lie at the same offsets: an array's channels, or luma, or one or
+ * both planes of chroma. */
 typedef struct {
-    px_plane plane;             /* of the first item */
-    px_sampling_kernel *kernel; /* NULL if only the general path can read the plane */
+    px_plane plane;             /* This is the plane of the first item. */
+    px_sampling_kernel *kernel; /* This is NULL if only the general path can read the plane. */
     const char *kernel_name;
-    bool together; /* the kernel takes all the channels at once */
+    bool together; /* The kernel takes all the channels at once. */
     px_pair_loads loads;
     bool may_use_windows;
     /* The kernel reads past its taps, so these many pixels at each end of each axis are left to the general
@@ -24,12 +25,13 @@ typedef struct {
     const px_kernels *kernels;
     px_part parts[3];
     size_t part_count;
-    bool is_fast;             /* every part has a kernel */
-    bool may_use_windows;     /* some part may */
-    bool is_constant;         /* the border is */
-    bool clamping_replicates; /* clamped positions give a replicated border exactly, with no general path */
-    px_position_box inside;   /* the positions at which the kernels may read */
-    int64_t reach[2][2]; /* on each axis, the first and last position that can have a tap inside the source */
+    bool is_fast;             /* Every part has a kernel. */
+    bool may_use_windows;     /* At least one part may use windows. */
+    bool is_constant;         /* The border is PX_CONSTANT. */
+    bool clamping_replicates; /* Clamping the positions gives a replicated border exactly. */
+    px_position_box inside;   /* The kernels may read at these positions. */
+    /* On each axis, these are the first and the last position that can have a tap inside the source. */
+    int64_t reach[2][2];
     size_t block_rows;
 
     px_sink sink;
@@ -39,12 +41,13 @@ typedef struct {
     px_sink_spec converted_spec;
     px_sink converter, finisher;
 
-    size_t workspace, scratch_bytes; /* the first is an offset into scratch memory */
+    size_t workspace, scratch_bytes; /* `workspace` is the offset of a px_walk in scratch memory. */
 } px_warp_plan;
 
-/* Chooses the kernels. */
+/* Divides the source into parts, and chooses a kernel for each. It allocates nothing. */
 void px_plan_parts(px_warp_plan *plan, const px_warp_job *job);
-/* Does the rest. False without memory; px_warp_plan_free is safe either way. */
+/* Completes the plan after px_plan_parts, by preparing the sinks and laying out scratch memory. It returns
+ * false without memory, and px_warp_plan_free is safe either way. */
 bool px_plan_warp(px_warp_plan *plan, size_t workspace_bytes);
 void px_warp_plan_free(px_warp_plan *plan);
 

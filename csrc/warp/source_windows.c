@@ -5,13 +5,14 @@
 static const px_position_box NOWHERE = {{1, 1}, {0, 0}};
 
 void px_clear_windows(px_windows *windows) {
-    /* These bits are NaN, which no steps are. */
+    /* These bits are NaN, which no real steps equal, so the next px_fit_windows will not be skipped. */
     memset(&windows->steps, 0xff, sizeof windows->steps);
     windows->inside = NOWHERE;
 }
 
-/* The most pixels by which an output of a window can lie past its first, with those steps across and down.
- * The allowance is for the rounding of positions, which never changes their direction. */
+/* Returns the most pixels by which an output of a window can lie past the window's first output, given those
+ * steps across and down. The small allowance is for the rounding of positions, which never reverses a step's
+ * direction. */
 static int32_t pixels_reached(double across, double down, int shift) {
     const double reach = (PX_WINDOW_COLUMNS - 1) * PX_MAX(across, 0) + PX_MAX(down, 0);
     return reach <= 0 ? 0 : ((int32_t)(PX_MIN(reach, 2 * PX_WINDOW_BYTES) + 4.0 / PX_PIXEL) >> shift) + 1;

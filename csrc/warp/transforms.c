@@ -56,14 +56,15 @@ static void complete(px_transform *t, double given[9], const int32_t kept[4]) {
 
 /* The outputs that a region is fitted to. They may reach past the result. */
 typedef struct {
-    double corner[2], sides[2]; /* as (x, y) */
+    double corner[2], sides[2]; /* Both are (x, y). */
     int32_t kept[4];
 } fitted_region;
 
 static bool fit_region(fitted_region *fitted, const px_fit *fit, double width, double height) {
     px_placement placed;
     if (!(width > 0 && height > 0 && isfinite(width + height))) return false;
-    /* A box has limits that a region has not. Shrinking one that is so large changes no fit. */
+    /* px_place limits the size of a box, but a region may be larger. Scaling such a region down does not
+     * change where it is placed. */
     const double shrink = PX_MIN(1, PX_LONGEST_SIDE / PX_MAX(width, height)), least = 1.0 / PX_SUBPIXELS;
     const double box[4] = {0, 0, PX_MAX(width * shrink, least), PX_MAX(height * shrink, least)};
     if (!px_place(&placed, fit, 1, 1, box)) return false;
@@ -78,7 +79,8 @@ static bool fit_region(fitted_region *fitted, const px_fit *fit, double width, d
     return true;
 }
 
-/* Takes a matrix from the unit square to the source, whose pixel i has its centre at i + 0.5. */
+/* Makes a transform from a matrix that maps the unit square to the source. In that matrix, pixel i has its
+ * centre at i + 0.5. */
 static void from_unit_square(px_transform *t, const double square[9], const fitted_region *fitted) {
     double *m = t->to_source;
     for (int row = 0; row < 9; row += 3) {
@@ -132,8 +134,8 @@ static void from_quad(px_transform *t, const double *corners, size_t index, cons
     from_unit_square(t, square, &fitted);
 }
 
-/* The cosine and sine, as x and y. They come from a series, since C libraries differ in the last bit, and
- * they are exact at whole quarter turns. */
+/* Returns the cosine and the sine, as x and y. They come from a series, since C libraries differ in the last
+ * bit, and they are exact at whole quarter turns. */
 static point direction_of(double degrees) {
     const double within_turn = fmod(degrees, 360), quarters = px_rint(within_turn / 90);
     const double angle = (within_turn - 90 * quarters) * (3.141592653589793 / 180);
@@ -170,7 +172,8 @@ static point mean_of(const double *points, size_t length) {
     return (point){sum.x / (double)length, sum.y / (double)length};
 }
 
-/* Whether the points differ. Their mean may be rounded, so their distances from it cannot tell. */
+/* Says whether any two of the points differ. Their distances from their mean cannot show that, because the
+ * mean may be rounded. */
 static bool are_apart(const double *points, size_t length) {
     for (size_t i = 2; i < 2 * length; i++)
         if (points[i] != points[i % 2]) return true;

@@ -14,7 +14,8 @@ static px_run_kind kind_of(const px_walk *w, const px_position_range *range) {
                             range->low[axis] > (double)plan->reach[axis][1];
         if (plan->is_constant ? is_far : range->low[axis] > range->high[axis]) return PX_RUN_OUTSIDE;
     }
-    /* Gaps are clamped to outside the source, where only a constant border pads. */
+    /* The kernels clamp a position that is not finite to outside the source. That gives padding only with a
+     * constant border, so other borders take the general path. */
     if (!plan->is_fast || range->wraps || (range->has_gaps && !plan->is_constant)) return PX_RUN_GENERAL;
     return !plan->is_constant && plan->clamping_replicates ? PX_RUN_CLAMPED : PX_RUN_ACROSS_EDGE;
 }

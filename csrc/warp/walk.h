@@ -8,8 +8,8 @@
 
 #include "source_windows.h"
 
-/* The positions and taps of a block stay in the first cache. Inside an affine warp no positions are stored,
- * and so blocks are larger. */
+/* A block is small enough that its positions and taps stay in the first-level cache. An affine warp stores no
+ * positions inside the source, so its blocks can be larger there. */
 enum { PX_BLOCK_OUTPUTS = 1024, PX_LARGE_BLOCK_OUTPUTS = 2048 };
 
 typedef enum {
@@ -26,8 +26,8 @@ typedef struct {
     int32_t offsets[PX_LARGE_BLOCK_OUTPUTS + PX_WARP_SLACK],
         fractions[2][PX_LARGE_BLOCK_OUTPUTS + PX_WARP_SLACK];
     int32_t positions[2][PX_BLOCK_OUTPUTS + PX_WARP_SLACK], confined[2][PX_BLOCK_OUTPUTS + PX_WARP_SLACK];
-    uint8_t places[PX_BLOCK_OUTPUTS + PX_WARP_SLACK]; /* each is a px_place_of_taps */
-    px_point points[PX_BLOCK_OUTPUTS];                /* the block's outputs that are made one by one */
+    uint8_t places[PX_BLOCK_OUTPUTS + PX_WARP_SLACK]; /* Each is a px_place_of_taps. */
+    px_point points[PX_BLOCK_OUTPUTS];                /* These outputs of the block are made one by one. */
     size_t point_count;
     px_mapping mapping;
     px_windows windows;
@@ -40,11 +40,12 @@ typedef struct {
 void px_warp_rows(const px_warp_plan *plan, size_t item, size_t top, size_t bottom, char *scratch);
 void px_make_block(px_walk *walk, const px_area *area, px_run_kind kind);
 
-/* Sets the places of a block, and returns its positions, clamped to where the kernels may read. */
+/* Returns a block's positions, clamped to where the kernels may read, and fills in the walk's `places`. */
 px_positions px_confine(px_walk *walk, const px_positions *positions);
 /* Lists as points the outputs that px_confine moved, unless they are padding. */
 void px_list_edge_outputs(px_walk *walk, const px_positions *positions);
-/* Sets the places of a block that has no positions, and lists all its outputs that are not padding. */
+/* For a block that no kernel makes, lists as points all the outputs that are not padding, and fills in the
+ * walk's `places`. */
 void px_list_every_output(px_walk *walk, const px_area *area);
 /* Converts a frame's tile, blends the listed points with the constant border, and writes it. */
 void px_write_faded(const px_walk *walk, px_tile *tile);

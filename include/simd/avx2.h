@@ -51,7 +51,7 @@ static inline vec v_load_part(const void *from, size_t bytes) {
     return join_blocks(load_block(from), load_part_of_block((const char *)from + 16, bytes - 16));
 }
 
-/* In pieces: AMD's masked stores are slower still. */
+/* This stores piece by piece, because masked stores are even slower on AMD. */
 static inline void v_store_part(void *target, vec v, size_t bytes) {
     char *to = target;
     __m128i rest = MM_FIRST_HALF(v);
@@ -85,7 +85,8 @@ PX_INLINE vec v_splat_blocks(const int32_t *values) {
 }
 
 PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
-    /* Each third of a block comes from pairs of a and b, and from c. Intel's byte blends cost more. */
+    /* Each 16 bytes of the result are merged from a shuffle of the zipped a and b, and a shuffle of c. Byte
+     * blends would cost more on Intel. */
     static const int8_t shuffles[3][2][16] = {
         {{0, 1, -1, 2, 3, -1, 4, 5, -1, 6, 7, -1, 8, 9, -1, 10},
          {-1, -1, 0, -1, -1, 1, -1, -1, 2, -1, -1, 3, -1, -1, 4, -1}},

@@ -46,7 +46,7 @@ PX_INLINE void v_store_part(void *to, vec v, size_t bytes) {
     _mm512_mask_storeu_epi8(to, first_bytes(bytes), v);
 }
 
-/* Masked broadcasts from memory stay off the shuffle port. */
+/* Unlike inserts from registers, masked broadcasts from memory leave the processor's shuffle port free. */
 PX_INLINE vec v_load_blocks(const char *from, ptrdiff_t stride) {
     vec v = _mm512_broadcast_i32x4(load_block(from));
     v = _mm512_mask_broadcast_i32x4(v, 0x00f0, load_block(from + stride));

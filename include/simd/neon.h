@@ -9,8 +9,9 @@
 #define V_ISA neon
 #define V_REGISTER "+w"
 #define V_OPAQUE PX_OPAQUE
-#define V_JOINS_WINDOWS 4 /* the registers that one lookup reaches into */
-/* Eight first samples, then eight second ones, suit the instructions that widen half a register. */
+#define V_JOINS_WINDOWS 4 /* One table lookup can reach into this many registers. */
+/* V_PAIR_RUN is 8 because NEON widens half a register at a time. So the v_pair_* operations take the first
+ * samples of eight pairs in the low half, and their second samples in the high half. */
 enum { V_BYTES = 16, V_GATHER_BYTES = 16, V_WINDOW = 16, V_WINDOW_READ = 16, V_UNROLLS = 1, V_PAIR_RUN = 8 };
 
 typedef uint8x16_t vec;
@@ -91,7 +92,8 @@ PX_INLINE vec v_load_each(size_t width, size_t count, const char *from, const in
 #undef FOUR_PIECES
 #undef PIECE
 
-/* The lookup joins the two loads, whose second is in the next register. */
+/* Each load fills half of its own register, so the indices from 8 on are moved up by 8 to reach the
+ * second. */
 PX_INLINE vec v_load_shuffled(const char *from, const int32_t *offsets, vec shuffle) {
     const uint8x16x2_t both = {{v_load_half(from + offsets[0]), v_load_half(from + offsets[1])}};
     return vqtbl2q_u8(both, vaddq_u8(shuffle, vandq_u8(shuffle, vdupq_n_u8(8))));
@@ -400,7 +402,7 @@ PX_INLINE vmask vf_beats(vec v, vec best) {
 }
 PX_INLINE vec v_of_mask(vmask mask) { return BITS(u32, mask); }
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return vbslq_u8(BITS(u32, mask), yes, no); }
-/* Not fmax and fmin, which order the two zeros. */
+/* These do not use fmax and fmin, which treat -0 as less than +0, and so could change the sign of a zero. */
 PX_INLINE vec vf_at_least(vec v, vec low) { return v_select(vf_less(v, low), low, v); }
 PX_INLINE vec vf_at_most(vec v, vec high) { return v_select(vf_less(high, v), high, v); }
 PX_INLINE vec vf_max_or_nan(vec a, vec b) { return vf_max(a, b); }

@@ -17,8 +17,9 @@ enum {
     V_GATHER_BYTES = 16, /* This many gathered bytes share one window of the source. */
     V_WINDOW = 128,      /* A shuffle reaches this far into its window. */
     V_WINDOW_READ = 0,   /* A gather reads this much of a window, wanted or not. */
-    V_UNROLLS = 0,       /* Whether loops take several vectors a step. Here that would only add code. */
-    V_PAIR_RUN = 1       /* v_pair_* take this many first samples, and then as many second ones. */
+    V_UNROLLS = 0,       /* This says whether loops are unrolled. Here that would only add code. */
+    /* The v_pair_* operations take the first samples of this many pairs, and then their second samples. */
+    V_PAIR_RUN = 1
 };
 
 typedef union {
@@ -33,7 +34,7 @@ typedef union {
     float f32[4];
     double f64[2];
 } vec;
-typedef vec vmask; /* a truth value per 32-bit lane */
+typedef vec vmask; /* A mask holds a truth value for each 32-bit lane. */
 
 #define LANEWISE(field, value)                                                                               \
     do {                                                                                                     \
@@ -43,7 +44,7 @@ typedef vec vmask; /* a truth value per 32-bit lane */
         return r;                                                                                            \
     } while (0)
 
-/* px_saturate in 32 bits, which compilers can vectorise. */
+/* This is px_saturate in 32 bits, which compilers can vectorise. */
 PX_INLINE int32_t lane_saturated(px_type type, int32_t value) {
     const int32_t raised = PX_MAX(value, (int32_t)px_lowest(type));
     return PX_MIN(raised, (int32_t)px_highest(type));
@@ -68,9 +69,10 @@ PX_INLINE int32_t lane_saturated(px_type type, int32_t value) {
     default: op(u32);                                                                                        \
     }
 
-/* ---- Memory. v_load_part clears the rest; the other short loads leave it unspecified. A part is
- * less than a whole vector. ---- */
+/* ---- Memory ---- */
 
+/* v_load_part and v_store_part move less than a whole vector. v_load_part clears the rest of the vector,
+ * whereas v_load_half and v_load_quarter leave it unspecified. */
 PX_INLINE vec load_bytes(const void *from, size_t bytes) {
     vec v = {{0}};
     memcpy(&v, from, bytes);
@@ -86,7 +88,7 @@ PX_INLINE void v_store_half(void *to, vec v) { memcpy(to, &v, 8); }
 PX_INLINE void v_store_quarter(void *to, vec v) { memcpy(to, &v, 4); }
 PX_INLINE void v_prefetch(const void *address) { (void)address; }
 
-/* Two vectors that follow each other. */
+/* These load and store two consecutive vectors. */
 PX_INLINE void v_load_two(vec v[2], const void *from) {
     v[0] = v_load(from), v[1] = v_load((const char *)from + 16);
 }
@@ -112,8 +114,9 @@ PX_INLINE void v_store_triples(char *to, vec a, vec b, vec c) {
     for (int i = 0; i < 16; i++, to += 3) to[0] = (char)a.u8[i], to[1] = (char)b.u8[i], to[2] = (char)c.u8[i];
 }
 
-/* Replaces each byte whose shuffle is below 128 by that byte of its window; `first` starts from zeros
- * instead. */
+/* Looks bytes up in a window of the row. Each V_GATHER_BYTES of the vector have their own window, which
+ * starts at their entry of `offsets`. Where a byte of `shuffle` is below 128, the result is that byte of the
+ * window. Elsewhere it is the byte of `into`, or zero if `first` is set. */
 PX_NOINLINE vec v_gather(bool first, vec into, const char *row, const int32_t *offsets, vec shuffle) {
     const uint8_t *window = (const uint8_t *)row + offsets[0];
     /* Most gathers take every byte, and one test is cheaper than sixteen. */
@@ -121,8 +124,8 @@ PX_NOINLINE vec v_gather(bool first, vec into, const char *row, const int32_t *o
     LANEWISE(u8, shuffle.u8[i] < 128 ? window[shuffle.u8[i]] : first ? 0 : into.u8[i]);
 }
 
-/* The first `count` pieces of the vector, of `width` bytes each, come from those offsets. They fill a whole,
- * a half or a quarter vector. */
+/* Loads `count` pieces of `width` bytes each, piece i from `from + offsets[i]`. Together they must fill a
+ * whole, a half or a quarter vector. */
 PX_INLINE vec v_load_each(size_t width, size_t count, const char *from, const int32_t *offsets) {
     vec v = {{0}};
     for (size_t i = 0; i < count; i++) memcpy(v.u8 + i * width, from + offsets[i], width);
@@ -139,7 +142,7 @@ PX_INLINE vec v_load_shuffled(const char *from, const int32_t *offsets, vec shuf
 /* Block k holds values[k] four times. A whole vector of values must be readable. */
 PX_INLINE vec v_splat_blocks(const int32_t *values) { LANEWISE(i32, values[0]); }
 
-/* Stores the first pieces of the vector, as many as it has blocks, in order and `stride` apart. */
+/* Stores the first V_BYTES / 16 pieces of the vector, which have `width` bytes each, `stride` bytes apart. */
 PX_INLINE void v_store_each(size_t width, char *to, ptrdiff_t stride, vec v) {
     (void)stride;
     memcpy(to, &v, width);
@@ -177,7 +180,7 @@ PX_INLINE vec v_odd(size_t width, vec a, vec b) {
 #undef OP
 }
 
-/* v_even and v_odd of 16-bit lanes, at once. */
+/* Splits the 32-bit lanes of two vectors into their low and their high halves, as v_even and v_odd would. */
 PX_INLINE void v_split32(vec *low, vec *high, const vec v[2]) {
     *low = v_even(2, v[0], v[1]), *high = v_odd(2, v[0], v[1]);
 }
@@ -188,14 +191,14 @@ PX_INLINE vec v_order4(vec v) { return v; }
 /* Puts the low and high results of a zip or a widening in memory order, and returns the first (half 0) or
  * the second vector. */
 PX_INLINE vec v_zip_blocks(vec low, vec high, int half) { return half ? high : low; }
-/* The second half of a vector, in the first. */
+/* Moves the second half of a vector into its first half. */
 PX_INLINE vec v_second_half(vec v) { return v_zip_hi(8, v, v); }
 
 /* ---- Integers. Arithmetic is on 16 and 32-bit lanes. ---- */
 
 PX_INLINE vec v_and(vec a, vec b) { LANEWISE(u64, a.u64[i] & b.u64[i]); }
 PX_INLINE vec v_or(vec a, vec b) { LANEWISE(u64, a.u64[i] | b.u64[i]); }
-PX_INLINE bool v_any(vec v) { return v.u64[0] | v.u64[1]; } /* whether a bit is set */
+PX_INLINE bool v_any(vec v) { return v.u64[0] | v.u64[1]; } /* It says whether any bit is set. */
 PX_INLINE int32_t v_least32(vec v) { return PX_MIN(PX_MIN(v.i32[0], v.i32[1]), PX_MIN(v.i32[2], v.i32[3])); }
 PX_INLINE vec v_xor(vec a, vec b) { LANEWISE(u64, a.u64[i] ^ b.u64[i]); }
 
@@ -210,13 +213,14 @@ ARITHMETIC(v_shl, int bits, u16, a.u16[i] << bits, u32, a.u32[i] << bits)
 ARITHMETIC(v_shr, int bits, u16, a.u16[i] >> bits, u32, a.u32[i] >> bits)
 ARITHMETIC(v_sar, int bits, i16, a.i16[i] >> bits, i32, a.i32[i] >> bits)
 
-/* Divides unsigned lanes, which must be below their largest possible value. */
+/* Divides unsigned lanes by 255, rounding down. No lane may have all its bits set. */
 PX_INLINE vec v_div255(size_t width, vec a) {
     if (width == 2) LANEWISE(u16, a.u16[i] / 255);
     LANEWISE(u32, a.u32[i] / 255);
 }
 
-/* (x - 1) / 255 of unsigned 16-bit lanes, as bytes in v_pack's order. x is from 1 to 255 * 256. */
+/* Computes (x - 1) / 255 for each unsigned 16-bit lane x, and packs the results to bytes in v_pack's order. x
+ * must be from 1 to 255 * 256. */
 PX_INLINE vec v_pack_255ths(vec a, vec b) { LANEWISE(u8, ((i < 8 ? a : b).u16[i % 8] - 1) / 255); }
 
 PX_INLINE vec v_max(px_type type, vec a, vec b) {
@@ -244,7 +248,7 @@ PX_INLINE vec v_where_zero(size_t width, vec test, vec zero, vec other) {
 #undef OP
 }
 
-/* The low (half 0) or high (half 1) lanes of each block, at twice their width. */
+/* Widens the low (half 0) or the high (half 1) lanes of each block to twice their width. */
 PX_INLINE vec v_widen(px_type type, vec v, int half) {
     switch (type) {
     case PX_U8: LANEWISE(i16, v.u8[half * n + i]);
@@ -254,31 +258,32 @@ PX_INLINE vec v_widen(px_type type, vec v, int half) {
     }
 }
 
-/* The first V_BYTES / 4 lanes at 32 bits, in memory order. */
+/* Widens the first V_BYTES / 4 lanes to 32 bits, and keeps them in memory order. */
 PX_INLINE vec v_widen32(px_type type, vec v) {
     return px_width(type) == 2 ? v_widen(type, v, 0) : v_widen(PX_I16, v_widen(type, v, 0), 0);
 }
 
-/* Signed lanes of twice the width of `type`, saturated to it. */
+/* Narrows signed lanes to `type`, which is half as wide, with saturation. Each block of the result has that
+ * block of a, and then that block of b. */
 PX_INLINE vec v_pack(px_type type, vec a, vec b) {
     if (px_width(type) == 1) LANEWISE(u8, lane_saturated(type, i < 8 ? a.i16[i % 8] : b.i16[i % 8]));
     LANEWISE(u16, lane_saturated(type, i < 4 ? a.i32[i % 4] : b.i32[i % 4]));
 }
 
-/* The same from unsigned lanes, to PX_U8 or PX_U16. */
+/* This is v_pack from unsigned lanes, to PX_U8 or PX_U16. */
 PX_INLINE vec v_pack_unsigned(px_type type, vec a, vec b) {
     if (type == PX_U8) LANEWISE(u8, px_saturate(type, i < 8 ? a.u16[i % 8] : b.u16[i % 8]));
     LANEWISE(u16, px_saturate(type, i < 4 ? a.u32[i % 4] : b.u32[i % 4]));
 }
 
-/* Products of two unsigned bytes, divided by 255 to nearest. */
+/* Divides 16-bit products of two unsigned bytes by 255, rounds to nearest, and packs the results to bytes. */
 PX_INLINE vec v_pack_over_255(vec a, vec b) { LANEWISE(u8, ((i < 8 ? a : b).u16[i % 8] + 127) / 255); }
 
-/* Each lane is -1 or 0. */
+/* Each 16-bit lane of the result is -1 where a equals b, and 0 elsewhere. */
 PX_INLINE vec v_equal16(vec a, vec b) { LANEWISE(i16, -(a.i16[i] == b.i16[i])); }
 
-/* (a - a_zero) * (b - b_zero) as int32, for a quarter of the bytes in each block. The type holds the zeros.
- */
+/* Computes (a - a_zero) * (b - b_zero) as int32, for one quarter of the bytes in each block. Both zero points
+ * must be in the range of `type`. */
 PX_INLINE vec v_mul_offset(px_type type, vec a, int32_t a_zero, vec b, int32_t b_zero, int quarter) {
     if (type == PX_U8) LANEWISE(i32, (a.u8[4 * quarter + i] - a_zero) * (b.u8[4 * quarter + i] - b_zero));
     LANEWISE(i32, (a.i8[4 * quarter + i] - a_zero) * (b.i8[4 * quarter + i] - b_zero));
@@ -294,12 +299,12 @@ PX_INLINE vec v_mul_q15_saturated(vec a, vec b) {
 PX_INLINE vec v_mul_high16(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i]) >> 16); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i] + 0x4000) >> 15); }
 
-/* As v_mul_q15, but rounded down. `a` must fit in 15 bits. */
+/* This is v_mul_q15, but rounded down. `a` must fit in 15 bits. */
 PX_INLINE vec v_mul_q15_down(vec a, vec b) { LANEWISE(i16, (a.i16[i] * b.i16[i]) >> 15); }
-/* Minus half of each even, unsigned 16-bit lane. */
+/* Returns -x / 2 for each unsigned 16-bit lane x, which must be even. */
 PX_INLINE vec v_minus_half16(vec v) { LANEWISE(i16, -(v.u16[i] >> 1)); }
 
-/* Full products of the lanes that v_widen would take. */
+/* Multiplies the lanes that v_widen would take, and returns their products at twice the width. */
 PX_INLINE vec v_mul_wide(px_type type, vec a, vec b, int half) {
     vec x = v_widen(type, a, half), y = v_widen(type, b, half);
     if (px_width(type) == 1) return v_mul_low16(x, y);
@@ -314,7 +319,7 @@ PX_INLINE void v_dot_i16(vec sums[2], vec a, vec b, vec weights) {
             sums[half].u32[i] += (uint32_t)(a.i16[4 * half + i] * weights.i16[0]) +
                                  (uint32_t)(b.i16[4 * half + i] * weights.i16[1]);
 }
-/* The same with a weight for each lane: a * wa + b * wb. */
+/* This is v_dot_i16 with weights for each lane: it adds a * wa + b * wb. */
 PX_INLINE void v_dot_lanes16(vec sums[2], vec a, vec wa, vec b, vec wb) {
     for (int i = 0; i < 8; i++)
         sums[i / 4].u32[i % 4] += (uint32_t)(a.i16[i] * wa.i16[i]) + (uint32_t)(b.i16[i] * wb.i16[i]);
@@ -327,7 +332,8 @@ PX_INLINE void v_dot_high16(vec sums[2], const vec a[2], const vec b[2], vec wei
             sums[k].u32[i] = (uint32_t)((a[k].i32[i] >> 16) * weights.i16[0]) +
                              (uint32_t)((b[k].i32[i] >> 16) * weights.i16[1]);
 }
-/* As v_dot_i16 for bytes, in an order that only v_narrow_dots knows. */
+/* This is v_dot_i16 for unsigned bytes. The order of the sums depends on the instruction set, so only
+ * v_narrow_dots may put them back together. */
 PX_INLINE void v_dot_u8(vec sums[4], vec a, vec b, vec weights) {
     v_dot_i16(sums, v_widen(PX_U8, a, 0), v_widen(PX_U8, b, 0), weights);
     v_dot_i16(sums + 2, v_widen(PX_U8, a, 1), v_widen(PX_U8, b, 1), weights);
@@ -338,21 +344,22 @@ PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
     return v_pack(PX_I16, v_sar(4, sums[0], shift), v_sar(4, sums[1], shift));
 }
 
-/* For pairs (a, b) of PX_U8 or PX_I8: 64 * a, and 64 * (a - b). */
+/* For each pair (a, b) of PX_U8 or PX_I8, v_pair_first gives 64 * a, and v_pair_drop gives 64 * (a - b). */
 PX_INLINE int byte_at(px_type type, vec v, int i) { return type == PX_U8 ? v.u8[i] : v.i8[i]; }
 PX_INLINE vec v_pair_first(px_type type, vec pairs) { LANEWISE(i16, 64 * byte_at(type, pairs, 2 * i)); }
 PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
     LANEWISE(i16, 64 * (byte_at(type, pairs, 2 * i) - byte_at(type, pairs, 2 * i + 1)));
 }
-/* (byte * weight) >> 8, for the first (0) or second (1) byte of pairs of PX_U8, and weights up to 16384. */
+/* Computes (byte * weight) >> 8 for the first (0) or the second (1) byte of each pair of PX_U8. A weight may
+ * be at most 16384. */
 PX_INLINE vec v_pair_scale(vec pairs, int which, vec weights) {
     LANEWISE(i16, (pairs.u8[2 * i + which] * weights.u16[i]) >> 8);
 }
-/* For pairs of PX_U8, and pairs of weights that add up to 64. */
+/* Computes the weighted sum of each pair of PX_U8. A pair's two weights are bytes that add up to 64. */
 PX_INLINE vec v_pair_dot(vec pairs, vec weights) {
     LANEWISE(i16, pairs.u8[2 * i] * weights.u8[2 * i] + pairs.u8[2 * i + 1] * weights.u8[2 * i + 1]);
 }
-/* As v_pack to bytes, after dropping 2 or 6 bits, with halves rounded up. */
+/* Shifts 16-bit lanes right by 2 or 6 bits, with ties rounded up, and packs them to bytes as v_pack does. */
 PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
     const vec scale = v_splat(2, 32768u >> bits);
     return v_pack(type, v_mul_q15(a, scale), v_mul_q15(b, scale));
@@ -406,24 +413,25 @@ PX_INLINE vec vf_sub(vec a, vec b) { LANEWISE(f32, a.f32[i] - b.f32[i]); }
 PX_INLINE vec vf_mul(vec a, vec b) { LANEWISE(f32, a.f32[i] * b.f32[i]); }
 PX_INLINE vec vf_div(vec a, vec b) { LANEWISE(f32, a.f32[i] / b.f32[i]); }
 PX_INLINE vec vf_sqrt(vec a) { LANEWISE(f32, sqrtf(a.f32[i])); }
-/* NaN, and a zero of either sign, pass through these two. */
+/* These two clamp v from below and from above. Unless v is strictly beyond the bound, it comes through
+ * unchanged, even if it is NaN or a zero of either sign. */
 PX_INLINE vec vf_at_least(vec v, vec low) { LANEWISE(f32, low.f32[i] > v.f32[i] ? low.f32[i] : v.f32[i]); }
 PX_INLINE vec vf_at_most(vec v, vec high) { LANEWISE(f32, high.f32[i] < v.f32[i] ? high.f32[i] : v.f32[i]); }
 
-/* Unspecified for NaN, and in the sign of a zero. */
+/* The result of these two is unspecified for NaN, and so is the sign of a zero. */
 PX_INLINE vec vf_max(vec a, vec b) { LANEWISE(f32, PX_MAX(a.f32[i], b.f32[i])); }
 PX_INLINE vec vf_min(vec a, vec b) { LANEWISE(f32, PX_MIN(a.f32[i], b.f32[i])); }
 
 PX_INLINE vmask vf_less(vec a, vec b) { LANEWISE(i32, -(a.f32[i] < b.f32[i])); }
 PX_INLINE vmask vf_equal(vec a, vec b) { LANEWISE(i32, -(a.f32[i] == b.f32[i])); }
 PX_INLINE vmask v_equal32(vec a, vec b) { LANEWISE(i32, -(a.u32[i] == b.u32[i])); }
-/* True where v is greater than `best`, or is NaN while `best` is not. */
+/* The mask is true where v is greater than `best`, or is NaN while `best` is not. */
 PX_INLINE vmask vf_beats(vec v, vec best) {
     LANEWISE(i32, -(!(v.f32[i] <= best.f32[i]) & (best.f32[i] == best.f32[i])));
 }
-PX_INLINE vec v_of_mask(vmask mask) { return mask; } /* all bits set where it is true */
+PX_INLINE vec v_of_mask(vmask mask) { return mask; } /* A true lane has all its bits set. */
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return v_xor(no, v_and(mask, v_xor(yes, no))); }
-/* The maximum. It is any NaN if either operand is NaN, and either zero if +0 meets -0. */
+/* Returns the maximum. It is some NaN if either operand is NaN, and either zero if +0 meets -0. */
 PX_INLINE vec vf_max_or_nan(vec a, vec b) { return v_select(vf_equal(b, b), vf_at_least(a, b), b); }
 
 PX_INLINE vec vf_from_int(vec v) { LANEWISE(f32, (float)v.i32[i]); }
@@ -435,7 +443,7 @@ PX_INLINE vec vf_truncate(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (in
 PX_INLINE vec vf_round_and_pack(vec a, vec b) {
     LANEWISE(u16, px_float_bits((i < 4 ? a : b).f32[i % 4] + 0x1.8p23f));
 }
-/* float16 lanes fill the first half of a vector. */
+/* In these two conversions, the float16 lanes fill the first half of a vector. */
 PX_NOINLINE vec vf_from_half(vec v) { LANEWISE(f32, px_half_to_float(v.u16[i])); }
 PX_NOINLINE vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32[i % 4]) : 0); }
 
@@ -443,11 +451,11 @@ PX_NOINLINE vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32
 
 PX_INLINE vec vd_add(vec a, vec b) { LANEWISE(f64, a.f64[i] + b.f64[i]); }
 PX_INLINE vec vd_mul(vec a, vec b) { LANEWISE(f64, a.f64[i] * b.f64[i]); }
-/* As v_select(vf_beats(v, best), yes, no) is for float32. */
+/* This is v_select(vf_beats(v, best), yes, no) for float64. */
 PX_INLINE vec vd_where_beats(vec v, vec best, vec yes, vec no) {
     LANEWISE(u64, !(v.f64[i] <= best.f64[i]) && best.f64[i] == best.f64[i] ? yes.u64[i] : no.u64[i]);
 }
-/* b where it is greater or NaN, and else a. */
+/* Returns b where it is greater than a or is NaN, and a elsewhere. */
 PX_INLINE vec vd_max(vec a, vec b) {
     LANEWISE(u64, b.f64[i] > a.f64[i] || b.f64[i] != b.f64[i] ? b.u64[i] : a.u64[i]);
 }

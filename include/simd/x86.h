@@ -34,7 +34,7 @@ PX_INLINE __m256i broadcast_bytes(size_t width, const char *from) {
                       : _mm256_set1_epi64x((long long)px_read_bits(8, from));
 }
 
-/* As v_load_each, for pieces that fill up to one block. */
+/* This is v_load_each for pieces that fill at most one 16-byte block. */
 PX_INLINE __m128i load_each_of_block(size_t width, size_t count, const char *from, const int32_t *offsets) {
 #define PIECE(i) ((i) < count ? px_read_bits(width, from + offsets[i]) : 0)
 #define PIECES(c_type, i) (c_type) PIECE(i), (c_type)PIECE(i + 1), (c_type)PIECE(i + 2), (c_type)PIECE(i + 3)
@@ -49,7 +49,7 @@ PX_INLINE __m128i load_each_of_block(size_t width, size_t count, const char *fro
 #undef PIECE
 }
 
-/* The same for up to two blocks. */
+/* This is v_load_each for pieces that fill at most two blocks. */
 PX_INLINE __m256i load_each_of_two(size_t width, size_t count, const char *from, const int32_t *offsets) {
     if (width * count <= 16) return _mm256_castsi128_si256(load_each_of_block(width, count, from, offsets));
 #define BOTH(i, mask)                                                                                        \
@@ -63,7 +63,7 @@ PX_INLINE __m256i load_each_of_two(size_t width, size_t count, const char *from,
         load_each_of_block(width, count / 2, from, offsets + count / 2), 1);
 }
 
-/* Two blocks of v_load_shuffled, before the shuffle. */
+/* Loads two blocks for v_load_shuffled, which then shuffles them. */
 PX_INLINE __m256i load_two_pairs(const char *from, const int32_t *offsets) {
 #define BOTH(i, mask)                                                                                        \
     _mm256_blend_epi32(broadcast_bytes(8, from + offsets[i]), broadcast_bytes(8, from + offsets[i + 1]), mask)
@@ -199,7 +199,8 @@ PX_INLINE vec v_mul_high16(vec a, vec b) { return MM(mulhi_epi16)(a, b); }
 PX_INLINE vec v_mul_q15(vec a, vec b) { return MM(mulhrs_epi16)(a, b); }
 PX_INLINE vec v_mul_q15_down(vec a, vec b) { return v_mul_high16(v_add(2, a, a), b); }
 PX_INLINE vec v_minus_half16(vec v) { return v_sub(2, MM_SI(setzero)(), v_shr(2, v, 1)); }
-/* Only an overflow gives -32768. Taking 1 wraps that round to the top, where adding it back saturates. */
+/* The product is -32768 only if it overflowed. Subtracting 1 wraps that round to 32767, and adding 1 with
+ * saturation leaves it there, while restoring every other value. */
 PX_INLINE vec v_mul_q15_saturated(vec a, vec b) {
     return v_add_saturated16(v_sub(2, v_mul_q15(a, b), v_splat(2, 1)), v_splat(2, 1));
 }

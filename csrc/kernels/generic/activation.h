@@ -1,4 +1,5 @@
-/* Activations in float32, from additions, products and quotients alone, so all machines round alike. */
+/* These activations in float32 use only operations that IEEE 754 defines exactly, so all machines round them
+ * alike. */
 #include "kernels/lanes.h"
 
 PX_INLINE vec vf_abs(vec x) { return v_and(x, v_splat32(INT32_MAX)); }
@@ -14,12 +15,14 @@ PX_INLINE vec polynomial(vec x, const float *coefficients, int count) {
     return sum;
 }
 
-/* e^x - less, for x <= 0. Below -88, e^x is exactly zero. */
+/* Computes e^x - less for x <= 0. With a `less` of 1 it stays accurate near 0, as expm1 does. Below -88, e^x
+ * is taken as exactly zero. */
 PX_INLINE vec exp_less(vec x, float less) {
     static const float series[] = {1 / 5040.0f, 1 / 720.0f, 1 / 120.0f, 1 / 24.0f, 1 / 6.0f, 0.5f};
     x = vf_at_least(x, vf_splat(-88));
     vec octaves = vf_round(vf_mul(x, vf_splat(1.44269504f))), n = vf_from_int(octaves);
-    /* ln 2 in two parts, the first short enough for an exact product. */
+    /* This subtracts n ln 2. The constant is split in two, and its first part has so few bits that the
+     * product is exact. */
     vec r = vf_sub(vf_sub(x, vf_mul(n, vf_splat(0.693145751953125f))), vf_mul(n, vf_splat(1.42860682e-6f)));
     vec growth = vf_add(r, vf_mul(vf_mul(r, r), polynomial(r, series, 6)));
     vec power = v_shl(4, v_add(4, octaves, v_splat32(127)), 23);
@@ -37,7 +40,7 @@ PX_INLINE vec hyperbolic_tangent(vec x) {
     return v_or(size, v_and(x, v_splat32(INT32_MIN)));
 }
 
-/* max(x, 0) + ln(1 + e^-|x|), with ln(1 + e) as 2 atanh(e / (2 + e)). */
+/* Computes max(x, 0) + ln(1 + u), where u is e^-|x|. The logarithm is the series of 2 atanh(u / (2 + u)). */
 PX_INLINE vec soft_relu(vec x) {
     static const float series[] = {2 / 15.0f, 2 / 13.0f, 2 / 11.0f, 2 / 9.0f,
                                    2 / 7.0f,  2 / 5.0f,  2 / 3.0f,  2};
@@ -55,7 +58,7 @@ PX_INLINE vec normal_distribution(vec x) {
     return where_negative(x, tail, vf_sub(vf_splat(1), tail));
 }
 
-/* x * gate, but zero rather than NaN when the gate is zero and x is infinite. */
+/* Returns x * gate, but zero rather than NaN when the gate is zero and x is infinite. */
 PX_INLINE vec gated(vec x, vec gate) { return v_select(vf_equal(gate, v_zero()), gate, vf_mul(x, gate)); }
 
 PX_INLINE vec activated(px_activation activation, vec x, vec alpha, vec beta) {

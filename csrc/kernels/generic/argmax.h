@@ -1,4 +1,4 @@
-/* The best class at each output, without blending the classes that cannot win.
+/* This kernel finds the best class at each output, without blending the classes that cannot win.
  *
  * A cell is the square between four source pixels, which are its corners. Weights are positive and
  * rounding keeps order, so a class's blend lies between its least and its largest corner, give or take a
@@ -10,6 +10,8 @@
 
 enum { TILE = 16, TILE_VECTORS = TILE / FLOATS, COLUMNS_AT_ONCE = 128 * TILE };
 
+/* This is the `stage` kernel of masks_slots.h. A lane of `tame` is cleared once it meets a score that is NaN,
+ * or is not below PX_TAME. */
 PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
     const size_t width = px_width(type);
     vec v[4], tame[4];
@@ -162,7 +164,7 @@ PX_INLINE void label_tile(const px_band band, const px_contest *contest, size_t 
     const size_t count = contest->prunes ? list_contenders(contest, (size_t)band.x.cells[left],
                                                            (size_t)band.x.cells[left + TILE - 1])
                                          : contest->classes;
-    if (V_UNROLLS && count == 2 && tame) { /* Two classes meet at most edges, and fit in registers. */
+    if (V_UNROLLS && count == 2 && tame) { /* Most edges divide two classes, which fit in registers. */
         contender pair[2];
         blend_and_compare(band, left, columns, width, true, (const uint32_t[]){list[0], list[1]}, pair, 2);
     } else {

@@ -22,7 +22,7 @@ PX_INLINE void from_float(px_type type, char *target, const float *source, size_
     });
 }
 
-/* The result is the high half of each lane. */
+/* Rounds to nearest even. The bfloat16 is the high half of each 32-bit lane. */
 PX_INLINE vec round_to_bfloat16(vec v) {
     const vec odd = v_and(v_sar(4, v, 16), v_splat32(1));
     return v_select(vf_equal(v, v), v_add(4, v_add(4, v, v_splat32(0x7fff)), odd), v_splat32(0x7fc00000));
@@ -61,7 +61,8 @@ PX_INLINE void normalise(px_type type, char *target, const char *source, size_t 
     });
 }
 
-/* One shuffle both picks the channel and widens it. */
+/* Normalises the first byte of every pixel of `channels` bytes. One shuffle both picks that byte and widens
+ * it to 32 bits. */
 PX_INLINE void normalise_every(size_t channels, const px_rows rows, size_t pixels, vec gain, vec offset) {
     enum { GROUP_PIXELS = V_GATHER_BYTES / 4 };
     uint32_t picks[FLOATS];

@@ -1,4 +1,4 @@
-/* Doubling the width with no tables, by nearest and by bicubic. */
+/* These kernels double the width without a gather's tables, by nearest and by bicubic. */
 #include "kernels/lanes.h"
 
 /* Writes each pixel of a row twice, into `copies` target rows. */

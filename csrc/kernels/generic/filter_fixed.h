@@ -1,4 +1,4 @@
-/* PX_FIXED with any number of taps, two at a time. */
+/* These kernels filter in PX_FIXED arithmetic. They take any number of taps, two at a time. */
 #include "kernels/filter.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* PX_FLOAT with any number of taps. */
+/* These kernels filter in PX_FLOAT arithmetic, with any number of taps. */
 #include "kernels/filter.h"
 
 /* Sums blocks of PX_SUM_BLOCK taps, and joins them by Kahan's compensated summation. A compensation that

@@ -1,4 +1,5 @@
-/* Moving pixels along a row: table lookups for narrow ones, plain copies for wide ones. */
+/* These kernels rearrange the pixels of a row: narrow pixels by table lookups, and wide ones by plain
+ * copies. */
 #include "kernels/lanes.h"
 
 /* Covers the wanted source positions with windows, greedily: each starts at the lowest position that no
@@ -37,8 +38,8 @@ static bool fit_windows(const px_gather *gather, const int32_t *positions) {
 }
 
 /* Two rows are gathered together, so that they share the loads of the tables. `later` holds the rows to
- * prefetch, `shuffles` and `offsets` advance through the tables, and `same` says that both read one source
- * row. */
+ * prefetch, and `shuffles` and `offsets` advance through the tables. `same` says that both target rows come
+ * from one source row. */
 typedef struct {
     const char *sources[2], *later[2];
     char *targets[2];
@@ -154,7 +155,9 @@ PX_INLINE void mirror_step(char *to, const char *from, size_t width, vec channel
     (void)channels, v_mirror_triples(width, to, from);
 }
 #else
-/* Each byte stays, or comes from two channels on or back. At the row's ends, those loads would pass it. */
+/* Exchanges the first and the third channel in three vectors. Each byte stays where it is, or comes from two
+ * channels later or two channels earlier, and the masks in `channels` choose which. The shifted loads would
+ * pass the ends of the row, which is why the kernel leaves out the first and the last pixel. */
 PX_INLINE void mirror_step(char *to, const char *from, size_t width, vec channels[3][3]) {
     EACH(k, 3) {
         const char *middle = from + k * V_BYTES;

@@ -1,5 +1,5 @@
-/* Means of square boxes of uint8, in int16. A mean is taken at every position of a row, which needs no
- * shuffles, and a gather then picks those that count. */
+/* This kernel takes the means of square boxes of uint8, summing in int16. It takes a mean at every position
+ * of a row, which needs no shuffles, and a gather then picks those that are outputs. */
 #include "kernels/filter.h"
 #include "platform.h"
 

@@ -1,5 +1,5 @@
-/* PX_EXACT for 8 and 16-bit operands, in lanes of twice their width. The shift must be at least two bits
- * less than a lane. */
+/* These kernels compute PX_EXACT products of 8-bit and 16-bit operands, in lanes of twice their width. The
+ * shift must be at least two less than the number of bits in such a lane. */
 #include "kernels/lanes.h"
 
 /* NEON has the registers for four vectors a step. Wider vectors need only two to spread the cost of the

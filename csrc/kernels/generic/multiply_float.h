@@ -1,5 +1,5 @@
-/* PX_FLOAT32 products with no activation but the clamp. The kernels convert their operands and results as
- * they go. */
+/* These kernels compute PX_FLOAT32 products that may be clamped, but have no other activation. They convert
+ * their operands and results as they go. */
 #include "kernels/quantize.h"
 
 /* With `by_runs`, b has one element for each run of a. Otherwise there is one run, and b is as long. */

@@ -1,8 +1,10 @@
-/* PX_FLOAT32 for 8-bit operands and results of one type. Their products are exact in float32, so they can be
- * taken as integers, at half the width. */
+/* These kernels compute PX_FLOAT32 products whose operands and result have one 8-bit type. Such operands
+ * multiply exactly in float32, so multiplying them as 16-bit integers gives the same value, in lanes of half
+ * the width. */
 #include "kernels/lanes.h"
 
-/* Rounding keeps order, so clamping the stored values equals storing the clamped ones. */
+/* Quantizes one bound of the clamp. Rounding is monotonic, so clamping after quantizing gives the same bytes
+ * as clamping before it. */
 PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
     double near = PX_MIN(PX_MAX((float)bound, -512.0f), 512.0f);
     return v_splat(1, (uint64_t)px_saturate(type, (int64_t)px_rint(near) + zero_point));

@@ -1,4 +1,5 @@
-/* Vector products of int32, float64 and complex128 with few options. scalar/multiply.c has the rest. */
+/* These vector kernels multiply int32, float64 and complex128 when there is no shift, clamp or activation.
+ * scalar/multiply.c has the other cases. */
 #include "kernels/lanes.h"
 
 /* The low 32 bits of a product either equal it, or differ from it by a multiple of 2^32. A float32 product

@@ -7,7 +7,7 @@
 
 enum { MOST_HELD_CHANNELS = 4 };
 
-/* 16-byte vectors have a widening product of bytes, so they need not widen the pixels first. */
+/* NEON can multiply bytes into 16-bit lanes, so 16-byte vectors need not widen the pixels first. */
 enum { MULTIPLIES_BYTES = V_BYTES == 16 };
 
 /* For each widened half of a vector, `added` is colour * alpha + 128, and `kept` is 255 - alpha. With
@@ -90,6 +90,7 @@ PX_INLINE void paint_scattered(px_paints paints, size_t width, char *target, con
 static const uint8_t shuffles[MOST_HELD_CHANNELS][2][256] = {SHUFFLES(1), SHUFFLES(2), SHUFFLES(3),
                                                              SHUFFLES(4)};
 
+/* Expands a palette entry into the paint for each of a block's `channels` vectors. */
 PX_INLINE void hold(paint held[], size_t channels, const char *entry) {
     static const int32_t offsets[GATHER_GROUPS] = {0};
     vec pairs[2];

@@ -1,5 +1,5 @@
-/* Max pooling. Taps are met in row-major order and only a strictly better one wins, so the first maximum
- * stays. */
+/* These are the direct kernels of max pooling. They visit a window's taps in row-major order, and only a
+ * strictly greater tap replaces the best so far, so the first maximum wins. */
 #include "kernels/lanes.h"
 
 /* Loads one tap for a vector of outputs. With `halving` the taps are every other element, and come in
@@ -19,7 +19,8 @@ PX_INLINE void store_indices(const px_pool_row *row, size_t element, vec offsets
         store(row->indices + 4 * element, low, V_BYTES, 4 * part);
         return;
     }
-    /* The low half carried wherever it came out below the base. */
+    /* This is a 64-bit addition in two halves. There is a carry wherever the low half came out below that of
+     * the base. */
     vec high = v_splat(4, (uint64_t)row->base >> 32);
     high = v_where_zero(4, v_xor(v_min(PX_U32, low, base), base), high, v_add(4, high, v_splat32(1)));
     store_zipped(row->indices + 8 * element, v_zip_lo(4, low, high), v_zip_hi(4, low, high), 8 * part);

@@ -1,14 +1,17 @@
-/* The passes of separable pooling. They take maxima in any order, which pool/separable.c makes safe. */
+/* These kernels are the passes of separable pooling. To fold is to take the maximum of several taps, lane by
+ * lane. They take the taps in any order, and pool/separable.c deals with the cases where the order
+ * matters. */
 #include "kernels/lanes.h"
 
 /* Reading more rows than this at once outruns the hardware's prefetcher, and they may not fit one set of
  * the cache. Rows that share a page are exempt. */
 enum { TAPS_AT_ONCE = 7, PAGE = 4096 };
-/* Turning a maximum into a rank costs as much as several taps, so it is done only once for this many. */
+/* Turning a maximum into a rank costs as much as several taps, so it is done only once for this many taps. */
 enum { RANKED_AT_ONCE = 14 };
 
-/* float16 is compared as int16. Flipping the negative values puts them in order, and the subtraction wraps
- * the negative NaNs round to the top. */
+/* float16 is compared as int16. Flipping all but the sign bit of the negative values puts them in order. The
+ * negative NaNs are then the lowest HALF_NANS values, and subtracting that number wraps them round to the
+ * top, so that every NaN beats every number. */
 enum { HALF_NANS = 0x3ff };
 PX_INLINE vec flip_negative_halves(vec v) { return v_xor(v, v_shr(2, v_sar(2, v, 15), 1)); }
 

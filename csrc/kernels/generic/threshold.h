@@ -50,7 +50,8 @@ PX_INLINE void mark_tile(const px_band band, size_t width, size_t left, size_t p
 
 PX_INLINE void mark_band(const px_band band, size_t width, const levels level, vec label, bool prunes) {
     const size_t tile = V_BYTES / width;
-    /* Tables start at multiples of FLOATS, so the first tile may have columns that it must leave. */
+    /* The tables are read from multiples of FLOATS, so the first tile may start before the band. It must
+     * leave those columns unchanged. */
     for (size_t left = band.begin / FLOATS * FLOATS, begin = band.begin; begin < band.end;
          begin = left += tile) {
         const size_t end = PX_MIN(left + tile, band.end);

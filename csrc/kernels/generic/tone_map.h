@@ -35,7 +35,7 @@ PX_INLINE vec clamped(vec v, int16_t highest) {
     return v_min(PX_I16, v_max(PX_I16, v, v_zero()), v_splat16(highest));
 }
 
-/* Step 1, for that many pixels from `first` on. */
+/* Does step 1 for `pixels` pixels, from pixel `first` on. */
 PX_INLINE void read_signals(run *r, storage s, const px_colours *colours, const px_frame_rows row,
                             size_t first, size_t pixels) {
     const factors k = factors_of(colours, &row);
@@ -59,7 +59,7 @@ PX_NOINLINE void read_run(run *r, const px_colours *colours, const px_frame_rows
                 read_signals(r, (storage){deep, paired}, colours, *row, first, pixels);
 }
 
-/* Step 2, for both halves of the three channels. */
+/* Does step 2 for one vector of each channel. Each gives two vectors of float32. */
 PX_INLINE void light_of(px_transfer transfer, vec light[6], const vec signals[3]) {
     vec e[6], t[6], curved[6];
     EACH(i, 6) e[i] = vf_from_int(v_widen(PX_U16, signals[i / 2], i % 2));
@@ -76,7 +76,7 @@ PX_INLINE void light_of(px_transfer transfer, vec light[6], const vec signals[3]
     }
 }
 
-/* Steps 2 and 3, and the n of step 4. */
+/* Does steps 2 and 3, and finds the n of step 4. */
 PX_INLINE void find_light(px_transfer transfer, run *r) {
     static const float primaries[4][2] = {PRIMARIES};
     for (size_t at = 0, count = r->count; at < count; at++) {
@@ -96,7 +96,7 @@ PX_INLINE void find_light(px_transfer transfer, run *r) {
     }
 }
 
-/* The rest of step 4, and step 5, for both halves of a step. */
+/* Does the rest of step 4, and step 5, for two vectors of each channel at a time. */
 PX_INLINE void compress(px_transfer transfer, run *r) {
     const int channels = transfer == PX_HLG ? 4 : 3;
     for (size_t at = 0, count = r->count; at < count; at += 2) {
@@ -125,7 +125,8 @@ PX_INLINE void compress(px_transfer transfer, run *r) {
 PX_NOINLINE void map_pq(run *r) { find_light(PX_PQ, r), compress(PX_PQ, r); }
 PX_NOINLINE void map_hlg(run *r) { find_light(PX_HLG, r), compress(PX_HLG, r); }
 
-/* Step 6. The levels of a step take the place of its first half. */
+/* Does step 6. Each two vectors of a channel are packed into one vector of bytes, which replaces the first of
+ * them. */
 PX_NOINLINE void apply_gamma(run *r) {
     for (size_t at = 0, count = r->count; at < count; at += 2) {
         vec logs[6], v[6];

@@ -85,7 +85,8 @@ PX_INLINE void transpose_triples_tile(int blocks, char *to, ptrdiff_t to_stride,
     EACH(i, 4) store_as_triples(to + i * to_stride, v[i], blocks, exact);
 }
 
-/* A load takes a few bytes past its four pixels, so at the end of a row it takes them before the pixels. */
+/* Transposes 4 * blocks rows, from row `top` on. A 16-byte load takes a few bytes more than its four pixels.
+ * At the end of a row it therefore starts that much earlier, so as not to pass the end. */
 PX_INLINE void transpose_triples_band(int blocks, const px_rows rows, size_t top, size_t columns, size_t step,
                                       vec widening, bool exact) {
     const size_t spare = 16 - (3 * step + 3), height = 4 * (size_t)blocks;
@@ -93,7 +94,8 @@ PX_INLINE void transpose_triples_band(int blocks, const px_rows rows, size_t top
     char *to = rows.target + 3 * top;
     size_t x = 0;
     for (; x + 6 <= columns; x += 4) {
-        /* Each tile asks for a few of the rows that come later, which no prefetcher would foresee. */
+        /* Each tile prefetches a few of the rows that come later, which the processor's own prefetcher would
+         * not foresee. */
         EACH(i, 4)
             v_prefetch((const void *)((uintptr_t)from + x * step +
                                       (32 + x % height + (size_t)i) * (uintptr_t)rows.source_stride));
@@ -127,9 +129,9 @@ static void transpose_triples(const px_rows *rows, size_t columns, size_t step, 
     }
 }
 
-/* Interleaves the next vector of each plane. Three planes of wider elements than bytes are zipped as four,
- * and each block is then stored over the unused quarter of the one before, so four bytes past them are
- * written. */
+/* Interleaves the next vector of each plane. Three planes whose elements are wider than a byte are zipped as
+ * if there were four. Each block is then stored over the unused end of the one before, so the last store
+ * writes up to one element, or four bytes if that is more, past these pixels. */
 PX_INLINE void interleave_vectors(size_t width, int channels, char *to, const char *const planes[],
                                   size_t at) {
     static const uint8_t narrow[] = {0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, 0, 0, 0, 0};

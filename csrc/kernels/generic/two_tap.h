@@ -7,7 +7,7 @@
 /* Target rows of up to this many bytes count as short in target_ahead. */
 enum { NEARBY_BYTES = 8192 };
 
-/* The output rows of a band that remain to be made, each of which has a step. */
+/* This holds the output rows of a band that remain to be made, with a px_row_step for each. */
 typedef struct {
     const px_row_step *steps, *end;
     const char *source;
@@ -117,9 +117,10 @@ PX_NOINLINE band pad_rows(padded_band *padded, band rows, size_t bytes) {
     return rows;
 }
 
-/* How far ahead of each store to prefetch. For short rows it is the same place in the next band. Long rows
- * would leave the cache before then, so they prefetch along the row. Nothing past the job's last row is
- * asked for, since another thread may own it, and would have to take it back from this core's cache. */
+/* Returns how far ahead of each store to prefetch. For short rows that is the same place in the next band.
+ * Long rows would leave the cache before then, so they prefetch along the row. Nothing past the job's last
+ * row is prefetched, since another thread may own it, and would have to take it back from this core's
+ * cache. */
 PX_INLINE size_t target_ahead(const px_two_tap *job, size_t bottom) {
     const size_t stride = (size_t)job->target_stride, later = PX_MIN(job->band_rows, job->bottom - bottom);
     return stride <= NEARBY_BYTES && later ? later * stride : TAP_AHEAD;
@@ -237,7 +238,8 @@ static void gather_any_f32(const px_two_tap *job) {
     (job->gather->pairing == PX_NEIGHBOURS ? gather_neighbours_f32 : gather_f32)(job);
 }
 
-/* OpenCV's vertical pass alone, for the few widths at which its horizontal weights do not add up to one. */
+/* This is OpenCV's vertical pass by itself. It serves the few widths at which OpenCV's rounded horizontal
+ * weights do not add up to one, which the two-tap kernels cannot take. */
 static void opencv_rows(const px_taps *all_taps, const px_pass *whole_pass) {
     const px_taps taps = *all_taps;
     const px_pass pass = *whole_pass;

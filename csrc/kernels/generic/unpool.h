@@ -1,7 +1,9 @@
-/* Unpooling. Where windows tile the target, each tap takes the value if the index names it, else the gap. */
+/* These are the kernels of unpooling. Where the windows tile the target, each tap of a window gets the pooled
+ * value if the index names that tap, and otherwise gets `gap`, the value that fills the rest of the
+ * target. */
 #include "kernels/lanes.h"
 
-/* Loads vector k of the indices, less the index of each one's window's first tap. */
+/* Loads vector k of the indices, and subtracts from each the index of its window's first tap. */
 PX_INLINE vec load_distances(const px_unpool_row *row, size_t pixel, size_t at, int k, size_t part) {
     const size_t element = pixel * row->lanes + at;
     vec origin = load_nth((const char *)(row->origins + at), k, 4 * part);
@@ -28,14 +30,15 @@ PX_INLINE vec unpool_tap(size_t width, const vec distances[], vec misses[], uint
         off[k] = v_sub(4, distances[k], v_splat(4, tap));
         misses[k] = v_min(PX_U32, misses[k], off[k]);
     }
-    /* Saturation keeps what is not zero from becoming zero. */
+    /* The differences are narrowed to the width of the values. Saturation ensures that only a zero narrows to
+     * zero. */
     vec test = width == 2
                    ? v_order2(v_pack(PX_I16, off[0], off[1]))
                    : v_order4(v_pack(PX_I8, v_pack(PX_I16, off[0], off[1]), v_pack(PX_I16, off[2], off[3])));
     return v_where_zero(width, test, values, gap);
 }
 
-/* Clears the lanes of vector k that lie past a short step. */
+/* In a partial step of `part` elements, clears the lanes of vector k that lie past them. */
 PX_INLINE vec in_use(vec v, int k, size_t part) {
     char ones[4 * V_BYTES];
     if (part) memset(ones, 0xff, sizeof ones);

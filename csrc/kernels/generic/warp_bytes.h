@@ -12,7 +12,7 @@
 typedef struct {
     const char *lines[2];
     uintptr_t ahead[2];
-    ptrdiff_t steps[2]; /* to the next pixel across, and down */
+    ptrdiff_t steps[2]; /* These are the bytes to the next pixel across, and down. */
     vec shuffles[2];
 } loader;
 
@@ -41,7 +41,7 @@ PX_INLINE void sort_by_channel(vec sorted[MOST_CHANNELS], const vec loaded[4], i
     }
 }
 
-/* The pairs of two lines, `moved` bytes on from those that the offsets give. */
+/* Loads the pairs of two lines, `moved` bytes past those that the offsets give. */
 PX_INLINE void load_pairs(vec pairs[2][MOST_CHANNELS], const loader *l, ptrdiff_t moved,
                           const int32_t *offsets, int channels) {
     vec loaded[2][4];

@@ -22,7 +22,8 @@ PX_INLINE axis_weights weigh(int taps, vec fraction) {
     return made;
 }
 
-/* A weight of zero would turn infinity into NaN, so an only tap is taken as it is. */
+/* A weight of zero would turn infinity into NaN, so where the fraction is zero, the one tap that counts is
+ * taken as it is. */
 PX_INLINE vec weighted_sum(px_type type, int taps, const vec values[MOST_TAPS], const axis_weights *w) {
     vec sum = vf_mul(values[0], w->weights[0]);
     EACH(k, taps - 1) sum = vf_add(sum, vf_mul(values[k + 1], w->weights[k + 1]));
@@ -52,7 +53,8 @@ PX_INLINE vec filter(px_type type, int taps, size_t count, const px_view *source
     return type == PX_I8 ? v_order4(v_pack(PX_I8, shorts, shorts)) : v_order2(shorts);
 }
 
-/* The upper and the lower line of taps take turns. */
+/* Prefetches for the output at `at`. As `turn` counts up, it alternates between the upper and the lower row
+ * of taps. */
 PX_INLINE void fetch_line(const px_sampling_job *job, const px_view *source, size_t at, size_t turn) {
     fetch_taps((uintptr_t)source->data + (uintptr_t)job->ahead + turn % 2 * (uintptr_t)source->row_stride,
                job->taps.offsets[at]);

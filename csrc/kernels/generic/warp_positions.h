@@ -1,4 +1,4 @@
-/* Where a warp's outputs lie in the source, and from that their taps. */
+/* These kernels find where a warp's outputs lie in the source, and from that their taps. */
 #include "kernels/warp.h"
 
 typedef struct {
@@ -22,8 +22,9 @@ PX_INLINE vec clamp_integers(vec v, const box *w, int axis) {
     return v_min(PX_I32, v_max(PX_I32, v, w->low[axis]), w->high[axis]);
 }
 
-/* Runs the body for two vectors at a time, which start at column x of row y, and at `at` of a dense
- * block. The end of a row spills into the next, which then overwrites it. */
+/* A loop over a block of outputs, two vectors at a time. The body sees the step's column `x`, its row `y`,
+ * and its index `at` in a dense block. `for_row` runs at the start of each row. A row's last step may write
+ * into the next row, which then overwrites that. */
 #define EACH_STEP(width, height, for_row, ...)                                                               \
     for (size_t y = 0; y < (height); y++) {                                                                  \
         for_row;                                                                                             \
@@ -104,7 +105,7 @@ static void confine(px_dense_positions made, uint8_t *places, const px_positions
     })
 }
 
-/* Strides of 16 bits take one cheap multiplication for both axes. */
+/* If both strides fit int16, one cheap multiply-add gives an offset from both axes. */
 PX_INLINE bool has_short_strides(const px_plane *plane) {
     const px_view *v = &plane->view;
     return v->pixel_stride == (int16_t)v->pixel_stride && v->row_stride == (int16_t)v->row_stride;
@@ -155,8 +156,8 @@ static void locate(px_warp_taps taps, const px_positions *positions, const px_pl
         locate_rows(taps, *positions, plane, shift, mask, false);
 }
 
-/* Replicating the edge is the same as clamping to the last pixel. That one is reached from the pixel before
- * it, with a whole fraction, so that both taps are inside. */
+/* Replicates the border by clamping positions to 0..last, and returns their fractions. The last pixel is
+ * expressed as the pixel before it plus a fraction of 1, so that both taps lie inside the plane. */
 PX_INLINE vec replicate(vec v[2], vec last) {
     vec fractions[2];
     EACH(k, 2) {

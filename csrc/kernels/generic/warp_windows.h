@@ -14,14 +14,14 @@
 enum { MOST_ROWS = V_BYTES == 64 ? 9 : V_BYTES == 32 ? 5 : 7 };
 
 typedef struct {
-    const char *corner; /* of the window of an output at pixel (0, 0) */
+    const char *corner; /* This is where the window of an output at pixel (0, 0) would start. */
     int32_t strides[2], shifts[2];
     int rows;
     uintptr_t ahead;
-    vec by_pair;             /* the shuffle from 16-bit lanes to pairs of bytes */
-    vec first_key;           /* of the first output of a window */
-    vec taps[2];             /* from the key of a pair to those of its taps, for each channel */
-    vec row_ends[MOST_ROWS]; /* the last key of each row */
+    vec by_pair;             /* This shuffle copies each 16-bit lane's key to both bytes of a pair. */
+    vec first_key;           /* This is the key of a window's first output. */
+    vec taps[2];             /* Adding a channel's entry to a pair's key gives its taps' keys. */
+    vec row_ends[MOST_ROWS]; /* These are the last keys of the rows. */
 } picker;
 
 PX_INLINE picker picker_of(const px_sampling_job *job, int channels) {
@@ -51,8 +51,8 @@ PX_INLINE picker picker_of(const px_sampling_job *job, int channels) {
     return made;
 }
 
-/* The windows of a vector of outputs from column x on. One that starts past the `last` column is that
- * column's. */
+/* Finds the offsets of the windows for a vector of outputs, from column x on. A window whose first output
+ * would lie past column `last` uses that column instead. */
 PX_INLINE void locate_windows(int32_t offsets[BLOCKS], const picker *p, const row *r, size_t x, size_t last,
                               bool is_plain) {
     UNROLLED(block, BLOCKS) {
@@ -65,8 +65,8 @@ PX_INLINE void locate_windows(int32_t offsets[BLOCKS], const picker *p, const ro
     }
 }
 
-/* The upper and lower pairs of each channel. Each row of the window replaces those before it, where keys
- * reach it. */
+/* Picks the upper and the lower pair of each channel out of the windows. It shuffles every row of the window
+ * in turn, and keeps the result in the lanes whose keys lie in that row or a later one. */
 PX_INLINE void pick_pairs(vec pairs[2][2], const picker *p, const int32_t offsets[BLOCKS], vec keys,
                           int channels) {
     const char *line = p->corner;

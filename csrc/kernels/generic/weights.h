@@ -4,8 +4,9 @@
 
 enum { LANCZOS_BLOCK = 128 };
 
-/* Each round computes as many new positions as are known already, so that its loop has no dependency and
- * vectorises. The remainders are whole numbers, so no error builds up. */
+/* Each round doubles the number of known positions, by adding one offset to all of them. So the inner loop
+ * has no dependency between its iterations, and vectorises. The remainders are whole numbers, so no error
+ * builds up. */
 static void step_along(int32_t *pixels, double *remainders, size_t count, int64_t step, int64_t unit) {
     const double whole = (double)unit;
     int64_t further = step / unit, rest = step % unit;
@@ -29,8 +30,9 @@ static void weigh_two_taps(const px_exact_taps *taps, double unit) {
     }
 }
 
-/* Turns distances into weights, up to a constant factor. The sines come from a series of our own, since C
- * libraries differ in the last bit. It runs over a block term by term, so that no step waits for the last. */
+/* Turns distances into Lanczos weights, up to a constant factor. The sines come from a Taylor series, since C
+ * libraries differ in the last bit. The series advances a few terms at a time over the whole block, so that
+ * the processor can overlap the work on different distances. */
 static void lanczos(double *restrict x, size_t count, double radius) {
     static const double inverse_steps[] = {1 / 420.0, 1 / 342.0, 1 / 272.0, 1 / 210.0, 1 / 156.0,
                                            1 / 110.0, 1 / 72.0,  1 / 42.0,  1 / 20.0,  1 / 6.0};

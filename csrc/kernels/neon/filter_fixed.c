@@ -8,7 +8,8 @@
 
 #include "kernels/filter.h"
 
-/* The last has weights in two parts, since they are too wide for int16. */
+/* These name what a pass reads and writes, where a word is an int16. In the last kind the weights are too
+ * wide for int16, so each is split into a high and a low part. */
 typedef enum { BYTES_TO_WORDS, WORDS_TO_BYTES, BYTES_TO_BYTES, SPLIT_BYTES_TO_BYTES } neon_pass;
 enum { WIDEST_STEP = 3 }; /* Three groups of 16 lanes are one transposed RGB pixel. */
 
@@ -45,7 +46,8 @@ PX_INLINE void neon_fixed_step(neon_pass kind, px_type type, char *to, const cha
         EACH(k, 4 * groups) sums[k] = vaddq_s32(vshlq_n_s32(sums[k], PX_LOW_BITS), lows[k]);
     if (kind == BYTES_TO_WORDS) {
         EACH(k, 4 * groups) sums[k] = vrshlq_s32(sums[k], vdupq_n_s32(-shift));
-        /* The plan keeps the first pass within int16, so the low halves are the whole. */
+        /* The plan keeps the first pass's results within int16, so taking the low half of each sum loses
+         * nothing. */
         EACH(k, 2 * groups) {
             store_nth(to, v_even(2, BITS(s32, sums[2 * k]), BITS(s32, sums[2 * k + 1])), k, 2 * part);
         }

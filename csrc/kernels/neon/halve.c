@@ -20,8 +20,8 @@ PX_INLINE void halve_rgb(char *to, const char *upper, const char *lower, size_t 
     });
 }
 
-/* For 1, 2 or 4 channels. The lookup in `order` puts each sample beside the same channel of the next
- * pixel, as grey samples are already. */
+/* Sums 2x2 boxes of pixels with 1, 2 or 4 channels. The lookup in `order` puts each sample beside the same
+ * channel of the next pixel. Grey samples lie that way already. */
 PX_INLINE uint16x8_t sum_boxes(vec upper, vec lower, bool grey, vec order) {
     return grey ? sum_fours(upper, lower) : sum_fours(vqtbl1q_u8(upper, order), vqtbl1q_u8(lower, order));
 }

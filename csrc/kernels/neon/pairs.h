@@ -1,8 +1,8 @@
 /* NEON's gather of pairs of bytes, for ../pairs.h. One load fills up to four registers, and one lookup
  * reaches into them all. So a vector's windows can be joined: they lie end to end, from one offset. */
 
-/* Counts the lookups for a vector. One in one or two registers costs no more than a shift, so each tap
- * then gets a lookup of its own, which also widens it and multiplies it by 256. */
+/* Counts the table lookups for one vector. A lookup in one or two registers costs no more than a shift. So
+ * with that few windows each tap gets a lookup of its own, which also widens it and multiplies it by 256. */
 PX_INLINE int joined_lookups(px_pairing pairing, int windows) {
     return pairing == PX_PLAIN_PAIRS && windows <= 2 ? 2 : 1;
 }

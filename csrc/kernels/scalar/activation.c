@@ -4,7 +4,8 @@
 
 #include "kernels/table.h"
 
-/* e^x - less, for x <= 0. Below -709, e^x is exactly zero. */
+/* Computes e^x - less for x <= 0. With a `less` of 1 it stays accurate near 0, as expm1 does. Below -709, e^x
+ * is taken as exactly zero. */
 static double exp_less(double x, double less) {
     if (x != x) return x;
     if (x < -709) return -less;
@@ -32,7 +33,8 @@ static double soft_relu(double x) {
     return (x < 0 ? 0 : x) + s * sum;
 }
 
-/* A power series near the centre, and Laplace's continued fraction in the tails. */
+/* Computes the cumulative normal distribution, by a power series near the centre, and by Laplace's continued
+ * fraction in the tails. */
 static double normal_distribution(double x) {
     double z = fabs(x), density = 0.3989422804014327 * exp_less(-0.5 * z * z, 0), sum = 0;
     if (z < 2.5) {

@@ -1,4 +1,4 @@
-/* PX_DOUBLE: the filter for int32 and float64. */
+/* These kernels filter int32 and float64, in PX_DOUBLE arithmetic. */
 #include "kernels/table.h"
 
 PX_INLINE double sum_block(px_type type, const char *from, ptrdiff_t stride, const double *weights,

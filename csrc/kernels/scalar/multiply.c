@@ -38,7 +38,7 @@ static void write_integers(char *to, const int64_t *from, size_t count, px_type 
 static int64_t divided(int64_t product, const px_product_spec *spec) {
     const px_rounding rounding = spec->quantizer.rounding;
     if (spec->by_255) return (product + (rounding == PX_TO_ZERO ? 0 : product < 0 ? -127 : 127)) / 255;
-    /* Past 63 bits the quotient is at most a quarter. */
+    /* The product is at most 2^62, so a shift of over 63 bits leaves at most a quarter, which rounds to 0. */
     if (spec->shift > 63) return 0;
     uint64_t unit = (uint64_t)1 << spec->shift, fraction = (uint64_t)product & (unit - 1), half = unit / 2;
     int64_t whole = product >> spec->shift;

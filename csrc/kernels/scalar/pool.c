@@ -1,4 +1,5 @@
-/* Ranks of 128 bits from any type, for images whose positions need more than 32. */
+/* This makes ranks of 128 bits (see px_fold) from any type. It serves images whose row and column numbers
+ * need more than 32 bits together. */
 #include <math.h>
 
 #include "kernels/table.h"

@@ -155,7 +155,8 @@ static void points(const px_points_job *job) {
     }
 }
 
-/* Plain C is several times as fast as emulated shuffles. */
+/* This is the portable `pairs` kernel. Plain C is several times as fast as the generic kernel on emulated
+ * shuffles. */
 PX_INLINE void sample_bytes(int taps, size_t channels, const px_sampling_job job) {
     const px_view source = job.plane->view;
     for (size_t row = 0, at = 0; row < job.height; row++) {

@@ -1,5 +1,6 @@
-/* A horizontal filter of floats with no transposing, for AVX2. It picks among the 8 lanes of one register, so
- * each tap has a load of its own, and only enlarging keeps a vector's samples that close. */
+/* This AVX2 kernel filters floats horizontally without transposing. A permute picks among the 8 lanes of one
+ * register, so each tap has a load of its own. Only enlarging keeps the samples of a vector of outputs that
+ * close together. */
 #include "platform.h"
 
 #if PX_X86_64

@@ -1,6 +1,6 @@
-/* Two taps on both axes, for AVX2. Its sixteen registers cannot hold the tables of a column, as
- * generic/two_tap.h wants. So this walks along the rows instead, one group of output rows at a time, and
- * keeps the filtered lower source row in scratch memory for the next group. */
+/* These AVX2 kernels filter with two taps on both axes. Sixteen registers cannot hold the tables of a column,
+ * as generic/two_tap.h needs. So these walk along the rows instead, one group of output rows at a time, and
+ * keep the filtered lower source row in scratch memory for the next group. */
 #include "platform.h"
 
 #if PX_X86_64
@@ -16,7 +16,7 @@ PX_BEGIN_TARGET(PX_AVX2_TARGET)
 /* Tables of this size leave room in the first-level cache for the rows that pass through it. */
 enum { CACHED_TABLE_BYTES = 12288 };
 
-/* The output rows that share their first source row. */
+/* A group is the output rows that have the same first source row. */
 typedef struct {
     const px_row_step *steps;
     size_t count;
@@ -60,7 +60,8 @@ PX_INLINE taps gather_taps(variant kind, group_kind s, column *c, const group *g
     return t;
 }
 
-/* Prefetches the next group's rows. One or two rows at a time are too few to keep Intel's memory busy. */
+/* Prefetches the next group's rows. Reading only one or two rows at a time does not use all the memory
+ * bandwidth of an Intel core. */
 PX_INLINE void fetch_next_group(group_kind s, const group *g, size_t at) {
     if (s.rows != UPPER_KEPT) fetch_ahead(g->next_upper, PX_CACHE_LINE, at);
     if (s.rows != UPPER_ALONE) fetch_ahead(g->next_lower, PX_CACHE_LINE, at);
@@ -105,7 +106,8 @@ PX_INLINE void walk_gathered(variant kind, group_kind s, const group g, const px
     px_row_step held[2];
     copy_steps(s, held, &g);
     PX_REQUIRE(gather.length >= lanes);
-    /* Gathering a step early takes the wait for its loads off the arithmetic's path. */
+    /* Each step's taps are gathered during the step before, so that the arithmetic does not wait for their
+     * loads. */
     taps next[2] = {gather_vector(kind, s, &gather, 0, 0, &g), gather_vector(kind, s, &gather, 0, 1, &g)};
     for (size_t at = 0, vector = 0;; at += lanes, vector += 2) {
         filtered v;
@@ -196,7 +198,7 @@ PX_INLINE void walk_periods(variant kind, group_kind s, group g, const px_period
     }
 }
 
-/* Moves `g` on to the next group, or from none to the first. False past the last. */
+/* Moves `g` on to the next group, or to the first if its count is 0. It returns false past the last group. */
 PX_INLINE bool next_group(group *g, const px_two_tap *job) {
     const px_row_step *const end = job->steps + job->bottom;
     const bool follows = g->count || job->follows;
@@ -248,7 +250,8 @@ static void walk_in_parts(px_two_tap_kernel *kernel, variant kind, const px_two_
                    .target_stride = job->target_stride};                                                     \
         while (next_group(&g, job)) {                                                                        \
             const bool carried = g.flags & PX_CARRIED, floats = kind.arithmetic == PX_FLOAT;                 \
-            /* In floats, a second tap of weight zero is not the same as none. */                            \
+            /* In floats a second tap with a weight of zero still turns an infinite sample into NaN, so a    \
+             * group with a one-tap output takes the general loop. */                                        \
             const size_t rows = floats && g.flags & PX_ONE_TAP ? 0 : g.count;                                \
             if (!(g.flags & PX_HAS_LOWER))                                                                   \
                 walk(kind, (group_kind){from, UPPER_ALONE, false, 0}, g, tables);                            \
