@@ -14,7 +14,8 @@ typedef struct {
 INLINE int times_q15(int a, int b) { return (a * b + (1 << 14)) >> 15; }
 INLINE int level_of(int sum) { return clamp(sum >> 6, 0, 255); }
 
-/* A sample of `width` bytes, in 256ths of a level. A filter has `raised` a deep one already. */
+/* Returns a sample of `width` bytes in 256ths of a level. `raised` says that a filter has already moved a deep
+ * sample to the top of its 16 bits. */
 INLINE int at_top(const Colours *c, int width, ulong bits, bool raised) {
     if (width == 1) return (bits & 0xff) << 8;
     return min((int)(bits & 0xffff) << (raised ? 0 : c->spare_bits), (int)LARGEST_DEEP);

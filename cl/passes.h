@@ -8,7 +8,7 @@ typedef struct {
     int outputs, shift, rounder;
 } Pass;
 
-/* A macro, because the two may lie in different address spaces. */
+/* This is a macro, because the two passes may lie in different address spaces. */
 #define COPY_PASS(to, from)                                                                                  \
     ((to).type.kind = (from).type.kind, (to).type.width = (from).type.width, (to).biased = (from).biased,    \
      (to).saturates = (from).saturates, (to).outputs = (from).outputs, (to).shift = (from).shift,            \

@@ -135,7 +135,7 @@ INLINE ulong sample(const Job *job, const Plane *plane, const Taps *x, const Tap
     return job->taps == 2 ? bilinear_level(job, plane, x, y) : bicubic_level(job, plane, x, y);
 }
 
-/* `luma` holds the taps of the same output at `position`. */
+/* Finds an output's taps in a chroma plane. `position` and `luma` are its position and taps in the luma plane. */
 INLINE void find_chroma_taps(Taps *taps, const Job *job, const Subsampling *axis, const Taps *luma, long position) {
     if (axis->halved && job->taps == 1) position = (long)((replicated(luma, 0) + axis->repeated / 2) >> 1) * PIXEL;
     if (axis->halved && job->taps > 1) position = (position >> 1) + job->bias / 2 + PIXEL / 4 * (axis->sited - 1);

@@ -1,4 +1,4 @@
-# Boxes and points, which are new in every call and too few for NumPy to pay off.
+# Checks and maps boxes and points. They are new in every call, and too few for NumPy to be quick on them.
 # Here `boxes` is a C-contiguous float64 array of shape (4,) or (N, 4), or None for whole images.
 
 cpdef bint holds_only_numbers(nest, int depth) except -1:

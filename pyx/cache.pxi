@@ -1,4 +1,4 @@
-# The one way from a call to C: from its arguments to a recipe, and from that and its arrays to a runner.
+# Every call reaches C through this cache. Its options select a recipe, and its arrays then select a runner.
 # This is in Cython because a small job takes less time than a few lines of Python.
 #
 # A critical section is a lock in free-threaded Python, and nothing where the GIL does that job. Either may be
@@ -157,7 +157,7 @@ cdef class RunnerCache:
 @cython.final
 @cython.internal
 cdef class Shortcut:
-    """The very objects that a line of code passes each time it runs, and their recipe."""
+    """A call's arguments and their recipe. A loop passes the same objects again, which identity finds."""
 
     cdef tuple arguments
     cdef Recipe recipe
@@ -194,7 +194,7 @@ cdef class RecipeCache:
 
 @cython.final
 cdef class FunctionCache:
-    """Both levels, which all the functions share. An operator has one recipe, so it needs only the second."""
+    """The caches of recipes and of runners that all functions share. An operator needs only the second."""
 
     cdef RecipeCache recipes
     cdef RunnerCache runners
@@ -209,7 +209,7 @@ cdef class FunctionCache:
         return runners.call(recipes.recipe_for(arguments), arrays, out, data)
 
     def clear(self):
-        """A call that has begun goes on with the old levels, so nothing that it makes is kept."""
+        """Replaces both caches. A call that has begun goes on with the old ones, so it adds to neither."""
         with cython.critical_section(self):
             old_recipes, old_runners = self.recipes, self.runners
         recipes = RecipeCache(old_recipes.make_recipe, old_runners.most_runners)

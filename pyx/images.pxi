@@ -20,7 +20,7 @@ cdef class ImageSpec:
     cdef ArraySpec array_spec
     cdef int axes[4]  # The array's axis for each of N, C, H and W, or -1 if it has none.
     cdef Py_ssize_t lengths[4]
-    cdef Packing packing  # That of a C-contiguous array.
+    cdef Packing packing  # This is the packing that the array has if it is C-contiguous.
 
     cdef bint is_empty(self) noexcept:
         return not (self.lengths[N] and self.lengths[C])
@@ -78,7 +78,7 @@ cdef class ImageSpec:
         return c.px_view(NULL, 0, item if self.packing != PLANAR else row * self.lengths[H], row, pixel)
 
     cdef ImageSpec reshaped(self, Py_ssize_t first_length, Py_ssize_t height, Py_ssize_t width):
-        """A result of another size. `first_length` is that of any axis before the height."""
+        """Describes a result of another size. Axis 0 gets `first_length`, unless it is the height."""
         cdef ArraySpec given = self.array_spec
         cdef Py_ssize_t shape[4]
         for axis in range(given.ndim):

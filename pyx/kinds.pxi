@@ -5,8 +5,8 @@
 cdef class Kind:
     """All that a plan depends on of one array: where it lies, its dtype, its shape and a frame's colours.
 
-    Many plans serve images of any height and width. Their kinds leave those two axes free, within limits
-    under which Python would refuse no size.
+    Many plans serve images of any height and width. Their kinds match other heights and widths too, but only
+    those that are small enough to be sure of passing Python's checks.
     """
 
     cdef object array_type, colours

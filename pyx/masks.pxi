@@ -84,7 +84,7 @@ cdef class ArgmaxRunner(ScoreRunner):
 
 @cython.final
 cdef class ThresholdRunner(ScoreRunner):
-    """Its data is nothing, or its boxes and the boxes of `within`. Either of those may be None."""
+    """Runs a ThresholdPlan. A call's data is empty, or holds `box` and `within`, each perhaps None."""
 
     cdef bint merges
     cdef ImageSpec narrow_labels, wide_labels  # The merged result, for up to 255 masks and for more.

@@ -24,7 +24,7 @@ cdef class PatchSpec(ImageSpec):
         image.patch_stride, image.blocks_across = strides[1], self.lengths[W] // (self.side * self.merge)
 
     cdef ImageSpec reshaped(self, Py_ssize_t first_length, Py_ssize_t height, Py_ssize_t width):
-        """Python sees to it that the height and the width stay as they are."""
+        """Changes only the number of items. Python refuses options that would let the size vary."""
         if first_length == self.lengths[N]:
             return self
         cdef tuple shape = (first_length, *self.array_spec.shape_tuple()[1:])

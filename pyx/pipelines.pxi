@@ -9,7 +9,7 @@ cdef enum:
 @cython.internal
 @cython.no_gc
 cdef class Pipelines:
-    """One for each input of a call. A call holds a reference, so another thread cannot free them under it."""
+    """A pipeline for each input of a call. The call holds a reference, so no other thread can free them."""
 
     cdef c.px_pipeline **each
     cdef size_t count, nbytes
@@ -57,7 +57,7 @@ cdef class PipelineCache:
         self.kept = ()
 
     cdef Pipelines find(self, const c.px_resample_job *jobs, size_t count):
-        """Returns None for sizes that it has not met before."""
+        """Returns pipelines that suit the jobs, or None if their sizes are met for the first time."""
         cdef size_t sizes = 0
         with cython.critical_section(self):
             kept = self.kept

@@ -8,7 +8,10 @@ cdef c.px_pool_spec pool_spec(plan, gap) except *:
 
 
 cdef Py_ssize_t table_bytes(plan, ImageSpec spec) except -1:
-    """An upper bound: an offset for each column of a window, and a few bytes for each byte of a full row."""
+    """Estimates from above the size of the tables in C, which the cache counts.
+
+    They hold an offset for each column of a window, and a few bytes for each byte of a full row.
+    """
     reach = max(plan.x.stride, plan.y.window, 12)  # Scattering keeps three uint32 for each value.
     row_bytes = spec.lengths[C] * plan.x.full * spec.array_spec.itemsize
     return min(8 * plan.x.window + min(reach, 64) * row_bytes, 2**29)

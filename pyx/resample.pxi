@@ -7,7 +7,7 @@ cdef (Py_ssize_t, Py_ssize_t) size_of(x, ImageSpec spec) except *:
 
 
 cdef const c.px_resampling *conversion_of(x, const c.px_resampling *resampling) except? NULL:
-    """What computes the image of a frame, if that has colours which `resampling` does not convert."""
+    """Returns the resampling that must convert a frame's colours first, as for a preset, or else NULL."""
     if not is_frame(x) or resampling.colours.conversion or (<StoredImage>x)._layout.colours is None:
         return NULL
     return &(<Resampling>(<StoredImage>x)._layout.conversion).spec
@@ -15,7 +15,10 @@ cdef const c.px_resampling *conversion_of(x, const c.px_resampling *resampling) 
 
 @cython.final
 cdef class ResampleRunner(SamplingRunner):
-    """Its data is nothing, or its boxes. C plans each image that has no pipeline, whatever its size."""
+    """Runs a ResamplePlan on images of any size. A call's data is empty, or holds its boxes.
+
+    C plans each image for which the runner has kept no pipeline.
+    """
 
     cdef tuple resamplings
     cdef PipelineCache pipelines
@@ -81,7 +84,7 @@ cdef class ResampleRunner(SamplingRunner):
         return delivered(target, out)
 
     cdef int describe(self, c.px_resample_job *jobs, tuple arrays, boxes, Py_ssize_t items) except -1:
-        """Writes a job for each input or box. The first job comes with the target of them all."""
+        """Writes a job for each input or box. On entry, the first job's target is the whole result."""
         cdef c.px_resample_job job
         cdef ImageSpec source
         cdef Py_ssize_t at
@@ -120,7 +123,7 @@ cdef class ResampleRunner(SamplingRunner):
 
     @property
     def kernel(self):
-        """That of the first input, once the runner is prepared."""
+        """The name of the first input's kernel, which is known once the runner is prepared."""
         cdef char name[c.PX_NAME_BYTES]
         if self.prepared is None:
             return f"copy_rows_{active_isa()}"

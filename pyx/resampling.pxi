@@ -33,7 +33,7 @@ cdef c.px_subsampling subsampling_of(subsampling) except *:
 
 
 cdef c.px_sink_spec sink_of(sink) except *:
-    """It points to the sink's arrays, so the sink must outlive it."""
+    """Converts a Sink for C. The result points to the sink's arrays, so the sink must outlive it."""
     return c.px_sink_spec(
         type_or_width(sink.dtype), sink.swap_rb, data_of(sink.gain), data_of(sink.offset), sink.snap,
         c.px_quantizer(sink.scale, sink.zero_point, 0), data_of(sink.padding),
@@ -44,7 +44,7 @@ cdef c.px_sink_spec sink_of(sink) except *:
 def place(fitting, int32_t height, int32_t width, box=None):
     """Returns the resized image's size, its corner, the result's size, and the part of the box that is used.
 
-    The first is zeros if nothing can be placed.
+    The resized size is zeros if nothing can be placed.
     """
     cdef c.px_fit fit = fit_of(fitting)
     cdef c.px_placement p

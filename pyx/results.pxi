@@ -54,7 +54,7 @@ cdef class ArraySpec:
         return tuple([self.shape[axis] for axis in range(self.ndim)])
 
     cdef View new(self, bint channels_last):
-        """A large array starts on a cache line. NumPy's own do not, which splits every wide store in two."""
+        """Allocates an array. Unlike NumPy's, a large one starts on a cache line, so no store is split."""
         cdef Py_ssize_t reordered[4]
         cdef Py_ssize_t *strides = NULL
         cdef Py_ssize_t size = min(self.nbytes + CACHE_LINE, <size_t>PY_SSIZE_T_MAX)

@@ -23,7 +23,7 @@ cdef class Runner:
         return self.planned_results
 
     cdef object execute(self, tuple arrays, tuple data, out):
-        """`out` is None, or NumPy arrays of the results' shapes and dtypes."""
+        """Runs one call. `out` is None, or NumPy arrays of the results' shapes and dtypes."""
         raise NotImplementedError
 
     def outputs(self, tuple arrays, tuple data):

@@ -35,7 +35,7 @@ cdef StoredTransform new_transform(kind, Py_ssize_t count, bint is_single, size,
 
 
 cdef StoredTransform transform_for(kind, items, int item_axes, size, tuple made_by):
-    """Has room for a transform for each of the items, which lack the leading axis if there is just one."""
+    """Allocates a transform for each of `items`, or a single one if that has only `item_axes` axes."""
     cdef Buffer buffer = buffer_of(items)
     cdef bint is_single = buffer.ndim == item_axes
     return new_transform(kind, 1 if is_single else buffer.shape[0], is_single, size, made_by)
@@ -140,7 +140,7 @@ def maps_of(StoredTransform transform not None):
 
 
 def matrices_of(StoredTransform transform not None):
-    """From source to result, of shape (N, 3, 3)."""
+    """Returns the matrices that map the source to the result, with the shape (N, 3, 3)."""
     matrices = np.empty((transform.count, 3, 3))
     cdef double *numbers = <double *>data_of(matrices)
     cdef Py_ssize_t at
@@ -150,7 +150,7 @@ def matrices_of(StoredTransform transform not None):
 
 
 cdef (double, double) through_matrix(const double *m, double x, double y) noexcept:
-    """A matrix that does not exist is all zeros, and gives the origin of points."""
+    """Maps a point. A singular transform's matrix is all zeros, and gives the first pixel's corner."""
     if not (m[6] or m[7] or m[8]):
         return -0.5, -0.5
     cdef double w = m[6] * x + m[7] * y + m[8]
@@ -158,7 +158,7 @@ cdef (double, double) through_matrix(const double *m, double x, double y) noexce
 
 
 cdef inline double between(double a, double b, double t) noexcept:
-    """At either end the other value has no say, even if it is NaN."""
+    """Interpolates linearly. At either end the other value is ignored, even if it is NaN."""
     return a if t == 0 else b if t == 1 else a + (b - a) * t
 
 

@@ -28,7 +28,7 @@ cdef class Warping:
 
 @cython.final
 cdef class WarpRunner(SamplingRunner):
-    """The last of its data is a Transform. It has no tables, since C works straight from that."""
+    """Runs a WarpPlan. A call's last datum is a Transform, which C reads as it is, with no tables."""
 
     cdef tuple warpings
 
@@ -52,7 +52,7 @@ cdef class WarpRunner(SamplingRunner):
         return self.target.reshaped(transform.count, height, width)
 
     cdef c.px_warp_job job_for(self, Py_ssize_t at, StoredTransform transform, Py_ssize_t first_item):
-        """The job of one input, but for its source and its target."""
+        """Starts the job of input `at`. The caller fills in its size, its source and its target."""
         cdef c.px_warp_job job
         job.warping, job.maps = &(<Warping>self.warpings[at]).spec, transform.maps
         job.items = self.items_from(self.sources[at], self.images if transform.is_single else transform.count)
@@ -144,7 +144,7 @@ cdef class WarpRunner(SamplingRunner):
 
     @property
     def kernel(self):
-        """That of the first input, if it is C-contiguous."""
+        """The name of the kernel that the first input takes if it is C-contiguous."""
         cdef char name[c.PX_NAME_BYTES]
         cdef ImageSpec source = self.sources[0]
         cdef c.px_warp_job job

@@ -25,7 +25,7 @@ def check_array(name: str, array: AnyArray, info: TensorInfo) -> AnyArray:
 
 
 def _respelled(view: AnyArray, info: TensorInfo) -> AnyArray:
-    """The two dtypes that stand for bfloat16 serve for each other."""
+    """Views bfloat16 with the result's dtype, since two different dtypes can stand for it."""
     return view.view(info.dtype) if is_bfloat16(view.dtype) and is_bfloat16(info.dtype) else view
 
 

@@ -38,7 +38,7 @@ class Options:
         return self.names
 
     def admit_all(self, arrays: tuple[ArrayLike, ...], infos: Infos) -> tuple[AnyArray, ...]:
-        """`infos` are those that an operator was configured with. A function has none."""
+        """Admits each argument. `infos` are those that an operator was configured with, or else empty."""
         return tuple(map(self.admit, self.names_of(len(arrays)), arrays))
 
     def admit(self, name: str, x: ArrayLike) -> AnyArray:

@@ -72,12 +72,12 @@ class Colours(NamedTuple):
 
     @property
     def dtype(self) -> DType:
-        """That of the planes."""
+        """The dtype of the frame's planes."""
         return UINT16 if self.deep else UINT8
 
 
 class Patching(NamedTuple):
-    """A px_patching."""
+    """How a result is cut into patches, which it is not if `side` is 0. In C this is a px_patching."""
 
     side: int = 0
     merge: int = 1
@@ -128,7 +128,7 @@ class ResamplePlan(NamedTuple):
 
 
 class WarpPlan(NamedTuple):
-    """As a ResamplePlan, with transforms in the place of boxes."""
+    """Like a ResamplePlan, but each call brings transforms in the place of boxes."""
 
     inputs: Infos
     outputs: tuple[TensorInfo]

@@ -118,7 +118,7 @@ class TensorInfo:
         return self
 
     def _reshaped(self, shape: tuple[int, ...], dtype: DType) -> "TensorInfo":
-        if self._patching:  # Only their number of items can change.
+        if self._patching:  # A result of patches can change only its number of items.
             image = self._image._reshaped((shape[0], *self._image.shape[1:]), dtype)
             return patched_info(shape, image, self._patching)
         return trusted_info(shape, dtype, self.layout, self.quant)

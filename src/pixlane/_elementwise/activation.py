@@ -1,4 +1,4 @@
-"""Activations, and the curves that they come to."""
+"""Activations, and their translation into the Curve that a plan holds."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Where each format keeps its channels."""
+"""The formats of frames, and how a caller's data is split into their planes."""
 
 from __future__ import annotations
 
@@ -17,15 +17,17 @@ FormatName: TypeAlias = Literal[
     "nv12", "nv21", "nv16", "i420", "yv12", "i422", "i444", "yuyv", "uyvy",
     "rgb", "bgr", "rgba", "bgra", "gray", "p010", "i010", "i210", "i410",
 ]  # fmt: skip
-Plane: TypeAlias = NDArray[Any]  # It holds uint8, or uint16 in a deep format.
+Plane: TypeAlias = NDArray[Any]  # It holds uint8, or uint16 in a deep format, which is one of over 8 bits.
 
 # These are not read through the buffer protocol, by which a NumPy time would pass for 8 bytes.
 _NOT_BUFFERS = np.ndarray, np.datetime64, np.timedelta64
 
 
 class Format(NamedTuple):
-    order: str  # in memory, with a space between planes
-    halved: tuple[bool, bool] = (False, False)  # chroma, down and across
+    """How a format stores its samples."""
+
+    order: str  # This has a letter for each sample in the order of memory, and a space between planes.
+    halved: tuple[bool, bool] = (False, False)  # Whether chroma has half the rows, and half the columns.
     dtype: DType = UINT8
     spare_bits: int = 0  # This many bits at the top of each sample are unused.
 
@@ -34,11 +36,12 @@ class Format(NamedTuple):
         return "U" in self.order
 
     def plane_of(self, letter: str) -> int:
+        """Returns the index of the plane that holds that channel."""
         return self.order[: self.order.index(letter)].count(" ")
 
     @property
     def pixel_samples(self) -> int:
-        """How many a pixel has in the first plane."""
+        """The number of samples that each pixel has in the first plane."""
         return len(first := self.order.split()[0]) // max(first.count("Y"), 1)
 
 
@@ -65,9 +68,10 @@ FORMATS = {
 
 
 def plane_shapes(form: Format, size: Pair) -> list[tuple[int, int, int]]:
-    """The rows, the pixels and the samples of a pixel in each plane. Odd sizes round chroma up."""
+    """Returns each plane's rows, columns and samples per pixel. An odd size rounds chroma's up."""
     (height, width), (_, *chroma) = size, form.order.split()
     rows, columns = (height + form.halved[0]) >> form.halved[0], (width + form.halved[1]) >> form.halved[1]
+    # YUYV and UYVY store pixels in pairs that share their chroma, so an odd width is rounded up too.
     in_pairs = form.is_yuv and not chroma
     return [
         (height, 2 * columns if in_pairs else width, form.pixel_samples),
@@ -76,6 +80,7 @@ def plane_shapes(form: Format, size: Pair) -> list[tuple[int, int, int]]:
 
 
 def as_arrays(data: Any, format: str) -> tuple[Plane, ...]:
+    """Returns the `data` of a Frame as a tuple of arrays that have the format's dtype."""
     if not isinstance(data, tuple | list):
         return (_as_samples("data", data, format),)
     arrays = tuple([_as_samples(f"data[{at}]", plane, format) for at, plane in enumerate(data)])
@@ -85,6 +90,7 @@ def as_arrays(data: Any, format: str) -> tuple[Plane, ...]:
 
 
 def _as_samples(name: str, data: Any, format: str) -> Plane:
+    """Views an array or a buffer as the format's samples. A flat buffer that is not NumPy's is bytes."""
     if not isinstance(data, _NOT_BUFFERS):
         try:
             view = memoryview(data)
@@ -96,13 +102,13 @@ def _as_samples(name: str, data: Any, format: str) -> Plane:
     if FORMATS[format].dtype is not UINT8:
         return _as_words(name, array, format)
     if array.dtype != UINT8:
-        cure = ": for 10 bits, name p010, i010, i210 or i410" * (array.dtype == UINT16)
-        raise TypeError(refusal(f"the dtype of {name}", "uint8", array.dtype) + cure)
+        advice = ": for 10 bits, name p010, i010, i210 or i410" * (array.dtype == UINT16)
+        raise TypeError(refusal(f"the dtype of {name}", "uint8", array.dtype) + advice)
     return array
 
 
 def _as_words(name: str, array: Plane, format: str) -> Plane:
-    """The samples of a deep format, which may come as a flat buffer of bytes."""
+    """Returns the samples of a deep format as native uint16. They may come as a flat buffer of bytes."""
     if array.dtype == UINT8 and array.strides == (1,):
         if len(array) % 2:
             raise ValueError(
@@ -110,8 +116,8 @@ def _as_words(name: str, array: Plane, format: str) -> Plane:
             )
         array = array.view(UINT16)
     if array.dtype.newbyteorder("=") != UINT16:
-        cure = ": rows of bytes can be viewed as uint16" * (array.dtype == UINT8)
-        raise TypeError(refusal(f"the dtype of {name}", f"uint16 for {format}", array.dtype) + cure)
+        advice = ": rows of bytes can be viewed as uint16" * (array.dtype == UINT8)
+        raise TypeError(refusal(f"the dtype of {name}", f"uint16 for {format}", array.dtype) + advice)
     if not is_on_device(array):
         return in_native_order(array)  # type: ignore[no-any-return]
     if not array.dtype.isnative or any(step % 2 for step in (array.offset, *array.strides)):  # type: ignore[attr-defined]
@@ -122,7 +128,11 @@ def _as_words(name: str, array: Plane, format: str) -> Plane:
 def split(
     name: str, arrays: tuple[Plane, ...], size: Pair | None, stored: Pair | None
 ) -> tuple[list[Plane], Pair]:
-    """The visible part of each plane, with three axes, and the image's size."""
+    """Returns the visible part of each plane, as (rows, columns, samples), and the image's size.
+
+    `name` is the format's. The arrays are a flat buffer, one array with all the planes stacked, or one array
+    for each plane.
+    """
     form = FORMATS[name]
     count, is_flat = form.order.count(" ") + 1, len(arrays) == 1 and arrays[0].ndim == 1
     if stored and not is_flat:
@@ -157,13 +167,13 @@ def split(
 
 
 def _stored_shapes(form: Format, rows: int, stride: int) -> list[Pair]:
-    """The rows and the stride of each plane. Interleaved chroma has luma's stride."""
+    """Returns each plane's rows and stride in samples, given luma's. Interleaved chroma has luma's stride."""
     shapes = plane_shapes(form, (rows, stride))[1:]
     return [(rows, stride), *[(height, width if depth == 1 else stride) for height, width, depth in shapes]]
 
 
 def _trim(name: str, stored: list[Plane], size: Pair) -> list[Plane]:
-    """From rows of samples."""
+    """Cuts the padding off planes that are rows of samples, and shapes each as (rows, columns, samples)."""
     planes, unit = [], FORMATS[name].dtype.itemsize
     for plane, (height, width, depth) in zip(stored, plane_shapes(FORMATS[name], size), strict=True):
         if plane.shape[0] < height or plane.shape[1] < width * depth:
@@ -176,6 +186,7 @@ def _trim(name: str, stored: list[Plane], size: Pair) -> list[Plane]:
 
 
 def _from_flat(name: str, buffer: Plane, size: Pair, stored: Pair | None) -> list[Plane]:
+    """Splits a flat buffer into planes. If it is padded, `stored` has its rows and its stride in bytes."""
     form = FORMATS[name]
     unit = form.dtype.itemsize
     if stored and stored[1] % unit:
@@ -200,24 +211,27 @@ def _from_flat(name: str, buffer: Plane, size: Pair, stored: Pair | None) -> lis
 
 
 def _from_stacked(name: str, array: Plane, size: Pair | None) -> tuple[list[Plane], Pair]:
-    """From one array with chroma below luma."""
+    """Splits an array of two axes that has its chroma below its luma. It also returns the image's size."""
     form = FORMATS[name]
-    halves = 2 + 4 // 2 ** sum(form.halved)  # of a row, for each row of luma
+    # For each row of luma the array has this many half rows: 3 in 4:2:0, 4 in 4:2:2 and 6 in 4:4:4.
+    half_rows = 2 + 4 // 2 ** sum(form.halved)
     total, stride = array.shape if array.ndim == 2 else (0, 0)
-    shapes = _stored_shapes(form, rows := 2 * total // halves, stride)
+    shapes = _stored_shapes(form, rows := 2 * total // half_rows, stride)
     if not total or sum([height * width for height, width in shapes]) != array.size:
-        ratio = "3 / 2" if halves == 3 else halves // 2
+        ratio = "3 / 2" if half_rows == 3 else half_rows // 2
         raise ValueError(f"{name} data must have shape (rows * {ratio}, stride), got {array.shape}")
     size = size or (rows, stride)
-    # A halved plane has two rows in each of the array's. Where those lie apart, this copies chroma.
+    # A chroma plane of half the width has two of its rows in each of the array's. If the array has gaps
+    # between its rows, no view can step through those evenly, and reshaping then copies the chroma.
     chroma = array[rows:].reshape(len(shapes) - 1, *shapes[1])
     return _trim(name, [array[:rows], *chroma], size), size
 
 
 def channels_of(form: Format, planes: list[Plane], width: int) -> dict[str, Plane]:
-    """A view with two axes for each letter of the format."""
+    """Maps each letter of the format to a view of that channel, with two axes."""
     if form.order.count("Y") == 2:
-        luma, pairs = form.order.index("Y"), planes[0][..., 1 - form.order.index("Y")]
-        return {"Y": planes[0][:, :width, luma], "U": pairs[:, ::2], "V": pairs[:, 1::2]}
+        # Each pixel of YUYV or UYVY has a luma sample and a chroma sample, which is U and V in turn.
+        luma_index, chroma = form.order.index("Y"), planes[0][..., 1 - form.order.index("Y")]
+        return {"Y": planes[0][:, :width, luma_index], "U": chroma[:, ::2], "V": chroma[:, 1::2]}
     parts = zip(form.order.split(), planes, strict=True)
     return {letter: plane[..., at] for letters, plane in parts for at, letter in enumerate(letters)}

@@ -46,7 +46,10 @@ _SITINGS = {1: "left", 2: "center", 3: "top_left"}
 
 
 def orientation(frame: Any, name: str, overrides: dict[str, Any]) -> Orientation:
-    """PyAV's `rotation` is anticlockwise. A display matrix with a negative determinant mirrors."""
+    """Reads the display matrix, which mirrors if its determinant is negative.
+
+    PyAV's `rotation` is anticlockwise, whereas a Frame's is clockwise.
+    """
     if not hasattr(frame, "rotation"):
         raise TypeError(f"{name} is a frame of PyAV {sys.modules['av'].__version__}: 14.1 or later is needed")
     a, b, _, c, d = _display_matrix(frame)
@@ -61,7 +64,7 @@ def orientation(frame: Any, name: str, overrides: dict[str, Any]) -> Orientation
 
 
 def _display_matrix(frame: Any) -> list[int]:
-    """Its first five numbers."""
+    """Returns the first five numbers of the frame's 3x3 display matrix, or of the identity if it has none."""
     # Before PyAV 18.1.1, `frame.side_data` makes a cycle that keeps the frame's pixels until a collection.
     kind = sys.modules["av.sidedata.sidedata"].SideDataContainer
     container = kind.__new__(kind)
@@ -112,7 +115,7 @@ def read(frame: Any, name: str, overrides: dict[str, Any], may_share: bool) -> S
         matrix = "bt2020" if is_hdr and frame.colorspace in _UNTAGGED else _MATRICES.get(frame.colorspace)
         keywords.update(matrix=matrix, siting=_siting(frame))
         keywords.update(color_range="full" if _is_full_range(frame) else "limited")
-    if source.startswith("yuv") and "msb" in source:  # libswscale spoils the last columns of these
+    if source.startswith("yuv") and "msb" in source:  # libswscale spoils the last columns of these.
         return Stored(tuple(((plane >> 5) + 1) >> 1 for plane in _words(frame)), format, keywords)
     planes = (frame if target == source else _converted(frame, target)).planes
     views = tuple(map(_view, planes, plane_shapes(form, size), repeat(form.dtype)))
@@ -180,7 +183,10 @@ def _is_full_range(frame: Any) -> bool:
 
 
 def _siting(frame: Any) -> str:
-    """Full-range H.264 has the formats of JPEG too, but JPEG's decoder always sets this colorspace."""
+    """Returns the siting that the frame declares. Without one, JPEG is centred and all else is left.
+
+    Full-range H.264 has JPEG's formats too, so the colorspace that JPEG's decoder always sets is also tested.
+    """
     is_jpeg = frame.format.name.startswith("yuvj") and frame.colorspace == _JPEG_COLORSPACE
     return _SITINGS.get(getattr(frame, "chroma_location", 0), "center" if is_jpeg else "left")
 
@@ -201,7 +207,7 @@ def _nearest_format(frame: Any, name: str, is_hdr: bool) -> str:
 
 
 def _converted(frame: Any, target: str) -> Any:
-    """Both sides are given the same matrix and range, so that only the storage changes."""
+    """Converts to another of FFmpeg's formats. The matrix and range are kept, so only the storage changes."""
     is_limited = _is_yuv(frame) and not _is_full_range(frame)
     levels = _LIMITED_RANGE if is_limited else _FULL_RANGE
     # From PyAV 17 a conversion has threads, which before 18.1.1 can write over each other's rows.
@@ -213,7 +219,7 @@ def _converted(frame: Any, target: str) -> Any:
 
 
 def _reduced(frame: Any, keywords: dict[str, Any]) -> Stored:
-    """For deep grey, which libswscale dithers, and 32-bit samples, which it mostly lacks or aborts on."""
+    """Reads a frame without libswscale, which dithers deep grey, and mostly lacks or aborts on 32 bits."""
     words, white = np.dstack(_words(frame)), 2 ** frame.format.components[0].bits - 1
     shares = np.nan_to_num(words.astype(np.float32)) if words.dtype.kind == "f" else words / white
     alpha = _levels(shares[..., -1]) if shares.shape[2] % 2 == 0 else None
@@ -230,7 +236,7 @@ def _levels(shares: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def _as_i410(colours: NDArray[Any]) -> tuple[NDArray[Any], ...]:
-    """Full-range BT.2020, from RGB or grey that runs from 0 to 1."""
+    """Converts RGB or grey that runs from 0 to 1 into 10-bit planes of full-range BT.2020."""
     r, g, b = np.moveaxis(np.broadcast_to(1023 * colours.clip(0, 1), (*colours.shape[:2], 3)), 2, 0)
     red, blue = SHARES["bt2020"]
     luma = g + red * (r - g) + blue * (b - g)

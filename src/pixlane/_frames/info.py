@@ -20,8 +20,9 @@ Target: TypeAlias = Literal["rgb", "bgr", "gray"]
 
 # The shares of red and of blue in luma.
 SHARES = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
+# Pillow's conversion to grey weighs red and blue by these 65536ths.
 _PILLOW_GREY = Colours("grey", own=(19595, 7471))
-# How far the first chroma sample lies before the middle of its pixels, in half pixels, as (y, x).
+# Each siting puts a chroma sample this many half pixels before the middle of its pixels, as (y, x).
 _SHIFTS = {"left": (0, 1), "center": (0, 0), "top_left": (1, 1)}
 
 
@@ -93,7 +94,7 @@ class FrameInfo(TensorInfo):
         return self._converted
 
     def _arguments(self) -> dict[str, Any]:
-        """The constructor's, in its order."""
+        """Returns the constructor's arguments by name, in its order."""
         return {name: getattr(self, name) for name in _PARAMETERS}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -107,17 +108,21 @@ _PARAMETERS = tuple(inspect.signature(FrameInfo).parameters)
 
 
 def flips(info: FrameInfo) -> tuple[bool, bool]:
-    """Whether the upright rows, and columns, run backwards in memory."""
+    """Says whether the upright image's rows run backwards in memory, and whether its columns do."""
     return info.rotate >= 180, (info.rotate in (90, 180)) != info.mirror
 
 
 def letters(info: FrameInfo) -> str:
-    """The planes that a conversion takes, in px_conversion's order."""
+    """Names the three channels that a colour conversion reads, in the order that px_conversion takes them."""
     return "GRB" if not info.matrix else "YUV" if info.to == "bgr" else "YVU"
 
 
 def _upright_shifts(info: FrameInfo, stored: Pair) -> Pair:
-    """Backwards, chroma starts one pixel early if the length is odd."""
+    """Converts chroma's shifts, in half pixels as (y, x), from the stored axes to the upright ones.
+
+    Flipping an axis negates its shift. If the length is odd, it also adds a whole pixel, because the chroma
+    sample that covers only one pixel then comes first.
+    """
     axes = zip(stored[::-1] if info.rotate % 180 else stored, info.shape, flips(info), strict=False)
     y, x = (2 * (length % 2) - shift if flipped else shift for shift, length, flipped in axes)
     return y, x
@@ -131,20 +136,24 @@ def subsampling_of(info: FrameInfo) -> Subsampling:
 
 
 def _colours_of(info: FrameInfo) -> Colours | None:
-    """None where a view of the data is the image."""
+    """Returns the frame's colour conversion, or None if a view of its data is already the image.
+
+    The numbers are in fixed point, as px_conversion in include/image.h describes.
+    """
     if not info.matrix:
         return _PILLOW_GREY if info.to == "gray" and info.format != "gray" else None
     form, is_sdr, blue_first = FORMATS[info.format], info.transfer == "sdr", info.to == "bgr"
-    # Deep samples count in 8-bit levels, of which full-range white, 1023, is 255.75.
-    full = 1 if form.dtype == UINT8 else 255 / 255.75
+    # Deep samples are measured in 8-bit levels, where full-range white, 1023, is 255.75. It must become 255.
+    full_range_gain = 1 if form.dtype == UINT8 else 255 / 255.75
     black, luma_gain, chroma_gain = (
-        (16, 255 / 219, 255 / 224) if info.color_range == "limited" else (0, full, full)
+        (16, 255 / 219, 255 / 224) if info.color_range == "limited" else (0, full_range_gain, full_range_gain)
     )
-    # SDR's bias holds the half level that rounds the result.
+    # In SDR the bias includes half a level, so that the final shift rounds to nearest.
     gain, bias = round(luma_gain * 2**14), round((0.5 * is_sdr - black * luma_gain) * 2**6)
     luma = Colours("luma", gain, bias, deep=form.dtype != UINT8, spare_bits=form.spare_bits)
     if info.to == "gray" and is_sdr:
         return luma if black or luma.deep else None
+    # `own` weighs each chroma plane in its own colour, red or blue, and `green` weighs both of them in green.
     first, last = SHARES[info.matrix][:: -1 if blue_first else 1]
     own = [2 * (1 - share) * chroma_gain * 2**13 for share in (first, last)]
     green = [-factor * share / (1 - first - last) for factor, share in zip(own, (first, last), strict=True)]

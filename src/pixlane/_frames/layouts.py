@@ -24,7 +24,7 @@ _known: "Memo[PlaneLayout]" = Memo(256)
 def laid_out(
     arrays: tuple[Any, ...], format: FormatName, size: Size | None, stored: Size | None, *words: Any
 ) -> tuple[tuple[Any, ...], PlaneLayout]:
-    """The arrays that hold a frame, and its layout in them. `words` are the other arguments of FrameInfo."""
+    """Returns the arrays that hold a frame, and its layout. `words` are FrameInfo's other arguments."""
     description = [format, size, stored, *words]
     for array in arrays:
         description += array.shape, array.strides
@@ -36,6 +36,7 @@ def laid_out(
         format, hosts, None if size is None else size_pair("size", size), rows_and_stride
     )
     info = FrameInfo(format, size, *words)
+    # If `split` had to copy the chroma, the frame is held by its separate planes instead.
     if not np.may_share_memory(planes[-1], hosts[-1]):
         if hosts is not arrays:
             raise ValueError(
@@ -84,7 +85,7 @@ def as_stored(info: FrameInfo, planes: list[Plane]) -> list[tuple[int, Plane]]:
 
 
 def _stand_in_for(array: Any) -> Plane:
-    """A host array with a device array's shape and strides. It is sliced, but never read."""
+    """Returns a host array with a device array's shape and strides, which is sliced but never read."""
     reaches = [max(length - 1, 0) * stride for length, stride in zip(array.shape, array.strides, strict=True)]
     memory = np.empty(array.dtype.itemsize + sum(map(abs, reaches)), np.uint8)
     return np.ndarray(

@@ -1,4 +1,4 @@
-"""The first step of a call that shows pictures: each becomes an array or a Frame, and the rest pass."""
+"""Turns each picture among a call's inputs into an array or a Frame. Other inputs are left as they are."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -36,7 +36,7 @@ def shown(name: str, x: Any, keeps_grey: bool = False, has_scale: bool = False) 
 
 
 def shown_as(name: str, x: Any, info: TensorInfo, keeps_grey: bool = False, has_scale: bool = False) -> Any:
-    """`shown`, for an operator that was configured with `info`."""
+    """Like `shown`, but also checks that the picture suits an operator that was configured with `info`."""
     if reader_of(x) is None:
         return x
     image = shown(name, x, keeps_grey and info.shape[2:] != (3,), has_scale)
@@ -51,7 +51,7 @@ def shown_as(name: str, x: Any, info: TensorInfo, keeps_grey: bool = False, has_
 
 
 def size_of(name: str, x: Any) -> Pair | Any:
-    """The upright height and width of a picture or a Frame. Anything else passes."""
+    """Returns the upright height and width of a picture or a Frame, and anything else unchanged."""
     if (reader := reader_of(x)) is None:
         return x.size if isinstance(x, Frame) else x
     degrees, _ = reader.orientation(x, name, {})

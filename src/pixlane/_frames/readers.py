@@ -12,10 +12,17 @@ from .stored import Orientation, Stored
 
 
 class Reader(Protocol):
-    """`name` is the picture's in errors, and `overrides` are the caller's keywords of `Frame`."""
+    """What from_pillow.py and from_pyav.py each offer.
+
+    `name` is what errors call the picture, and `overrides` are the keywords of `Frame` that the caller gave.
+    """
 
     def read(self, picture: Any, name: str, overrides: dict[str, Any], may_share: bool, /) -> Stored:
-        """`may_share` says that the samples are used at once, before the caller can draw on the picture."""
+        """Returns the picture's samples, with the keywords of a `Frame` that shows them.
+
+        With `may_share` they can be a view of the picture, since they are used before the caller can draw on
+        it.
+        """
 
     def orientation(self, picture: Any, name: str, overrides: dict[str, Any], /) -> Orientation: ...
 
@@ -26,11 +33,11 @@ class Reader(Protocol):
         """Whether it is grey of more than 8 bits, which `read` reduces."""
 
     def grey_samples(self, picture: Any, /) -> NDArray[Any]:
-        """Those of a grey picture, as stored and in their own dtype."""
+        """Returns the samples of a grey picture, as they are stored and in their own dtype."""
 
 
 def _reader_for(kind: type) -> Reader | None:
-    """A library that is not loaded has made no pictures."""
+    """Only libraries that are already imported are asked, since no other can have made a picture."""
     if issubclass(kind, getattr(sys.modules.get("PIL.Image"), "Image", ())):
         return from_pillow
     if issubclass(kind, getattr(sys.modules.get("av"), "VideoFrame", ())):
@@ -42,10 +49,10 @@ _known_reader: Callable[[type], Reader | None] = functools.lru_cache(maxsize=64)
 
 
 def reader_of(x: object) -> Reader | None:
-    """None unless it is a picture."""
+    """Returns the module that reads `x`, or None if that is not a picture."""
     return _known_reader(type(x))
 
 
 def holds_pictures(images: Iterable[object]) -> bool:
-    """It runs no Python for each image."""
+    """Whether any of the images is a picture. For speed, this runs no Python code for each image."""
     return any(map(_known_reader, map(type, images)))

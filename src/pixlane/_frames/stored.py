@@ -14,7 +14,7 @@ UPRIGHT: Orientation = (0, False)
 
 
 class Stored(NamedTuple):
-    """A picture's 8-bit samples, before it is turned or laid over a background."""
+    """A picture's samples, before it is turned or laid over a background."""
 
     data: Any
     format: FormatName

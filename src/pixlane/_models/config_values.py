@@ -33,7 +33,10 @@ def positive(name: str, value: object) -> float:
 def mean_and_std(
     config: Mapping[str, Any], mean_key: str, std_key: str, channels: int
 ) -> dict[str, tuple[float, ...]]:
-    """One of each for every channel, so that `preprocess` refuses other channels for a colour model."""
+    """Returns a mean and a std for every channel.
+
+    A single number is repeated, so that `preprocess` refuses other numbers of channels for a colour model.
+    """
 
     def spread(key: str) -> list[Any]:
         values = list(config[key]) if isinstance(config[key], list | tuple) else [config[key]]
@@ -48,6 +51,7 @@ def mean_and_std(
 
 
 def before_crop(side: int, crop_pct: object) -> int:
+    """Returns the length that a side is resized to, before a crop keeps `crop_pct` of it."""
     if not side / LONGEST_SIDE <= (fraction := real("crop_pct", crop_pct)) <= 1:
         raise ValueError(refusal("crop_pct", f"at most 1, and at least size / {LONGEST_SIDE}", crop_pct))
     return math.floor(side / fraction)

@@ -48,7 +48,7 @@ class Cropped(Fixed):
 
 
 class Stretched(Cropped):
-    """These ignore do_center_crop, so a config that asks for it is refused."""
+    """These processors ignore do_center_crop, so a config that asks for it is refused."""
 
     def read_geometry(self, settings: Settings) -> Geometry:
         settings.require(do_center_crop=False)

@@ -21,14 +21,15 @@ class Qwen(Layout):
         settings.require(do_resize=True, do_center_crop=False)
         self.side, self.merge = settings.count("patch_size"), settings.count("merge_size")
         self.depth, self.unit = settings.count("temporal_patch_size"), self.side * self.merge
+        # min_pixels and max_pixels override the entries of size.
         for key, edge in (("min_pixels", "shortest_edge"), ("max_pixels", "longest_edge")):
-            if settings.get(key) is not None and isinstance(settings["size"], dict):  # Such a key wins.
+            if settings.get(key) is not None and isinstance(settings["size"], dict):
                 others = {name: area for name, area in settings["size"].items() if name != key}
                 settings["size"] = others | {edge: settings.count(key, most=2**62)}
         self.least, self.most = settings.entries("size", "shortest_edge", "longest_edge", most=2**62)
 
     def size_within(self, most: int, height: int, width: int, frames: int = 1) -> Pair:
-        """`most` and the least area are those of so many frames together."""
+        """Rounds the sides to whole blocks, so that `frames` frames have from `least` to `most` pixels."""
         if max(height, width) / min(height, width) > self.MOST_ASPECT:
             raise ValueError(f"one side is over {self.MOST_ASPECT} times the other")
         rows, columns = round(height / self.unit), round(width / self.unit)
@@ -90,7 +91,7 @@ class Qwen2Video(Qwen):
 
 
 class Qwen3Video(Qwen2Video):
-    """Its areas are those of the whole video."""
+    """Here the least and the most pixels are those of the whole video, and not of one frame."""
 
     def frame_size(self, frames: int, height: int, width: int) -> Pair:
         if frames < self.depth:

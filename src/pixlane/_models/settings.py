@@ -53,7 +53,10 @@ class Settings(dict[str, Any]):
         return height, width
 
     def shortest_edge(self) -> int | None:
-        """None if `size` is of any other form. A bare number is one, unless it stands for a square."""
+        """Returns the shortest edge that `size` asks for, or None if it has another form.
+
+        A bare number is a shortest edge, unless default_to_square makes it the side of a square.
+        """
         if self.has_entries("size", "shortest_edge"):
             return self.entries("size", "shortest_edge")[0]
         if isinstance(self["size"], Mapping | list | tuple) or self.is_on("default_to_square"):

@@ -22,7 +22,11 @@ def as_reals(name: str, values: Any) -> NDArray[Any]:
 
 
 def as_coordinates(name: str, values: Any, items: int | None, owners: str) -> Coordinates:
-    """A dense copy of "boxes" or "points", to be mapped in place by so many `owners`, or by one for all."""
+    """Checks boxes or points, as `name` says, and returns a dense copy that can be mapped in place.
+
+    Unless `items` is None, the first axis must have that length. `owners` is what the error calls those
+    items.
+    """
     given, width = as_array(name, values), 4 if name == "boxes" else 2
     if given.dtype.kind not in "biuf":
         raise TypeError(refusal(name, "real numbers", values))

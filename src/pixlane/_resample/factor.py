@@ -27,7 +27,7 @@ class Factor:
         self.epsilon = float(np.finfo(type(given) if narrow else np.float64).eps)
 
     def length(self, n: int, like: str | None) -> tuple[int, bool]:
-        """The output's length, and whether `n * factor` counts as that very number."""
+        """Returns the output's length, and whether `n * factor` counts as exactly that whole number."""
         product = min(n * self.value, 2.0 * LONGEST_SIDE)
         ulp = math.ldexp(self.epsilon, math.frexp(product)[1] - 1)
         is_whole = like is None and abs(product - round(product)) <= 4 * ulp

@@ -130,7 +130,10 @@ def warn_if_unused(fit: object, crop_fraction: object) -> None:
 
 
 def longest_free_side(how: Fitting) -> int:
-    """Images whose sides are at most this long need no check, and all give a result of one size."""
+    """Returns the longest side up to which one plan serves all images, or 0 if each size needs its own.
+
+    Such images need no `check_fits`, and all give a result of the same size.
+    """
     return 0 if how.multiple else LONGEST_SIDE // max(how.cover) if how.name == "crop" else LONGEST_SIDE
 
 

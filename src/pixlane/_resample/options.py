@@ -18,7 +18,7 @@ from .fit import check_fits
 
 
 class SamplingOptions(Options):
-    """Those of an operator that samples arrays and frames."""
+    """The options of an operator that samples arrays and frames."""
 
     takes_frames = True
 

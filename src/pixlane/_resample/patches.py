@@ -1,4 +1,4 @@
-"""Patches."""
+"""Patches, the `out_layout` of `preprocess` for models that take a sequence of patches or tiles."""
 
 import functools
 from dataclasses import dataclass

@@ -91,7 +91,7 @@ class PreprocessOptions(ResamplingOptions):
         return self.resamplings[kind]
 
     def warpings_for(self, resamplings: Sequence[Resampling], each: Sequence[Images]) -> tuple[Warping, ...]:
-        """Each has the source and the sink of a resampling. A transform replaces its fit and filter."""
+        """Makes a warping for each input, with the sink and the colours of that input's resampling."""
         request = self.request
         if self.fit != Fit("stretch"):
             raise ValueError("transform takes no fit: give that to from_quads, from_rotated or from_maps")
@@ -111,7 +111,7 @@ class PreprocessOptions(ResamplingOptions):
         )
 
     def admit(self, name: str, x: Any) -> AnyArray:
-        if isinstance(x, Sequence) and pillow_modes(x):  # NumPy would stack their stored numbers
+        if isinstance(x, Sequence) and pillow_modes(x):  # NumPy would stack their stored numbers.
             raise TypeError(f"{name} holds pictures that cannot be read there: pass one flat list of them")
         return super().admit(name, x)
 
@@ -156,7 +156,7 @@ class PreprocessOptions(ResamplingOptions):
 
 
 class ListOptions(PreprocessOptions):
-    """Each image of the list is an array of the call."""
+    """The options of a call with a list of images, each of which counts as an input of its own."""
 
     def names_of(self, count: int) -> Sequence[str]:
         if not count:
@@ -168,7 +168,7 @@ class ListOptions(PreprocessOptions):
 
 
 def _is_list_of_images(images: object) -> TypeGuard[Sequence[Any]]:
-    """As opposed to one array, which may be written as nested lists."""
+    """Tells a list of images from one array that is written as nested lists."""
     return isinstance(images, _SEQUENCES) and not (images and isinstance(images[0], _SEQUENCES))
 
 

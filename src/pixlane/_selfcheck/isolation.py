@@ -29,7 +29,7 @@ def _serve(connection: Any) -> None:
 
 
 class Isolated:
-    """One process serves all calls, so that they share its builds. A new one replaces it if it is lost."""
+    """Runs calls in one child process, so that they share its builds. A child that is lost is replaced."""
 
     def __init__(self) -> None:
         self.process: Any = None

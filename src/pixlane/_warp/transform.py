@@ -113,8 +113,8 @@ class Transform(_native.StoredTransform):
         """
         x, y = as_reals("x", x), as_reals("y", y)
         if x.ndim != 2 or x.shape != y.shape:
-            cure = ": ask OpenCV for maps of type CV_32FC1" * (x.ndim == 3)
-            raise ValueError(f"x and y must have one shape (h, w), got {x.shape} and {y.shape}{cure}")
+            advice = ": ask OpenCV for maps of type CV_32FC1" * (x.ndim == 3)
+            raise ValueError(f"x and y must have one shape (h, w), got {x.shape} and {y.shape}{advice}")
         dtype = FLOAT32 if x.dtype.char == y.dtype.char == "f" else FLOAT64
         map_size = Images("x", trusted_info(x.shape, dtype, "HW", None)).size
         if size is None and as_fit(fit) != Fit("stretch"):

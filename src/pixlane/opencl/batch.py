@@ -1,4 +1,4 @@
-"""Resampling of images that each have a plan of their own, as work for cl/batch.cl."""
+"""Plans the work of cl/batch.cl, which resamples images that each have tables of their own."""
 
 import functools
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from .._native import CONVERSIONS, SUM_BLOCK, TRANSFERS, Resampling
 from .sink import affines, sink_fields
 from .work import Depth, Fields, Fixed, Work, divide_up, element_type
 
-# The buffers that the kernel takes, and the channels of a work-item.
+# One launch reads at most MOST_BUFFERS buffers, and a work-item makes up to CHANNELS_TOGETHER channels.
 MOST_BUFFERS, CHANNELS_TOGETHER = 16, 4
 
 
@@ -25,8 +25,8 @@ class LaunchKey:
     only_moves: bool
     is_unrounded: bool
     colours: Colours | None
-    item: Depth  # of the result
-    sink_values: tuple[Any, ...]
+    item: Depth  # This is the shape of one item of the result.
+    sink_values: tuple[Any, ...]  # These stand for `sink` in comparisons, with its arrays as bytes.
     sink: Sink = field(compare=False)
 
     @classmethod
@@ -40,7 +40,7 @@ class LaunchKey:
 
 
 def colour_fields(given: Colours | None) -> Fields:
-    """The Colours of cl/colours.h."""
+    """Returns the fields of the struct Colours in cl/colours.h. `given` is None if nothing is converted."""
     colours = given or Colours("luma")
     return {
         "conversion": Fixed(CONVERSIONS.index(given and given.conversion)),
@@ -57,14 +57,14 @@ def colour_fields(given: Colours | None) -> Fields:
 
 
 def pixel_grid(item: Depth) -> Fields:
-    """The Grid of cl/grid.h in which each cell is a few channels of one pixel."""
+    """Returns the fields of a Grid of cl/grid.h in which each cell is a few channels of one pixel."""
     planes, groups = (divide_up(count, CHANNELS_TOGETHER) for count in (item.planes, item.channels))
     return item._replace(planes=planes, channels=groups).grid(item.height, item.width * groups)
 
 
 @functools.lru_cache(256)
 def batch_work(key: LaunchKey) -> Work:
-    """Its size is that of one image."""
+    """Returns the work for one item of the result. A launch multiplies its size by the number of items."""
     dtype, item, sink, grid = key.dtype, key.item, key.sink, pixel_grid(key.item)
     job = {
         "grid": grid,
@@ -75,10 +75,10 @@ def batch_work(key: LaunchKey) -> Work:
         "filters": Fixed(not key.only_moves),
         "channels": Fixed(item.planes * item.channels),
     }
-    is_precise = dtype in NEED_FLOAT64 and not (key.only_moves and sink.gain is None)
+    needs_float64 = dtype in NEED_FLOAT64 and not (key.only_moves and sink.gain is None)
     macros: dict[str, int | str] = {
         "LANES": CHANNELS_TOGETHER,
-        "FP64": int(is_precise),
+        "FP64": int(needs_float64),
         "SUM_BLOCK": SUM_BLOCK,
     }
     return Work("batch", macros, job, (affines(sink), sink.padding), grid["count"])

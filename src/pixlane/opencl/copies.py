@@ -22,15 +22,18 @@ COPIES_PER_ITEM = 4
 def _copying(
     stream: Stream, shape: Shape, strides: tuple[Shape, Shape], itemsize: int, aligned: int
 ) -> Launch:
-    both = [merged((*shape, itemsize), (*each, 1)) for each in strides]
-    # The innermost axis of each is a run of bytes, unless an element is one byte.
-    runs = [length if stride == 1 else 1 for length, stride in (axes[0] for axes in both)]
-    unit = lanes_dividing(aligned, runs + [stride for axes in both for _, stride in axes[1:]])
-    both = [[(axes[0][0] // unit, axes[0][1] * unit), *axes[1:]] for axes in both]
-    both = [[axis for axis in axes if axis[0] > 1] or [(1, 0)] for axes in both]
+    """Plans a copy. `strides` are the source's and the target's, and `aligned` divides both addresses."""
+    both_axes = [merged((*shape, itemsize), (*each, 1)) for each in strides]
+    # The bytes of an element count as an axis, so each innermost axis is a run of neighbouring bytes. Only
+    # with elements of one byte can it have another stride, and its runs are then single bytes.
+    runs = [length if stride == 1 else 1 for length, stride in (axes[0] for axes in both_axes)]
+    # The kernel moves the widest unit that keeps every access aligned, and the axes are recounted in units.
+    unit = lanes_dividing(aligned, runs + [stride for axes in both_axes for _, stride in axes[1:]])
+    both_axes = [[(axes[0][0] // unit, axes[0][1] * unit), *axes[1:]] for axes in both_axes]
+    both_axes = [[axis for axis in axes if axis[0] > 1] or [(1, 0)] for axes in both_axes]
     nbytes = math.prod(shape) * itemsize
     reach = max(nbytes, *(high - low for low, high in (extent(shape, each, itemsize) for each in strides)))
-    (source, target), table = walks(both, reach)
+    (source, target), table = walks(both_axes, reach)
     job = {"source": Fixed(source), "target": Fixed(target), "unit": Fixed(unit), "units": nbytes // unit}
     work = Work(
         "copy", {"ROUNDS": COPIES_PER_ITEM}, job, (table,), divide_up(nbytes // unit, COPIES_PER_ITEM)
@@ -39,14 +42,14 @@ def _copying(
 
 
 def copy(stream: Stream, target: View, source: View) -> cl.Event:
-    """The two have one shape, are not empty and do not overlap."""
+    """Enqueues a copy between two views that have one shape, are not empty and do not overlap."""
     aligned = lanes_dividing(PACK_BYTES, (address(source), address(target)))
     strides = source.strides, target.strides
     return _copying(stream, target.shape, strides, target.dtype.itemsize, aligned)((source, target))
 
 
 def dense(stream: Stream, array: V) -> V | Array:
-    """The array, or a copy of it where it is not C-contiguous and aligned for packs."""
+    """Returns the array if it is C-contiguous and aligned to PACK_BYTES, and else a copy that is."""
     if not array.size or is_packed(array):
         return array
     result = stream.empty(array.shape, array.dtype)

@@ -30,7 +30,10 @@ def limits_loops(device: cl.Device) -> bool:
 
 
 def _is_usable(device: cl.Device) -> bool:
-    """The embedded profile, which Mesa declares for Adreno, may lack any of the features below."""
+    """Whether the device has all that the kernels need.
+
+    Each feature is tested, since the embedded profile, which Mesa declares for Adreno, may lack any of them.
+    """
     is_recent = not device.opencl_c_version.startswith(("OpenCL C 1.0", "OpenCL C 1.1"))
     is_ready = device.available and device.compiler_available
     has_int64 = device.profile == "FULL_PROFILE" or "cles_khr_int64" in device.extensions.split()
@@ -42,16 +45,17 @@ def _is_usable(device: cl.Device) -> bool:
 def _usable(platform: cl.Platform) -> list[cl.Device]:
     try:
         return list(filter(_is_usable, platform.get_devices()))
-    except cl.Error:  # a broken driver must not hide the others
+    except cl.Error:  # A broken driver must not hide the others.
         return []
 
 
 @functools.cache
 def found() -> dict[Device, cl.Device]:
+    """Maps the description of each usable device to pyopencl's handle for it."""
     try:
         platforms = cl.get_platforms()
-    except cl.Error:  # how the loader says that there is no driver
+    except cl.Error:  # This is how the loader says that there is no driver.
         return {}
-    # Two files can name one driver.
+    # Two of the loader's files can name the same driver, whose devices must be listed only once.
     handles = dict.fromkeys(device for platform in platforms for device in _usable(platform))
     return {describe(handle, index): handle for index, handle in enumerate(handles)}

@@ -1,4 +1,4 @@
-"""Work that is built, with its tables on the device."""
+"""Launches of kernels."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +13,8 @@ from .work import Work, divide_up
 
 
 class Launch:
+    """A `Work` that is ready to run: its kernel is built, and its tables are on the device."""
+
     def __init__(self, stream: Stream, work: Work, specialised: bool, has_long_indices: bool) -> None:
         self.checks_loops = drivers.limits_loops(stream.handle) and programs.has_long_loops(work.kernel)
         if self.checks_loops:
@@ -26,11 +28,16 @@ class Launch:
         )
 
     def sizes_for(self, work_items: int) -> tuple[tuple[int], tuple[int]]:
+        """Returns the global and the local size that cover this many work-items with whole work-groups."""
         size = self.program.group_size
         return (size * divide_up(work_items, size),), (size,)
 
     def __call__(self, views: Sequence[View], *others: Any, work_items: int = 0) -> cl.Event:
-        """`others` follow the tables. `work_items` replaces the work's own size."""
+        """Enqueues the kernel.
+
+        Its arguments are each view's buffer and offset, the tables, `others`, and then the job. If
+        `work_items` is given, it replaces the work's own size.
+        """
         arguments: list[Any] = [part for view in views for part in (view.base_data, view.offset)]
         kernel, sizes = self.program.kernel, self.sizes_for(work_items) if work_items else self.sizes
         flags = (self.stream.take_flag(),) if self.checks_loops else ()

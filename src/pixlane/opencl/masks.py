@@ -1,4 +1,4 @@
-"""Labels, masks and overlays, as work for cl/argmax.cl, cl/threshold.cl and cl/overlay.cl."""
+"""Plans the work of cl/argmax.cl, cl/threshold.cl and cl/overlay.cl."""
 
 import math
 from typing import Any, NamedTuple
@@ -11,12 +11,13 @@ from .._core.tensor import TensorInfo
 from .._native import ArgmaxRunner, OverlayRunner, Resampling, ScoreRunner, Tables, ThresholdRunner
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, divisor, element_type, lanes_dividing
 
-# What a work-item makes. Its rows share their horizontal blends, as far as they share source rows.
+# A work-item makes ROWS rows, which share the horizontal blends of any source rows that they have in common.
+# In cl/threshold.cl it makes up to MARKED_LANES columns of them.
 ROWS, MARKED_LANES = 8, 4
 
 
 class _Call(NamedTuple):
-    """What one call resizes."""
+    """The scores, the result and the boxes of one call."""
 
     source: TensorInfo
     target: TensorInfo
@@ -31,7 +32,7 @@ class _Call(NamedTuple):
 
 
 def _taps(axis: dict[str, Any]) -> NDArray[np.int32]:
-    """The Taps of cl/scores.h."""
+    """Converts what `Tables.axis` gives into an array of the Taps of cl/scores.h, one for each output."""
     taps = np.zeros((len(axis["first"]), 4), np.int32)
     taps[:, 0], taps[:, 1] = axis["first"], axis["count"]
     if axis["taps"] == 2:
@@ -40,19 +41,23 @@ def _taps(axis: dict[str, Any]) -> NDArray[np.int32]:
 
 
 def _tables(call: _Call, within: NDArray[np.int32] | None) -> tuple[NDArray[Any], ...]:
-    """Each item's Area of cl/scores.h, and all their taps."""
+    """Returns the two tables of cl/scores.h: an Area for each item, and the Taps that those point into.
+
+    `within` has a rectangle for each item, to which its area is clipped.
+    """
     resampling, items, boxes = call.resampling, call.items, call.boxes
-    source, each = Depth.of(call.source), [None] if boxes is None else list(boxes.reshape(-1, 4))
-    # A buffer cannot be empty.
-    areas, taps, held = np.zeros((max(items, 1), 6), np.int64), [np.zeros((1, 4), np.int32)], 1
-    for area, box in zip(areas, each, strict=False):
+    source, box_list = Depth.of(call.source), [None] if boxes is None else list(boxes.reshape(-1, 4))
+    # An OpenCL buffer cannot be empty, so each table has at least one entry.
+    areas, taps, taps_so_far = np.zeros((max(items, 1), 6), np.int64), [np.zeros((1, 4), np.int32)], 1
+    for area, box in zip(areas, box_list, strict=False):
         tables = Tables(resampling, source.height, source.width, box)
         (top, left), (rows, columns) = tables.corner, tables.kept
         if rows:
-            area[:] = left, top, left + columns, top + rows, held + rows - left, held - top
+            area[:] = left, top, left + columns, top + rows, taps_so_far + rows - left, taps_so_far - top
             taps += _taps(tables.axis("y")), _taps(tables.axis("x"))
-            held += rows + columns
-    areas[len(each) :] = areas[0] * (items > 0)
+            taps_so_far += rows + columns
+    # Items without a box of their own share the first area.
+    areas[len(box_list) :] = areas[0] * (items > 0)
     if within is not None and items:
         areas[:, :2] = np.maximum(areas[:, :2], within[:, :2])
         areas[:, 2:4] = np.minimum(areas[:, 2:4], within[:, 2:])
@@ -60,7 +65,10 @@ def _tables(call: _Call, within: NDArray[np.int32] | None) -> tuple[NDArray[Any]
 
 
 def _scores(call: _Call, sources: int, lanes: int) -> Fields:
-    """The Scores of cl/scores.h."""
+    """Returns the fields of the struct Scores in cl/scores.h.
+
+    The source holds `sources` maps, or sets of classes. If that is one, every item of the result reads it.
+    """
     source, target = Depth.of(call.source), Depth.of(call.target)
     columns, bands = target.width // lanes, divide_up(target.height, ROWS)
     return {
@@ -105,6 +113,7 @@ def overlay_work(cpu: OverlayRunner, data: Data, specialised: bool) -> Work:
     palette, alphas = cpu.colours_by_label(data or (np.empty((0, channels), np.uint8), np.empty(0, np.uint8)))
     colours = len(palette)
     lanes = lanes_dividing(PACK_BYTES if specialised else 1, [total])
+    # The last entry stays transparent, for the labels that have no colour.
     paints = np.zeros((colours + 1, channels, 2), np.uint8)
     paints[:-1, :, 0], paints[:-1, :, 1] = palette, alphas[:, None]
     job = {

@@ -14,7 +14,7 @@ from .work import Depth, Fields, Fixed, element_type
 
 
 class ImagePlan(NamedTuple):
-    """A ResamplePlan whose images all have the same tables."""
+    """A ResamplePlan for dense images of one size, with the tables that they all share."""
 
     inputs: tuple[TensorInfo]
     outputs: tuple[TensorInfo]
@@ -23,18 +23,22 @@ class ImagePlan(NamedTuple):
 
     @property
     def only_moves(self) -> bool:
+        """Whether values are copied unchanged, with no filter and no normalisation."""
         return self.tables.arithmetic == "copy" and self.sink.gain is None
 
     @property
     def has_kernel(self) -> bool:
-        """Whether one of these kernels runs it. The gather neither pads nor moves channels."""
+        """Whether a kernel for dense images can run the plan. If not, cl/batch.cl must.
+
+        All of them need some output that is not padding, and cl/gather.cl neither pads nor reorders channels.
+        """
         source, target = Depth.of(self.inputs[0]), Depth.of(self.outputs[0])
         is_plain = self.tables.kept == (target.height, target.width) and source.channels == target.channels
         return all(self.tables.kept) and (not self.only_moves or (is_plain and not self.sink.swap_rb))
 
 
 class Axis(NamedTuple):
-    """A px_axis."""
+    """The taps of one axis, as px_axis in include/resample.h describes them."""
 
     taps: int
     first: NDArray[np.int32]
@@ -45,13 +49,18 @@ class Axis(NamedTuple):
     rounder: int
 
     def tables(self, number: DType) -> tuple[NDArray[np.int32], NDArray[Any]]:
-        """The Taps of cl/resample.h. A row for each tap lets neighbouring outputs load theirs together."""
+        """Returns the spans and the weights of the struct Taps in cl/resample.h.
+
+        The weights have a row of biases and then a row for each tap, so that neighbouring outputs load theirs
+        from neighbouring addresses.
+        """
         weights = np.zeros((1 + max(self.taps, 2), len(self.first)), number)
         weights[0] = 0 if self.bias is None else self.bias
         weights[1 : 1 + self.taps] = 1 if self.weights is None else self.weights.reshape(-1, self.taps).T
         return np.stack([self.first, self.count], 1), weights
 
     def fields(self, dtype: DType, saturates: bool) -> Fields:
+        """Returns the fields of the struct Pass in cl/passes.h, for a pass whose results have that dtype."""
         return {
             "type": Fixed(element_type(dtype)),
             "biased": Fixed(self.bias is not None),
@@ -68,20 +77,22 @@ class Axis(NamedTuple):
 
 
 class Passes(NamedTuple):
+    """The macros, fields and tables that all the filtering kernels for dense images take."""
+
     y: Axis
     x: Axis
     macros: dict[str, int | str]
     resampling: Fields
-    tables: tuple[Any, ...]  # the spans and weights of y and of x, then the sink's affines
+    tables: tuple[Any, ...]  # These are the spans and weights of y and of x, and then the sink's affines.
 
     @classmethod
     def of(cls, plan: ImagePlan, y: Axis, x: Axis) -> "Passes":
         is_fixed = plan.tables.arithmetic in ("fixed", "opencv")
-        is_precise = plan.inputs[0].dtype in NEED_FLOAT64
-        number = np.dtype("i4" if is_fixed else "f8" if is_precise else "f4")
+        needs_float64 = plan.inputs[0].dtype in NEED_FLOAT64
+        number = np.dtype("i4" if is_fixed else "f8" if needs_float64 else "f4")
         macros: dict[str, int | str] = {
             "FIXED": int(is_fixed),
-            "FP64": int(is_precise),
+            "FP64": int(needs_float64),
             "SUM_BLOCK": SUM_BLOCK,
         }
         return cls(
@@ -90,7 +101,7 @@ class Passes(NamedTuple):
 
 
 def _resampling(plan: ImagePlan, y: Axis, x: Axis) -> Fields:
-    """The Resampling of cl/resample.h, but for its grid."""
+    """Returns the fields of the struct Resampling in cl/resample.h. The caller adds the grid."""
     source, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
     before, middle, result = plan.tables.types
     vertical_first = plan.tables.vertical_first

@@ -1,15 +1,19 @@
-"""Pooling and unpooling, as work for cl/pool.cl and cl/unpool.cl."""
+"""Plans the work of cl/pool.cl and cl/unpool.cl."""
 
 from .._core.dtypes import DType
 from .._core.plans import PoolPlan, UnpoolPlan, Window
 from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, element_type, lanes_dividing
 
-# The longest side of a window whose loops are unrolled, and the outputs that a work-item then aims to make.
+# The loops over a window are unrolled if no side is longer than UNROLLED_SIDE. A work-item then takes several
+# rows, so as to make about UNROLLED_OUTPUTS outputs, or fewer if the window is wide.
 UNROLLED_SIDE, UNROLLED_OUTPUTS = 5, 4
 
 
 def _window(w: Window, cells: int, unpools: bool) -> Fields:
+    """Returns the fields of the struct Window in cl/windows.h, for an axis that is cut into `cells` cells."""
+    # In unpooling, a cell also fills the gap up to the next window.
     end = (cells - 1) * w.stride + (max(w.window, w.stride) if unpools else w.window)
+    # The kernel tests bounds only if some cell can reach outside the full tensor or the pooled one.
     is_clipped = w.before > 0 or end > w.full or cells > w.pooled
     options = {"window": w.window, "stride": w.stride, "before": w.before, "clipped": is_clipped}
     return w._asdict() | {name: Fixed(value) for name, value in options.items()}
@@ -18,8 +22,12 @@ def _window(w: Window, cells: int, unpools: bool) -> Fields:
 def _pooling(
     plan: PoolPlan | UnpoolPlan, index_dtype: DType, cells: tuple[int, int], specialised: bool
 ) -> tuple[Fields, dict[str, int | str]]:
-    """The Pooling of cl/windows.h, for a grid of so many rows and pixels, and its macros."""
+    """Returns the fields of the struct Pooling in cl/windows.h, and the macros that go with them.
+
+    `cells` gives the rows and the columns of windows in each plane.
+    """
     depth, dtype, x = Depth.of(plan.inputs[0]), plan.inputs[0].dtype, plan.x
+    # Where windows two pixels wide tile a plane's rows, the lanes are neighbouring windows, and not channels.
     paired = specialised and depth.channels == 1 and x == Window(2 * x.pooled, x.pooled, 2, 2, 0)
     most = PACK_BYTES // max(dtype.itemsize << paired, index_dtype.itemsize) if specialised else 1
     lanes = lanes_dividing(most, [x.pooled if paired else depth.channels])
@@ -47,15 +55,17 @@ def pool_work(plan: PoolPlan, specialised: bool) -> Work:
         else 1
     )
     pooling["grid"] = depth.grid(divide_up(y.pooled, rows), x.pooled * depth.channels // lanes)
-    spanned = (rows - 1) * y.stride + y.window
-    macros |= {"ROWS": rows, "UNROLLED": x.window * is_unrolled, "SPANNED_ROWS": spanned * is_unrolled}
+    source_rows = (rows - 1) * y.stride + y.window
+    macros |= {"ROWS": rows, "UNROLLED": x.window * is_unrolled, "SPANNED_ROWS": source_rows * is_unrolled}
+    # A rank is an integer that sorts as the value does. 32 bits hold that of any type but float64.
     macros["RANK"] = "int" if specialised and plan.inputs[0].dtype.itemsize < 8 else "long"
     job = {"pooling": pooling, "indexed": Fixed(len(plan.outputs) == 2)}
     return Work("pool", macros, job, (), pooling["grid"]["count"])
 
 
 def unpool_work(plan: UnpoolPlan, specialised: bool) -> Work:
-    # Every output needs an owner, and every index a check.
+    # A work-item writes the outputs from its window's start to the next one's, and checks its window's index.
+    # So the grid must cover both the whole result and all the indices.
     rows, pixels = (max(w.pooled, divide_up(w.full + w.before, w.stride)) for w in (plan.y, plan.x))
     pooling, macros = _pooling(plan, plan.inputs[1].dtype, (rows, pixels), specialised)
     job = {"pooling": pooling, "checks": Fixed(plan.check), "gap": plan.gap}

@@ -1,4 +1,4 @@
-"""Products, as work for cl/product.cl."""
+"""Plans the work of cl/product.cl, which multiplies two broadcast arrays."""
 
 import math
 
@@ -11,22 +11,25 @@ from .._native import ACTIVATIONS
 from .strides import Axes, dense_strides, merged, walks
 from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, element_type
 
-# In the order of their enums in cl/.
+# These follow the order of the enums in cl/common.h and cl/product.cl.
 _ROUNDINGS = ("nearest_even", "nearest_up", "to_zero")
 _SCATTERED, _CONSECUTIVE, _REPEATED = range(3)
 
 
 def _part_type(dtype: DType) -> Fields:
+    """Returns the Type of an element or, if that is complex, of each of its two parts."""
     return element_type(np.finfo(dtype).dtype if dtype.kind == "c" else dtype)
 
 
 def _broadcast_axes(operand: TensorInfo, shape: tuple[int, ...]) -> Axes:
+    """Returns the merged axes of a dense operand that is broadcast to `shape`. Repeats have a stride of 0."""
     own = (1,) * (len(shape) - len(operand.shape)) + operand.shape
     strides = dense_strides(own, operand.dtype.itemsize)
     return merged(shape, tuple(stride * (length > 1) for length, stride in zip(own, strides, strict=True)))
 
 
 def _access(axes: Axes, lanes: int) -> int:
+    """Says whether a work-item's lanes read neighbouring elements of the operand, the same one, or any."""
     length, stride = axes[0]
     if lanes == 1 or (len(axes) > 1 and length % lanes):
         return _SCATTERED
@@ -34,6 +37,7 @@ def _access(axes: Axes, lanes: int) -> int:
 
 
 def _fits_int32(plan: ProductPlan) -> bool:
+    """Whether an exact product, and the shift that scales it, can be computed in 32 bits."""
     bits = sum(8 * info.dtype.itemsize - (info.dtype.kind == "i") for info in plan.inputs)
     return bits <= 31 and plan.shift <= 30 and all(info.dtype.itemsize < 4 for info in plan.inputs)
 
@@ -42,11 +46,11 @@ def product_work(plan: ProductPlan, specialised: bool) -> Work:
     (a, b), (out,), curve = plan.inputs, plan.outputs, plan.curve
     count = math.prod(out.shape)
     lanes = PACK_BYTES // max(info.dtype.itemsize for info in (a, b, out)) if specialised else 1
-    both = [_broadcast_axes(operand, out.shape) for operand in (a, b)]
-    runs, table = walks(both, max(map(nbytes, (a, b, out))))
+    operand_axes = [_broadcast_axes(operand, out.shape) for operand in (a, b)]
+    operand_walks, table = walks(operand_axes, max(map(nbytes, (a, b, out))))
     a_operand, b_operand = (
-        {"type": _part_type(info.dtype), "walk": run, "access": _access(axes, lanes)}
-        for info, run, axes in zip((a, b), runs, both, strict=True)
+        {"type": _part_type(info.dtype), "walk": walk, "access": _access(axes, lanes)}
+        for info, walk, axes in zip((a, b), operand_walks, operand_axes, strict=True)
     )
     options = {
         "a": a_operand,

@@ -18,9 +18,9 @@ GROUP_SIZE = 256
 CACHED_PROGRAMS = 512
 
 _SCALARS = {"int": "i4", "uint": "u4", "long": "i8", "ulong": "u8", "float": "f4"}
-# How pyopencl's caches on disk, of binaries and of calling code, say that they cannot be written.
+# pyopencl caches binaries and calling code on disk, and raises one of these if it cannot write them.
 _CACHE_FAILURES = KeyError, OSError, sqlite3.Error
-_building = threading.Lock()  # catch_warnings is not safe among threads
+_building = threading.Lock()  # Builds take turns, since catch_warnings is not thread-safe.
 
 
 class Variant(NamedTuple):
@@ -28,7 +28,7 @@ class Variant(NamedTuple):
 
     kernel: str
     macros: tuple[tuple[str, int | str], ...]
-    constants: tuple[tuple[str, int], ...]  # fields of the job, as in "job.grid.channels.value"
+    constants: tuple[tuple[str, int], ...]  # Each names a field, as in "job.grid.channels.value".
 
     @property
     def source(self) -> str:
@@ -42,7 +42,11 @@ class Variant(NamedTuple):
 
 @functools.cache
 def source_of(kernel: str) -> str:
-    """Drivers differ on include paths, and a package need not lie on disk, so headers are pasted in."""
+    """Returns the kernel's source, with its headers pasted in.
+
+    The driver cannot include them itself: drivers differ on include paths, and a package need not lie on
+    disk.
+    """
     seen = set()
 
     def pasted(name: str) -> str:
@@ -57,7 +61,7 @@ def source_of(kernel: str) -> str:
 
 @functools.cache
 def job_dtype(kernel: str, index: str, fp64: int) -> np.dtype[Any]:
-    """The layout of the kernel's Job, read from its declaration."""
+    """Returns a structured dtype with the layout of the kernel's Job, parsed from the kernel's source."""
     types: dict[str, Any] = _SCALARS | {"index": _SCALARS[f"u{index}"], "real": "f8" if fp64 else "f4"}
     text = re.sub(r"/\*.*?\*/", "", source_of(kernel), flags=re.DOTALL)
     for body, name in re.findall(r"typedef struct \{(.*?)\} (\w+);", text, re.DOTALL):
@@ -83,7 +87,10 @@ def argument_dtypes(variant: Variant) -> list[Any]:
 def _record(
     value: Any, dtype: np.dtype[Any], path: str, constants: dict[str, int], fixed: bool = False
 ) -> Any:
-    """The value as NumPy takes a record. Those of its fields that are Fixed are added to `constants`."""
+    """Turns nested fields into the nested tuples that NumPy takes for a structured dtype.
+
+    Each field that is marked Fixed, or lies in a struct that is, is also added to `constants` under its path.
+    """
     if isinstance(value, Fixed):
         value, fixed = value.value, True
     if dtype.names is None:
@@ -97,11 +104,11 @@ def _record(
 
 
 def prepare(work: Work, specialised: bool, long_indices: bool) -> tuple[Variant, bytes]:
-    """The build that runs the work, and the bytes of its job."""
+    """Returns the variant of the kernel that runs the work, and the bytes of its Job argument."""
     macros = {"LANES": 1, "FP64": 0, "INDEX": "long" if long_indices else "int"} | work.macros
     dtype, constants = job_dtype(work.kernel, macros["INDEX"], macros["FP64"]), dict[str, int]()
     job = np.zeros((), dtype)
-    with np.errstate(over="ignore"):  # a bound past float32 is infinite, as on the CPU
+    with np.errstate(over="ignore"):  # A bound past the range of float32 becomes infinite, as on the CPU.
         job[()] = _record(work.job, dtype, "job", constants)
     return Variant(work.kernel, tuple(macros.items()), tuple(constants.items()) * specialised), job.tobytes()
 
@@ -123,20 +130,20 @@ class Program:
             try:
                 self.kernel = _kernel(context, device, variant, options)
             except _CACHE_FAILURES:
-                # What PYOPENCL_NO_CACHE sets at import. Nothing else turns off both of the caches.
+                # PYOPENCL_NO_CACHE sets this at import. Nothing else turns off both of the caches.
                 vars(cl)["_PYOPENCL_NO_CACHE"] = True
                 self.kernel = _kernel(context, device, variant, options)
-        self.lock = threading.Lock()  # a kernel holds its arguments until it is enqueued
+        self.lock = threading.Lock()  # A kernel stores its arguments, so threads must take turns to call it.
         most = self.kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device)
         self.group_size: int = min(GROUP_SIZE, most, device.max_work_item_sizes[0])
 
 
 @functools.lru_cache(CACHED_PROGRAMS)
 def _attempt(context: cl.Context, device: cl.Device, variant: Variant) -> Program | str:
-    """The program or, since a failed build is slow to repeat, the driver's complaint."""
+    """Returns the program, or else the driver's error as text, since a failed build is slow to repeat."""
     try:
         return Program(context, device, variant)
-    except cl.MemoryError:  # may pass
+    except cl.MemoryError:  # Memory may be free again later, so this failure is not cached.
         raise
     except cl.Error as error:
         return str(error)

@@ -1,4 +1,4 @@
-"""The choice of kernel for dense images of one size, and work for cl/gather.cl and cl/two_tap.cl."""
+"""Chooses the kernel for dense images of one size, and plans the work of cl/gather.cl and cl/two_tap.cl."""
 
 import numpy as np
 
@@ -7,9 +7,10 @@ from .passes import Axis, ImagePlan, Passes
 from .slide import slide_work
 from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, lanes_dividing
 
-# Rows for each work-item. Enlarging reuses them, and lanes with taps of their own take longer to set up.
+# A work-item makes this many rows. It makes more when enlarging, where they share source rows, and more still
+# if each of its lanes must also load taps of its own.
 SHRINKING_ROWS, ENLARGING_ROWS, GATHERING_ROWS = 2, 4, 8
-# Lanes that load one by one. More would cost too many registers.
+# At most this many lanes load their elements one by one. More would cost too many registers.
 GATHERED_LANES = 4
 
 
@@ -24,7 +25,7 @@ def resample_work(plan: ImagePlan, specialised: bool) -> Work:
 
 
 def _lanes(depth: Depth, pixels: int, itemsize: int) -> tuple[int, bool]:
-    """The lanes that a row of the target can be stored in, and whether they lie in one pixel."""
+    """Returns how many lanes can be stored at once in rows of that width, and whether they share a pixel."""
     most = PACK_BYTES // itemsize
     within_pixel = lanes_dividing(most, [depth.channels])
     across_pixels = lanes_dividing(min(most, GATHERED_LANES), [pixels * depth.channels])
@@ -32,6 +33,7 @@ def _lanes(depth: Depth, pixels: int, itemsize: int) -> tuple[int, bool]:
 
 
 def _rows(y: Axis, specialised: bool, gathers_taps: bool = False) -> int:
+    """Returns the number of rows that each work-item makes."""
     if specialised and y.step < 1:
         return GATHERING_ROWS if gathers_taps else ENLARGING_ROWS
     return SHRINKING_ROWS if specialised else 1
@@ -59,21 +61,21 @@ def _two_tap(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     y, x = passes.y, passes.x
     depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
     pixels, itemsize = len(x.first), max(info.dtype.itemsize for info in plan.inputs + plan.outputs)
-    stays_together = depth.channels == target.channels and not plan.sink.swap_rb
+    keeps_channel_order = depth.channels == target.channels and not plan.sink.swap_rb
     if not specialised:
         lanes, is_packed = 1, True
-    elif stays_together:
+    elif keeps_channel_order:
         lanes, is_packed = _lanes(
             depth, int(np.gcd.reduce([pixels, target.width, plan.tables.corner[1]])), itemsize
         )
-    else:  # whole pixels, so that each store of neighbouring work-items goes to one plane
+    else:  # The lanes are a whole pixel, so that neighbouring work-items store side by side in each plane.
         lanes, is_packed = depth.channels if depth.channels <= 4 else 1, False
     rows = _rows(y, specialised, not is_packed)
     grid = depth.grid(divide_up(len(y.first), rows), pixels * depth.channels // lanes)
     job = {
         "resampling": passes.resampling | {"grid": grid},
         "packed_source": Fixed(is_packed),
-        "packed_target": Fixed(stays_together),
+        "packed_target": Fixed(keeps_channel_order),
         "repeats": Fixed(y.step < 1),
     }
     macros = {"LANES": lanes, "ROWS": rows, "VERTICAL": int(plan.tables.vertical_first)}

@@ -1,4 +1,7 @@
-"""Brings arrays of any kind to a task: from the host, with any strides, on other queues, or overlapping."""
+"""The back end's entry points, which prepare a call's arrays for a task and run it.
+
+The arrays may be on the host or on other queues, have any strides, and overlap the results.
+"""
 
 import contextlib
 import functools
@@ -55,6 +58,7 @@ def _failure(stream: Stream, error: cl.Error) -> DeviceError:
 
 @contextlib.contextmanager
 def _using(stream: Stream) -> Iterator[None]:
+    """Holds the stream's lock, and turns pyopencl's errors into DeviceError."""
     try:
         with stream.lock:
             yield
@@ -85,7 +89,7 @@ def release_memory() -> None:
 
 
 def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:
-    """Where device arrays run: on the queue that was asked for, else on the first one that they have."""
+    """Returns the stream for device arrays: that of `place` if it is a queue, else of their first queue."""
     if isinstance(place, cl.CommandQueue):
         return stream_of(place)
     for array in chain.from_iterable(map(storage_of, arrays)):
@@ -98,7 +102,10 @@ def stream_for(arrays: Sequence[Any], place: Place | None) -> Stream:
 
 
 def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
-    """Orders the stream after all that the arrays wait for. Returns the other queues that they are on."""
+    """Checks device arrays, and makes the stream wait for their events and for the queues that they are on.
+
+    It returns those queues, except the stream's own.
+    """
     others, events = [], []
     for array in arrays:
         if array.queue is not stream.queue:
@@ -137,6 +144,7 @@ def _check_apart(outs: Sequence[Array]) -> None:
 
 
 def _can_write_straight(task: Task, out: Array, sources: Sequence[View]) -> bool:
+    """Whether the kernel can write to `out` itself, with no temporary array."""
     if not views.is_packed(out):
         return False
     for source in sources:
@@ -149,6 +157,7 @@ def _can_write_straight(task: Task, out: Array, sources: Sequence[View]) -> bool
 
 @functools.lru_cache(64)
 def _scalar(stream: Stream, dtype: np.dtype[Any], value: bytes) -> Array:
+    """Returns a 0-d device array that holds those bytes."""
     return Array(stream.queue, (), dtype, data=stream.constant(np.frombuffer(value, dtype)))
 
 
@@ -210,9 +219,9 @@ def _is_dense(x: Array) -> bool:
 
 
 def run_if_plain(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, out: Any) -> Any:
-    """Runs arrays like those that this module makes, on the task's queue, which need few checks.
+    """A fast path for dense arrays from a stream's pool that are on the task's queue, and need few checks.
 
-    It returns None for any others, which `run_on_device` takes.
+    For any other arrays it does nothing and returns None, and the caller then uses `run_on_device`.
     """
     stream, outs = task.stream, () if out is None else (out,) if len(outputs) == 1 else out
     if type(outs) is not tuple or 0 in outputs[0].shape or (out is not None and len(outs) != len(outputs)):
@@ -251,6 +260,7 @@ def run_if_plain(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, 
 
 
 def _uploaded(task: Task, hosts: Sequence[Any]) -> list[Any]:
+    """Copies host arrays and frames to the task's device."""
     arrays = iter(task.uploaded(list(chain.from_iterable(map(storage_of, hosts)))))
     return [
         x._over(islice(arrays, len(x._arrays))) if isinstance(x, StoredImage) else next(arrays) for x in hosts
@@ -269,7 +279,7 @@ def _run_into_host_frame(task: Task, arrays: tuple[Any, ...], data: Data, frame:
 
 
 def run_from_host(task: Task, arrays: tuple[Any, ...], data: Data, out: Any) -> Any:
-    """Takes and returns what a runner on the CPU does."""
+    """Uploads host arrays, runs the task and downloads its results, as a stand-in for `Runner.run`."""
     stream, outputs = task.stream, task.cpu.outputs(arrays, data)
     if isinstance(out, StoredImage):
         _run_into_host_frame(task, arrays, data, out)

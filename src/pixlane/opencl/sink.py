@@ -10,10 +10,12 @@ from .work import Depth, Fields, Fixed, element_type
 
 
 def affines(sink: Sink) -> NDArray[Any] | None:
+    """Returns a row of gain and offset for each channel, or None if the sink does not normalise."""
     return None if sink.gain is None or sink.offset is None else np.stack([sink.gain, sink.offset], 1)
 
 
 def sink_fields(sink: Sink, target: Depth) -> Fields:
+    """Returns the fields of the struct Sink in cl/sink.h, for a dense target."""
     side, merge, repeat = sink.patching
     # An image that is not cut into patches has the strides of a single one.
     height, width = (side, side) if side else (target.height, target.width)

@@ -1,4 +1,8 @@
-"""Short filters over large tensors, as work for cl/slide.cl."""
+"""Plans the work of cl/slide.cl, which runs short filters over large tensors.
+
+A work-item slides a window of taps down one column of the result, and keeps its samples in registers. Its
+lanes share their weights, so they are either channels of one pixel, or the same pixel of several images.
+"""
 
 from typing import Any
 
@@ -8,18 +12,27 @@ from numpy.typing import NDArray
 from .passes import Axis, ImagePlan, Passes
 from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, lanes_dividing, power_of_two
 
-# The longest window, when each source row is filtered once and when the vertical pass is first.
+# The kernel takes at most this many taps on an axis: where the horizontal pass is first, and where the
+# vertical pass is.
 LONGEST_WINDOW, LONGEST_VERTICAL_WINDOW = 6, 4
-# The most lanes in a pack, the bytes of samples that all lanes may hold, and the taps of lanes across images.
+# A pack of channels has at most PACKED_LANES lanes. The samples that a work-item holds for all its lanes may
+# take HELD_BYTES. Where the lanes lie in different images, lanes times taps aims to be SPREAD_TAPS.
 PACKED_LANES, HELD_BYTES, SPREAD_TAPS = 8, 256, 8
-# Two taps of wider elements than this are quicker in cl/two_tap.cl than across images.
+# With two taps and elements of more bytes than this, cl/two_tap.cl is quicker than lanes across images.
 SPREAD_WIDTH = 2
-# More rows repeat less of the first pass, but the writes under way are then scattered more widely.
+# A work-item makes this many rows: when shrinking, when enlarging packs, and for each vertical tap when
+# enlarging without packs. More rows repeat less of the first pass, but scatter the writes under way more
+# widely.
 SHRINKING_ROWS, ENLARGING_ROWS, SPREAD_ROWS_PER_TAP = 2, 8, 4
 
 
 def _windows(axis: Axis, given: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]]:
-    """The axis's tables with all spans of one length, and none that starts before an earlier one."""
+    """Pads every output's taps to a window of one length, and returns the spans and weights of those windows.
+
+    No window starts before the previous one, or ends past the last sample that the axis reads. A span is the
+    window's start, and a mask with a bit for each tap that is not padding. `given` holds the weights that
+    `Axis.tables` made, whose first row is the biases.
+    """
     starts, ends = np.minimum.accumulate(axis.first[::-1])[::-1], axis.first + axis.count
     length = int((ends - starts).max())
     starts, places = np.minimum(starts, ends.max() - length), np.arange(length)[:, None]
@@ -30,7 +43,7 @@ def _windows(axis: Axis, given: NDArray[Any]) -> tuple[NDArray[np.int32], NDArra
 
 
 def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
-    """None for a job that another kernel suits better."""
+    """Returns the work, or None if another kernel suits the job better."""
     y, x, vertical = passes.y, passes.x, plan.tables.vertical_first
     longest = LONGEST_VERTICAL_WINDOW if vertical else LONGEST_WINDOW
     taps = max(y.taps, x.taps)
@@ -44,15 +57,17 @@ def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
     depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
     images = depth.items * depth.planes
     itemsize = max(info.dtype.itemsize for info in plan.inputs + plan.outputs)
-    held = y_taps * x_taps if vertical else y_taps + x_taps
-    most = power_of_two(HELD_BYTES // y_weights.itemsize // held)
-    lanes = lanes_dividing(min(most, PACKED_LANES, PACK_BYTES // itemsize), [depth.channels])
+    samples_per_lane = y_taps * x_taps if vertical else y_taps + x_taps
+    most_lanes = power_of_two(HELD_BYTES // y_weights.itemsize // samples_per_lane)
+    lanes = lanes_dividing(min(most_lanes, PACKED_LANES, PACK_BYTES // itemsize), [depth.channels])
+    # Where channels cannot be loaded as packs, the lanes are the three of an RGB pixel, or lie across images.
     is_packed, across_images = lanes > 1, lanes == 1 and depth.channels != 3
-    # Loads of single elements would leave the memory idle while so many taps are summed.
+    # With loads of single elements, memory would be idle while so many taps are summed. The kernel therefore
+    # loads the next source row in the meantime.
     reads_ahead = across_images and taps > 2 and y.step < 1 and not vertical
     if not is_packed:
-        spread = divide_up(SPREAD_TAPS * (1 + reads_ahead), max(taps, 2))
-        lanes = power_of_two(min(most, images, spread)) if across_images else 3
+        wanted_lanes = divide_up(SPREAD_TAPS * (1 + reads_ahead), max(taps, 2))
+        lanes = power_of_two(min(most_lanes, images, wanted_lanes)) if across_images else 3
     if taps <= 2 and not is_packed and (lanes < SPREAD_TAPS // 2 or itemsize > SPREAD_WIDTH):
         return None
 

@@ -18,27 +18,31 @@ from . import drivers
 T = TypeVar("T")
 
 CACHED_STREAMS, CACHED_SHAPES = 16, 256
-# The share of the device's memory that the pool may hold unused.
+# The pool may keep unused blocks that add up to this share of the device's memory.
 IDLE_SHARE = 1 / 4
-# A device that shares memory may report all of the host's, which other programs need.
+# A device that shares memory may report all of the host's, which other programs need, so it keeps less.
 MOST_IDLE_SHARED_BYTES = 64 << 20
 NOTED_EVENTS = 256
 
-# NVIDIA's driver can crash when threads use one queue at once. By address, since a queue can outlive its
-# stream's stay in the cache.
+# Each queue has a lock, because NVIDIA's driver can crash when threads use one queue at once. The locks are
+# kept by the queue's address, since a queue gets a second stream if its first one leaves the cache.
 _queue_locks: dict[int, Any] = {}
 _streams: "weakref.WeakValueDictionary[int, Stream]" = weakref.WeakValueDictionary()
 
 
 def shallow_copy(original: T) -> T:
-    """In a fifth of the time of copy.copy."""
+    """Copies an object in a fifth of the time that copy.copy takes."""
     made = object.__new__(type(original))
     vars(made).update(vars(original))
     return made
 
 
 class Stream:
-    """Its user holds `lock`. The pool hands a freed block out again at once, since commands run in order."""
+    """A command queue and its memory pool. Callers must hold `lock`.
+
+    Commands run in order, even on an out-of-order queue, so the pool can hand a freed block out again at
+    once.
+    """
 
     def __init__(self, queue: cl.CommandQueue) -> None:
         self.queue, self.context, self.handle = queue, queue.context, queue.device
@@ -56,21 +60,24 @@ class Stream:
             self.most_idle = min(self.most_idle, MOST_IDLE_SHARED_BYTES)
         with self.lock:
             blank = functools.partial(Array, queue, data=self.allocate(1))
-        # Copying one of these takes a tenth of the constructor's time. Each copy gets memory of its own.
+        # `empty` copies one of these template arrays and gives the copy memory of its own, which takes a
+        # tenth of the time of Array's constructor.
         self.blank = functools.lru_cache(CACHED_SHAPES)(blank)
-        self.followed: dict[int, cl.Event] = {}
+        self.followed: dict[int, cl.Event] = {}  # Later commands already wait for these events.
         self.clear_flags: list[cl.Buffer] = []
-        self.staging: list[Any] = []  # see transfers.py
+        self.staging: list[Any] = []  # These are the pinned buffers of transfers.py.
         _streams[id(self)] = self
 
     def allocate(self, nbytes: int) -> Any:
         check_size(self.device, nbytes)
-        if nbytes * 9 // 8 > min(self.device.largest_allocation, self.most_idle):  # the pool rounds sizes up
+        # The pool rounds a size up by as much as an eighth. A block that could then be too large bypasses it.
+        if nbytes * 9 // 8 > min(self.device.largest_allocation, self.most_idle):
             return cl.Buffer(self.context, self.flags, nbytes)
         self.trim()
         return self.pool.allocate(nbytes)
 
     def trim(self) -> None:
+        """Frees the pool's unused blocks if they pass the limit."""
         if self.pool.managed_bytes - self.pool.active_bytes > self.most_idle:
             self.pool.free_held()
 
@@ -80,12 +87,13 @@ class Stream:
         return array
 
     def constant(self, values: NDArray[Any]) -> cl.Buffer:
+        """Returns a read-only buffer that holds a copy of the values."""
         check_size(self.device, values.nbytes)
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
         return cl.Buffer(self.context, flags, hostbuf=values.tobytes())
 
     def take_flag(self) -> cl.Buffer:
-        """A word that holds zero, in which a kernel can report a fault. Pass it to `is_set` afterwards."""
+        """Returns a zeroed word in which a kernel can report a fault. Pass it to `is_set` afterwards."""
         if self.clear_flags:
             return self.clear_flags.pop()
         return cl.Buffer(
@@ -93,7 +101,7 @@ class Stream:
         )
 
     def is_set(self, flag: cl.Buffer) -> bool:
-        """Waits for all earlier commands. A flag that is still clear is kept for reuse."""
+        """Waits for all earlier commands, and reads the flag. One that is still clear is kept for reuse."""
         word = bytearray(4)
         cl.enqueue_copy(self.in_order(), word, flag)
         if not any(word):
@@ -101,7 +109,7 @@ class Stream:
         return any(word)
 
     def in_order(self) -> cl.CommandQueue:
-        """The queue, ready for a command that must follow all earlier ones."""
+        """Returns the queue, ready for a command that must follow all earlier ones."""
         if self.needs_barriers:
             cl.enqueue_barrier(self.queue)
         return self.queue
@@ -123,13 +131,17 @@ class Stream:
         self.followed[id(event)] = event
 
     def deliver(self, results: Sequence[Array], event: cl.Event) -> None:
-        """Ends a call. The event follows all that the results waited for, so it can replace them."""
+        """Ends a call by making `event` the only event of each result, and flushing the queue.
+
+        The results' earlier events can be dropped, since this one follows them.
+        """
         for result in results:
             result.events[:] = (event,)
         self.note(event)
         self.queue.flush()
 
     def follow(self, other: cl.CommandQueue) -> None:
+        """Makes later commands wait for all that is on the other queue now."""
         self.wait_for([cl.enqueue_marker(other)])
 
     def lead(self, other: cl.CommandQueue) -> None:
@@ -140,17 +152,19 @@ class Stream:
 
 
 stream_of = functools.lru_cache(CACHED_STREAMS)(Stream)
-# On Intel's runtime, a queue does not keep its context alive.
+# Each context is kept beside its queue, because on Intel's runtime a queue does not keep its context alive.
 _own_queues: dict[Device, tuple[cl.Context, cl.CommandQueue]] = {}
 
 
 def live_streams() -> list[Stream]:
-    """Also those that have left the cache, and that a task still holds."""
+    """Returns every stream, including those that have left the cache but that a task still holds."""
     return [stream for reference in _streams.valuerefs() if (stream := reference())]
 
 
 def own_queue(device: Device) -> cl.CommandQueue:
+    """Returns the queue that pixlane uses for a device, which it makes on first use."""
     if device not in _own_queues:
         context = cl.Context([drivers.found()[device]])
-        _own_queues.setdefault(device, (context, cl.CommandQueue(context)))  # racing threads must agree
+        # If threads race to get here, they all take the first one's queue.
+        _own_queues.setdefault(device, (context, cl.CommandQueue(context)))
     return _own_queues[device][1]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .work import Fields, divisor, needs_long_indices
 
 Shape: TypeAlias = tuple[int, ...]
-Axes: TypeAlias = list[tuple[int, int]]  # lengths and strides, the innermost first
+Axes: TypeAlias = list[tuple[int, int]]  # Each is a length and a stride, and the innermost is first.
 
 
 def dense_strides(shape: Shape, itemsize: int) -> Shape:
@@ -19,7 +19,7 @@ def dense_strides(shape: Shape, itemsize: int) -> Shape:
 
 
 def merged(shape: Shape, strides: Shape) -> Axes:
-    """The fewest axes that visit the same places in the same order."""
+    """Merges neighbouring axes where it can, without changing the offsets or the order of the elements."""
     axes: Axes = []
     for length, stride in zip(shape[::-1], strides[::-1], strict=True):
         if axes and stride == axes[-1][0] * axes[-1][1]:
@@ -30,7 +30,7 @@ def merged(shape: Shape, strides: Shape) -> Axes:
 
 
 def walks(both: Sequence[Axes], reach: int) -> tuple[list[Fields], NDArray[Any]]:
-    """The Walk of cl/walk.h for each of two arrays, and their table of axes."""
+    """Returns the Walk of cl/walk.h for each of two arrays, and the table of axes that both point into."""
     index = "i8" if needs_long_indices(reach) else "i4"
     rows = [(*divisor(length), stride) for axes in both for length, stride in axes]
     table = np.array(rows, [("value", index), ("magic", "u4"), ("shift", "u4"), ("stride", index)])
@@ -39,7 +39,7 @@ def walks(both: Sequence[Axes], reach: int) -> tuple[list[Fields], NDArray[Any]]
 
 @functools.lru_cache(1024)
 def extent(shape: Shape, strides: Shape, itemsize: int) -> tuple[int, int]:
-    """The first byte and the end, counted from the first element."""
+    """Returns the offsets of the lowest byte and of the one past the highest, from the first element."""
     reaches = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
     return sum(min(reach, 0) for reach in reaches), sum(max(reach, 0) for reach in reaches) + itemsize
 

@@ -1,7 +1,7 @@
 """Tasks, which each run one plan on one stream.
 
-A task is given sources that it can read, and targets that are dense, aligned and apart from the sources. Its
-caller holds the stream's lock.
+The caller holds the stream's lock. It passes sources that `Task.readable` has prepared, and targets that are
+dense and aligned. A target overlaps no source, unless the task `works_in_place` and it is that very source.
 """
 
 import functools
@@ -46,14 +46,15 @@ from .work import Depth, Work, deserves_a_build, needs_long_indices
 
 _NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
 _NO_BUFFERS = [None] * MOST_BUFFERS
-# A block on the device, and what WarpRunner.pack says of each input's part of it.
+# A packed transform is a block on the device and, for each input, the start of its part of that block, its
+# first item in the result and its number of items.
 _PackedTransform: TypeAlias = tuple[Part, list[Shape]]
 
 
 class Task:
     """A task that launches one kernel, whose tables follow from the plan alone."""
 
-    describe: Callable[..., Work]
+    describe: Callable[..., Work]  # This is the planner, which turns the plan into the kernel's work.
     plainest_kernel: str  # This is what a job with an empty result reports, though it runs no kernel.
     works_in_place = False  # Whether the output may be an input.
 
@@ -62,6 +63,7 @@ class Task:
         self.configure(())
 
     def configure(self, data: Data) -> None:
+        """Plans the work for a call with that data, and refuses a job that the device cannot run."""
         outputs = self.cpu.outputs((), data) if data else self.plan.outputs
         sizes = [nbytes(info) for info in self.plan.inputs + outputs]
         self.reach, self.specialised = max(sizes), deserves_a_build(sum(sizes))
@@ -86,7 +88,7 @@ class Task:
             )
 
     def readable(self, array: View) -> View:
-        """The array, or a copy of it that the kernel can read."""
+        """Returns the array, or a copy of it if the kernel cannot read it where it lies."""
         return copies.dense(self.stream, array)
 
     def uploaded(self, hosts: Sequence[NDArray[Any]]) -> Sequence[Array]:
@@ -97,7 +99,7 @@ class Task:
         return f"{self.work.kernel if self.work else self.plainest_kernel}_opencl"
 
     def build(self) -> None:
-        """Does now what the first run would."""
+        """Builds the kernel now, which the first run would do otherwise."""
         if self.work:
             self.built()
 
@@ -108,7 +110,7 @@ class Task:
         return self.launch
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
-        """The targets are not empty."""
+        """Enqueues the work, and returns its last event. The targets must not be empty."""
         return self.built()((*sources, *targets))
 
 
@@ -198,12 +200,18 @@ class Unpooling(Task):
 
 
 class Resampling(Task):
+    """Resamples dense images of one size. Their kernels do not pad, so copies fill the margins."""
+
     describe = staticmethod(resample_work)
     plainest_kernel = "gather"
 
     @functools.cached_property
     def margins(self) -> list[tuple[Part, Part]]:
-        """The rectangles around the image, each as a part of the target and as the pixel that pads it."""
+        """The rectangles of padding around the image.
+
+        Each is a view of the target, which lacks its buffer until `run`, and the padding's pixel broadcast to
+        that view's shape.
+        """
         (info,), tables = self.plan.outputs, self.plan.tables
         (top, left), (height, width) = tables.corner, Images("the result", info).size
         bottom, right = top + tables.kept[0], left + tables.kept[1]
@@ -249,7 +257,7 @@ class ItemsTask(Task):
         self.specialised = deserves_a_build(sum(map(nbytes, plan.inputs)) + item_bytes)
 
     def work_for(self, data: Data) -> None:
-        """There is a launch for each kind of input instead."""
+        """There is no single work, since each subclass has a launch for each kind of input."""
 
     def readable(self, array: View) -> View:
         return array if is_aligned(array) else super().readable(array)
@@ -259,7 +267,7 @@ class ItemsTask(Task):
 
 
 class Batch(ItemsTask):
-    """Resamples boxes, lists and frames. A call's tables go up in one piece, and stay until they change."""
+    """Resamples boxes, lists and frames. A call's tables are uploaded at once, and kept until they change."""
 
     plainest_kernel = "batch"
 
@@ -306,7 +314,7 @@ class Batch(ItemsTask):
 
 
 class Warps(ItemsTask):
-    """Warps each input in a launch of its own. A call's transforms go up in one piece."""
+    """Warps each input in a launch of its own. A call's transforms are uploaded at once."""
 
     plainest_kernel = "warp"
     cpu: WarpRunner
@@ -341,6 +349,7 @@ class Warps(ItemsTask):
         return packed
 
     def packed_matrices(self, transform: StoredTransform, geometries: list[Shape]) -> _PackedTransform:
+        """Uploads the matrices, unless the last call had the same transform and geometries."""
         latest = self.latest
         if latest and latest[0] is transform and latest[1] == geometries:
             return latest[2]
@@ -365,13 +374,16 @@ class Warps(ItemsTask):
 
 
 def _resampling(stream: Stream, cpu: Runner) -> Task:
+    """Chooses the kernels for dense images of one size where they can run the plan, and else cl/batch.cl."""
     plan = cpu.plan
     is_plain = plan.resamplings[0].colours is None and not (plan.takes_boxes or plan.outputs[0]._patching)
     if len(plan.inputs) == 1 and is_plain:
         (info,), (resampling,) = plan.inputs, plan.resamplings
-        alike = ImagePlan((info,), plan.outputs, Tables(resampling, *Images("x", info).size), resampling.sink)
-        if alike.has_kernel:
-            return Resampling(stream, cpu, alike)
+        image_plan = ImagePlan(
+            (info,), plan.outputs, Tables(resampling, *Images("x", info).size), resampling.sink
+        )
+        if image_plan.has_kernel:
+            return Resampling(stream, cpu, image_plan)
     return Batch(stream, cpu)
 
 

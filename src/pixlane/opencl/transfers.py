@@ -1,4 +1,4 @@
-"""Between host arrays of any strides and dense device arrays."""
+"""Copies between host arrays of any strides and dense device arrays."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -15,7 +15,8 @@ from .stream import Stream
 from .views import Part
 from .work import PACK_BYTES, divide_up
 
-# Pieces take turns in two pinned buffers, so that the host copies one while the bus moves the other.
+# Unless the device shares the host's memory, an array travels in pieces of at most this many bytes. They take
+# turns in two pinned buffers, so that the host copies one piece while the bus moves the other.
 PIECE_BYTES = 8 << 20
 
 
@@ -24,6 +25,7 @@ def _map(stream: Stream, buffer: Any, flags: Any, offset: int, nbytes: int) -> A
 
 
 def _like(memory: NDArray[Any], piece: NDArray[Any], start: int = 0) -> NDArray[Any]:
+    """Views the bytes of `memory` from `start` on as an array with the shape and dtype of `piece`."""
     return memory[start : start + piece.nbytes].view(piece.dtype).reshape(piece.shape)
 
 
@@ -34,7 +36,7 @@ def _unmap(stream: Stream, memory: Any) -> cl.Event:
 
 
 def _pieces(host: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """Views that cover the array in C order."""
+    """Yields views of at most PIECE_BYTES that cover the array in C order."""
     if host.nbytes <= PIECE_BYTES:
         yield host
     elif rows := PIECE_BYTES // (host.nbytes // len(host)):
@@ -45,6 +47,8 @@ def _pieces(host: NDArray[Any]) -> Iterator[NDArray[Any]]:
 
 
 class _Pinned:
+    """A buffer of pinned host memory, and the last transfer that used it."""
+
     def __init__(self, stream: Stream) -> None:
         buffer = cl.Buffer(stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, PIECE_BYTES)
         self.memory: NDArray[Any] = _map(
@@ -58,20 +62,24 @@ class _Pinned:
         return self.transfer
 
     def settled(self) -> NDArray[Any]:
-        """The memory, once its last transfer is over."""
+        """Waits for the last transfer to end, and returns the memory."""
         if self.transfer is not None:
             self.transfer.wait()
         return self.memory
 
 
 def _next_pinned(stream: Stream) -> _Pinned:
+    """Returns the stream's two pinned buffers in turn. They are made on first use."""
     stream.staging = stream.staging[::-1] or [_Pinned(stream), _Pinned(stream)]
     pinned: _Pinned = stream.staging[0]
     return pinned
 
 
 def _write(stream: Stream, buffer: Any, placed: Sequence[tuple[int, NDArray[Any]]]) -> cl.Event:
-    """Puts arrays at rising offsets, from 0. None is empty, and all may change as soon as this returns."""
+    """Copies host arrays into a buffer. `placed` pairs each with its offset, and the offsets rise from 0.
+
+    No array may be empty. The caller may change them all as soon as this returns.
+    """
     if stream.device.shares_memory:
         end = placed[-1][0] + placed[-1][1].nbytes
         memory = _map(stream, buffer, cl.map_flags.WRITE_INVALIDATE_REGION, 0, end)
@@ -100,9 +108,9 @@ def upload(stream: Stream, host: NDArray[Any]) -> Array:
 
 
 def upload_bytes(stream: Stream, host: NDArray[np.uint8], spare: Part | None = None) -> Part:
-    """A table for a kernel that this stream is about to run. It overwrites `spare` if that has its length.
+    """Uploads a table for a kernel that this stream is about to run, into `spare` if that has its length.
 
-    A call may bring a new table each time, and the host's microseconds then count for more than the device's.
+    A call may bring a new table each time, so this takes fewer steps on the host than `upload` does.
     """
     size = host.size
     part = spare if spare and spare.shape[0] == size else Part(stream.allocate(size), 0, (size,), (1,), UINT8)
@@ -117,7 +125,10 @@ def upload_bytes(stream: Stream, host: NDArray[np.uint8], spare: Part | None = N
 
 
 def upload_together(stream: Stream, hosts: Sequence[NDArray[Any]]) -> list[Array]:
-    """For this stream alone. They share one buffer and its transfers, if the device has so large a one."""
+    """Uploads arrays into one buffer if the device allows so large a one, which saves transfers.
+
+    The results may carry no events, so only this stream can safely use them.
+    """
     *starts, end = accumulate((divide_up(x.nbytes, PACK_BYTES) * PACK_BYTES for x in hosts), initial=0)
     if len(hosts) == 1 or end > stream.device.largest_allocation or not all(x.size for x in hosts):
         return [upload(stream, host) for host in hosts]
@@ -149,6 +160,7 @@ def download(stream: Stream, array: Array, host: NDArray[Any]) -> NDArray[Any]:
 
 
 def _collect(arriving: list[tuple[_Pinned, NDArray[Any]]]) -> None:
+    """Waits for each piece that is being downloaded, and copies it from pinned memory to its place."""
     while arriving:
         pinned, piece = arriving.pop()
         copy_into(piece, _like(pinned.settled(), piece))

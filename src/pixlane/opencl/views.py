@@ -14,7 +14,7 @@ from .work import PACK_BYTES
 
 
 class Part(NamedTuple):
-    """What kernels need of an Array, at a fraction of the cost of slicing one."""
+    """A view of device memory, with the attributes of an Array that kernels need, but far cheaper to make."""
 
     base_data: Any
     offset: int
@@ -43,7 +43,7 @@ def planes_of(frame: StoredImage, as_stored: bool = False) -> list[Part]:
 
 
 def location(view: View) -> tuple[int, int]:
-    """The buffer that owns the view's memory, and the view's offset in it."""
+    """Returns the handle of the buffer that owns the view's memory, and the view's offset in it."""
     data: Any = view.base_data
     if type(data) is PooledBuffer or (parent := data.associated_memobject) is None:
         return data.int_ptr, view.offset
@@ -51,7 +51,11 @@ def location(view: View) -> tuple[int, int]:
 
 
 def address(view: View) -> int:
-    """A number with the alignment of the first element. A driver's own buffers suit any pack."""
+    """Returns a number that is aligned as the view's first element is.
+
+    A buffer that the driver allocated is aligned for any pack, so its offset serves. A buffer over the
+    caller's host memory may start anywhere.
+    """
     data: Any = view.base_data
     if type(data) is PooledBuffer or not data.flags & cl.mem_flags.USE_HOST_PTR:
         return view.offset
@@ -67,6 +71,7 @@ def may_overlap(a: View, b: View) -> bool:
 
 
 def is_packed(array: View) -> bool:
+    """Whether the array is C-contiguous and aligned to PACK_BYTES."""
     return not address(array) % PACK_BYTES and is_dense(array.shape, array.strides, array.dtype.itemsize)
 
 

@@ -1,4 +1,4 @@
-"""Warps, as work for cl/warp.cl."""
+"""Plans the work of cl/warp.cl."""
 
 from .._core.dtypes import NEED_FLOAT64
 from .._core.plans import Colours
@@ -11,6 +11,7 @@ _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
 
 
 def _subsampling(colours: Colours, axis: int) -> Fields:
+    """Returns the fields of the struct Subsampling in cl/warp.cl. Axis 0 is y, and axis 1 is x."""
     return {
         "halved": Fixed(colours.halved[axis]),
         "sited": colours.sited[axis],
@@ -19,7 +20,7 @@ def _subsampling(colours: Colours, axis: int) -> Fields:
 
 
 def warp_work(warping: Warping, item: Depth, specialised: bool) -> Work:
-    """Its size is that of one item of the result."""
+    """Returns the work for one item of the result. A launch multiplies its size by the number of items."""
     dtype, sink, taps = warping.dtype, warping.sink, _TAPS[warping.filter.interpolation]
     grid, colours = pixel_grid(item), warping.colours or Colours("luma")
     job = {
@@ -34,10 +35,10 @@ def warp_work(warping: Warping, item: Depth, specialised: bool) -> Work:
         "bias": Fixed(warping.bias),
         "channels": Fixed(item.planes * item.channels),
     }
-    is_precise = dtype in NEED_FLOAT64 and (taps > 1 or sink.gain is not None)
+    needs_float64 = dtype in NEED_FLOAT64 and (taps > 1 or sink.gain is not None)
     macros: dict[str, int | str] = {
         "LANES": CHANNELS_TOGETHER,
-        "FP64": int(is_precise),
+        "FP64": int(needs_float64),
         "UNROLLS": int(specialised),
     }
     return Work("warp", macros, job, (affines(sink), sink.padding, warping.border_pixel), grid["count"])

@@ -9,41 +9,51 @@ from numpy.typing import NDArray
 from .._core.dtypes import DType
 from .._core.tensor import TensorInfo
 
-# A build takes as long as thousands of small launches, so jobs below this many bytes share a general one.
+# Building a kernel takes as long as thousands of small launches. So only a job of at least this many bytes
+# gets a specialised build, and smaller jobs share a general one.
 SPECIALISED_FROM = 1 << 20
 # From this many bytes in one array, kernels index in 64 bits.
 LONG_INDICES_FROM = 2**31 - 2**20
+# A pack is a run of neighbouring elements that a work-item loads or stores at once, as in cl/common.h. The
+# widest has this many bytes.
 PACK_BYTES = 16
 
+# The values of a struct in cl/, by the names of its members.
 Fields = dict[str, Any]
 
 
 class Fixed(NamedTuple):
-    """Marks a field of a kernel's Job, or a group of them, as worth a build of its own."""
+    """Marks a field of a kernel's Job, or a struct of fields, that a specialised build makes a constant."""
 
     value: Any
 
 
 class Work(NamedTuple):
+    """All that is needed to build and launch a kernel, apart from the call's arrays."""
+
     kernel: str
     macros: dict[str, int | str]
     job: Fields
-    tables: tuple[NDArray[Any] | None, ...]  # the arguments between the arrays and the job
-    size: int  # in work-items
-    in_groups: bool = False  # it counts work-groups instead
+    tables: tuple[NDArray[Any] | None, ...]  # These are the arguments between the arrays and the job.
+    size: int  # This is the number of work-items.
+    in_groups: bool = False  # If this is true, `size` counts work-groups instead.
 
 
 def deserves_a_build(nbytes: int) -> bool:
+    """Whether a job that reads and writes this many bytes gets a specialised build."""
     return nbytes >= SPECIALISED_FROM
 
 
 def needs_long_indices(reach: int) -> bool:
-    """`reach` is the most bytes that one of the arrays spans."""
+    """Whether a kernel needs 64-bit indices, when its largest array spans `reach` bytes."""
     return reach >= LONG_INDICES_FROM
 
 
 class Divisor(NamedTuple):
-    """n // value is ((n * magic >> 32) + n) >> shift, for every n below 2**31."""
+    """A divisor, with the numbers by which a kernel multiplies and shifts in order to divide by it.
+
+    For every n below 2**31, n // value equals ((n * magic >> 32) + n) >> shift.
+    """
 
     value: int
     magic: int
@@ -56,6 +66,7 @@ def divisor(value: int) -> Divisor:
 
 
 def element_type(dtype: DType) -> Fields:
+    """Returns the fields of the struct Type in cl/common.h."""
     return {"kind": ord(dtype.kind), "width": dtype.itemsize}
 
 
@@ -64,16 +75,20 @@ def divide_up(n: int, by: int) -> int:
 
 
 def power_of_two(most: int) -> int:
+    """Returns the largest power of two that is at most `most`."""
     return 1 << (most.bit_length() - 1)
 
 
 def lanes_dividing(most: int, lengths: Iterable[int]) -> int:
-    """The largest power of two, up to `most`, that divides each length."""
+    """Returns the largest power of two that divides every length, up to `most`, which is a power of two."""
     return math.gcd(max(most, 1), *lengths)
 
 
 class Depth(NamedTuple):
-    """A tensor's images: planar ones have `planes` of one channel; interleaved ones, one of `channels`."""
+    """The shape of a batch of images, in the same terms for every layout.
+
+    A planar image has a plane for each channel, so its `channels` is 1. An interleaved image has one plane.
+    """
 
     items: int
     planes: int
@@ -90,7 +105,7 @@ class Depth(NamedTuple):
         return cls(items, planes, channels, height, width)
 
     def grid(self, rows: int, columns: int) -> Fields:
-        """The Grid of cl/grid.h, with so many cells for each plane."""
+        """Returns the fields of the struct Grid in cl/grid.h, for `rows` by `columns` cells in each plane."""
         return {
             "columns": divisor(columns),
             "rows": divisor(rows),
