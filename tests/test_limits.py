@@ -168,6 +168,10 @@ class TestIn32Bits:
         with pytest.raises(MemoryError, match="rows too long"):
             px.max_pool(ones(*shape), 1, layout="HWC", return_indices=True)
 
+    def test_many_scratch_rows_whose_sum_would_wrap(self):
+        with pytest.raises(MemoryError):
+            px.max_pool(ones(17, SIDE - 1, 2), (17, 1), layout="HWC", return_indices=True)
+
     def test_a_call_that_is_new_only_in_size_has_the_same_limit(self):
         px.resize(ones(2, 2, 4), (1, 7))
         with pytest.raises(MemoryError, match="rows too long"):

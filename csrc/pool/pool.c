@@ -147,7 +147,8 @@ static bool prepare(px_pooler *p) {
                                                    : p->padded_width * p->pixel_bytes,
                                  PX_CACHE_LINE);
     p->row_list = px_reserve(&p->scratch_bytes, p->ring_rows * sizeof(char *));
-    if (p->stages) p->ring = px_reserve(&p->scratch_bytes, p->ring_rows * p->ring_stride);
+    if (p->stages)
+        p->ring = px_reserve(&p->scratch_bytes, px_saturated_product(p->ring_rows, p->ring_stride));
     if (p->kind == PHASES)
         p->padded_rows = px_reserve(&p->scratch_bytes, 2 * p->padded_width * p->pixel_bytes);
     if (p->widens) p->wide_values = px_reserve(&p->scratch_bytes, (size_t)x.pooled * p->pixel_bytes);

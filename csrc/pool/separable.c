@@ -190,7 +190,7 @@ px_separable *px_separable_new(const px_kernels *kernels, const px_pool_spec *sp
 
 void px_separable_free(px_separable *p) {
     if (!p) return;
-    px_gather_free(&p->picker.gather);
+    px_reader_free(&p->picker);
     px_free(p->starts), px_free(p->columns);
     free(p);
 }

@@ -39,7 +39,7 @@ static void prepare_transposes(px_filter *f, size_t span, size_t width) {
     f->horizontal.taps.most = f->plan.x.taps;
     f->columns_in = px_reserve(
         &f->scratch_bytes, PX_MAX((f->column_span + (size_t)f->plan.x.taps) * channels * in, 16) * f->band);
-    f->columns_out = px_reserve(&f->scratch_bytes, outputs * out * f->band);
+    f->columns_out = px_reserve(&f->scratch_bytes, px_saturated_product(outputs * out, f->band));
     f->padded = px_reserve_rows(&f->scratch_bytes, f->band, f->column_span * channels * in);
     f->spilled = px_reserve_rows(&f->scratch_bytes, f->band, outputs * out);
 }

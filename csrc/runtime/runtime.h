@@ -19,9 +19,14 @@ px_status px_parallel(px_task *task, void *context, double work, size_t scratch_
 /* Reserves part of a scratch block whose size is being added up in `total`, and returns its offset. */
 PX_INLINE size_t px_reserve(size_t *total, size_t bytes) {
     size_t offset = *total;
-    *total += px_round_up(bytes, PX_CACHE_LINE);
+    /* A total that 32 bits cannot hold must not wrap. It stays at SIZE_MAX, which px_parallel refuses. */
+    const bool fits = bytes <= PTRDIFF_MAX - PX_CACHE_LINE && offset <= PTRDIFF_MAX;
+    *total = fits ? offset + px_round_up(bytes, PX_CACHE_LINE) : SIZE_MAX;
     return offset;
 }
+
+/* Multiplies two sizes, and gives SIZE_MAX for a product that would wrap. */
+PX_INLINE size_t px_saturated_product(size_t a, size_t b) { return b && a > SIZE_MAX / b ? SIZE_MAX : a * b; }
 
 /* A block of scratch rows. */
 typedef struct {
@@ -34,7 +39,7 @@ typedef struct {
 PX_INLINE px_buffer px_reserve_rows(size_t *total, size_t rows, size_t row_bytes) {
     size_t stride = px_round_up(row_bytes, PX_CACHE_LINE);
     if (stride % 512 == 0) stride += PX_CACHE_LINE;
-    return (px_buffer){px_reserve(total, rows * stride), (ptrdiff_t)stride};
+    return (px_buffer){px_reserve(total, px_saturated_product(rows, stride)), (ptrdiff_t)stride};
 }
 
 PX_INLINE char *px_row_in(char *scratch, px_buffer buffer, size_t row) {
