@@ -25,7 +25,7 @@ cdef object key_of(value, int depth):
     if kind is bool:
         return TRUE if value is True else FALSE
     if kind is type:
-        return value
+        return kind, value  # A bare class could make a tuple's key equal one of the pairs below.
     if kind is float:
         return (kind, value) if value != 0 else (kind, value.hex())
     if isinstance(value, (tuple, list)):

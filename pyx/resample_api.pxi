@@ -74,7 +74,6 @@ cdef extern from "resample.h" nogil:
 
     bint px_place(px_placement *, const px_fit *, int32_t height, int32_t width, const double *box)
     px_geometry px_geometry_of(const px_resampling *, int32_t height, int32_t width, const double *box)
-    px_geometry px_chroma_geometry(const px_resampling *resampling, const px_geometry *luma)
 
     ctypedef struct px_axis:
         int32_t outputs, taps

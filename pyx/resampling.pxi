@@ -96,7 +96,7 @@ cdef object copied(const void *data, Py_ssize_t count, dtype):
 cdef class Tables:
     """A px_plan, for the OpenCL back end. resample.h gives the arithmetic that its fields stand for.
 
-    A `box` is a dense array of four float64. `chroma` asks for the plan of a frame's chroma planes.
+    A `box` is a dense array of four float64.
     """
 
     cdef c.px_plan plan
@@ -105,11 +105,9 @@ cdef class Tables:
     cdef readonly str arithmetic
     cdef readonly bint vertical_first, saturates
 
-    def __init__(self, Resampling resampling, int32_t height, int32_t width, box=None, bint chroma=False):
+    def __init__(self, Resampling resampling, int32_t height, int32_t width, box=None):
         cdef const double *corners = <const double *>data_of(box)
         cdef c.px_geometry geometry = c.px_geometry_of(&resampling.spec, height, width, corners)
-        if chroma:
-            geometry = c.px_chroma_geometry(&resampling.spec, &geometry)
         if geometry.y.kept and not c.px_plan_init(&self.plan, &geometry):
             check(c.PX_NO_MEMORY)
         self.kept = geometry.y.kept, geometry.x.kept

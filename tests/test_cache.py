@@ -41,6 +41,18 @@ def test_a_cached_call_does_not_excuse_an_equal_bad_one():
             call()
 
 
+def test_a_cached_call_changes_no_verdict():
+    grey = noise((8, 8, 1), np.uint8)
+    px.resize(grey, factor=2.0)
+    with pytest.raises(TypeError):
+        px.resize(grey, factor=(float, 2))
+    frame = px.Frame(
+        np.vstack([grey[..., 0], grey[:4, :, 0]]), "nv12", matrix="bt601", color_range="full", to="gray"
+    )
+    cache.clear()
+    assert_same(px.resize(frame, (4, 4), border="constant"), px.resize(grey, (4, 4), border="constant"))
+
+
 def test_equal_factors_of_different_precision_do_not_share_a_cache_entry():
     x, factor = np.zeros((1, 10), np.uint8), np.float32(0.7)  # a little below 0.7
     assert px.resize(x, factor=(1, factor)).shape == (1, 7)

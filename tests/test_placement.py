@@ -142,3 +142,8 @@ def test_box_in_pastes_each_mask_into_its_box():
 def test_points_that_overflow_become_infinite(dtype):
     points = np.full(2, np.finfo(dtype).max)
     assert np.isinf(px.placement((4, 4), (8, 8), "stretch").points_to_output(points)).all()
+
+
+def test_numbers_of_two_axes_are_refused():
+    with pytest.raises(ValueError, match="at most one axis"):
+        px.Placement(*np.ones((4, 2, 2))).to_input([[0, 0, 1, 1]])

@@ -1,4 +1,4 @@
-"""Resize, upsample, max-pool, unpool and multiply tensors, with the same bytes on every machine."""
+"""The pixel work around a vision model, from the camera to the screen, with the same bytes everywhere."""
 
 from typing import TYPE_CHECKING
 

@@ -121,7 +121,6 @@ class Tables:
         height: int,
         width: int,
         box: NDArray[np.float64] | None = None,
-        chroma: bool = False,
     ) -> None: ...
     def axis(self, name: str) -> dict[str, Any]: ...
 

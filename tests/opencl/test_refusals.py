@@ -89,3 +89,14 @@ print(op(x).get().all())
 """
     child = python("-c", script)
     assert child.stdout == "True\n" * 6, child.stderr
+
+
+def test_a_refusal_holds_when_the_call_comes_again(cl):
+    floats = px.to_device(np.ones((4, 4), np.float32))
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(floats.queue, cl.mem_flags.READ_ONLY))
+    read_only = cl.array.empty(floats.queue, (2, 2), np.float32, allocator=pool)
+    for _ in range(2):
+        with pytest.raises(TypeError, match="byte order"):
+            px.resize(floats.view(floats.dtype.newbyteorder()), (2, 2))
+        with pytest.raises(ValueError, match="out must be writable"):
+            px.resize(floats, (2, 2), out=read_only)

@@ -49,7 +49,7 @@ class ResamplingOptions(SamplingOptions):
     def colours_of(self, name: str, info: TensorInfo) -> Colours | None:
         if self.filter.like or not isinstance(info, FrameInfo):
             return None
-        if self.filter.border == "constant" and info.matrix:
+        if self.filter.border == "constant" and info.matrix and info._colours:
             raise ValueError(f"{name} is a YUV frame, which takes no constant border: use border='replicate'")
         return info._colours
 

@@ -83,7 +83,10 @@ class Placement:
     @property
     def _table(self) -> NDArray[np.float64]:
         """The scales and the offsets, of shape (4,) or (4, N)."""
-        return np.array(self._numbers(), np.float64)
+        table = np.array(self._numbers(), np.float64)
+        if table.ndim > 2:
+            raise ValueError(f"a Placement's numbers must have at most one axis, got shape {table.shape[1:]}")
+        return table
 
     def _mapped(self, name: str, values: ArrayLike, backwards: bool, bounds: Any = None) -> Coordinates:
         table = self._table

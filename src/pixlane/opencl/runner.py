@@ -211,6 +211,7 @@ def run_on_device(
     return results
 
 
+_ONE_WAY = cl.mem_flags.READ_ONLY | cl.mem_flags.WRITE_ONLY
 _dense_strides = functools.lru_cache(256)(dense_strides)
 
 
@@ -247,6 +248,8 @@ def run_if_plain(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, 
     events = []
     for x in stored:
         if x.queue is not stream.queue or type(x.base_data) is not PooledBuffer:
+            return None
+        if x.base_data.flags & _ONE_WAY or not x.dtype.isnative:
             return None
         events += x.events
     try:

@@ -274,6 +274,7 @@ class Batch(ItemsTask):
     def __init__(self, stream: Stream, cpu: Runner) -> None:
         super().__init__(stream, cpu)
         (output,), plan = self.plan.outputs, self.plan
+        self.is_batch = bool(output._patching) or "N" in output.layout
         self.sources = dict(zip(plan.resamplings, plan.inputs, strict=True))
         for resampling in self.sources if nbytes(output) else ():
             self.check_precision(batch_work(self.launch_key(resampling, output.shape)))
@@ -287,7 +288,8 @@ class Batch(ItemsTask):
 
     def launch_for(self, resampling: Any, target: View | TensorInfo) -> Launch:
         has_long_indices = needs_long_indices(math.prod(target.shape) * target.dtype.itemsize)
-        if (launch := self.launches.get(kind := (resampling, target.shape[-3:], has_long_indices))) is None:
+        item_shape = target.shape[1:] if self.is_batch else target.shape
+        if (launch := self.launches.get(kind := (resampling, item_shape, has_long_indices))) is None:
             key = self.launch_key(resampling, target.shape)
             launch = self.launches[kind] = _batch_launch(self.stream, key, self.specialised, has_long_indices)
         return launch
@@ -298,8 +300,7 @@ class Batch(ItemsTask):
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
         (target,), boxes = targets, data[0] if data else None
-        output = self.plan.outputs[0]
-        items = target.shape[0] if output._patching or "N" in output.layout else 1
+        items = target.shape[0] if self.is_batch else 1
         packer = ImagePacker(self.cpu, sources, boxes, items, MOST_BUFFERS)
         key = packer.key
         if self.packed is None or self.packed[0] != key:
