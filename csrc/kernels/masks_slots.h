@@ -31,21 +31,21 @@ typedef struct {
     size_t width; /* A label has this many bytes. */
 } px_band;
 
-/* Scores are called tame if they are below this limit and not NaN. No blend of tame scores is NaN, so
+/* Scores are called bounded if they are below this limit and not NaN. No blend of bounded scores is NaN, so
  * ordinary comparisons serve, and classes can be pruned. */
-#define PX_TAME 0x1p126f
+#define PX_SCORE_BOUND 0x1p126f
 
-/* The options and scratch memory of argmax. A contender is a class that can win in a cell: see
+/* The options and scratch memory of argmax. A candidate is a class that can win in a cell: see
  * generic/argmax.h. */
 typedef struct {
     size_t classes;
-    bool tame, prunes;
-    uint32_t *contenders; /* Bit b of row w says that class 32 w + b can win in that cell. */
-    size_t contender_stride;
-    uint32_t *winners; /* Each cell has its only contender here, or else UINT32_MAX. */
+    bool bounded, prunes;
+    uint32_t *candidates; /* Bit b of row w says that class 32 w + b can win in that cell. */
+    size_t candidate_stride;
+    uint32_t *winners; /* Each cell has its only candidate here, or else UINT32_MAX. */
     uint32_t *list;    /* It has room for every class's number. */
     char *vectors;     /* It has PX_CLASS_BYTES for each class. */
-} px_contest;
+} px_argmax_state;
 enum { PX_CLASS_BYTES = 128 };
 
 /* The palette has an entry for each label, which holds a colour byte and an alpha byte for each channel in
@@ -59,12 +59,12 @@ PX_INLINE size_t px_paint_bytes(size_t channels) { return px_round_up(2 * channe
 
 typedef struct {
     /* Converts rows to float32, and repeats the last element of each past its end. It returns true if all the
-     * scores are tame. */
+     * scores are bounded. */
     bool (*stage[PX_LANE_TYPES])(const px_rows *rows, size_t count);
-    void (*argmax)(const px_band *band, const px_contest *contest);
+    void (*argmax)(const px_band *band, const px_argmax_state *state);
     /* Writes `label` where the target is still zero and the score is above the threshold. Labels have one or
      * two bytes. `prunes` skips the blending in cells that lie clearly on one side. It needs scores and a
-     * threshold that are tame, and a gap of 1. */
+     * threshold that are bounded, and a gap of 1. */
     void (*threshold)(const px_band *band, float threshold, uint32_t label, bool prunes);
     /* These are indexed by the px_width_slot of the labels. `scratch` has room for V_BYTES entries. */
     void (*overlay[4])(char *target, const char *image, const char *labels, size_t pixels,

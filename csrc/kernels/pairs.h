@@ -43,7 +43,7 @@ PX_INLINE size_t vector_lanes(variant kind) { return kind.arithmetic == PX_FLOAT
 /* Filters pairs of bytes horizontally, into 16-bit lanes. */
 PX_INLINE vec blend_pairs(variant kind, vec pairs, vec weight) {
     if (kind.pairing == PX_COARSE_PAIRS) return v_pair_dot(pairs, weight);
-    const vec first = v_pair_first(kind.source, pairs), drop = v_pair_drop(kind.source, pairs);
+    const vec first = v_pair_first(kind.source, pairs), drop = v_pair_difference(kind.source, pairs);
     if (kind.arithmetic == PX_FIXED) return v_add(2, first, v_mul_q15(drop, weight));
     /* OpenCV's result for taps a and b is 128 a + floor((a - b) * weight / 16). The weight is split so
      * that each product fits int16. */

@@ -65,7 +65,7 @@ PX_INLINE vec blend_across(vec left, vec drop, vec fraction) {
     return v_add(2, left, v_mul_q15(drop, fraction));
 }
 PX_INLINE vec blend_pair(vec pair, vec fraction) {
-    return blend_across(v_pair_first(PX_U8, pair), v_pair_drop(PX_U8, pair), fraction);
+    return blend_across(v_pair_first(PX_U8, pair), v_pair_difference(PX_U8, pair), fraction);
 }
 PX_INLINE vec blend_down(vec upper, vec lower, vec fraction) {
     return v_add(2, upper, v_mul_q15_down(v_sub(2, upper, lower), fraction));

@@ -98,7 +98,7 @@ typedef struct {
     px_next_maps next_maps;
     px_view samples;
     size_t width, height;
-    bool roomy;      /* The samples' rows have room for a multiple of PX_WARP_SLACK pixels. */
+    bool has_slack;  /* The samples' rows have room for a multiple of PX_WARP_SLACK pixels. */
     ptrdiff_t ahead; /* The memory this many bytes from a tap is prefetched. */
 } px_sampling_job;
 typedef void px_sampling_kernel(const px_sampling_job *job);

@@ -8,7 +8,7 @@ typedef struct {
     px_labels target;
     uint64_t border;
     const px_group *group;
-    px_buffer contenders;
+    px_buffer candidates;
     size_t winners, list, vectors; /* These are offsets into scratch memory. */
 } labelling;
 
@@ -31,19 +31,19 @@ static void label_rows(const labelling *job, size_t item, size_t top, size_t bot
     px_labels target = job->target;
     target.images.data += (ptrdiff_t)item * target.images.item_stride;
     fill_border(job, c, target.images, top, bottom);
-    px_contest contest = {.classes = g->classes,
-                          .contenders = (uint32_t *)(void *)(scratch + job->contenders.offset),
-                          .contender_stride = (size_t)job->contenders.stride / 4,
-                          .winners = (uint32_t *)(void *)(scratch + job->winners),
-                          .list = (uint32_t *)(void *)(scratch + job->list),
-                          .vectors = scratch + job->vectors};
+    px_argmax_state state = {.classes = g->classes,
+                             .candidates = (uint32_t *)(void *)(scratch + job->candidates.offset),
+                             .candidate_stride = (size_t)job->candidates.stride / 4,
+                             .winners = (uint32_t *)(void *)(scratch + job->winners),
+                             .list = (uint32_t *)(void *)(scratch + job->list),
+                             .vectors = scratch + job->vectors};
     px_band_cursor cursor = px_start_bands(g, item, (size_t[]){0, top, g->width, bottom}, target, scratch);
     while (px_next_band(&cursor)) {
         const uint64_t outputs = (uint64_t)cursor.band.rows * c->columns;
-        contest.tame = cursor.tame;
-        contest.prunes =
-            cursor.tame && outputs >= FEWEST_OUTPUTS_TO_PRUNE * (uint64_t)c->x.cells[c->columns - 1];
-        g->kernels->masks.argmax(&cursor.band, &contest);
+        state.bounded = cursor.bounded;
+        state.prunes =
+            cursor.bounded && outputs >= FEWEST_OUTPUTS_TO_PRUNE * (uint64_t)c->x.cells[c->columns - 1];
+        g->kernels->masks.argmax(&cursor.band, &state);
     }
 }
 
@@ -60,9 +60,9 @@ static px_status label_group(const px_group *g, void *context) {
     labelling *job = context;
     size_t scratch_bytes = g->scratch_bytes;
     job->group = g;
-    job->contenders =
+    job->candidates =
         px_reserve_rows(&scratch_bytes, px_divide_up(g->classes, 32), 4 * (g->most_cells + PX_CELL_SLACK));
-    job->winners = px_reserve(&scratch_bytes, (size_t)job->contenders.stride);
+    job->winners = px_reserve(&scratch_bytes, (size_t)job->candidates.stride);
     job->list = px_reserve(&scratch_bytes, g->classes * 4);
     job->vectors = px_reserve(&scratch_bytes, g->classes * PX_CLASS_BYTES);
     const double rows_read = PX_MIN(2.0 * (double)g->height, g->scores->height);

@@ -156,7 +156,7 @@ static const char *staged_row(px_band_cursor *cursor, int32_t y) {
     rows.target = c->picks ? cursor->scratch + g->unpicked.offset : staged + 4 * (low - c->origin);
     rows.target_stride = c->picks ? g->unpicked.stride : own.stride;
     cursor->held[y % 2] = y;
-    cursor->held_tame[y % 2] = g->kernels->masks.stage[g->scores->type](&rows, (size_t)(high - low));
+    cursor->held_bounded[y % 2] = g->kernels->masks.stage[g->scores->type](&rows, (size_t)(high - low));
     for (size_t i = 0; c->picks && i < g->classes; i++) {
         uint32_t *lefts = (uint32_t *)(void *)(staged + (ptrdiff_t)i * own.stride) + begin;
         pick_taps(lefts, lefts + c->columns, rows.target + (ptrdiff_t)i * rows.target_stride,
@@ -180,6 +180,6 @@ bool px_next_band(px_band_cursor *cursor) {
     band->singles = ends[0] - top, band->rows = row - top, cursor->row = row;
     band->weights = blends ? (const float *)y->weights + 2 * ends[0] : NULL;
     band->upper = staged_row(cursor, first), band->lower = staged_row(cursor, first + blends);
-    cursor->tame = cursor->held_tame[first % 2] && cursor->held_tame[(first + blends) % 2];
+    cursor->bounded = cursor->held_bounded[first % 2] && cursor->held_bounded[(first + blends) % 2];
     return true;
 }

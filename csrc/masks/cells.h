@@ -45,7 +45,7 @@ PX_INLINE const px_cells *px_cells_of(const px_group *group, size_t item) {
 /* A cursor makes one pass down a rectangle of an item's result. */
 typedef struct {
     px_band band;
-    bool tame; /* Both source rows of the band are below PX_TAME, and hold no NaN. */
+    bool bounded; /* Both source rows of the band are below PX_SCORE_BOUND, and hold no NaN. */
 
     const px_group *group;
     const px_cells *cells;
@@ -53,7 +53,7 @@ typedef struct {
     char *scratch;
     size_t row, bottom; /* These count the plan's outputs, and not the result's rows. */
     int32_t held[2];    /* These source rows are staged. */
-    bool held_tame[2];
+    bool held_bounded[2];
 } px_band_cursor;
 
 /* `area` is x0, y0, x1, y1 in the result, whose image is `target`. What lies outside the source is left out.

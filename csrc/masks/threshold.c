@@ -23,10 +23,10 @@ static void area_of(size_t area[4], const marking *job, size_t item, size_t top,
 }
 
 static void mark_area(const marking *job, px_band_cursor c, size_t label) {
-    const bool may_prune = c.band.x.gap == 1 && fabsf(job->threshold) < PX_TAME;
+    const bool may_prune = c.band.x.gap == 1 && fabsf(job->threshold) < PX_SCORE_BOUND;
     while (px_next_band(&c))
         job->group->kernels->masks.threshold(&c.band, job->threshold, (uint32_t)label,
-                                             may_prune && c.tame && c.band.rows > 1);
+                                             may_prune && c.bounded && c.band.rows > 1);
 }
 
 static void mark_rows(const marking *job, size_t image, size_t top, size_t bottom, char *scratch) {

@@ -89,8 +89,8 @@ void px_filter_rows(px_filter_cursor *cursor, size_t y, size_t count, char *targ
 
 /* Recomputes those outputs of the rows just made whose sums overflowed, so that they are finite. It is only
  * for a plan with `saturates` set. */
-void px_mend_overflows(px_filter_cursor *cursor, size_t y, size_t count, char *target,
-                       ptrdiff_t target_stride);
+void px_recompute_overflows(px_filter_cursor *cursor, size_t y, size_t count, char *target,
+                            ptrdiff_t target_stride);
 
 /* Builds the horizontal pass's tables, which may change the band. */
 bool px_prepare_horizontal(px_filter *filter, size_t widest_span, size_t widest_strip);

@@ -73,7 +73,8 @@ static void recompute_row(px_filter_cursor *c, size_t y, char *target) {
         }
 }
 
-void px_mend_overflows(px_filter_cursor *c, size_t y, size_t count, char *target, ptrdiff_t target_stride) {
+void px_recompute_overflows(px_filter_cursor *c, size_t y, size_t count, char *target,
+                            ptrdiff_t target_stride) {
     /* The cursor remembers, since a row that overflowed in the first pass can serve later outputs too. */
     if (fetestexcept(FE_OVERFLOW)) c->overflowed = true, feclearexcept(FE_OVERFLOW);
     for (size_t i = 0; c->overflowed && i < count; i++)

@@ -162,5 +162,5 @@ void px_filter_rows(px_filter_cursor *c, size_t y, size_t count, char *target, p
         }
         done += part.count;
     }
-    if (f->plan.saturates) px_mend_overflows(c, y, count, target, target_stride);
+    if (f->plan.saturates) px_recompute_overflows(c, y, count, target, target_stride);
 }

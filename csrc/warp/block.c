@@ -61,7 +61,7 @@ static void fetch_all_maps(const px_sampling_job *job) {
 }
 
 static void run_kernels(px_walk *w, const px_area *area, const px_tile *tile, const px_positions *positions,
-                        px_run_kind kind, bool roomy) {
+                        px_run_kind kind, bool has_slack) {
     for (size_t i = 0; i < w->plan->part_count; i++) {
         const px_part *part = &w->plan->parts[i];
         const bool in_windows = kind == PX_RUN_IN_WINDOWS && w->windows.of[i].rows;
@@ -75,7 +75,7 @@ static void run_kernels(px_walk *w, const px_area *area, const px_tile *tile, co
                                .samples = samples_of(w, tile, i),
                                .width = positions->width,
                                .height = positions->height,
-                               .roomy = roomy,
+                               .has_slack = has_slack,
                                .ahead = distance_ahead(positions, &plane)};
         if (!i) job.next_maps = px_maps_below(&w->mapping, area);
         if (!px_loads_pairs(w->plan, part)) fetch_all_maps(&job);
@@ -105,8 +105,8 @@ static void sample_points(const px_walk *w, const px_tile *tile) {
 void px_make_block(px_walk *w, const px_area *area, px_run_kind kind) {
     const px_warp_plan *plan = w->plan;
     const bool has_edges = kind == PX_RUN_ACROSS_EDGE || kind == PX_RUN_GENERAL,
-               fades = has_edges && plan->fades;
-    const px_sink *sink = fades ? &plan->converter : &plan->sink;
+               blends_border = has_edges && plan->blends_border;
+    const px_sink *sink = blends_border ? &plan->converter : &plan->sink;
     px_tile tile;
     tile.region = px_region_of(w, area), w->point_count = 0;
     px_open_tile(sink, &plan->job->target, &tile, w->scratch);
@@ -117,13 +117,13 @@ void px_make_block(px_walk *w, const px_area *area, px_run_kind kind) {
         const bool inside = kind == PX_RUN_INSIDE || kind == PX_RUN_IN_WINDOWS;
         const px_positions found = px_positions_in(&w->mapping, area, inside, room);
         const bool replicates = kind == PX_RUN_CLAMPED && plan->job->warping->interpolation == PX_BILINEAR;
-        const px_positions safe = inside || replicates ? found : px_confine(w, &found);
+        const px_positions safe = inside || replicates ? found : px_clamp_positions(w, &found);
         run_kernels(w, area, &tile, &safe, kind, !sink->direct);
         if (has_edges) px_list_edge_outputs(w, &found);
     }
     sample_points(w, &tile);
-    if (fades)
-        px_write_faded(w, &tile);
+    if (blends_border)
+        px_write_with_border(w, &tile);
     else
         px_write_tile(sink, &plan->job->target, &tile, w->scratch);
     if (has_edges) px_pad_outside_outputs(w, area);

@@ -51,7 +51,7 @@ void px_list_edge_outputs(px_walk *w, const px_positions *p) {
     }
 }
 
-px_positions px_confine(px_walk *w, const px_positions *positions) {
+px_positions px_clamp_positions(px_walk *w, const px_positions *positions) {
     static const int32_t zeros[PX_BAND_ROWS] = {0};
     const px_warp_plan *plan = w->plan;
     px_position_box reach;
@@ -97,7 +97,7 @@ static int32_t coverage_of(const px_warp_job *job, const px_point *point) {
     return (sums[0] * sums[1] + 8192) >> 14;
 }
 
-void px_write_faded(const px_walk *w, px_tile *tile) {
+void px_write_with_border(const px_walk *w, px_tile *tile) {
     const px_warp_plan *plan = w->plan;
     const px_warping *warping = plan->job->warping;
     px_tile converted;

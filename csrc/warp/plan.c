@@ -148,7 +148,7 @@ void px_plan_parts(px_warp_plan *plan, const px_warp_job *job) {
                            .is_constant = w->border == PX_CONSTANT,
                            .clamping_replicates = taps == 1 || (taps == 2 && w->type == PX_U8),
                            .inside = {{INT32_MIN, INT32_MIN}, {INT32_MAX, INT32_MAX}}};
-    plan->fades = conversion && plan->is_constant && taps > 1;
+    plan->blends_border = conversion && plan->is_constant && taps > 1;
     add_part(plan, job->source.planes[0], conversion ? 1 : (size_t)w->channels, false);
     if (conversion && conversion != PX_LUMA) add_chroma(plan);
     for (const px_part *part = plan->parts; part < plan->parts + plan->part_count && plan->is_fast; part++) {
@@ -172,7 +172,7 @@ static px_tile_layout layout_of(const px_warp_plan *plan) {
     return part->together ? PX_INTERLEAVED : PX_PLANAR;
 }
 
-static bool plan_fading(px_warp_plan *plan, px_tile_format format) {
+static bool plan_border_blend(px_warp_plan *plan, px_tile_format format) {
     const px_warping *w = plan->job->warping;
     const bool planar = plan->sink.planar_target;
     const px_image converted = {.planes = {{.pixel_stride = planar ? 1 : (ptrdiff_t)format.channels}}};
@@ -196,7 +196,7 @@ bool px_plan_warp(px_warp_plan *plan, size_t workspace_bytes) {
         .rows = plan->block_rows,
         .pixels = px_round_up((size_t)PX_MIN(w->size[1], PX_LARGEST_CELL), PX_WARP_SLACK)};
     return px_sink_init(&plan->sink, &w->sink, &format, &plan->job->target, &plan->scratch_bytes) &&
-           (!plan->fades || plan_fading(plan, format));
+           (!plan->blends_border || plan_border_blend(plan, format));
 }
 
 void px_warp_plan_free(px_warp_plan *plan) {

@@ -37,7 +37,7 @@ typedef struct {
     px_sink sink;
     /* A frame's colours are blended with a constant border once they are converted. Its edges therefore go
      * through one sink that only converts, and then through another that does the rest. */
-    bool fades;
+    bool blends_border;
     px_sink_spec converted_spec;
     px_sink converter, finisher;
 

@@ -41,14 +41,14 @@ void px_warp_rows(const px_warp_plan *plan, size_t item, size_t top, size_t bott
 void px_make_block(px_walk *walk, const px_area *area, px_run_kind kind);
 
 /* Returns a block's positions, clamped to where the kernels may read, and fills in the walk's `places`. */
-px_positions px_confine(px_walk *walk, const px_positions *positions);
-/* Lists as points the outputs that px_confine moved, unless they are padding. */
+px_positions px_clamp_positions(px_walk *walk, const px_positions *positions);
+/* Lists as points the outputs that px_clamp_positions moved, unless they are padding. */
 void px_list_edge_outputs(px_walk *walk, const px_positions *positions);
 /* For a block that no kernel makes, lists as points all the outputs that are not padding, and fills in the
  * walk's `places`. */
 void px_list_every_output(px_walk *walk, const px_area *area);
 /* Converts a frame's tile, blends the listed points with the constant border, and writes it. */
-void px_write_faded(const px_walk *walk, px_tile *tile);
+void px_write_with_border(const px_walk *walk, px_tile *tile);
 void px_pad_outside_outputs(const px_walk *walk, const px_area *area);
 
 static inline px_region px_region_of(const px_walk *w, const px_area *area) {

@@ -325,7 +325,7 @@ PX_INLINE vec v_pair_first(px_type type, vec pairs) {
     return type == PX_U8 ? BITS(u16, vshll_n_u8(vget_low_u8(pairs), 6))
                          : BITS(s16, vshll_n_s8(vget_low_s8(AS(s8, pairs)), 6));
 }
-PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
+PX_INLINE vec v_pair_difference(px_type type, vec pairs) {
     const vec second =
         type == PX_U8 ? BITS(u16, vshll_high_n_u8(pairs, 6)) : BITS(s16, vshll_high_n_s8(AS(s8, pairs), 6));
     return v_sub(2, v_pair_first(type, pairs), second);

@@ -344,10 +344,11 @@ PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
     return v_pack(PX_I16, v_sar(4, sums[0], shift), v_sar(4, sums[1], shift));
 }
 
-/* For each pair (a, b) of PX_U8 or PX_I8, v_pair_first gives 64 * a, and v_pair_drop gives 64 * (a - b). */
+/* For each pair (a, b) of PX_U8 or PX_I8, v_pair_first gives 64 * a, and v_pair_difference gives 64 * (a -
+ * b). */
 PX_INLINE int byte_at(px_type type, vec v, int i) { return type == PX_U8 ? v.u8[i] : v.i8[i]; }
 PX_INLINE vec v_pair_first(px_type type, vec pairs) { LANEWISE(i16, 64 * byte_at(type, pairs, 2 * i)); }
-PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
+PX_INLINE vec v_pair_difference(px_type type, vec pairs) {
     LANEWISE(i16, 64 * (byte_at(type, pairs, 2 * i) - byte_at(type, pairs, 2 * i + 1)));
 }
 /* Computes (byte * weight) >> 8 for the first (0) or the second (1) byte of each pair of PX_U8. A weight may

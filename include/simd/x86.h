@@ -264,7 +264,7 @@ PX_INLINE vec v_pair_dot(vec pairs, vec weights) { return MM(maddubs_epi16)(pair
 PX_INLINE vec v_pair_first(px_type type, vec pairs) {
     return type == PX_U8 ? v_pair_dot(pairs, v_splat(2, 0x0040)) : v_pair_dot(v_splat(2, 0x0040), pairs);
 }
-PX_INLINE vec v_pair_drop(px_type type, vec pairs) {
+PX_INLINE vec v_pair_difference(px_type type, vec pairs) {
     return v_pair_dot(type == PX_U8 ? pairs : v_xor(pairs, v_splat(1, 0x80)), v_splat(2, 0xc040));
 }
 PX_INLINE vec v_pair_scale(vec pairs, int which, vec weights) {

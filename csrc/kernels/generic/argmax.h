@@ -4,18 +4,18 @@
  * rounding keeps order, so a class's blend lies between its least and its largest corner, give or take a
  * few roundings. The winning score anywhere in a cell is therefore at least the cell's floor: the largest,
  * over all classes, of the least corner. A class whose corners all lie below the floor, by more than the
- * roundings, loses everywhere in the cell. The other classes are the cell's contenders. A tile is TILE
+ * roundings, loses everywhere in the cell. The other classes are the cell's candidates. A tile is TILE
  * neighbouring columns of the result. */
 #include "kernels/cells.h"
 
 enum { TILE = 16, TILE_VECTORS = TILE / FLOATS, COLUMNS_AT_ONCE = 128 * TILE };
 
-/* This is the `stage` kernel of masks_slots.h. A lane of `tame` is cleared once it meets a score that is NaN,
- * or is not below PX_TAME. */
+/* This is the `stage` kernel of masks_slots.h. A lane of `bounded` is cleared once it meets a score that is
+ * NaN, or is not below PX_SCORE_BOUND. */
 PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
     const size_t width = px_width(type);
-    vec v[4], tame[4];
-    EACH(k, 4) tame[k] = v_splat32(1);
+    vec v[4], bounded[4];
+    EACH(k, 4) bounded[k] = v_splat32(1);
     for (size_t i = 0; i < rows.count; i++) {
         const char *from = rows.source + (ptrdiff_t)i * rows.source_stride;
         char *to = rows.target + (ptrdiff_t)i * rows.target_stride;
@@ -23,7 +23,7 @@ PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
             load_floats(type, v, vectors, from + at * width, part, 0);
             store_floats(PX_F32, to + 4 * at, v, vectors, 0);
             EACH(k, px_is_float(type) ? vectors : 0) {
-                tame[k] = v_select(vf_less(v[k], vf_splat(PX_TAME)), tame[k], v_zero());
+                bounded[k] = v_select(vf_less(v[k], vf_splat(PX_SCORE_BOUND)), bounded[k], v_zero());
             }
             /* Each class is a stream of its own, and there are more than the hardware's prefetcher
              * follows. */
@@ -31,7 +31,7 @@ PX_INLINE bool stage(px_type type, const px_rows rows, size_t count) {
         });
         v_store(to + 4 * count, vf_splat((float)px_read_real(type, from + (count - 1) * width)));
     }
-    return !v_any(v_xor(v_and(v_and(tame[0], tame[1]), v_and(tame[2], tame[3])), v_splat32(1)));
+    return !v_any(v_xor(v_and(v_and(bounded[0], bounded[1]), v_and(bounded[2], bounded[3])), v_splat32(1)));
 }
 
 /* Finds the position of the only set bit in each lane, which is the exponent of its value as a float. */
@@ -39,24 +39,24 @@ PX_INLINE vec number_of_bit(vec bit) {
     return v_sub(4, v_shr(4, v_shl(4, vf_from_int(bit), 1), 24), v_splat32(127));
 }
 
-/* For a vector of cells, stores the number of each one's only contender, or UINT32_MAX if it has several. */
-PX_INLINE void find_winners(const px_contest *contest, size_t cell) {
-    const uint32_t *words = contest->contenders + cell;
+/* For a vector of cells, stores the number of each one's only candidate, or UINT32_MAX if it has several. */
+PX_INLINE void find_winners(const px_argmax_state *state, size_t cell) {
+    const uint32_t *words = state->candidates + cell;
     vec seen = v_zero(), rivals = v_zero(), base = v_zero();
-    for (size_t first = 0; first < contest->classes; first += 32, words += contest->contender_stride) {
+    for (size_t first = 0; first < state->classes; first += 32, words += state->candidate_stride) {
         const vec bits = v_load(words);
         rivals = v_or(rivals, v_where_zero(4, seen, v_and(bits, v_sub(4, bits, v_splat32(1))), bits));
         seen = v_or(seen, bits), base = v_where_zero(4, bits, base, v_splat(4, first));
     }
-    v_store(contest->winners + cell,
+    v_store(state->winners + cell,
             v_where_zero(4, rivals, v_add(4, base, number_of_bit(seen)), v_splat(4, UINT32_MAX)));
 }
 
-/* Finds the contenders of every cell in the band. */
-static void prune(const px_band *band, const px_contest *contest) {
-    const size_t classes = contest->classes, gap = 4 * band->x.gap;
+/* Finds the candidates of every cell in the band. */
+static void prune(const px_band *band, const px_argmax_state *state) {
+    const size_t classes = state->classes, gap = 4 * band->x.gap;
     const ptrdiff_t stride = band->class_stride;
-    char *const highs = contest->vectors;
+    char *const highs = state->vectors;
     for (size_t cell = 0; cell <= (size_t)band->x.cells[band->end - 1]; cell += TILE) {
         const char *upper = band->upper + 4 * cell, *lower = band->lower + 4 * cell;
         vec floors[TILE_VECTORS];
@@ -77,24 +77,24 @@ static void prune(const px_band *band, const px_contest *contest) {
                     const vmask loses = vf_less(v_load(highs + 4 * TILE * c + k * V_BYTES), floors[k]);
                     bits[k] = v_or(bits[k], v_select(loses, v_zero(), bit));
                 }
-            uint32_t *to = contest->contenders + first / 32 * contest->contender_stride + cell;
+            uint32_t *to = state->candidates + first / 32 * state->candidate_stride + cell;
             EACH(k, TILE_VECTORS) v_store(to + k * FLOATS, bits[k]);
         }
-        EACH(k, TILE_VECTORS) find_winners(contest, cell + k * FLOATS);
+        EACH(k, TILE_VECTORS) find_winners(state, cell + k * FLOATS);
     }
 }
 
 /* Lists the classes that can win in any of cells first..last, in order, and counts them. */
-PX_INLINE size_t list_contenders(const px_contest *contest, size_t first, size_t last) {
-    const uint32_t *words = contest->contenders;
+PX_INLINE size_t list_candidates(const px_argmax_state *state, size_t first, size_t last) {
+    const uint32_t *words = state->candidates;
     size_t count = 0;
-    for (uint32_t base = 0; base < contest->classes; base += 32, words += contest->contender_stride) {
+    for (uint32_t base = 0; base < state->classes; base += 32, words += state->candidate_stride) {
         uint32_t bits = words[first] | words[(first + last) / 2] | words[last];
         if (last - first > 2)
             for (size_t cell = first + 1; cell < last; cell++) bits |= words[cell];
         /* The lowest set bit's position is the exponent of its value as a float. */
         for (; bits; bits &= bits - 1)
-            contest->list[count++] = base + (px_float_bits((float)(bits & (0 - bits))) >> 23) - 127;
+            state->list[count++] = base + (px_float_bits((float)(bits & (0 - bits))) >> 23) - 127;
     }
     return count;
 }
@@ -126,11 +126,11 @@ PX_INLINE void store_labels(char *to, const vec labels[TILE_VECTORS], size_t wid
 /* A class, blended across the upper and the lower row of a tile. */
 typedef struct {
     vec upper[TILE_VECTORS], lower[TILE_VECTORS];
-} contender;
-_Static_assert(sizeof(contender) == PX_CLASS_BYTES, "the scratch memory holds one for each class");
+} candidate;
+_Static_assert(sizeof(candidate) == PX_CLASS_BYTES, "the scratch memory holds one for each class");
 
-PX_INLINE void blend_and_compare(const px_band band, size_t left, size_t columns, size_t width, bool tame,
-                                 const uint32_t *list, contender *restrict blended, size_t count) {
+PX_INLINE void blend_and_compare(const px_band band, size_t left, size_t columns, size_t width, bool bounded,
+                                 const uint32_t *list, candidate *restrict blended, size_t count) {
     EACH(k, TILE_VECTORS) {
         const column_taps taps = taps_at(&band.x, left + k * FLOATS);
         for (size_t i = 0; i < count; i++) {
@@ -148,27 +148,27 @@ PX_INLINE void blend_and_compare(const px_band band, size_t left, size_t columns
         }
         for (size_t i = 1; i < count; i++)
             EACH(k, TILE_VECTORS) {
-                const contender *c = &blended[i];
+                const candidate *c = &blended[i];
                 const vec v = one_row ? c->upper[k] : blend(c->upper[k], c->lower[k], weights);
-                const vmask wins = tame ? vf_less(best[k], v) : vf_beats(v, best[k]);
-                best[k] = tame ? vf_max(best[k], v) : v_select(wins, v, best[k]);
+                const vmask wins = bounded ? vf_less(best[k], v) : vf_beats(v, best[k]);
+                best[k] = bounded ? vf_max(best[k], v) : v_select(wins, v, best[k]);
                 labels[k] = v_select(wins, v_splat(4, list[i]), labels[k]);
             }
         store_labels(to, labels, width, columns);
     });
 }
 
-PX_INLINE void label_tile(const px_band band, const px_contest *contest, size_t left, size_t columns,
-                          size_t width, bool tame) {
-    const uint32_t *list = contest->list;
-    const size_t count = contest->prunes ? list_contenders(contest, (size_t)band.x.cells[left],
-                                                           (size_t)band.x.cells[left + TILE - 1])
-                                         : contest->classes;
-    if (V_UNROLLS && count == 2 && tame) { /* Most edges divide two classes, which fit in registers. */
-        contender pair[2];
+PX_INLINE void label_tile(const px_band band, const px_argmax_state *state, size_t left, size_t columns,
+                          size_t width, bool bounded) {
+    const uint32_t *list = state->list;
+    const size_t count = state->prunes ? list_candidates(state, (size_t)band.x.cells[left],
+                                                         (size_t)band.x.cells[left + TILE - 1])
+                                       : state->classes;
+    if (V_UNROLLS && count == 2 && bounded) { /* Most edges divide two classes, which fit in registers. */
+        candidate pair[2];
         blend_and_compare(band, left, columns, width, true, (const uint32_t[]){list[0], list[1]}, pair, 2);
     } else {
-        blend_and_compare(band, left, columns, width, tame, list, (contender *)(void *)contest->vectors,
+        blend_and_compare(band, left, columns, width, bounded, list, (candidate *)(void *)state->vectors,
                           count);
     }
 }
@@ -184,46 +184,46 @@ PX_INLINE bool has_one_winner(const uint32_t *winners, size_t first, size_t last
 }
 
 /* First gives every tile the winner of its first cell, which takes long stores and no branch that could be
- * mispredicted. Then it blends those tiles that have other contenders. */
-PX_INLINE void label_columns(const px_band band, const px_contest *contest, size_t begin, size_t end,
+ * mispredicted. Then it blends those tiles that have other candidates. */
+PX_INLINE void label_columns(const px_band band, const px_argmax_state *state, size_t begin, size_t end,
                              size_t width) {
     size_t contested[COLUMNS_AT_ONCE / TILE], count = 0;
     for (size_t left = begin; left < end; left += TILE) {
         const size_t first = (size_t)band.x.cells[left];
-        const vec label = v_splat(width, contest->winners[first]);
+        const vec label = v_splat(width, state->winners[first]);
         for (size_t at = 0; at < TILE * width; at += 16) memcpy(band.target + left * width + at, &label, 16);
         contested[count] = left;
-        count += !has_one_winner(contest->winners, first, (size_t)band.x.cells[left + TILE - 1]);
+        count += !has_one_winner(state->winners, first, (size_t)band.x.cells[left + TILE - 1]);
     }
     char *const top = band.target + begin * width;
     for (ptrdiff_t y = 1; y < (ptrdiff_t)band.rows; y++)
         memcpy(top + y * band.target_stride, top, (end - begin) * width);
-    for (size_t i = 0; i < count; i++) label_tile(band, contest, contested[i], TILE, width, true);
+    for (size_t i = 0; i < count; i++) label_tile(band, state, contested[i], TILE, width, true);
 }
 
-static void argmax(const px_band *whole_band, const px_contest *whole_contest) {
+static void argmax(const px_band *whole_band, const px_argmax_state *whole_contest) {
     const px_band band = *whole_band;
-    const px_contest contest = *whole_contest;
+    const px_argmax_state state = *whole_contest;
     const size_t tiles_end = band.end / TILE * TILE;
-    PX_REQUIRE(band.begin == 0 && (contest.tame || !contest.prunes));
+    PX_REQUIRE(band.begin == 0 && (state.bounded || !state.prunes));
     size_t left = 0;
-    if (contest.prunes) {
+    if (state.prunes) {
         prune(whole_band, whole_contest);
         for (size_t end; left < tiles_end; left = end) {
             end = PX_MIN(left + COLUMNS_AT_ONCE, tiles_end);
             if (V_UNROLLS && band.width == 1)
-                label_columns(band, &contest, left, end, 1);
+                label_columns(band, &state, left, end, 1);
             else
-                label_columns(band, &contest, left, end, band.width);
+                label_columns(band, &state, left, end, band.width);
         }
     } else {
-        for (uint32_t c = 0; c < contest.classes; c++) contest.list[c] = c;
+        for (uint32_t c = 0; c < state.classes; c++) state.list[c] = c;
     }
-    if (contest.tame)
+    if (state.bounded)
         for (; left < band.end; left += TILE)
-            label_tile(band, &contest, left, PX_MIN(TILE, band.end - left), band.width, true);
+            label_tile(band, &state, left, PX_MIN(TILE, band.end - left), band.width, true);
     for (; left < band.end; left += TILE)
-        label_tile(band, &contest, left, PX_MIN(TILE, band.end - left), band.width, false);
+        label_tile(band, &state, left, PX_MIN(TILE, band.end - left), band.width, false);
 }
 
 #define STAGE(suffix, type)                                                                                  \

@@ -73,7 +73,7 @@ PX_INLINE void mark_band(const px_band band, size_t width, const levels level, v
 static void threshold(const px_band *band, float score, uint32_t label, bool prunes) {
     const vec middle = vf_splat(score);
     const levels level = {middle, vf_sub(middle, margin_of(middle)), vf_add(middle, margin_of(middle))};
-    PX_REQUIRE(band->width <= 2 && (!prunes || (band->x.gap == 1 && fabsf(score) < PX_TAME)));
+    PX_REQUIRE(band->width <= 2 && (!prunes || (band->x.gap == 1 && fabsf(score) < PX_SCORE_BOUND)));
     if (band->width == 1)
         mark_band(*band, 1, level, v_splat(1, label), prunes);
     else

@@ -67,7 +67,7 @@ PX_INLINE void bilinear(vec values[MOST_CHANNELS], const loader *l, const px_war
             vec columns[2][2];
             EACH(k, 2) {
                 columns[k][0] = v_pair_first(PX_U8, pairs[k][c]);
-                columns[k][1] = v_sub(2, columns[k][0], v_pair_drop(PX_U8, pairs[k][c]));
+                columns[k][1] = v_sub(2, columns[k][0], v_pair_difference(PX_U8, pairs[k][c]));
             }
             EACH(k, 2) rows[k] = blend_across(columns[0][k], v_sub(2, columns[0][k], columns[1][k]), f);
         } else {
@@ -123,7 +123,7 @@ PX_INLINE void sample_pairs(const px_sampling_job *job, bool cubic, int channels
     const px_view samples = job->samples;
     const px_next_maps next_maps = job->next_maps;
     const px_warp_taps taps = job->taps;
-    const size_t width = job->width, whole = job->roomy ? width : width - width % V_BYTES;
+    const size_t width = job->width, whole = job->has_slack ? width : width - width % V_BYTES;
     for (size_t y = 0; y < job->height; y++) {
         char *row = samples.data + (ptrdiff_t)y * samples.row_stride;
         for (size_t x = 0; x < width; x += V_BYTES) {

@@ -139,7 +139,7 @@ PX_INLINE void sample_windows(const px_sampling_job *job, int channels, bool is_
     const picker p = picker_of(job, channels);
     const px_view samples = job->samples;
     const px_next_maps next_maps = job->next_maps;
-    const size_t width = job->width, whole = job->roomy ? width : width - width % V_BYTES;
+    const size_t width = job->width, whole = job->has_slack ? width : width - width % V_BYTES;
     for (size_t y = 0; y < job->height; y += 2) {
         row rows[2];
         char *targets[2];

@@ -11,7 +11,7 @@ from .._core.plans import Colours, Sink
 from .._core.tensor import TensorInfo
 from .._native import CONVERSIONS, SUM_BLOCK, TRANSFERS, Resampling
 from .sink import affines, sink_fields
-from .work import Depth, Fields, Fixed, Work, divide_up, element_type
+from .work import Constant, Depth, Fields, Work, divide_up, element_type
 
 # One launch reads at most MOST_BUFFERS buffers, and a work-item makes up to CHANNELS_TOGETHER channels.
 MOST_BUFFERS, CHANNELS_TOGETHER = 16, 4
@@ -43,8 +43,8 @@ def colour_fields(given: Colours | None) -> Fields:
     """Returns the fields of the struct Colours in cl/colours.h. `given` is None if nothing is converted."""
     colours = given or Colours("luma")
     return {
-        "conversion": Fixed(CONVERSIONS.index(given and given.conversion)),
-        "transfer": Fixed(TRANSFERS.index(colours.transfer)),
+        "conversion": Constant(CONVERSIONS.index(given and given.conversion)),
+        "transfer": Constant(TRANSFERS.index(colours.transfer)),
         "blue_first": colours.blue_first,
         "spare_bits": colours.spare_bits,
         "gain": colours.gain,
@@ -70,10 +70,10 @@ def batch_work(key: LaunchKey) -> Work:
         "grid": grid,
         "sink": sink_fields(sink, item),
         "colours": colour_fields(key.colours),
-        "source": Fixed(element_type(dtype)),
-        "result": Fixed(element_type(FLOAT32 if key.is_unrounded else dtype)),
-        "filters": Fixed(not key.only_moves),
-        "channels": Fixed(item.planes * item.channels),
+        "source": Constant(element_type(dtype)),
+        "result": Constant(element_type(FLOAT32 if key.is_unrounded else dtype)),
+        "filters": Constant(not key.only_moves),
+        "channels": Constant(item.planes * item.channels),
     }
     needs_float64 = dtype in NEED_FLOAT64 and not (key.only_moves and sink.gain is None)
     macros: dict[str, int | str] = {

@@ -17,10 +17,10 @@ from . import copies, transfers
 from .launch import Launch
 from .stream import Stream
 from .tasks import Batch, ItemsTask
-from .views import Part, View, location, may_overlap
-from .work import Fields, Fixed, Work, divide_up, divisor, element_type, needs_long_indices
+from .views import DeviceView, View, location, may_overlap
+from .work import Constant, Fields, Work, divide_up, divisor, element_type, needs_long_indices
 
-_ABSENT = Part(None, 0, (1, 1, 1), (0, 0, 0), UINT8)
+_ABSENT = DeviceView(None, 0, (1, 1, 1), (0, 0, 0), UINT8)
 _KEPT_LAUNCHES = 16
 
 
@@ -30,7 +30,7 @@ def _encoding_fields(layer: Layer) -> Fields:
     luma, black, (u, v) = given or Encoding((0, 0, 0), 0, ((0, 0), (0, 0)))
     names = ["luma_first", "luma_green", "luma_last", "u_first", "u_last", "v_first", "v_last"]
     return {
-        "encodes": Fixed(given is not None),
+        "encodes": Constant(given is not None),
         "black": black,
         **dict(zip(names, luma + u + v, strict=True)),
     }
@@ -51,7 +51,7 @@ def compose_work(plan: ComposePlan, strides: Sequence[int]) -> Work:
         "cosited_across": canvas.cosited[1],
         "label_bytes": plan.inputs[-1].dtype.itemsize if plan.operation == "paint" else 1,
     }
-    job: Fields = {name: Fixed(value) for name, value in options.items()}
+    job: Fields = {name: Constant(value) for name, value in options.items()}
     job.update(first=_encoding_fields(plan.layers[0]), second=_encoding_fields(plan.layers[-1]))
     job.update(columns=divisor(columns), height=height, width=width, count=rows * columns)
     return Work("compose", {}, job, (np.array(strides, np.int64),), rows * columns)
@@ -59,7 +59,7 @@ def compose_work(plan: ComposePlan, strides: Sequence[int]) -> Work:
 
 def matte_work(matte: TensorInfo) -> Work:
     height, width = matte.shape
-    job = {"type": Fixed(element_type(matte.dtype)), "width": divisor(width), "count": height * width}
+    job = {"type": Constant(element_type(matte.dtype)), "width": divisor(width), "count": height * width}
     return Work("matte", {"FP64": int(matte.dtype == FLOAT64)}, job, (), height * width)
 
 
@@ -69,20 +69,20 @@ def _plane_size(canvas: Canvas, plane: int) -> Pair:
     return divide_up(canvas.size[0], 1 + down), divide_up(canvas.size[1], 1 + across)
 
 
-def _as_hwc(view: View, layout: str) -> Part:
+def _as_hwc(view: View, layout: str) -> DeviceView:
     """A single channel gets the stride 0, so that it stands for any number."""
     axes = [layout.find(axis) for axis in "HWC"]
     shape = tuple(view.shape[axis] if axis >= 0 else 1 for axis in axes)
     strides = tuple(view.strides[axis] * (length > 1) for axis, length in zip(axes, shape, strict=True))
-    return Part(view.base_data, view.offset, shape, strides, view.dtype)
+    return DeviceView(view.base_data, view.offset, shape, strides, view.dtype)
 
 
-def _reversed(view: Part, axis: int) -> Part:
+def _reversed(view: DeviceView, axis: int) -> DeviceView:
     strides = tuple(-stride if at == axis else stride for at, stride in enumerate(view.strides))
     return view._replace(offset=view.offset + (view.shape[axis] - 1) * view.strides[axis], strides=strides)
 
 
-def _as_stored(view: Part, canvas: Canvas) -> Part:
+def _as_stored(view: DeviceView, canvas: Canvas) -> DeviceView:
     for axis in range(2):
         view = _reversed(view, axis) if canvas.flipped[axis] else view
     if not canvas.turned:
@@ -130,7 +130,7 @@ class Composing(ItemsTask):
     def build(self) -> None:
         self.launch_for((0,) * 30)
 
-    def resampled(self, step: Step, task: Batch | None, sources: Sequence[View], box: Data) -> Part:
+    def resampled(self, step: Step, task: Batch | None, sources: Sequence[View], box: Data) -> DeviceView:
         """The upright image that a step makes, as HWC."""
         if task is None:
             image = _as_hwc(sources[0], str(step.source.layout))
@@ -139,7 +139,7 @@ class Composing(ItemsTask):
         task.run(sources, box, [result])
         return _as_hwc(result, "HWC")
 
-    def weights(self, source: View, box: Data) -> Part:
+    def weights(self, source: View, box: Data) -> DeviceView:
         """The labels, or the matte as bytes of the result's size."""
         if self.plan.matte is None:
             return _as_hwc(source, "HW")
@@ -152,7 +152,7 @@ class Composing(ItemsTask):
             self.matte_launch((samples, source), *samples.strides)
         return self.resampled(self.plan.matte, self.matte, [source], box)
 
-    def images(self, sources: Sequence[View], data: Data) -> list[list[Part]]:
+    def images(self, sources: Sequence[View], data: Data) -> list[list[DeviceView]]:
         """The upright images of each layer, and then the weights."""
         plan, given = self.plan, iter(sources)
         box = data[:1] if plan.takes_box else ()
@@ -170,7 +170,9 @@ class Composing(ItemsTask):
             ])  # fmt: skip
         return made + [[]] * (2 - len(made)) + [[self.weights(source, box) for source in given]]
 
-    def apart(self, image: Part, target: Part | None, targets: Sequence[Part]) -> Part:
+    def apart(
+        self, image: DeviceView, target: DeviceView | None, targets: Sequence[DeviceView]
+    ) -> DeviceView:
         """The image or, if writing could spoil it, a copy. It may be `target` itself."""
         is_same = target and (location(image), image.strides[:2]) == (location(target), target.strides[:2])
         if is_same or not any(may_overlap(image, one) for one in targets):
@@ -179,7 +181,7 @@ class Composing(ItemsTask):
         copies.copy(self.stream, copy, image)
         return _as_hwc(copy, "HWC")
 
-    def paints(self, data: Data) -> tuple[Part, int]:
+    def paints(self, data: Data) -> tuple[DeviceView, int]:
         """The table of cl/compose.cl, and its number of colours."""
         if self.plan.operation != "paint":
             return _ABSENT, 0

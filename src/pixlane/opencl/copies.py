@@ -11,7 +11,7 @@ from .launch import Launch
 from .stream import Stream
 from .strides import Shape, extent, merged, walks
 from .views import View, address, is_packed
-from .work import PACK_BYTES, Fixed, Work, deserves_a_build, divide_up, lanes_dividing, needs_long_indices
+from .work import PACK_BYTES, Constant, Work, deserves_a_build, divide_up, lanes_dividing, needs_long_indices
 
 V = TypeVar("V", bound=View)
 
@@ -34,7 +34,12 @@ def _copying(
     nbytes = math.prod(shape) * itemsize
     reach = max(nbytes, *(high - low for low, high in (extent(shape, each, itemsize) for each in strides)))
     (source, target), table = walks(both_axes, reach)
-    job = {"source": Fixed(source), "target": Fixed(target), "unit": Fixed(unit), "units": nbytes // unit}
+    job = {
+        "source": Constant(source),
+        "target": Constant(target),
+        "unit": Constant(unit),
+        "units": nbytes // unit,
+    }
     work = Work(
         "copy", {"ROUNDS": COPIES_PER_ITEM}, job, (table,), divide_up(nbytes // unit, COPIES_PER_ITEM)
     )

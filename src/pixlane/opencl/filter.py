@@ -11,7 +11,7 @@ import numpy as np
 from .._native import SUM_BLOCK
 from .passes import ImagePlan, Passes
 from .programs import GROUP_SIZE
-from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, divisor, power_of_two
+from .work import PACK_BYTES, Constant, Depth, Work, divide_up, divisor, power_of_two
 
 # A work-item makes at most this many outputs at once in the second pass, since each needs a sum of its own.
 SECOND_LANES = 4
@@ -79,7 +79,7 @@ def filter_work(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     grid = depth.grid(divide_up(len(y.first), rows), divide_up(len(x.first), pixels))
     job = {
         "resampling": passes.resampling | {"grid": grid},
-        "ragged": Fixed(is_ragged),
+        "ragged": Constant(is_ragged),
         "source_elements": math.prod(depth),
         "tile_rows": rows,
         "tile_pixels": pixels,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._core.plans import Data
 from .._core.tensor import TensorInfo
 from .._native import ArgmaxRunner, OverlayRunner, Resampling, ScoreRunner, Tables, ThresholdRunner
-from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, divisor, element_type, lanes_dividing
+from .work import PACK_BYTES, Constant, Depth, Fields, Work, divide_up, divisor, element_type, lanes_dividing
 
 # A work-item makes ROWS rows, which share the horizontal blends of any source rows that they have in common.
 # In cl/threshold.cl it makes up to MARKED_LANES columns of them.
@@ -75,8 +75,8 @@ def _scores(call: _Call, sources: int, lanes: int) -> Fields:
         "columns": divisor(columns),
         "bands": divisor(bands),
         "count": target.planes * bands * columns,
-        "type": Fixed(element_type(call.source.dtype)),
-        "label_bytes": Fixed(call.target.dtype.itemsize),
+        "type": Constant(element_type(call.source.dtype)),
+        "label_bytes": Constant(call.target.dtype.itemsize),
         "height": target.height,
         "item": math.prod(source) // sources if sources > 1 else 0,
         "row": source.width * source.channels,
@@ -117,8 +117,8 @@ def overlay_work(cpu: OverlayRunner, data: Data, specialised: bool) -> Work:
     paints = np.zeros((colours + 1, channels, 2), np.uint8)
     paints[:-1, :, 0], paints[:-1, :, 1] = palette, alphas[:, None]
     job = {
-        "channels": Fixed(divisor(channels)),
-        "label_bytes": Fixed(labels.dtype.itemsize),
+        "channels": Constant(divisor(channels)),
+        "label_bytes": Constant(labels.dtype.itemsize),
         "colours": colours,
         "count": total // lanes,
     }

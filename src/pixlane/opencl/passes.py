@@ -10,7 +10,7 @@ from .._core.plans import Sink
 from .._core.tensor import TensorInfo
 from .._native import SUM_BLOCK, Tables
 from .sink import affines, sink_fields
-from .work import Depth, Fields, Fixed, element_type
+from .work import Constant, Depth, Fields, element_type
 
 
 class ImagePlan(NamedTuple):
@@ -62,9 +62,9 @@ class Axis(NamedTuple):
     def fields(self, dtype: DType, saturates: bool) -> Fields:
         """Returns the fields of the struct Pass in cl/passes.h, for a pass whose results have that dtype."""
         return {
-            "type": Fixed(element_type(dtype)),
-            "biased": Fixed(self.bias is not None),
-            "saturates": Fixed(saturates),
+            "type": Constant(element_type(dtype)),
+            "biased": Constant(self.bias is not None),
+            "saturates": Constant(saturates),
             "outputs": len(self.first),
             "shift": self.shift,
             "rounder": self.rounder,
@@ -109,10 +109,10 @@ def _resampling(plan: ImagePlan, y: Axis, x: Axis) -> Fields:
     return {
         "y": y.fields(middle if vertical_first else result, plan.tables.saturates),
         "x": x.fields(result if vertical_first else middle, plan.tables.saturates),
-        "source": Fixed(element_type(before)),
+        "source": Constant(element_type(before)),
         "sink": sink_fields(plan.sink, target),
-        "vertical_first": Fixed(vertical_first),
-        "opencv": Fixed(plan.tables.arithmetic == "opencv"),
+        "vertical_first": Constant(vertical_first),
+        "opencv": Constant(plan.tables.arithmetic == "opencv"),
         "source_row": source_row,
         "source_image": source.height * source_row,
         "corner": plan.tables.corner[0] * target_row + plan.tables.corner[1] * target.channels,

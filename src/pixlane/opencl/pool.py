@@ -2,7 +2,7 @@
 
 from .._core.dtypes import DType
 from .._core.plans import PoolPlan, UnpoolPlan, Window
-from .work import PACK_BYTES, Depth, Fields, Fixed, Work, divide_up, element_type, lanes_dividing
+from .work import PACK_BYTES, Constant, Depth, Fields, Work, divide_up, element_type, lanes_dividing
 
 # The loops over a window are unrolled if no side is longer than UNROLLED_SIDE. A work-item then takes several
 # rows, so as to make about UNROLLED_OUTPUTS outputs, or fewer if the window is wide.
@@ -16,7 +16,7 @@ def _window(w: Window, cells: int, unpools: bool) -> Fields:
     # The kernel tests bounds only if some cell can reach outside the full tensor or the pooled one.
     is_clipped = w.before > 0 or end > w.full or cells > w.pooled
     options = {"window": w.window, "stride": w.stride, "before": w.before, "clipped": is_clipped}
-    return w._asdict() | {name: Fixed(value) for name, value in options.items()}
+    return w._asdict() | {name: Constant(value) for name, value in options.items()}
 
 
 def _pooling(
@@ -36,8 +36,8 @@ def _pooling(
         "y": _window(plan.y, cells[0], isinstance(plan, UnpoolPlan)),
         "x": _window(x, cells[1], isinstance(plan, UnpoolPlan)),
         "numbering": plan.numbering,
-        "type": Fixed(element_type(dtype)),
-        "index_type": Fixed(element_type(index_dtype)),
+        "type": Constant(element_type(dtype)),
+        "index_type": Constant(element_type(index_dtype)),
     }
     return pooling, {"LANES": lanes, "PAIRED": int(paired)}
 
@@ -59,7 +59,7 @@ def pool_work(plan: PoolPlan, specialised: bool) -> Work:
     macros |= {"ROWS": rows, "UNROLLED": x.window * is_unrolled, "SPANNED_ROWS": source_rows * is_unrolled}
     # A rank is an integer that sorts as the value does. 32 bits hold that of any type but float64.
     macros["RANK"] = "int" if specialised and plan.inputs[0].dtype.itemsize < 8 else "long"
-    job = {"pooling": pooling, "indexed": Fixed(len(plan.outputs) == 2)}
+    job = {"pooling": pooling, "indexed": Constant(len(plan.outputs) == 2)}
     return Work("pool", macros, job, (), pooling["grid"]["count"])
 
 
@@ -68,5 +68,5 @@ def unpool_work(plan: UnpoolPlan, specialised: bool) -> Work:
     # So the grid must cover both the whole result and all the indices.
     rows, pixels = (max(w.pooled, divide_up(w.full + w.before, w.stride)) for w in (plan.y, plan.x))
     pooling, macros = _pooling(plan, plan.inputs[1].dtype, (rows, pixels), specialised)
-    job = {"pooling": pooling, "checks": Fixed(plan.check), "gap": plan.gap}
+    job = {"pooling": pooling, "checks": Constant(plan.check), "gap": plan.gap}
     return Work("unpool", macros, job, (), pooling["grid"]["count"])

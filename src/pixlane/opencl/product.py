@@ -9,7 +9,7 @@ from .._core.plans import ProductPlan
 from .._core.tensor import TensorInfo, nbytes
 from .._native import ACTIVATIONS
 from .strides import Axes, dense_strides, merged, walks
-from .work import PACK_BYTES, Fields, Fixed, Work, divide_up, element_type
+from .work import PACK_BYTES, Constant, Fields, Work, divide_up, element_type
 
 # These follow the order of the enums in cl/common.h and cl/product.cl.
 _ROUNDINGS = ("nearest_even", "nearest_up", "to_zero")
@@ -65,7 +65,7 @@ def product_work(plan: ProductPlan, specialised: bool) -> Work:
         "clamps": (curve.low, curve.high) != (-math.inf, math.inf),
         "function": ACTIVATIONS.index(curve.function),
     }
-    job = plan._asdict() | curve._asdict() | {name: Fixed(value) for name, value in options.items()}
+    job = plan._asdict() | curve._asdict() | {name: Constant(value) for name, value in options.items()}
     macros: dict[str, int | str] = {
         "ACTIVATIONS": ",".join(ACTIVATIONS).upper(),
         "LANES": lanes,

@@ -12,7 +12,7 @@ import numpy as np
 import pyopencl as cl
 
 from .._core.hardware import DeviceError
-from .work import Fields, Fixed, Work
+from .work import Constant, Fields, Work
 
 GROUP_SIZE = 256
 CACHED_PROGRAMS = 512
@@ -89,9 +89,9 @@ def _record(
 ) -> Any:
     """Turns nested fields into the nested tuples that NumPy takes for a structured dtype.
 
-    Each field that is marked Fixed, or lies in a struct that is, is also added to `constants` under its path.
+    Each field that is marked Constant, or lies in a struct that is, is also added to `constants` under its path.
     """
-    if isinstance(value, Fixed):
+    if isinstance(value, Constant):
         value, fixed = value.value, True
     if dtype.names is None:
         if fixed:

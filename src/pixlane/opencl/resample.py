@@ -5,7 +5,7 @@ import numpy as np
 from .filter import filter_work
 from .passes import Axis, ImagePlan, Passes
 from .slide import slide_work
-from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, lanes_dividing
+from .work import PACK_BYTES, Constant, Depth, Work, divide_up, lanes_dividing
 
 # A work-item makes this many rows. It makes more when enlarging, where they share source rows, and more still
 # if each of its lanes must also load taps of its own.
@@ -46,9 +46,9 @@ def _gather(plan: ImagePlan, y: Axis, x: Axis, specialised: bool) -> Work:
     grid = depth.grid(divide_up(target.height, rows), target.width * depth.channels // lanes)
     job = {
         "grid": grid,
-        "width": Fixed(width),
-        "packed_source": Fixed(is_packed),
-        "repeats": Fixed(y.step < 1),
+        "width": Constant(width),
+        "packed_source": Constant(is_packed),
+        "repeats": Constant(y.step < 1),
         "source_height": depth.height,
         "target_height": target.height,
         "source_row": depth.width * depth.channels * width,
@@ -74,9 +74,9 @@ def _two_tap(plan: ImagePlan, passes: Passes, specialised: bool) -> Work:
     grid = depth.grid(divide_up(len(y.first), rows), pixels * depth.channels // lanes)
     job = {
         "resampling": passes.resampling | {"grid": grid},
-        "packed_source": Fixed(is_packed),
-        "packed_target": Fixed(keeps_channel_order),
-        "repeats": Fixed(y.step < 1),
+        "packed_source": Constant(is_packed),
+        "packed_target": Constant(keeps_channel_order),
+        "repeats": Constant(y.step < 1),
     }
     macros = {"LANES": lanes, "ROWS": rows, "VERTICAL": int(plan.tables.vertical_first)}
     return Work("two_tap", passes.macros | macros, job, passes.tables, grid["count"])

@@ -112,7 +112,7 @@ def _admit(stream: Stream, arrays: Sequence[Array]) -> list[cl.CommandQueue]:
             if array.context != stream.context:
                 raise DeviceError("device arrays must belong to the context of the queue that runs the job")
             if array.queue is not None and array.queue != stream.queue:
-                stream.follow(array.queue)
+                stream.wait_for_queue(array.queue)
                 others.append(array.queue)
         if isinstance(array.base_data, cl.SVMPointer):
             raise DeviceError("a device array must be backed by a buffer, got shared virtual memory")
@@ -207,7 +207,7 @@ def run_on_device(
             event = _run_into_arrays(task, sources, data, outs, results)
         stream.deliver(written or results, event)
         for queue in others:
-            stream.lead(queue)
+            stream.make_queue_wait(queue)
     return results
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.plans import Sink
-from .work import Depth, Fields, Fixed, element_type
+from .work import Constant, Depth, Fields, element_type
 
 
 def affines(sink: Sink) -> NDArray[Any] | None:
@@ -21,15 +21,15 @@ def sink_fields(sink: Sink, target: Depth) -> Fields:
     height, width = (side, side) if side else (target.height, target.width)
     row = width * target.channels
     return {
-        "type": Fixed(element_type(sink.dtype)),
-        "normalises": Fixed(sink.gain is not None),
-        "swaps": Fixed(sink.swap_rb),
+        "type": Constant(element_type(sink.dtype)),
+        "normalises": Constant(sink.gain is not None),
+        "swaps": Constant(sink.swap_rb),
         "zero_point": sink.zero_point,
         "snap": sink.snap,
         "scale": sink.scale,
-        "side": Fixed(side),
-        "merge": Fixed(merge),
-        "repeat": Fixed(repeat),
+        "side": Constant(side),
+        "merge": Constant(merge),
+        "repeat": Constant(repeat),
         "blocks_across": target.width // (width * merge),
         "item": target.planes * repeat * target.height * target.width * target.channels,
         "patch": target.planes * repeat * height * row,

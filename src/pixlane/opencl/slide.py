@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .passes import Axis, ImagePlan, Passes
-from .work import PACK_BYTES, Depth, Fixed, Work, divide_up, lanes_dividing, power_of_two
+from .work import PACK_BYTES, Constant, Depth, Work, divide_up, lanes_dividing, power_of_two
 
 # The kernel takes at most this many taps on an axis: where the horizontal pass is first, and where the
 # vertical pass is.
@@ -77,10 +77,10 @@ def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
     count = (divide_up(images, lanes) if across_images else images) * bands * columns
     job = {
         "resampling": passes.resampling | {"grid": depth.grid(bands, columns) | {"count": count}},
-        "across_images": Fixed(across_images),
-        "packed_source": Fixed(is_packed),
-        "packed_target": Fixed(is_packed and depth.channels == target.channels and not plan.sink.swap_rb),
-        "reads_ahead": Fixed(reads_ahead),
+        "across_images": Constant(across_images),
+        "packed_source": Constant(is_packed),
+        "packed_target": Constant(is_packed and depth.channels == target.channels and not plan.sink.swap_rb),
+        "reads_ahead": Constant(reads_ahead),
         "images": images,
     }
     macros = {"LANES": lanes, "ROWS": rows, "Y_TAPS": y_taps, "X_TAPS": x_taps, "VERTICAL": int(vertical)}

@@ -140,11 +140,11 @@ class Stream:
         self.note(event)
         self.queue.flush()
 
-    def follow(self, other: cl.CommandQueue) -> None:
+    def wait_for_queue(self, other: cl.CommandQueue) -> None:
         """Makes later commands wait for all that is on the other queue now."""
         self.wait_for([cl.enqueue_marker(other)])
 
-    def lead(self, other: cl.CommandQueue) -> None:
+    def make_queue_wait(self, other: cl.CommandQueue) -> None:
         """Keeps the other queue from changing or reusing its arrays until this stream is done with them."""
         marker = cl.enqueue_marker(self.queue)
         self.queue.flush()

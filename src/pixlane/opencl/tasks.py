@@ -40,15 +40,15 @@ from .product import product_work
 from .resample import resample_work
 from .stream import Stream
 from .strides import Shape, dense_strides
-from .views import Part, View, is_aligned
+from .views import DeviceView, View, is_aligned
 from .warp import warp_work
 from .work import Depth, Work, deserves_a_build, needs_long_indices
 
-_NO_INDICES = Part(None, 0, (), (), np.dtype(np.uint32))
+_NO_INDICES = DeviceView(None, 0, (), (), np.dtype(np.uint32))
 _NO_BUFFERS = [None] * MOST_BUFFERS
 # A packed transform is a block on the device and, for each input, the start of its part of that block, its
 # first item in the result and its number of items.
-_PackedTransform: TypeAlias = tuple[Part, list[Shape]]
+_PackedTransform: TypeAlias = tuple[DeviceView, list[Shape]]
 
 
 class Task:
@@ -206,7 +206,7 @@ class Resampling(Task):
     plainest_kernel = "gather"
 
     @functools.cached_property
-    def margins(self) -> list[tuple[Part, Part]]:
+    def margins(self) -> list[tuple[DeviceView, DeviceView]]:
         """The rectangles of padding around the image.
 
         Each is a view of the target, which lacks its buffer until `run`, and the padding's pixel broadcast to
@@ -229,8 +229,8 @@ class Resampling(Task):
         margins = []
         for y0, y1, x0, x1 in rectangles:
             shape = (*info.shape[:h], y1 - y0, x1 - x0, *info.shape[h + 2 :])
-            margin = Part(None, y0 * strides[h] + x0 * strides[h + 1], shape, strides, info.dtype)
-            margins.append((margin, Part(pixel, 0, shape, repeated, info.dtype)))
+            margin = DeviceView(None, y0 * strides[h] + x0 * strides[h + 1], shape, strides, info.dtype)
+            margins.append((margin, DeviceView(pixel, 0, shape, repeated, info.dtype)))
         return margins
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
@@ -279,7 +279,7 @@ class Batch(ItemsTask):
         for resampling in self.sources if nbytes(output) else ():
             self.check_precision(batch_work(self.launch_key(resampling, output.shape)))
         self.launches: dict[Any, Launch] = {}
-        self.packed: tuple[bytearray, Part] | None = None
+        self.packed: tuple[bytearray, DeviceView] | None = None
 
     def launch_key(self, resampling: Any, shape: Shape) -> LaunchKey:
         output = self.plan.outputs[0]

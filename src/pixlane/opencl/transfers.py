@@ -12,7 +12,7 @@ from pyopencl.array import Array
 from .._core.dtypes import UINT8
 from .._native import copy_into
 from .stream import Stream
-from .views import Part
+from .views import DeviceView
 from .work import PACK_BYTES, divide_up
 
 # Unless the device shares the host's memory, an array travels in pieces of at most this many bytes. They take
@@ -107,13 +107,17 @@ def upload(stream: Stream, host: NDArray[Any]) -> Array:
     return array
 
 
-def upload_bytes(stream: Stream, host: NDArray[np.uint8], spare: Part | None = None) -> Part:
+def upload_bytes(stream: Stream, host: NDArray[np.uint8], spare: DeviceView | None = None) -> DeviceView:
     """Uploads a table for a kernel that this stream is about to run, into `spare` if that has its length.
 
     A call may bring a new table each time, so this takes fewer steps on the host than `upload` does.
     """
     size = host.size
-    part = spare if spare and spare.shape[0] == size else Part(stream.allocate(size), 0, (size,), (1,), UINT8)
+    part = (
+        spare
+        if spare and spare.shape[0] == size
+        else DeviceView(stream.allocate(size), 0, (size,), (1,), UINT8)
+    )
     if stream.device.shares_memory or size > PIECE_BYTES:
         _write(stream, part.base_data, [(0, host)])
     else:

@@ -13,7 +13,7 @@ from .strides import Shape, extent, is_dense
 from .work import PACK_BYTES
 
 
-class Part(NamedTuple):
+class DeviceView(NamedTuple):
     """A view of device memory, with the attributes of an Array that kernels need, but far cheaper to make."""
 
     base_data: Any
@@ -27,17 +27,17 @@ class Part(NamedTuple):
         return math.prod(self.shape)
 
 
-View: TypeAlias = Array | Part
+View: TypeAlias = Array | DeviceView
 
 
-def planes_of(frame: StoredImage, as_stored: bool = False) -> list[Part]:
+def planes_of(frame: StoredImage, as_stored: bool = False) -> list[DeviceView]:
     """The upright planes of a frame on a device: three that need converting, or one that is the image.
 
     With `as_stored` they are the planes that are written, when the frame is a target.
     """
     arrays = frame._arrays
     return [
-        Part(arrays[at].base_data, arrays[at].offset + offset, shape, strides, arrays[at].dtype)
+        DeviceView(arrays[at].base_data, arrays[at].offset + offset, shape, strides, arrays[at].dtype)
         for at, offset, shape, strides in (frame._layout.stored_planes if as_stored else frame._layout.planes)
     ]
 

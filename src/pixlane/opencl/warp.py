@@ -5,7 +5,7 @@ from .._core.plans import Colours
 from .._native import Warping
 from .batch import CHANNELS_TOGETHER, colour_fields, pixel_grid
 from .sink import affines, sink_fields
-from .work import Depth, Fields, Fixed, Work, element_type
+from .work import Constant, Depth, Fields, Work, element_type
 
 _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
 
@@ -13,7 +13,7 @@ _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
 def _subsampling(colours: Colours, axis: int) -> Fields:
     """Returns the fields of the struct Subsampling in cl/warp.cl. Axis 0 is y, and axis 1 is x."""
     return {
-        "halved": Fixed(colours.halved[axis]),
+        "halved": Constant(colours.halved[axis]),
         "sited": colours.sited[axis],
         "repeated": colours.repeated[axis],
     }
@@ -29,11 +29,11 @@ def warp_work(warping: Warping, item: Depth, specialised: bool) -> Work:
         "colours": colour_fields(warping.colours),
         "down": _subsampling(colours, 0),
         "across": _subsampling(colours, 1),
-        "source": Fixed(element_type(dtype)),
-        "taps": Fixed(taps),
-        "replicates": Fixed(warping.filter.border == "replicate"),
-        "bias": Fixed(warping.bias),
-        "channels": Fixed(item.planes * item.channels),
+        "source": Constant(element_type(dtype)),
+        "taps": Constant(taps),
+        "replicates": Constant(warping.filter.border == "replicate"),
+        "bias": Constant(warping.bias),
+        "channels": Constant(item.planes * item.channels),
     }
     needs_float64 = dtype in NEED_FLOAT64 and (taps > 1 or sink.gain is not None)
     macros: dict[str, int | str] = {

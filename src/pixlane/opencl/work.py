@@ -22,7 +22,7 @@ PACK_BYTES = 16
 Fields = dict[str, Any]
 
 
-class Fixed(NamedTuple):
+class Constant(NamedTuple):
     """Marks a field of a kernel's Job, or a struct of fields, that a specialised build makes a constant."""
 
     value: Any
@@ -110,6 +110,6 @@ class Depth(NamedTuple):
             "columns": divisor(columns),
             "rows": divisor(rows),
             "planes": divisor(self.planes),
-            "channels": Fixed(divisor(self.channels)),
+            "channels": Constant(divisor(self.channels)),
             "count": self.items * self.planes * rows * columns,
         }
