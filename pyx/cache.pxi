@@ -150,7 +150,7 @@ cdef class RunnerCache:
             recipe = self.recipes.pop(entry, None)
             if recipe is not None:
                 self.nbytes -= entry.counted
-                recipe.entries.remove(entry)
+                list.remove(recipe.entries, entry)
         return 0
 
 

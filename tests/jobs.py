@@ -106,7 +106,8 @@ class Job:
         options = {name: value for name, value in self.options.items() if name not in self.data()}
         layout, quant = options.pop("layout", None), options.pop("quant", None)
         quants = quant if isinstance(quant, tuple) else (quant, None)
-        return [info_of(x, layout, q) for x, q in zip(self.arrays, quants, strict=False)], options
+        pairs = zip(self.arrays, (*quants, None), strict=False)
+        return [info_of(x, layout, q) for x, q in pairs], options
 
     def operator(self):
         infos, options = self.constructor_arguments()

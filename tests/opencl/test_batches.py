@@ -25,7 +25,7 @@ def random_boxes(count, seed):
 
 
 @pytest.fixture
-def counts(monkeypatch):
+def counts(monkeypatch, stream):
     from pixlane.opencl import launch, programs, transfers
 
     counter = collections.Counter()
@@ -35,7 +35,7 @@ def counts(monkeypatch):
         monkeypatch.setattr(owner, name, lambda *a, **k: counter.update([word]) or real(*a, **k))
 
     count(launch.Launch, "__call__", "launches")
-    count(transfers, "_write", "uploads")
+    count(transfers, "_write" if stream.device.shares_memory else "_next_pinned", "uploads")
     count(programs, "Program", "builds")
     return counter
 

@@ -66,7 +66,7 @@ def _has_the_recorded_digest(name: str, device: str, isa: str) -> bool:
 
 def _is_exact(name: str) -> bool:
     """Whether a small sample's results on a device must be the CPU's bytes."""
-    return "float" not in name or name.startswith(("pooling", "masks", "patches bfloat16"))
+    return "float" not in name or name.startswith(("pooling", "masks", "blend", "patches bfloat16"))
 
 
 def _is_right_on(device: str, name: str) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from .. import Quant, complex_multiply, max_pool, max_unpool, multiply, preprocess, resize, to_device, to_host
 from .._frames.frame import Frame
 from .._masks.argmax import resize_argmax
+from .._masks.blend import blend
 from .._masks.overlay import overlay
 from .._masks.threshold import resize_threshold
 from .._warp.transform import Transform
@@ -89,6 +90,13 @@ def _warps(device: Any) -> Results:
     yield warp(frame, (320, 320), crop, device=device)
 
 
+def _blend_into_a_frame(device: Any) -> Results:
+    buffer = noise((810, 960), "uint8")
+    frame: Any = Frame(buffer, "nv12", matrix="bt709", color_range="limited")
+    blend(frame, noise((34, 60, 3), "uint8"), noise((540, 960), "float32"), out=frame, device=device)
+    yield buffer
+
+
 def _copy_of_a_view(device: Any) -> Results:
     x: Any = noise(_FRAME, "uint8")
     yield to_host((x if device == "cpu" else to_device(x, device))[::-1, 8:])
@@ -119,6 +127,7 @@ EXACT: dict[str, Sample] = {
     "product by plane": _multiply(_PLANES, (16, 1, 1), "int16", scale=2**-15),
     "quantized product": _multiply(_PIXELS, (16,), "int8", quant=(_QUANT, _QUANT), out_quant=Quant(0.3)),
     "labels and masks": _labels_and_masks,
+    "blend into a frame": _blend_into_a_frame,
     "scores near underflow": _scores_near_underflow,
     "copy of a view": _copy_of_a_view,
 }

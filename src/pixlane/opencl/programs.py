@@ -89,7 +89,7 @@ def _record(
 ) -> Any:
     """Turns nested fields into the nested tuples that NumPy takes for a structured dtype.
 
-    Each field that is marked Constant, or lies in a struct that is, is also added to `constants` under its path.
+    A field that is marked Constant, or lies in a struct that is, is added to `constants` under its path.
     """
     if isinstance(value, Constant):
         value, fixed = value.value, True
