@@ -10,6 +10,7 @@ cimport numpy_api as npy
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
+from cpython.sequence cimport PySequence_Index
 from cpython.tuple cimport PyTuple_GetItem, PyTuple_Size
 from libc.math cimport INFINITY, NAN, ceil, fabs, isfinite
 from libc.stdint cimport int32_t, int64_t, uint64_t

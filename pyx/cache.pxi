@@ -150,7 +150,7 @@ cdef class RunnerCache:
             recipe = self.recipes.pop(entry, None)
             if recipe is not None:
                 self.nbytes -= entry.counted
-                list.remove(recipe.entries, entry)
+                del recipe.entries[PySequence_Index(recipe.entries, entry)]
         return 0
 
 

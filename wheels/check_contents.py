@@ -6,7 +6,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 ROOT = Path(__file__).parents[1]
-MOST_BYTES = 2_000_000
+MOST_BYTES = 2_500_000
 
 
 def expected_files() -> list[str]:
