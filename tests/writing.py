@@ -96,7 +96,7 @@ class Writing(Job):
         written, level = replace(target, samples=samples).planes(), self.options.get("border_value", 0)
         luma, unit = source.planes()[0].values, DEEP_STEPS.get(source.format, 1)
         gain = 1 / unit * (255 / source.largest if source.color_range == "full" else 1)
-        padding = round(compose.channels_for(np.array([level]), target)[0] / gain)
+        padding = round(int(self.colours([[level]])[0][0]) / gain)
         resized = px.resize(luma, **self.options | {"border_value": padding})
         if unit == 1:
             assert_same(written[0].values, resized)

@@ -66,7 +66,7 @@ def chroma_between(source, target, box):
             lower, shape = np.floor(positions).astype(int), (-1, 1) if axis == 0 else (1, -1)
             share = positions - lower
             if box:
-                share[(centres < step) | (centres > size[axis] - step)] = np.nan
+                share[(centres < step) | (centres > size[axis] - step) | (end <= start)] = np.nan
             before, after = (values.take(lower + tap, axis, mode="clip") for tap in (0, 1))
             values = before + (after - before) * share.reshape(shape)
         planes.append(values)
