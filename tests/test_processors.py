@@ -283,7 +283,8 @@ def test_a_list_for_each_prompt(config, like):
 
 
 @pytest.mark.peers
-@pytest.mark.parametrize("name", VIDEOS if HAS_TORCHVISION else [])
+@pytest.mark.models
+@pytest.mark.parametrize("name", VIDEOS)
 def test_video_as_in_torchvision(name, count):
     import transformers
 
@@ -500,7 +501,8 @@ def test_video_needs_its_own_config_and_frames_of_one_size():
 
 
 @pytest.mark.peers
-@pytest.mark.parametrize("like", ["torch", "pillow"] * HAS_TORCHVISION)
+@pytest.mark.models
+@pytest.mark.parametrize("like", ["torch", "pillow"])
 def test_the_recipe_for_a_training_crop_equals_torchvision(like):
     import torch
     from PIL import Image

@@ -35,7 +35,9 @@ def counts(monkeypatch, stream):
         monkeypatch.setattr(owner, name, lambda *a, **k: counter.update([word]) or real(*a, **k))
 
     count(launch.Launch, "__call__", "launches")
-    count(transfers, "_write" if stream.device.shares_memory else "_next_pinned", "uploads")
+    count(transfers, "_write", "uploads")
+    if not stream.device.shares_memory:  # There a small table takes a shorter way.
+        count(transfers, "upload_bytes", "uploads")
     count(programs, "Program", "builds")
     return counter
 

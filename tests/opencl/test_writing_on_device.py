@@ -45,3 +45,13 @@ def test_the_kernel_for_mattes_keeps_the_rules():
     work = module("compose").matte_work(px.TensorInfo((4, 5), "float32"))
     variant, _ = module("programs").prepare(work, True, False)
     assert not any(breaks(variant) for breaks in (needs_float64, copies_a_struct, ends_a_struct_with_padding))
+
+
+def test_no_resized_image_is_stored(stream, monkeypatch):
+    frame, small = (on_device(shot("i420", size)).frame() for size in [(360, 640), (45, 80)])
+    matte, rgb = px.to_device(noise((36, 64), np.float32)), px.to_device(noise((200, 300, 3), np.uint8))
+    sizes, allocate = [], stream.allocate
+    monkeypatch.setattr(stream, "allocate", lambda size: sizes.append(size) or allocate(size))
+    px.blend(frame, small, matte, out=frame)
+    px.resize(rgb, frame.size, out=frame)
+    assert 0 < max(sizes) < 180 * 320 // 2  # A chroma plane has twice as many bytes.

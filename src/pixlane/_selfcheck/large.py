@@ -91,7 +91,7 @@ def _warps(device: Any) -> Results:
 
 
 def _blend_into_a_frame(device: Any) -> Results:
-    buffer = noise((810, 960), "uint8")
+    buffer = noise((810, 960), "uint8").copy()
     frame: Any = Frame(buffer, "nv12", matrix="bt709", color_range="limited")
     blend(frame, noise((34, 60, 3), "uint8"), noise((540, 960), "float32"), out=frame, device=device)
     yield buffer

@@ -56,6 +56,16 @@ def colour_fields(given: Colours | None) -> Fields:
     }
 
 
+def sampling_fields(key: LaunchKey) -> Fields:
+    """Returns the fields of the struct Sampling in cl/packed.h."""
+    return {
+        "colours": colour_fields(key.colours),
+        "source": Constant(element_type(key.dtype)),
+        "result": Constant(element_type(FLOAT32 if key.is_unrounded else key.dtype)),
+        "filters": Constant(not key.only_moves),
+    }
+
+
 def pixel_grid(item: Depth) -> Fields:
     """Returns the fields of a Grid of cl/grid.h in which each cell is a few channels of one pixel."""
     planes, groups = (divide_up(count, CHANNELS_TOGETHER) for count in (item.planes, item.channels))
@@ -69,10 +79,7 @@ def batch_work(key: LaunchKey) -> Work:
     job = {
         "grid": grid,
         "sink": sink_fields(sink, item),
-        "colours": colour_fields(key.colours),
-        "source": Constant(element_type(dtype)),
-        "result": Constant(element_type(FLOAT32 if key.is_unrounded else dtype)),
-        "filters": Constant(not key.only_moves),
+        "sampling": sampling_fields(key),
         "channels": Constant(item.planes * item.channels),
     }
     needs_float64 = dtype in NEED_FLOAT64 and not (key.only_moves and sink.gain is None)

@@ -1,32 +1,41 @@
-"""Compositions, as work for cl/compose.cl and cl/matte.cl.
-
-Each image that has to be resampled first gets memory of its own from the pool. One kernel then does the rest.
-"""
+"""Compositions, as work for cl/compose.cl and cl/matte.cl."""
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pyopencl as cl
 
 from .._core.dtypes import FLOAT64, UINT8
-from .._core.plans import Canvas, ComposePlan, Data, Encoding, Layer, Pair, ResamplePlan, Step
+from .._core.plans import Canvas, ComposePlan, Data, Encoding, Pair, ResamplePlan, Sink, Step
 from .._core.tensor import Images, TensorInfo, trusted_info
-from .._native import ComposeRunner, Runner, runner
+from .._native import SUM_BLOCK, ComposeRunner, Runner, runner
 from . import copies, transfers
+from .batch import CHANNELS_TOGETHER, LaunchKey, sampling_fields
 from .launch import Launch
+from .sink import sink_fields
 from .stream import Stream
-from .tasks import Batch, ItemsTask
+from .tasks import ItemsTask, PackedTables
 from .views import DeviceView, View, location, may_overlap
-from .work import Constant, Fields, Work, divide_up, divisor, element_type, needs_long_indices
+from .work import Constant, Depth, Fields, Work, divide_up, divisor, element_type, needs_long_indices
 
 _ABSENT = DeviceView(None, 0, (1, 1, 1), (0, 0, 0), UINT8)
 _KEPT_LAUNCHES = 16
 
 
-def _encoding_fields(layer: Layer) -> Fields:
-    """The Encoding of cl/compose.cl."""
-    given = layer.recolouring.encoding if len(layer.steps) == 1 else None
+_PIXEL = Depth(1, 1, 1, 1, 1)
+
+
+class _Image(NamedTuple):
+    """One image as the kernel reads it: by packed tables if it is resampled, and else by its strides."""
+
+    view: DeviceView = _ABSENT
+    tables: DeviceView = _ABSENT
+
+
+def _encoding_fields(given: Encoding | None) -> Fields:
+    """Returns the fields of the struct Encoding in cl/compose.cl."""
     luma, black, (u, v) = given or Encoding((0, 0, 0), 0, ((0, 0), (0, 0)))
     names = ["luma_first", "luma_green", "luma_last", "u_first", "u_last", "v_first", "v_last"]
     return {
@@ -36,25 +45,62 @@ def _encoding_fields(layer: Layer) -> Fields:
     }
 
 
-def compose_work(plan: ComposePlan, strides: Sequence[int]) -> Work:
+def _step_fields(step: Step | None) -> Fields:
+    """Returns the fields of the struct Step in cl/compose.cl. All the channels of a step have one sink."""
+    sink = step.resampling.sink if step else Sink(UINT8)
+    padding, gain, offset = (0 if x is None else x.item(0) for x in (sink.padding, sink.gain, sink.offset))
+    resamples = Constant(step is not None and not step.is_unchanged)
+    return {"resamples": resamples, "padding": padding, "gain": gain, "offset": offset}
+
+
+def _layer_fields(steps: Sequence[Step], encoding: Encoding | None, channels: int) -> Fields:
+    """Returns the fields of the struct Layer in cl/compose.cl. A colour has no steps, and those channels."""
+    first, last = (steps[0], steps[-1]) if steps else (None, None)
+    key = LaunchKey(UINT8, True, False, None, _PIXEL, (), Sink(UINT8))
+    if first:
+        key, channels = (
+            LaunchKey.of(first.source, first.resampling, _PIXEL),
+            Images("x", first.source).channels,
+        )
+    return {
+        "encoding": _encoding_fields(encoding if len(steps) == 1 else None),
+        "sampling": sampling_fields(key),
+        "pixels": _step_fields(first),
+        "chroma": _step_fields(last if len(steps) > 1 else None),
+        "channels": Constant(channels),
+        "sink": sink_fields(key.sink, _PIXEL),
+    }
+
+
+def compose_work(plan: ComposePlan, strides: Sequence[int], specialised: bool) -> Work:
     canvas = plan.canvas
     height, width = canvas.size[:: -1 if canvas.turned else 1]
     rows, columns = divide_up(height, 1 + canvas.halved[0]), divide_up(width, 1 + canvas.halved[1])
     options = {
         "operation": ("put", "paint", "blend").index(plan.operation),
         "planes": canvas.planes,
-        "channels": canvas.channels,
         "has_alpha": canvas.has_alpha,
         "halved_down": canvas.halved[0],
         "halved_across": canvas.halved[1],
         "cosited_down": canvas.cosited[0],
         "cosited_across": canvas.cosited[1],
+        "turned": canvas.turned,
+        "flipped_down": canvas.flipped[0],
+        "flipped_across": canvas.flipped[1],
+        "channels": canvas.channels,
         "label_bytes": plan.inputs[-1].dtype.itemsize if plan.operation == "paint" else 1,
     }
     job: Fields = {name: Constant(value) for name, value in options.items()}
-    job.update(first=_encoding_fields(plan.layers[0]), second=_encoding_fields(plan.layers[-1]))
+    for name, layer in ("first", plan.layers[0]), ("second", plan.layers[-1]):
+        job[name] = _layer_fields(layer.steps, layer.recolouring.encoding, canvas.channels)
+    job["matte"] = _layer_fields([plan.matte] if plan.matte else [], None, 1)
     job.update(columns=divisor(columns), height=height, width=width, count=rows * columns)
-    return Work("compose", {}, job, (np.array(strides, np.int64),), rows * columns)
+    macros: dict[str, int | str] = {
+        "LANES": CHANNELS_TOGETHER,
+        "SUM_BLOCK": SUM_BLOCK,
+        "UNROLLS": int(specialised),
+    }
+    return Work("compose", macros, job, (np.array(strides, np.int64),), rows * columns)
 
 
 def matte_work(matte: TensorInfo) -> Work:
@@ -113,16 +159,16 @@ class Composing(ItemsTask):
         self.matte_launch: Launch | None = None
         self.launches: dict[tuple[int, ...], Launch] = {}
 
-    def resampler(self, step: Step, plane: int) -> Batch | None:
+    def resampler(self, step: Step, plane: int) -> PackedTables | None:
         if step.is_unchanged:
             return None
         shape = (*_plane_size(self.plan.canvas, plane), Images("x", step.source).channels)
         result = trusted_info(shape, UINT8, "HWC", None)
-        return Batch(self.stream, runner(ResamplePlan((step.source,), (result,), (step.resampling,))))
+        return PackedTables(self.stream, runner(ResamplePlan((step.source,), (result,), (step.resampling,))))
 
     def launch_for(self, strides: tuple[int, ...]) -> Launch:
         if (launch := self.launches.get(strides)) is None:
-            work = compose_work(self.plan, strides)
+            work = compose_work(self.plan, strides, self.specialised)
             launch = Launch(self.stream, work, self.specialised, needs_long_indices(self.reach))
             self.launches = dict([(strides, launch), *self.launches.items()][:_KEPT_LAUNCHES])
         return launch
@@ -130,56 +176,78 @@ class Composing(ItemsTask):
     def build(self) -> None:
         self.launch_for((0,) * 30)
 
-    def resampled(self, step: Step, task: Batch | None, sources: Sequence[View], box: Data) -> DeviceView:
-        """The upright image that a step makes, as HWC."""
-        if task is None:
+    def matte_bytes(self, matte: View) -> View:
+        """A matte of floats or bools becomes bytes first, at its own size."""
+        if not self.matte_work:
+            return matte
+        if self.matte_launch is None:
+            long_indices = needs_long_indices(self.reach)
+            self.matte_launch = Launch(self.stream, self.matte_work, self.specialised, long_indices)
+        result = self.stream.empty(matte.shape, UINT8)
+        self.matte_launch((matte, result), *matte.strides)
+        return result
+
+    def apart(self, source: View, targets: Sequence[DeviceView]) -> DeviceView:
+        """Returns the source or, if writing the targets could spoil it, a copy."""
+        if any(may_overlap(source, target) for target in targets):
+            original, source = source, self.stream.empty(source.shape, source.dtype)
+            copies.copy(self.stream, source, original)
+        return DeviceView(source.base_data, source.offset, source.shape, source.strides, source.dtype)
+
+    def in_its_place(
+        self, image: DeviceView, own: DeviceView | None, targets: Sequence[DeviceView]
+    ) -> _Image:
+        """`image` is upright HWC, and is not resampled. It needs no copy if it is the plane `own`."""
+        image = _as_stored(image, self.plan.canvas)
+        is_own = own and (location(image), image.strides[:2]) == (location(own), own.strides[:2])
+        return _Image(image if is_own else _as_hwc(self.apart(image, targets), "HWC"))
+
+    def images_of(
+        self,
+        step: Step,
+        packed: PackedTables | None,
+        sources: Sequence[View],
+        box: Data,
+        own: DeviceView | None,
+        targets: Sequence[DeviceView],
+    ) -> list[_Image]:
+        """Returns one image, or three for a frame whose colours are converted."""
+        if packed is None:
             image = _as_hwc(sources[0], str(step.source.layout))
-            return _reversed(image, 2) if step.resampling.sink.swap_rb else image
-        result = self.stream.empty(task.plan.outputs[0].shape, UINT8)
-        task.run(sources, box, [result])
-        return _as_hwc(result, "HWC")
+            swaps = step.resampling.sink.swap_rb
+            return [self.in_its_place(_reversed(image, 2) if swaps else image, own, targets)]
+        views = [self.apart(source, targets) for source in sources]
+        _, tables = packed.of(views, box, 1)
+        self.nbytes += packed.nbytes
+        return [_Image(view._replace(strides=_ABSENT.strides), tables) for view in views]
 
-    def weights(self, source: View, box: Data) -> DeviceView:
-        """The labels, or the matte as bytes of the result's size."""
-        if self.plan.matte is None:
-            return _as_hwc(source, "HW")
-        if work := self.matte_work:
-            if self.matte_launch is None:
-                self.matte_launch = Launch(
-                    self.stream, work, self.specialised, needs_long_indices(self.reach)
-                )
-            samples, source = source, self.stream.empty(source.shape, UINT8)
-            self.matte_launch((samples, source), *samples.strides)
-        return self.resampled(self.plan.matte, self.matte, [source], box)
-
-    def images(self, sources: Sequence[View], data: Data) -> list[list[DeviceView]]:
-        """The upright images of each layer, and then the weights."""
-        plan, given = self.plan, iter(sources)
-        box = data[:1] if plan.takes_box else ()
-        made = []
-        for layer, tasks, info in zip(plan.layers, self.steps, plan.inputs, strict=False):
+    def images(self, sources: Sequence[View], data: Data, targets: Sequence[DeviceView]) -> list[_Image]:
+        """Returns three images for each of the two layers, and then the labels or the matte."""
+        plan, given, images = self.plan, iter(sources), [_Image()] * 7
+        box, self.nbytes = data[:1] if plan.takes_box else (), 0
+        for number, (layer, info) in enumerate(zip(plan.layers, plan.inputs, strict=False)):
+            made = []
             if not layer.steps:
                 colour = transfers.upload_bytes(self.stream, self.cpu.background_colour(data)[0])
-                flat = colour._replace(shape=(1, 1, plan.canvas.channels), strides=(0, 0, 1))
-                made.append([flat._replace(offset=plane) for plane in range(plan.canvas.planes)])
-                continue
-            planes, own_box = list(islice(given, 3 if info._colours else 1)), () if plan.matte else box
-            made.append([
-                self.resampled(step, task, planes if step.plane is None else [planes[step.plane]], own_box)
-                for step, task in zip(layer.steps, tasks, strict=True)
-            ])  # fmt: skip
-        return made + [[]] * (2 - len(made)) + [[self.weights(source, box) for source in given]]
-
-    def apart(
-        self, image: DeviceView, target: DeviceView | None, targets: Sequence[DeviceView]
-    ) -> DeviceView:
-        """The image or, if writing could spoil it, a copy. It may be `target` itself."""
-        is_same = target and (location(image), image.strides[:2]) == (location(target), target.strides[:2])
-        if is_same or not any(may_overlap(image, one) for one in targets):
-            return image
-        copy = self.stream.empty(image.shape, image.dtype)
-        copies.copy(self.stream, copy, image)
-        return _as_hwc(copy, "HWC")
+                flat = colour._replace(
+                    shape=(1, 1, plan.canvas.channels), strides=(0, 0, int(plan.canvas.channels > 1))
+                )
+                made = [_Image(flat._replace(offset=plane)) for plane in range(plan.canvas.planes)]
+            planes = list(islice(given, 3 if info._colours else 1)) if layer.steps else []
+            works_in_place = layer.works_in_place and not layer.recolouring.swaps
+            for at, (step, packed) in enumerate(zip(layer.steps, self.steps[number], strict=True)):
+                read = planes if step.plane is None else [planes[step.plane]]
+                own = targets[at] if works_in_place else None
+                made += self.images_of(step, packed, read, () if plan.matte else box, own, targets)
+            images[3 * number : 3 * number + len(made)] = made
+        for weights in given:
+            if plan.matte:
+                (images[6],) = self.images_of(
+                    plan.matte, self.matte, [self.matte_bytes(weights)], box, None, targets
+                )
+            else:
+                images[6] = self.in_its_place(_as_hwc(weights, "HW"), None, targets)
+        return images
 
     def paints(self, data: Data) -> tuple[DeviceView, int]:
         """The table of cl/compose.cl, and its number of colours."""
@@ -192,18 +260,8 @@ class Composing(ItemsTask):
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
         written = [_as_hwc(target, "HWC") for target in targets]
-        in_place = [layer.works_in_place and not layer.recolouring.swaps for layer in self.plan.layers]
-        first, second, weights = (
-            [
-                self.apart(_as_stored(image, self.plan.canvas), written[at] if may_stay else None, written)
-                for at, image in enumerate(images)
-            ]
-            for images, may_stay in zip(self.images(sources, data), [*in_place, False, False], strict=False)
-        )
-        views = [
-            view for group in (first, second, written) for view in [*group, _ABSENT, _ABSENT, _ABSENT][:3]
-        ]
-        views += weights or [_ABSENT]
+        images = self.images(sources, data, written)
+        views = [*(image.view for image in images), *written, _ABSENT, _ABSENT][:10]
         paints, colours = self.paints(data)
         launch = self.launch_for(tuple(stride for view in views for stride in view.strides))
-        return launch(views, paints.base_data, colours)
+        return launch(views, *(image.tables.base_data for image in images), paints.base_data, colours)

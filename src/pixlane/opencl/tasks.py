@@ -266,8 +266,24 @@ class ItemsTask(Task):
         return transfers.upload_together(self.stream, hosts)
 
 
+class PackedTables:
+    """The tables of a resampler's last call, on the device. They are uploaded at once when they change."""
+
+    def __init__(self, stream: Stream, cpu: Runner) -> None:
+        self.stream, self.cpu, self.nbytes = stream, cpu, 0
+        self.latest: tuple[bytearray, DeviceView] | None = None
+
+    def of(self, sources: Sequence[View], data: Data, items: int) -> tuple[ImagePacker, DeviceView]:
+        packer = ImagePacker(self.cpu, sources, data[0] if data else None, items, MOST_BUFFERS)
+        key = packer.key
+        if self.latest is None or self.latest[0] != key:
+            self.latest = key, packer.pack(functools.partial(transfers.upload_bytes, self.stream))
+            self.nbytes = len(key) + self.latest[1].size
+        return packer, self.latest[1]
+
+
 class Batch(ItemsTask):
-    """Resamples boxes, lists and frames. A call's tables are uploaded at once, and kept until they change."""
+    """Resamples boxes, lists and frames."""
 
     plainest_kernel = "batch"
 
@@ -279,7 +295,7 @@ class Batch(ItemsTask):
         for resampling in self.sources if nbytes(output) else ():
             self.check_precision(batch_work(self.launch_key(resampling, output.shape)))
         self.launches: dict[Any, Launch] = {}
-        self.packed: tuple[bytearray, DeviceView] | None = None
+        self.packed = PackedTables(stream, cpu)
 
     def launch_key(self, resampling: Any, shape: Shape) -> LaunchKey:
         output = self.plan.outputs[0]
@@ -299,18 +315,14 @@ class Batch(ItemsTask):
             self.launch_for(resampling, self.plan.outputs[0])
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
-        (target,), boxes = targets, data[0] if data else None
-        items = target.shape[0] if self.is_batch else 1
-        packer = ImagePacker(self.cpu, sources, boxes, items, MOST_BUFFERS)
-        key = packer.key
-        if self.packed is None or self.packed[0] != key:
-            self.packed = key, packer.pack(functools.partial(transfers.upload_bytes, self.stream))
-            self.nbytes = len(key) + self.packed[1].size
+        (target,) = targets
+        packer, tables = self.packed.of(sources, data, target.shape[0] if self.is_batch else 1)
+        self.nbytes = self.packed.nbytes
         for group in packer.groups:
             launch = self.launch_for(group.resampling, target)
             cells, buffers = group.items * launch.work.size, [*group.buffers, *_NO_BUFFERS][:MOST_BUFFERS]
             firsts = group.first_item, group.first_image
-            event = launch((self.packed[1], target), *firsts, cells, *buffers, work_items=cells)
+            event = launch((tables, target), *firsts, cells, *buffers, work_items=cells)
         return event
 
 
