@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from fractions import Fraction
 
@@ -12,6 +13,7 @@ import peers
 import pixlane as px
 from arrays import noise
 from frames import shot
+from pixlane._frames.from_pyav import sharing_buffers
 from reference import assert_same
 
 pytestmark = pytest.mark.peers
@@ -135,6 +137,18 @@ def test_a_slanted_frame_is_refused_unless_it_is_given_a_turn():
     with pytest.raises(ValueError, match="rotate"):
         px.Frame.of(frame)
     assert px.Frame.of(frame, rotate=90).size == (86, 50)
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="needs Linux's list of threads")
+def test_sharing_buffers_leaves_no_threads_for_a_forked_child_to_wait_for():
+    frame, _ = filled("yuv420p", (6, 8))
+    gc.disable()
+    try:
+        before = set(os.listdir("/proc/self/task"))
+        sharing_buffers(frame)
+        assert set(os.listdir("/proc/self/task")) <= before
+    finally:
+        gc.enable()
 
 
 def test_rows_that_run_backwards():

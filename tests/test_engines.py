@@ -1,5 +1,7 @@
 """Operators inside torch's DataLoader and on a Dask cluster give what they give in this process."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -33,6 +35,7 @@ def test_a_data_loader_with_several_workers(method, workers):
 
     photographs = Photographs()
     expected = [photographs[at] for at in range(len(photographs))]  # which starts this process's threads
+    gc.collect()  # A worker would hang if it collected an FFmpeg filter graph that another test has left.
     loader = DataLoader(photographs, 4, num_workers=workers, multiprocessing_context=method, timeout=120)
     values, indices, threads = (np.concatenate(batches) for batches in zip(*loader, strict=True))
     assert_same(values, np.stack([item[0] for item in expected]))

@@ -147,6 +147,10 @@ def set_tags(frame: Any, named: dict[str, Any]) -> bool:
 def sharing_buffers(frame: Any) -> Any:
     """Returns a second frame that holds the same buffers. Only a filter graph makes one in every PyAV."""
     graph = importlib.import_module("av.filter").Graph()
+    # Until it is collected, a graph keeps a pool of threads, and a forked child hangs when it frees that.
+    # PyAV before 17.1 has no such setting, but frees its graphs at once.
+    if hasattr(graph, "threads"):
+        graph.threads = 1
     source = graph.add_buffer(
         width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
     )
