@@ -57,7 +57,7 @@ cdef class ArraySpec:
         """Allocates an array. Unlike NumPy's, a large one starts on a cache line, so no store is split."""
         cdef Py_ssize_t reordered[4]
         cdef Py_ssize_t *strides = NULL
-        cdef Py_ssize_t size = min(self.nbytes + CACHE_LINE, <size_t>PY_SSIZE_T_MAX)
+        cdef Py_ssize_t size = self.nbytes + CACHE_LINE
         cdef int rows = self.ndim - 2
         if channels_last:
             strides, reordered[0] = reordered, <Py_ssize_t>self.nbytes // max(self.shape[0], 1)
@@ -78,9 +78,13 @@ cdef ArraySpec new_array_spec(int ndim, const Py_ssize_t *shape, dtype, Py_ssize
     spec.dtype, spec.ndim = dtype, ndim
     spec.shape = <Py_ssize_t *>allocated(PyMem_Malloc(ndim * sizeof(Py_ssize_t)))
     spec.nbytes = spec.itemsize = itemsize
+    cdef double unwrapped = itemsize
     for axis in range(ndim):
         spec.shape[axis] = shape[axis]
         spec.nbytes *= shape[axis]
+        unwrapped *= shape[axis]
+    if unwrapped > PY_SSIZE_T_MAX - CACHE_LINE:
+        raise MemoryError(f"an array of shape {spec.shape_tuple()} is past the limit of the address space")
     return spec
 
 
