@@ -15,6 +15,7 @@ TITLES = {
     "warps": "Warps",
     "hdr": "Ten bits and HDR",
     "outputs": "To the screen",
+    "encode": "To the encoder",
     "race": "Single operators",
     "sweep": "Cliffs",
     "views": "Views and turned frames",
