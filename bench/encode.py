@@ -185,7 +185,7 @@ def main() -> None:
     for size in FULL_HD, *NEIGHBOURS:
         lines, speed_ups = zip(*(race(make(size), pace) for make in ROWS), strict=True)
         print_table(("{}x{}".format(*size), "pixlane", "OpenCV", "speed-up", "floor"), lines)
-        print(f"Geometric mean {times(geometric_mean(speed_ups))}, least {times(min(speed_ups))}.\n")
+        print(f"\nGeometric mean {times(geometric_mean(speed_ups))}, least {times(min(speed_ups))}.")
 
 
 if __name__ == "__main__":
