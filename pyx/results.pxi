@@ -83,7 +83,7 @@ cdef ArraySpec new_array_spec(int ndim, const Py_ssize_t *shape, dtype, Py_ssize
         spec.shape[axis] = shape[axis]
         spec.nbytes *= shape[axis]
         unwrapped *= shape[axis]
-    if unwrapped > PY_SSIZE_T_MAX - CACHE_LINE:
+    if unwrapped > <double>(PY_SSIZE_T_MAX - CACHE_LINE):
         raise MemoryError(f"an array of shape {spec.shape_tuple()} is past the limit of the address space")
     return spec
 
