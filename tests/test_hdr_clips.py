@@ -21,6 +21,8 @@ pytestmark = pytest.mark.peers
 BT2020, LIMITED = 9, 1
 TRANSFERS = {"sdr": (1, "bt709"), "pq": (16, "smpte2084"), "hlg": (18, "arib-std-b67")}  # in FFmpeg
 FORMATS = {"yuv420p10le": "i010", "yuv422p10le": "i210", "yuv444p10le": "i410", "yuv420p": "i420"}
+# With B-frames, x265 gives a clip of one frame an uninitialised decoding time, which the muxer may refuse.
+X265 = {"x265-params": "log-level=none:pools=none:bframes=0"}
 each_hdr = pytest.mark.parametrize("transfer", ["pq", "hlg"])
 
 
@@ -39,7 +41,7 @@ def clip_frame(codec, pixel_format, size, transfer, degrees=0):
     """The first frame of a clip that is tagged as a phone would tag it."""
     import av
 
-    file, options = io.BytesIO(), {"x265-params": "log-level=none:pools=none"} if codec == "libx265" else {}
+    file, options = io.BytesIO(), X265 if codec == "libx265" else {}
     with av.open(
         file, "w", "matroska" if codec == "ffv1" else "mov" if "prores" in codec else "mp4"
     ) as video:
