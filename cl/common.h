@@ -15,6 +15,12 @@
  */
 #pragma OPENCL FP_CONTRACT OFF
 
+/* CUDA builds the same text, as cuda.h describes. These words are spelled so that both can define them. */
+#ifndef CUDA
+#define LOCAL_ARRAY local
+#define make_int2(x, y) ((int2)(x, y))
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 #define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 /* This keeps the compiler from unrolling the loop that follows. */

@@ -118,7 +118,7 @@ kernel void filter(global const uchar *restrict source, long source_start, globa
                    global const number *restrict y_weights, global const int2 *restrict x_spans,
                    global const number *restrict x_weights, global const real2 *restrict affines,
                    global const int2 *restrict reaches, Job job LOOP_FLAG) {
-    local middle_value middle[MIDDLE] __attribute__((aligned(16)));
+    LOCAL_ARRAY middle_value middle[MIDDLE] __attribute__((aligned(16)));
     SPECIALISE;
     const Resampling *r = &job.resampling;
     Cell cell;

@@ -18,7 +18,7 @@ typedef struct {
 INLINE RANK rank_of(const Type *type, ulong bits) {
     if (type->kind != 'f') return integer_of(type, bits);
     if (type->width == 2) return as_int((float)real_of(type, bits));
-    const ulong sign = 1ul << (8 * type->width - 1);
+    const ulong sign = (ulong)1 << (8 * type->width - 1);
     const RANK infinity = type->width == 4 ? 0x7f800000 : (RANK)0x7ff0000000000000;
     const RANK size = bits & (sign - 1);
     return size > infinity ? infinity + 1 : bits & sign ? -size : size;
@@ -60,7 +60,7 @@ kernel void pool(global const uchar *restrict source, long source_start, global 
     find_place(&place, p, get_global_id(0));
     const int width = p->type.width, top = start_of(&p->y, place.y * ROWS), left = start_of(&p->x, place.x);
 #if UNROLLED
-    const int2 rows = (int2)(0, SPANNED_ROWS), columns = (int2)(0, UNROLLED);
+    const int2 rows = make_int2(0, SPANNED_ROWS), columns = make_int2(0, UNROLLED);
 #else
     const int2 rows = inside(&p->y, top, p->y.window), columns = inside(&p->x, left, p->x.window);
 #endif

@@ -37,7 +37,8 @@ INLINE index destination(const Sink *sink, index channel) {
 
 /* `affines` holds the gain and the offset of each of the target's channels. */
 INLINE real2 affine_of(const Sink *sink, global const real2 *affines, index channel) {
-    return sink->normalises ? affines[channel] : 0;
+    const real2 unused = {0, 0};
+    return sink->normalises ? affines[channel] : unused;
 }
 
 /* The bits to store in the target, for a resampled element that has that type and those bits. */

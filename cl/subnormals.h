@@ -27,7 +27,7 @@ INLINE float exact_product(float x, float weight) {
      * even. */
     const ulong product = (ulong)significand(x) * significand(weight);
     const int shift = clamp(151 - exponent(x) - exponent(weight), 1, 63);
-    return with_sign_of(x, (product + (1ul << (shift - 1)) - 1 + (product >> shift & 1)) >> shift);
+    return with_sign_of(x, (product + ((ulong)1 << (shift - 1)) - 1 + (product >> shift & 1)) >> shift);
 }
 
 INLINE float scaled_up(float x) {

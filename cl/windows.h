@@ -47,7 +47,7 @@ INLINE int start_of(const Window *w, int output) {
 
 /* Of `length` steps from `start`, the first that is inside the image, and one more than the last. */
 INLINE int2 inside(const Window *w, int start, int length) {
-    return w->clipped ? (int2)(max(-start, 0), min(length, w->full - start)) : (int2)(0, length);
+    return w->clipped ? make_int2(max(-start, 0), min(length, w->full - start)) : make_int2(0, length);
 }
 
 INLINE index number_at(const Pooling *p, const Place *place, int y, int x) {

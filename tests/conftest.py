@@ -60,7 +60,7 @@ def pytest_configure(config):
         raise pytest.UsageError(f"--expect-fp16 is not met: the detection says {has_fp16}")
     px.set_device(config.getoption("device"))
     if config.getoption("specialise"):
-        importlib.import_module("pixlane.opencl.work").SPECIALISED_FROM = 0
+        importlib.import_module("pixlane._gpu.work").SPECIALISED_FROM = 0
     settings.register_profile(
         "seeded",
         max_examples=EXAMPLES[effort(config)],

@@ -79,7 +79,7 @@ def on_a_device(worker, numbers):
     """Floats meet the reference. Integers are also the CPU's bytes, but for activations."""
     px.set_device(worker.options.device)
     if worker.options.specialise:
-        importlib.import_module("pixlane.opencl.work").SPECIALISED_FROM = 0
+        importlib.import_module("pixlane._gpu.work").SPECIALISED_FROM = 0
     for number in numbers:
         with worker.at(number):
             dice = worker.dice(number)

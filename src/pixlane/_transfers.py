@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ._core import devices
 from ._core.arrays import as_array, in_native_order, is_on_device
-from ._core.backend import opencl
+from ._core.backend import gpu, opencl
 from ._core.devices import DeviceLike
 from ._core.dtypes import COMPLEX, MOVABLE, require
 from ._core.hardware import DeviceError
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pyopencl.array import Array as DeviceArray
 
     from ._frames.frame import Frame
-    from .opencl.runner import Place
+    from .opencl.backend import Place
 
 
 @overload
@@ -61,9 +61,9 @@ def to_device(x: HostArray | DeviceArray, device: DeviceLike = "opencl") -> Any:
         is_any = device in devices.ANY_DEVICE
         place = devices.place_of("opencl" if is_any else device)
         return _rebuilt(x, [_moved(array, place, is_any) for array in arrays])
-    if gpu := devices.best_gpu():
+    if best := devices.best_gpu():
         with contextlib.suppress(DeviceError):
-            return _rebuilt(x, [_moved(array, gpu, True) for array in arrays])
+            return _rebuilt(x, [_moved(array, best, True) for array in arrays])
     return _rebuilt(x, [np.array(to_host(array), dtype, order="C") for array in arrays])
 
 
@@ -100,4 +100,8 @@ def to_host(x: HostArray | DeviceArray) -> Any:
     numpy.ndarray
         A `Frame` gives a `Frame`.
     """
-    return _rebuilt(x, [opencl().to_host(array) if is_on_device(array) else array for array in _stored(x)])
+    return _rebuilt(x, [_downloaded(array) if is_on_device(array) else array for array in _stored(x)])
+
+
+def _downloaded(array: Any) -> NDArray[Any]:
+    return gpu().to_host(opencl().stream_for([array], None), array)

@@ -26,7 +26,8 @@ def random_boxes(count, seed):
 
 @pytest.fixture
 def counts(monkeypatch, stream):
-    from pixlane.opencl import launch, programs, transfers
+    from pixlane._gpu import launch
+    from pixlane.opencl import programs, transfers
 
     counter = collections.Counter()
 
@@ -104,7 +105,7 @@ def test_new_boxes_need_no_new_task_on_any_queue(cl, monkeypatch):
     images = [cl.array.to_device(cl.CommandQueue(context), IMAGE) for _ in range(3)]
     for image in images:
         op(image, box=[(0, 0, 9, 9)])
-    monkeypatch.setattr("pixlane.opencl.runner.task_on", None)
+    monkeypatch.setattr("pixlane._gpu.runner.task_on", None)
     for count, image in enumerate(images * 2):
         boxes = random_boxes(count, count)
         assert_same(px.to_host(op(image, box=boxes)), px.resize(IMAGE, (8, 8), box=boxes, device="cpu"))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pixlane as px
-from pixlane._core import devices
+from pixlane._core import backend
 from pixlane._core.cache import cache
 from pixlane._selfcheck import compare, large, samples
 
@@ -16,7 +16,8 @@ pytestmark = pytest.mark.opencl
 
 
 def test_the_large_samples_take_a_few_dozen_builds_of_every_kernel(monkeypatch):
-    from pixlane.opencl import copies, programs
+    from pixlane._gpu import copies
+    from pixlane.opencl import programs
 
     real, variants, seen = programs.built, [], set()
     monkeypatch.setattr(programs, "built", lambda *given: variants.append(given[-1]) or real(*given))
@@ -45,7 +46,7 @@ def test_long_filters_share_a_few_builds_among_all_sizes_of_source(dtype, interp
 
 @pytest.mark.parametrize("spoils_large_jobs", [False, True])
 def test_one_wrong_element_is_found(monkeypatch, spoils_large_jobs):
-    runner = devices.opencl()
+    runner = backend.gpu()
     real = runner.run_from_host
 
     def spoiled(task, arrays, data, out):

@@ -209,7 +209,7 @@ each_case = pytest.mark.parametrize(("kernel", "job"), NAMED.values(), ids=NAMED
 
 
 def module(name):
-    return importlib.import_module(f"pixlane.opencl.{name}")
+    return importlib.import_module(f"pixlane._gpu.{name}")
 
 
 @pytest.fixture
@@ -220,7 +220,7 @@ def limits(monkeypatch):
     def forget():
         cache.clear()
         module("copies")._copying.cache_clear()
-        module("tasks")._batch_launch.cache_clear()
+        module("resampling")._batch_launch.cache_clear()
 
     def exact(stream, nbytes):
         return cl.Buffer(stream.context, cl.mem_flags.READ_WRITE, nbytes)
@@ -229,7 +229,7 @@ def limits(monkeypatch):
         for name, number in numbers.items():
             monkeypatch.setattr(module("work"), name, number)
 
-    monkeypatch.setattr(module("stream").Stream, "allocate", exact)
+    monkeypatch.setattr("pixlane.opencl.stream.Queue.allocate", exact)
     forget()
     yield set_limits
     forget()

@@ -51,7 +51,7 @@ CASES = {
 @pytest.fixture(params=["general", "specialised"])
 def _builds(request, monkeypatch):
     if request.param == "specialised":
-        monkeypatch.setattr(importlib.import_module("pixlane.opencl.work"), "SPECIALISED_FROM", 0)
+        monkeypatch.setattr(importlib.import_module("pixlane._gpu.work"), "SPECIALISED_FROM", 0)
     cache.clear()
     yield
     cache.clear()
@@ -87,9 +87,9 @@ def near_underflow(shape, seed):
 def _flushing(monkeypatch):
     """Asks the compiler to flush subnormals, as Mali and Adreno do. PoCL obeys."""
     programs = importlib.import_module("pixlane.opencl.programs")
-    options = programs.Variant.options.fget
+    options = programs.Variant.definitions.fget
     monkeypatch.setattr(
-        programs.Variant, "options", property(lambda v: [*options(v), "-cl-denorms-are-zero"])
+        programs.Variant, "definitions", property(lambda v: [*options(v), "-cl-denorms-are-zero"])
     )
     monkeypatch.setattr(programs, "_attempt", functools.cache(programs._attempt.__wrapped__))
 

@@ -9,7 +9,7 @@ import pytest
 import pixlane as px
 from arrays import noise
 from jobs import EXAMPLES, parts
-from pixlane._core import devices, hardware
+from pixlane._core import backend, devices, hardware
 from pixlane._core.cache import cache
 from reference import assert_same
 
@@ -37,7 +37,7 @@ def offer(stream, monkeypatch):
 @pytest.fixture
 def gpu_runs(offer, monkeypatch):
     """The number of arrays in each call that the GPU finished."""
-    runner, counts = devices.opencl(), []
+    runner, counts = backend.gpu(), []
     real = runner.run_from_host
 
     def counted(task, arrays, data, out):
@@ -52,11 +52,12 @@ def gpu_runs(offer, monkeypatch):
 @pytest.fixture
 def failed_builds(cl, monkeypatch):
     """Breaks the compiler, and lists the builds that were tried."""
-    from pixlane.opencl import programs, tasks
+    from pixlane._gpu import resampling
+    from pixlane.opencl import programs
 
     tried = []
     monkeypatch.setattr(programs.Variant, "source", property(lambda self: tried.append(self) or "no C"))
-    programs._attempt.cache_clear(), tasks._batch_launch.cache_clear()
+    programs._attempt.cache_clear(), resampling._batch_launch.cache_clear()
     yield tried
     programs._attempt.cache_clear()
 

@@ -26,7 +26,7 @@ def compiled(variant, *flags):
     """Compiles the build to unoptimised LLVM IR, which is what Mesa starts from."""
     clang = shutil.which("clang") or shutil.which("clang-15") or pytest.skip("needs clang")
     flags = ["-x", "cl", "-target", "spir64", "-O0", "-S", "-emit-llvm", "-o", "-", *flags]
-    command = [clang, *flags, *(option for option in variant.options if option != "-w"), "-"]
+    command = [clang, *flags, "-cl-std=CL1.2", *variant.definitions, "-"]
     return subprocess.run(command, input=variant.source, text=True, capture_output=True, check=False)
 
 

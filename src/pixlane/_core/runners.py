@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .. import _native
 from .arrays import AnyArray
-from .backend import opencl
+from .backend import gpu, opencl
 from .calls import out_views
 from .devices import ANY_DEVICE, DeviceLike, best_gpu, place_of
 from .hardware import Device, DeviceError
@@ -18,8 +18,8 @@ from .tensor import nbytes
 if TYPE_CHECKING:
     from pyopencl import CommandQueue
 
-    from ..opencl.stream import Stream
-    from ..opencl.tasks import Task
+    from .._gpu.stream import Stream
+    from .._gpu.tasks import Task
 
 KEPT_STREAMS = 8
 
@@ -29,7 +29,7 @@ class ThroughDevice:
 
     def __init__(self, cpu: _native.Runner, place: Device | CommandQueue) -> None:
         self.cpu, self.plan = cpu, cpu.plan
-        self.task = opencl().task_on(cpu, opencl().stream_at(place))
+        self.task = gpu().task_on(cpu, opencl().stream_at(place))
 
     @property
     def kernel(self) -> str:
@@ -43,7 +43,7 @@ class ThroughDevice:
         """The kernel is built by the first call, which keeps `validate` quick."""
 
     def run(self, arrays: tuple[AnyArray, ...], data: Data, out: Any) -> Any:
-        return opencl().run_from_host(self.task, arrays, data, out)
+        return gpu().run_from_host(self.task, arrays, data, out)
 
 
 class PreferringGPU(ThroughDevice):
@@ -55,7 +55,7 @@ class PreferringGPU(ThroughDevice):
     def kernel(self) -> str:
         if self.failed_bytes == math.inf:
             try:
-                opencl().build(self.task)  # Only a build tells whether the GPU takes the job.
+                gpu().build(self.task)  # Only a build tells whether the GPU takes the job.
                 return self.task.kernel
             except DeviceError:
                 self.failed_bytes = 0
@@ -92,13 +92,13 @@ class OnDevice:
                 return results
         outs = (out,) if is_frame else out_views(out, outputs, on_device=True)
         stream = backend.stream_for(arrays, None if self.device in ANY_DEVICE else place_of(self.device))
-        results = backend.run_on_device(self.task_on(stream), arrays, data, outputs, outs)
+        results = gpu().run_on_device(self.task_on(stream), arrays, data, outputs, outs)
         return out if out is not None else tuple(results) if len(results) > 1 else results[0]
 
     def task_on(self, stream: Stream) -> Task:
         task = self.tasks.get(stream)
         if task is None:
-            task = opencl().task_on(self.cpu, stream)
+            task = gpu().task_on(self.cpu, stream)
             # This makes a new dict, since other threads may be reading the old one.
             self.tasks = dict([(stream, task), *self.tasks.items()][:KEPT_STREAMS])
         return task
@@ -112,7 +112,7 @@ def host_runner(cpu: _native.Runner, device: DeviceLike) -> HostRunner:
     """What runs the CPU runner's plan for host arrays, on the device that was asked for."""
     if device not in ("auto", "cpu", "prefer_gpu"):
         return ThroughDevice(cpu, place_of(device))
-    if device == "prefer_gpu" and (gpu := best_gpu()):
+    if device == "prefer_gpu" and (best := best_gpu()):
         with contextlib.suppress(DeviceError):
-            return PreferringGPU(cpu, gpu)
+            return PreferringGPU(cpu, best)
     return cpu

@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._core.arguments import Size, choice, flag, refusal
-from .._core.arrays import is_on_device
-from .._core.backend import opencl
 from .._core.dtypes import UINT8, DType
 from .._core.plans import Pair
 from .._native import StoredImage
+from .._transfers import to_host
 from . import from_pyav, loans
 from .conversion import computed, laid_over
 from .formats import FormatName, Plane, as_arrays
@@ -144,8 +143,7 @@ class Frame(StoredImage):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a Frame's image must be computed, so it cannot be had with copy=False")
-        image = computed(self)
-        return np.asarray(opencl().to_host(image) if is_on_device(image) else image, dtype)
+        return np.asarray(to_host(computed(self)), dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
         keywords: dict[str, Any] = dict(self.info._arguments(), stored=self._layout.stored)

@@ -5,7 +5,7 @@ import functools
 import pyopencl as cl
 
 from .._core.hardware import Device, Kind
-from .filter import MIDDLE_BYTES
+from .._gpu.filter import MIDDLE_BYTES
 
 _KINDS: dict[Kind, int] = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU}
 _NEEDED_OF_FLOATS = cl.device_fp_config.INF_NAN | cl.device_fp_config.ROUND_TO_NEAREST

@@ -1,8 +1,10 @@
 """Copies between host arrays of any strides and dense device arrays."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyopencl as cl
@@ -10,17 +12,19 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 
 from .._core.dtypes import UINT8
+from .._gpu.views import DeviceView
+from .._gpu.work import PACK_BYTES, divide_up
 from .._native import copy_into
-from .stream import Stream
-from .views import DeviceView
-from .work import PACK_BYTES, divide_up
+
+if TYPE_CHECKING:
+    from .stream import Queue
 
 # Unless the device shares the host's memory, an array travels in pieces of at most this many bytes. They take
 # turns in two pinned buffers, so that the host copies one piece while the bus moves the other.
 PIECE_BYTES = 8 << 20
 
 
-def _map(stream: Stream, buffer: Any, flags: Any, offset: int, nbytes: int) -> Any:
+def _map(stream: Queue, buffer: Any, flags: Any, offset: int, nbytes: int) -> Any:
     return cl.enqueue_map_buffer(stream.in_order(), buffer, flags, offset, (nbytes,), UINT8)[0]
 
 
@@ -29,7 +33,7 @@ def _like(memory: NDArray[Any], piece: NDArray[Any], start: int = 0) -> NDArray[
     return memory[start : start + piece.nbytes].view(piece.dtype).reshape(piece.shape)
 
 
-def _unmap(stream: Stream, memory: Any) -> cl.Event:
+def _unmap(stream: Queue, memory: Any) -> cl.Event:
     event: cl.Event = memory.base.release(stream.in_order())
     stream.queue.flush()
     return event
@@ -49,14 +53,14 @@ def _pieces(host: NDArray[Any]) -> Iterator[NDArray[Any]]:
 class _Pinned:
     """A buffer of pinned host memory, and the last transfer that used it."""
 
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Queue) -> None:
         buffer = cl.Buffer(stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, PIECE_BYTES)
         self.memory: NDArray[Any] = _map(
             stream, buffer, cl.map_flags.READ | cl.map_flags.WRITE, 0, PIECE_BYTES
         )
         self.transfer: cl.Event | None = None
 
-    def start(self, stream: Stream, target: Any, source: Any, **offset: Any) -> cl.Event:
+    def start(self, stream: Queue, target: Any, source: Any, **offset: Any) -> cl.Event:
         self.transfer = cl.enqueue_copy(stream.in_order(), target, source, is_blocking=False, **offset)
         stream.queue.flush()
         return self.transfer
@@ -68,14 +72,14 @@ class _Pinned:
         return self.memory
 
 
-def _next_pinned(stream: Stream) -> _Pinned:
+def _next_pinned(stream: Queue) -> _Pinned:
     """Returns the stream's two pinned buffers in turn. They are made on first use."""
     stream.staging = stream.staging[::-1] or [_Pinned(stream), _Pinned(stream)]
     pinned: _Pinned = stream.staging[0]
     return pinned
 
 
-def _write(stream: Stream, buffer: Any, placed: Sequence[tuple[int, NDArray[Any]]]) -> cl.Event:
+def _write(stream: Queue, buffer: Any, placed: Sequence[tuple[int, NDArray[Any]]]) -> cl.Event:
     """Copies host arrays into a buffer. `placed` pairs each with its offset, and the offsets rise from 0.
 
     No array may be empty. The caller may change them all as soon as this returns.
@@ -100,14 +104,14 @@ def _write(stream: Stream, buffer: Any, placed: Sequence[tuple[int, NDArray[Any]
     return pinned.start(stream, buffer, pinned.memory[: end - start], dst_offset=start)
 
 
-def upload(stream: Stream, host: NDArray[Any]) -> Array:
+def upload(stream: Queue, host: NDArray[Any]) -> Array:
     array = stream.empty(host.shape, host.dtype)
     if host.size:
         array.events[:] = [_write(stream, array.base_data, [(0, host)])]
     return array
 
 
-def upload_bytes(stream: Stream, host: NDArray[np.uint8], spare: DeviceView | None = None) -> DeviceView:
+def upload_bytes(stream: Queue, host: NDArray[np.uint8], spare: DeviceView | None = None) -> DeviceView:
     """Uploads a table for a kernel that this stream is about to run, into `spare` if that has its length.
 
     A call may bring a new table each time, so this takes fewer steps on the host than `upload` does.
@@ -128,7 +132,7 @@ def upload_bytes(stream: Stream, host: NDArray[np.uint8], spare: DeviceView | No
     return part
 
 
-def upload_together(stream: Stream, hosts: Sequence[NDArray[Any]]) -> list[Array]:
+def upload_together(stream: Queue, hosts: Sequence[NDArray[Any]]) -> list[Array]:
     """Uploads arrays into one buffer if the device allows so large a one, which saves transfers.
 
     The results may carry no events, so only this stream can safely use them.
@@ -141,7 +145,7 @@ def upload_together(stream: Stream, hosts: Sequence[NDArray[Any]]) -> list[Array
     return [Array(stream.queue, x.shape, x.dtype, data=buffer, offset=start) for start, x in placed]
 
 
-def download(stream: Stream, array: Array, host: NDArray[Any]) -> NDArray[Any]:
+def download(stream: Queue, array: Array, host: NDArray[Any]) -> NDArray[Any]:
     if not host.size:
         return host
     if stream.device.shares_memory:

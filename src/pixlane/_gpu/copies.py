@@ -2,18 +2,12 @@
 
 import functools
 import math
-from typing import TypeVar
-
-import pyopencl as cl
-from pyopencl.array import Array
 
 from .launch import Launch
 from .stream import Stream
 from .strides import Shape, extent, merged, walks
-from .views import View, address, is_packed
+from .views import View, is_packed
 from .work import PACK_BYTES, Constant, Work, deserves_a_build, divide_up, lanes_dividing, needs_long_indices
-
-V = TypeVar("V", bound=View)
 
 COPIES_PER_ITEM = 4
 
@@ -46,16 +40,16 @@ def _copying(
     return Launch(stream, work, deserves_a_build(nbytes), needs_long_indices(reach))
 
 
-def copy(stream: Stream, target: View, source: View) -> cl.Event:
+def copy(stream: Stream, target: View, source: View) -> None:
     """Enqueues a copy between two views that have one shape, are not empty and do not overlap."""
-    aligned = lanes_dividing(PACK_BYTES, (address(source), address(target)))
+    aligned = lanes_dividing(PACK_BYTES, (stream.address(source), stream.address(target)))
     strides = source.strides, target.strides
-    return _copying(stream, target.shape, strides, target.dtype.itemsize, aligned)((source, target))
+    _copying(stream, target.shape, strides, target.dtype.itemsize, aligned)((source, target))
 
 
-def dense(stream: Stream, array: V) -> V | Array:
+def dense(stream: Stream, array: View) -> View:
     """Returns the array if it is C-contiguous and aligned to PACK_BYTES, and else a copy that is."""
-    if not array.size or is_packed(array):
+    if not array.size or is_packed(stream, array):
         return array
     result = stream.empty(array.shape, array.dtype)
     copy(stream, result, array)

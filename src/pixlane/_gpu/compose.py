@@ -5,19 +5,19 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-import pyopencl as cl
 
 from .._core.dtypes import FLOAT64, UINT8
 from .._core.plans import Canvas, ComposePlan, Data, Encoding, Pair, ResamplePlan, Sink, Step
 from .._core.tensor import Images, TensorInfo, trusted_info
 from .._native import SUM_BLOCK, ComposeRunner, Runner, runner
-from . import copies, transfers
+from . import copies
 from .batch import CHANNELS_TOGETHER, LaunchKey, sampling_fields
 from .launch import Launch
+from .resampling import PackedTables
 from .sink import sink_fields
 from .stream import Stream
-from .tasks import ItemsTask, PackedTables
-from .views import DeviceView, View, location, may_overlap
+from .tasks import ItemsTask
+from .views import DeviceView, View, may_overlap
 from .work import Constant, Depth, Fields, Work, divide_up, divisor, element_type, needs_long_indices
 
 _ABSENT = DeviceView(None, 0, (1, 1, 1), (0, 0, 0), UINT8)
@@ -189,7 +189,7 @@ class Composing(ItemsTask):
 
     def apart(self, source: View, targets: Sequence[DeviceView]) -> DeviceView:
         """Returns the source or, if writing the targets could spoil it, a copy."""
-        if any(may_overlap(source, target) for target in targets):
+        if any(may_overlap(self.stream, source, target) for target in targets):
             original, source = source, self.stream.empty(source.shape, source.dtype)
             copies.copy(self.stream, source, original)
         return DeviceView(source.base_data, source.offset, source.shape, source.strides, source.dtype)
@@ -199,6 +199,7 @@ class Composing(ItemsTask):
     ) -> _Image:
         """`image` is upright HWC, and is not resampled. It needs no copy if it is the plane `own`."""
         image = _as_stored(image, self.plan.canvas)
+        location = self.stream.location
         is_own = own and (location(image), image.strides[:2]) == (location(own), own.strides[:2])
         return _Image(image if is_own else _as_hwc(self.apart(image, targets), "HWC"))
 
@@ -228,7 +229,7 @@ class Composing(ItemsTask):
         for number, (layer, info) in enumerate(zip(plan.layers, plan.inputs, strict=False)):
             made = []
             if not layer.steps:
-                colour = transfers.upload_bytes(self.stream, self.cpu.background_colour(data)[0])
+                colour = self.stream.upload_bytes(self.cpu.background_colour(data)[0])
                 flat = colour._replace(
                     shape=(1, 1, plan.canvas.channels), strides=(0, 0, int(plan.canvas.channels > 1))
                 )
@@ -256,12 +257,12 @@ class Composing(ItemsTask):
         palette, alphas = self.cpu.paints(data)
         table = np.zeros((len(alphas) + 1, 4), UINT8)
         table[:-1, 0], table[:-1, 1 : 1 + palette.shape[1]] = alphas, palette
-        return transfers.upload_bytes(self.stream, table.ravel()), len(alphas)
+        return self.stream.upload_bytes(table.ravel()), len(alphas)
 
-    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> cl.Event:
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> None:
         written = [_as_hwc(target, "HWC") for target in targets]
         images = self.images(sources, data, written)
         views = [*(image.view for image in images), *written, _ABSENT, _ABSENT][:10]
         paints, colours = self.paints(data)
         launch = self.launch_for(tuple(stride for view in views for stride in view.strides))
-        return launch(views, *(image.tables.base_data for image in images), paints.base_data, colours)
+        launch(views, *(image.tables.base_data for image in images), paints.base_data, colours)
