@@ -1,4 +1,4 @@
-"""Race pixlane on OpenCL against eager and compiled torch on CUDA, with the data on the device.
+"""Race pixlane on CUDA and on OpenCL against eager and compiled torch, with the data on the device.
 
     CUDA_CACHE_DISABLE=1 PYOPENCL_NO_CACHE=1 python -m bench.gpu [WORD]
 
@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, product
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ import pyopencl as cl
 import torch
 
 import pixlane as px
+from bench.gpu_frame import print_whole_frame
 from bench.gpu_rows import FRAMES, Row, noise, random_boxes, rows
 from bench.report import machine, print_table, times
 
@@ -28,7 +29,8 @@ COPIED_BYTES = 1 << 30
 class Result(NamedTuple):
     family: str
     name: str
-    ours: float  # µs
+    ours: float  # µs, on CUDA
+    on_opencl: float
     moved: int  # bytes
     first_call: float  # s
     eager: float | None = None
@@ -72,34 +74,44 @@ def copy_rate() -> float:
     return 2 * COPIED_BYTES / min(copies)
 
 
+def on_cuda(host: Any) -> torch.Tensor:
+    return torch.from_numpy(host).cuda()
+
+
+BACKENDS = {"CUDA": on_cuda, "OpenCL": px.to_device}
+
+
+def check(name: str, results: Any, expected: Any) -> int:
+    """Returns the bytes of the results."""
+    pairs = list(zip(results, expected, strict=True) if isinstance(results, tuple) else [(results, expected)])
+    if not all(np.array_equal(px.to_host(result), truth) for result, truth in pairs):
+        raise AssertionError(f"{name} differs from the CPU's result")
+    return sum(truth.nbytes for _, truth in pairs)
+
+
 def race(row: Row) -> Result:
-    hosts = list(map(row.wrap, row.arrays))
-    arrays, expected = list(map(px.to_device, hosts)), row.ours(*hosts, device="cpu")
+    tensors, expected = list(map(on_cuda, row.arrays)), row.ours(*map(row.wrap, row.arrays), device="cpu")
+    calls = [partial(row.ours, *map(row.wrap, each)) for each in (tensors, map(px.to_device, row.arrays))]
     start = time.perf_counter()
-    results = row.ours(*arrays)
+    results = calls[0]()
     first_call = time.perf_counter() - start
-    if not isinstance(results, tuple):
-        results, expected = (results,), (expected,)
-    for result, truth in zip(results, expected, strict=True):
-        if not np.array_equal(px.to_host(result), truth):
-            raise AssertionError(f"{row.name} differs from the CPU's result")
-    moved, calls = sum(array.nbytes for array in (*row.arrays, *results)), [partial(row.ours, *arrays)]
+    moved = sum(array.nbytes for array in row.arrays) + check(row.name, results, expected)
+    check(row.name, calls[1](), expected)
     if row.theirs:
-        tensors = [torch.from_numpy(array).cuda() for array in row.arrays]
         tensors = [tensor.permute(0, 3, 1, 2) if row.channels_last else tensor for tensor in tensors]
         torch.compiler.reset()  # or it would stop compiling a function that it has seen often
         calls += [partial(call, *tensors) for call in (row.theirs, torch.compile(row.theirs, dynamic=False))]
-    ours, *theirs = take_turns(*calls)
-    return Result(row.family, row.name, ours, moved, first_call, *theirs)
+    ours, on_opencl, *theirs = take_turns(*calls)
+    return Result(row.family, row.name, ours, on_opencl, moved, first_call, *theirs)
 
 
 def print_race(results: Sequence[Result], rate: float) -> None:
     # The other jobs skip no row of their input, nor even 32 bytes of one, so each must move all of it.
     shares = {r: 100 * r.moved / r.ours / rate for r in results if r.family not in ("camera", "warp")}
     print_table(
-        ["job", "pixlane, µs", "eager, µs", "compiled, µs", "speed-up", "% of copy", "first call, s"],
+        ["job, µs", "CUDA", "OpenCL", "eager", "compiled", "speed-up", "% of copy", "first call, s"],
         [
-            [r.name, r.ours, r.eager or "", r.compiled or "", times(r.gain), shares.get(r, ""), r.first_call]
+            [*r[1:4], r.eager or "", r.compiled or "", times(r.gain), shares.get(r, ""), r.first_call]
             for r in results
         ],
     )
@@ -122,20 +134,20 @@ def print_race(results: Sequence[Result], rate: float) -> None:
 
 def print_new_crops() -> None:
     """No call has the boxes or the sizes of an earlier one."""
-    frame, seeds = px.to_device(noise(FRAMES[1:], "uint8")), count()
-    lines = []
-    for antialias in (False, True):
+    seeds, lines = count(), []
+    for (backend, put), antialias in product(BACKENDS.items(), (False, True)):
+        frame = put(noise(FRAMES[1:], "uint8"))
         boxes = [random_boxes(next(seeds)) for _ in range((1 + ROUNDS) * (1 + CALLS))]
         lists = [[frame[y0:y1, x0:x1] for x0, y0, x1, y1 in each.astype(int).tolist()] for each in boxes]
         run = partial(px.preprocess, size=(224, 224), antialias=antialias)
         calls = lambda: run(frame, box=boxes.pop()), lambda: run(lists.pop())  # noqa: B023 (called at once)
-        lines.append([str(antialias), *take_turns(*calls)])
-    print_table(["antialias", "32 new boxes, µs", "a list of 32 new views, µs"], lines)
+        lines.append([backend + ", antialiased" * antialias, *take_turns(*calls)])
+    print_table(["back end", "32 new boxes, µs", "a list of 32 new views, µs"], lines)
 
 
 def print_host_times() -> None:
     """The tensors are tiny, so the device keeps up and the host sets the pace."""
-    x = px.to_device(noise((1, 4, 16, 16), "float32"))
+    x = noise((1, 4, 16, 16), "float32")
     info = px.TensorInfo.of(x, "NCHW")
     pool = px.MaxPool(info, 2, return_indices=True)
     operators: list[tuple[Any, Sequence[Any]]] = [
@@ -147,10 +159,10 @@ def print_host_times() -> None:
         (px.Multiply(info, info), [x, x]),
     ]
     lines = []
-    for op, arrays in operators:
-        out = op(*arrays)
-        lines.append([type(op).__name__, *take_turns(partial(op, *arrays, out=out), repeats=2000)])
-    print_table(["operator, with out=", "µs a call"], lines)
+    for op, hosts in operators:
+        calls = [partial(op, *map(put, hosts)) for put in BACKENDS.values()]
+        lines.append([type(op).__name__, *take_turns(*calls, repeats=1000)])
+    print_table(["a tiny call, µs", *BACKENDS], lines)
 
 
 def print_transfers() -> None:
@@ -178,8 +190,10 @@ def main() -> None:
     rate = copy_rate()
     print(f"{machine()}; torch {torch.__version__}")
     print(f"{torch.cuda.get_device_name()}, which copies {rate / 1e3:,.0f} GB/s")
-    print_race([race(row) for row in rows() if word in row.name], rate)
-    if not word:
+    if results := [race(row) for row in rows() if word in row.name]:
+        print_race(results, rate)
+    if word in "a whole frame":
+        print_whole_frame()
         print_new_crops()
         print_host_times()
         print_transfers()

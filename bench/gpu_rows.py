@@ -29,7 +29,7 @@ class Row:
     ours: Callable[..., Any]
     theirs: Callable[..., Any] | None
     channels_last: bool = False  # torch takes the arrays with their last axis second
-    wrap: Callable[[Any], Any] = np.asarray  # what pixlane takes for an array
+    wrap: Callable[[Any], Any] = lambda x: x  # what pixlane takes for an array
 
 
 def noise(shape: tuple[int, ...], dtype: str, seed: int = 0) -> NDArray[Any]:

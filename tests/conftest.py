@@ -11,10 +11,14 @@ from hypothesis import HealthCheck, settings
 
 import pixlane as px
 from pixlane import _native
+from pixlane._core.backend import cuda
 
 MARKERS = {
     "cpu_only": "tests the CPU back end itself; deselected when --device names another",
     "opencl": "tests the OpenCL back end itself; deselected unless --device names an OpenCL device",
+    "cuda": "tests the CUDA back end itself; deselected unless --device is cuda",
+    "gpu": "needs torch, CuPy and a real GPU; deselected unless --device is cuda with no --stand-in",
+    "stand_in": "reads the counters of the stand-in for CUDA's driver; deselected without --stand-in",
     "subprocess": "starts another Python, which an emulator cannot",
     "peers": "needs a library other than NumPy",
     "models": "needs the real models and libraries that .ci/models installs; deselected without --models",
@@ -24,9 +28,10 @@ EXAMPLES = {"long": 300, "full": 60, "small": 6}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--device", default="cpu", help="run the operators on this device, such as opencl")
+    parser.addoption("--device", default="cpu", help="run the operators on this device: opencl or cuda")
+    parser.addoption("--stand-in", action="store_true", help="give cuda a driver that runs on the host")
     parser.addoption(
-        "--specialise", action="store_true", help="give small OpenCL jobs the builds that large ones get"
+        "--specialise", action="store_true", help="give small GPU jobs the builds that large ones get"
     )
     parser.addoption("--models", action="store_true", help="also run the tests that download models")
     parser.addoption("--expect-isa", metavar="NAME", help="fail unless this instruction set is active")
@@ -45,6 +50,10 @@ def on_cpu(config):
     return config.getoption("device") == "cpu"
 
 
+def on_cuda(config):
+    return config.getoption("device") == "cuda"
+
+
 def effort(config):
     return config.getoption("effort") or ("full" if on_cpu(config) else "small")
 
@@ -58,7 +67,9 @@ def pytest_configure(config):
     has_fp16 = "yes" if "fp16" in _native.features(active) else "no"
     if config.getoption("expect_fp16") not in (None, has_fp16):
         raise pytest.UsageError(f"--expect-fp16 is not met: the detection says {has_fp16}")
-    px.set_device(config.getoption("device"))
+    if config.getoption("stand_in"):
+        config.add_cleanup(importlib.import_module("on_cuda.stand_in").install())
+    px.set_device(cuda().first_device() if on_cuda(config) else config.getoption("device"))
     if config.getoption("specialise"):
         importlib.import_module("pixlane._gpu.work").SPECIALISED_FROM = 0
     settings.register_profile(
@@ -77,8 +88,15 @@ def pytest_report_header(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    wanted = {"cpu_only": on_cpu(config), "opencl": not on_cpu(config), "long": effort(config) == "long"}
-    wanted["models"] = config.getoption("models")
+    wanted = {
+        "cpu_only": on_cpu(config),
+        "opencl": not (on_cpu(config) or on_cuda(config)),
+        "cuda": on_cuda(config),
+        "gpu": on_cuda(config) and not config.getoption("stand_in"),
+        "stand_in": config.getoption("stand_in"),
+        "long": effort(config) == "long",
+        "models": config.getoption("models"),
+    }
     for marker, is_wanted in wanted.items():
         if not is_wanted:
             config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])

@@ -18,6 +18,7 @@ from frames import Shot
 from fuzz import calls, campaign, writes
 from fuzz.memory import Arena
 from jobs import as_out, outline, parts
+from pixlane._core.backend import cuda
 from pixlane._core.settings import use_isa
 from writing import Writing
 
@@ -77,7 +78,7 @@ def on_the_cpu(worker, numbers):
 
 def on_a_device(worker, numbers):
     """Floats meet the reference. Integers are also the CPU's bytes, but for activations."""
-    px.set_device(worker.options.device)
+    px.set_device(cuda().first_device() if worker.options.device == "cuda" else worker.options.device)
     if worker.options.specialise:
         importlib.import_module("pixlane._gpu.work").SPECIALISED_FROM = 0
     for number in numbers:

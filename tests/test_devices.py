@@ -72,6 +72,17 @@ except px.DeviceError as error:
             python, "import sys; sys.modules['pyopencl'] = None"
         )
 
+    def test_a_cuda_array_without_the_extra(self, evaluate):
+        script = """
+            sys.modules["cuda"] = None
+            from on_cuda.libraries import Posing
+            try:
+                px.upsample(Posing(np.ones((2, 2))))
+            except px.DeviceError as error:
+                print(error)
+        """
+        assert evaluate(script)[-3:] == ["pip", "install", "'pixlane[cuda]'"]
+
     @pytest.mark.opencl
     @pytest.mark.parametrize("driver", [None, "libthat_is_missing.so", "libm.so.6"])
     def test_no_driver_or_a_broken_one(self, python, tmp_path, driver, monkeypatch):
@@ -89,7 +100,7 @@ except px.DeviceError as error:
             px.multiply(frame, 1.5), px.preprocess([frame, frame], (2160, 3840)), px.to_host(frame)
             px.release_memory()
             signal.raise_signal(signal.SIGUSR1)
-            print([name for name in sys.modules if "opencl" in name])
+            print([name for name in sys.modules if "opencl" in name or "cuda" in name])
         """
         assert evaluate(script) == ["handled", "[]"]
 

@@ -30,7 +30,7 @@ def script(path, code):
 EXAMPLES = [
     path
     for path in sorted(ROOT.glob("examples/*.py"))
-    if path.stem not in ("blur_background", "classify", "read_text", "tour", "video")
+    if path.stem not in ("blur_background", "classify", "on_device", "read_text", "tour", "video")
 ]
 SCRIPTS = [script(page, code_of(page)) for page in PAGES if code_of(page)]
 SCRIPTS += [script(path, path.read_text("utf-8")) for path in EXAMPLES]
@@ -54,13 +54,19 @@ def test_the_tour_runs_every_operator_on_vectors(size, python, tmp_path, pytestc
     photo = [tmp_path / "photo.png"] if size else []
     if size:
         Image.effect_noise(size, 60).save(photo[0])
-    device = pytestconfig.getoption("device")
+    device = pytestconfig.getoption("device").replace("cuda", "cpu")  # The tour makes no CUDA array.
     finished = python(ROOT / "examples/tour.py", *photo, "--out", tmp_path / "tour.png", "--device", device)
     assert finished.returncode == 0, finished.stderr
     ran = re.findall(r"^\S.{30,}? (\w+_\w+) .*\d", finished.stdout, re.MULTILINE)
     ending = px.info()["isas"][-1] if device == "cpu" else "opencl"
     assert len(ran) == 28 and all(kernel.endswith(ending) for kernel in ran), finished.stdout
     assert min(Image.open(tmp_path / "tour.png").size) > 1000
+
+
+@pytest.mark.models
+def test_the_example_on_a_device_names_what_it_sees(python):
+    finished = python(ROOT / "examples/on_device.py")
+    assert re.search(r"(?s)(cat|tabby).*espresso.*the crops take", finished.stdout), finished.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -14,7 +14,12 @@ check = parser.add_subparsers(dest="command").add_parser(
     "check", help="confirm that this machine gives the same bytes as every other"
 )
 mode = check.add_mutually_exclusive_group()
-mode.add_argument("--device", choices=["cpu", "opencl"], default="cpu", help="opencl checks the best device")
+mode.add_argument(
+    "--device",
+    choices=["cpu", "opencl", "cuda"],
+    default="cpu",
+    help="opencl checks the best device, and cuda the first GPU",
+)
 mode.add_argument("--record", type=Path, metavar="FILE", help="write the recorded digests anew instead")
 options = parser.parse_args()
 

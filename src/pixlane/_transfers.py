@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._core import devices
-from ._core.arrays import as_array, in_native_order, is_on_device
-from ._core.backend import gpu, opencl
+from ._core.arrays import as_array, in_native_order, is_on_device, is_on_opencl
+from ._core.backend import backend_at, backend_of, gpu, opencl
 from ._core.devices import DeviceLike
 from ._core.dtypes import COMPLEX, MOVABLE, require
+from ._core.foreign import CudaArray, for_caller
 from ._core.hardware import DeviceError
 from ._core.signatures import HostArray
 from ._native import StoredImage
@@ -57,6 +58,8 @@ def to_device(x: HostArray | DeviceArray, device: DeviceLike = "opencl") -> Any:
         raise DeviceError("device must be an OpenCL device, got 'cpu': to_host brings an array to the CPU")
     dtype = arrays[0].dtype.newbyteorder("=")
     require("the dtype of x", dtype, MOVABLE | COMPLEX)
+    if isinstance(arrays[0], CudaArray) and device in ("auto", "prefer_gpu"):
+        return x
     if device != "prefer_gpu":
         is_any = device in devices.ANY_DEVICE
         place = devices.place_of("opencl" if is_any else device)
@@ -74,13 +77,13 @@ def _stored(x: Any) -> tuple[Any, ...]:
 
 def _rebuilt(x: Any, arrays: list[Any]) -> Any:
     """The frame or the array `x`, with these arrays in place of those that hold it."""
-    return x._over(arrays) if isinstance(x, StoredImage) else arrays[0]
+    return x._over(arrays) if isinstance(x, StoredImage) else for_caller(arrays[0])
 
 
 def _moved(array: Any, place: Place, may_lie_anywhere: bool) -> Any:
-    if is_on_device(array) and (may_lie_anywhere or opencl().lies_at(array, place)):
+    if is_on_opencl(array) and (may_lie_anywhere or opencl().lies_at(array, place)):
         return array
-    return opencl().to_device(in_native_order(to_host(array)), place)
+    return backend_at(place).to_device(in_native_order(to_host(array)), place)
 
 
 @overload
@@ -92,7 +95,7 @@ def to_host(x: HostArray | DeviceArray) -> Any:
 
     Parameters
     ----------
-    x : pyopencl.array.Array, array_like or Frame
+    x : device array, array_like or Frame
         With any strides. An array that is on the host already is not copied.
 
     Returns
@@ -104,4 +107,4 @@ def to_host(x: HostArray | DeviceArray) -> Any:
 
 
 def _downloaded(array: Any) -> NDArray[Any]:
-    return gpu().to_host(opencl().stream_for([array], None), array)
+    return gpu().to_host(backend_of(array).stream_for([array], None), array)

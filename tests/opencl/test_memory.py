@@ -19,7 +19,6 @@ X = noise((6, 8), "float32")
 
 def test_it_stays_flat_over_ten_thousand_calls(stream):
     from pixlane._gpu import strides
-    from pixlane.opencl import backend
 
     x = px.to_device(noise((40, 40), "float32"))
 
@@ -33,7 +32,7 @@ def test_it_stays_flat_over_ten_thousand_calls(stream):
                 px.max_unpool(values, px.to_device(np.full(indices.shape, -1)), 2)
         del values, indices
         cache.clear()  # the bounded caches hold more or less, by which shapes came last
-        for bounded in (stream.blank, strides.extent, strides.is_dense, backend._dense_strides):
+        for bounded in (stream.blank, strides.extent, strides.is_dense, strides.dense_strides):
             bounded.cache_clear()
         gc.collect()
         return stream.pool.active_blocks, stream.pool.managed_bytes, sys.getallocatedblocks()

@@ -7,25 +7,28 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._native import StoredImage, holds_only_numbers
 from .arguments import refusal
 from .dtypes import BFLOAT16_BITS, DType, is_bfloat16
+from .foreign import CudaArray, from_torch, on_cuda
 
 ArrayLike: TypeAlias = Any
 AnyArray: TypeAlias = Any
 
 MOST_AXES = 64
 _NESTS = (list, tuple, deque)
-_TORCH_FLOATS: dict[str, DType] = {
-    "torch.bfloat16": BFLOAT16_BITS,
-    **{f"torch.{name}": np.dtype(name) for name in ("float16", "float32", "float64")},
-}
+
+
+def is_on_opencl(x: object) -> bool:
+    module = sys.modules.get("pyopencl.array")
+    return isinstance(x, getattr(module, "Array", ()))
 
 
 def is_on_device(x: object) -> bool:
-    module = sys.modules.get("pyopencl.array")
-    return isinstance(x, getattr(module, "Array", ()))
+    """`x` has been through `as_array`."""
+    return isinstance(x, CudaArray) or is_on_opencl(x)
 
 
 def storage_of(x: Any) -> tuple[AnyArray, ...]:
@@ -72,8 +75,18 @@ def pillow_modes(x: object) -> set[str]:
 
 
 def as_array(name: str, x: ArrayLike) -> AnyArray:
-    if type(x) is np.ndarray or is_on_device(x):
+    """An operator's input or `out`, which may lie on a device."""
+    if type(x) is np.ndarray:
         return x
+    return on_cuda(name, x) or (x if is_on_opencl(x) else as_host_array(name, x))
+
+
+def as_host_array(name: str, x: ArrayLike) -> NDArray[Any]:
+    """An array that the host reads, such as boxes or a palette."""
+    if type(x) is np.ndarray:
+        return x
+    if is_on_device(x):
+        raise TypeError(f"{name} must be on the host, got a device array: use to_host")
     try:
         array = np.asarray(x)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -106,13 +119,15 @@ def refuse_palette(name: str, x: object) -> None:
 def float_dtype_of(out: ArrayLike) -> DType | None:
     """The dtype of an array of floats, which may be one of torch's. For anything else it is None."""
     dtype = getattr(out, "dtype", None)
-    if isinstance(dtype, np.dtype):
-        return dtype if dtype.kind == "f" or is_bfloat16(dtype) else None
-    return _TORCH_FLOATS.get(str(dtype))
+    if not isinstance(dtype, np.dtype):
+        dtype = from_torch(str(dtype))
+    return dtype if dtype is not None and (dtype.kind == "f" or is_bfloat16(dtype)) else None
 
 
 def as_out(out: ArrayLike) -> AnyArray:
     """A view through which writes reach the caller's `out`."""
+    if array := on_cuda("out", out):
+        return array
     if float_dtype_of(out) is BFLOAT16_BITS and hasattr(out, "untyped_storage"):
         return as_out(out.view(sys.modules["torch"].int16)).view(BFLOAT16_BITS)
     view = as_array("out", out)

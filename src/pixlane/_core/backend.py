@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from .._exports import importing
 from . import forks
-from .hardware import Device, DeviceError
+from .foreign import CudaArray
+from .hardware import CudaDevice, Device, DeviceError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 class Shared(Protocol):
     """What the module _gpu/runner.py offers."""
 
+    def kernels(self, family: str, backend: str) -> list[str]: ...
     def task_on(self, cpu: Runner, stream: Stream) -> Task: ...
     def build(self, task: Task) -> None: ...
     def run_on_device(
@@ -40,17 +42,20 @@ class Backend(Protocol):
     def stream_at(self, place: Any) -> Stream: ...
     def stream_for(self, arrays: Sequence[Any], place: Any) -> Stream: ...
     def part_of(self, array: Any, offset: int, shape: Any, strides: Any) -> Any: ...
+    def to_device(self, host: NDArray[Any], place: Any) -> Any: ...
     def release_memory(self) -> None: ...
 
 
 class OpenCL(Backend, Protocol):
     def devices(self) -> list[Device]: ...
-    def kernels(self, family: str) -> list[str]: ...
     def run_if_plain(
         self, task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, out: Any
     ) -> Any: ...
     def lies_at(self, array: Array, place: Place) -> bool: ...
-    def to_device(self, host: NDArray[Any], place: Place) -> Array: ...
+
+
+class Cuda(Backend, Protocol):
+    def first_device(self) -> CudaDevice: ...
 
 
 @functools.cache
@@ -81,5 +86,33 @@ def opencl() -> OpenCL:
     return module
 
 
-def is_in_use() -> bool:
-    return "pixlane.opencl.backend" in sys.modules and not forks.inherited_opencl
+@functools.cache
+def cuda() -> Cuda:
+    try:
+        with importing:
+            from ..cuda import backend
+    except ImportError as error:
+        raise DeviceError(
+            f"CUDA arrays need cuda.bindings, which cannot be imported ({error}): pip install 'pixlane[cuda]'"
+        ) from error
+    return backend
+
+
+def backend_at(place: Place) -> Backend:
+    return cuda() if isinstance(place, CudaDevice) else opencl()
+
+
+def backend_of(array: Any) -> Backend:
+    """The array is on a device."""
+    return cuda() if isinstance(array, CudaArray) else opencl()
+
+
+def has_met_cuda() -> bool:
+    return "pixlane.cuda.backend" in sys.modules
+
+
+def in_use() -> list[Backend]:
+    """The back ends that this process has loaded, and can use."""
+    has_opencl = "pixlane.opencl.backend" in sys.modules and not forks.inherited_opencl
+    backends: list[Backend] = [opencl()] if has_opencl else []
+    return [*backends, cuda()] if has_met_cuda() else backends

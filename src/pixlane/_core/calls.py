@@ -5,14 +5,23 @@ from __future__ import annotations
 from typing import Any
 
 from .arguments import refusal
-from .arrays import AnyArray, as_out, is_on_device, storage_of
+from .arrays import AnyArray, as_out, is_on_opencl, storage_of
 from .devices import DeviceLike
 from .dtypes import is_bfloat16
-from .hardware import DeviceError
+from .foreign import CudaArray
+from .hardware import CudaDevice, DeviceError
 from .plans import Infos
 from .tensor import TensorInfo
 
-_MIXED = "host and device arrays cannot be mixed in one call: use to_device or to_host"
+
+def _place_of(array: AnyArray) -> str:
+    return "CUDA" if isinstance(array, CudaArray) else "OpenCL" if is_on_opencl(array) else "host"
+
+
+def _mixed(places: set[str]) -> DeviceError:
+    kinds = "host and device" if "host" in places else "CUDA and OpenCL"
+    advice = "move them all to one place" if "CUDA" in places else "use to_device or to_host"
+    return DeviceError(f"{kinds} arrays cannot be mixed in one call: {advice}")
 
 
 def check_array(name: str, array: AnyArray, info: TensorInfo) -> AnyArray:
@@ -29,7 +38,7 @@ def _respelled(view: AnyArray, info: TensorInfo) -> AnyArray:
     return view.view(info.dtype) if is_bfloat16(view.dtype) and is_bfloat16(info.dtype) else view
 
 
-def out_views(out: Any, infos: Infos, on_device: bool) -> tuple[AnyArray, ...]:
+def out_views(out: Any, infos: Infos, place: str) -> tuple[AnyArray, ...]:
     """An array for each result, through which writes reach `out`. There are none if that is None."""
     if out is None:
         return ()
@@ -37,16 +46,22 @@ def out_views(out: Any, infos: Infos, on_device: bool) -> tuple[AnyArray, ...]:
         raise TypeError(refusal("out", "a pair of arrays, for the values and the indices", out))
     parts = zip(out if len(infos) > 1 else [out], infos, strict=True)
     views = tuple([check_array("out", _respelled(as_out(part), info), info) for part, info in parts])
-    if any(is_on_device(view) != on_device for view in views):
-        raise DeviceError(_MIXED)
+    for view in views:
+        if _place_of(view) != place:
+            raise _mixed({place, _place_of(view)})
     return views
 
 
-def are_on_device(arrays: tuple[AnyArray, ...], device: DeviceLike) -> bool:
-    """Whether a call's inputs are device arrays, among which a host scalar may stand as an operand."""
-    where = {is_on_device(storage_of(x)[0]) for x in arrays if x.shape or is_on_device(x)}
-    if len(where) > 1:
-        raise DeviceError(_MIXED)
-    if True in where and device == "cpu":
-        raise DeviceError("device is 'cpu', but the arrays are on an OpenCL device: use to_host first")
-    return True in where
+def common_place(arrays: tuple[AnyArray, ...], device: DeviceLike) -> str:
+    """Where a call's inputs lie: "host", "OpenCL" or "CUDA". A host scalar may stand among device arrays."""
+    places = {
+        place for x in arrays for part in storage_of(x) if (place := _place_of(part)) != "host" or x.shape
+    }
+    if len(places) > 1:
+        raise _mixed(places)
+    place = places.pop() if places else "host"
+    if place != "host" and device == "cpu":
+        raise DeviceError(f"device is 'cpu', but the arrays are on a device of {place}: use to_host first")
+    if place == "CUDA" and device not in ("auto", "prefer_gpu") and not isinstance(device, CudaDevice):
+        raise DeviceError(f"device is {device}, but the arrays are on a CUDA device: pass device='auto'")
+    return place

@@ -11,7 +11,7 @@ from .. import _native
 from . import backend
 from .arguments import refusal
 from .backend import opencl
-from .hardware import Device, DeviceError, best
+from .hardware import CudaDevice, Device, DeviceError, best
 
 if TYPE_CHECKING:
     from pyopencl import CommandQueue
@@ -33,7 +33,8 @@ _INSTALL_DRIVER = (
 def _checked(name: str, device: Any) -> DeviceLike:
     if isinstance(device, str):
         if not re.fullmatch("auto|cpu|prefer_gpu|opencl(:[0-9]{1,9})?", device):
-            raise ValueError(refusal(name, _ALLOWED, device))
+            advice = ": CUDA arrays run where they lie, so leave it out" * device.startswith("cuda")
+            raise ValueError(refusal(name, _ALLOWED, device) + advice)
         return str(device)
     if isinstance(device, Device | getattr(sys.modules.get("pyopencl"), "CommandQueue", Device)):
         return device
@@ -71,9 +72,9 @@ def devices() -> list[Literal["cpu"] | Device]:
 
 
 def release_memory() -> None:
-    """Give the idle blocks of the OpenCL memory pools back to the drivers. This never loads OpenCL."""
-    if backend.is_in_use():
-        opencl().release_memory()
+    """Give the idle blocks of pixlane's pools of device memory back to the drivers. This loads no driver."""
+    for loaded in backend.in_use():
+        loaded.release_memory()
 
 
 def best_gpu() -> Device | None:
@@ -87,6 +88,8 @@ def means_cpu(device: DeviceLike) -> bool:
 
 def place_of(device: DeviceLike) -> Device | CommandQueue:
     """The device or the queue that a request for OpenCL means."""
+    if isinstance(device, CudaDevice):
+        return device
     found = opencl().devices()
     if not isinstance(device, str | Device):
         return device
@@ -101,4 +104,5 @@ def place_of(device: DeviceLike) -> Device | CommandQueue:
 
 
 def kernels(family: str) -> list[str]:
-    return _native.kernels(family) + (opencl().kernels(family) if _opencl_devices() else [])
+    backends = ["opencl"] * bool(_opencl_devices()) + ["cuda"] * backend.has_met_cuda()
+    return _native.kernels(family) + [name for one in backends for name in backend.gpu().kernels(family, one)]

@@ -1,4 +1,4 @@
-"""Descriptions of OpenCL devices, and the rule that chooses among them. Nothing here loads a driver."""
+"""Descriptions of devices, and the rule that chooses among them. Nothing here loads a driver."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -41,6 +41,13 @@ class Device:
 
     def __str__(self) -> str:
         return f"opencl:{self.index} ({self.name}, {self.kind}{', shared memory' * self.shares_memory})"
+
+
+class CudaDevice(Device):
+    """A GPU as CUDA numbers it. No list offers one, since CUDA arrays themselves say where they run."""
+
+    def __str__(self) -> str:
+        return f"CUDA device {self.index} ({self.name})"
 
 
 def check_size(device: Device, size: int) -> None:

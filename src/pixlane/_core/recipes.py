@@ -12,11 +12,11 @@ import numpy as np
 
 from .. import _native
 from .arrays import AnyArray, ArrayLike, in_native_order
-from .calls import are_on_device, out_views
+from .calls import common_place, out_views
 from .devices import DeviceLike, means_cpu, resolve
 from .options import Options
 from .plans import Data, Infos, Ranks
-from .runners import AnyRunner, OnDevice, host_runner
+from .runners import AnyRunner, OnCuda, OnDevice, OnOpenCL, host_runner
 from .tensor import as_layout
 
 
@@ -40,9 +40,8 @@ class Recipe(_native.Recipe):
             cpu = _native.runner(self.options.plan(infos, ranks))
         else:
             cpu, arrays = _native.runner(self.options.plan_into(infos, ranks, frame.info)), (*arrays, frame)
-        if are_on_device(arrays, self.device):
-            return OnDevice(cpu, self.device)
-        return host_runner(cpu, self.device)
+        place = common_place(arrays, self.device)
+        return {"host": host_runner, "OpenCL": OnOpenCL, "CUDA": OnCuda}[place](cpu, self.device)
 
     def needs_converting(self, runner: AnyRunner, x: AnyArray) -> bool:
         """The CPU converts a frame itself, a few rows at a time."""
@@ -55,8 +54,8 @@ class Recipe(_native.Recipe):
         """Runs a call whose inputs must be converted first, or whose `out` is not plain NumPy arrays."""
         if isinstance(out, _native.StoredImage):
             return runner.run(tuple(map(self.options.converted, arrays)), data, out)
-        views = out_views(out, outputs, on_device := isinstance(runner, OnDevice))
-        if on_device:
+        views = out_views(out, outputs, runner.place if isinstance(runner, OnDevice) else "host")
+        if isinstance(runner, OnDevice):
             return runner.run(tuple(map(self.options.converted, arrays)), data, out)
         _native.check_outs(views)
         arrays = tuple([self.options.converted(x) if self.needs_converting(runner, x) else x for x in arrays])
@@ -112,6 +111,6 @@ class OperatorRecipe(Recipe):
                 [self.options.describe(name, x, info.layout, info.quant) for name, x, info in given]
             )
             return self.new_runner(infos, ranks, arrays, frame), 0
-        if ranks or are_on_device(arrays, self.device):
+        if ranks or common_place(arrays, self.device) != "host":
             return self.new_runner(self.infos, ranks, arrays, None), 0
         return self.runner, 0

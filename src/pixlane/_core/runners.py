@@ -1,18 +1,18 @@
-"""Runners on OpenCL devices. Each holds the CPU's runner of its plan, which checks a call's data."""
+"""Runners on devices. Each holds the CPU's runner of its plan, which checks a call's data."""
 
 from __future__ import annotations
 
 import contextlib
 import math
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from .. import _native
 from .arrays import AnyArray
-from .backend import gpu, opencl
+from .backend import backend_at, cuda, gpu, opencl
 from .calls import out_views
 from .devices import ANY_DEVICE, DeviceLike, best_gpu, place_of
 from .hardware import Device, DeviceError
-from .plans import Data
+from .plans import Data, Infos
 from .tensor import nbytes
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class ThroughDevice:
 
     def __init__(self, cpu: _native.Runner, place: Device | CommandQueue) -> None:
         self.cpu, self.plan = cpu, cpu.plan
-        self.task = gpu().task_on(cpu, opencl().stream_at(place))
+        self.task = gpu().task_on(cpu, backend_at(place).stream_at(place))
 
     @property
     def kernel(self) -> str:
@@ -74,7 +74,9 @@ class PreferringGPU(ThroughDevice):
 
 
 class OnDevice:
-    """Runs device arrays where they lie, with a task for each queue that it has met lately."""
+    """Runs device arrays where they lie, with a task for each stream that it has met lately."""
+
+    place: ClassVar[str]
 
     def __init__(self, cpu: _native.Runner, device: DeviceLike) -> None:
         self.cpu, self.plan, self.device = cpu, cpu.plan, device
@@ -85,15 +87,15 @@ class OnDevice:
         return sum([task.nbytes for task in self.tasks.values()])
 
     def run(self, arrays: tuple[AnyArray, ...], data: Data, out: Any) -> Any:
-        backend, outputs = opencl(), self.cpu.outputs(arrays, data)
-        is_frame = isinstance(out, _native.StoredImage)
-        for task in () if is_frame else self.tasks.values():
-            if (results := backend.run_if_plain(task, arrays, data, outputs, out)) is not None:
-                return results
-        outs = (out,) if is_frame else out_views(out, outputs, on_device=True)
-        stream = backend.stream_for(arrays, None if self.device in ANY_DEVICE else place_of(self.device))
-        results = gpu().run_on_device(self.task_on(stream), arrays, data, outputs, outs)
+        return self.run_checked(arrays, data, self.cpu.outputs(arrays, data), out)
+
+    def run_checked(self, arrays: tuple[AnyArray, ...], data: Data, outputs: Infos, out: Any) -> Any:
+        outs = (out,) if isinstance(out, _native.StoredImage) else out_views(out, outputs, self.place)
+        results = gpu().run_on_device(self.task_on(self.stream_for(arrays)), arrays, data, outputs, outs)
         return out if out is not None else tuple(results) if len(results) > 1 else results[0]
+
+    def stream_for(self, arrays: tuple[AnyArray, ...]) -> Stream:
+        raise NotImplementedError
 
     def task_on(self, stream: Stream) -> Task:
         task = self.tasks.get(stream)
@@ -102,6 +104,27 @@ class OnDevice:
             # This makes a new dict, since other threads may be reading the old one.
             self.tasks = dict([(stream, task), *self.tasks.items()][:KEPT_STREAMS])
         return task
+
+
+class OnOpenCL(OnDevice):
+    place = "OpenCL"
+
+    def run(self, arrays: tuple[AnyArray, ...], data: Data, out: Any) -> Any:
+        backend, outputs = opencl(), self.cpu.outputs(arrays, data)
+        for task in () if isinstance(out, _native.StoredImage) else self.tasks.values():
+            if (results := backend.run_if_plain(task, arrays, data, outputs, out)) is not None:
+                return results
+        return self.run_checked(arrays, data, outputs, out)
+
+    def stream_for(self, arrays: tuple[AnyArray, ...]) -> Stream:
+        return opencl().stream_for(arrays, None if self.device in ANY_DEVICE else place_of(self.device))
+
+
+class OnCuda(OnDevice):
+    place = "CUDA"
+
+    def stream_for(self, arrays: tuple[AnyArray, ...]) -> Stream:
+        return cuda().stream_for(arrays, None)
 
 
 HostRunner: TypeAlias = _native.Runner | ThroughDevice

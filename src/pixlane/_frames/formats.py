@@ -84,8 +84,10 @@ def as_arrays(data: Any, format: str) -> tuple[Plane, ...]:
     if not isinstance(data, tuple | list):
         return (_as_samples("data", data, format),)
     arrays = tuple([_as_samples(f"data[{at}]", plane, format) for at, plane in enumerate(data)])
-    if len(set(map(type, arrays))) > 1 and len(set(map(is_on_device, arrays))) > 1:
-        raise DeviceError("data must be all on the host or all on a device: use to_device or to_host")
+    if len(set(map(type, arrays))) > 1 and any(map(is_on_device, arrays)):
+        raise DeviceError(
+            "data must be all on the host or all on a device, and of one library: use to_device or to_host"
+        )
     return arrays
 
 
@@ -110,9 +112,9 @@ def _as_samples(name: str, data: Any, format: str) -> Plane:
 def _as_words(name: str, array: Plane, format: str) -> Plane:
     """Returns the samples of a deep format as native uint16. They may come as a flat buffer of bytes."""
     if array.dtype == UINT8 and array.strides == (1,):
-        if len(array) % 2:
+        if array.size % 2:
             raise ValueError(
-                f"{name} must have two bytes for each sample of {format}, got {len(array)} bytes"
+                f"{name} must have two bytes for each sample of {format}, got {array.size} bytes"
             )
         array = array.view(UINT16)
     if array.dtype.newbyteorder("=") != UINT16:

@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .._core.arguments import Size, choice, flag, refusal
 from .._core.dtypes import UINT8, DType
+from .._core.foreign import for_caller
 from .._core.plans import Pair
 from .._native import StoredImage
 from .._transfers import to_host
@@ -148,7 +149,7 @@ class Frame(StoredImage):
     def __reduce__(self) -> tuple[Any, ...]:
         keywords: dict[str, Any] = dict(self.info._arguments(), stored=self._layout.stored)
         format = keywords.pop("format")
-        return functools.partial(Frame, **keywords), (self._arrays, format)
+        return functools.partial(Frame, **keywords), (tuple(map(for_caller, self._arrays)), format)
 
     def _over(self, arrays: Iterable[Any]) -> Frame:
         """The same frame, held by other arrays of the same shapes."""

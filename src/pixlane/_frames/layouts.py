@@ -7,7 +7,7 @@ import numpy as np
 
 from .._core.arguments import Size, size_pair
 from .._core.arrays import is_on_device
-from .._core.backend import opencl
+from .._core.backend import backend_of
 from .._native import Memo, PlaneLayout
 from . import formats
 from .conversion import same_size_resampling
@@ -72,7 +72,7 @@ def planes_in(arrays: tuple[Any, ...], layout: PlaneLayout) -> list[Any]:
     if hosts is arrays:
         return planes
     places = [_place_of(at, plane, hosts) for at, plane in enumerate(planes)]
-    return [opencl().part_of(arrays[place[0]], *place[1:]) for place in places]
+    return [backend_of(arrays[0]).part_of(arrays[place[0]], *place[1:]) for place in places]
 
 
 def as_stored(info: FrameInfo, planes: list[Plane]) -> list[tuple[int, Plane]]:

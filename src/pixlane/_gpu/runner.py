@@ -36,7 +36,7 @@ _TASKS: dict[type[plans.Plan], Callable[[Stream, Runner], Task]] = {
     plans.ProductPlan: Product,
 }
 # The kernels of each family of operators.
-KERNELS = {
+_KERNELS = {
     "upsample": "gather",
     "resample": "gather two_tap slide filter batch",
     "warp": "warp",
@@ -49,6 +49,10 @@ KERNELS = {
     "multiply": "product",
     "complex": "product",
 }
+
+
+def kernels(family: str, backend: str) -> list[str]:
+    return [f"{kernel}_{backend}" for kernel in _KERNELS[family].split()]
 
 
 def task_on(cpu: Runner, stream: Stream) -> Task:

@@ -1,21 +1,17 @@
 """Shapes and strides as plain numbers, and as cl/walk.h takes them."""
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.foreign import Shape as Shape
+from .._core.foreign import dense_strides as dense_strides
 from .work import Fields, divisor, needs_long_indices
 
-Shape: TypeAlias = tuple[int, ...]
 Axes: TypeAlias = list[tuple[int, int]]  # Each is a length and a stride, and the innermost is first.
-
-
-def dense_strides(shape: Shape, itemsize: int) -> Shape:
-    return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def merged(shape: Shape, strides: Shape) -> Axes:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.arguments import Reals, refusal
-from .._core.arrays import AnyArray, as_array, is_on_device
+from .._core.arrays import AnyArray, as_array, as_host_array
 from .._core.cache import cache
 from .._core.devices import DeviceLike
 from .._core.dtypes import INTEGER, UINT8, family, require
@@ -51,17 +51,9 @@ class OverlayOptions(Options):
         return ComposePlan(inputs, outputs_for(frame), canvas_of(frame), (layer,), "paint")
 
 
-def _on_host(name: str, value: Any) -> NDArray[Any]:
-    if type(value) is np.ndarray:
-        return value
-    if is_on_device(value):
-        raise TypeError(f"{name} must be on the host, got a device array: use to_host")
-    return cast("NDArray[Any]", as_array(name, value))
-
-
 def _palette(palette: Any) -> NDArray[np.uint8]:
     """Checks a palette's values. The runner checks its shape, since it knows the image's channels."""
-    colours = _on_host("palette", palette)
+    colours = as_host_array("palette", palette)
     if colours.ndim != 2 or (colours.dtype == UINT8 and colours.flags.c_contiguous):
         return colours
     if isinstance(palette, list | tuple) and colours.dtype.kind in "iu":
@@ -75,7 +67,7 @@ def _palette(palette: Any) -> NDArray[np.uint8]:
 def _alphas(alpha: Any, colours: int) -> NDArray[np.uint8]:
     if type(alpha) is float and 0 <= alpha <= 1:
         return np.frombuffer(bytes([round(255 * alpha)]) * colours, UINT8)  # This is quicker than np.full.
-    shares = _on_host("alpha", alpha)
+    shares = as_host_array("alpha", alpha)
     if shares.dtype.kind not in "iuf":
         raise TypeError(refusal("alpha", "a number, or one for each colour", alpha))
     if shares.shape not in ((), (colours,)):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import LONGEST_SIDE, refusal
-from .._core.arrays import as_array
+from .._core.arrays import as_host_array
 from .._core.dtypes import UINT8, DType
 from .._core.plans import Pair
 from .._frames.frame import Frame
@@ -136,7 +136,7 @@ def _as_image(name: str, x: Any, channels: int) -> Image:
             raise ValueError(f"{name} must be a Frame with to='rgb', as the model takes, got to='bgr'")
         if image.shape[2] == channels:
             return image
-    array = as_array(name, image)
+    array = as_host_array(name, image)
     if array.dtype != UINT8:
         raise TypeError(f"{name} must be a picture, a Frame or an array of uint8, got {array.dtype}")
     if array.ndim == 2:
@@ -147,5 +147,5 @@ def _as_image(name: str, x: Any, channels: int) -> Image:
         advice = advice_for(4) if array.shape[2:] == (4,) else ""
         raise ValueError(f"{name} must be an RGB or grey image, got the shape {array.shape}{advice}")
     if array.shape[2] == channels:
-        return array  # type: ignore[no-any-return]
+        return array
     return Frame(array, "gray") if channels == 3 else Frame(array, "rgb", to="gray")

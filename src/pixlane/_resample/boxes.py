@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import refusal
-from .._core.arrays import as_array
+from .._core.arrays import as_host_array
 from .._core.plans import Data, Ranks
 from .._native import check_box_range
 
@@ -15,9 +15,9 @@ Coordinates: TypeAlias = NDArray[np.floating[Any]]
 
 
 def as_reals(name: str, values: Any) -> NDArray[Any]:
-    given: NDArray[Any] = values if type(values) is np.ndarray else as_array(name, values)
-    if type(given) is not np.ndarray or given.dtype.kind not in "iuf":
-        raise TypeError(refusal(name, "real numbers on the host", values))
+    given = values if type(values) is np.ndarray else as_host_array(name, values)
+    if given.dtype.kind not in "iuf":
+        raise TypeError(refusal(name, "real numbers", values))
     return given
 
 
@@ -27,7 +27,8 @@ def as_coordinates(name: str, values: Any, items: int | None, owners: str) -> Co
     Unless `items` is None, the first axis must have that length. `owners` is what the error calls those
     items.
     """
-    given, width = as_array(name, values), 4 if name == "boxes" else 2
+    given: Any = as_host_array(name, values)
+    width = 4 if name == "boxes" else 2
     if given.dtype.kind not in "biuf":
         raise TypeError(refusal(name, "real numbers", values))
     dtype = np.float32 if given.dtype.char == "f" else np.float64

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .. import _native
-from .._core.arrays import AnyArray, ArrayLike
+from .._core.arrays import AnyArray, ArrayLike, as_array
 from .._core.dtypes import MOVABLE, DType, as_stored, require
 from .._core.options import Options
 from .._core.plans import Colours, Fitting, Pair, Ranks
@@ -44,7 +44,9 @@ class ResamplingOptions(SamplingOptions):
         )
 
     def converted(self, x: AnyArray) -> AnyArray:
-        return computed(x) if isinstance(x, Frame) and self.needs_converting(x) else super().converted(x)
+        if isinstance(x, Frame) and self.needs_converting(x):
+            return as_array("x", computed(x))
+        return super().converted(x)
 
     def colours_of(self, name: str, info: TensorInfo) -> Colours | None:
         if self.filter.like or not isinstance(info, FrameInfo):

@@ -9,8 +9,9 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.backend import cuda
 from .._core.devices import place_of
-from .._core.hardware import DeviceError
+from .._core.hardware import Device, DeviceError
 from .._core.settings import info, use_isa
 from . import large
 from .digests import RECORDED
@@ -60,7 +61,7 @@ def is_accurate(result: NDArray[Any], expected: NDArray[Any]) -> bool:
     return np.allclose(a, b, relative, 2 * _SHARE_OF_INPUT[part.name] * _LARGEST_INPUT, equal_nan=True)
 
 
-def _has_the_recorded_digest(name: str, device: str, isa: str) -> bool:
+def _has_the_recorded_digest(name: str, device: str | Device, isa: str) -> bool:
     return digests([name], device, isa)[name] == RECORDED.get(name)
 
 
@@ -69,33 +70,37 @@ def _is_exact(name: str) -> bool:
     return "float" not in name or name.startswith(("pooling", "masks", "blend", "patches bfloat16"))
 
 
-def _is_right_on(device: str, name: str) -> bool:
+def _is_right_on(device: Device, name: str) -> bool:
     if name in SAMPLES and _is_exact(name):
         return _has_the_recorded_digest(name, device, info()["isa"])
     sample = (SAMPLES | large.EXACT | large.FLOATS)[name]
     return all(map(is_identical if name in large.EXACT else is_accurate, sample(device), sample("cpu")))
 
 
-def _fault_on(device: str, name: str, has_fp64: bool) -> str | None:
+def _fault_on(device: Device, name: str) -> str | None:
     """What goes wrong when the device runs the sample, if anything."""
     try:
         return None if _is_right_on(device, name) else DIFFERENT
     except Exception as error:  # one wrong result can make a later call raise anything
         is_refusal, summary = isinstance(error, DeviceError), str(error).partition("\n")[0]
-        if is_refusal and not has_fp64 and "has no float64" in summary:
+        if is_refusal and not device.has_fp64 and "has no float64" in summary:
             return None
         return f"REFUSED ({summary})" if is_refusal else f"FAILED ({type(error).__name__}: {summary})"
 
 
-def _device_differences(device: str, call: Callable[..., Any]) -> dict[str, Faults]:
+def _device_named(name: str) -> Any:
+    return cuda().first_device() if name == "cuda" else place_of(name)
+
+
+def _device_differences(backend: str, call: Callable[..., Any]) -> dict[str, Faults]:
     try:
-        has_fp64 = call(place_of, device).has_fp64
+        device = call(_device_named, backend)
     except ProcessLostError as error:
         return {"the driver": {"listing its devices": str(error)}}
 
     def fault(name: str) -> str | None:
         try:
-            return cast(str | None, call(_fault_on, device, name, has_fp64))
+            return cast(str | None, call(_fault_on, device, name))
         except ProcessLostError as error:
             return str(error)
 

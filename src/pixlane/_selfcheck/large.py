@@ -98,8 +98,8 @@ def _blend_into_a_frame(device: Any) -> Results:
 
 
 def _copy_of_a_view(device: Any) -> Results:
-    x: Any = noise(_FRAME, "uint8")
-    yield to_host((x if device == "cpu" else to_device(x, device))[::-1, 8:])
+    frame = Frame(noise(_FRAME, "uint8"), "rgb", size=(540, 951))  # Its plane has gaps between the rows.
+    yield to_host((frame if device == "cpu" else to_device(frame, device)).planes[0])
 
 
 # These must give the CPU's bytes.

@@ -23,11 +23,11 @@ def compiled(variant: Variant, architecture: int) -> bytes:
     try:
         (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [text.encode() for text in options])
         if status:
-            log = bytes(nvrtc.nvrtcGetProgramLogSize(program)[1])
+            log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
             nvrtc.nvrtcGetProgramLog(program, log)
             raise DeviceError(f"NVRTC cannot build the kernel {variant.kernel}: {log[:-1].decode()}")
-        code = bytes(nvrtc.nvrtcGetCUBINSize(program)[1])
+        code = bytearray(nvrtc.nvrtcGetCUBINSize(program)[1])
         nvrtc.nvrtcGetCUBIN(program, code)
-        return code
+        return bytes(code)
     finally:
         nvrtc.nvrtcDestroyProgram(program)

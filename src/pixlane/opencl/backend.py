@@ -1,6 +1,5 @@
 """The back end's entry points."""
 
-import functools
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, cast
@@ -13,7 +12,7 @@ from pyopencl.tools import PooledBuffer
 from .._core.arrays import storage_of
 from .._core.hardware import Device, DeviceError
 from .._core.plans import Data, Infos
-from .._gpu import runner, views
+from .._gpu import views
 from .._gpu.strides import Shape, dense_strides
 from .._gpu.tasks import Task
 from .._gpu.views import View
@@ -26,10 +25,6 @@ Place = Device | cl.CommandQueue
 
 def devices() -> list[Device]:
     return list(drivers.found())
-
-
-def kernels(family: str) -> list[str]:
-    return [f"{kernel}_opencl" for kernel in runner.KERNELS[family].split()]
 
 
 def stream_at(place: Place) -> Queue:
@@ -59,11 +54,10 @@ def stream_for(arrays: Sequence[Any], place: Place | None) -> Queue:
 
 
 _ONE_WAY = cl.mem_flags.READ_ONLY | cl.mem_flags.WRITE_ONLY
-_dense_strides = functools.lru_cache(256)(dense_strides)
 
 
 def _is_dense(x: Array) -> bool:
-    return not x.offset and x.strides == _dense_strides(x.shape, x.dtype.itemsize)
+    return not x.offset and x.strides == dense_strides(x.shape, x.dtype.itemsize)
 
 
 def run_if_plain(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, out: Any) -> Any:

@@ -1,0 +1,253 @@
+"""Other libraries' arrays on CUDA devices, described as kernels need them. Nothing here loads CUDA."""
+
+from __future__ import annotations
+
+import functools
+import math
+import sys
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+
+from . import dlpack
+from .dtypes import DType, is_bfloat16
+
+Shape: TypeAlias = tuple[int, ...]
+
+
+@functools.lru_cache(256)
+def dense_strides(shape: Shape, itemsize: int) -> Shape:
+    return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+@functools.lru_cache(256)
+def _in_bytes(steps: Shape, itemsize: int) -> Shape:
+    return tuple([step * itemsize for step in steps])
+
+
+class Pointer(int):
+    """An address on a GPU, which keeps the memory alive."""
+
+    owner: Any
+
+    @classmethod
+    def into(cls, owner: Any, address: int) -> Self:
+        pointer = cls(address)
+        pointer.owner = owner
+        return pointer
+
+    def __reduce__(self) -> Any:
+        raise TypeError("an array on a GPU cannot be pickled or copied here: use to_host")
+
+
+class CudaArray:
+    """A `View` of an array on a CUDA device. Each subclass knows the ways of one library."""
+
+    __slots__ = ("base_data", "dtype", "is_writable", "ordinal", "shape", "strides")
+    library: ClassVar[str]  # Messages call it this.
+    offset = 0
+
+    def __init__(
+        self,
+        start: Pointer,
+        ordinal: int,
+        shape: Shape,
+        strides: Shape,
+        dtype: DType,
+        is_writable: bool = True,
+    ) -> None:
+        self.base_data, self.ordinal, self.shape, self.strides = start, ordinal, shape, strides
+        self.dtype, self.is_writable = dtype, is_writable
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    def _for_caller(self) -> Any:
+        """The array as its own library has it."""
+        return self.base_data.owner
+
+    def view(self, dtype: DType) -> Self:
+        """The same bytes as another dtype. If that is wider or narrower, the array must be flat and dense."""
+        flat = (self.size * self.dtype.itemsize // dtype.itemsize,), (dtype.itemsize,)
+        shape, strides = (self.shape, self.strides) if dtype.itemsize == self.dtype.itemsize else flat
+        return type(self)(self.base_data, self.ordinal, shape, strides, dtype, self.is_writable)
+
+    def _part(self, offset: int, shape: Shape, strides: Shape) -> Any:
+        """Returns the library's own view, which starts `offset` bytes from the first element."""
+        raise NotImplementedError
+
+    @staticmethod
+    def _current_stream(ordinal: int) -> int:
+        raise NotImplementedError
+
+    @classmethod
+    def _empty(cls, ordinal: int, shape: Shape, dtype: DType) -> Self:
+        """Allocates from the library's own pool, which reuses memory in the order of its current stream."""
+        raise NotImplementedError
+
+
+def _no_such_dtype(name: str, given: object) -> TypeError:
+    return TypeError(f"{name} must have a dtype that NumPy has too, got {given}")
+
+
+def _torch_name(dtype: DType) -> str:
+    return "bfloat16" if is_bfloat16(dtype) else dtype.name
+
+
+@functools.lru_cache(64)
+def from_torch(dtype: Any) -> DType | None:
+    return {f"torch.{_torch_name(known)}": known for known in dlpack.DTYPES}.get(str(dtype))
+
+
+@functools.cache
+def _for_torch(dtype: DType, ordinal: int) -> dict[str, Any]:
+    torch = sys.modules["torch"]
+    return {"dtype": getattr(torch, _torch_name(dtype)), "device": torch.device("cuda", ordinal)}
+
+
+class TorchArray(CudaArray):
+    __slots__ = ()
+    library = "torch"
+
+    @classmethod
+    def _of(cls, name: str, x: Any) -> Self:
+        torch = sys.modules["torch"]
+        if x.requires_grad and torch.is_grad_enabled():
+            raise TypeError(
+                f"{name} requires a gradient, which pixlane does not compute: pass {name}.detach()"
+            )
+        if x.layout is not torch.strided or x.is_nested:
+            raise TypeError(f"{name} must be a dense tensor, got a sparse or a nested one")
+        if x.is_conj() or x.is_neg():
+            raise TypeError(
+                f"{name} has a lazy conjugation or negation: call resolve_conj() and resolve_neg()"
+            )
+        if (dtype := from_torch(x.dtype)) is None:
+            raise _no_such_dtype(name, x.dtype)
+        strides = _in_bytes(x.stride(), dtype.itemsize)
+        return cls(Pointer.into(x, x.data_ptr()), x.get_device(), tuple(x.shape), strides, dtype)
+
+    def _part(self, offset: int, shape: Shape, strides: Shape) -> Any:
+        width = self.dtype.itemsize
+        whole = self._for_caller().view(_for_torch(self.dtype, self.ordinal)["dtype"])
+        steps = [stride // width for stride in strides]
+        return whole.as_strided(shape, steps, whole.storage_offset() + offset // width)
+
+    @staticmethod
+    def _current_stream(ordinal: int) -> int:
+        # Triton launches by this call too. The public one makes an object, which takes microseconds.
+        stream: int = sys.modules["torch"]._C._cuda_getCurrentRawStream(ordinal)
+        return stream
+
+    @classmethod
+    def _empty(cls, ordinal: int, shape: Shape, dtype: DType) -> Self:
+        x = sys.modules["torch"].empty(shape, **_for_torch(dtype, ordinal))
+        return cls(Pointer.into(x, x.data_ptr()), ordinal, shape, dense_strides(shape, dtype.itemsize), dtype)
+
+
+class CupyArray(CudaArray):
+    __slots__ = ()
+    library = "CuPy"
+
+    @classmethod
+    def _of(cls, name: str, x: Any) -> Self:
+        if not x.dtype.isnative:
+            raise TypeError(
+                f"{name} is on a device, so it must be in this machine's byte order, got {x.dtype}"
+            )
+        return cls(Pointer.into(x, (data := x.data).ptr), data.device_id, x.shape, x.strides, x.dtype)
+
+    def _part(self, offset: int, shape: Shape, strides: Shape) -> Any:
+        return sys.modules["cupy"].ndarray(shape, self.dtype, self._for_caller().data + offset, strides)
+
+    @staticmethod
+    def _current_stream(ordinal: int) -> int:
+        stream: int = sys.modules["cupy"].cuda.get_current_stream(ordinal).ptr
+        return stream
+
+    @classmethod
+    def _empty(cls, ordinal: int, shape: Shape, dtype: DType) -> Self:
+        return cls._of("the result", sys.modules["cupy"].empty(shape, dtype))
+
+
+class DLPackArray(CudaArray):
+    """An array on a CUDA device, which any library can take with its `from_dlpack`."""
+
+    __slots__ = ()
+    library = "another DLPack library"
+
+    @classmethod
+    def _of(cls, name: str, x: Any) -> Self:
+        try:
+            capsule, address, ordinal, shape, steps, dtype, is_writable = dlpack.shared_by(x)
+        except (BufferError, RuntimeError) as error:
+            raise TypeError(
+                f"{name} is on a CUDA device, but its library will not share it: {error}"
+            ) from error
+        if dtype is None:
+            raise _no_such_dtype(name, getattr(x, "dtype", "another"))
+        strides = dense_strides(shape, dtype.itemsize) if steps is None else _in_bytes(steps, dtype.itemsize)
+        return cls(Pointer.into(capsule, address), ordinal, shape, strides, dtype, is_writable)
+
+    def _for_caller(self) -> Self:
+        return self
+
+    def _part(self, offset: int, shape: Shape, strides: Shape) -> Self:
+        start = Pointer.into(self.base_data.owner, self.base_data + offset)
+        return type(self)(start, self.ordinal, shape, strides, self.dtype, self.is_writable)
+
+    @staticmethod
+    def _current_stream(ordinal: int) -> int:
+        return dlpack.DEFAULT_STREAM
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.CUDA, self.ordinal
+
+    def __dlpack__(
+        self, *, stream: Any = None, max_version: Any = None, dl_device: Any = None, copy: bool | None = None
+    ) -> Any:
+        """Any stream may read the array at once, since each call makes the whole device wait for it."""
+        if copy or not self.is_writable or dl_device not in (None, self.__dlpack_device__()):
+            raise BufferError("only a writable array can be shared, as it is and where it lies: use to_host")
+        return dlpack.capsule_for(self.base_data, self.ordinal, self.shape, self.strides, self.dtype)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        raise TypeError("an array on a GPU is not copied to the host unasked: use to_host")
+
+    def __repr__(self) -> str:
+        return f"<DLPack array of shape {self.shape} and dtype {self.dtype} on CUDA device {self.ordinal}>"
+
+
+@functools.lru_cache(64)
+def _class_for(kind: type) -> type[TorchArray | CupyArray | DLPackArray] | None:
+    for module, name, own in ("torch", "Tensor", TorchArray), ("cupy", "ndarray", CupyArray):
+        if issubclass(kind, getattr(sys.modules.get(module), name, ())):
+            return own
+    return DLPackArray if hasattr(kind, "__dlpack_device__") and not issubclass(kind, np.ndarray) else None
+
+
+def _dlpack_says_cuda(x: Any) -> bool:
+    try:
+        return x.__dlpack_device__()[0] in (dlpack.CUDA, dlpack.CUDA_MANAGED)
+    except (BufferError, TypeError, ValueError, RuntimeError):  # NumPy may still be able to read it.
+        return False
+
+
+def on_cuda(name: str, x: Any) -> CudaArray | None:
+    """Describes `x` if it is an array on a CUDA device."""
+    if isinstance(x, CudaArray):
+        return x
+    own = _class_for(x.__class__)
+    if own is None or not (x.is_cuda if own is TorchArray else own is CupyArray or _dlpack_says_cuda(x)):
+        return None
+    return own._of(name, x)
+
+
+def for_caller(array: Any) -> Any:
+    """Undoes `on_cuda`, and lets any other array pass."""
+    return array._for_caller() if isinstance(array, CudaArray) else array

@@ -1,0 +1,57 @@
+"""The back end's entry points."""
+
+import functools
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from .._core.arrays import storage_of
+from .._core.foreign import CudaArray, DLPackArray, Shape
+from .._core.hardware import CudaDevice
+from . import driver
+from .stream import CudaStream
+
+CACHED_STREAMS = 64
+_PER_THREAD_STREAM = 2  # This handle means another stream in each thread.
+
+
+@functools.lru_cache(CACHED_STREAMS)
+def _stream(library: type[CudaArray], ordinal: int, handle: int, thread: object) -> CudaStream:
+    return CudaStream(driver.gpu_at(ordinal), library, handle)
+
+
+def _current_stream(library: Any, ordinal: int) -> CudaStream:
+    handle = library._current_stream(ordinal)
+    return _stream(library, ordinal, handle, handle == _PER_THREAD_STREAM and threading.current_thread())
+
+
+def first_device() -> CudaDevice:
+    """As `device`, this takes host arrays through the GPU, which is how the check and the tests reach it."""
+    return driver.gpu_at(0).device
+
+
+def stream_at(place: CudaDevice) -> CudaStream:
+    return _current_stream(DLPackArray, place.index)
+
+
+def stream_for(arrays: Sequence[Any], place: None) -> CudaStream:
+    """Returns the current stream of the first CUDA array's library, on that array's device."""
+    array = next(first for x in arrays if isinstance(first := storage_of(x)[0], CudaArray))
+    return _current_stream(type(array), array.ordinal)
+
+
+def to_device(host: NDArray[Any], place: CudaDevice) -> CudaArray:
+    stream = stream_at(place)
+    with stream:
+        return stream.upload([host])[0]
+
+
+def part_of(array: CudaArray, offset: int, shape: Shape, strides: Shape) -> Any:
+    return array._part(offset, shape, strides)
+
+
+def release_memory() -> None:
+    for gpu in list(driver.started.values()):
+        gpu.release_memory()
