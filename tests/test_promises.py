@@ -96,21 +96,68 @@ def values_of_0_2():
     return plain, *zip(*calls, strict=True)
 
 
+def values_of_0_3():
+    """What data/pickles/0.3.0.pickle holds. NumPy 1.26 wrote its arrays, so that every NumPy reads them."""
+    frame = px.Frame(noise((9, 8), "uint16"), "p010", matrix="bt2020", color_range="limited", transfer="hlg")
+    photo, matte = px.TensorInfo((6, 8, 3), "uint8"), px.TensorInfo((3, 4), "float32")
+    patches, corners = px.Patches(2, merge=2, repeat=2), [(1, 0), (7, 1), (6.5, 5), (0, 6)]
+    transforms = [
+        px.Transform.from_matrix([[1, 0.25, -1], [0, 0.5, 1]]),
+        px.Transform.from_quads([corners] * 2, (4, 4), fit="letterbox"),
+        px.Transform.from_rotated((4, 3, 5, 4, 30), (4, 4)),
+        px.Transform.from_points(corners, np.multiply(corners, 0.5)),
+        px.Transform.from_maps(*np.indices((3, 5), np.float32)[::-1] * 1.5, size=(4, 4)),
+    ]
+    config = {"image_processor_type": "Qwen2VLImageProcessor", "min_pixels": 3136, "max_pixels": 6272}
+    operators = [
+        px.Warp(photo, (4, 4), interpolation="bicubic", border_value=9),
+        px.Preprocess(frame.info, (4, 4), border="replicate", out_layout=patches),
+        px.Blend(photo, (1, 2, 3), matte),
+        px.processor_for(config, like="torch"),
+    ]
+    return [frame.info, patches], transforms, operators
+
+
+def results_of_0_3(transforms, operators):
+    warp, preprocess, blend, processor = operators
+    photo, words = (
+        noise((6, 8, 3), "uint8"),
+        {"matrix": "bt2020", "color_range": "limited", "transfer": "hlg"},
+    )
+    frame = px.Frame(noise((9, 8), "uint16"), "p010", **words)
+    for transform in transforms:
+        yield from (warp(photo, transform=transform), preprocess(frame, transform=transform))
+    yield blend(photo, (4, 5, 6), noise((3, 4), "float32"))
+    yield from processor(photo).values()
+
+
 class PublicNamesOnly(pickle.Unpickler):
     def find_class(self, module, name):
         if name == "CudaDevice":  # No program has one: it is how `--device cuda` reaches the GPU.
             return super().find_class(module, name)
-        assert (module, name) == ("functools", "partial") or (module == "pixlane" and name in px.__all__)
+        if (module, name) == ("builtins", "getattr"):
+            return public_attribute
+        is_ours = module == "pixlane" and name in px.__all__
+        assert is_ours or (module, name) == ("functools", "partial") or module.split(".")[0] == "numpy"
         return super().find_class(module, name)
+
+
+def public_attribute(owner, name):
+    assert not name.startswith("_")
+    return getattr(owner, name)
+
+
+def opened_pickle(release, values):
+    path = DATA / f"pickles/{release}.pickle"
+    return PublicNamesOnly(
+        io.BytesIO(pickle.dumps(values) if release == "this one" else path.read_bytes())
+    ).load()
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "this one"])
 def test_pickles_open_and_mean_the_same(release):
     plain, operators = values = pickled_values()
-    data = (
-        pickle.dumps(values) if release == "this one" else (DATA / f"pickles/{release}.pickle").read_bytes()
-    )
-    opened_plain, opened_operators = PublicNamesOnly(io.BytesIO(data)).load()
+    opened_plain, opened_operators = opened_pickle(release, values)
     assert opened_plain == plain
     assert opened_plain[-1].input_size == (4, 5)
     for (opened, _), (operator, infos) in zip(opened_operators, operators, strict=True):
@@ -124,14 +171,20 @@ def test_pickles_open_and_mean_the_same(release):
 def test_pickles_of_frames_fits_and_masks(release):
     *values, inputs = values_of_0_2()
     plain, operators = values
-    data = (
-        pickle.dumps(values) if release == "this one" else (DATA / f"pickles/{release}.pickle").read_bytes()
-    )
-    opened_plain, opened_operators = PublicNamesOnly(io.BytesIO(data)).load()
+    opened_plain, opened_operators = opened_pickle(release, values)
     assert opened_plain == plain
     assert opened_plain[-1].size == plain[-1].size
     for opened, operator, arrays in zip(opened_operators, operators, inputs, strict=True):
         assert_same(opened(*arrays), operator(*arrays))
+
+
+@pytest.mark.parametrize("release", ["0.3.0", "this one"])
+def test_pickles_of_transforms_blends_and_processors(release):
+    plain, *others = values = values_of_0_3()
+    opened_plain, *opened = opened_pickle(release, values)
+    assert opened_plain == plain
+    for result, expected in zip(results_of_0_3(*opened), results_of_0_3(*others), strict=True):
+        assert_same(result, expected)
 
 
 def test_a_pickle_holds_arguments_and_no_tables():

@@ -14,7 +14,7 @@ from .cache import cache
 from .cgroups import core_quotas
 from .devices import DeviceLike
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 MOST_THREADS = 1024
 
 _threads_were_chosen = False
