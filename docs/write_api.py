@@ -25,7 +25,8 @@ INTRODUCTION = """\
 Everything is in `import pixlane as px`.
 
 - An **array** is anything that NumPy can view, with any strides: a NumPy array, a Pillow image, a torch
-  tensor on the CPU. It gives a NumPy array. A `pyopencl.array.Array` gives one of its own kind.
+  tensor on the CPU. It gives a NumPy array. A `pyopencl.array.Array` or a [CUDA array](cuda.md) gives one of
+  its own kind.
 - A **picture** is a Pillow image or a PyAV frame, where it is read [as it is shown](cameras.md#pictures).
 - Sizes, windows, strides and factors are `(height, width)`. One number means both, except for `size`.
 - A wrong type or dtype raises `TypeError`, and a wrong value or shape `ValueError`.

@@ -93,7 +93,7 @@ def as_arrays(data: Any, format: str) -> tuple[Plane, ...]:
 
 def _as_samples(name: str, data: Any, format: str) -> Plane:
     """Views an array or a buffer as the format's samples. A flat buffer that is not NumPy's is bytes."""
-    if not isinstance(data, _NOT_BUFFERS):
+    if not isinstance(data, _NOT_BUFFERS) and not hasattr(data, "is_cuda"):
         try:
             view = memoryview(data)
         except TypeError:
