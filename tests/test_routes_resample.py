@@ -98,8 +98,15 @@ def routes(features):
             yield job, f"float_{order}_{way}"
 
     for order, height in ORDERS.items():
-        for tensor, way in [(SAME_WIDTH, "rows"), (RGB, "pixels"), (SMALL_PLANES, "pixels_across_planes")]:
-            yield resize(tensor, "f8", height), f"double_{order}_{way}_scalar"
+        for tensor, two_taps, more in [
+            (SAME_WIDTH, "rows", "rows"),
+            (PLANES, "pairs", "transposed"),
+            (DEEP, "pairs", "pixels"),
+            (SMALL_PLANES, "pairs_across_planes", "pixels_across_planes"),
+        ]:
+            for dtype in "f8", "i4":
+                yield resize(tensor, dtype, height), f"double_{order}_{two_taps}"
+                yield resize(tensor, dtype, height, interpolation="bicubic"), f"double_{order}_{more}"
 
     for tensor, way in [(UNEVEN_RGB, "transposed"), (UNEVEN_DEEP, "pixels")]:
         yield resize(tensor, "u1", 3, like="opencv"), f"opencv_horizontal_first_{way}"
@@ -111,9 +118,7 @@ def test_each_job_takes_its_route_and_gives_the_same_bytes(isa, masked):
     with cpu_settings("portable"):
         expected = [job.run() if "like" in job.options else job.check() for job in jobs]
         use_isa(isa, masked)
-        assert [job.operator().kernel for job in jobs] == [
-            f"{name}_{'portable' if name.endswith('_scalar') else isa}" for name in names
-        ]
+        assert [job.operator().kernel for job in jobs] == [f"{name}_{isa}" for name in names]
         for job, result in zip(jobs, expected, strict=True):
             job.assert_gives(job.run(), result)
 

@@ -1,4 +1,4 @@
-/* The filter kernels share this loop over outputs, and these sums of float taps. */
+/* The filter kernels share this loop over outputs. */
 #ifndef PX_FILTER_H
 #define PX_FILTER_H
 
@@ -55,20 +55,6 @@ PX_INLINE vec flip_sign(px_type type, vec bytes) {
 /* Stores one or two vectors of int16 as bytes. */
 PX_INLINE void store_bytes(px_type type, char *to, const vec v[], int vectors, size_t part) {
     store(to, flip_sign(type, v_order2(v_pack(PX_U8, v[0], v[vectors - 1]))), (size_t)vectors * SHORTS, part);
-}
-
-PX_INLINE void add_tap(px_type type, vec sums[], bool first, const char *from, vec weight, int vectors,
-                       size_t part) {
-    vec v[4];
-    load_floats(type, v, vectors, from, part, 0);
-    EACH(k, vectors) sums[k] = first ? vf_mul(v[k], weight) : vf_add(sums[k], vf_mul(v[k], weight));
-}
-
-PX_INLINE void sum_block(px_type type, vec sums[], const char *from, ptrdiff_t stride, const float *weights,
-                         int32_t count, int vectors, size_t part) {
-    add_tap(type, sums, true, from, vf_splat(weights[0]), vectors, part);
-    for (ptrdiff_t t = 1; t < count; t++)
-        add_tap(type, sums, false, from + t * stride, vf_splat(weights[t]), vectors, part);
 }
 
 #endif

@@ -125,6 +125,21 @@ typedef struct {
 } px_two_tap;
 enum { PX_TALLEST_BAND = 24, PX_LARGEST_MEAN = 4 };
 
+/* One row of outputs begin..end in PX_DOUBLE, with at most two taps on each axis and no bias. The vertical
+ * pass comes first, and is done only at the pixels that the horizontal one reads. A horizontal pass by itself
+ * is one row with a weight of 1. `sources` point at pixel `origin`, and `target` at the first output. */
+typedef struct {
+    char *target;
+    const char *sources[2];
+    const double *weights; /* Each source row has one. */
+    px_taps x;
+    size_t begin, end, channels;
+    /* Each output before this one is followed by another, and its first tap by two more pixels. A kernel may
+     * therefore load and store a little more than it needs there. */
+    size_t inner_end;
+    int32_t rows, origin;
+} px_double_row;
+
 /* Rounding the running sum, rather than each weight, makes them add up to one, so a flat image stays flat. */
 PX_INLINE double px_next_weight(double *sum, double exact) {
     const double before = px_rint(*sum);
@@ -172,6 +187,7 @@ typedef struct {
     px_two_tap_kernel *two_tap_pixels[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     /* These walk along rows, and are NULL except on AVX2. */
     px_two_tap_kernel *row_major[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    void (*blend_doubles[PX_FILTERED_TYPES][PX_FILTERED_TYPES])(const px_double_row *row);
     /* Fills a gather's tables with joined windows, or returns false if the pairs of bytes lie too far apart.
      * The gather must have room for two windows. This is NULL where the instruction set cannot join
      * windows. */

@@ -24,7 +24,8 @@ typedef struct {
     size_t span;
     px_gather gather; /* PX_GATHER, PX_PERMUTED and PX_TRANSPOSED each use one of these three. */
     px_permutation permutation;
-    px_run *runs; /* Each run is transposed in one go. */
+    px_run *runs;     /* Each run is transposed in one go. */
+    size_t inner_end; /* PX_PAIRS passes this on in px_double_row. */
 } px_strip;
 
 typedef struct {
@@ -94,6 +95,8 @@ void px_recompute_overflows(px_filter_cursor *cursor, size_t y, size_t count, ch
 
 /* Builds the horizontal pass's tables, which may change the band. */
 bool px_prepare_horizontal(px_filter *filter, size_t widest_span, size_t widest_strip);
+/* Describes a row of a strip for PX_PAIRS, all but its sources, their weights and its target. */
+px_double_row px_double_row_of(const px_filter *filter, const px_strip *strip);
 /* Filters up to a band of rows. Their source starts at the strip's origin. */
 void px_filter_horizontally(const px_filter *filter, const px_strip *strip, const px_rows *rows,
                             char *scratch);

@@ -62,6 +62,12 @@ static bool prepare_gather(const px_filter *f, px_strip *strip) {
     return px_gather_pairs(&strip->gather, f->kernels, &pairs);
 }
 
+static size_t inner_end_of(const px_axis *x, const px_strip *strip) {
+    size_t o = strip->begin;
+    while (o + 1 < strip->end && (size_t)(x->first[o] - strip->origin) + 2 < strip->span) o++;
+    return o;
+}
+
 bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip) {
     const px_horizontal kind = f->route.horizontal;
     const size_t vector = f->kernels->vector_bytes;
@@ -72,6 +78,7 @@ bool px_prepare_horizontal(px_filter *f, size_t widest_span, size_t widest_strip
     if (kind == PX_TRANSPOSED) prepare_transposes(f, widest_span, widest_strip);
     for (px_strip *strip = f->strips; strip < f->strips + f->strip_count; strip++) {
         if (px_gathers(f->route) && !prepare_gather(f, strip)) return false;
+        if (kind == PX_PAIRS) strip->inner_end = inner_end_of(&f->plan.x, strip);
         if (kind == PX_TRANSPOSED && !cut_runs(f, strip)) return false;
         if (kind == PX_PERMUTED && !px_fill_permutation(&strip->permutation, &f->plan, f->channels,
                                                         vector / 4, strip->begin, strip->end))
@@ -96,6 +103,27 @@ static void filter_pixels(const px_filter *f, const px_strip *strip, const px_ro
     for (size_t i = 0; i < rows->count; i++) {
         pass.source = px_source_row(rows, i), pass.target = rows->target + (ptrdiff_t)i * rows->target_stride;
         f->horizontal.kernel(&f->horizontal.taps, &pass);
+    }
+}
+
+px_double_row px_double_row_of(const px_filter *f, const px_strip *strip) {
+    return (px_double_row){.x = f->horizontal.taps,
+                           .begin = strip->begin,
+                           .end = strip->end,
+                           .channels = f->channels,
+                           .inner_end = strip->inner_end,
+                           .origin = strip->origin};
+}
+
+static void filter_pairs(const px_filter *f, const px_strip *strip, const px_rows *rows) {
+    static const double one = 1;
+    const px_types types = f->horizontal.types;
+    px_double_row row = px_double_row_of(f, strip);
+    row.rows = 1, row.weights = &one;
+    for (size_t i = 0; i < rows->count; i++) {
+        row.sources[0] = px_source_row(rows, i),
+        row.target = rows->target + (ptrdiff_t)i * rows->target_stride;
+        f->kernels->resample.blend_doubles[types.source][types.target](&row);
     }
 }
 
@@ -176,6 +204,7 @@ void px_filter_horizontally(const px_filter *f, const px_strip *strip, const px_
         PX_SLOT(f->kernels->resample.permute, f->plan.arithmetic, f->horizontal.types)(&strip->permutation,
                                                                                        rows);
         break;
+    case PX_PAIRS: filter_pairs(f, strip, rows); break;
     case PX_TRANSPOSED: filter_transposed(f, strip, *rows, scratch); break;
     default: filter_pixels(f, strip, rows);
     }

@@ -38,13 +38,20 @@ static bool has_two_taps(const px_plan *plan) {
            (plan->arithmetic == PX_FLOAT && plan->middle == PX_F32 && px_width(plan->result) > 1);
 }
 
+/* Whether PX_PAIRS can run the plan. It rounds nothing between the passes that it fuses. */
+static bool has_double_pairs(const px_plan *plan) {
+    if (plan->arithmetic != PX_DOUBLE || plan->x.taps > 2 || plan->x.bias) return false;
+    return !plan->vertical_first || (plan->y.taps <= 2 && !plan->y.bias && plan->middle == PX_F64);
+}
+
 /* Strips have equal widths. Wide ones are rounded up to whole cache lines of the target. */
 size_t px_strip_width(const px_plan *plan, size_t channels) {
     const size_t outputs = (size_t)plan->x.outputs, pixel_bytes = channels * px_width(plan->middle);
     const size_t span = (size_t)(abs(plan->x.first[outputs - 1] - plan->x.first[0]) + plan->x.taps);
     const size_t strips = px_divide_up((plan->vertical_first ? span : outputs) * pixel_bytes, STRIP_BYTES);
-    const size_t width =
-        has_two_taps(plan) ? px_divide_up(TWO_TAP_STRIP_BYTES, pixel_bytes) : px_divide_up(outputs, strips);
+    const size_t width = has_two_taps(plan) || (plan->vertical_first && has_double_pairs(plan))
+                             ? px_divide_up(TWO_TAP_STRIP_BYTES, pixel_bytes)
+                             : px_divide_up(outputs, strips);
     return PX_MIN(width > PX_CACHE_LINE ? px_round_up(width, PX_CACHE_LINE) : width, outputs);
 }
 
@@ -184,9 +191,10 @@ px_route px_choose_route(const px_filter_job *job) {
     const px_plan *plan = job->plan;
     const px_arithmetic arithmetic = only_picks(plan) && !has_small_planes(job) ? PX_COPY : plan->arithmetic;
     const size_t vector = job->kernels->vector_bytes;
-    const size_t lanes = arithmetic == PX_COPY    ? vector / job->pixels.width
-                         : arithmetic == PX_FLOAT ? vector / 4
-                                                  : vector;
+    const size_t lanes = arithmetic == PX_COPY     ? vector / job->pixels.width
+                         : arithmetic == PX_FLOAT  ? vector / 4
+                         : arithmetic == PX_DOUBLE ? vector / 8
+                                                   : vector;
     const bool across_planes =
         arithmetic != PX_COPY && job->planes >= lanes / (has_two_taps(plan) ? 1 : 2) && has_small_planes(job);
     const size_t channels = across_planes ? job->planes : job->pixels.channels;
@@ -207,11 +215,11 @@ px_route px_choose_route(const px_filter_job *job) {
 
     const px_types types = px_types_of(plan, false);
     /* A pixel is wide if its channels fill enough of a vector that transposing would gain nothing. */
-    const bool wide =
-        arithmetic == PX_DOUBLE || channels >= (arithmetic == PX_FLOAT ? PX_MIN(lanes, 8) : lanes / 2);
+    const bool wide = channels >= (arithmetic >= PX_FLOAT ? PX_MIN(lanes, 8) : lanes / 2);
     const double column_bytes = (double)plan->x.taps * (double)(channels * px_width(types.source) *
                                                                 px_transposed_band(job->kernels, types));
     const px_horizontal horizontal = !across_planes && strides_by(&plan->x, 1) ? PX_ROWS
+                                     : has_double_pairs(plan)                  ? PX_PAIRS
                                      : wide || column_bytes > COLUMN_LIMIT     ? PX_PIXELS
                                      : !across_planes && doubles(job, types)   ? PX_DOUBLING
                                      : permutes(job)                           ? PX_PERMUTED
@@ -224,11 +232,11 @@ void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route
     static const char *const arithmetics[] = {"copy", "fixed", "opencv", "float", "double"};
     static const char *const walkers[] = {"",       "planes_",         "two_tap_",         "row_major_",
                                           "means_", "vertical_first_", "horizontal_first_"};
-    static const char *const horizontals[] = {"rows",  "pixels",   "gather",   "coarse",    "periodic",
-                                              "halve", "doubling", "permuted", "transposed"};
+    static const char *const horizontals[] = {"rows",  "pixels",   "gather",   "coarse", "periodic",
+                                              "halve", "doubling", "permuted", "pairs",  "transposed"};
     snprintf(name, PX_NAME_BYTES, "%s_%s%s%s%s_%s", arithmetics[r.arithmetic], walkers[r.walker],
              horizontals[r.horizontal], r.by_lane ? "_by_lane" : "", r.across_planes ? "_across_planes" : "",
-             r.arithmetic == PX_DOUBLE ? "scalar_portable" : kernels->isa);
+             kernels->isa);
 }
 
 /* tests/test_routes_resample.py holds this list to the routes that px_choose_route really gives. */
@@ -253,10 +261,13 @@ const char *px_resample_kernel_name(int isa, int i) {
             "float_vertical_first_pixels_across_planes", "float_vertical_first_transposed",
             "float_vertical_first_doubling", "float_horizontal_first_rows", "float_horizontal_first_pixels",
             "float_horizontal_first_pixels_across_planes", "float_horizontal_first_transposed",
-            "float_horizontal_first_doubling", "double_vertical_first_rows_scalar",
-            "double_vertical_first_pixels_scalar", "double_vertical_first_pixels_across_planes_scalar",
-            "double_horizontal_first_rows_scalar", "double_horizontal_first_pixels_scalar",
-            "double_horizontal_first_pixels_across_planes_scalar",
+            "float_horizontal_first_doubling",
+            "double_vertical_first_rows", "double_vertical_first_pixels",
+            "double_vertical_first_pixels_across_planes", "double_vertical_first_transposed",
+            "double_vertical_first_pairs", "double_vertical_first_pairs_across_planes",
+            "double_horizontal_first_rows", "double_horizontal_first_pixels",
+            "double_horizontal_first_pixels_across_planes", "double_horizontal_first_transposed",
+            "double_horizontal_first_pairs", "double_horizontal_first_pairs_across_planes",
             NULL}},
         {slots->row_major[PX_FIXED][PX_U8][PX_U8], (const char *const[]){
             "fixed_row_major_gather", "opencv_row_major_gather", "float_row_major_gather",

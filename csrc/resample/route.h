@@ -26,6 +26,7 @@ typedef enum {
     PX_HALVE,    /* Two equal taps are summed by pairwise additions (NEON). */
     PX_DOUBLING, /* The width doubles: nearest zips a vector with itself, and bicubic takes shifted loads. */
     PX_PERMUTED, /* Permutes of registers fetch any number of taps (AVX2 and AVX-512). */
+    PX_PAIRS, /* One or two taps in float64 are loaded for each output. A vertical pass before it is fused. */
     PX_TRANSPOSED, /* A vector holds the same pixel of several rows. */
 } px_horizontal;
 
@@ -51,7 +52,7 @@ PX_INLINE bool px_gathers(px_route route) {
  * are small, as in a mirrored image or in three channels of four. */
 PX_INLINE bool px_reads_strided(px_route route, const px_pattern *p) {
     const size_t stride = px_magnitude(p->pixel_stride), bytes = p->channels * p->width;
-    if (route.walker != PX_VERTICAL_FIRST)
+    if (route.walker != PX_VERTICAL_FIRST || route.horizontal == PX_PAIRS)
         return route.horizontal == PX_PERIODIC || (px_gathers(route) && route.walker != PX_MEANS);
     return p->pixel_stride != (ptrdiff_t)bytes && stride >= bytes && 3 * stride <= 4 * bytes &&
            stride % p->width == 0 && (p->channels == 1 || px_magnitude(p->channel_stride) == p->width);

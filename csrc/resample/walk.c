@@ -63,6 +63,20 @@ static void walk_means(px_filter_cursor *c, size_t y, px_rows out) {
     px_filter_horizontally(f, c->strip, &out, c->scratch);
 }
 
+static void walk_double_pairs(px_filter_cursor *c, size_t y, px_rows out) {
+    const px_filter *f = c->filter;
+    const px_axis *axis = &f->plan.y;
+    px_double_row row = px_double_row_of(f, c->strip);
+    for (size_t o = y; o < y + out.count; o++) {
+        const px_rows in = rows_for(c, o, o + 1);
+        row.rows = axis->count[o], row.weights = (const double *)axis->weights + o * (size_t)axis->taps;
+        for (int32_t r = 0; r < row.rows; r++)
+            row.sources[r] = in.source + (axis->first[o] + r) * in.source_stride;
+        row.target = out.target + (ptrdiff_t)(o - y) * out.target_stride;
+        f->kernels->resample.blend_doubles[f->plan.source][f->plan.result](&row);
+    }
+}
+
 static void walk_vertical_first(px_filter_cursor *c, size_t y, px_rows out) {
     const px_filter *f = c->filter;
     const bool strided = f->reader.kernels;
@@ -156,7 +170,9 @@ void px_filter_rows(px_filter_cursor *c, size_t y, size_t count, char *target, p
         case PX_ROW_MAJOR:
         case PX_TWO_TAP: walk_two_taps(c, y + done, part); break;
         case PX_MEANS: walk_means(c, y + done, part); break;
-        case PX_VERTICAL_FIRST: walk_vertical_first(c, y + done, part); break;
+        case PX_VERTICAL_FIRST:
+            (f->route.horizontal == PX_PAIRS ? walk_double_pairs : walk_vertical_first)(c, y + done, part);
+            break;
         case PX_HORIZONTAL_FIRST: walk_horizontal_first(c, y + done, part); break;
         default: walk_picks(c, y + done, part);
         }

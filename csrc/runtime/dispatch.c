@@ -7,6 +7,7 @@
 #define EACH_FAMILY(apply, isa)                                                                              \
     apply(isa, colour) apply(isa, convert) apply(isa, gather) apply(isa, transpose) apply(isa, means)        \
     apply(isa, filter_fixed) apply(isa, filter_float) apply(isa, two_tap) apply(isa, weights)                \
+    apply(isa, filter_double)                                                                                \
     apply(isa, doubling) apply(isa, argmax) apply(isa, threshold) apply(isa, overlay) apply(isa, tone_map)   \
     apply(isa, warp_positions) apply(isa, warp_bytes) apply(isa, warp_windows) apply(isa, warp_floats)       \
     apply(isa, encode) apply(isa, mix) apply(isa, mattes)                                                    \
@@ -29,8 +30,8 @@ typedef struct {
     px_installer *install;
 } kernel_set;
 
-px_installer px_install_scalar_filters, px_install_scalar_warp, px_install_avx2_row_major,
-    px_install_avx2_permute, px_install_avx512_permute, px_install_neon_fixed_by_lane, px_install_neon_halve,
+px_installer px_install_scalar_warp, px_install_avx2_row_major, px_install_avx2_permute,
+    px_install_avx512_permute, px_install_neon_fixed_by_lane, px_install_neon_halve,
     px_install_neon_warp_bicubic, px_install_neon_fp16;
 GENERIC_INSTALLER(portable)
 #if PX_X86_64
@@ -74,7 +75,7 @@ static const px_kernels *active;
 const px_kernels *px_kernels_of(int isa, unsigned masked) {
     px_kernels *table = &tables[isa][masked];
     if (table->isa) return table;
-    px_install_scalar_filters(table), px_install_scalar_warp(table), isas[isa].generic.install(table);
+    px_install_scalar_warp(table), isas[isa].generic.install(table);
     for (int feature = 0; usable_feature(isa, feature); feature++)
         if (!(masked >> feature & 1)) usable_feature(isa, feature)->install(table);
     table->isa = isas[isa].generic.name;

@@ -80,7 +80,11 @@ PX_INLINE vec v_shuffle_blocks(vec v, vec indices) { return vqtbl1q_u8(v, indice
                            vsetq_lane_##lanes(PIECE(c_type, 1), vdupq_n_##lanes(PIECE(c_type, 0)), 1), 2),   \
         3)
 PX_INLINE vec v_load_each(size_t width, size_t count, const char *from, const int32_t *offsets) {
-    PX_REQUIRE(count == 1 || count == 4);
+    PX_REQUIRE(count == 1 || count == 4 || (count == 2 && width >= 4));
+    if (count == 2 && width == 8)
+        return vcombine_u8(vget_low_u8(v_load_half(from + offsets[0])),
+                           vget_low_u8(v_load_half(from + offsets[1])));
+    if (count == 2) return BITS(u32, vsetq_lane_u32(PIECE(uint32_t, 1), vdupq_n_u32(PIECE(uint32_t, 0)), 1));
     if (count == 1)
         return width == 16  ? v_load(from + offsets[0])
                : width == 8 ? v_load_half(from + offsets[0])
@@ -409,6 +413,11 @@ PX_INLINE vec vf_max_or_nan(vec a, vec b) { return vf_max(a, b); }
 
 PX_INLINE vec vd_add(vec a, vec b) { return BINARY(vaddq, f64, a, b); }
 PX_INLINE vec vd_mul(vec a, vec b) { return BINARY(vmulq, f64, a, b); }
+PX_INLINE vec vd_sub(vec a, vec b) { return BINARY(vsubq, f64, a, b); }
+PX_INLINE vec vd_from_int(vec v) { return BITS(f64, vcvtq_f64_s64(vmovl_s32(vget_low_s32(AS(s32, v))))); }
+PX_INLINE vec vd_round_saturated(vec v) {
+    return BITS(s32, vcombine_s32(vqmovn_s64(vcvtnq_s64_f64(AS(f64, v))), vdup_n_s32(0)));
+}
 PX_INLINE vec vd_where_beats(vec v, vec best, vec yes, vec no) {
     const float64x2_t x = AS(f64, v), y = AS(f64, best);
     return vbslq_u8(BITS(u64, vbicq_u64(vceqq_f64(y, y), vcleq_f64(x, y))), yes, no);

@@ -452,6 +452,12 @@ PX_NOINLINE vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32
 
 PX_INLINE vec vd_add(vec a, vec b) { LANEWISE(f64, a.f64[i] + b.f64[i]); }
 PX_INLINE vec vd_mul(vec a, vec b) { LANEWISE(f64, a.f64[i] * b.f64[i]); }
+PX_INLINE vec vd_sub(vec a, vec b) { LANEWISE(f64, a.f64[i] - b.f64[i]); }
+/* In these two conversions, the int32 lanes fill the first half of a vector. NaN is not allowed. */
+PX_INLINE vec vd_from_int(vec v) { LANEWISE(f64, v.i32[i]); }
+PX_INLINE vec vd_round_saturated(vec v) {
+    LANEWISE(i32, (int32_t)px_rint(PX_MIN(PX_MAX(v.f64[i % 2], INT32_MIN), INT32_MAX)));
+}
 /* This is v_select(vf_beats(v, best), yes, no) for float64. */
 PX_INLINE vec vd_where_beats(vec v, vec best, vec yes, vec no) {
     LANEWISE(u64, !(v.f64[i] <= best.f64[i]) && best.f64[i] == best.f64[i] ? yes.u64[i] : no.u64[i]);

@@ -318,6 +318,12 @@ PX_INLINE vec vf_at_most(vec v, vec high) { return FLOAT_OP(min_ps, high, v); }
 
 PX_INLINE vec vd_add(vec a, vec b) { return DOUBLE_OP(add_pd, a, b); }
 PX_INLINE vec vd_mul(vec a, vec b) { return DOUBLE_OP(mul_pd, a, b); }
+PX_INLINE vec vd_sub(vec a, vec b) { return DOUBLE_OP(sub_pd, a, b); }
+PX_INLINE vec vd_from_int(vec v) { return MM_CAST_TO_BITS(MM(castpd_ps)(MM(cvtepi32_pd)(MM_FIRST_HALF(v)))); }
+/* The conversion itself gives INT32_MIN for anything out of range. */
+PX_INLINE vec vd_round_saturated(vec v) {
+    return MM_FROM_HALF(MM(cvtpd_epi32)(MM(min_pd)(AS_DOUBLE(v), MM(set1_pd)(INT32_MAX))));
+}
 
 PX_INLINE vec vf_from_int(vec v) { return MM_CAST_TO_BITS(MM(cvtepi32_ps)(v)); }
 PX_INLINE vec vf_round(vec v) { return MM(cvtps_epi32)(AS_FLOAT(v)); }
