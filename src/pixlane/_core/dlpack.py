@@ -1,6 +1,7 @@
 """Reads and makes the capsules of DLPack, by which libraries share arrays that lie on a GPU."""
 
 import ctypes
+import functools
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -44,10 +45,16 @@ class _VersionedTensor(ctypes.Structure):
     )
 
 
-_name_of = ctypes.PYFUNCTYPE(c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
-_contents = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
+@functools.cache
+def _python_api(name: str, result: Any, *others: Any) -> Any:
+    """Returns a function of Python's C API whose first argument is an object."""
+    return ctypes.PYFUNCTYPE(result, ctypes.py_object, *others)((name, ctypes.pythonapi))
+
+
+def _opened(capsule: Any) -> tuple[bytes, int]:
+    """Returns the capsule's name, and the address of what it holds."""
+    name = _python_api("PyCapsule_GetName", c_char_p)(capsule)
+    return name, _python_api("PyCapsule_GetPointer", c_void_p, c_char_p)(capsule, name)
 
 
 class Shared(NamedTuple):
@@ -68,7 +75,7 @@ def shared_by(x: Any) -> Shared:
         capsule = x.__dlpack__(stream=DEFAULT_STREAM, max_version=(1, 0))
     except TypeError:  # This is how DLPack has a producer say that it is older than 1.0.
         capsule = x.__dlpack__(stream=DEFAULT_STREAM)
-    address = _contents(capsule, name := _name_of(capsule))
+    name, address = _opened(capsule)
     if name == b"dltensor_versioned":
         versioned = _VersionedTensor.from_address(address)
         tensor, flags = versioned.tensor, versioned.flags
@@ -101,6 +108,6 @@ def capsule_for(
         "version": 3,
     }
     capsule = np.asarray(SimpleNamespace(__array_interface__=interface)).__dlpack__()
-    tensor = _Tensor.from_address(_contents(capsule, b"dltensor"))
+    tensor = _Tensor.from_address(_opened(capsule)[1])
     tensor.device_type, tensor.device_id, tensor.code = CUDA, ordinal, _CODES[dtype.kind]
     return capsule
