@@ -184,6 +184,9 @@ px_status px_resample(px_resample_job *jobs, size_t count);
 
 /* Returns NULL without memory. The job's `resampling` must outlive the pipeline. */
 px_pipeline *px_pipeline_new(const px_resample_job *job);
+/* This makes a pipeline for px_resample. It is faster than the other on a turned source, but slower where
+ * only a band of rows is asked for. */
+px_pipeline *px_whole_pipeline_new(const px_resample_job *job);
 void px_pipeline_free(px_pipeline *pipeline);
 /* Says whether a pipeline can run a job, by comparing the source's size and the layouts of the source and the
  * target. The caller must see to it that the job has the pipeline's `resampling` and box. */

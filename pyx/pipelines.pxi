@@ -26,14 +26,14 @@ cdef class Pipelines:
         return True
 
 
-cdef Pipelines new_pipelines(const c.px_resample_job *jobs, size_t count):
+cdef Pipelines new_pipelines(const c.px_resample_job *jobs, size_t count, bint whole):
     cdef Pipelines made = Pipelines.__new__(Pipelines)
     cdef c.px_pipeline *pipeline
     made.each = <c.px_pipeline **>allocated(PyMem_Calloc(count, sizeof(void *)))
     made.count = count
     for at in range(count):
         with nogil:
-            pipeline = c.px_pipeline_new(&jobs[at])
+            pipeline = c.px_whole_pipeline_new(&jobs[at]) if whole else c.px_pipeline_new(&jobs[at])
         made.each[at] = <c.px_pipeline *>allocated(pipeline)
         made.nbytes += c.px_pipeline_bytes(pipeline)
     return made
@@ -52,9 +52,10 @@ cdef class PipelineCache:
     cdef tuple kept  # The newest first.
     cdef size_t noted[NOTED_SIZES]  # Hashes of the sizes that have been met.
     cdef size_t nbytes
+    cdef bint whole  # The pipelines are for px_resample, which makes whole images.
 
-    def __cinit__(self):
-        self.kept = ()
+    def __cinit__(self, bint whole=False):
+        self.kept, self.whole = (), whole
 
     cdef Pipelines find(self, const c.px_resample_job *jobs, size_t count):
         """Returns pipelines that suit the jobs, or None if their sizes are met for the first time."""
@@ -73,7 +74,7 @@ cdef class PipelineCache:
         return self.keep(jobs, count)
 
     cdef Pipelines keep(self, const c.px_resample_job *jobs, size_t count):
-        cdef Pipelines made = new_pipelines(jobs, count)
+        cdef Pipelines made = new_pipelines(jobs, count, self.whole)
         with cython.critical_section(self):
             self.kept = (made,) + self.kept[:KEPT_SIZES - 1]
             self.nbytes = sum([(<Pipelines>pipelines).nbytes for pipelines in self.kept])

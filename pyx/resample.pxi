@@ -27,7 +27,7 @@ cdef class ResampleRunner(SamplingRunner):
     def __init__(self, plan):
         SamplingRunner.__init__(self, plan)
         self.resamplings = plan.resamplings
-        self.pipelines = PipelineCache()
+        self.pipelines = PipelineCache(whole=True)
 
     cdef ImageSpec target_for(self, tuple arrays, tuple data):
         if not data:

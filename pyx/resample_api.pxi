@@ -114,6 +114,7 @@ cdef extern from "resample.h" nogil:
 
     px_status px_resample(px_resample_job *jobs, size_t count)
     px_pipeline *px_pipeline_new(const px_resample_job *job)
+    px_pipeline *px_whole_pipeline_new(const px_resample_job *job)
     void px_pipeline_free(px_pipeline *pipeline)
     bint px_pipeline_suits(const px_pipeline *pipeline, const px_resample_job *job)
     size_t px_pipeline_bytes(const px_pipeline *pipeline)

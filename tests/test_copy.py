@@ -1,5 +1,6 @@
 """The strided copy that lies under every view and target, against NumPy and between guard pages."""
 
+import itertools
 import math
 import sys
 
@@ -7,10 +8,12 @@ import numpy as np
 import pytest
 
 import pixlane as px
+from arrays import noise
 from fuzz.dice import Dice
 from fuzz.memory import Arena
 from jobs import cpu_settings
 from pixlane._native import copy_into
+from test_views import against_a_guard_page
 
 pytestmark = [pytest.mark.cpu_only, pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")]
 
@@ -47,3 +50,18 @@ def test_any_strides_are_copied_and_no_gap_is_written(isa, dtype, thorough):
             copy_into(target, source)
             assert target.tobytes() == source.tobytes(), (seed, like.shape, source.strides, target.strides)
             targets.assert_gaps_untouched()
+
+
+@pytest.mark.parametrize("isa", px.info()["isas"])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "uint32"])
+def test_long_rows_of_close_pixels_are_copied_to_their_very_ends(isa, dtype):
+    """These take one shuffle all along a row, whose loads and stores must stop short of the guard pages."""
+    channel_views = [np.s_[:], np.s_[::-1], np.s_[:1], np.s_[:3], np.s_[2::-1]]
+    cases = itertools.product(range(1, 5), channel_views, [1, -1, 2, -2], [False, True])
+    with cpu_settings(isa, threads=1):
+        for number, (channels, kept, step, at_end) in enumerate(cases):
+            stored = noise((3, (520 + number % 67) * abs(step), channels), "uint8").astype(dtype)
+            source = against_a_guard_page(stored[:, ::step, kept], at_end)
+            target = against_a_guard_page(np.zeros(source.shape, dtype), True)
+            copy_into(target, source)
+            assert np.array_equal(target, source), (channels, kept, step)

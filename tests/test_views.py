@@ -38,6 +38,12 @@ RESIZES = [
     ((150, 70), {}),
     ((290, 400), {}),
     ((500, 700), {}),
+    # Either pass may come first in these, so a transposed view is filtered as it is stored.
+    ((250, 350), {}),
+    ((375, 175), {}),
+    ((125, 175), {"interpolation": "area"}),
+    ((160, 230), {"interpolation": "area", "box": (4, 9, 694, 489)}),
+    ((3, 350), {"box": (0, 100, 700, 106)}),
     ((140, 90), {"interpolation": "nearest"}),
     ((70, 40), {"interpolation": "bicubic"}),
     ((70, 40), {"antialias": True}),
@@ -65,6 +71,22 @@ def test_a_view_is_resized_to_the_bytes_of_its_dense_copy(view, dtype, channels,
         for isa, threads in itertools.product(px.info()["isas"][0 if thorough else -1 :], (1, 3)):
             with cpu_settings(isa, threads):
                 assert_same(px.resize(views[threads > 1], size, **options), expected)
+
+
+@pytest.mark.parametrize("turn", [90, 270])
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+@pytest.mark.parametrize("size", [(1200, 330), (1100, 100)])
+def test_a_turned_result_of_many_tiles_is_padded_and_normalised_as_an_upright_one(turn, layout, size):
+    """The first size halves the frame and pads its sides, and the second pads it above and below."""
+    stored = noise((600, 2400, 3), "uint8")
+    frame, upright = px.Frame(stored, "bgr", rotate=turn), np.rot90(stored, -turn // 90)[..., ::-1].copy()
+    for options in {"mean": 0.5, "std": 0.25}, {"dtype": "uint8", "interpolation": "nearest"}:
+        options |= {"fit": "letterbox", "pad_value": 7, "out_layout": layout}
+        expected = px.preprocess(upright, size, **options)
+        for threads in 1, 3:
+            with cpu_settings(px.info()["isa"], threads):
+                out = np.full_like(expected, 99)
+                assert_same(px.preprocess(frame, size, out=out, **options), expected)
 
 
 @pytest.mark.parametrize("view", VIEWS)

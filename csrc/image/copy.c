@@ -22,8 +22,9 @@ typedef enum {
     INTERLEAVE,
     TRANSPOSE,
     SCATTER,
-    EACH_CHANNEL, /* Each channel is copied as a block of its own. */
-    EACH_ROW      /* Each row is copied as a block whose rows are its channels. */
+    TRANSPOSE_ELEMENTS, /* Transposing the elements of interleaved pixels also parts their channels. */
+    EACH_CHANNEL,       /* Each channel is copied as a block of its own. */
+    EACH_ROW            /* Each row is copied as a block whose rows are its channels. */
 } method;
 
 static size_t pixel_bytes(const px_block *b) { return b->channels * b->width; }
@@ -89,8 +90,15 @@ static bool has_transposed_source(const px_block *b) {
            bytes <= WIDEST_PIXEL && PX_MIN(b->rows, b->pixels) * bytes >= SHORTEST_SIDE;
 }
 
+static bool transposes_into_planes(const px_block *b) {
+    const px_pattern column = column_pattern(b);
+    return b->target.pixel_stride == (ptrdiff_t)b->width && b->source.row_stride > 0 &&
+           px_is_dense(&column) && has_transposed_source(b);
+}
+
 static method method_for(const px_block *b) {
     const bool many_channels = b->channels > PX_MOST_INTERLEAVED && !b->swapped;
+    if (!has_dense_pixels(b, &b->target) && transposes_into_planes(b)) return TRANSPOSE_ELEMENTS;
     if (!has_dense_pixels(b, &b->target)) return many_channels ? EACH_ROW : EACH_CHANNEL;
     if (!has_dense_rows(b, &b->target)) return pixel_bytes(b) <= WIDEST_PIXEL ? SCATTER : EACH_ROW;
     if (has_planar_source(b) && b->channels <= PX_MOST_INTERLEAVED && b->width <= 8) return INTERLEAVE;
@@ -101,6 +109,7 @@ static method method_for(const px_block *b) {
 /* Says whether the method's kernel can take the source as it is, with no buffer in between. */
 static bool reads_in_place(const px_block *b, method m) {
     if (m == INTERLEAVE) return b->source.pixel_stride == (ptrdiff_t)b->width;
+    if (m == TRANSPOSE_ELEMENTS) return false;
     if (m == SCATTER) return has_dense_rows(b, &b->source) && !b->swapped;
     const px_pattern column = column_pattern(b);
     return px_can_transpose(&column);
@@ -179,6 +188,27 @@ PX_NOINLINE void copy_through_buffer(const px_reader *reader, const px_block *ch
     run_kernel(reader->kernels, &out, m);
 }
 
+/* The buffer gets a row for each element of a source column, and those rows are then copied to their planes.
+ */
+PX_NOINLINE void transpose_elements(const px_reader *reader, const px_block *chunk) {
+    _Alignas(PX_CACHE_LINE) char buffer[BUFFER_BYTES];
+    const ptrdiff_t width = (ptrdiff_t)chunk->width, run = (ptrdiff_t)chunk->pixels * width;
+    const px_rows columns = {buffer,        run, chunk->source.data, chunk->source.pixel_stride, NULL,
+                             chunk->pixels, 0};
+    const px_pattern element = {chunk->width, 1, width, width, false};
+    px_transpose(reader->kernels, &columns, chunk->rows * chunk->channels, &element);
+    for (size_t c = 0; c < chunk->channels; c++) {
+        const px_rows rows = {px_view_at(chunk->target, c, 0, 0).data,
+                              chunk->target.row_stride,
+                              buffer + (ptrdiff_t)c * run,
+                              (ptrdiff_t)chunk->channels * run,
+                              NULL,
+                              chunk->rows,
+                              0};
+        px_read_rows(reader, &element, &rows, chunk->pixels);
+    }
+}
+
 /* Channels are copied chunk by chunk too, so that their shared cache lines are fetched only once. The last
  * chunk on each axis overlaps the one before it, so that all have the size that the reader was made for. */
 static void copy_chunks(const px_reader *reader, const px_block *b, method m) {
@@ -187,7 +217,10 @@ static void copy_chunks(const px_reader *reader, const px_block *b, method m) {
         for (size_t left = 0; left < b->pixels; left += chunk.pixels) {
             const size_t y = PX_MIN(top, b->rows - chunk.rows), x = PX_MIN(left, b->pixels - chunk.pixels);
             chunk.target = px_view_at(b->target, 0, y, x), chunk.source = px_view_at(b->source, 0, y, x);
-            if (m != EACH_CHANNEL) copy_through_buffer(reader, &chunk, m);
+            if (m == TRANSPOSE_ELEMENTS)
+                transpose_elements(reader, &chunk);
+            else if (m != EACH_CHANNEL)
+                copy_through_buffer(reader, &chunk, m);
             for (size_t c = 0; m == EACH_CHANNEL && c < b->channels; c++) {
                 const px_block channel = channel_of(&chunk, c);
                 px_copy_block(reader, &channel);
@@ -229,7 +262,7 @@ bool px_prepare_copy(px_reader *reader, const px_kernels *kernels, const px_bloc
             b = row_of(&b, 0);
             continue;
         }
-        if (m != EACH_CHANNEL && reads_in_place(&b, m))
+        if (m == TRANSPOSE_ELEMENTS || (m != EACH_CHANNEL && reads_in_place(&b, m)))
             return px_reader_init(reader, kernels, source_pattern(&b), 0);
         b = first_chunk(&b);
         if (m == EACH_CHANNEL)

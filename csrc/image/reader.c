@@ -3,6 +3,8 @@
 /* A gather's table covers this many vectors, and is used again and again along the row. Six vectors hold a
  * whole number of pixels of 2, 3 or 4 channels. */
 enum { BLOCK_VECTORS = 6 };
+/* A shuffle takes care at the ends of a row, so it pays only for rows of this many bytes. */
+enum { SHORTEST_SHUFFLED_ROW = 512 };
 
 static bool has_dense_pixels(const px_pattern *p) {
     return p->channels == 1 || (p->channel_stride == (ptrdiff_t)p->width && !p->swapped);
@@ -31,6 +33,25 @@ static bool prepare_mirror(px_reader *reader) {
     return true;
 }
 
+/* Prepares the shuffle, unless its steps would fill too little of their stores. */
+static bool prepare_shuffle(px_reader *reader, size_t pixels) {
+    const px_pattern *p = &reader->pattern;
+    const size_t window = reader->kernels->gather_bytes, pixel_bytes = p->channels * p->width;
+    const size_t own = px_reach_of(p, 1).bytes;
+    if (!p->pixel_stride || PX_MAX(own, pixel_bytes) > window) return false;
+    const size_t fitting = PX_MIN((window - own) / px_magnitude(p->pixel_stride) + 1, window / pixel_bytes);
+    if (2 * fitting * pixel_bytes < window || pixels * pixel_bytes < SHORTEST_SHUFFLED_ROW) return false;
+    const px_reach reach = px_reach_of(p, fitting);
+    reader->shuffle = (px_shuffle){{0}, fitting, pixel_bytes, p->pixel_stride, reach.lowest, reach.bytes};
+    uint8_t *index = reader->shuffle.indices;
+    for (size_t x = 0; x < fitting; x++)
+        for (size_t c = 0; c < p->channels; c++) {
+            const ptrdiff_t element = (ptrdiff_t)x * p->pixel_stride + px_channel_offset(p, c) - reach.lowest;
+            for (size_t i = 0; i < p->width; i++) *index++ = (uint8_t)((size_t)element + i);
+        }
+    return true;
+}
+
 bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, size_t pixels) {
     const size_t pixel_bytes = p.channels * p.width, vector = kernels->vector_bytes;
     *reader = (px_reader){.kernels = kernels, .pattern = p};
@@ -41,6 +62,7 @@ bool px_reader_init(px_reader *reader, const px_kernels *kernels, px_pattern p, 
     if (p.channels == 3 && p.width <= 8 && has_reversed_channels(&p) &&
         reader->block * pixel_bytes >= 3 * vector + 2 * pixel_bytes)
         return prepare_mirror(reader);
+    if (prepare_shuffle(reader, pixels)) return reader->block = 0, true;
     reader->lowest = px_reach_of(&p, reader->block).lowest;
     return px_gather_pixels(&reader->gather, kernels, &p, reader->block, NULL, 0, reader->block);
 }
@@ -83,10 +105,17 @@ static void read_mirrored(const px_reader *reader, char *target, const char *sou
     read_elements(p.width, p, target, source, 1), read_elements(p.width, p, target + last, source + last, 1);
 }
 
+static bool shuffles(const px_reader *reader, size_t pixels) {
+    return reader->shuffle.pixels && pixels >= reader->shuffle.pixels;
+}
+
 void px_read(const px_reader *reader, char *target, const char *source, size_t pixels) {
     const px_pattern *p = &reader->pattern;
     const size_t pixel_bytes = p->channels * p->width;
-    if (reader->block && pixels >= reader->block) {
+    if (shuffles(reader, pixels)) {
+        const px_rows row = {.target = target, .source = source, .count = 1};
+        reader->kernels->image.shuffle_pixels(&reader->shuffle, &row, pixels);
+    } else if (reader->block && pixels >= reader->block) {
         (reader->firsts ? read_mirrored : read_blocks)(reader, target, source, pixels);
     } else if (px_is_dense(p)) {
         memcpy(target, source, pixels * pixel_bytes);
@@ -137,6 +166,10 @@ void px_read_rows(const px_reader *reader, const px_pattern *pattern, const px_r
     if (!are_same(pattern, &reader->pattern)) {
         px_reader_init(&without_tables, reader->kernels, *pattern, 0);
         reader = &without_tables;
+    }
+    if (shuffles(reader, pixels)) {
+        reader->kernels->image.shuffle_pixels(&reader->shuffle, rows, pixels);
+        return;
     }
     if (reader->gather.shuffles && reader->block <= pixels && pixels <= 2 * reader->block) {
         read_short_rows(reader, rows, pixels);

@@ -7,9 +7,10 @@
 typedef struct {
     const px_kernels *kernels;
     px_pattern pattern;
-    size_t block;     /* The tables cover this many pixels. It is 0 if there are none. */
-    ptrdiff_t lowest; /* A block's lowest byte lies at this offset from its first pixel. */
-    uint8_t *firsts;  /* If this mask is not NULL, mirror_triples takes the place of the gather. */
+    size_t block;       /* The tables cover this many pixels. It is 0 if there are none. */
+    ptrdiff_t lowest;   /* A block's lowest byte lies at this offset from its first pixel. */
+    uint8_t *firsts;    /* If this mask is not NULL, mirror_triples takes the place of the gather. */
+    px_shuffle shuffle; /* If this has pixels, it takes the place of the gather. */
     px_gather gather;
 } px_reader;
 

@@ -4,7 +4,7 @@
 
 /* Rows are staged in blocks. A transposed source needs tall ones, so that a block takes whole cache lines
  * from each row in memory. */
-enum { BLOCK_ROWS = 8, TRANSPOSED_BLOCK_ROWS = 64, TRANSPOSED_BLOCK_BYTES = 128 };
+enum { BLOCK_ROWS = 8, TRANSPOSED_BLOCK_ROWS = 128, TRANSPOSED_BLOCK_BYTES = 256 };
 /* This many columns are picked and then transposed, so that they stay in the first-level cache. */
 enum { PICKED_COLUMNS = 64 };
 
@@ -33,10 +33,13 @@ static px_pattern column_pattern(const px_pattern *stored, const px_view *view) 
     return (px_pattern){stored->width, stored->channels, view->row_stride, stored->channel_stride, false};
 }
 
+static bool runs_down(const px_view *view) {
+    return view->row_stride && px_magnitude(view->row_stride) < px_magnitude(view->pixel_stride);
+}
+
 bool px_is_transposed(const px_pattern *stored, const px_view *view) {
     const px_pattern column = column_pattern(stored, view);
-    return view->row_stride && px_can_gather(&column) && !px_can_gather(stored) &&
-           px_magnitude(view->row_stride) < px_magnitude(view->pixel_stride);
+    return runs_down(view) && px_can_gather(&column) && !px_can_gather(stored);
 }
 
 /* A frame's view has no channels, even where its two chroma planes are read as pairs. */
@@ -89,10 +92,9 @@ bool px_prepare_staging(px_source *s, const px_kernels *kernels, const px_view *
     PX_REQUIRE(s->capacity || !samples.rows);
     if (!s->capacity) return true;
     const size_t pixel_bytes = (size_t)s->seen.pixel_stride;
-    s->block_rows = s->supplied ? s->supplied
-                    : px_is_transposed(&s->stored, view)
-                        ? PX_MAX(TRANSPOSED_BLOCK_ROWS, TRANSPOSED_BLOCK_BYTES / pixel_bytes)
-                        : BLOCK_ROWS;
+    s->block_rows = s->supplied       ? s->supplied
+                    : runs_down(view) ? PX_MAX(TRANSPOSED_BLOCK_ROWS, TRANSPOSED_BLOCK_BYTES / pixel_bytes)
+                                      : BLOCK_ROWS;
     /* Staging runs on to the end of a block. Gathers can only start at the beginning of one, too. */
     s->capacity += (samples.columns ? 2 : 1) * s->block_rows;
     s->staging = px_reserve_rows(scratch_bytes, s->capacity, pixels * pixel_bytes);
@@ -135,17 +137,27 @@ static void gather_block(const px_source_cursor *c, const px_view *view, size_t 
     }
 }
 
+bool px_stages_well(const px_source *s, size_t rows) {
+    return s->capacity && !s->supplied && (s->block_rows == BLOCK_ROWS || rows >= s->block_rows);
+}
+
+void px_stage_rows_in(const px_source_cursor *c, size_t top, size_t count, char *target,
+                      ptrdiff_t target_stride) {
+    const px_source *s = c->source;
+    px_block block =
+        staging_copy(s, target, px_view_at(with_channels(s, *c->view), 0, top, c->left), count, c->pixels);
+    block.target.row_stride = target_stride;
+    px_copy_block(&s->reader, &block);
+}
+
 /* Stages rows begin..end, by copying each run of them that is consecutive in the source. */
-static void copy_rows(const px_source_cursor *c, const px_view *view, int32_t begin, int32_t end,
-                      char *target) {
+static void copy_rows(const px_source_cursor *c, int32_t begin, int32_t end, char *target) {
     const px_source *s = c->source;
     const int32_t *listed = s->samples.rows;
     for (int32_t y = begin, next; y < end; y = next) {
         for (next = listed ? y + 1 : end; next < end && listed[next] == listed[next - 1] + 1;) next++;
-        const px_view from = px_view_at(*view, 0, (size_t)(listed ? listed[y] : y), c->left);
-        const px_block block =
-            staging_copy(s, target + (y - begin) * s->staging.stride, from, (size_t)(next - y), c->pixels);
-        px_copy_block(&s->reader, &block);
+        px_stage_rows_in(c, (size_t)(listed ? listed[y] : y), (size_t)(next - y),
+                         target + (y - begin) * s->staging.stride, s->staging.stride);
     }
 }
 
@@ -171,7 +183,7 @@ static void stage(px_source_cursor *c, int32_t low, int32_t high) {
         else if (s->gathers)
             gather_block(c, &view, (size_t)(c->high / block), target);
         else
-            copy_rows(c, &view, c->high, end, target);
+            copy_rows(c, c->high, end, target);
         c->high = end;
     }
     PX_REQUIRE((size_t)(c->high - c->low) <= s->capacity);

@@ -79,4 +79,10 @@ typedef struct {
 /* Makes rows low..high readable. The result's `source` is where row 0 would start. */
 px_rows px_source_rows(px_source_cursor *cursor, int32_t low, int32_t high);
 
+/* Says whether a source is staged by copying, and that many rows are enough to copy it efficiently. */
+bool px_stages_well(const px_source *source, size_t rows);
+/* Stages `count` rows, from `top` on, in the caller's memory instead of the source's own. */
+void px_stage_rows_in(const px_source_cursor *cursor, size_t top, size_t count, char *target,
+                      ptrdiff_t target_stride);
+
 #endif

@@ -19,6 +19,8 @@ PX_INLINE void move_band(size_t move, size_t width, const px_rows *rows, size_t 
                           column + (ptrdiff_t)y * source_stride, width);
         /* The rows are too short and too far apart for the processor's own prefetcher. */
         PX_PREFETCH((uintptr_t)column + (ROWS_AHEAD + x % BAND) * (uintptr_t)source_stride);
+        for (size_t at = 0; height > 1 && at < height * width; at += PX_CACHE_LINE)
+            PX_PREFETCH((uintptr_t)(to + (ptrdiff_t)x * target_stride) + 2 * height * width + at);
     }
 }
 
@@ -50,11 +52,14 @@ static void transpose_strip(const px_kernels *kernels, px_rows *rows, size_t col
 
 /* The kernels read a few source rows from end to end. Where the target's rows lie further apart than the
  * source's, it matters more to write those from end to end, so the kernels get a strip of columns at a time.
- * A strip is a whole number of cache lines wide. */
+ * So does the kernel for triples, whose stores are short. A strip is a whole number of cache lines wide. */
 void px_transpose(const px_kernels *kernels, const px_rows *matrix, size_t columns, const px_pattern *p) {
     const size_t apart = px_magnitude(matrix->target_stride), step = (size_t)p->pixel_stride;
-    const bool in_strips = apart > px_magnitude(matrix->source_stride) && apart >= FAR_APART;
-    const size_t strip = in_strips ? PX_CACHE_LINE / (step & -step) : columns;
+    const bool in_strips =
+        apart >= FAR_APART && (apart > px_magnitude(matrix->source_stride) || has_byte_triples(p));
+    const size_t strip = !in_strips            ? columns
+                         : has_byte_triples(p) ? PX_CACHE_LINE
+                                               : PX_CACHE_LINE / (step & -step);
     for (size_t left = 0, count; left < columns; left += count) {
         px_rows rows = *matrix;
         rows.target += (ptrdiff_t)left * rows.target_stride, rows.source += left * step;

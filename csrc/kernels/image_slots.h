@@ -52,6 +52,16 @@ enum { PX_FEWEST_UNJOINED = 3 };
 /* A gathered byte with this position is zero. */
 enum { PX_GATHER_ZERO = INT32_MAX };
 
+/* Where pixels lie evenly and close together, one shuffle makes a few of them dense, and the same shuffle
+ * serves all along a row. Each step reads a window of the source, and writes `pixels` whole pixels. */
+typedef struct {
+    uint8_t indices[64];
+    size_t pixels, pixel_bytes;
+    ptrdiff_t pixel_stride;
+    ptrdiff_t lowest;    /* A step's window starts at this offset from its first pixel. */
+    size_t source_bytes; /* Its pixels lie within this many bytes of the window. */
+} px_shuffle;
+
 /* A value is normalised to ((value + snap) - snap) * gain + offset. Adding and subtracting a large `snap`
  * rounds away the value's low bits, and is done only for float32. If `uniform` is set, there is one gain and
  * one offset. Otherwise there is one of each for every element. */
@@ -84,6 +94,9 @@ typedef struct {
      * has too few windows for that. */
     bool (*fit_windows)(const px_gather *gather, const int32_t *positions);
     void (*gather)(const px_gather *gather, const px_rows *rows);
+    /* Makes dense rows of `pixels`, which must be at least those of one step. The source is the address of
+     * the first pixel. */
+    void (*shuffle_pixels)(const px_shuffle *shuffle, const px_rows *rows, size_t pixels);
     /* Target pixel x is source pixel picks[x] - origin. */
     void (*copy_pixels)(const px_rows *rows, const int32_t *picks, int32_t origin, size_t pixels,
                         size_t pixel_bytes);

@@ -4,8 +4,15 @@
 
 /* A float32 result with more elements than this does not fit in the caches. */
 enum { MANY_FLOATS = 1 << 20 };
-/* A tile of a turned frame's result is at most this large. */
-enum { TURNED_TILE_ROWS = 128, TURNED_TILE_COLUMNS = 512 };
+/* A tile of a turned result is at most this large. Its height is a run along the source's memory, so tall
+ * tiles are read faster. But a tile is filtered at its whole height, so a pipeline that makes bands has low
+ * ones. */
+enum { TURNED_BAND_ROWS = 128, TURNED_FRAME_ROWS = 384, TURNED_ARRAY_ROWS = 1024, TURNED_TILE_COLUMNS = 256 };
+/* Tiles are made no lower than this for the sake of threads. */
+enum { FEWEST_TURNED_ROWS = 64 };
+/* A transposed source is staged in tall blocks, which stay in cache if their rows have at most these bytes.
+ */
+enum { TRANSPOSED_STRIP_BYTES = 2048 };
 /* A frame that is converted before it is filtered is converted about this many rows at a time. */
 enum { CONVERTED_ROWS = 32 };
 
@@ -26,6 +33,7 @@ static px_job_layout layout_of(const px_resample_job *job, const px_geometry *g)
         if (px_magnitude(plane.row_stride) < px_magnitude(plane.pixel_stride))
             layout.row_strides[i] = plane.row_stride;
     }
+    layout.threads = g->turned || layout.row_strides[0] ? px_get_threads() : 0;
     return layout;
 }
 
@@ -46,7 +54,7 @@ bool px_pipeline_suits(const px_pipeline *p, const px_resample_job *job) {
            !memcmp(given.pixel_strides, own->pixel_strides, sizeof own->pixel_strides) &&
            !memcmp(given.row_strides, own->row_strides, sizeof own->row_strides) &&
            (given.channel_stride == own->channel_stride || by_planes) &&
-           given.planar_target == own->planar_target &&
+           given.planar_target == own->planar_target && given.threads == own->threads &&
            (given.contiguous || p->filter.route.walker != PX_PICK_PLANES);
 }
 
@@ -103,7 +111,70 @@ static bool prepare_filter(px_filter *f, px_filter_job filtering, const px_view 
     return ready && px_prepare_staging(&f->source, f->kernels, view, widest, &f->scratch_bytes);
 }
 
+/* ---- Sources that are filtered as they are stored, and transposed afterwards ---- */
+
+static px_geometry stored_geometry(const px_pipeline *p, px_geometry g) {
+    const px_extent y = g.y;
+    if (p->turned) g.y = g.x, g.x = y;
+    return g;
+}
+
+/* Exchanges a plan's axes. The same axis is still filtered first, so every byte of the result stays. */
+static void transpose_plan(px_plan *plan) {
+    const px_axis y = plan->y;
+    plan->y = plan->x, plan->x = y;
+    plan->vertical_first = plan->arithmetic != PX_COPY && !plan->vertical_first;
+}
+
+/* Exchanges the axes of a plan whose passes commute. The passes keep their order in memory, and so the fast
+ * routes that an upright image has. */
+static void exchange_taps(px_plan *plan) {
+    const px_axis y = plan->y, x = plan->x;
+    plan->y = x, plan->y.shift = y.shift, plan->y.rounder = y.rounder;
+    plan->x = y, plan->x.shift = x.shift, plan->x.rounder = x.rounder;
+}
+
+/* Threads share whole strips, so each is to get the same number of them. */
+static size_t turned_tile_rows(const px_pipeline *p, size_t rows) {
+    const size_t most = p->geometry.turned ? TURNED_FRAME_ROWS : TURNED_ARRAY_ROWS;
+    const size_t strips = px_round_up(px_divide_up(rows, most), (size_t)p->layout.threads);
+    return PX_MAX(px_round_up(px_divide_up(rows, strips), PX_TURNED_SIDE), FEWEST_TURNED_ROWS);
+}
+
+static size_t strip_width(const px_pipeline *p, const px_plan *plan, size_t channels) {
+    const size_t widest = px_strip_width(plan, channels), outputs = (size_t)plan->x.outputs;
+    if (p->turned) return PX_MIN(widest, p->whole ? turned_tile_rows(p, outputs) : TURNED_BAND_ROWS);
+    if (!p->layout.row_strides[0]) return widest;
+    const double step = (double)p->geometry.x.step / (double)p->geometry.x.unit;
+    const double bytes = (double)(outputs * channels * px_width(plan->source)) * PX_MIN(step, plan->x.taps);
+    return PX_MIN(widest, px_divide_up(outputs, (size_t)(bytes / TRANSPOSED_STRIP_BYTES) + 1));
+}
+
+/* Sizes the tiles. The columns of a filter's strip become the rows of a tile. */
+static void turn_tiles(px_pipeline *p, px_tile_format *format) {
+    p->workload.row_multiple = format->pixels;
+    format->rows = px_round_up(format->pixels, PX_TURNED_SIDE);
+    format->pixels = PX_MIN(px_round_up((size_t)p->geometry.x.kept, PX_TURNED_SIDE), TURNED_TILE_COLUMNS);
+    /* A tile may start anywhere in a strip, and its rounded height may then pass the strip's end. */
+    const size_t longest = format->rows + PX_TURNED_SIDE;
+    for (px_stage *stage = p->stages; stage < p->stages + p->stage_count; stage++)
+        stage->turned =
+            px_reserve_rows(&p->workload.scratch_bytes, PX_TURNED_COLUMNS,
+                            longest * stage->filter->channels * px_width(stage->filter->plan.result));
+}
+
 /* ---- Arrays ---- */
+
+/* An array must give the bytes of its dense copy, which fixes the order of its passes. Where that order makes
+ * no difference, the smaller of the source and the result is the one that is transposed. */
+static bool turns_result(const px_pipeline *p, const px_resample_job *job) {
+    const px_geometry *g = &p->geometry;
+    const px_view *source = &job->source.planes[0];
+    const px_pattern pixels = {px_width(p->filter.plan.source), (size_t)job->resampling->channels,
+                               source->pixel_stride, source->channel_stride, false};
+    const double shrinking = (double)g->y.step / (double)g->y.unit * (double)g->x.step / (double)g->x.unit;
+    return px_is_transposed(&pixels, source) && shrinking > 1 && px_passes_commute(&p->filter.plan);
+}
 
 /* The planes of a planar source are filtered as they are, and the sink interleaves them if it must. If they
  * are enlarged, it is cheaper to interleave the source. Any other source is filtered as whole pixels too. */
@@ -121,9 +192,11 @@ static px_tile_layout array_tile_layout(const px_pipeline *p, const px_resample_
 static bool prepare_array(px_pipeline *p, const px_resample_job *job, px_tile_format *format) {
     const px_resampling *spec = job->resampling;
     const px_plan *plan = &p->filter.plan;
-    const px_view *source = &job->source.planes[0];
+    if ((p->turned = turns_result(p, job))) exchange_taps(&p->filter.plan);
+    const px_view stored = px_plane_to_filter(p, job, 0), *source = &stored;
+    const px_geometry g = stored_geometry(p, p->geometry);
     const size_t channels = (size_t)spec->channels, width = px_width(plan->source);
-    format->layout = array_tile_layout(p, job);
+    format->layout = p->turned ? PX_INTERLEAVED : array_tile_layout(p, job);
     const bool by_planes = format->layout != PX_INTERLEAVED;
     const size_t together = by_planes ? 1 : channels;
     /* Routes for many small planes take them all at once, and so need the sink to treat them all alike. */
@@ -133,13 +206,13 @@ static bool prepare_array(px_pipeline *p, const px_resample_job *job, px_tile_fo
     const px_filter_job filtering = {.pixels = {width, together, source->pixel_stride,
                                                 by_planes ? 0 : source->channel_stride,
                                                 spec->sink.swap_rb && !by_planes},
-                                     .strip = px_strip_width(plan, together),
+                                     .strip = strip_width(p, plan, together),
                                      .planes = plain_planes ? channels : 1,
                                      .contiguous = p->layout.contiguous,
-                                     .height = (size_t)job->height,
-                                     .width = (size_t)job->width,
+                                     .height = (size_t)g.y.input,
+                                     .width = (size_t)g.x.input,
                                      .supplied = !job->conversion                  ? 0
-                                                 : job->conversion->colours.turned ? TURNED_TILE_ROWS
+                                                 : job->conversion->colours.turned ? TURNED_BAND_ROWS
                                                                                    : CONVERTED_ROWS};
     const double results = (double)job->items * (double)channels * plan->y.outputs * plan->x.outputs;
     if (!prepare_filter(&p->filter, filtering, source, plan->result == PX_F32 && results > MANY_FLOATS))
@@ -149,24 +222,12 @@ static bool prepare_array(px_pipeline *p, const px_resample_job *job, px_tile_fo
     format->type = plan->result;
     format->reversed = p->filter.source.reversed, format->swapped = p->filter.source.seen.swapped;
     for (size_t c = 0; c < (format->layout == PX_PLANAR ? channels : 1); c++)
-        add_stage(p, format, (px_stage){.filter = &p->filter, .channel = c}, &p->geometry);
+        add_stage(p, format, (px_stage){.filter = &p->filter, .channel = c}, &g);
+    if (p->turned) turn_tiles(p, format);
     return true;
 }
 
 /* ---- Frames ---- */
-
-static px_geometry stored_geometry(px_geometry g) {
-    const px_extent y = g.y;
-    if (g.turned) g.y = g.x, g.x = y;
-    return g;
-}
-
-/* Exchanges a plan's axes. The same axis is still filtered first, so every byte of the result stays. */
-static void transpose_plan(px_plan *plan) {
-    const px_axis y = plan->y;
-    plan->y = plan->x, plan->x = y;
-    plan->vertical_first = plan->arithmetic != PX_COPY && !plan->vertical_first;
-}
 
 static bool prepare_plane(px_filter *f, const px_resample_job *job, size_t plane, const px_geometry *g,
                           ptrdiff_t pair_distance, size_t strip) {
@@ -180,24 +241,12 @@ static bool prepare_plane(px_filter *f, const px_resample_job *job, size_t plane
     return prepare_filter(f, filtering, &view, false);
 }
 
-/* Sizes the tiles of a turned frame. It is filtered as it is stored, so the columns of a filter's strip
- * become the rows of a tile. */
-static void turn_tiles(px_pipeline *p, px_tile_format *format) {
-    p->workload.row_multiple = format->pixels;
-    format->rows = px_round_up(format->pixels, PX_TURNED_SIDE);
-    format->pixels = PX_MIN(px_round_up((size_t)p->geometry.x.kept, PX_TURNED_SIDE), TURNED_TILE_COLUMNS);
-    for (px_stage *stage = p->stages; stage < p->stages + p->stage_count; stage++)
-        stage->turned =
-            px_reserve_rows(&p->workload.scratch_bytes, PX_TURNED_COLUMNS,
-                            format->rows * stage->filter->channels * px_width(stage->filter->plan.result));
-}
-
 static bool prepare_frame(px_pipeline *p, const px_resample_job *job, px_tile_format *format) {
     const px_resampling *spec = job->resampling;
     const ptrdiff_t distance = p->layout.channel_stride, *strides = p->layout.pixel_strides,
                     *row_strides = p->layout.row_strides;
     const px_geometry upright_chroma = px_chroma_geometry(spec, &p->geometry);
-    const px_geometry luma = stored_geometry(p->geometry), chroma = stored_geometry(upright_chroma);
+    const px_geometry luma = stored_geometry(p, p->geometry), chroma = stored_geometry(p, upright_chroma);
     const size_t planes = spec->colours.conversion == PX_LUMA ? 0 : distance ? 1 : 2;
     const size_t filters =
         strides[1] == strides[2] && row_strides[1] == row_strides[2] ? PX_MIN(planes, 1) : planes;
@@ -205,12 +254,11 @@ static bool prepare_frame(px_pipeline *p, const px_resample_job *job, px_tile_fo
     p->chroma_filter_count = filters;
 
     /* All planes are cut into the same strips, which must be narrow enough for each. */
-    if (luma.turned) transpose_plan(&p->filter.plan);
-    size_t strip =
-        PX_MIN(px_strip_width(&p->filter.plan, 1), luma.turned ? (size_t)TURNED_TILE_ROWS : SIZE_MAX);
+    if (p->turned) transpose_plan(&p->filter.plan);
+    size_t strip = strip_width(p, &p->filter.plan, 1);
     for (px_filter *f = p->chroma_filters; f < p->chroma_filters + filters; f++) {
         if (!px_plan_init(&f->plan, &upright_chroma)) return false;
-        if (luma.turned) transpose_plan(&f->plan);
+        if (p->turned) transpose_plan(&f->plan);
         strip = PX_MIN(strip, px_strip_width(&f->plan, distance ? 2 : 1));
     }
     if (!prepare_plane(&p->filter, job, 0, &luma, 0, strip)) return false;
@@ -222,10 +270,10 @@ static bool prepare_frame(px_pipeline *p, const px_resample_job *job, px_tile_fo
     }
     format->layout = distance ? PX_PAIRED_FRAME : PX_FRAME, format->colours = &spec->colours;
     format->reversed = filters && p->chroma_filters->source.reversed;
-    p->luma_in_place = !luma.turned && p->stages->copies && !p->filter.source.capacity;
+    p->luma_in_place = !p->turned && p->stages->copies && !p->filter.source.capacity;
     format->raised[0] = p->filter.route.arithmetic != PX_COPY;
     format->raised[1] = filters && p->chroma_filters->route.arithmetic != PX_COPY;
-    if (luma.turned) turn_tiles(p, format);
+    if (p->turned) turn_tiles(p, format);
     return true;
 }
 
@@ -265,7 +313,7 @@ static bool prepare(px_pipeline *p, const px_resample_job *job) {
     const px_geometry *g = &p->geometry;
     px_tile_format format = {.type = PX_U8, .channels = (size_t)spec->channels};
     px_image target = job->target;
-    p->filter.kernels = px_active_kernels(), p->planes = 1;
+    p->filter.kernels = px_active_kernels(), p->planes = 1, p->turned = g->turned && g->y.kept;
     p->workload = (px_workload){.rows = (size_t)PX_MAX(g->y.kept, 1),
                                 .row_multiple = 1,
                                 .work = (double)g->size[0] * g->size[1] * (double)spec->channels *
@@ -276,22 +324,25 @@ static bool prepare(px_pipeline *p, const px_resample_job *job) {
                                                                           : prepare_array)(p, job, &format)))
         return false;
     p->workload.images = p->planes;
-    if (!g->turned && format.rows)
+    if (!p->turned && format.rows)
         format.rows = px_tile_rows(&spec->sink, format.rows, p->workload.row_multiple);
     /* Such a job runs on channels-last copies of its source and its target. */
     if (p->filter.route.across_planes) target.planes[0].pixel_stride *= (ptrdiff_t)spec->channels;
     return px_sink_init(&p->sink, &spec->sink, &format, &target, &p->workload.scratch_bytes);
 }
 
-px_pipeline *px_pipeline_new(const px_resample_job *job) {
+static px_pipeline *new_pipeline(const px_resample_job *job, bool whole) {
     px_pipeline *p = px_allocate_zeros(1, sizeof *p);
     if (!p) return NULL;
     p->geometry = px_geometry_of(job->resampling, job->height, job->width, job->box);
-    p->layout = layout_of(job, &p->geometry);
+    p->layout = layout_of(job, &p->geometry), p->whole = whole;
     if (prepare(p, job)) return p;
     px_pipeline_free(p);
     return NULL;
 }
+
+px_pipeline *px_pipeline_new(const px_resample_job *job) { return new_pipeline(job, false); }
+px_pipeline *px_whole_pipeline_new(const px_resample_job *job) { return new_pipeline(job, true); }
 
 void px_pipeline_free(px_pipeline *p) {
     if (!p) return;

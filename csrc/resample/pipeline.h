@@ -12,6 +12,7 @@
  *     frame --> converter --> staged rows --> filter --> sink
  *
  * A turned frame is filtered as it is stored, and its planes are transposed once they have the result's size.
+ * So is a transposed array that shrinks, if that gives the same bytes.
  */
 #ifndef PX_PIPELINE_H
 #define PX_PIPELINE_H
@@ -19,8 +20,8 @@
 #include "filter.h"
 #include "image/sink.h"
 
-/* A turned frame's tiles have sides that are multiples of PX_TURNED_SIDE, which the transposing kernels need.
- * They are transposed PX_TURNED_COLUMNS at a time. */
+/* Turned tiles in scratch memory have sides that are multiples of PX_TURNED_SIDE, which the transposing
+ * kernels need. They are transposed PX_TURNED_COLUMNS at a time. */
 enum { PX_TURNED_SIDE = 16, PX_TURNED_COLUMNS = 64 };
 
 /* These are the sizes and strides of a job on which its pipeline depends. */
@@ -29,6 +30,7 @@ typedef struct {
     ptrdiff_t pixel_strides[3]; /* These are a frame's as it is stored. An array has only the first. */
     ptrdiff_t row_strides[3];   /* These are 0 unless the rows lie closer together than the pixels. */
     ptrdiff_t channel_stride;   /* For a frame this is px_chroma_distance. */
+    int threads; /* A turned source's strips are cut for this many. It is 0 for an upright source. */
     bool planar_target;
     bool contiguous; /* The rows of each plane have no gaps between them, in the source and in the target. */
 } px_job_layout;
@@ -39,7 +41,7 @@ typedef struct {
     size_t plane, channel; /* It reads from this place in the source, and writes to the same in a tile. */
     size_t scratch;        /* This is the offset of the filter's scratch memory. */
     bool copies;           /* The filter only copies a rectangle of the source. */
-    px_buffer turned;      /* A turned frame's filtered rows wait here to be transposed. */
+    px_buffer turned;      /* A turned pipeline's filtered rows wait here to be transposed. */
 } px_stage;
 
 /* A converter makes the part of a frame's image that one strip reads. */
@@ -58,6 +60,8 @@ struct px_pipeline {
     px_converter *converters; /* There is one for each strip, or this is NULL. */
     px_stage stages[PX_MOST_INTERLEAVED];
     size_t stage_count;
+    bool turned;        /* The filters run on the transposed source, and their results are transposed back. */
+    bool whole;         /* It comes from px_whole_pipeline_new. */
     bool luma_in_place; /* Luma needs no filter, so the sink reads it from the source. */
     px_sink sink;
     size_t planes;        /* This many planes of an item are run one after another, as images of their own. */
@@ -65,6 +69,11 @@ struct px_pipeline {
 };
 
 PX_INLINE bool px_is_padded(const px_geometry *g) { return g->y.kept < g->size[0] || g->x.kept < g->size[1]; }
+
+/* Returns a plane of the source as the pipeline's filters see it. */
+PX_INLINE px_view px_plane_to_filter(const px_pipeline *p, const px_resample_job *job, size_t plane) {
+    return p->turned ? px_transposed(job->source.planes[plane]) : job->source.planes[plane];
+}
 
 /* Returns the job that converts a job's frame into dense rows, whose address and stride are yet to be set. */
 PX_INLINE px_resample_job px_conversion_job(const px_resample_job *job, const px_converter *converter) {

@@ -83,6 +83,19 @@ static bool has_means(const px_plan *plan) {
            averages(&plan->y, side);
 }
 
+static bool has_coarse_weights(const px_axis *axis) {
+    const int32_t *weights = axis->weights;
+    int32_t bits = 0;
+    for (int32_t i = 0; i < axis->outputs * axis->taps; i++) bits |= weights[i];
+    return bits % (1 << (PX_TWO_TAP_BITS - PX_MIDDLE_BITS)) == 0;
+}
+
+bool px_passes_commute(const px_plan *plan) {
+    if (plan->arithmetic == PX_COPY) return true;
+    if (has_means(plan)) return plan->x.shift == plan->y.shift + 2 * PX_MIDDLE_BITS;
+    return plan->blends && has_two_taps(plan) && has_coarse_weights(&plan->x) && has_coarse_weights(&plan->y);
+}
+
 /* Whether every output lands exactly on a source pixel, as when bilinear shrinks by 3. */
 static bool only_picks(const px_plan *plan) {
     const bool moves_integers = plan->blends || (plan->source == PX_U16 && plan->result == PX_U16);
@@ -98,14 +111,6 @@ static bool halves(const px_filter_job *job) {
     return job->kernels->resample.halve && plan->result == PX_U8 && job->pixels.channels <= 4 &&
            job->pixels.pixel_stride == (ptrdiff_t)job->pixels.channels && narrowest_strip(job) >= 8 &&
            averages(&plan->x, 2) && averages(&plan->y, 2);
-}
-
-static bool has_coarse_weights(const px_plan *plan) {
-    const int32_t *weights = plan->x.weights;
-    int32_t bits = 0;
-    if (plan->arithmetic != PX_FIXED || plan->source != PX_U8) return false;
-    for (int32_t i = 0; i < plan->x.outputs * plan->x.taps; i++) bits |= weights[i];
-    return bits % (1 << (PX_TWO_TAP_BITS - PX_MIDDLE_BITS)) == 0;
 }
 
 /* The row-major walker reads whole windows, so each strip's source must be at least one window long. */
@@ -129,7 +134,7 @@ static px_route gathered_pairs(const px_filter_job *job) {
                       false};
     if (halves(job)) {
         route.horizontal = PX_HALVE;
-    } else if (has_coarse_weights(plan)) {
+    } else if (plan->arithmetic == PX_FIXED && plan->source == PX_U8 && has_coarse_weights(&plan->x)) {
         const bool may_repeat = route.walker == PX_ROW_MAJOR && job->strip == (size_t)plan->x.outputs;
         route.horizontal =
             may_repeat && px_find_period(&(px_period){0}, &plan->x, &job->pixels) ? PX_PERIODIC : PX_COARSE;

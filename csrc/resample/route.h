@@ -72,6 +72,10 @@ typedef struct {
 } px_filter_job;
 
 px_route px_choose_route(const px_filter_job *job);
+/* Says whether either axis may be filtered first, for the same bytes. That is so if nothing is rounded
+ * between the passes, or if the result is an exact mean. Both axes' weights then have the same fraction bits.
+ */
+bool px_passes_commute(const px_plan *plan);
 /* How many outputs a strip should have, so that what lies between the passes stays in cache. */
 size_t px_strip_width(const px_plan *plan, size_t channels);
 void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route route);

@@ -20,8 +20,12 @@ static int32_t *list_samples(px_axis *axis, size_t *count) {
     int32_t *listed =
         places ? px_allocate((size_t)axis->outputs, (size_t)PX_MAX(axis->taps, 1) * sizeof *listed) : NULL;
     if (listed) {
-        for (int32_t o = 0; o < axis->outputs; o++)
-            for (int32_t t = 0; t < PX_MAX(axis->count[o], 1); t++) places[axis->first[o] + t - low] = 1;
+        /* Taps with no weight are listed too. Outputs that share no samples then take equally many, so that
+         * threads, which share the outputs, do not stage the same block. */
+        for (int32_t o = 0; o < axis->outputs; o++) {
+            const int32_t first = axis->first[o], count = PX_MIN(axis->taps, high - first);
+            for (int32_t t = 0; t < PX_MAX(count, 1); t++) places[first + t - low] = 1;
+        }
         *count = 0;
         for (size_t i = 0; i < span; i++)
             if (places[i]) places[i] = (int32_t)*count, listed[(*count)++] = low + (int32_t)i;

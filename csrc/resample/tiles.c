@@ -1,11 +1,12 @@
 /* Runs a pipeline. Its filters make the tiles, strip by strip and band by band, and its sink takes them. */
+#include "image/transpose.h"
 #include "pipeline.h"
 
 /* The cursor keeps a pointer to `view`, which this fills in. */
 PX_INLINE void start_stage(px_filter_cursor *cursor, const px_resample_job *job, const px_stage *stage,
                            const px_region *image, px_view *view, size_t strip, size_t top, size_t bottom,
                            char *scratch) {
-    const px_view plane = px_stored_plane(&job->source, stage->plane, &job->resampling->colours);
+    const px_view plane = px_plane_to_filter(job->pipeline, job, stage->plane);
     *view = px_view_at(px_item_of(plane, image->item), image->channel + stage->channel, 0, 0);
     px_start_strip(cursor, stage->filter, strip, view, top, bottom, scratch + stage->scratch);
 }
@@ -30,6 +31,16 @@ static int32_t convert_rows(px_supplier *self, int32_t begin, int32_t end, char 
     rows->row_stride = row_stride;
     px_resample_rows(&s->job, 0, (size_t)(begin - top), (size_t)(end - top), s->scratch);
     return end;
+}
+
+/* Rows that a stage would only stage and then copy are staged in the tile itself. */
+PX_INLINE void make_rows(px_filter_cursor *cursor, const px_stage *stage, size_t y, size_t count,
+                         char *target, ptrdiff_t target_stride) {
+    const px_filter *f = stage->filter;
+    if (stage->copies && px_stages_well(&f->source, count))
+        px_stage_rows_in(&cursor->source, (size_t)f->plan.y.first[y], count, target, target_stride);
+    else
+        px_filter_rows(cursor, y, count, target, target_stride);
 }
 
 static void run_upright(const px_resample_job *job, const px_region *image, size_t top, size_t bottom,
@@ -61,42 +72,50 @@ static void run_upright(const px_resample_job *job, const px_region *image, size
                     px_view_at(views[0], 0, (size_t)p->filter.plan.y.first[y], (size_t)strip->origin);
             for (size_t i = p->luma_in_place; i < p->stage_count; i++) {
                 const px_view *plane = &tile.planes[p->stages[i].plane];
-                px_filter_rows(&cursors[i], y, region->rows,
-                               px_view_at(*plane, p->stages[i].channel, 0, 0).data, plane->row_stride);
+                make_rows(&cursors[i], &p->stages[i], y, region->rows,
+                          px_view_at(*plane, p->stages[i].channel, 0, 0).data, plane->row_stride);
             }
             px_write_tile(&p->sink, &job->target, &tile, scratch);
         }
     }
 }
 
-/* The filter's strip gives the rows of the tile's plane, and the filter's rows left..right give its columns.
- */
+/* Fills a plane of a turned tile. The filter's rows left..right give its columns, and the outputs of a strip
+ * give its rows, from `top` on. */
 static void fill_turned(const px_resample_job *job, const px_stage *stage, const px_region *image,
-                        const px_view *plane, size_t strip, size_t left, size_t right, char *scratch) {
+                        const px_tile *tile, char *scratch) {
+    const px_pipeline *p = job->pipeline;
     const px_filter *f = stage->filter;
-    char *filtered = px_row_in(scratch, stage->turned, 0);
+    const px_view *plane = &tile->planes[stage->plane];
+    const size_t top = tile->region.y - image->y, left = tile->region.x - image->x,
+                 right = left + tile->region.pixels;
+    /* A strip is filtered whole, even if only some of its outputs are wanted. */
+    const size_t strip = top / p->workload.row_multiple, skipped = top - f->strips[strip].begin;
     px_view view;
     px_filter_cursor cursor;
     start_stage(&cursor, job, stage, image, &view, strip, left, right, scratch);
     /* A dense plane that needs no filter is transposed straight from the source, even if it is mirrored. */
     const size_t width = f->source.stored.width;
     if (stage->copies && f->channels == 1 && px_magnitude(view.pixel_stride) == width) {
-        const px_strip *s = cursor.strip;
-        const px_view from = px_view_at(view, 0, (size_t)f->plan.y.first[left], (size_t)s->origin);
-        px_copy_block(&f->source.reader,
-                      &(px_block){*plane, px_transposed(from), width, 1, s->span, right - left, false});
+        const px_view from = px_view_at(view, 0, (size_t)f->plan.y.first[left], (size_t)f->plan.x.first[top]);
+        px_copy_block(&f->source.reader, &(px_block){*plane, px_transposed(from), width, 1, tile->region.rows,
+                                                     right - left, false});
         return;
     }
+    const size_t result_width = px_width(f->plan.result), pixel_bytes = f->channels * result_width;
+    const px_pattern dense = {result_width, f->channels, (ptrdiff_t)pixel_bytes, (ptrdiff_t)result_width,
+                              false};
+    const size_t multiple = p->sink.direct ? 1 : PX_TURNED_SIDE;
+    char *filtered = px_row_in(scratch, stage->turned, 0);
     for (size_t x = left; x < right; x += PX_TURNED_COLUMNS) {
         const size_t count = PX_MIN(PX_TURNED_COLUMNS, right - x);
         const px_rows rows = {.target = px_view_at(*plane, 0, 0, x - left).data,
                               .target_stride = plane->row_stride,
-                              .source = filtered,
+                              .source = filtered + skipped * pixel_bytes,
                               .source_stride = stage->turned.stride,
-                              .count = px_round_up(count, PX_TURNED_SIDE)};
+                              .count = px_round_up(count, multiple)};
         px_filter_rows(&cursor, x, count, filtered, stage->turned.stride);
-        f->kernels->image.transpose[px_width_slot((size_t)plane->pixel_stride)](
-            &rows, job->pipeline->sink.format.rows);
+        px_transpose(f->kernels, &rows, px_round_up(tile->region.rows, multiple), &dense);
     }
 }
 
@@ -107,17 +126,12 @@ static void run_turned(const px_resample_job *job, const px_region *image, size_
     px_tile tile = {.region = *image};
     px_region *region = &tile.region;
     for (size_t y = top; y < bottom; y += region->rows) {
-        /* A strip is filtered whole, even if only its later rows are wanted. */
-        const size_t skipped = y % strip_width;
-        region->y = image->y + y, region->rows = PX_MIN(strip_width - skipped, bottom - y);
+        region->y = image->y + y, region->rows = PX_MIN(strip_width - y % strip_width, bottom - y);
         for (size_t x = 0; x < image->pixels; x += region->pixels) {
             region->x = image->x + x, region->pixels = PX_MIN(p->sink.format.pixels, image->pixels - x);
             px_open_tile(&p->sink, &job->target, &tile, scratch);
-            for (const px_stage *stage = p->stages; stage < p->stages + p->stage_count; stage++) {
-                px_view *plane = &tile.planes[stage->plane];
-                fill_turned(job, stage, image, plane, y / strip_width, x, x + region->pixels, scratch);
-                *plane = px_view_at(*plane, 0, skipped, 0);
-            }
+            for (const px_stage *stage = p->stages; stage < p->stages + p->stage_count; stage++)
+                fill_turned(job, stage, image, &tile, scratch);
             px_write_tile(&p->sink, &job->target, &tile, scratch);
         }
     }
@@ -148,6 +162,13 @@ px_workload px_resample_workload(const px_resample_job *job) {
     return workload;
 }
 
+/* Returns the part of a result's image that is not padding. */
+PX_INLINE px_region image_region(const px_pipeline *p, size_t number) {
+    const px_geometry *g = &p->geometry;
+    return (px_region){number / p->planes,  number % p->planes, (size_t)g->y.corner,
+                       (size_t)g->x.corner, (size_t)g->y.kept,  (size_t)g->x.kept};
+}
+
 void px_resample_rows(const px_resample_job *job, size_t number, size_t top, size_t bottom, char *scratch) {
     const px_pipeline *p = job->pipeline;
     const px_geometry *g = &p->geometry;
@@ -155,10 +176,9 @@ void px_resample_rows(const px_resample_job *job, size_t number, size_t top, siz
         move_planes(job, number, top, bottom, scratch);
         return;
     }
-    const px_region image = {number / p->planes,  number % p->planes, (size_t)g->y.corner,
-                             (size_t)g->x.corner, (size_t)g->y.kept,  (size_t)g->x.kept};
+    const px_region image = image_region(p, number);
     if (px_is_padded(g)) px_pad_around(&p->sink, &job->target, &image, g->size, top, bottom);
-    (g->turned ? run_turned : run_upright)(job, &image, top, bottom, scratch);
+    (p->turned ? run_turned : run_upright)(job, &image, top, bottom, scratch);
 }
 
 /* Returns the row of the sampled image that is nearest to a row of the result. */
@@ -169,8 +189,7 @@ static size_t kept_row(const px_geometry *g, size_t row) {
 void px_resample_band(const px_resample_job *job, size_t top, size_t bottom, char *scratch) {
     const px_pipeline *p = job->pipeline;
     const px_geometry *g = &p->geometry;
-    const px_region image = {
-        0, 0, (size_t)g->y.corner, (size_t)g->x.corner, (size_t)g->y.kept, (size_t)g->x.kept};
+    const px_region image = image_region(p, 0);
     const size_t first = kept_row(g, top), end = kept_row(g, bottom), width = (size_t)g->size[1];
     const size_t upper = first < end ? image.y + first : bottom, lower = upper + end - first;
     const px_region margins[] = {
@@ -179,14 +198,14 @@ void px_resample_band(const px_resample_job *job, size_t top, size_t bottom, cha
         {0, 0, upper, 0, lower - upper, image.x},
         {0, 0, upper, image.x + image.pixels, lower - upper, width - image.x - image.pixels}};
     for (size_t i = 0; px_is_padded(g) && i < 4; i++) px_pad(&p->sink, &job->target, &margins[i]);
-    if (first < end) (g->turned ? run_turned : run_upright)(job, &image, first, end, scratch);
+    if (first < end) (p->turned ? run_turned : run_upright)(job, &image, first, end, scratch);
 }
 
 void px_source_rows_for(const px_resample_job *job, size_t top, size_t bottom, size_t *low, size_t *high) {
     const px_pipeline *p = job->pipeline;
     const size_t first = kept_row(&p->geometry, top), end = kept_row(&p->geometry, bottom);
     int32_t lowest = 0, highest = 0;
-    PX_REQUIRE(!p->geometry.turned);
+    PX_REQUIRE(!p->turned);
     if (first < end) px_samples_read(&p->filter.plan.y, first, end, &lowest, &highest);
     *low = (size_t)lowest, *high = (size_t)highest;
 }

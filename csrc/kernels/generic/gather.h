@@ -1,6 +1,7 @@
 /* These kernels rearrange the pixels of a row: narrow pixels by table lookups, and wide ones by plain
  * copies. */
 #include "kernels/lanes.h"
+#include "platform.h"
 
 /* Covers the wanted source positions with windows, greedily: each starts at the lowest position that no
  * earlier window reached. */
@@ -115,6 +116,65 @@ static void gather_rows(const px_gather *gather, const px_rows *rows) {
     }
 }
 
+/* Makes one step of a px_shuffle, and touches no byte beyond its pixels. */
+PX_INLINE void shuffle_exactly(const px_shuffle *s, vec indices, char *to, const char *from) {
+    static const int32_t offsets[GATHER_GROUPS] = {0};
+    char window[V_BYTES];
+    v_store(window, load(from, V_BYTES, s->source_bytes % V_BYTES));
+    const size_t bytes = s->pixels * s->pixel_bytes;
+    store(to, v_gather(true, v_zero(), window, offsets, indices), V_BYTES, bytes % V_BYTES);
+}
+
+/* Makes `vectors` vectors of steps. Each store passes the end of its pixels, and the next one mends that. */
+PX_INLINE void shuffle_vectors(int vectors, vec indices, char **to, size_t to_step, const char **from,
+                               ptrdiff_t from_step) {
+    int32_t offsets[GATHER_GROUPS];
+    EACH(group, GATHER_GROUPS) offsets[group] = group * (int32_t)from_step;
+    vec v[4];
+    EACH(k, vectors) v[k] = v_gather(true, v_zero(), *from + k * GATHER_GROUPS * from_step, offsets, indices);
+    EACH(k, vectors)
+        EACH(group, GATHER_GROUPS) {
+            char *step = *to + (size_t)(k * GATHER_GROUPS + group) * to_step;
+            GATHER_GROUPS > 1 ? v_store_block(step, v[k], group) : v_store(step, v[k]);
+        }
+    *to += (size_t)vectors * GATHER_GROUPS * to_step, *from += vectors * GATHER_GROUPS * from_step;
+}
+
+static void shuffle_pixels(const px_shuffle *shuffle, const px_rows *row_set, size_t pixels) {
+    enum { VECTORS = PX_CACHE_LINE / V_BYTES, STEPS = VECTORS * GATHER_GROUPS };
+    const px_shuffle s = *shuffle;
+    const px_rows rows = *row_set;
+    const vec indices = GATHER_GROUPS > 1 ? v_load_blocks((const char *)s.indices, 0) : v_load(s.indices);
+    const size_t to_step = s.pixels * s.pixel_bytes;
+    const ptrdiff_t from_step = (ptrdiff_t)s.pixels * s.pixel_stride;
+    PX_REQUIRE(pixels >= s.pixels && s.pixel_stride);
+    /* A whole load and a whole store reach this many pixels further than a step's own. The load does so
+     * towards the start of the row if the pixels run backwards. */
+    const size_t loaded = px_divide_up(V_GATHER_BYTES - s.source_bytes, px_magnitude(s.pixel_stride));
+    const size_t stored = px_divide_up(V_GATHER_BYTES - to_step, s.pixel_bytes);
+    const size_t head = s.pixel_stride < 0 ? loaded : 0, tail = PX_MAX(stored, loaded - head);
+    for (size_t y = 0; y < rows.count; y++) {
+        char *target = rows.target + (ptrdiff_t)y * rows.target_stride;
+        const char *source = px_source_row(&rows, y) + s.lowest;
+        for (size_t x = 0; x < pixels;) {
+            const size_t at = PX_MIN(x, pixels - s.pixels);
+            char *to = target + at * s.pixel_bytes;
+            const char *from = source + (ptrdiff_t)at * s.pixel_stride;
+            if (x < head || x + GATHER_GROUPS * s.pixels + tail > pixels) {
+                shuffle_exactly(&s, indices, to, from), x += s.pixels;
+                continue;
+            }
+            for (; x + STEPS * s.pixels + tail <= pixels; x += STEPS * s.pixels) {
+                fetch_ahead(from, PX_CACHE_LINE, (size_t)rows.source_stride);
+                fetch_ahead(to, PX_CACHE_LINE, COPY_AHEAD);
+                shuffle_vectors(VECTORS, indices, &to, to_step, &from, from_step);
+            }
+            for (; x + GATHER_GROUPS * s.pixels + tail <= pixels; x += GATHER_GROUPS * s.pixels)
+                shuffle_vectors(1, indices, &to, to_step, &from, from_step);
+        }
+    }
+}
+
 typedef struct {
     const int32_t *picks;
     int32_t origin;
@@ -206,6 +266,7 @@ INSTALLER(gather) {
     table->vector_bytes = V_BYTES, table->gather_bytes = V_GATHER_BYTES, table->pair_run = V_PAIR_RUN;
     table->image.fit_windows = fit_windows, table->image.gather = gather_rows,
     table->image.copy_pixels = copy_pixels, table->image.mirror_triples = mirror_triples;
+    table->image.shuffle_pixels = shuffle_pixels;
     table->image.spread[0] = spread_1, table->image.spread[1] = spread_2, table->image.spread[2] = spread_4,
     table->image.spread[3] = spread_8;
 }

@@ -89,16 +89,18 @@ PX_INLINE void transpose_triples_tile(int blocks, char *to, ptrdiff_t to_stride,
  * At the end of a row it therefore starts that much earlier, so as not to pass the end. */
 PX_INLINE void transpose_triples_band(int blocks, const px_rows rows, size_t top, size_t columns, size_t step,
                                       vec widening, bool exact) {
-    const size_t spare = 16 - (3 * step + 3), height = 4 * (size_t)blocks;
+    const size_t spare = 16 - (3 * step + 3), turn = top / 4 % 4 / (size_t)blocks * (size_t)blocks;
     const char *from = rows.source + (ptrdiff_t)top * rows.source_stride;
     char *to = rows.target + 3 * top;
     size_t x = 0;
     for (; x + 6 <= columns; x += 4) {
-        /* Each tile prefetches a few of the rows that come later, which the processor's own prefetcher would
-         * not foresee. */
-        EACH(i, 4)
-            v_prefetch((const void *)((uintptr_t)from + x * step +
-                                      (32 + x % height + (size_t)i) * (uintptr_t)rows.source_stride));
+        /* The processor's own prefetcher cannot follow so many rows. So every four tiles prefetch each source
+         * row of a later band, and every four blocks of source rows prefetch along each target row. */
+        EACH(i, blocks) {
+            const size_t later = 32 + x / 4 % 4 * (size_t)blocks + (size_t)i;
+            v_prefetch((const void *)((uintptr_t)from + x * step + later * (uintptr_t)rows.source_stride));
+            fetch_ahead(to + (ptrdiff_t)(x + turn + (size_t)i) * rows.target_stride, 64, 128);
+        }
         transpose_triples_tile(blocks, to + (ptrdiff_t)x * rows.target_stride, rows.target_stride,
                                from + x * step, rows.source_stride, widening, exact);
     }
