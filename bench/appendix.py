@@ -16,6 +16,7 @@ TITLES = {
     "hdr": "Ten bits and HDR",
     "outputs": "To the screen",
     "encode": "To the encoder",
+    "cold": "With cold caches",
     "race": "Single operators",
     "sweep": "Cliffs",
     "views": "Views and turned frames",

@@ -210,10 +210,14 @@ def other_rows(sizes: Sizes) -> list[Row]:
     ]
 
 
-def race(row: Row, runs: int) -> tuple[float, float, float]:
-    """Our µs, the rival's, and the speed-up, each as the median of the runs."""
+def check(row: Row) -> None:
     if not (distance := row.distance()) <= TOLERANCE:
         sys.exit(f"WRONG RESULT, not timed: {row.name}: {distance:.1f} levels from its rival's")
+
+
+def race(row: Row, runs: int) -> tuple[float, float, float]:
+    """Our µs, the rival's, and the speed-up, each as the median of the runs."""
+    check(row)
     calls = {"ours": row.ours, "rival": row.rival}
     results = [timing.take_turns(calls, timing.Pace(rounds=7, turn=0.005)) for _ in range(runs)]
     pairs = [(result["ours"], result["rival"]) for result in results]

@@ -28,6 +28,7 @@ from bench.sources import (
     normalise,
     warped_crops,
 )
+from bench.timing import Call
 
 PATCH, CROP, ALPHA = 14, 224, 0.4
 DETECTOR_INPUT = {"size": (800, 800), "fit": px.Fit("letterbox", multiple=32)}
@@ -46,10 +47,11 @@ class Results(NamedTuple):
     shown: Array
 
 
-def with_pixlane(data: Array, found: Array, scores: Array, palette: Array) -> Results:
+def with_pixlane(data: Array, found: Array, scores: Array, palette: Array, models: Call) -> Results:
     frame = frame_of(data, "i420")
     for_detector = px.preprocess(frame, **DETECTOR_INPUT, **NORMALISED, pad_value="mean")
     for_segmenter = px.preprocess(frame, **SEGMENTER_INPUT, **NORMALISED, pad_value="mean")
+    models()
     boxes = px.placement(frame.size, **DETECTOR_INPUT).to_input(found)
     crops = px.preprocess(frame, (CROP, CROP), box=boxes, **NORMALISED, pad_value="mean")
     unpadded = px.placement(frame.size, **SEGMENTER_INPUT).box_in(scores.shape[:2])
@@ -66,10 +68,11 @@ def letterboxed(image: Array, resized: Pair, top: int) -> Array:
     return result
 
 
-def with_opencv(data: Array, found: Array, planes: Array, table: Array) -> Results:
+def with_opencv(data: Array, found: Array, planes: Array, table: Array, models: Call) -> Results:
     image = converted(data, "i420")
     for_detector = letterboxed(image, DETECTOR_IMAGE, TOP)
     for_segmenter = letterboxed(image, SEGMENTER_IMAGE, 0)
+    models()
     boxes = (found - (0, TOP, 0, TOP)) * (SIZE[1] / DETECTOR_IMAGE[1])
     crops = warped_crops(image, "rgb", boxes, CROP)
     labels = running_maximum(planes)
@@ -88,7 +91,8 @@ def check(ours: Results, theirs: Results) -> None:
         raise AssertionError(f"the results are {levels} levels from OpenCV's")
 
 
-def race(classes: int, count: int, runs: int) -> list[str | float]:
+def contestants(classes: int, count: int, models: Call = lambda: None) -> dict[str, Call]:
+    """Our call and OpenCV's, which are checked against each other. Each calls `models` where those would run."""
     rng, data = np.random.default_rng(0), camera_buffer("i420", SIZE)
     rows, columns = (side // PATCH for side in SEGMENTER_IMAGE)
     planes = smooth(rng, classes, 64, 128)[:, ::2, ::2][:, :rows, :columns].copy()  # regions of 8 patches
@@ -97,11 +101,16 @@ def race(classes: int, count: int, runs: int) -> list[str | float]:
     sides = rng.uniform(27, 167, (1000, count, 2))  # 64 to 400 pixels of the frame, and new on each call
     corners = (1, TOP + 1) + rng.random(sides.shape) * (DETECTOR_IMAGE[::-1] - sides - 2)
     our_boxes, their_boxes = (itertools.cycle(np.concatenate([corners, corners + sides], -1)) for _ in "ab")
-    calls = {
-        "ours": lambda: with_pixlane(data, next(our_boxes), scores, palette),
-        "OpenCV": lambda: with_opencv(data, next(their_boxes), planes, table),
+    calls: dict[str, Call] = {
+        "ours": lambda: with_pixlane(data, next(our_boxes), scores, palette, models),
+        "OpenCV": lambda: with_opencv(data, next(their_boxes), planes, table, models),
     }
     check(calls["ours"](), calls["OpenCV"]())
+    return calls
+
+
+def race(classes: int, count: int, runs: int) -> list[str | float]:
+    calls = contestants(classes, count)
     results = [timing.take_turns(calls, timing.Pace(rounds=7, turn=0.02)) for _ in range(runs)]
     milliseconds = [median(result[name] for result in results) / 1000 for name in calls]
     speedup = median(result["OpenCV"] / result["ours"] for result in results)
