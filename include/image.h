@@ -114,7 +114,7 @@ typedef struct {
     bool (*needs_plan)(void *jobs, size_t job, bool first_of_group);
     /* Builds those tables, on any thread. It returns false without memory. */
     bool (*plan)(void *jobs, size_t job);
-    /* Describes a job. This is called in order, on the caller's thread, once the whole group is planned. */
+    /* Describes a job. This is called in order, on one thread, once the job's whole group is planned. */
     px_status (*measure)(void *jobs, size_t job, px_workload *workload);
     /* Makes rows top..bottom of one image, on any thread. `scratch` is that thread's own. */
     void (*run)(const void *jobs, size_t job, size_t image, size_t top, size_t bottom, char *scratch);

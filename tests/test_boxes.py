@@ -11,7 +11,7 @@ import pytest
 import peers
 import pixlane as px
 from arrays import ARITHMETIC, LAYOUTS, noise, tensor
-from jobs import Job
+from jobs import Job, cpu_settings
 from reference import assert_same
 from strategies import INTERPOLATIONS
 
@@ -360,3 +360,16 @@ def test_new_boxes_are_planned_anew_where_their_values_matter(function):
     call(RGB, (5, 5), box=(1, 1, 9, 9), like="pillow12")
     with pytest.raises(ValueError, match="box"):
         call(RGB, (5, 5), box=(-1, 1, 9, 9), like="pillow12")
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("size", [(9, 7), (1, 30_000)])
+def test_many_boxes_that_threads_take_whole_give_the_bytes_of_one_thread(size):
+    """The second size needs more scratch memory than such a thread is given."""
+    boxes = np.resize(BOXES, (53, 4)) + np.linspace(0, 3, 53)[:, None]
+    results = []
+    for threads in 1, 2, 3:
+        with cpu_settings(threads=threads):
+            results.append(px.preprocess(RGB, size, box=boxes, scale=1, dtype="float16"))
+    assert_same(results[1], results[0])
+    assert_same(results[2], results[0])

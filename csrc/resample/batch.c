@@ -2,17 +2,12 @@
 #include "image/small_planes.h"
 #include "pipeline.h"
 
-/* Threads share the columns of a turned result in multiples of this, so that they seldom share cache lines.
- */
-enum { SHARED_COLUMNS = 32 };
-
 static const px_resample_job *job_at(const void *jobs, size_t job) {
     return (const px_resample_job *)jobs + job;
 }
 
 static void run(const void *jobs, size_t job, size_t image, size_t top, size_t bottom, char *scratch) {
-    const px_resample_job *own = job_at(jobs, job);
-    (own->pipeline->turned ? px_resample_columns : px_resample_rows)(own, image, top, bottom, scratch);
+    px_resample_rows(job_at(jobs, job), image, top, bottom, scratch);
 }
 
 /* ---- Many small planes, which are filtered as the channels of one image ---- */
@@ -69,7 +64,7 @@ static bool needs_plan(void *jobs, size_t number, bool first_of_group) {
 
 static bool plan(void *jobs, size_t number) {
     px_resample_job *job = (px_resample_job *)jobs + number;
-    return (job->pipeline = px_whole_pipeline_new(job)) != NULL;
+    return (job->pipeline = px_pipeline_new(job)) != NULL;
 }
 
 /* A job across planes shares its own steps among threads, so it is run here and leaves the driver no work. */
@@ -78,9 +73,6 @@ static px_status measure(void *jobs, size_t number, px_workload *workload) {
     if (!job->pipeline) job->pipeline = job[-1].pipeline;
     const bool across_planes = job->pipeline->filter.route.across_planes;
     *workload = across_planes ? (px_workload){0} : px_resample_workload(job);
-    /* Threads share the rows of the source's memory, which are the columns of a turned result. */
-    if (job->pipeline->turned)
-        workload->rows = (size_t)job->pipeline->geometry.x.kept, workload->row_multiple = SHARED_COLUMNS;
     return across_planes ? run_across_planes(job) : PX_OK;
 }
 
