@@ -41,8 +41,8 @@ typedef struct {
      * must then be the target. */
     const px_resample_job *source;
     px_images image, target;
-    px_labels labels;
-    size_t height, width, channels, colours;
+    px_view labels; /* They may have any strides. */
+    size_t label_width, height, width, channels, colours;
     const uint8_t *palette, *alphas;
 } px_overlay_job;
 px_status px_overlay(const px_overlay_job *job);

@@ -193,7 +193,7 @@ cdef class OverlayRunner(ImageRunner):
 
     cdef object execute(self, tuple arrays, tuple data, out):
         cdef ImageSpec spec = self.target_for(arrays, data)
-        cdef View labels = self.labels.source(view_of(arrays[1]), PLANAR), target
+        cdef View labels = view_of(arrays[1]), target
         cdef c.px_resample_job source
         source.resampling, source.items, source.box, source.conversion = &self.resampling.spec, 1, NULL, NULL
         read_source(&source, spec, arrays[0])
@@ -213,8 +213,8 @@ cdef class OverlayRunner(ImageRunner):
         source.target.planes[0] = spec.strided(&target.buffer, spec.packing)
         palette, alphas = self.colours_by_label(data)
         cdef c.px_overlay_job job = c.px_overlay_job(
-            &source, spec.images(target), spec.images(target), labels_of(self.labels, labels),
-            spec.lengths[H], spec.lengths[W], spec.lengths[C], len(palette),
+            &source, spec.images(target), spec.images(target), self.labels.strided(&labels.buffer, PLANAR),
+            labels.buffer.itemsize, spec.lengths[H], spec.lengths[W], spec.lengths[C], len(palette),
             <const unsigned char *>data_of(palette), <const unsigned char *>data_of(alphas)
         )
         if is_dense:

@@ -20,8 +20,8 @@ cdef extern from "masks.h" nogil:
     ctypedef struct px_overlay_job:
         const px_resample_job *source
         px_images image, target
-        px_labels labels
-        size_t height, width, channels, colours
+        px_view labels
+        size_t label_width, height, width, channels, colours
         const unsigned char *palette
         const unsigned char *alphas
 

@@ -86,6 +86,51 @@ def test_scores_and_thresholds_that_are_not_finite(threshold):
     Job("resize_threshold", np.vstack([x, -x]), size=(12, 200), threshold=threshold).check()
 
 
+@pytest.mark.parametrize("size", [(47, 93), (31, 70), (9, 20), (60, 100), (120, 40), (20, 200)])
+@pytest.mark.parametrize("dtype", dict.fromkeys(masks.SCORE_DTYPES))
+def test_scores_that_are_not_much_enlarged(dtype, size, pytestconfig):
+    x = noise((11, 47, 93), dtype)
+    if x.dtype.kind == "f":
+        x[3, 5, 7], x[9, 5, 7:9], x[:, 20, 30], x[2, 40, 80] = np.nan, np.nan, -np.inf, np.inf
+    shifted = [(3, -2, 3 + size[1], size[0] - 2), (-7.5, 1, 99, 40), (0, 0, 9, 6)]
+    jobs = [
+        Job("resize_argmax", x, size=size, layout="CHW", dtype="int64"),
+        Job("resize_argmax", x[:3], size=size, layout="CHW", box=shifted, border_value=300),
+        Job("resize_argmax", np.moveaxis(x, 0, -1).copy(), size=size, layout="HWC"),
+        Job("resize_threshold", x[2:4], size=size, threshold=0.25),
+        Job("resize_threshold", x[:3, :, ::-1], size=size, threshold=0.5, box=shifted, merge=True),
+        Job("resize_threshold", x[:5], size=size, threshold=0.5, within=np.multiply(BOXES, 3)),
+    ]
+    for job in jobs:
+        expected = job.check()
+        for isa in px.info()["isas"] if pytestconfig.getoption("device") == "cpu" else ():
+            with cpu_settings(isa, threads=3):
+                job.assert_gives(job.run(), expected)
+
+
+@pytest.mark.parametrize("level", [0, 1, 0.3, -np.inf])
+def test_the_first_of_many_equal_scores_wins(level):
+    x = waves(40, 9, 21)
+    for scores in np.where(x == x.max(0), 2, level), np.maximum(x, level), np.minimum(x, level):
+        Job("resize_argmax", scores.astype(np.float32), size=(50, 150), layout="CHW").check()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_more_boxes_than_are_planned_at_once(threads):
+    corners = np.random.default_rng(0).uniform(0, 40, (300, 2))
+    boxes = np.hstack([corners, corners + np.linspace(3, 30, 300)[:, None]])
+    places = px.placement((50, 70), (7, 7), "stretch", box=boxes).box_in((7, 7))
+    with cpu_settings(threads=threads):
+        Job(
+            "resize_threshold",
+            noise((300, 7, 7), "float32"),
+            size=(50, 70),
+            threshold=0.5,
+            box=places,
+            merge=True,
+        ).check()
+
+
 def test_labels_of_a_wide_image():
     for dtype in "uint8", "int64":
         Job("resize_argmax", waves(35, 2, 400), size=(5, 4200), layout="CHW", dtype=dtype).check()
@@ -178,14 +223,25 @@ def test_overlay_of_every_pixel_colour_and_alpha(thorough):
             Job("overlay", pixels[..., None], own, palette=levels[:, None], alpha=a / 255).check()
 
 
-@pytest.mark.parametrize("channels", [1, 3, 4])
-def test_overlay_with_an_edge_at_every_place_in_a_block(channels, pytestconfig):
-    labels = (np.arange(65 * 130) // 65 % 5).astype(np.uint8)[None]
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 5, 9])
+@pytest.mark.parametrize("width", [1, 2, 4, 8])
+def test_overlay_with_an_edge_at_every_place_in_a_block(channels, width, pytestconfig):
+    # The last two differ from label 0 only in their highest byte.
+    values = np.array([1, 2, 3, 0, 1 << 8 * width - 1, 0, 1 << 8 * width - 8], f"u{width}")
+    labels = values[np.arange(65 * 130) // 65 % 7].repeat(np.where(np.arange(65 * 130) % 1000, 1, 193))[None]
     image, palette = noise((*labels.shape, channels), "uint8"), noise((4, channels), "uint8")
     for isa in px.info()["isas"] if pytestconfig.getoption("device") == "cpu" else [None]:
         with cpu_settings(isa):
             job, out = Job("overlay", image, labels, palette=palette, alpha=[0, 0.3, 0.5, 1]), image.copy()
             job.assert_gives(job.on(out, labels).run(out=out), job.check())
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64"])
+@pytest.mark.parametrize("name", VIEWS)
+def test_strided_labels_of_many_rows(name, dtype):
+    labels = VIEWS[name]((waves(1, 301, 173)[0] > 0).astype(dtype))
+    with cpu_settings(threads=3):
+        Job("overlay", noise((301, 173, 3), "uint8"), labels, palette=PALETTE).check()
 
 
 def test_alpha_rounds_ties_to_even():

@@ -22,9 +22,9 @@ PX_INLINE vec blend(vec a, vec b, const vec weights[2]) {
     return vf_add(vf_mul(a, weights[0]), vf_mul(b, weights[1]));
 }
 
-PX_INLINE vec blend_across(const column_taps *taps, const char *row, size_t gap) {
+PX_INLINE vec blend_across(const column_taps *taps, const char *row) {
     return blend(v_gather(true, v_zero(), row, taps->offsets, taps->shuffles[0]),
-                 v_gather(true, v_zero(), row + 4 * gap, taps->offsets, taps->shuffles[1]), taps->weights);
+                 v_gather(true, v_zero(), row + 4, taps->offsets, taps->shuffles[1]), taps->weights);
 }
 
 /* Bounds how far rounding can move a blend of four corners that all equal `score`. The bound is larger than
@@ -61,6 +61,20 @@ PX_INLINE vec low_bytes(px_type type, const vec v[4]) {
             EACH(t, 2) weights[t] = vf_splat((band).weights[2 * y + t]);                                     \
             __VA_ARGS__;                                                                                     \
         }                                                                                                    \
+    } while (0)
+
+/* This is FOR_VECTORS over float32 lanes, except that the last step is a whole one, which overlaps the step
+ * before. Only a row that is shorter than a step goes a vector at a time. */
+#define FOR_SCORES(at, vectors, part, count, unroll, ...)                                                    \
+    do {                                                                                                     \
+        const size_t scores_step = (size_t)(unroll) * FLOATS;                                                \
+        if ((count) < scores_step)                                                                           \
+            FOR_VECTORS(at, vectors, part, count, FLOATS, 1, PARTIAL_TAIL, __VA_ARGS__);                     \
+        else                                                                                                 \
+            for (size_t at = 0; at < (count); at += scores_step) {                                           \
+                at = PX_MIN(at, (count) - scores_step);                                                      \
+                VECTOR_STEP(vectors, unroll, part, 0, __VA_ARGS__)                                           \
+            }                                                                                                \
     } while (0)
 
 #endif

@@ -7,47 +7,41 @@
 #include "image/reader.h"
 #include "masks.h"
 
-/* This is the plan for one box. Its outputs are those inside the image. */
+typedef struct {
+    size_t left, top, right, bottom;
+} px_rectangle;
+
+/* These are the tables of one box, for the outputs that lie inside the image. */
 typedef struct {
     px_plan plan;
-    size_t top, left, rows, columns; /* Those outputs fill this rectangle of the result. */
     px_columns x;
-    int32_t origin; /* They read `span` source pixels, from this one on. */
+    int32_t origin; /* Those outputs read `span` source pixels, from this one on. */
     size_t span;
-    /* Where outputs skip pixels, each gets a cell of its own, which starts at this pixel. A staged row then
-     * holds all left taps, and then all right ones. */
-    const int32_t *picks;
 } px_cells;
 
-/* Items are planned a group at a time, which bounds the memory of their tables. */
-enum { PX_MOST_PLANS = 16 };
+/* The geometry must not shrink the width. This returns false without memory, and px_cells_free is safe either
+ * way. */
+bool px_cells_init(px_cells *cells, const px_geometry *geometry, const px_kernels *kernels);
+void px_cells_free(px_cells *cells);
 
+/* This says how source rows become planes of float32 in scratch memory. */
 typedef struct {
     const px_kernels *kernels;
     const px_scores *scores;
-    size_t classes, height, width; /* The height and the width are the result's. */
-    size_t first, count;           /* These items make up the group. */
-    px_cells plans[PX_MOST_PLANS];
-    px_reader reader;  /* This reads one class from a row that is not dense. */
-    size_t most_cells; /* No plan has more cells in a row. */
-    px_buffer staged[2], unpicked, planes;
-    size_t scratch_bytes;
-} px_group;
+    size_t span;      /* A row has at most this many pixels. */
+    px_reader reader; /* This reads one class from a row that is not dense. */
+    px_buffer staged[2], planes;
+} px_staging;
 
-/* Calls `run` for each group of the items in turn, and once even if there are none. */
-px_status px_each_group(const px_scores *scores, px_status (*run)(const px_group *group, void *context),
-                        void *context);
-
-PX_INLINE const px_cells *px_cells_of(const px_group *group, size_t item) {
-    return &group->plans[group->scores->box_each ? item - group->first : 0];
-}
+/* Prepares a zeroed staging. This returns false without memory. The caller frees the reader either way. */
+bool px_staging_init(px_staging *staging, const px_scores *scores, size_t span, size_t *scratch_bytes);
 
 /* A cursor makes one pass down a rectangle of an item's result. */
 typedef struct {
     px_band band;
     bool bounded; /* Both source rows of the band are below PX_SCORE_BOUND, and hold no NaN. */
 
-    const px_group *group;
+    const px_staging *staging;
     const px_cells *cells;
     const char *source;
     char *scratch;
@@ -56,10 +50,10 @@ typedef struct {
     bool held_bounded[2];
 } px_band_cursor;
 
-/* `area` is x0, y0, x1, y1 in the result, whose image is `target`. What lies outside the source is left out.
- */
-px_band_cursor px_start_bands(const px_group *group, size_t item, const size_t area[4], px_labels target,
-                              char *scratch);
+/* `area` is not empty, and counts from the plan's first output, which is the first pixel of `target`. The
+ * target's rows go on for `limit` pixels from there. */
+px_band_cursor px_start_bands(const px_staging *staging, const px_cells *cells, size_t item,
+                              px_rectangle area, px_labels target, size_t limit, char *scratch);
 /* Stages the next band, if there is one. */
 bool px_next_band(px_band_cursor *cursor);
 

@@ -1,8 +1,11 @@
 /* Makes masks from maps of scores. The result is cleared, and each map then marks what is still clear. */
 #include <math.h>
 
-#include "cells.h"
+#include "groups.h"
+#include "image/copy.h"
 
+/* With fewer outputs in a cell than this, resizing whole rows is quicker. */
+#define FEWEST_OUTPUTS 5.0
 /* Rows are cleared a few at a time, so that they are still in cache when they are marked. */
 enum { CLEARED_BYTES = 1 << 18 };
 
@@ -14,19 +17,46 @@ typedef struct {
     const px_group *group;
 } marking;
 
-static void area_of(size_t area[4], const marking *job, size_t item, size_t top, size_t bottom) {
-    area[0] = 0, area[1] = top, area[2] = job->group->width, area[3] = bottom;
-    if (!job->within) return;
+static px_rectangle area_of(const marking *job, size_t item, size_t top, size_t bottom) {
+    if (!job->within) return (px_rectangle){0, top, job->group->width, bottom};
     const int32_t *box = job->within + 4 * item;
-    area[0] = (size_t)box[0], area[1] = PX_MAX((size_t)box[1], top);
-    area[2] = (size_t)box[2], area[3] = PX_MIN((size_t)box[3], bottom);
+    return (px_rectangle){(size_t)box[0], PX_MAX((size_t)box[1], top), (size_t)box[2],
+                          PX_MIN((size_t)box[3], bottom)};
 }
 
-static void mark_area(const marking *job, px_band_cursor c, size_t label) {
-    const bool may_prune = c.band.x.gap == 1 && fabsf(job->threshold) < PX_SCORE_BOUND;
-    while (px_next_band(&c))
-        job->group->kernels->masks.threshold(&c.band, job->threshold, (uint32_t)label,
-                                             may_prune && c.bounded && c.band.rows > 1);
+static void mark_item(const marking *job, size_t item, px_rectangle area, px_labels target, char *scratch) {
+    const px_group *g = job->group;
+    const px_box_plan *plan = px_plan_of(g, item);
+    const uint32_t label = job->merge ? (uint32_t)item + 1 : 1;
+    if (!px_enter_image(plan, &area, &target)) return;
+    if (plan->has_cells) {
+        const bool may_prune = fabsf(job->threshold) < PX_SCORE_BOUND;
+        px_band_cursor c = px_start_bands(&g->staging, &plan->cells, item, area, target,
+                                          g->width - plan->inside.left, scratch);
+        while (px_next_band(&c))
+            g->kernels->masks.threshold(&c.band, job->threshold, label,
+                                        may_prune && c.bounded && c.band.rows > 1);
+        return;
+    }
+    const px_resizer *r = &plan->resizer;
+    const px_view source = px_item_of(g->scores->source, item);
+    px_score_rows rows = {
+        .columns = area.right - area.left, .target_stride = target.images.row_stride, .width = target.width};
+    for (size_t y = area.top; y < area.bottom; y += rows.rows) {
+        rows.rows = PX_MIN(r->rows, area.bottom - y);
+        rows.scores = px_view_at(px_resized_rows(r, source, 1, y, y + rows.rows, scratch + g->resizer), 0, 0,
+                                 area.left);
+        rows.target = target.images.data + (ptrdiff_t)y * rows.target_stride + area.left * target.width;
+        g->kernels->masks.threshold_rows[r->type](&rows, job->threshold, label, job->merge);
+    }
+}
+
+/* Says whether marking an item writes every pixel of its mask, which then needs no clearing. */
+static bool is_overwritten(const marking *job, size_t item) {
+    if (job->merge || job->within) return false;
+    const px_box_plan *plan = px_plan_of(job->group, item);
+    const px_rectangle whole = {0, 0, job->group->width, job->group->height};
+    return !plan->has_cells && !memcmp(&plan->inside, &whole, sizeof whole);
 }
 
 static void mark_rows(const marking *job, size_t image, size_t top, size_t bottom, char *scratch) {
@@ -34,6 +64,10 @@ static void mark_rows(const marking *job, size_t image, size_t top, size_t botto
     const size_t first = g->first + image, end = first + (job->merge ? g->count : 1);
     px_labels target = job->target;
     if (!job->merge) target.images.data += (ptrdiff_t)first * target.images.item_stride;
+    if (is_overwritten(job, first)) {
+        mark_item(job, first, area_of(job, first, top, bottom), target, scratch);
+        return;
+    }
     const size_t row_bytes = g->width * target.width, step = px_divide_up(CLEARED_BYTES, row_bytes);
     const bool contiguous = target.images.row_stride == (ptrdiff_t)row_bytes;
     for (size_t rows; top < bottom; top += rows) {
@@ -41,11 +75,8 @@ static void mark_rows(const marking *job, size_t image, size_t top, size_t botto
         for (size_t y = top; !(job->merge && first) && y < top + rows; y += contiguous ? rows : 1)
             memset(target.images.data + (ptrdiff_t)y * target.images.row_stride, 0,
                    (contiguous ? rows : 1) * row_bytes);
-        for (size_t item = first, area[4]; item < end; item++) {
-            area_of(area, job, item, top, top + rows);
-            if (area[1] >= area[3]) continue;
-            mark_area(job, px_start_bands(g, item, area, target, scratch), job->merge ? item + 1 : 1);
-        }
+        for (size_t item = first; item < end; item++)
+            mark_item(job, item, area_of(job, item, top, top + rows), target, scratch);
     }
 }
 
@@ -55,9 +86,11 @@ static void mark_share(void *context, size_t task, size_t tasks, char *scratch) 
     const marking *job = context;
     const size_t height = job->group->height, rows = images_of(job) * height;
     const size_t begin = px_share(rows, task, tasks), end = px_share(rows, task + 1, tasks);
-    /* The columns beside an area are blended too, though they were not staged. Scratch memory is cleared,
+    const px_buffer *staged = job->group->staging.staged;
+    /* The columns beside an area are blended too, though they were not staged. The staged rows are cleared,
      * since leftover bytes there could be subnormal floats, which are slow. */
-    memset(scratch, 0, job->group->scratch_bytes);
+    for (const px_buffer *row = staged; row < staged + 2; row++)
+        memset(scratch + row->offset, 0, (size_t)row->stride);
     PX_FOR_IMAGES(image, top, bottom, begin, end, height, mark_rows(job, image, top, bottom, scratch))
 }
 
@@ -65,17 +98,21 @@ static px_status mark_group(const px_group *g, void *context) {
     marking *job = context;
     job->group = g;
     double work = (double)images_of(job) * (double)g->height * (double)g->width;
-    for (size_t item = g->first, area[4]; item < g->first + g->count; item++) {
-        const px_cells *c = px_cells_of(g, item);
-        area_of(area, job, item, 0, g->height);
-        if (area[0] < area[2] && area[1] < area[3])
-            work += 3.0 * (double)PX_MIN(area[2] - area[0], c->columns) *
-                    (double)PX_MIN(area[3] - area[1], c->rows);
+    for (size_t item = g->first; item < g->first + g->count; item++) {
+        const px_box_plan *plan = px_plan_of(g, item);
+        px_rectangle area = area_of(job, item, 0, g->height);
+        if (!px_enter_image(plan, &area, (px_labels[]){job->target})) continue;
+        const double rows = (double)(area.bottom - area.top);
+        work += plan->has_cells
+                    ? 3 * rows * (double)(area.right - area.left)
+                    : plan->resizer.work * rows / (double)(plan->inside.bottom - plan->inside.top);
     }
     return px_parallel(mark_share, job, work, g->scratch_bytes);
 }
 
 px_status px_resize_threshold(const px_scores *scores, px_labels target, float threshold,
                               const int32_t *within, bool merge) {
-    return px_each_group(scores, mark_group, &(marking){target, threshold, within, merge, NULL});
+    /* Cells compute only the columns within a box, whereas the resampler makes whole rows. */
+    return px_each_group(scores, within ? 0 : FEWEST_OUTPUTS, mark_group,
+                         &(marking){target, threshold, within, merge, NULL});
 }

@@ -4,7 +4,9 @@
  * rounding keeps order, so a class's blend lies between its least and its largest corner, give or take a
  * few roundings. The winning score anywhere in a cell is therefore at least the cell's floor: the largest,
  * over all classes, of the least corner. A class whose corners all lie below the floor, by more than the
- * roundings, loses everywhere in the cell. The other classes are the cell's candidates. A tile is TILE
+ * roundings, loses everywhere in the cell. So does a class whose corners are at most the least corner of an
+ * earlier class. That needs no margin, since both are rounded alike and the first wins a tie, and it prunes
+ * the zeros of one-hot or ReLU scores. The other classes are the cell's candidates. A tile is TILE
  * neighbouring columns of the result. */
 #include "kernels/cells.h"
 
@@ -54,7 +56,7 @@ PX_INLINE void find_winners(const px_argmax_state *state, size_t cell) {
 
 /* Finds the candidates of every cell in the band. */
 static void prune(const px_band *band, const px_argmax_state *state) {
-    const size_t classes = state->classes, gap = 4 * band->x.gap;
+    const size_t classes = state->classes;
     const ptrdiff_t stride = band->class_stride;
     char *const highs = state->vectors;
     for (size_t cell = 0; cell <= (size_t)band->x.cells[band->end - 1]; cell += TILE) {
@@ -63,10 +65,12 @@ static void prune(const px_band *band, const px_argmax_state *state) {
         EACH(k, TILE_VECTORS) floors[k] = vf_splat(-INFINITY);
         for (size_t c = 0; c < classes; c++, upper += stride, lower += stride)
             EACH(k, TILE_VECTORS) {
-                const vec a = v_load(upper + k * V_BYTES), b = v_load(upper + k * V_BYTES + gap),
-                          d = v_load(lower + k * V_BYTES), e = v_load(lower + k * V_BYTES + gap);
+                const vec a = v_load(upper + k * V_BYTES), b = v_load(upper + k * V_BYTES + 4),
+                          d = v_load(lower + k * V_BYTES), e = v_load(lower + k * V_BYTES + 4);
+                const vec high = vf_max(vf_max(a, b), vf_max(d, e));
+                v_store(highs + 4 * TILE * c + k * V_BYTES,
+                        v_select(vf_less(floors[k], high), high, vf_splat(-INFINITY)));
                 floors[k] = vf_max(floors[k], vf_min(vf_min(a, b), vf_min(d, e)));
-                v_store(highs + 4 * TILE * c + k * V_BYTES, vf_max(vf_max(a, b), vf_max(d, e)));
             }
         EACH(k, TILE_VECTORS) floors[k] = vf_sub(floors[k], margin_of(floors[k]));
         for (size_t first = 0; first < classes; first += 32) {
@@ -99,21 +103,29 @@ PX_INLINE size_t list_candidates(const px_argmax_state *state, size_t first, siz
     return count;
 }
 
+/* Stores one or four vectors of labels, or two if a label is wider than a byte, or else `part` labels if that
+ * is not zero. */
+PX_INLINE void store_label_vectors(char *to, const vec labels[], int vectors, size_t part, size_t width) {
+    if (width == 1)
+        store_integers(PX_U8, to, labels, vectors, part);
+    else if (width == 2)
+        store_integers(PX_U16, to, labels, vectors, part);
+    else if (width == 4)
+        EACH(k, vectors) store(to + k * V_BYTES, labels[k], V_BYTES, 4 * part);
+    else
+        EACH(k, vectors)
+            store_zipped(to + 2 * k * V_BYTES, v_zip_lo(4, labels[k], v_zero()),
+                         v_zip_hi(4, labels[k], v_zero()), 8 * part);
+}
+
 PX_INLINE void store_tile(char *to, const vec labels[TILE_VECTORS], size_t width) {
     if (width == 1 && TILE_VECTORS == 4) {
         v_store(to, low_bytes(PX_U8, labels));
     } else if (width == 1 && TILE_VECTORS == 2) {
         const vec shorts = v_pack(PX_I16, labels[0], labels[TILE_VECTORS - 1]);
         v_store_half(to, v_order4(v_pack(PX_U8, shorts, shorts)));
-    } else if (width <= 2) {
-        store_integers(width == 1 ? PX_U8 : PX_U16, to, labels, TILE_VECTORS, 0);
-    } else if (width == 4) {
-        EACH(k, TILE_VECTORS) v_store(to + k * V_BYTES, labels[k]);
     } else {
-        EACH(k, TILE_VECTORS) {
-            store_zipped(to + 2 * k * V_BYTES, v_zip_lo(4, labels[k], v_zero()),
-                         v_zip_hi(4, labels[k], v_zero()), 0);
-        }
+        store_label_vectors(to, labels, TILE_VECTORS, 0, width);
     }
 }
 
@@ -135,8 +147,8 @@ PX_INLINE void blend_and_compare(const px_band band, size_t left, size_t columns
         const column_taps taps = taps_at(&band.x, left + k * FLOATS);
         for (size_t i = 0; i < count; i++) {
             const ptrdiff_t own = (ptrdiff_t)list[i] * band.class_stride;
-            blended[i].upper[k] = blend_across(&taps, band.upper + own, band.x.gap);
-            blended[i].lower[k] = blend_across(&taps, band.lower + own, band.x.gap);
+            blended[i].upper[k] = blend_across(&taps, band.upper + own);
+            blended[i].lower[k] = blend_across(&taps, band.lower + own);
         }
     }
     char *to = band.target + left * width;
@@ -226,11 +238,51 @@ static void argmax(const px_band *whole_band, const px_argmax_state *whole_conte
         label_tile(band, &state, left, PX_MIN(TILE, band.end - left), band.width, false);
 }
 
+/* ---- Scores that have the result's size ---- */
+
+/* A row's last step may overlap the one before. That is harmless, since no class beats itself. */
+PX_INLINE void compare_scores(px_type type, const px_score_rows job, size_t first, size_t end, bool is_last,
+                              char *leaders) {
+    const size_t row_bytes = 4 * px_round_up(job.columns, FLOATS);
+    vec v[4], best[4], labels[4];
+    for (ptrdiff_t y = 0; y < (ptrdiff_t)job.rows; y++, leaders += 2 * row_bytes)
+        FOR_SCORES(at, vectors, part, job.columns, 4, {
+            const char *from = job.scores.data + y * job.scores.row_stride + at * px_width(type);
+            char *held = leaders + 4 * at;
+            EACH(k, vectors) {
+                best[k] = first ? v_load(held + k * V_BYTES) : vf_splat(-INFINITY);
+                labels[k] = first ? v_load(held + row_bytes + k * V_BYTES) : v_zero();
+            }
+            for (size_t c = first; c < end; c++, from += job.scores.channel_stride) {
+                load_floats(type, v, vectors, from, part, 0);
+                EACH(k, vectors) {
+                    const vmask wins = px_is_float(type) ? vf_beats(v[k], best[k]) : vf_less(best[k], v[k]);
+                    best[k] = v_select(wins, v[k], best[k]),
+                    labels[k] = v_select(wins, v_splat(4, c), labels[k]);
+                }
+            }
+            if (is_last)
+                store_label_vectors(job.target + y * job.target_stride + at * job.width, labels, vectors,
+                                    part, job.width);
+            else
+                EACH(k, vectors)
+                    v_store(held + k * V_BYTES, best[k]), v_store(held + row_bytes + k * V_BYTES, labels[k]);
+        });
+}
+
+#define ARGMAX_ROWS(suffix, type)                                                                            \
+    static void argmax_rows_##suffix(const px_score_rows *rows, size_t first, size_t end, size_t classes,    \
+                                     char *leaders) {                                                        \
+        compare_scores(type, *rows, first, end, end == classes, leaders);                                    \
+    }
+FOR_LANE_TYPES(ARGMAX_ROWS)
+
 #define STAGE(suffix, type)                                                                                  \
     static bool stage_##suffix(const px_rows *rows, size_t count) { return stage(type, *rows, count); }
 FOR_LANE_TYPES(STAGE)
 
-#define INSTALL(suffix, type) table->masks.stage[type] = stage_##suffix;
+#define INSTALL(suffix, type)                                                                                \
+    table->masks.stage[type] = stage_##suffix, table->masks.argmax_rows[type] = argmax_rows_##suffix;
 INSTALLER(argmax) {
     FOR_LANE_TYPES(INSTALL)
     table->masks.argmax = argmax;

@@ -1,5 +1,5 @@
 /* Makes the bytes that a mix takes: weights and colours from labels, and weights from floats. */
-#include "kernels/lanes.h"
+#include "kernels/labels.h"
 
 /* ---- Labels ---- */
 
@@ -40,19 +40,11 @@ static void look_up(const px_label_tables *tables, const px_label_rows *job) {
         look_up_rows(&own, job, parts, parts > FEW_TABLE_PARTS);
 }
 
-/* Narrows two vectors of unsigned lanes to half their `width`, in v_pack's order. Large lanes stay large. */
-PX_INLINE vec narrowed(size_t width, vec a, vec b) {
-    if (width < 8) return v_pack_unsigned(width == 2 ? PX_U8 : PX_U16, a, b);
-    return v_where_zero(4, v_odd(4, a, b), v_even(4, a, b), v_splat32(-1));
-}
-
 PX_INLINE void narrow(char *target, const char *labels, size_t count, size_t width) {
     vec v[8];
     FOR_VECTORS(at, vectors, part, count, V_BYTES, 1, OVERLAPPING_TAIL, {
         EACH(k, width) v[k] = load_nth(labels + at * width, k, part * width);
-        for (size_t now = width; now > 1; now /= 2)
-            EACH(k, now / 2) v[k] = v_order2(narrowed(now, v[2 * k], v[2 * k + 1]));
-        store(target + at, v[0], V_BYTES, part);
+        store(target + at, label_bytes(v, width), V_BYTES, part);
     });
 }
 

@@ -2,7 +2,7 @@
  * and alpha, prepared for blending. Most blocks of a real label map have only the label of the block
  * before, whose paint is held in registers, and most others add just one more label. The remaining blocks
  * look up each pixel's paint, into scratch memory. */
-#include "kernels/lanes.h"
+#include "kernels/labels.h"
 #include "kernels/spread.h"
 
 enum { MOST_HELD_CHANNELS = 4 };
@@ -44,10 +44,13 @@ PX_INLINE vec painted(vec pixels, const paint *with) {
     return v_pack_255ths(sums[0], sums[1]);
 }
 
-PX_INLINE const char *entry_of(px_paints paints, size_t width, const char *label) {
+PX_INLINE size_t entry_number(px_paints paints, size_t width, const char *label) {
     const uint64_t number = px_read_bits(width, label);
-    const size_t index = (size_t)(width == 1 ? number : PX_MIN(number, paints.last));
-    return paints.entries + index * px_paint_bytes(paints.channels);
+    return (size_t)(width == 1 ? number : PX_MIN(number, paints.last));
+}
+
+PX_INLINE const char *entry_of(px_paints paints, size_t width, const char *label) {
+    return paints.entries + entry_number(paints, width, label) * px_paint_bytes(paints.channels);
 }
 
 PX_INLINE bool are_all(size_t width, const char *labels, vec label) {
@@ -56,10 +59,29 @@ PX_INLINE bool are_all(size_t width, const char *labels, vec label) {
     return !v_any(differences);
 }
 
+/* An entry is copied in pieces of a constant size, the last of which may reach into the next pixel's place.
+ */
+PX_INLINE void copy_entries(px_paints paints, size_t width, char *scratch, const char *labels, size_t pixels,
+                            size_t entry_bytes) {
+    FOR_VECTORS(x, steps, part, pixels, 1, 4, PARTIAL_TAIL, {
+        (void)part;
+        EACH(k, steps) {
+            const char *entry =
+                paints.entries + entry_number(paints, width, labels + (x + k) * width) * entry_bytes;
+            for (size_t at = 0; at < entry_bytes; at += 16)
+                memcpy(scratch + 2 * paints.channels * (x + k) + at, entry + at, entry_bytes == 8 ? 8 : 16);
+        }
+    });
+}
+
 PX_INLINE void look_up(px_paints paints, size_t width, char *scratch, const char *labels, size_t pixels) {
-    for (size_t x = 0; x < pixels; x++)
-        memcpy(scratch + 2 * paints.channels * x, entry_of(paints, width, labels + x * width),
-               px_paint_bytes(paints.channels));
+    const size_t entry_bytes = px_paint_bytes(paints.channels);
+    if (entry_bytes == 8)
+        copy_entries(paints, width, scratch, labels, pixels, 8);
+    else if (entry_bytes == 16)
+        copy_entries(paints, width, scratch, labels, pixels, 16);
+    else
+        copy_entries(paints, width, scratch, labels, pixels, entry_bytes);
 }
 
 PX_INLINE void paint_from(const char *scratch, char *target, const char *image, size_t bytes) {
@@ -103,10 +125,11 @@ PX_INLINE void hold(paint held[], size_t channels, const char *entry) {
     }
 }
 
-/* Whether a block has no labels but these two. Wider labels must all be the second. */
-PX_INLINE bool are_either(size_t width, const char *labels, vec first, vec second) {
-    if (width > 1) return are_all(width, labels, second);
-    return !v_any(v_min(PX_U8, v_xor(v_load(labels), first), v_xor(v_load(labels), second)));
+/* Gives a byte for each of a block's labels, which is zero just where it equals `label`. */
+PX_INLINE vec differences_from(vec label, size_t width, const char *labels) {
+    vec v[8];
+    EACH(k, width) v[k] = v_xor(v_load(labels + k * V_BYTES), label);
+    return label_bytes(v, width);
 }
 
 PX_INLINE void paint_blocks(px_paints paints, size_t width, char *target, const char *image,
@@ -119,6 +142,7 @@ PX_INLINE void paint_blocks(px_paints paints, size_t width, char *target, const 
     paint held[MOST_HELD_CHANNELS];
     hold(held, channels, entry);
     for (; blocks; blocks--, target += step, image += step, labels += V_BYTES * width) {
+        if (width > 1) fetch_ahead(labels, V_BYTES * width, STREAM_AHEAD);
         if (are_all(width, labels, label)) {
             if (target == image && !entry[1]) continue; /* In place, alpha 0 changes nothing. */
             EACH(k, channels) v_store(target + k * V_BYTES, painted(v_load(image + k * V_BYTES), &held[k]));
@@ -128,29 +152,47 @@ PX_INLINE void paint_blocks(px_paints paints, size_t width, char *target, const 
         fetch_block(target, image, step);
         const char *last = labels + (V_BYTES - 1) * width;
         const vec next = v_splat(width, px_read_bits(width, last));
-        if (!are_either(width, labels, label, next)) {
+        const vec differences = differences_from(label, width, labels);
+        if (v_any(v_min(PX_U8, differences, differences_from(next, width, labels)))) {
             paint_scattered(paints, width, target, image, labels, V_BYTES, scratch);
             continue;
         }
         EACH(k, channels) before[k] = painted(pixels[k] = v_load(image + k * V_BYTES), &held[k]);
         hold(held, channels, entry = entry_of(paints, width, last));
+        if (width > 1) v_store(scratch, differences);
         EACH(k, channels) {
-            vec after = painted(pixels[k], &held[k]);
-            if (width == 1)
-                after = v_where_zero(1, v_xor(spread_bytes(labels, channels, k), label), before[k], after);
-            v_store(target + k * V_BYTES, after);
+            const vec changed = width > 1 ? spread_bytes(scratch, channels, k)
+                                          : v_xor(spread_bytes(labels, channels, k), label);
+            v_store(target + k * V_BYTES, v_where_zero(1, changed, before[k], painted(pixels[k], &held[k])));
         }
         label = next;
     }
 }
 
+/* With more channels than registers can hold the paint of, the scratch memory holds the paints of the block
+ * before. They are looked up again only where the labels differ from that block's. */
+PX_INLINE void paint_deep_blocks(px_paints paints, size_t width, char *target, const char *image,
+                                 const char *labels, size_t blocks, char *scratch) {
+    const size_t step = V_BYTES * paints.channels;
+    for (size_t i = 0; i < blocks; i++, target += step, image += step, labels += V_BYTES * width) {
+        vec changes = v_splat(1, !i);
+        EACH(k, i ? width : 0)
+            changes = v_or(
+                changes, v_xor(v_load(labels + k * V_BYTES), v_load(labels - (width - (size_t)k) * V_BYTES)));
+        if (v_any(changes)) look_up(paints, width, scratch, labels, V_BYTES);
+        fetch_block(target, image, step);
+        paint_from(scratch, target, image, step);
+    }
+}
+
 PX_INLINE void overlay(size_t width, char *target, const char *image, const char *labels, size_t pixels,
                        const px_paints paints, bool held, char *scratch) {
-    size_t x = held ? pixels / V_BYTES * V_BYTES : 0;
-    if (x) paint_blocks(paints, width, target, image, labels, x / V_BYTES, scratch);
-    for (; x < pixels; x += V_BYTES)
+    const size_t x = pixels / V_BYTES * V_BYTES;
+    if (x && held) paint_blocks(paints, width, target, image, labels, x / V_BYTES, scratch);
+    if (x && !held) paint_deep_blocks(paints, width, target, image, labels, x / V_BYTES, scratch);
+    if (x < pixels)
         paint_scattered(paints, width, target + x * paints.channels, image + x * paints.channels,
-                        labels + x * width, PX_MIN(pixels - x, V_BYTES), scratch);
+                        labels + x * width, pixels - x, scratch);
 }
 
 #define WITH_CHANNELS(width, channels, held)                                                                 \
@@ -161,6 +203,7 @@ PX_INLINE void overlay(size_t width, char *target, const char *image, const char
                                 const px_paints *paints, char *scratch) {                                    \
         switch (V_UNROLLS || paints->channels == 3 ? paints->channels : 0) {                                 \
         case 1: WITH_CHANNELS(width, 1, true); break;                                                        \
+        case 2: WITH_CHANNELS(width, 2, true); break;                                                        \
         case 3: WITH_CHANNELS(width, 3, true); break;                                                        \
         case 4: WITH_CHANNELS(width, 4, true); break;                                                        \
         default: WITH_CHANNELS(width, paints->channels, false);                                              \

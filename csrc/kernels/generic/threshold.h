@@ -21,9 +21,14 @@ PX_INLINE tile_outcome classify_tile(const px_band *band, const levels *level, s
 }
 
 /* Writes `marks` where the target is still zero, so that an earlier map keeps its label. */
-PX_INLINE void mark(char *to, size_t width, size_t part, vec marks) {
-    const vec before = load(to, V_BYTES, part);
-    store(to, v_where_zero(width, before, marks, before), V_BYTES, part);
+PX_INLINE void mark(char *to, size_t width, size_t bytes, size_t part, vec marks) {
+    const vec before = load(to, bytes, part);
+    store(to, v_where_zero(width, before, marks, before), bytes, part);
+}
+
+/* Narrows the masks of 4 / width vectors of scores to one vector, with a label's width for each. */
+PX_INLINE vec narrowed(const vec passed[4], size_t width) {
+    return width == 2 ? v_order2(v_pack(PX_I16, passed[0], passed[1])) : low_bytes(PX_I8, passed);
 }
 
 /* Blends one tile, and labels its outputs that pass. `marks` holds the label in the columns that belong to
@@ -34,17 +39,15 @@ PX_INLINE void mark_tile(const px_band band, size_t width, size_t left, size_t p
     vec upper[4], lower[4], passed[4];
     EACH(k, vectors) {
         const column_taps taps = taps_at(&band.x, left + k * FLOATS);
-        upper[k] = blend_across(&taps, band.upper, band.x.gap);
-        lower[k] = blend_across(&taps, band.lower, band.x.gap);
+        upper[k] = blend_across(&taps, band.upper);
+        lower[k] = blend_across(&taps, band.lower);
     }
     char *to = band.target + left * width;
     FOR_BAND_ROWS(one_row, weights, band, to, {
         EACH(k, vectors)
             passed[k] =
                 v_of_mask(vf_less(threshold, one_row ? upper[k] : blend(upper[k], lower[k], weights)));
-        const vec mask =
-            width == 2 ? v_order2(v_pack(PX_I16, passed[0], passed[1])) : low_bytes(PX_I8, passed);
-        mark(to, width, part, v_and(mask, marks));
+        mark(to, width, V_BYTES, part, v_and(narrowed(passed, width), marks));
     });
 }
 
@@ -65,7 +68,8 @@ PX_INLINE void mark_band(const px_band band, size_t width, const levels level, v
             mark_tile(band, width, left, 0, level.threshold, marks);
         } else {
             char *to = band.target + left * width;
-            for (size_t y = 0; y < band.rows; y++, to += band.target_stride) mark(to, width, 0, marks);
+            for (size_t y = 0; y < band.rows; y++, to += band.target_stride)
+                mark(to, width, V_BYTES, 0, marks);
         }
     }
 }
@@ -73,11 +77,46 @@ PX_INLINE void mark_band(const px_band band, size_t width, const levels level, v
 static void threshold(const px_band *band, float score, uint32_t label, bool prunes) {
     const vec middle = vf_splat(score);
     const levels level = {middle, vf_sub(middle, margin_of(middle)), vf_add(middle, margin_of(middle))};
-    PX_REQUIRE(band->width <= 2 && (!prunes || (band->x.gap == 1 && fabsf(score) < PX_SCORE_BOUND)));
+    PX_REQUIRE(band->width <= 2 && (!prunes || fabsf(score) < PX_SCORE_BOUND));
     if (band->width == 1)
         mark_band(*band, 1, level, v_splat(1, label), prunes);
     else
         mark_band(*band, 2, level, v_splat(2, label), prunes);
 }
 
-INSTALLER(threshold) { table->masks.threshold = threshold; }
+/* ---- Scores that have the result's size ---- */
+
+PX_INLINE void mark_scores(px_type type, const px_score_rows job, size_t width, vec threshold, vec label,
+                           bool merges) {
+    vec v[4], passed[4];
+    for (ptrdiff_t y = 0; y < (ptrdiff_t)job.rows; y++) {
+        const char *from = job.scores.data + y * job.scores.row_stride;
+        char *to = job.target + y * job.target_stride;
+        FOR_SCORES(at, vectors, part, job.columns, 4 / (int)width, {
+            load_floats(type, v, vectors, from + at * px_width(type), part, 0);
+            EACH(k, 4) passed[k] = v_of_mask(vf_less(threshold, v[k % vectors]));
+            const size_t bytes = (size_t)vectors * FLOATS * width;
+            const vec marks = v_and(narrowed(passed, width), label);
+            if (merges)
+                mark(to + at * width, width, bytes, part * width, marks);
+            else
+                store(to + at * width, marks, bytes, part * width);
+        });
+    }
+}
+
+#define THRESHOLD_ROWS(suffix, type)                                                                         \
+    static void threshold_rows_##suffix(const px_score_rows *rows, float score, uint32_t label,              \
+                                        bool merges) {                                                       \
+        if (rows->width == 1)                                                                                \
+            mark_scores(type, *rows, 1, vf_splat(score), v_splat(1, label), merges);                         \
+        else                                                                                                 \
+            mark_scores(type, *rows, 2, vf_splat(score), v_splat(2, label), true);                           \
+    }
+FOR_LANE_TYPES(THRESHOLD_ROWS)
+
+#define INSTALL(suffix, type) table->masks.threshold_rows[type] = threshold_rows_##suffix;
+INSTALLER(threshold) {
+    FOR_LANE_TYPES(INSTALL)
+    table->masks.threshold = threshold;
+}

@@ -205,7 +205,7 @@ PX_INLINE variant gathering(px_arithmetic arithmetic, px_type source, px_type ta
         two_tap((variant){arithmetic, source, target, PX_PLAIN_PAIRS, 0, APART, false}, job);                \
     }
 
-/* Float arithmetic from an integer type to float32 serves requantizing. */
+/* Float arithmetic from another type to float32 serves requantizing, labels and masks. */
 GATHER_KERNEL(gather_fixed_u8, PX_FIXED, PX_U8, PX_U8, PX_PLAIN_PAIRS)
 GATHER_KERNEL(gather_coarse_u8, PX_FIXED, PX_U8, PX_U8, PX_COARSE_PAIRS)
 GATHER_KERNEL(gather_fixed_i8, PX_FIXED, PX_I8, PX_I8, PX_PLAIN_PAIRS)
@@ -213,6 +213,8 @@ GATHER_KERNEL(gather_opencv_u8, PX_OPENCV, PX_U8, PX_U8, PX_PLAIN_PAIRS)
 GATHER_KERNEL(gather_u8_to_f32, PX_FLOAT, PX_U8, PX_F32, PX_PLAIN_PAIRS)
 GATHER_KERNEL(gather_i8_to_f32, PX_FLOAT, PX_I8, PX_F32, PX_PLAIN_PAIRS)
 GATHER_KERNEL(gather_i16_to_f32, PX_FLOAT, PX_I16, PX_F32, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_u16_to_f32, PX_FLOAT, PX_U16, PX_F32, PX_PLAIN_PAIRS)
+GATHER_KERNEL(gather_f16_to_f32, PX_FLOAT, PX_F16, PX_F32, PX_PLAIN_PAIRS)
 GATHER_KERNEL(gather_u16, PX_FLOAT, PX_U16, PX_U16, PX_PLAIN_PAIRS)
 GATHER_KERNEL(gather_i16, PX_FLOAT, PX_I16, PX_I16, PX_PLAIN_PAIRS)
 GATHER_KERNEL(gather_f16, PX_FLOAT, PX_F16, PX_F16, PX_PLAIN_PAIRS)
@@ -225,6 +227,8 @@ PIXEL_KERNEL(pixels_opencv_u8, PX_OPENCV, PX_U8, PX_U8)
 PIXEL_KERNEL(pixels_u8_to_f32, PX_FLOAT, PX_U8, PX_F32)
 PIXEL_KERNEL(pixels_i8_to_f32, PX_FLOAT, PX_I8, PX_F32)
 PIXEL_KERNEL(pixels_i16_to_f32, PX_FLOAT, PX_I16, PX_F32)
+PIXEL_KERNEL(pixels_u16_to_f32, PX_FLOAT, PX_U16, PX_F32)
+PIXEL_KERNEL(pixels_f16_to_f32, PX_FLOAT, PX_F16, PX_F32)
 PIXEL_KERNEL(pixels_u16, PX_FLOAT, PX_U16, PX_U16)
 PIXEL_KERNEL(pixels_i16, PX_FLOAT, PX_I16, PX_I16)
 PIXEL_KERNEL(pixels_f16, PX_FLOAT, PX_F16, PX_F16)
@@ -268,6 +272,8 @@ INSTALLER(two_tap) {
     install(table, PX_FLOAT, PX_U8, PX_F32, gather_u8_to_f32, pixels_u8_to_f32);
     install(table, PX_FLOAT, PX_I8, PX_F32, gather_i8_to_f32, pixels_i8_to_f32);
     install(table, PX_FLOAT, PX_I16, PX_F32, gather_i16_to_f32, pixels_i16_to_f32);
+    install(table, PX_FLOAT, PX_U16, PX_F32, gather_u16_to_f32, pixels_u16_to_f32);
+    install(table, PX_FLOAT, PX_F16, PX_F32, gather_f16_to_f32, pixels_f16_to_f32);
     install(table, PX_FLOAT, PX_U16, PX_U16, gather_u16, pixels_u16);
     install(table, PX_FLOAT, PX_I16, PX_I16, gather_i16, pixels_i16);
     install(table, PX_FLOAT, PX_F16, PX_F16, gather_f16, pixels_f16);

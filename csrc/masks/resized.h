@@ -1,0 +1,30 @@
+/* Gives a few rows of resized scores at a time. This serves where a cell has too few outputs to repay looking
+ * at it. The resampler makes the rows in scratch memory. At their own size, dense rows are read in place. */
+#ifndef PX_RESIZED_H
+#define PX_RESIZED_H
+
+#include "masks.h"
+#include "runtime/runtime.h"
+
+typedef struct {
+    px_resampling resampling; /* Its result is the outputs that lie inside the image, with no padding. */
+    px_resample_job job;      /* Its pipeline is NULL if the scores are read in place. */
+    px_type type;             /* The rows that are given have this type. */
+    size_t rows, classes;     /* At most this many of each are given at a time. */
+    size_t top, left;         /* In place, the first output is this source pixel. */
+    px_buffer planes;
+    size_t scratch_bytes;
+    double work;
+} px_resizer;
+
+/* Plans a zeroed resizer for a box with that geometry. This returns false without memory, and px_resizer_free
+ * is safe either way. */
+bool px_resizer_init(px_resizer *resizer, const px_scores *scores, const px_geometry *geometry,
+                     const double *box);
+void px_resizer_free(px_resizer *resizer);
+
+/* Returns rows top..bottom of the first `classes` of `source`, as planes with dense rows. */
+px_view px_resized_rows(const px_resizer *resizer, px_view source, size_t classes, size_t top, size_t bottom,
+                        char *scratch);
+
+#endif
