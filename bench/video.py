@@ -92,7 +92,7 @@ def check(ours: Results, theirs: Results) -> None:
 
 
 def contestants(classes: int, count: int, models: Call = lambda: None) -> dict[str, Call]:
-    """Our call and OpenCV's, which are checked against each other. Each calls `models` where those would run."""
+    """Our call and OpenCV's, checked against each other. Each calls `models` where those would run."""
     rng, data = np.random.default_rng(0), camera_buffer("i420", SIZE)
     rows, columns = (side // PATCH for side in SEGMENTER_IMAGE)
     planes = smooth(rng, classes, 64, 128)[:, ::2, ::2][:, :rows, :columns].copy()  # regions of 8 patches

@@ -33,6 +33,7 @@ cdef object ndarray = np.ndarray
 include "names.pxi"
 include "views.pxi"
 include "results.pxi"
+include "recycling.pxi"
 include "arrow.pxi"
 include "images.pxi"
 include "patches.pxi"

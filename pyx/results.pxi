@@ -65,8 +65,8 @@ cdef class ArraySpec:
             strides[rows] = strides[rows + 1] * self.shape[rows + 1]
         if self.nbytes < WORTH_ALIGNING:
             return view_of(array_at(NULL, self.ndim, self.shape, strides, self.dtype))
-        room = array_at(NULL, 1, &size, NULL, UINT8)
-        cdef char *start = <char *>npy.PyArray_DATA(<npy.PyArrayObject *>room)
+        cdef char *start
+        room = new_bytes(size, &start)
         array = array_at(start + -<size_t>start % CACHE_LINE, self.ndim, self.shape, strides, self.dtype)
         Py_INCREF(room)
         npy.PyArray_SetBaseObject(<npy.PyArrayObject *>array, <PyObject *>room)

@@ -9,6 +9,7 @@ import pytest
 
 import pixlane as px
 from pixlane._core.cache import CACHED_BYTES, cache
+from pixlane._native import free_recycled
 
 pytestmark = pytest.mark.cpu_only
 
@@ -61,6 +62,7 @@ def call_with_new_shapes(first, rounds):
 
 
 def heap_bytes():
+    free_recycled()  # That memory has a limit and a test of its own.
     LIBC.mallinfo2.restype = MallocInfo
     heap = LIBC.mallinfo2()
     return heap.mapped + heap.used
