@@ -18,7 +18,7 @@ WIDTHS = [(n * side, n * 42) for side in SIDES for n in (1, 4)] + [(7, 5), (24, 
 
 
 @pytest.fixture(
-    params=[table for table in KERNEL_TABLES if table[1] in [(), ("halve",), ("row_major",)]], ids=str
+    params=[table for table in KERNEL_TABLES if table[1] in [(), ("boxes",), ("row_major",)]], ids=str
 )
 def _each_table(request):
     with cpu_settings("portable"):
@@ -71,9 +71,9 @@ def test_a_short_period_may_end_anywhere_in_a_step(taken, made, thorough):
 
 
 @pytest.mark.usefixtures("_each_table")
-@pytest.mark.parametrize("side", [3, 4])
+@pytest.mark.parametrize("side", [2, 3, 4])
 def test_area_at_a_whole_ratio_is_the_rounded_mean(side):
-    for width in (1, 5, 23, 131, 343, 700):
+    for width in (1, 5, 23, 24, 25, 47, 48, 131, 343, 700):
         deep = noise((5 * side, width * side, 64), "u1")
         deep[:side] = 255
         sums = deep.reshape(5, side, width, side, 64).sum((1, 3))

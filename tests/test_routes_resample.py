@@ -20,6 +20,7 @@ THIRD, TWO_THIRDS = ((12, 180, 3), "HWC", 60), ((12, 90, 3), "HWC", 60)
 LONG_PERIOD = (12, 60, 3), "HWC", 48
 # Rows that are too short for the row-major walker.
 NARROW, NARROW_TWO_THIRDS = ((12, 7, 3), "HWC", 5), ((12, 6, 3), "HWC", 4)
+NARROW_THIRD = (12, 21, 3), "HWC", 7
 SAME_WIDTH = (12, 60, 3), "HWC", 60
 MUCH_NARROWER = (12, 900, 3), "HWC", 17
 DEEP = (12, 9, 64), "HWC", 7
@@ -61,7 +62,7 @@ def routes(features):
             (
                 HALVED,
                 HALF,
-                "two_tap_halve" if "halve" in features and dtype == "u1" else f"{walker}_{periodic}",
+                "two_tap_halve" if "boxes" in features and dtype == "u1" else f"{walker}_{periodic}",
             ),
             (THIRD, SHORTER, f"{walker}_{periodic}"),
             (TWO_THIRDS, SHORTER, f"{walker}_{periodic}"),
@@ -74,7 +75,11 @@ def routes(features):
             yield resize(tensor, dtype, height, **options), f"{arithmetic}_{way}"
 
     yield resize(THIRD, "u1", 4), "copy_gather"
-    yield resize(THIRD, "u1", 4, interpolation="area"), "fixed_means_gather"
+    yield (
+        resize(THIRD, "u1", 4, interpolation="area"),
+        f"fixed_means_{'boxes' if 'boxes' in features else 'gather'}",
+    )
+    yield resize(NARROW_THIRD, "u1", 4, interpolation="area"), "fixed_means_gather"
 
     for (arithmetic, dtype), (order, height), border in itertools.product(
         [("fixed", "u1"), ("float", "f4")], ORDERS.items(), ["replicate", "constant"]

@@ -124,6 +124,7 @@ typedef struct {
     bool follows; /* `kept` still holds what row top - 1 left there. */
 } px_two_tap;
 enum { PX_TALLEST_BAND = 24, PX_LARGEST_MEAN = 4 };
+enum { PX_FEWEST_BOXES = 24 }; /* `halve` and `average_boxes` make at least this many pixels in a row. */
 
 /* One row of outputs begin..end in PX_DOUBLE, with at most two taps on each axis and no bias. The vertical
  * pass comes first, and is done only at the pixels that the horizontal one reads. A horizontal pass by itself
@@ -222,6 +223,8 @@ typedef struct {
     px_filter_kernel *filter_by_lane[PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_permute_kernel *permute[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_two_tap_kernel *halve;
+    /* Makes rows of `pixels` means, each of the next square of `side` source pixels (3 or 4). */
+    void (*average_boxes)(const px_rows *rows, size_t pixels, size_t channels, int side);
 } px_resample_slots;
 
 #endif

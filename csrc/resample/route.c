@@ -106,11 +106,16 @@ static size_t narrowest_strip(const px_filter_job *job) {
     return ((size_t)job->plan->x.outputs - 1) % job->strip + 1;
 }
 
+static bool suits_boxes(const px_filter_job *job) {
+    return job->kernels->resample.average_boxes && job->pixels.channels <= 4 &&
+           narrowest_strip(job) >= PX_FEWEST_BOXES;
+}
+
 static bool halves(const px_filter_job *job) {
     const px_plan *plan = job->plan;
-    return job->kernels->resample.halve && plan->result == PX_U8 && job->pixels.channels <= 4 &&
-           job->pixels.pixel_stride == (ptrdiff_t)job->pixels.channels && narrowest_strip(job) >= 8 &&
-           averages(&plan->x, 2) && averages(&plan->y, 2);
+    return suits_boxes(job) && plan->result == PX_U8 &&
+           job->pixels.pixel_stride == (ptrdiff_t)job->pixels.channels && averages(&plan->x, 2) &&
+           averages(&plan->y, 2);
 }
 
 /* The row-major walker reads whole windows, so each strip's source must be at least one window long. */
@@ -216,7 +221,7 @@ px_route px_choose_route(const px_filter_job *job) {
     if (has_two_taps(plan) && channels >= lanes)
         return (px_route){arithmetic, PX_TWO_TAP, PX_PIXELS, false, across_planes};
     if (gathers && !across_planes && has_means(plan))
-        return (px_route){PX_FIXED, PX_MEANS, PX_GATHER, false, false};
+        return (px_route){PX_FIXED, PX_MEANS, suits_boxes(job) ? PX_BOXES : PX_GATHER, false, false};
 
     const px_types types = px_types_of(plan, false);
     /* A pixel is wide if its channels fill enough of a vector that transposing would gain nothing. */
@@ -237,8 +242,8 @@ void px_name_route(char name[PX_NAME_BYTES], const px_kernels *kernels, px_route
     static const char *const arithmetics[] = {"copy", "fixed", "opencv", "float", "double"};
     static const char *const walkers[] = {"",       "planes_",         "two_tap_",         "row_major_",
                                           "means_", "vertical_first_", "horizontal_first_"};
-    static const char *const horizontals[] = {"rows",  "pixels",   "gather",   "coarse", "periodic",
-                                              "halve", "doubling", "permuted", "pairs",  "transposed"};
+    static const char *const horizontals[] = {"rows",  "pixels",   "gather",   "coarse", "periodic",  "halve",
+                                              "boxes", "doubling", "permuted", "pairs",  "transposed"};
     snprintf(name, PX_NAME_BYTES, "%s_%s%s%s%s_%s", arithmetics[r.arithmetic], walkers[r.walker],
              horizontals[r.horizontal], r.by_lane ? "_by_lane" : "", r.across_planes ? "_across_planes" : "",
              kernels->isa);
@@ -279,7 +284,7 @@ const char *px_resample_kernel_name(int isa, int i) {
             "fixed_row_major_coarse", "fixed_row_major_periodic",
             NULL}},
         {slots->halve, (const char *const[]){
-            "fixed_two_tap_halve", "opencv_two_tap_halve",
+            "fixed_two_tap_halve", "opencv_two_tap_halve", "fixed_means_boxes",
             NULL}},
         {slots->permute[PX_FIXED][PX_U8][PX_I16], (const char *const[]){
             "fixed_vertical_first_permuted", "fixed_horizontal_first_permuted",

@@ -24,6 +24,7 @@ typedef enum {
     PX_COARSE,   /* The same for bytes whose weights are whole 64ths, which need no rounding. */
     PX_PERIODIC, /* The same where the taps repeat, so that one shuffle serves a whole row (AVX2). */
     PX_HALVE,    /* Two equal taps are summed by pairwise additions (NEON). */
+    PX_BOXES,    /* The same for the means of 3x3 or 4x4 bytes, which then need no gather (NEON). */
     PX_DOUBLING, /* The width doubles: nearest zips a vector with itself, and bicubic takes shifted loads. */
     PX_PERMUTED, /* Permutes of registers fetch any number of taps (AVX2 and AVX-512). */
     PX_PAIRS, /* One or two taps in float64 are loaded for each output. A vertical pass before it is fused. */

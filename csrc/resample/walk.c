@@ -56,9 +56,14 @@ static void walk_two_taps(px_filter_cursor *c, size_t y, px_rows out) {
 static void walk_means(px_filter_cursor *c, size_t y, px_rows out) {
     const px_filter *f = c->filter;
     px_rows in = rows_for(c, y, y + out.count);
+    in.picks = f->plan.y.first + y, in.count = out.count;
+    if (f->route.horizontal == PX_BOXES) {
+        in.target = out.target, in.target_stride = out.target_stride;
+        f->kernels->resample.average_boxes(&in, c->strip->end - c->strip->begin, f->channels, f->plan.x.taps);
+        return;
+    }
     out.source = in.target = c->scratch + f->middle.offset;
     out.source_stride = in.target_stride = f->middle.stride;
-    in.picks = f->plan.y.first + y, in.count = out.count;
     f->kernels->resample.take_means(&in, c->strip->span, f->channels, f->plan.x.taps);
     px_filter_horizontally(f, c->strip, &out, c->scratch);
 }
@@ -158,9 +163,10 @@ void px_start_strip(px_filter_cursor *c, const px_filter *f, size_t strip, const
 void px_filter_rows(px_filter_cursor *c, size_t y, size_t count, char *target, ptrdiff_t target_stride) {
     const px_filter *f = c->filter;
     const px_walker walker = f->route.walker;
+    const bool gathers_means = walker == PX_MEANS && px_gathers(f->route);
     const size_t most = walker == PX_VERTICAL_FIRST     ? f->band
                         : walker == PX_HORIZONTAL_FIRST ? SIZE_MAX
-                        : walker == PX_MEANS            ? PX_MIN(f->band, f->staged_band)
+                        : gathers_means                 ? PX_MIN(f->band, f->staged_band)
                                                         : f->staged_band;
     for (size_t done = 0; done < count;) {
         const px_rows part = {.target = target + (ptrdiff_t)done * target_stride,

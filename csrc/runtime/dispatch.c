@@ -31,7 +31,7 @@ typedef struct {
 } kernel_set;
 
 px_installer px_install_scalar_warp, px_install_avx2_row_major, px_install_avx2_permute,
-    px_install_avx512_permute, px_install_neon_fixed_by_lane, px_install_neon_halve,
+    px_install_avx512_permute, px_install_neon_fixed_by_lane, px_install_neon_boxes,
     px_install_neon_warp_bicubic, px_install_neon_fp16;
 GENERIC_INSTALLER(portable)
 #if PX_X86_64
@@ -53,7 +53,7 @@ static const struct {
 #elif PX_ARM64
     {{"neon", NULL, install_neon},
      {{"fixed_by_lane", NULL, px_install_neon_fixed_by_lane},
-      {"halve", NULL, px_install_neon_halve},
+      {"boxes", NULL, px_install_neon_boxes},
       {"warp_bicubic", NULL, px_install_neon_warp_bicubic},
       {"fp16", px_cpu_has_fp16, px_install_neon_fp16}}},
 #endif

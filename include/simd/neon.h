@@ -34,6 +34,14 @@ PX_INLINE void v_load_two(vec v[2], const void *from) {
     const uint8x16x2_t both = vld1q_u8_x2((const uint8_t *)from);
     v[0] = both.val[0], v[1] = both.val[1];
 }
+/* Loads `count` consecutive vectors, four to an instruction where it can. */
+PX_INLINE void v_load_run(vec v[], int count, const char *from) {
+    for (int k = 0; k + 4 <= count; k += 4) {
+        const uint8x16x4_t four = vld1q_u8_x4((const uint8_t *)from + k * V_BYTES);
+        for (int i = 0; i < 4; i++) v[k + i] = four.val[i];
+    }
+    for (int k = count / 4 * 4; k < count; k++) v[k] = v_load(from + k * V_BYTES);
+}
 PX_INLINE void v_store_two(void *to, const vec v[2]) {
     const uint8x16x2_t both = {{v[0], v[1]}};
     vst1q_u8_x2((uint8_t *)to, both);
