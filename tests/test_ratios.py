@@ -47,6 +47,35 @@ def test_bilinear_gives_few_channels_the_bytes_of_many(dtype, like, thorough):
 
 
 @pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize("dtype", ["u1", "i1"])
+@pytest.mark.parametrize(("width", "new_width"), [(67, 67), (216, 72), (96, 64), (151, 65), (83, 71)])
+def test_rows_that_shrink_may_share_or_land_on_source_rows(dtype, width, new_width):
+    deep = noise((75, width, 16), dtype)
+    for height, sampling in [
+        (45, "center"),
+        (35, "center"),
+        (74, "top_left"),
+        (60, "top_left"),
+        (16, "center"),
+    ]:
+        options = {"size": (height, new_width), "sampling": sampling, "layout": "HWC"}
+        expected = px.resize(np.tile(deep, 4), **options)
+        for pixel in PIXELS:
+            result = px.resize(_as_stored(deep, *pixel), **options)
+            assert np.array_equal(result, expected[:, :, : result.shape[2]]), (height, pixel)
+
+
+@pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize("dtype", ["u1", "i1", "f4"])
+def test_many_channels_may_end_anywhere_in_a_column(dtype):
+    deep = noise((4, 5, 150), dtype)
+    planes = np.dstack([px.resize(deep[..., channel].copy(), (7, 9)) for channel in range(150)])
+    for channels in (31, 32, 33, 35, 36, 63, 64, 65, 79, 80, 128, 131, 150):
+        result = px.resize(deep[..., :channels].copy(), (7, 9), layout="HWC")
+        assert result.tobytes() == planes[..., :channels].tobytes(), channels
+
+
+@pytest.mark.usefixtures("_each_table")
 @pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "f2", "f4"])
 def test_long_rows_that_are_enlarged_in_parts_join_up(dtype, thorough):
     widths = [(700, 1031), (2900, 1153), (1024, 2048), (30011, 3075), (9, 6145)]

@@ -24,6 +24,7 @@ PX_INLINE const char *px_source_row(const px_rows *rows, size_t i) {
 typedef enum {
     PX_PLAIN_PAIRS,
     PX_COARSE_PAIRS, /* The weights are whole 64ths, so they are bytes in the order of the samples. */
+    PX_LONE_TAPS,    /* Each output has one tap, and so no weight. Only NEON's joined windows have these. */
     PX_NEIGHBOURS    /* An output's two float32 taps are side by side. Otherwise all left taps come first. */
 } px_pairing;
 

@@ -52,6 +52,13 @@ enum { PARTIAL_TAIL, OVERLAPPING_TAIL };
     }
 
 #define EACH(k, n) for (int k = 0; k < (int)(n); k++)
+/* This is EACH for a small constant count. For NEON, GCC would otherwise leave some of these loops rolled, or
+ * unroll them too late to keep their arrays in registers. */
+#if defined(__aarch64__) && defined(__GNUC__) && !defined(__clang__)
+#define ARM_UNROLLED(k, n) _Pragma("GCC unroll 8") for (int k = 0, k##_end = (int)(n); k < k##_end; k++)
+#else
+#define ARM_UNROLLED EACH
+#endif
 
 /* Expands define(suffix, type) for each lane type. */
 #define FOR_BYTE_TYPES(define) define(u8, PX_U8) define(i8, PX_I8)

@@ -8,6 +8,9 @@
 #include "filter.h"
 #include "platform.h"
 
+/* A column has at most this many vectors. NEON's are narrow, and it has the registers for more of them. */
+enum { WIDEST_COLUMN = V_BYTES == 16 && V_UNROLLS ? 8 : 4 };
+
 /* These are the constants for which a kernel is compiled. `windows` is 0 if the pixels are wide enough to
  * fill vectors without a gather. */
 typedef struct {
@@ -40,6 +43,13 @@ enum { HIDES_ROWS_EARLY = V_BYTES < 64 };
 PX_INLINE int gathers_per_vector(variant kind) { return kind.source == PX_F32 ? 2 : 1; }
 PX_INLINE size_t vector_lanes(variant kind) { return kind.arithmetic == PX_FLOAT ? FLOATS : SHORTS; }
 
+/* Returns the weight of an output that has one tap. If GCC could see that an output with two taps makes the
+ * same products, on Arm it would make those of both taps before it tests which are needed. */
+PX_INLINE vec lone_weight(vec weight) {
+    if (V_BYTES == 16) V_OPAQUE(V_REGISTER(weight));
+    return weight;
+}
+
 /* Filters pairs of bytes horizontally, into 16-bit lanes. */
 PX_INLINE vec blend_pairs(variant kind, vec pairs, vec weight) {
     if (kind.pairing == PX_COARSE_PAIRS) return v_pair_dot(pairs, weight);
@@ -64,16 +74,22 @@ PX_INLINE vec blend_pairs(variant kind, vec pairs, vec weight) {
 #define V_JOINS_WINDOWS 0
 #define JOIN_WINDOWS NULL
 #define joined_lookups(pairing, windows) 0
-#define blend_joined(kind, c, k, row) v_zero()
+#define sample_joined(kind, v, c, vectors, row) (void)0
+#endif
+
+#ifndef JOINS_LONE_TAPS
+#define JOINS_LONE_TAPS false
+#define halve_difference(upper, lower) v_zero()
+#define blend_lone_taps(step, upper, second) v_zero()
 #endif
 
 PX_INLINE void load_tables(variant kind, column *c, const px_gather *g, size_t vector, int vectors) {
-    const int weights = kind.arithmetic == PX_FLOAT ? 2 : 1;
+    const int weights = kind.pairing == PX_LONE_TAPS ? 0 : kind.arithmetic == PX_FLOAT ? 2 : 1;
     const int shuffles = kind.reach == JOINED ? joined_lookups(kind.pairing, kind.windows) : kind.windows;
     const size_t windows =
         kind.reach == JOINED ? 1 : (size_t)(kind.reach == AND_MORE ? g->windows : kind.windows);
     c->gather = g, c->first_gather = vector * gathers_per_vector(kind);
-    EACH(i, vectors * gathers_per_vector(kind)) {
+    ARM_UNROLLED(i, vectors * gathers_per_vector(kind)) {
         const size_t gather = c->first_gather + i;
         EACH(s, shuffles)
             c->shuffles[i][s] = v_load(
@@ -85,20 +101,20 @@ PX_INLINE void load_tables(variant kind, column *c, const px_gather *g, size_t v
                 c->offsets[i][window][group] =
                     g->offsets[(gather * windows + window) * GATHER_GROUPS + group];
     }
-    EACH(k, vectors)
+    ARM_UNROLLED(k, vectors)
         EACH(t, weights)
             c->weights[k][t] = v_load((const char *)g->weights + ((vector + k) * weights + t) * V_BYTES);
 }
 
 PX_INLINE void gather_row(variant kind, vec v[], const column *c, int count, const char *row) {
-    EACH(i, count)
+    ARM_UNROLLED(i, count)
         EACH(window, kind.windows)
             v[i] = v_gather(!window, window ? v[i] : v_zero(), row, c->offsets[i][window],
                             c->shuffles[i][window]);
     if (kind.reach != AND_MORE) return;
     const px_gather *g = c->gather;
     for (size_t window = (size_t)kind.windows, windows = (size_t)g->windows; window < windows; window++)
-        EACH(i, count) {
+        ARM_UNROLLED(i, count) {
             const size_t slot = (c->first_gather + i) * windows + window;
             const int32_t *offsets = g->offsets + slot * GATHER_GROUPS;
             v[i] = v_gather(false, v[i], row, offsets, v_load(g->shuffles + slot * V_BYTES));
@@ -129,7 +145,7 @@ PX_INLINE vec sample_floats(variant kind, const column *c, const vec gathers[], 
     }
     EACH(t, 2) {
         if (kind.windows && kind.source != PX_F32) taps[t] = narrow_tap(kind.source, taps[t], t);
-        taps[t] = vf_mul(taps[t], c->weights[k][t]);
+        taps[t] = vf_mul(taps[t], c->weights[kind.windows ? k : 0][t]);
     }
     if (kind.pairing != PX_NEIGHBOURS) return vf_add(taps[0], taps[1]);
     return vf_add(v_even(4, taps[0], taps[1]), v_odd(4, taps[0], taps[1]));
@@ -173,20 +189,20 @@ PX_INLINE void sample_row(variant kind, vec v[], const column *c, int vectors, c
     if (kind.windows && kind.reach != JOINED)
         gather_row(kind, gathers, c, vectors * gathers_per_vector(kind), row);
     if (!kind.windows && kind.arithmetic == PX_FLOAT && c->left == c->right) {
-        EACH(k, vectors) load_floats(kind.source, v + k, 1, row + c->left + k * bytes, 0, 0);
-        EACH(k, vectors) v[k] = vf_mul(v[k], c->weights[k][0]);
+        ARM_UNROLLED(k, vectors) load_floats(kind.source, v + k, 1, row + c->left + k * bytes, 0, 0);
+        ARM_UNROLLED(k, vectors) v[k] = vf_mul(v[k], lone_weight(c->weights[0][0]));
     } else if (kind.arithmetic == PX_FLOAT) {
-        EACH(k, vectors) v[k] = sample_floats(kind, c, gathers, k, row);
+        ARM_UNROLLED(k, vectors) v[k] = sample_floats(kind, c, gathers, k, row);
     } else if (!kind.windows) {
-        EACH(k, vectors / 2)
+        ARM_UNROLLED(k, vectors / 2)
             sample_wide_bytes(kind, v + 2 * k, row + c->left + k * V_BYTES, row + c->right + k * V_BYTES,
                               c->weights[0][0]);
+    } else if (kind.reach == JOINED) {
+        sample_joined(kind, v, c, vectors, row);
     } else {
-        EACH(k, vectors)
-            v[k] = kind.reach == JOINED ? blend_joined(kind, c, k, row)
-                                        : blend_pairs(kind, gathers[k], c->weights[k][0]);
+        ARM_UNROLLED(k, vectors) v[k] = blend_pairs(kind, gathers[k], c->weights[k][0]);
     }
-    EACH(k, HIDES_ROWS_EARLY ? vectors : 0) V_OPAQUE(V_REGISTER(v[k]));
+    ARM_UNROLLED(k, HIDES_ROWS_EARLY ? vectors : 0) V_OPAQUE(V_REGISTER(v[k]));
 }
 
 /* OpenCV's vertical pass, whose result still has two fraction bits. */
@@ -196,7 +212,7 @@ PX_INLINE vec blend_opencv(vec upper, vec lower, vec w0, vec w1) {
 
 PX_INLINE void store_blended(variant kind, char *to, vec v[], int vectors, size_t part) {
     if (kind.pairing == PX_NEIGHBOURS && !kind.row_major)
-        EACH(k, vectors) v[k] = v_order2(v[k]); /* This undoes v_even's lane order. */
+        ARM_UNROLLED(k, vectors) v[k] = v_order2(v[k]); /* This undoes v_even's lane order. */
     if (kind.row_major && kind.arithmetic == PX_FLOAT && !px_is_float(kind.target))
         v_store(to, v_pack(kind.target, vf_round(v[0]), vf_round(v[1])));
     else if (kind.arithmetic == PX_FLOAT)
@@ -213,8 +229,10 @@ PX_INLINE void store_blended(variant kind, char *to, vec v[], int vectors, size_
 /* Sets `second` to what the vertical blend needs beside the upper row. In fixed point that is the upper
  * row less the lower, which then serves a whole group of outputs. Otherwise it is the lower row. */
 PX_INLINE void prepare_blend(variant kind, vec upper[], vec second[], const vec lower[], int vectors) {
-    EACH(k, vectors) {
-        second[k] = kind.arithmetic == PX_FIXED ? v_sub(2, upper[k], lower[k]) : lower[k];
+    ARM_UNROLLED(k, vectors) {
+        second[k] = kind.pairing == PX_LONE_TAPS  ? halve_difference(upper[k], lower[k])
+                    : kind.arithmetic == PX_FIXED ? v_sub(2, upper[k], lower[k])
+                                                  : lower[k];
         if (HIDES_ROWS_EARLY && kind.arithmetic == PX_FIXED)
             V_OPAQUE(V_REGISTER(upper[k]), V_REGISTER(second[k]));
     }
@@ -227,14 +245,16 @@ PX_INLINE void blend(variant kind, vec v[], const px_row_step *step, const vec u
     /* NEON multiplies by a lane as wide as the products, and x86 broadcasts 32 bits as it loads them. */
     const size_t width = kind.arithmetic != PX_FLOAT && V_BYTES == 16 ? 2 : 4;
     const vec w0 = v_splat(width, step->weights[0]), w1 = v_splat(width, step->weights[1]);
-    if (kind.arithmetic == PX_FIXED) {
-        EACH(k, vectors) v[k] = second ? v_add(2, upper[k], v_mul_q15(second[k], w1)) : upper[k];
+    if (kind.pairing == PX_LONE_TAPS) {
+        ARM_UNROLLED(k, vectors) v[k] = blend_lone_taps(step, upper[k], second ? second + k : NULL);
+    } else if (kind.arithmetic == PX_FIXED) {
+        ARM_UNROLLED(k, vectors) v[k] = second ? v_add(2, upper[k], v_mul_q15(second[k], w1)) : upper[k];
     } else if (!second || step->flags & PX_ONE_TAP) {
-        EACH(k, vectors)
-            v[k] =
-                kind.arithmetic == PX_FLOAT ? vf_mul(upper[k], w0) : blend_opencv(upper[k], upper[k], w0, w1);
+        ARM_UNROLLED(k, vectors)
+            v[k] = kind.arithmetic == PX_FLOAT ? vf_mul(upper[k], lone_weight(w0))
+                                               : blend_opencv(upper[k], upper[k], w0, w1);
     } else {
-        EACH(k, vectors)
+        ARM_UNROLLED(k, vectors)
             v[k] = kind.arithmetic == PX_FLOAT ? vf_add(vf_mul(upper[k], w0), vf_mul(second[k], w1))
                                                : blend_opencv(upper[k], second[k], w0, w1);
     }
@@ -242,7 +262,7 @@ PX_INLINE void blend(variant kind, vec v[], const px_row_step *step, const vec u
 
 PX_INLINE void blend_rows(variant kind, char *to, const px_row_step *step, const vec upper[],
                           const vec second[], int vectors, size_t part) {
-    vec v[4];
+    vec v[WIDEST_COLUMN];
     blend(kind, v, step, upper, second, vectors);
     store_blended(kind, to, v, vectors, part);
 }

@@ -37,7 +37,7 @@ PX_INLINE void walk_column(variant kind, band rows, const column *c, size_t at, 
     rows.target += at * px_width(kind.target);
     for (;;) {
         const char *row = rows.source + rows.steps->first * rows.source_stride;
-        vec upper[4], lower[4], second[4];
+        vec upper[WIDEST_COLUMN], lower[WIDEST_COLUMN], second[WIDEST_COLUMN];
         sample_row(kind, upper, c, vectors, row);
         for (;;) {
             if (!(rows.steps->flags & PX_HAS_LOWER)) {
@@ -60,17 +60,25 @@ PX_INLINE void walk_column(variant kind, band rows, const column *c, size_t at, 
     }
 }
 
+#if PX_ARM64 && V_JOINS_WINDOWS
+#include "kernels/neon/shrinking.h"
+#else
+#define walk_shrinking(kind, rows, gather) 0
+#endif
+
 PX_INLINE void walk_gathered(variant kind, const band rows, const px_gather *gather) {
     column c;
-    size_t vector = 0;
+    size_t vector =
+        kind.reach == JOINED && kind.arithmetic == PX_FIXED ? walk_shrinking(kind, rows, gather) : 0;
+    const size_t done = vector * vector_lanes(kind);
     /* A column of four vectors is a tenth to a fifth faster than one of two, but needs 32 registers, which
      * AVX2 lacks. */
-    FOR_VECTORS(at, vectors, part, gather->length, vector_lanes(kind),
+    FOR_VECTORS(at, vectors, part, gather->length - done, vector_lanes(kind),
                 V_BYTES != 32 && (kind.reach == JOINED || kind.windows * gathers_per_vector(kind) <= 2) ? 4
                                                                                                         : 2,
                 OVERLAPPING_TAIL, {
                     load_tables(kind, &c, gather, vector, vectors);
-                    walk_column(kind, rows, &c, at, vectors, part);
+                    walk_column(kind, rows, &c, done + at, vectors, part);
                     vector += (size_t)vectors;
                 });
 }
@@ -80,19 +88,27 @@ PX_INLINE void walk_pixels(variant kind, const band rows, const px_two_tap *job)
     const bool floats = kind.arithmetic == PX_FLOAT;
     const px_row_step *step = job->x_steps + job->left, *end = job->x_steps + job->right;
     const int32_t origin = job->origin;
+    /* The commonest types start with the widest columns. What those leave must be nothing, or fill a load. */
+    const size_t lanes = floats ? FLOATS : V_BYTES, wide = WIDEST_COLUMN * vector_lanes(kind);
+    const bool goes_wide = WIDEST_COLUMN > 4 && (kind.source == PX_F32 || kind.arithmetic == PX_FIXED);
+    const size_t in_wide_columns = !goes_wide ? 0 : (channels - (channels % wide ? lanes : 0)) / wide * wide;
     column c;
     for (size_t done = 0; step < end; step++, done += channels) {
         const size_t first = (size_t)(step->first - origin) * channels;
         const size_t to_second = step->flags & PX_ONE_TAP ? 0 : channels * in;
         EACH(t, 2) {
             const vec weight = v_splat(4, step->weights[floats ? t : 1]);
-            EACH(k, 4) c.weights[k][t] = kind.arithmetic == PX_OPENCV ? v_sub(2, v_zero(), weight) : weight;
+            c.weights[0][t] = kind.arithmetic == PX_OPENCV ? v_sub(2, v_zero(), weight) : weight;
         }
-        FOR_VECTORS(at, vectors, part, channels, floats ? FLOATS : V_BYTES, floats ? 4 : 2, OVERLAPPING_TAIL,
-                    {
-                        c.left = (ptrdiff_t)((first + at) * in), c.right = c.left + (ptrdiff_t)to_second;
-                        if (!part) walk_column(kind, rows, &c, done + at, floats ? vectors : 2 * vectors, 0);
-                    });
+        size_t made = 0;
+        for (; made < in_wide_columns; made += wide) {
+            c.left = (ptrdiff_t)((first + made) * in), c.right = c.left + (ptrdiff_t)to_second;
+            walk_column(kind, rows, &c, done + made, WIDEST_COLUMN, 0);
+        }
+        FOR_VECTORS(at, vectors, part, channels - made, lanes, floats ? 4 : 2, OVERLAPPING_TAIL, {
+            c.left = (ptrdiff_t)((first + made + at) * in), c.right = c.left + (ptrdiff_t)to_second;
+            if (!part) walk_column(kind, rows, &c, done + made + at, floats ? vectors : 2 * vectors, 0);
+        });
     }
 }
 
@@ -234,8 +250,19 @@ PIXEL_KERNEL(pixels_i16, PX_FLOAT, PX_I16, PX_I16)
 PIXEL_KERNEL(pixels_f16, PX_FLOAT, PX_F16, PX_F16)
 PIXEL_KERNEL(pixels_f32, PX_FLOAT, PX_F32, PX_F32)
 
+PX_NOINLINE void gather_lone_taps_1(const px_two_tap *job) {
+    two_tap(gathering(PX_FIXED, PX_U8, PX_U8, PX_LONE_TAPS, ONE), job);
+}
+
+PX_NOINLINE void gather_lone_taps_2(const px_two_tap *job) {
+    two_tap(gathering(PX_FIXED, PX_U8, PX_U8, PX_LONE_TAPS, TWO), job);
+}
+
 static void gather_any_u8(const px_two_tap *job) {
-    (job->gather->pairing == PX_COARSE_PAIRS ? gather_coarse_u8 : gather_fixed_u8)(job);
+    if (JOINS_LONE_TAPS && job->gather->pairing == PX_LONE_TAPS)
+        (job->gather->windows == 1 ? gather_lone_taps_1 : gather_lone_taps_2)(job);
+    else
+        (job->gather->pairing == PX_COARSE_PAIRS ? gather_coarse_u8 : gather_fixed_u8)(job);
 }
 
 static void gather_any_f32(const px_two_tap *job) {

@@ -31,10 +31,13 @@ static bool join_windows(px_gather *gather, const int32_t *positions, px_arithme
     return true;
 }
 
-PX_INLINE vec blend_joined(variant kind, const column *c, int k, const char *row) {
-    const char *from = row + c->starts[k];
-    const vec shuffle = c->shuffles[k][0], first = v_load(from);
-    const vec pairs = kind.windows == 1 ? _mm512_permutexvar_epi8(shuffle, first)
-                                        : _mm512_permutex2var_epi8(first, shuffle, v_load(from + V_BYTES));
-    return blend_pairs(kind, pairs, c->weights[k][0]);
+PX_INLINE void sample_joined(variant kind, vec v[], const column *c, int vectors, const char *row) {
+    EACH(k, vectors) {
+        const char *from = row + c->starts[k];
+        const vec shuffle = c->shuffles[k][0], first = v_load(from);
+        const vec pairs = kind.windows == 1
+                              ? _mm512_permutexvar_epi8(shuffle, first)
+                              : _mm512_permutex2var_epi8(first, shuffle, v_load(from + V_BYTES));
+        v[k] = blend_pairs(kind, pairs, c->weights[k][0]);
+    }
 }
