@@ -275,6 +275,14 @@ def test_a_wild_index_is_refused_or_dropped(dtype, index):
     assert px.max_unpool(values, indices, 2, check=False).tolist() == [[0, 0, 8, 0], [0, 0, 0, 0]]
 
 
+@pytest.mark.parametrize("channel", range(21))
+def test_a_stray_index_is_found_in_any_of_many_channels(channel):
+    values, indices = px.max_pool(noise((4, 6, 21), "float32"), 2, layout="HWC", return_indices=True)
+    indices[1, 1, channel] = indices[1, 2, channel]
+    with pytest.raises(IndexError):
+        px.max_unpool(values, indices, 2, layout="HWC")
+
+
 def test_the_error_names_the_element():
     job = unpooling(noise((3, 20, 30), np.uint8), "uint8", window=2, layout="CHW")
     job.arrays[1][2, 7, 11] = 0

@@ -14,11 +14,15 @@ PX_INLINE void simple_runs(px_simple_product kind, size_t width, bool by_runs, c
     const size_t bytes = runs.length * width;
     for (; runs.count--; out += bytes, a += bytes, b += runs.b_stride) {
         const vec factor = by_runs ? v_splat(width, px_read_bits(width, b)) : v_zero();
+        /* A Cortex-A55 takes longer over a paired load than over two single ones, which cost large cores
+         * nothing where the multiplier is the limit. The compiler pairs no loads from unrelated pointers. */
+        const char *as[2] = {a, a}, *bs[2] = {b, b};
+        if (V_BYTES == 16 && width == 1) V_OPAQUE("+r"(as[1]), "+r"(bs[1]));
         FOR_VECTORS(at, vectors, part, bytes, V_BYTES, SIMPLE_UNROLL, PARTIAL_TAIL, {
             vec v[SIMPLE_UNROLL], w[SIMPLE_UNROLL];
             if (V_BYTES > 16) fetch_product(out, at, (size_t)vectors * V_BYTES, 1);
-            EACH(k, vectors) v[k] = load(a + at + k * V_BYTES, V_BYTES, part);
-            EACH(k, vectors) w[k] = by_runs ? factor : load(b + at + k * V_BYTES, V_BYTES, part);
+            EACH(k, vectors) v[k] = load(as[k % 2] + at + k * V_BYTES, V_BYTES, part);
+            EACH(k, vectors) w[k] = by_runs ? factor : load(bs[k % 2] + at + k * V_BYTES, V_BYTES, part);
             EACH(k, vectors) v[k] = product_of(kind, v[k], w[k], least);
             EACH(k, vectors) store(out + at + k * V_BYTES, v[k], V_BYTES, part);
         });

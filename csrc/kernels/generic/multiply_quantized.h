@@ -10,6 +10,13 @@ PX_INLINE vec quantized_bound(px_type type, double bound, int32_t zero_point) {
     return v_splat(1, (uint64_t)px_saturate(type, (int64_t)px_rint(near) + zero_point));
 }
 
+/* On most Arm cores a conversion takes two turns of the one pipe that also multiplies integers. Adding the
+ * product to the bits of 1.5 * 2^23, and taking that number away again, is exact and can use any pipe. */
+PX_INLINE vec product_as_float(vec product) {
+    const vec shifter = vf_splat(0x1.8p23f);
+    return V_BYTES == 16 ? vf_sub(v_add(4, product, shifter), shifter) : vf_from_int(product);
+}
+
 /* Multiplies `rows` runs of a, each of `length` elements, by one run of b, which is loaded and offset only
  * once. A `plain` product has no clamp, and a scale of at most a half. It then fits int16 even with its
  * zero point, since 255 * 255 / 2 + 255 does. */
@@ -22,13 +29,16 @@ PX_INLINE void quantized(px_type type, bool plain, int rows, char *out, const ch
               high = quantized_bound(type, spec->high, zero_point);
     FOR_VECTORS(at, vectors, part, length, V_BYTES, 1, PARTIAL_TAIL, {
         const vec y = load(b + at, V_BYTES, part);
+        /* Every load comes before the first store, so that the compiler may interleave the rows. */
+        vec xs[PX_REPEATS];
+        EACH(row, rows) xs[row] = load(a + row * length + at, V_BYTES, part);
         EACH(row, rows) {
             const size_t offset = row * length + at;
-            const vec x = load(a + offset, V_BYTES, part);
+            const vec x = xs[row];
             vec words[2], real[2];
             if (V_BYTES > 16) fetch_product(out, offset, V_BYTES, 1);
             EACH(half, 2) {
-                EACH(k, 2) real[k] = vf_from_int(v_mul_offset(type, x, a_zero, y, b_zero, 2 * half + k));
+                EACH(k, 2) real[k] = product_as_float(v_mul_offset(type, x, a_zero, y, b_zero, 2 * half + k));
                 EACH(k, 2) real[k] = vf_mul(real[k], scale);
                 if (plain)
                     words[half] = v_add(2, vf_round_and_pack(real[0], real[1]), out_zero);

@@ -26,11 +26,25 @@ PX_INLINE void store_indices(const px_pool_row *row, size_t element, vec offsets
     store_zipped(row->indices + 8 * element, v_zip_lo(4, low, high), v_zip_hi(4, low, high), 8 * part);
 }
 
+/* Lets one tap replace the best so far. Where it does, `winner` becomes `tap`, which is its index less that
+ * of the window's first tap. */
+PX_INLINE void compare_tap(px_type type, bool halving, vec best[], vec winner[], vec tap, const char *from,
+                           bool first_column, int vectors, size_t part) {
+    EACH(k, vectors) {
+        const vec v = load_tap(px_width(type), halving, from + k * V_BYTES, first_column, part);
+        if (type == PX_F32) {
+            const vmask better = vf_beats(v, best[k]);
+            best[k] = v_select(better, v, best[k]), winner[k] = v_select(better, tap, winner[k]);
+        } else {
+            best[k] = v_max(type, best[k], v);
+        }
+    }
+}
+
 /* With `square` the window is 2x2, the commonest size, whose taps then unroll and stay in registers. */
 PX_INLINE void pool_vectors(px_type type, bool indexed, bool halving, bool square, const px_pool_row *row,
                             const char *const corners[4], size_t pixel, size_t at, int vectors, size_t part) {
     const size_t width = px_width(type), element = pixel * row->lanes + at;
-    const size_t row_count = square ? 2 : row->row_count, column_count = square ? 2 : row->column_count;
     const ptrdiff_t offset =
         (ptrdiff_t)pixel * row->pixel_stride + (ptrdiff_t)(at * width * (halving ? 2 : 1));
     /* 2x2 windows consume their source rows twice as fast as they write, so those rows are prefetched too. */
@@ -43,39 +57,35 @@ PX_INLINE void pool_vectors(px_type type, bool indexed, bool halving, bool squar
     EACH(k, vectors)
         best[k] = load_tap(width, halving, corners[0] + offset + k * V_BYTES, true, part),
         winner[k] = v_zero();
-    for (size_t i = 0; i < row_count; i++, line = v_add(4, line, v_splat(4, row->row_step))) {
-        vec tap = i ? line : v_splat(4, row->column_step);
-        for (size_t j = i == 0; j < column_count; j++, tap = v_add(4, tap, v_splat(4, row->column_step))) {
-            const char *from = !square   ? row->rows[i] + row->columns[j]
-                               : halving ? corners[2 * i] + j * width
-                                         : corners[2 * i + j];
-            EACH(k, vectors) {
-                const vec v = load_tap(width, halving, from + offset + k * V_BYTES, j == 0, part);
-                if (type == PX_F32) {
-                    const vmask better = vf_beats(v, best[k]);
-                    best[k] = v_select(better, v, best[k]), winner[k] = v_select(better, tap, winner[k]);
-                } else {
-                    best[k] = v_max(type, best[k], v);
-                }
-            }
-        }
+    ARM_UNROLLED(t, square ? 3 : 0) {
+        const int i = (t + 1) / 2, j = (t + 1) % 2;
+        const char *from = halving ? corners[2 * i] + j * width : corners[2 * i + j];
+        const vec tap = v_splat(4, (uint32_t)i * row->row_step + (uint32_t)j * row->column_step);
+        compare_tap(type, halving, best, winner, tap, from + offset, j == 0, vectors, part);
     }
-    EACH(k, vectors) {
-        store(row->values + element * width + k * V_BYTES, halving ? v_order2(best[k]) : best[k], V_BYTES,
-              part * width);
-        if (!indexed) continue;
+    for (size_t i = 0; !square && i < row->row_count; i++, line = v_add(4, line, v_splat(4, row->row_step))) {
+        vec tap = i ? line : v_splat(4, row->column_step);
+        for (size_t j = i == 0; j < row->column_count; j++, tap = v_add(4, tap, v_splat(4, row->column_step)))
+            compare_tap(type, halving, best, winner, tap, row->rows[i] + row->columns[j] + offset, j == 0,
+                        vectors, part);
+    }
+    EACH(k, indexed ? vectors : 0) {
         const vec origin = v_add(4, load((const char *)(row->origins + at) + k * V_BYTES, V_BYTES, 4 * part),
                                  v_splat(4, pixel * row->pixel_step));
-        store_indices(row, element + k * FLOATS, v_add(4, origin, halving ? v_order2(winner[k]) : winner[k]),
-                      part);
+        winner[k] = v_add(4, origin, halving ? v_order2(winner[k]) : winner[k]);
     }
+    EACH(k, vectors)
+        store(row->values + element * width + k * V_BYTES, halving ? v_order2(best[k]) : best[k], V_BYTES,
+              part * width);
+    EACH(k, indexed ? vectors : 0) store_indices(row, element + k * FLOATS, winner[k], part);
 }
 
 PX_INLINE void pool_pixels(px_type type, bool indexed, bool halving, bool square, const px_pool_row *row) {
     const char *corners[4];
     EACH(k, square ? 4 : 1) corners[k] = row->rows[k / 2] + row->columns[k % 2];
-    /* Each float comparison waits for the one before, so large windows work on four vectors at once. */
-    const int unroll = type == PX_F32 && !halving && !square ? 4 : 1;
+    /* Each float comparison waits for the one before, so large windows work on four vectors at once. So do
+     * small ones on NEON, whose smaller cores cannot look ahead to the next step. */
+    const int unroll = type == PX_F32 && !halving && (!square || V_BYTES == 16) ? 4 : 1;
     for (size_t pixel = 0; pixel < row->pixels; pixel++)
         FOR_VECTORS(at, vectors, part, row->lanes, V_BYTES / px_width(type), unroll, OVERLAPPING_TAIL,
                     pool_vectors(type, indexed, halving, square, row, corners, pixel, at, vectors, part));

@@ -79,25 +79,55 @@ PX_INLINE vec unpool_vector(size_t width, bool doubling, bool square, const px_u
     return missed;
 }
 
-PX_INLINE vec unpool_pixels(size_t width, bool doubling, bool square, const px_unpool_row *row) {
-    vec missed = v_zero();
+/* This is unpool_vector for the commonest job: a 4-byte type with many channels, in 2x2 windows, with a gap
+ * of zero. Its four vectors fill a cache line of each tap's run on NEON. It clears the lanes of `found` whose
+ * index lay outside the window. */
+PX_INLINE void unpool_squares(const px_unpool_row *row, size_t pixel, size_t at, vec *found) {
+    enum { VECTORS = 4 };
+    char *const target = row->target + (ptrdiff_t)pixel * row->pixel_stride + 4 * at;
+    vec values[VECTORS], distances[VECTORS], hits[VECTORS];
+    EACH(k, VECTORS) {
+        values[k] = v_load(row->values + 4 * (pixel * row->lanes + at) + k * V_BYTES);
+        distances[k] = load_distances(row, pixel, at, k, 0);
+    }
+    EACH(tap, 4) {
+        const vec distance = v_splat(4, tap / 2 * row->row_step + tap % 2 * row->column_step);
+        char *to = target + tap / 2 * row->row_stride + tap % 2 * row->column_stride;
+        EACH(k, VECTORS) {
+            const vec hit = v_of_mask(v_equal32(distances[k], distance));
+            hits[k] = tap ? v_or(hits[k], hit) : hit;
+            v_store(to + k * V_BYTES, v_and(hit, values[k]));
+        }
+    }
+    EACH(k, VECTORS) *found = v_and(*found, hits[k]);
+}
+
+PX_INLINE vec unpool_pixels(size_t width, bool doubling, bool square, bool common, const px_unpool_row *row) {
+    vec missed = v_zero(), found = v_splat32(-1);
     for (size_t pixel = 0; pixel < row->pixels; pixel++)
-        FOR_VECTORS(at, vectors, part, row->lanes, V_BYTES / width, 1, OVERLAPPING_TAIL,
-                    missed = v_or(missed, unpool_vector(width, doubling, square, row, pixel, at, part)));
-    return missed;
+        FOR_VECTORS(at, vectors, part, row->lanes, V_BYTES / width, common && V_BYTES == 16 ? 4 : 1,
+                    OVERLAPPING_TAIL, {
+                        if (vectors > 1)
+                            unpool_squares(row, pixel, at, &found);
+                        else
+                            missed =
+                                v_or(missed, unpool_vector(width, doubling, square, row, pixel, at, part));
+                    });
+    return v_or(missed, v_xor(found, v_splat32(-1)));
 }
 
 PX_INLINE bool unpool(size_t width, const px_unpool_row row) {
     PX_REQUIRE(!row.doubling || row.column_count == 2);
     bool square = row.row_count == 2 && row.column_count == 2;
     if (row.doubling)
-        return is_zero(square ? unpool_pixels(width, true, true, &row)
-                              : unpool_pixels(width, true, false, &row));
+        return is_zero(square ? unpool_pixels(width, true, true, false, &row)
+                              : unpool_pixels(width, true, false, false, &row));
     /* float32 with 32-bit indices is the commonest, and has a copy of the loop that need not test their
      * width. */
-    if (square && width == 4 && !row.wide_indices) return is_zero(unpool_pixels(width, false, true, &row));
-    return is_zero(square ? unpool_pixels(width, false, true, &row)
-                          : unpool_pixels(width, false, false, &row));
+    if (square && width == 4 && !row.wide_indices && !row.gap)
+        return is_zero(unpool_pixels(width, false, true, true, &row));
+    return is_zero(square ? unpool_pixels(width, false, true, false, &row)
+                          : unpool_pixels(width, false, false, false, &row));
 }
 
 static bool unpool_1(const px_unpool_row *row) { return unpool(1, *row); }
