@@ -143,6 +143,8 @@ PX_INLINE void load_floats(px_type type, vec v[], int vectors, const char *from,
              * widened. */
             v[k] = width == 2 ? v_widen(type, v_load(from + k / 2 * V_BYTES), k % 2)
                               : v_widen(PX_I16, v_widen(type, v_load(from), k / 2), k % 2);
+        } else if (type == PX_F16 && !part) {
+            v[k] = vf_load_halves(from + k * bytes);
         } else {
             v[k] = load(from + k * bytes, bytes, part * width);
             if (type == PX_F16)

@@ -15,6 +15,7 @@ typedef __m256 vmask;
 #define MM_CAST_TO_BITS _mm256_castps_si256
 #define MM_FIRST_BLOCK _mm256_castsi256_si128
 #define MM_FIRST_HALF _mm256_castsi256_si128
+#define MM_LOAD_HALF(from) _mm_loadu_si128((const __m128i *)(from))
 #define MM_FROM_HALF _mm256_castsi128_si256
 #define MM_JOIN16(low, high) _mm256_blend_epi16(low, high, 0xaa)
 #if defined(__GNUC__) && !defined(__clang__)

@@ -16,6 +16,7 @@ typedef __mmask16 vmask;
 #define MM_CAST_TO_BITS _mm512_castps_si512
 #define MM_FIRST_BLOCK _mm512_castsi512_si128
 #define MM_FIRST_HALF _mm512_castsi512_si256
+#define MM_LOAD_HALF(from) _mm256_loadu_si256((const __m256i *)(from))
 #define MM_FROM_HALF _mm512_castsi256_si512
 #define MM_JOIN16(low, high) _mm512_mask_blend_epi16(0xaaaaaaaa, low, high)
 #if defined(__GNUC__) && !defined(__clang__)

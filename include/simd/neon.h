@@ -444,6 +444,7 @@ PX_INLINE vec vf_round_and_pack(vec a, vec b) {
     return v_even(2, vf_add(a, shifter), vf_add(b, shifter));
 }
 PX_INLINE vec vf_from_half(vec v) { return BITS(f32, vcvt_f32_f16(vreinterpret_f16_u8(vget_low_u8(v)))); }
+PX_INLINE vec vf_load_halves(const void *from) { return vf_from_half(v_load_half(from)); }
 PX_INLINE vec vf_to_half(vec v) {
     return vcombine_u8(vreinterpret_u8_f16(vcvt_f16_f32(AS(f32, v))), vdup_n_u8(0));
 }

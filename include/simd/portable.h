@@ -444,8 +444,9 @@ PX_INLINE vec vf_truncate(vec v) { LANEWISE(u32, fabsf(v.f32[i]) < 0x1p31f ? (in
 PX_INLINE vec vf_round_and_pack(vec a, vec b) {
     LANEWISE(u16, px_float_bits((i < 4 ? a : b).f32[i % 4] + 0x1.8p23f));
 }
-/* In these two conversions, the float16 lanes fill the first half of a vector. */
+/* In these conversions, the float16 lanes fill the first half of a vector. */
 PX_NOINLINE vec vf_from_half(vec v) { LANEWISE(f32, px_half_to_float(v.u16[i])); }
+PX_INLINE vec vf_load_halves(const void *from) { return vf_from_half(v_load_half(from)); }
 PX_NOINLINE vec vf_to_half(vec v) { LANEWISE(u16, i < 4 ? px_float_to_half(v.f32[i % 4]) : 0); }
 
 /* ---- float64 ---- */

@@ -260,6 +260,7 @@ PX_INLINE vec v_narrow_dots(const vec sums[2], int shift) {
 }
 
 /* maddubs takes unsigned bytes first and signed ones second. */
+#define V_DOTS_SIGNED_BYTES
 PX_INLINE vec v_pair_dot(vec pairs, vec weights) { return MM(maddubs_epi16)(pairs, weights); }
 PX_INLINE vec v_pair_first(px_type type, vec pairs) {
     return type == PX_U8 ? v_pair_dot(pairs, v_splat(2, 0x0040)) : v_pair_dot(v_splat(2, 0x0040), pairs);
@@ -330,4 +331,5 @@ PX_INLINE vec vf_round(vec v) { return MM(cvtps_epi32)(AS_FLOAT(v)); }
 PX_INLINE vec vf_truncate(vec v) { return MM(cvttps_epi32)(AS_FLOAT(v)); }
 PX_INLINE vec vf_round_and_pack(vec a, vec b) { return v_pack(PX_I16, vf_round(a), vf_round(b)); }
 PX_INLINE vec vf_from_half(vec v) { return MM_CAST_TO_BITS(MM(cvtph_ps)(MM_FIRST_HALF(v))); }
+PX_INLINE vec vf_load_halves(const void *from) { return MM_CAST_TO_BITS(MM(cvtph_ps)(MM_LOAD_HALF(from))); }
 PX_INLINE vec vf_to_half(vec v) { return MM_FROM_HALF(MM(cvtps_ph)(AS_FLOAT(v), _MM_FROUND_TO_NEAREST_INT)); }

@@ -7,7 +7,8 @@ PX_INLINE void in_float32(px_type type, px_type b_type, bool by_runs, char *out,
                           px_runs runs, const px_product_spec *spec) {
     const vec scale = vf_splat((float)spec->scale), low = vf_splat((float)spec->low),
               high = vf_splat((float)spec->high);
-    const bool scaled = spec->scale != 1, clamped = spec->low > -INFINITY || spec->high < INFINITY;
+    bool scaled = spec->scale != 1, clamped = spec->low > -INFINITY || spec->high < INFINITY;
+    V_OPAQUE("+r"(scaled), "+r"(clamped)); /* Otherwise GCC compares the floats again in every step. */
     const int32_t a_zero = spec->a_zero, b_zero = spec->b_zero;
     const px_quantizer quantizer = spec->quantizer;
     const size_t width = px_width(type), b_width = px_width(b_type), run_bytes = runs.length * width;
@@ -61,6 +62,8 @@ PX_INLINE void complex_products(bool by_runs, char *out, const char *a, const ch
             EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part);
             if (!by_runs)
                 EACH(k, 2) y[k] = load_nth(b + 8 * at, k, 8 * part);
+            EACH(k, 2) V_OPAQUE(V_REGISTER(x[k]));
+            EACH(k, by_runs ? 0 : 2) V_OPAQUE(V_REGISTER(y[k]));
             vec p = v_even(4, x[0], x[1]), q = v_odd(4, x[0], x[1]);
             vec u = v_even(4, y[0], y[1]), v = v_xor(v_odd(4, y[0], y[1]), conjugation);
             vec real = vf_sub(vf_mul(p, u), vf_mul(q, v)), imaginary = vf_add(vf_mul(p, v), vf_mul(q, u));
