@@ -12,6 +12,13 @@
 #define PX_ARM64 1
 #endif
 
+/* GCC 11 and Clang 12 are the first to know AVX-VNNI. Other compilers build without its kernels. */
+#if PX_X86_64 && defined(__GNUC__)
+#if __has_include(<avxvnniintrin.h>)
+#define PX_AVX_VNNI 1
+#endif
+#endif
+
 /* An instruction set is switched on inside its own file, so one set of compiler flags builds everything. */
 #define PX_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #if defined(__clang__)
@@ -41,6 +48,7 @@
 #define PX_AVX2_TARGET "avx2,f16c"
 #define PX_AVX512_TARGET "avx2,f16c,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vnni"
 bool px_cpu_has_avx2(void);
+bool px_cpu_has_avx_vnni(void);
 bool px_cpu_has_avx512(void);
 bool px_cpu_has_fp16(void); /* This asks for Arm's vector arithmetic on float16. */
 

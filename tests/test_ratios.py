@@ -5,7 +5,7 @@ import pytest
 
 import pixlane as px
 from arrays import noise
-from jobs import KERNEL_TABLES, cpu_settings
+from jobs import KERNEL_TABLES, Job, cpu_settings
 from pixlane._core.settings import use_isa
 
 pytestmark = pytest.mark.cpu_only
@@ -149,3 +149,44 @@ def test_a_cut_of_a_doubled_image_may_split_a_pair(left, width):
     image = noise((4, 80), "f4")
     result = px.resize(image, (8, width), interpolation="nearest", fit=px.Fit.exact((8, 160), (0, -left)))
     assert result.tobytes() == image.repeat(2, 0).repeat(2, 1)[:, left : left + width].tobytes()
+
+
+@pytest.mark.usefixtures("_each_table")
+@pytest.mark.parametrize("dtype", ["f8", "i4"])
+def test_two_taps_in_float64_give_few_channels_the_bytes_of_many(dtype):
+    for width, new_width in [(63, 21), (84, 42), (200, 43), (101, 67), (17, 51), (17, 131), (2, 9), (1, 9)]:
+        deep = noise((6, width, 19), dtype)
+        if dtype == "f8":  # a tap that an output lacks must not turn these into NaN
+            deep[::2, ::3] = np.inf
+        for height in (2, 5, 9):
+            job = Job("resize", deep, size=(height, new_width), layout="HWC")
+            expected = job.check()
+            assert not np.isnan(expected).any()
+            for pixel in PIXELS:
+                result = job.on(_as_stored(deep, *pixel)).run()
+                assert result.tobytes() == expected[:, :, : result.shape[2]].tobytes(), (width, height, pixel)
+
+
+@pytest.mark.parametrize(("isa", "masked"), KERNEL_TABLES)
+@pytest.mark.parametrize("interpolation", ["bilinear", "bicubic", "lanczos"])
+def test_pillows_weights_are_exact_at_the_extremes_of_their_sums(isa, masked, interpolation):
+    """Among the columns of black and white are those that make each part of a split weight's sum largest."""
+    options = {"interpolation": interpolation, "antialias": True, "like": "pillow13", "layout": "HW"}
+    for height in (7, 11, 13):
+        image = (np.arange(1 << height) >> np.arange(height)[:, None] & 1).astype("u1") * 255
+        sizes = [(new_height, 1 << height) for new_height in range(1, height + 3)]
+        with cpu_settings("portable"):
+            expected = [px.resize(image, size, **options) for size in sizes]
+            use_isa(isa, masked)
+            for size, wanted in zip(sizes, expected, strict=True):
+                assert np.array_equal(px.resize(image, size, **options), wanted), (height, size)
+
+
+@pytest.mark.parametrize(("isa", "masked"), KERNEL_TABLES)
+def test_long_rows_that_are_shrunk_in_parts_join_up(isa, masked):
+    for width in (575, 577, 961, 1345):
+        job = Job("resize", noise((90, width, 3), "u1"), size=(9, 211), antialias=True)
+        with cpu_settings("portable"):
+            expected = job.run()
+            use_isa(isa, masked)
+            job.assert_gives(job.run(), expected)

@@ -21,7 +21,13 @@ typedef struct {
     /* If this is not zero, an integer filter takes this many taps for every output, with weights of zero
      * past its own count. That saves mispredicted branches, but the source must be readable past its end. */
     int32_t most;
+    /* For `filter_with_low_bytes`, a weight is weights[t] * 2^bits plus a signed byte. The products of those
+     * bytes are summed in uint16, from a start that keeps the sum from wrapping. Each output has the numbers
+     * that are named below: its `bits`, the starts of its two sums, and then its pairs of bytes. The low
+     * start and each pair are stored twice over, ready to broadcast. */
+    const int32_t *low_bytes;
 } px_taps;
+enum { PX_LOW_BYTE_BITS, PX_HIGH_START, PX_LOW_START, PX_LOW_PAIRS };
 
 /* Filters lines of `lanes` elements: rows in a vertical pass, pixels in a horizontal one. Output `begin` goes
  * to the first target line, and sample i is source line (i - origin) & wrap. No output's taps straddle a
@@ -34,6 +40,9 @@ typedef struct {
     int32_t origin;
     uint32_t wrap;
     size_t begin, end, lanes;
+    /* Unless this is 0, the source is in the cache, and the caller will soon need the bytes this far from it.
+     * A kernel may prefetch those as it reads. */
+    size_t upcoming;
 } px_pass;
 
 /* The tables of the permuted horizontal pass, for rows of `length` elements.
@@ -221,6 +230,7 @@ typedef struct {
     /* The rest are NULL unless a feature installs them. route.c has their conditions. `filter_by_lane` is
      * for PX_FIXED. */
     px_filter_kernel *filter_by_lane[PX_FILTERED_TYPES][PX_FILTERED_TYPES];
+    px_filter_kernel *filter_with_low_bytes; /* This filters uint8 into uint8 on x86. px_taps explains it. */
     px_permute_kernel *permute[PX_ARITHMETICS][PX_FILTERED_TYPES][PX_FILTERED_TYPES];
     px_two_tap_kernel *halve;
     /* Makes rows of `pixels` means, each of the next square of `side` source pixels (3 or 4). */

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#include "integer_weights.h"
+
 /* A band has at least two rows, and more while they fit these bytes between the passes. */
 enum { BAND_BYTES = 8192 };
 /* A band of the two-tap kernel reads about this many source rows, which is what prefetching can keep up
@@ -12,46 +14,24 @@ enum { BAND_SOURCE_ROWS = 20, MEMORY_BOUND_BAND = 12 };
 /* A source that must be copied is asked for about this many rows at once, at most. */
 enum { STAGED_SOURCE_ROWS = 96 };
 
-static bool has_wide_weights(const px_axis *axis) {
-    const int32_t *weights = axis->weights;
-    bool is_wide = false;
-    for (size_t i = 0; i < (size_t)axis->outputs * (size_t)axis->taps; i++)
-        is_wide |= weights[i] != (int16_t)weights[i];
-    return is_wide;
-}
-
-/* Narrows integer weights to int16, and pads each output's to an even number. A pass that keeps its type may
- * have Pillow's 22-bit weights, which are split into a high and a low part. torch's fit as they are. */
-static bool pack_weights(px_axis_filter *filter, const px_axis *axis) {
-    const bool split = filter->types.source == filter->types.target && has_wide_weights(axis);
-    const size_t taps = (size_t)axis->taps, stride = px_round_up(taps, 2),
-                 total = (size_t)axis->outputs * stride;
-    int16_t *high = filter->packed = px_allocate(total, split ? 4 : 2);
-    if (!high) return false;
-    memset(high, 0, total * (split ? 4 : 2));
-    /* Rows that need no padding are copied as one. */
-    const size_t rows = taps == stride ? 1 : (size_t)axis->outputs, length = taps == stride ? total : taps;
-    for (size_t row = 0; row < rows; row++) {
-        const int32_t *from = (const int32_t *)axis->weights + row * taps;
-        int16_t *to = high + row * stride;
-        for (size_t t = 0; t < length; t++) to[t] = (int16_t)(from[t] >> (split ? PX_LOW_BITS : 0));
-        for (size_t t = 0; split && t < length; t++)
-            to[total + t] = (int16_t)(from[t] & ((1 << PX_LOW_BITS) - 1));
-    }
-    filter->taps.weights = high, filter->taps.low_weights = split ? high + total : NULL,
-    filter->taps.stride = stride;
-    return true;
-}
-
 static bool prepare_axis(px_filter *f, px_axis_filter *filter, const px_axis *axis) {
     const px_resample_slots *slots = &f->kernels->resample;
     const px_arithmetic arithmetic = f->plan.arithmetic;
-    filter->taps = (px_taps){axis->first,        axis->count, axis->weights, axis->bias, NULL,
-                             (size_t)axis->taps, axis->shift, axis->rounder, 0};
+    filter->taps = (px_taps){.first = axis->first,
+                             .count = axis->count,
+                             .weights = axis->weights,
+                             .bias = axis->bias,
+                             .stride = (size_t)axis->taps,
+                             .shift = axis->shift,
+                             .rounder = axis->rounder};
     filter->kernel = f->route.by_lane ? slots->filter_by_lane[filter->types.source][filter->types.target]
                                       : PX_SLOT(slots->filter, arithmetic, filter->types);
     const bool permutes = axis == &f->plan.x && f->route.horizontal == PX_PERMUTED;
-    return (arithmetic != PX_FIXED && arithmetic != PX_OPENCV) || permutes || pack_weights(filter, axis);
+    if ((arithmetic != PX_FIXED && arithmetic != PX_OPENCV) || permutes) return true;
+    filter->packed = px_pack_weights(&filter->taps, axis, filter->types.source == filter->types.target,
+                                     slots->filter_with_low_bytes);
+    if (filter->taps.low_bytes) filter->kernel = slots->filter_with_low_bytes;
+    return filter->packed;
 }
 
 static bool cut_strips(px_filter *f, size_t width, size_t *widest_span) {

@@ -32,7 +32,7 @@ typedef struct {
     px_taps taps;
     px_types types;
     px_filter_kernel *kernel;
-    int16_t *packed; /* It owns the integer weights that `taps` points to. */
+    void *packed; /* It owns the integer weights that `taps` points to. */
 } px_axis_filter;
 
 typedef struct {

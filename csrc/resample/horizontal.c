@@ -97,9 +97,13 @@ static void filter_pixels(const px_filter *f, const px_strip *strip, const px_ro
                                       lanes * px_width(f->plan.source));
         return;
     }
-    px_pass pass = {
-        NULL,         (ptrdiff_t)(lanes * out), NULL, (ptrdiff_t)(lanes * in), strip->origin, UINT32_MAX,
-        strip->begin, strip->begin + pixels,    lanes};
+    px_pass pass = {.target_stride = (ptrdiff_t)(lanes * out),
+                    .source_stride = (ptrdiff_t)(lanes * in),
+                    .origin = strip->origin,
+                    .wrap = UINT32_MAX,
+                    .begin = strip->begin,
+                    .end = strip->begin + pixels,
+                    .lanes = lanes};
     for (size_t i = 0; i < rows->count; i++) {
         pass.source = px_source_row(rows, i), pass.target = rows->target + (ptrdiff_t)i * rows->target_stride;
         f->horizontal.kernel(&f->horizontal.taps, &pass);
@@ -179,12 +183,22 @@ static void filter_transposed(const px_filter *f, const px_strip *strip, px_rows
      * subnormal floats, which are slow. */
     if (rows.count < f->band && px_is_float(f->horizontal.types.source))
         memset(scratch + f->columns_in, 0, f->column_span * (size_t)pass.source_stride);
+    /* Transposing is too quick to hide the wait for its rows, so the kernel prefetches the next band. The
+     * columns of all runs have as many bytes as a band, which is one block of memory if the strip spans
+     * nearly whole rows. */
+    const size_t row_bytes = strip->span * f->channels * px_width(f->horizontal.types.source);
+    const bool prefetches =
+        rows.following && rows.source_stride > 0 && (size_t)rows.source_stride <= row_bytes + row_bytes / 4;
+    const uintptr_t next_band = (uintptr_t)rows.source + rows.count * (uintptr_t)rows.source_stride;
     const px_run *run = strip->runs;
     for (pass.begin = strip->begin; pass.begin < strip->end; pass.begin = pass.end, run++) {
         make_columns(f, rows, (size_t)(run->low - strip->origin), (size_t)(run->high - strip->origin),
                      scratch);
         pass.origin = run->low, pass.end = (size_t)run->end;
         pass.target = scratch + f->columns_out + (pass.begin - strip->begin) * (size_t)pass.target_stride;
+        if (prefetches)
+            pass.upcoming = next_band + (size_t)(run->low - strip->origin) * (size_t)pass.source_stride -
+                            (uintptr_t)pass.source;
         f->horizontal.kernel(&f->horizontal.taps, &pass);
     }
     make_rows(f, rows, (strip->end - strip->begin) * f->channels, scratch);

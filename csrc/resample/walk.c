@@ -82,6 +82,23 @@ static void walk_double_pairs(px_filter_cursor *c, size_t y, px_rows out) {
     }
 }
 
+/* With AVX-512, a vertical pass over bytes waits for the caches more than it computes. So it takes the rows
+ * in parts, narrow enough that the lines which neighbouring outputs share stay in the first-level cache. */
+static void filter_vertically(const px_filter *f, const px_pass *whole) {
+    /* One output reads about READ_BYTES of a part. Parts are whole steps of the kernel. */
+    enum { READ_BYTES = 20000, NARROWEST = 1152, STEP = 3 * 64 };
+    const px_axis_filter *v = &f->vertical;
+    const bool cuts = f->kernels->vector_bytes == 64 && f->plan.arithmetic == PX_FIXED;
+    const size_t width = cuts ? PX_MAX(READ_BYTES / v->taps.stride / STEP * STEP, NARROWEST) : whole->lanes;
+    px_pass part = *whole;
+    for (size_t at = 0; at < whole->lanes; at += part.lanes) {
+        part.lanes = whole->lanes - at < width + width / 2 ? whole->lanes - at : width;
+        part.source = whole->source + at * px_width(v->types.source),
+        part.target = whole->target + at * px_width(v->types.target);
+        v->kernel(&v->taps, &part);
+    }
+}
+
 static void walk_vertical_first(px_filter_cursor *c, size_t y, px_rows out) {
     const px_filter *f = c->filter;
     const bool strided = f->reader.kernels;
@@ -97,7 +114,7 @@ static void walk_vertical_first(px_filter_cursor *c, size_t y, px_rows out) {
         char *middle = px_row_in(c->scratch, f->middle, pass.begin - y);
         pass.source = in.source, pass.source_stride = in.source_stride;
         pass.target = strided ? px_row_in(c->scratch, f->strided, 0) : middle;
-        f->vertical.kernel(&f->vertical.taps, &pass);
+        filter_vertically(f, &pass);
         for (size_t i = 0; strided && i < pass.end - pass.begin; i++)
             px_read(&f->reader, middle + (ptrdiff_t)i * f->middle.stride,
                     px_row_in(c->scratch, f->strided, i) - px_reach_of(&f->reader.pattern, span).lowest,
@@ -121,6 +138,7 @@ static void fill_ring(px_filter_cursor *c) {
     const size_t count = PX_MIN(f->band, (size_t)(c->source.end - c->filled));
     px_rows rows = px_source_rows(&c->source, c->filled, c->filled + (int32_t)count);
     rows.source += c->filled * rows.source_stride, rows.count = count;
+    rows.following = f->source.capacity ? 0 : (size_t)(c->source.end - c->filled) - count;
     rows.target = c->scratch + f->middle.offset + slot * stride, rows.target_stride = f->middle.stride;
     px_filter_horizontally(f, c->strip, &rows, c->scratch);
     if (slot < f->mirrored)

@@ -6,11 +6,13 @@
 
 #ifdef _MSC_VER
 #include <intrin.h>
-static void query(int leaf, uint32_t registers[4]) { __cpuidex((int *)registers, leaf, 0); }
+static void query(int leaf, int subleaf, uint32_t r[4]) { __cpuidex((int *)r, leaf, subleaf); }
 static uint64_t saved_registers(void) { return _xgetbv(0); }
 #else
 #include <cpuid.h>
-static void query(int leaf, uint32_t r[4]) { __cpuid_count(leaf, 0, r[0], r[1], r[2], r[3]); }
+static void query(int leaf, int subleaf, uint32_t r[4]) {
+    __cpuid_count(leaf, subleaf, r[0], r[1], r[2], r[3]);
+}
 static uint64_t saved_registers(void) {
     uint32_t low, high;
     __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
@@ -23,16 +25,23 @@ static bool all_of(uint64_t bits, uint64_t wanted) { return (bits & wanted) == w
 bool px_cpu_has_avx2(void) {
     enum { OSXSAVE = 1 << 27, AVX = 1 << 28, F16C = 1 << 29, AVX2 = 1 << 5, YMM_STATE = 0x06 };
     uint32_t highest[4], basic[4], extended[4];
-    query(0, highest), query(1, basic), query(7, extended);
+    query(0, 0, highest), query(1, 0, basic), query(7, 0, extended);
     return highest[0] >= 7 && all_of(basic[2], OSXSAVE | AVX | F16C) &&
            all_of(saved_registers(), YMM_STATE) && all_of(extended[1], AVX2);
+}
+
+bool px_cpu_has_avx_vnni(void) {
+    enum { AVX_VNNI = 1 << 4 };
+    uint32_t extended[4], further[4];
+    query(7, 0, extended), query(7, 1, further);
+    return px_cpu_has_avx2() && extended[0] >= 1 && all_of(further[0], AVX_VNNI);
 }
 
 bool px_cpu_has_avx512(void) {
     enum { VBMI = 1 << 1, VNNI = 1 << 11, ZMM_STATE = 0xe0 };
     const uint32_t f_bw_vl = 1u << 16 | 1u << 30 | 1u << 31;
     uint32_t extended[4];
-    query(7, extended);
+    query(7, 0, extended);
     return px_cpu_has_avx2() && all_of(saved_registers(), ZMM_STATE) && all_of(extended[1], f_bw_vl) &&
            all_of(extended[2], VBMI | VNNI);
 }

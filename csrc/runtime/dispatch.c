@@ -31,8 +31,8 @@ typedef struct {
 } kernel_set;
 
 px_installer px_install_scalar_warp, px_install_avx2_row_major, px_install_avx2_permute,
-    px_install_avx512_permute, px_install_neon_fixed_by_lane, px_install_neon_boxes,
-    px_install_neon_warp_bicubic, px_install_neon_fp16;
+    px_install_avx2_vnni_filter_fixed, px_install_avx512_permute, px_install_neon_fixed_by_lane,
+    px_install_neon_boxes, px_install_neon_warp_bicubic, px_install_neon_fp16;
 GENERIC_INSTALLER(portable)
 #if PX_X86_64
 GENERIC_INSTALLER(avx2)
@@ -48,7 +48,12 @@ static const struct {
     {{"portable", NULL, install_portable}, {{0}}},
 #if PX_X86_64
     {{"avx2", px_cpu_has_avx2, install_avx2},
-     {{"row_major", NULL, px_install_avx2_row_major}, {"permute_enlarged", NULL, px_install_avx2_permute}}},
+     {{"row_major", NULL, px_install_avx2_row_major},
+      {"permute_enlarged", NULL, px_install_avx2_permute},
+#if PX_AVX_VNNI
+      {"vnni", px_cpu_has_avx_vnni, px_install_avx2_vnni_filter_fixed}
+#endif
+     }},
     {{"avx512", px_cpu_has_avx512, install_avx512}, {{"permute", NULL, px_install_avx512_permute}}},
 #elif PX_ARM64
     {{"neon", NULL, install_neon},

@@ -3,7 +3,11 @@
 
 #include "scalar.h"
 
+#ifdef V_USES_VNNI
+#define V_ISA avx2_vnni
+#else
 #define V_ISA avx2
+#endif
 enum { V_BYTES = 32, V_GATHER_BYTES = 16, V_WINDOW = 16, V_WINDOW_READ = 16, V_UNROLLS = 1, V_PAIR_RUN = 1 };
 
 typedef __m256i vec;
@@ -18,7 +22,14 @@ typedef __m256 vmask;
 #define MM_LOAD_HALF(from) _mm_loadu_si128((const __m128i *)(from))
 #define MM_FROM_HALF _mm256_castsi128_si256
 #define MM_JOIN16(low, high) _mm256_blend_epi16(low, high, 0xaa)
-#if defined(__GNUC__) && !defined(__clang__)
+#ifdef V_USES_VNNI
+/* Without the prefix, an assembler would choose AVX-512's encoding of this instruction. */
+PX_INLINE vec dot(vec sums, vec pairs, vec weights) {
+    __asm__("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sums) : "x"(pairs), "x"(weights));
+    return sums;
+}
+#define MM_DOT dot
+#elif defined(__GNUC__) && !defined(__clang__)
 /* Given the intrinsic, GCC keeps two copies of each running sum, and eight sums then spill. */
 PX_INLINE vec dot(vec sums, vec pairs, vec weights) {
     __asm__("vpaddd %1, %0, %0" : "+x"(sums) : "x"(_mm256_madd_epi16(pairs, weights)));

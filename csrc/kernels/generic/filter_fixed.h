@@ -33,6 +33,13 @@ PX_INLINE vec weight_pair(const int16_t *weights) { return v_splat(4, px_read_bi
         }                                                                                                    \
     } while (0)
 
+/* Returns a prefetch distance. Where the lines may come from memory, it reaches the next output's. */
+PX_INLINE size_t lines_ahead(const px_taps *taps, const px_pass *pass, size_t o) {
+    if (pass->upcoming) return pass->upcoming;
+    const int32_t rise = taps->first[o] - taps->first[o - (o > 0)];
+    return pass->wrap == UINT32_MAX && rise > 0 ? (size_t)(rise * pass->source_stride) : TAP_AHEAD;
+}
+
 /* Filters vectors of bytes into int16, or with `narrows` into bytes again. With `split`, as in Pillow's
  * arithmetic, each weight is too wide for int16 and has a `low` part too. */
 PX_INLINE void filter_bytes(px_type type, bool narrows, bool split, char *to, const char *from,
@@ -74,10 +81,8 @@ PX_INLINE void fixed_from_bytes(px_type type, bool narrows, bool split, const px
     FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const fixed_output output = fixed_output_at(&taps, &pass, o);
         const int16_t *low = split ? taps.low_weights + o * taps.stride : NULL;
-        /* Where an output shares few source lines with the one before, memory is the limit, so the next
-         * output's lines are prefetched. */
-        const int32_t rise = taps.first[o] - taps.first[o - (o > 0)];
-        const size_t ahead = !narrows && count < 3 * rise ? (size_t)(rise * pass.source_stride) : TAP_AHEAD;
+        const size_t ahead = lines_ahead(&taps, &pass, o);
+        (void)count;
         FOR_VECTORS(at, vectors, part, pass.lanes, V_BYTES, unroll, OVERLAPPING_TAIL,
                     filter_bytes(type, narrows, split, to + (narrows ? at : 2 * at), from + at, output, low,
                                  ahead, vectors, part));
@@ -129,11 +134,18 @@ static void fixed_bytes(const px_taps *taps, const px_pass *pass) {
         WITH_CONSTANT_COLUMNS(pass, V_BYTES, 1, 1, fixed_from_bytes, PX_U8, true, false, taps);
 }
 
+#ifdef V_DOTS_SIGNED_BYTES
+#include "kernels/x86/low_bytes.h"
+#else
+#define fixed_with_low_bytes NULL
+#endif
+
 #define INSTALL(suffix, type)                                                                                \
     table->resample.filter[PX_FIXED][type][PX_I16] = fixed_in_##suffix,                                      \
     table->resample.filter[PX_FIXED][PX_I16][type] = fixed_out_##suffix;
 INSTALLER(filter_fixed) {
     FOR_BYTE_TYPES(INSTALL)
     table->resample.filter[PX_FIXED][PX_U8][PX_U8] = fixed_bytes;
+    table->resample.filter_with_low_bytes = fixed_with_low_bytes;
     table->resample.filter[PX_OPENCV][PX_U8][PX_I16] = fixed_in_u8;
 }

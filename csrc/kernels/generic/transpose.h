@@ -21,6 +21,26 @@ PX_INLINE void transpose_tile(size_t width, char *to, ptrdiff_t to_stride, const
                               ptrdiff_t from_stride, bool one_block) {
     const int side = 16 / (int)width, rounds = 4 - px_width_slot(width);
     vec v[16], zipped[16];
+    if (V_BYTES == 32 && side >= 8) {
+        /* AVX2 has too few registers for a whole tile of bytes, and x86 too few for the addresses of its
+         * rows. So the upper and the lower rows are transposed one after the other, and pointers step from
+         * row to row. */
+        EACH(half, 2) {
+            EACH(i, side / 2) {
+                v[8 * half + i] = v_load_blocks(from, one_block ? 0 : side * from_stride),
+                             from += from_stride;
+                V_OPAQUE("+r"(from));
+            }
+            EACH(round, rounds - 1) zip_halves(width, v + 8 * half, zipped, side / 2);
+        }
+        EACH(i, side / 2) {
+            store(to, v_zip_lo(8, v[i], v[8 + i]), one_block ? 16 : V_BYTES, 0);
+            store(to + to_stride, v_zip_hi(8, v[i], v[8 + i]), one_block ? 16 : V_BYTES, 0),
+                to += 2 * to_stride;
+            V_OPAQUE("+r"(to));
+        }
+        return;
+    }
     EACH(i, side) v[i] = v_load_blocks(from + i * from_stride, one_block ? 0 : side * from_stride);
     EACH(round, rounds) zip_halves(width, v, zipped, side);
     EACH(i, side) store(to + i * to_stride, v[i], one_block ? 16 : V_BYTES, 0);
@@ -35,9 +55,10 @@ PX_INLINE void transpose(size_t width, bool one_block, const px_rows rows, size_
             ptrdiff_t x = (ptrdiff_t)PX_MIN(left, columns - side);
             /* The processor's own prefetcher cannot follow so many rows, so each tile prefetches some of
              * them. */
-            const char *asked =
-                rows.source + (y + (ptrdiff_t)(left % height)) * rows.source_stride + x * (ptrdiff_t)width;
-            EACH(i, side) fetch_ahead(asked + i * rows.source_stride, V_BYTES, 128);
+            const size_t skip = V_BYTES == 32 && side >= 8 && !one_block ? 2 : 1;
+            const ptrdiff_t first = y + (ptrdiff_t)(left % height + left / height % skip);
+            const char *asked = rows.source + first * rows.source_stride + x * (ptrdiff_t)width;
+            EACH(i, side / skip) fetch_ahead(asked + i * (ptrdiff_t)skip * rows.source_stride, V_BYTES, 128);
             transpose_tile(width, rows.target + x * rows.target_stride + y * (ptrdiff_t)width,
                            rows.target_stride, rows.source + y * rows.source_stride + x * (ptrdiff_t)width,
                            rows.source_stride, one_block);
