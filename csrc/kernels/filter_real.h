@@ -6,6 +6,9 @@
 #include "filter.h"
 
 enum { DOUBLES = V_BYTES / 8 };
+/* On x86, long lines that may come from memory are prefetched this many bytes ahead, since the processor does
+ * not follow so many at once. */
+enum { REAL_TAP_AHEAD = 640 };
 
 PX_INLINE size_t real_width(px_type type) { return px_has_lanes(type) ? 4 : 8; }
 PX_INLINE size_t real_lanes(px_type type) { return V_BYTES / real_width(type); }
@@ -57,22 +60,26 @@ PX_INLINE void add_tap(px_type type, vec sums[], bool first, const char *from, v
 }
 
 PX_INLINE void sum_block(px_type type, vec sums[], const char *from, ptrdiff_t stride, const char *weights,
-                         int32_t count, int vectors, size_t part) {
+                         int32_t count, bool prefetches, int vectors, size_t part) {
+    const size_t fetched = prefetches ? (size_t)vectors * real_lanes(type) * px_width(type) : 0;
+    fetch_ahead(from, fetched, REAL_TAP_AHEAD);
     add_tap(type, sums, true, from, splat_real(type, weights, 0), vectors, part);
-    for (ptrdiff_t t = 1; t < count; t++)
+    for (ptrdiff_t t = 1; t < count; t++) {
+        fetch_ahead(from + t * stride, fetched, REAL_TAP_AHEAD);
         add_tap(type, sums, false, from + t * stride, splat_real(type, weights, (size_t)t), vectors, part);
+    }
 }
 
 /* Sums blocks of PX_SUM_BLOCK taps, and joins them by Kahan's compensated summation. A compensation that
  * is not finite is dropped, or it would turn infinity into NaN. */
 PX_INLINE void sum_taps(px_type type, vec sums[], const char *from, ptrdiff_t stride, const char *weights,
-                        int32_t count, int vectors, size_t part) {
+                        int32_t count, bool prefetches, int vectors, size_t part) {
     vec lost[4], block[4];
-    sum_block(type, sums, from, stride, weights, PX_MIN(count, PX_SUM_BLOCK), vectors, part);
+    sum_block(type, sums, from, stride, weights, PX_MIN(count, PX_SUM_BLOCK), prefetches, vectors, part);
     EACH(k, vectors) lost[k] = v_zero();
     for (int32_t t = PX_SUM_BLOCK; t < count; t += PX_SUM_BLOCK) {
         sum_block(type, block, from + t * stride, stride, weights + (size_t)t * real_width(type),
-                  PX_MIN(count - t, PX_SUM_BLOCK), vectors, part);
+                  PX_MIN(count - t, PX_SUM_BLOCK), prefetches, vectors, part);
         EACH(k, vectors) {
             const vec addend = real_sub(type, block[k], lost[k]), total = real_add(type, sums[k], addend);
             lost[k] = finite_or_zero(type, real_sub(type, real_sub(type, total, sums[k]), addend));
@@ -86,6 +93,7 @@ PX_INLINE void filter_reals(px_type source, px_type target, const px_taps *all_t
     const size_t in = px_width(source), out = px_width(target), lanes = real_lanes(source);
     const px_taps taps = *all_taps;
     const px_pass pass = *whole_pass;
+    const bool streams = V_BYTES > 16 && pass.wrap == UINT32_MAX && pass.lanes * in > 4 * REAL_TAP_AHEAD;
     FOR_OUTPUTS(o, to, from, count, taps, pass, {
         const char *weights = (const char *)taps.weights + o * taps.stride * real_width(source);
         vec sums[4];
@@ -93,6 +101,9 @@ PX_INLINE void filter_reals(px_type source, px_type target, const px_taps *all_t
             vec held[4];
             EACH(t, 4) held[t] = splat_real(source, weights, (size_t)t);
             FOR_VECTORS(at, vectors, part, pass.lanes, lanes, unroll, OVERLAPPING_TAIL, {
+                EACH(t, streams ? 4 : 0)
+                    fetch_ahead(from + t * pass.source_stride + at * in, (size_t)vectors * lanes * in,
+                                REAL_TAP_AHEAD);
                 EACH(t, 4) {
                     add_tap(source, sums, !t, from + t * pass.source_stride + at * in, held[t], vectors,
                             part);
@@ -103,7 +114,12 @@ PX_INLINE void filter_reals(px_type source, px_type target, const px_taps *all_t
             });
         } else {
             FOR_VECTORS(at, vectors, part, pass.lanes, lanes, unroll, OVERLAPPING_TAIL, {
-                sum_taps(source, sums, from + at * in, pass.source_stride, weights, count, vectors, part);
+                if (vectors > 1 && streams)
+                    sum_taps(source, sums, from + at * in, pass.source_stride, weights, count, true, vectors,
+                             part);
+                else
+                    sum_taps(source, sums, from + at * in, pass.source_stride, weights, count, false, vectors,
+                             part);
                 if (taps.bias)
                     EACH(k, vectors) sums[k] = real_add(source, sums[k], splat_real(source, taps.bias, o));
                 store_reals(target, to + at * out, sums, vectors, part);
