@@ -56,6 +56,7 @@ PX_INLINE void v_prefetch(const void *address) {
     __builtin_prefetch(address);
 #endif
 }
+PX_INLINE void v_prefetch_far(const void *address) { v_prefetch(address); }
 
 static inline vec v_load_part(const void *from, size_t bytes) {
     if (bytes <= 8) return vcombine_u8(vcreate_u8(px_read_bytes(from, bytes)), vdup_n_u8(0));

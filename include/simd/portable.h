@@ -87,6 +87,8 @@ PX_INLINE void v_store(void *to, vec v) { memcpy(to, &v, 16); }
 PX_INLINE void v_store_half(void *to, vec v) { memcpy(to, &v, 8); }
 PX_INLINE void v_store_quarter(void *to, vec v) { memcpy(to, &v, 4); }
 PX_INLINE void v_prefetch(const void *address) { (void)address; }
+/* This is for a line that is wanted later, so it may stop at the second-level cache. */
+PX_INLINE void v_prefetch_far(const void *address) { (void)address; }
 
 /* These load and store two consecutive vectors. */
 PX_INLINE void v_load_two(vec v[2], const void *from) {

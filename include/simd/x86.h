@@ -18,6 +18,7 @@ PX_INLINE void v_store_two(void *to, const vec v[2]) {
     v_store(to, v[0]), v_store((char *)to + V_BYTES, v[1]);
 }
 PX_INLINE void v_prefetch(const void *address) { _mm_prefetch((const char *)address, _MM_HINT_T0); }
+PX_INLINE void v_prefetch_far(const void *address) { _mm_prefetch((const char *)address, _MM_HINT_T1); }
 
 PX_INLINE vec v_splat(size_t width, uint64_t bits) {
     switch (width) {

@@ -33,11 +33,31 @@ PX_INLINE vec weight_pair(const int16_t *weights) { return v_splat(4, px_read_bi
         }                                                                                                    \
     } while (0)
 
-/* Returns a prefetch distance. Where the lines may come from memory, it reaches the next output's. */
+/* Returns a prefetch distance. Where the lines may come from memory, it reaches the next output's. It is 0
+ * for lines as short as transposed columns, which are not worth prefetching. */
 PX_INLINE size_t lines_ahead(const px_taps *taps, const px_pass *pass, size_t o) {
-    if (pass->upcoming) return pass->upcoming;
     const int32_t rise = taps->first[o] - taps->first[o - (o > 0)];
+    if (pass->lanes <= 4 * V_BYTES) return 0;
     return pass->wrap == UINT32_MAX && rise > 0 ? (size_t)(rise * pass->source_stride) : TAP_AHEAD;
+}
+
+/* This walks through a pass's upcoming bytes, of which each output prefetches an equal share. */
+typedef struct {
+    uintptr_t next;
+    size_t share;
+} upcoming_bytes;
+
+PX_INLINE upcoming_bytes upcoming_of(const px_taps *taps, const px_pass *pass) {
+    if (!pass->upcoming) return (upcoming_bytes){0, 0};
+    const size_t lines = (size_t)(taps->first[pass->end - 1] + taps->count[pass->end - 1] - pass->origin);
+    return (upcoming_bytes){
+        (uintptr_t)pass->source + pass->upcoming,
+        px_round_up(lines * (size_t)pass->source_stride / (pass->end - pass->begin), 128)};
+}
+
+PX_INLINE void fetch_upcoming(upcoming_bytes *u) {
+    for (const uintptr_t end = u->next + u->share; u->next < end; u->next += 128)
+        EACH(i, 2) v_prefetch_far((const void *)(u->next + 64u * (size_t)i));
 }
 
 /* Filters vectors of bytes into int16, or with `narrows` into bytes again. With `split`, as in Pillow's
@@ -51,7 +71,9 @@ PX_INLINE void filter_bytes(px_type type, bool narrows, bool split, char *to, co
     FOR_TAP_PAIRS(t, a, b, output, from, {
         const vec weights = weight_pair(output.weights + t),
                   low_weights = split ? weight_pair(low + t) : weights;
-        fetch_ahead(a, (size_t)vectors * V_BYTES, ahead), fetch_ahead(b, (size_t)vectors * V_BYTES, ahead);
+        if (ahead)
+            fetch_ahead(a, (size_t)vectors * V_BYTES, ahead),
+                fetch_ahead(b, (size_t)vectors * V_BYTES, ahead);
         EACH(v, vectors) {
             const vec x = flip_sign(type, load(a + v * V_BYTES, V_BYTES, part)),
                       y = flip_sign(type, load(b + v * V_BYTES, V_BYTES, part));
@@ -78,7 +100,9 @@ PX_INLINE void fixed_from_bytes(px_type type, bool narrows, bool split, const px
               unroll = PX_MIN(registers_for_sums / (split ? 8 : 4), PX_MIN(most_vectors, 3));
     const px_taps taps = *all_taps;
     const px_pass pass = *whole_pass;
+    upcoming_bytes upcoming = upcoming_of(&taps, &pass);
     FOR_OUTPUTS(o, to, from, count, taps, pass, {
+        fetch_upcoming(&upcoming);
         const fixed_output output = fixed_output_at(&taps, &pass, o);
         const int16_t *low = split ? taps.low_weights + o * taps.stride : NULL;
         const size_t ahead = lines_ahead(&taps, &pass, o);

@@ -11,7 +11,9 @@ PX_INLINE void filter_with_low_bytes(char *to, const char *from, fixed_output ou
     FOR_TAP_PAIRS(t, a, b, output, from, {
         const vec weights = weight_pair(output.weights + t),
                   low_weights = weight_pair((const int16_t *)(low + PX_LOW_PAIRS) + t);
-        fetch_ahead(a, (size_t)vectors * V_BYTES, ahead), fetch_ahead(b, (size_t)vectors * V_BYTES, ahead);
+        if (ahead)
+            fetch_ahead(a, (size_t)vectors * V_BYTES, ahead),
+                fetch_ahead(b, (size_t)vectors * V_BYTES, ahead);
         EACH(v, vectors) {
             vec x = load(a + v * V_BYTES, V_BYTES, part), y = load(b + v * V_BYTES, V_BYTES, part);
             V_OPAQUE(V_REGISTER(x), V_REGISTER(y));
@@ -39,7 +41,9 @@ PX_INLINE void filter_with_low_bytes(char *to, const char *from, fixed_output ou
 PX_INLINE void lines_with_low_bytes(const px_taps *all_taps, const px_pass *whole_pass, int most_vectors) {
     const px_taps taps = *all_taps;
     const px_pass pass = *whole_pass;
+    upcoming_bytes upcoming = upcoming_of(&taps, &pass);
     FOR_OUTPUTS(o, to, from, count, taps, pass, {
+        fetch_upcoming(&upcoming);
         const fixed_output output = fixed_output_at(&taps, &pass, o);
         const int32_t *low = taps.low_bytes + o * (PX_LOW_PAIRS + taps.stride / 2);
         const size_t ahead = lines_ahead(&taps, &pass, o);
