@@ -40,8 +40,8 @@ typedef struct {
     int32_t origin;
     uint32_t wrap;
     size_t begin, end, lanes;
-    /* Unless this is 0, the source is in the cache, and the caller will soon need the bytes this far from it.
-     * A kernel may prefetch those as it reads. */
+    /* Unless this is 0, the source is in the cache, and the caller will later need as many bytes at this
+     * distance from it. A kernel may prefetch those as it goes. */
     size_t upcoming;
 } px_pass;
 

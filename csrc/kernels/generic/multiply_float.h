@@ -55,20 +55,26 @@ PX_INLINE void complex_products(bool by_runs, char *out, const char *a, const ch
                                 const px_product_spec *spec) {
     const vec conjugation = v_splat32(spec->conjugate ? INT32_MIN : 0);
     for (; runs.count--; out += 8 * runs.length, a += 8 * runs.length, b += runs.b_stride) {
-        vec x[2], y[2];
-        if (by_runs) y[0] = y[1] = v_splat(8, px_read_bits(8, b));
-        FOR_VECTORS(at, vectors, part, runs.length, FLOATS, 1, PARTIAL_TAIL, {
-            fetch_product(out, at, FLOATS, 8);
-            EACH(k, 2) x[k] = load_nth(a + 8 * at, k, 8 * part);
-            if (!by_runs)
-                EACH(k, 2) y[k] = load_nth(b + 8 * at, k, 8 * part);
-            EACH(k, 2) V_OPAQUE(V_REGISTER(x[k]));
-            EACH(k, by_runs ? 0 : 2) V_OPAQUE(V_REGISTER(y[k]));
-            vec p = v_even(4, x[0], x[1]), q = v_odd(4, x[0], x[1]);
-            vec u = v_even(4, y[0], y[1]), v = v_xor(v_odd(4, y[0], y[1]), conjugation);
-            vec real = vf_sub(vf_mul(p, u), vf_mul(q, v)), imaginary = vf_add(vf_mul(p, v), vf_mul(q, u));
-            store_nth(out + 8 * at, v_zip_lo(4, real, imaginary), 0, 8 * part);
-            store_nth(out + 8 * at, v_zip_hi(4, real, imaginary), 1, 8 * part);
+        const vec factor = by_runs ? v_splat(8, px_read_bits(8, b)) : v_zero();
+        FOR_VECTORS(at, vectors, part, runs.length, FLOATS, V_BYTES == 32 ? 2 : 1, PARTIAL_TAIL, {
+            vec x[4], y[4];
+            /* With AVX2 on AMD, the usual distance of a product's prefetch costs a tenth. */
+            if (V_BYTES == 32)
+                fetch_ahead(out + 8 * at, 2 * (size_t)vectors * V_BYTES, TAP_AHEAD);
+            else
+                fetch_product(out, at, FLOATS, 8);
+            EACH(k, 2 * vectors) x[k] = load_nth(a + 8 * at, k, 8 * part);
+            EACH(k, 2 * vectors) y[k] = by_runs ? factor : load_nth(b + 8 * at, k, 8 * part);
+            /* Otherwise GCC loads a vector again for its second shuffle. */
+            EACH(k, V_BYTES > 16 ? 2 * vectors : 0) V_OPAQUE(V_REGISTER(x[k]), V_REGISTER(y[k]));
+            for (int k = 0; k < 2 * vectors; k += 2) {
+                const vec p = v_even(4, x[k], x[k + 1]), q = v_odd(4, x[k], x[k + 1]);
+                const vec u = v_even(4, y[k], y[k + 1]), v = v_xor(v_odd(4, y[k], y[k + 1]), conjugation);
+                const vec real = vf_sub(vf_mul(p, u), vf_mul(q, v)),
+                          imaginary = vf_add(vf_mul(p, v), vf_mul(q, u));
+                x[k] = v_zip_lo(4, real, imaginary), x[k + 1] = v_zip_hi(4, real, imaginary);
+            }
+            EACH(k, 2 * vectors) store_nth(out + 8 * at, x[k], k, 8 * part);
         });
     }
 }
