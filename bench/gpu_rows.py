@@ -60,6 +60,8 @@ def feature_rows(shape: tuple[int, ...], dtype: str, layout: Any) -> Iterator[Ro
     if is_odd:
         theirs = partial(functional.max_pool2d, kernel_size=3, stride=2, padding=1)
         yield row("pool", "max pool 3x3 by 2", partial(px.max_pool, window=3, stride=2, padding=1), theirs)
+        theirs = partial(functional.max_pool2d, kernel_size=3, stride=2)
+        yield row("pool", "unpadded max pool 3x3 by 2", partial(px.max_pool, window=3, stride=2), theirs)
         return
     pool = partial(px.max_pool, window=2, return_indices=True, indexing="torch")
     theirs = partial(functional.max_pool2d, kernel_size=2, return_indices=True)
@@ -150,6 +152,23 @@ def camera_rows() -> Iterator[Row]:
         lambda x, **where: ours(x, box=next(turns), **where),
         crops,
     )
+
+    def antialiased(x: torch.Tensor) -> torch.Tensor:
+        return shrunk(x[40:1040, 300:1700].permute(2, 0, 1)[None])
+
+    def each_antialiased(x: torch.Tensor) -> torch.Tensor:
+        planes = x.permute(2, 0, 1)[None]
+        return normalised(torch.cat([resized(planes[..., y0:y1, x0:x1]) for x0, y0, x1, y1 in whole_boxes]))
+
+    # torch can antialias only a slice, so these boxes lie on whole pixels.
+    shrunk, resized = (
+        torch_resize((224, 224), "bilinear", True, end) for end in (normalised, torch.Tensor.float)
+    )
+    whole_boxes, smooth = boxes.round().astype(int).tolist(), partial(ours, antialias=True)
+    large = partial(smooth, box=(300, 40, 1700, 1040))
+    yield Row("camera", "an antialiased box of 1080p to 224x224", (frame,), large, antialiased)
+    many = partial(smooth, box=boxes.round())
+    yield Row("camera", "the same 32 antialiased boxes of 1080p", (frame,), many, each_antialiased)
 
     def argmax(x: torch.Tensor) -> torch.Tensor:
         return functional.interpolate(x, FRAMES[1:3], mode="bilinear").argmax(1).byte()

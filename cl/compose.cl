@@ -5,7 +5,7 @@
  * the target is stored. An image that is neither encoded nor resampled is read only within the cell, so it
  * may be the target. */
 #include "loop_limit.h"
-#include "packed.h"
+#include "pixel.h"
 #include "sink.h"
 
 enum { PUT, PAINT, BLEND };
@@ -39,6 +39,7 @@ typedef struct {
     Encoding encoding;
     Sampling sampling;
     Step pixels, chroma;
+    Type matte; /* A matte of bools or floats has this type. Its width is 0 for any other image. */
     int channels;
     Sink sink;
 } Layer;
@@ -80,6 +81,33 @@ INLINE int column_of(const Job *job, int column, int place) {
                            : clamp((column << job->halved_across) + across_of(place), 0, (int)job->width - 1);
 }
 
+/* Makes `lanes` channels of pixel (y, x) of a layer, from `channel` on, and sets `type` to theirs. A frame's
+ * planes lie in the three buffers, and its colours are converted. An array lies in `luma`. It returns false
+ * if the pixel is padding. */
+INLINE bool sample_pixel(ulong bits[], Type *type, const Layer *layer, Words words, Bytes luma, Bytes first,
+                         Bytes last, int y, int x, int channel, int lanes) {
+    const Sampling *how = &layer->sampling;
+    global const Item *item = (global const Item *)words;
+    bool is_inside = false, is_filtered = true;
+    int y_level = 0, first_level = 0, last_level = 0;
+    /* A frame's planes are taken backwards, so that shifting their levels along leaves luma in y_level. */
+    ROLLED for (int number = has_chroma(how) ? 2 : 0; number >= 0; number--) {
+        Plan plan;
+        Plane plane;
+        read_plan(&plan, RECORD(Plan, words, plan_of(item, number))), read_plane(&plane, words, item, number);
+        if (!covers(&plan.y, y) || !covers(&plan.x, x)) break;
+        Bytes data = number == 0 ? luma : number == 1 ? first : last;
+        data += plane.start + channel * plane.channel_stride;
+        is_filtered = resample_pixel(bits, how, &layer->matte, words, &plan, &plane, data, y - plan.y.corner,
+                                     x - plan.x.corner, how->colours.conversion ? 1 : lanes, how->filters);
+        last_level = first_level, first_level = y_level;
+        y_level = at_top(&how->colours, how->source.width, bits[0], is_filtered), is_inside = true;
+    }
+    convert(bits, &how->colours, y_level, first_level, last_level);
+    find_pixel_type(type, how, is_filtered);
+    return is_inside;
+}
+
 /* Returns what the layer has for position (y, x) of that plane of the target, from `channel` on. */
 INLINE uint resampled_pixel(const Job *job, const Layer *layer, int plane, Bytes tables, Bytes luma,
                             Bytes first, Bytes last, int y, int x, int channel) {
@@ -91,8 +119,8 @@ INLINE uint resampled_pixel(const Job *job, const Layer *layer, int plane, Bytes
     ulong bits[LANES] = {0};
     Type type;
     const bool is_inside = sample_pixel(
-        bits, &type, &layer->sampling, (global const uint *)tables, (global const Image *)tables, luma, first,
-        last, job->flipped_down ? rows - 1 - row : row, job->flipped_across ? columns - 1 - column : column,
+        bits, &type, layer, (global const uint *)tables, luma, first, last,
+        job->flipped_down ? rows - 1 - row : row, job->flipped_across ? columns - 1 - column : column,
         is_grey ? 0 : channel, is_grey ? 1 : min(layer->channels - channel, LANES));
     real2 affine;
     affine.x = plane ? layer->chroma.gain : layer->pixels.gain;
@@ -119,12 +147,12 @@ INLINE int chroma_weight(const Job *job, int place) {
 
 /* Whether a cell needs that one of its FETCHES from the layer with that number. */
 INLINE bool is_needed(const Job *job, const Layer *layer, int number, int place) {
-    const bool has_chroma = job->planes > 1 && number != MATTE;
+    const bool takes_chroma = job->planes > 1 && number != MATTE;
     if (number != FIRST && job->operation != BLEND) return false;
-    if (place >= WINDOW) return has_chroma && !layer->encoding.encodes;
+    if (place >= WINDOW) return takes_chroma && !layer->encoding.encodes;
     const bool is_in_cell =
         (uint)(down_of(place)) <= job->halved_down && (uint)(across_of(place)) <= job->halved_across;
-    return is_in_cell || (has_chroma && layer->encoding.encodes && chroma_weight(job, place));
+    return is_in_cell || (takes_chroma && layer->encoding.encodes && chroma_weight(job, place));
 }
 
 /* Sets the cell's U and V from what was fetched of a layer. */
@@ -157,7 +185,7 @@ INLINE int sample_of(const Encoding *e, uint pixel, int k) {
                           : w##suffix)
 
 /* The images of the first layer are a0 to a2, and those of the second b0 to b2. `w` is the labels or the
- * matte, and t0 to t2 are the target's planes. The tables of a resampled image are what px_pack made.
+ * matte, and t0 to t2 are the target's planes. The tables of a resampled image are a block of cl/records.h.
  * `paints` has an alpha and three channels of colour for each of `colours` labels, and then a clear entry. */
 kernel void compose(Bytes a0_data, long a0_start, Bytes a1_data, long a1_start, Bytes a2_data, long a2_start,
                     Bytes b0_data, long b0_start, Bytes b1_data, long b1_start, Bytes b2_data, long b2_start,

@@ -83,5 +83,12 @@ inline void vstore_half_rte(float value, int at, half *to) {
 }
 #endif
 
+/* This makes the compiler leave registers for four blocks of 256 threads on a multiprocessor. */
+#ifdef __CUDACC_RTC__
+#define FOUR_GROUPS_AT_ONCE __attribute__((launch_bounds(256, 4)))
+#else
+#define FOUR_GROUPS_AT_ONCE
+#endif
+
 /* OpenCL's long has 64 bits on every system. */
 #define long long long

@@ -14,6 +14,17 @@ typedef struct {
      (to).saturates = (from).saturates, (to).outputs = (from).outputs, (to).shift = (from).shift,            \
      (to).rounder = (from).rounder)
 
+/* A word holds a weight or a sample in either arithmetic: an int, or the bits of a real. */
+#if FP64
+typedef ulong word;
+#define word_of_real as_ulong
+#define real_of_word as_double
+#else
+typedef uint word;
+#define word_of_real as_uint
+#define real_of_word as_float
+#endif
+
 /* ---- Fixed point ---- */
 
 /* int8 is filtered as uint8: flipping its sign bit adds 128. */
@@ -48,31 +59,3 @@ INLINE real peak_with(real peak, real sample) { return fmax(peak, fabs(sample));
 INLINE real finite_mean(const Pass *pass, real sum, real peak) {
     return pass->saturates && isinf(sum) && !isinf(peak) ? copysign(REAL_MAX, sum) : sum;
 }
-
-/* A long sum runs in blocks of SUM_BLOCK taps, which Kahan's compensated summation joins. */
-typedef struct {
-    real total, block, compensation, peak;
-} RealSum;
-
-/* Sums start from -0, because adding it changes no value, not even a zero's sign. */
-INLINE void clear_real_sum(RealSum *sum) {
-    sum->total = sum->block = -0.0f, sum->compensation = sum->peak = 0;
-}
-
-INLINE void add_product(RealSum *sum, real sample, real weight) {
-    sum->block += sample * weight, sum->peak = peak_with(sum->peak, sample);
-}
-
-/* Adds each lane's block to its total. A rounding error that is not finite is dropped, because it would turn
- * an infinite sum into NaN. */
-INLINE void close_blocks(RealSum sums[], int lanes) {
-    EACH(k, LANES) if (k < lanes) {
-        const real addend = sums[k].block - sums[k].compensation, total = sums[k].total + addend;
-        const real error = (total - sums[k].total) - addend;
-        sums[k].total = total, sums[k].block = -0.0f, sums[k].compensation = error - error == 0 ? error : 0;
-    }
-}
-
-/* The body runs once for each block of the `count` taps, and must advance `t` to `end`. */
-#define EACH_BLOCK(t, end, count, sums, lanes)                                                               \
-    for (int t = 0, end; end = min(t + SUM_BLOCK, count), t < end; close_blocks(sums, lanes))

@@ -1,81 +1,58 @@
-/* What the filtering kernels for dense images of one size share: their arithmetic, and their tables. */
+/* What the kernels that resample share: where they find their images, and how they store and pad a result.
+ *
+ * With WHOLE, the source is one dense array, whose plan and strides are in the Job, so that a build can make
+ * them constants. Without it, each item of the result has records of its own. */
 #include "grid.h"
-#include "passes.h"
+#include "records.h"
+#include "sampling.h"
 #include "sink.h"
 
-#if FIXED
-typedef int number;
-#define sample_of fixed_sample
-#define bits_of fixed_bits
-#define pass_result(pass, sum, peak) fixed_result(pass, sum)
-#define peak_with(peak, sample) 0
-#else
-typedef real number;
-#define sample_of real_of
-#define bits_of real_bits
-#define pass_result(pass, sum, peak) real_result(pass, finite_mean(pass, sum, peak))
-#endif
-
-/* `spans` holds each output's first sample and count of samples. `weights` has a column for each output, and
- * its rows are the biases and then each tap. */
 typedef struct {
-    Pass pass;
-    global const int2 *spans;
-    global const number *weights;
-} Taps;
-
-INLINE void set_taps(Taps *taps, const Pass *pass, global const int2 *spans, global const number *weights) {
-    COPY_PASS(taps->pass, *pass);
-    taps->spans = spans, taps->weights = weights;
-}
-
-INLINE number weight(const Taps *taps, int output, int t) {
-    return taps->weights[(index)(t + 1) * taps->pass.outputs + output];
-}
-INLINE number bias(const Taps *taps, int output) { return weight(taps, output, -1); }
-
-typedef struct {
+    Sampling sampling;
+    Plan plan; /* Without WHOLE, this holds only what all the plans have in common. */
+    int height, width, channels; /* These are the result's. */
+    int pads;                    /* Some of the result may be padding. */
+    int buffer_mask;             /* The numbers of the buffers that are read have no other bits. */
     Grid grid;
-    Pass y, x;
     Sink sink;
-    Type source;
-    int vertical_first, opencv;
-    index source_row, source_image; /* These strides count elements. */
-    index corner;                   /* The image starts at this element of a padded target. */
+    Plane source; /* This counts only with WHOLE. */
 } Resampling;
+
+/* OpenCL 1.2 has no tables of pointers, so the bits of a buffer's number select among 16 arguments. */
+typedef global const uchar *restrict Bytes;
+#define ONE_OF_FOUR(b, number) ((number) & 2 ? ((number) & 1 ? b##3 : b##2) : ((number) & 1 ? b##1 : b##0))
+#define BUFFER(number)                                                                                       \
+    ((number) & 8 ? ((number) & 4 ? ONE_OF_FOUR(d, number) : ONE_OF_FOUR(c, number))                         \
+                  : ((number) & 4 ? ONE_OF_FOUR(b, number) : ONE_OF_FOUR(a, number)))
+
+/* Finds one plane of an item's image. With WHOLE, the array starts at byte `start` of the first buffer. */
+INLINE void find_plane(Plane *to, const Resampling *r, Words words, index item, int plane, long start) {
+    if (WHOLE) {
+        COPY_PLANE(*to, r->source);
+        to->low = start, to->high += start, to->start = start + item * (index)to->item_stride;
+    } else {
+        read_plane(to, words, (global const Item *)words + item, plane);
+    }
+    to->buffer &= WHOLE ? 0 : r->buffer_mask;
+}
 
 /* One column of one channel of the target: the offset of its top element, and how it is normalised. */
 typedef struct {
-    index offset;
+    index offset, channel;
     real2 affine;
 } TargetColumn;
 
-INLINE void find_column(TargetColumn *column, const Resampling *r, global const real2 *affines, index item,
+INLINE void find_column(TargetColumn *column, const Sink *sink, global const real2 *affines, index item,
                         index x, index channel) {
-    const Sink *sink = &r->sink;
-    channel = destination(sink, channel);
-    column->offset = r->corner + item * sink->item + channel * sink->channel + x * sink->pixel;
-    column->affine = affine_of(sink, affines, channel);
+    column->channel = destination(sink, channel);
+    column->offset = pixel_offset(sink, item, 0, x) + column->channel * sink->channel;
+    column->affine = affine_of(sink, affines, column->channel);
 }
 
-/* The bits to store for a result of the second pass. */
-INLINE ulong target_bits(const Resampling *r, const TargetColumn *column, number value) {
-    const Type type = {r->vertical_first ? r->x.type.kind : r->y.type.kind,
-                       r->vertical_first ? r->x.type.width : r->y.type.width};
-    return stored(&r->sink, column->affine, &type, bits_of(&type, value));
+INLINE ulong padding_of(const Sink *sink, global const uchar *padding, const TargetColumn *column) {
+    return load_one(padding + column->channel * sink->type.width, sink->type.width);
 }
 
-/* Stores the lanes in a row of the target: side by side if `packed`, or else each in its own column. */
-INLINE void store_lanes(const Resampling *r, global uchar *row, const TargetColumn columns[],
-                        const number lanes[], bool packed) {
-    const int width = r->sink.type.width;
-    Pack pack = {{0}};
-    EACH(k, LANES) {
-        const ulong bits = target_bits(r, &columns[k], lanes[k]);
-        if (packed)
-            set_lane(&pack, width, k, bits);
-        else
-            store_one(row + columns[k].offset * width, width, bits);
-    }
-    if (packed) store(row + columns[0].offset * width, &pack, LANES * width);
+INLINE global uchar *element_of(global uchar *target, const Sink *sink, const TargetColumn *column, index y) {
+    return target + (size_t)(column->offset + pixel_offset(sink, 0, y, 0)) * sink->type.width;
 }

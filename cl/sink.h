@@ -8,12 +8,12 @@ typedef struct {
     int swaps;      /* The first and the third channel change places. */
     int zero_point; /* This and `scale` quantize a result for an integer target. */
     float snap, scale;
-    int side, merge, repeat;                /* These are a px_patching, which only `store_pixel` follows. */
+    int side, merge, repeat;                /* These are a px_patching. */
     index blocks_across;                    /* A row of the result has this many blocks of patches. */
     index item, patch, channel, row, pixel; /* These are the target's strides, in elements. */
 } Sink;
 
-/* The offset of a pixel's first element in the target. */
+/* The offset of a pixel's first element in the target. It is the sum of its row's and of its column's. */
 INLINE index pixel_offset(const Sink *sink, index item, index y, index x) {
     index start = item * sink->item;
     if (sink->side) {
@@ -53,6 +53,13 @@ INLINE ulong stored(const Sink *sink, real2 affine, const Type *type, ulong bits
     return quantized(&sink->type, x * sink->scale, NEAREST_EVEN, sink->zero_point);
 }
 
+/* Stores an element, as often as a patch repeats it. */
+INLINE void store_copies(global uchar *element, const Sink *sink, ulong value) {
+    const int width = sink->type.width;
+    for (index copy = 0; copy < sink->repeat; copy++)
+        store_one(element + copy * sink->side * sink->row * width, width, value);
+}
+
 /* Stores `lanes` channels of one pixel, from the source's `channel` on. They are `bits` of that `type`, or else
  * the sink's `padding`. */
 INLINE void store_pixel(global uchar *pixel, const Sink *sink, global const real2 *affines,
@@ -63,7 +70,6 @@ INLINE void store_pixel(global uchar *pixel, const Sink *sink, global const real
         const index c = destination(sink, channel + k);
         const ulong value = is_padding ? load_one(padding + c * width, width)
                                        : stored(sink, affine_of(sink, affines, c), type, bits[k]);
-        for (index copy = 0; copy < sink->repeat; copy++)
-            store_one(pixel + (c * sink->channel + copy * sink->side * sink->row) * width, width, value);
+        store_copies(pixel + c * sink->channel * width, sink, value);
     }
 }

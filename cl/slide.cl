@@ -1,16 +1,17 @@
-/* Resampling of large jobs with a few taps, in registers. A work-item goes down ROWS rows of one column. Its
- * lanes share their taps, so they are channels of one pixel, or else that pixel in several images, which
- * needs no alignment. Unless the VERTICAL pass is first, it holds the last Y_TAPS rows that it filtered. */
-#include "resample.h"
+/* Resampling of large dense arrays with a few taps, in registers. A work-item goes down ROWS rows of one
+ * column. Its lanes share their taps, so they are channels of one pixel, or else that pixel in several
+ * images, which needs no alignment. Unless the VERTICAL pass is first, it holds the last Y_TAPS rows that it
+ * filtered. */
+#include "columns.h"
 
 #define MOST_TAPS (Y_TAPS > X_TAPS ? Y_TAPS : X_TAPS)
 
 typedef struct {
-    Resampling resampling;
     int across_images;                /* The lanes are one pixel of several images. */
     int packed_source, packed_target; /* The lanes lie side by side in that array, and are aligned. */
     int reads_ahead;                  /* Each source row is loaded while the one before is filtered. */
-    index images;
+    index images, image_stride;
+    Resampling resampling;
 } Job;
 
 /* The taps of one output. The host pads all windows of an axis to one length, such that each lies in the
@@ -26,9 +27,10 @@ typedef struct {
 } Row;
 
 INLINE void read_window(Window *window, const Taps *taps, int output, int count) {
-    const int2 span = taps->spans[output];
-    window->start = span.x, window->used = span.y, window->bias = taps->pass.biased ? bias(taps, output) : 0;
-    EACH(t, MOST_TAPS) window->weights[t] = t < count ? weight(taps, output, t) : 0;
+    const int2 span = span_of(taps, output);
+    window->start = span.x, window->used = span.y;
+    window->bias = taps->pass.biased ? number_of(bias(taps, output)) : 0;
+    EACH(t, MOST_TAPS) window->weights[t] = t < count ? number_of(weight(taps, output, t)) : 0;
 }
 
 INLINE void mix_rows(Row *result, const Pass *pass, const Window *window, const Row rows[], int count) {
@@ -48,8 +50,8 @@ INLINE void mix_rows(Row *result, const Pass *pass, const Window *window, const 
 INLINE void load_samples(Pack *pack, const Job *job, global const uchar *source, const index starts[],
                          int row, int tap) {
     const Resampling *r = &job->resampling;
-    const int width = r->source.width;
-    source += (size_t)(row * r->source_row * width) + (size_t)tap * r->grid.channels.value * width;
+    const int width = r->sampling.source.width;
+    source += (size_t)(row * (index)r->source.row_stride) + (size_t)tap * r->source.pixel_stride;
     if (job->packed_source)
         load(pack, source + starts[0], LANES * width);
     else
@@ -62,45 +64,45 @@ INLINE void load_line(Pack packs[], const Job *job, global const uchar *source, 
 }
 
 INLINE void unpack(Row *result, const Job *job, const Pack *pack) {
-    const Type *type = &job->resampling.source;
+    const Type *type = &job->resampling.sampling.source;
     EACH(k, LANES)
         result->lanes[k] =
             sample_of(type, lane(pack, job->packed_source ? type->width : max(type->width, 4), k));
 }
 
-kernel void slide(global const uchar *restrict source, long source_start, global uchar *restrict target,
-                  long target_start, global const int2 *restrict y_spans,
-                  global const number *restrict y_weights, global const int2 *restrict x_spans,
-                  global const number *restrict x_weights, global const real2 *restrict affines, Job job) {
+kernel void slide(Bytes source, long source_start, global uchar *restrict target, long target_start,
+                  global const real2 *restrict affines, Bytes padding, Words restrict words, Job job) {
     SPECIALISE;
     const Resampling *r = &job.resampling;
     if (get_global_id(0) >= r->grid.count) return;
     Cell cell;
     find_cell(&cell, &r->grid, get_global_id(0));
     Taps y_taps, x_taps;
-    set_taps(&y_taps, &r->y, y_spans, y_weights), set_taps(&x_taps, &r->x, x_spans, x_weights);
-    source += source_start, target += target_start;
+    set_taps(&y_taps, &r->plan.y, words), set_taps(&x_taps, &r->plan.x, words);
+    source += source_start;
 
     index x = cell.column * (job.across_images ? 1 : LANES), starts[LANES];
     const index first_channel = split(&x, &r->grid.channels);
-    Window across, down;
-    read_window(&across, &x_taps, x, X_TAPS);
-    TargetColumn columns[LANES];
+    Band band;
+    band.target = target + target_start, band.lanes = LANES, band.is_packed = job.packed_target;
     EACH(k, LANES) {
         /* Spare lanes repeat the last image. */
         index image = job.across_images ? min(cell.image * LANES + k, job.images - 1) : cell.image;
         const index channel = first_channel + (job.across_images ? 0 : k);
-        starts[k] =
-            (image * r->source_image + across.start * r->grid.channels.value + channel) * r->source.width;
+        starts[k] = image * job.image_stride + channel * r->sampling.source.width;
         const index plane = split(&image, &r->grid.planes);
-        find_column(&columns[k], r, affines, image, x, plane + channel);
+        find_column(&band.columns[k], &r->sink, affines, image, x, plane + channel);
     }
+    if (!begin_band(&band, r, cell.row, x, &r->plan.y, &r->plan.x, padding)) return;
+    Window across, down;
+    read_window(&across, &x_taps, x - r->plan.x.corner, X_TAPS);
+    EACH(k, LANES) starts[k] += across.start * (index)r->source.pixel_stride;
 
     Row held[Y_TAPS] = {{{0}}}, line[X_TAPS], result;
-    const int top = cell.row * ROWS, bottom = min(top + ROWS, r->y.outputs);
+    const int top = band.top - r->plan.y.corner, bottom = band.bottom - r->plan.y.corner;
     Pack packs[MOST_TAPS] = {{{0}}};
-    int unread = y_spans[top].x; /* This is the first source row that is not yet filtered. */
-    const int last_row = y_spans[bottom - 1].x + Y_TAPS - 1;
+    int unread = span_of(&y_taps, top).x; /* This is the first source row that is not yet filtered. */
+    const int last_row = span_of(&y_taps, bottom - 1).x + Y_TAPS - 1;
     if (job.reads_ahead) load_line(packs, &job, source, starts, unread);
     ROLLED for (int y = top; y < bottom; y++) {
         read_window(&down, &y_taps, y, Y_TAPS);
@@ -108,9 +110,9 @@ kernel void slide(global const uchar *restrict source, long source_start, global
         EACH(t, X_TAPS) {
             EACH(i, Y_TAPS) load_samples(&packs[i], &job, source, starts, down.start + i, t);
             EACH(i, Y_TAPS) unpack(&held[i], &job, &packs[i]);
-            mix_rows(&line[t], &r->y, &down, held, Y_TAPS);
+            mix_rows(&line[t], &y_taps.pass, &down, held, Y_TAPS);
         }
-        mix_rows(&result, &r->x, &across, line, X_TAPS);
+        mix_rows(&result, &x_taps.pass, &across, line, X_TAPS);
 #else
         if (!job.reads_ahead) unread = max(unread, down.start);
         ROLLED for (; unread < down.start + Y_TAPS; unread++) {
@@ -118,11 +120,10 @@ kernel void slide(global const uchar *restrict source, long source_start, global
             EACH(t, X_TAPS) unpack(&line[t], &job, &packs[t]);
             if (job.reads_ahead) load_line(packs, &job, source, starts, min(unread + 1, last_row));
             EACH(i, Y_TAPS - 1) EACH(k, LANES) held[i].lanes[k] = held[i + 1].lanes[k];
-            mix_rows(&held[Y_TAPS - 1], &r->x, &across, line, X_TAPS);
+            mix_rows(&held[Y_TAPS - 1], &x_taps.pass, &across, line, X_TAPS);
         }
-        mix_rows(&result, &r->y, &down, held, Y_TAPS);
+        mix_rows(&result, &y_taps.pass, &down, held, Y_TAPS);
 #endif
-        store_lanes(r, target + y * r->sink.row * r->sink.type.width, columns, result.lanes,
-                    job.packed_target);
+        store_results(&band, r, y + r->plan.y.corner, result.lanes);
     }
 }

@@ -157,6 +157,9 @@ typedef struct {
  * way. */
 bool px_plan_init(px_plan *plan, const px_geometry *geometry);
 void px_plan_free(px_plan *plan);
+/* Fills in all but the tables, for nearest or for bilinear with no antialiasing, preset or constant border.
+ * Such a plan has the same arithmetic at any size. */
+void px_plan_outline(px_plan *plan, const px_geometry *geometry);
 /* Counts the heap memory that a plan holds. */
 size_t px_plan_bytes(const px_plan *plan);
 

@@ -15,7 +15,7 @@ from cpython.tuple cimport PyTuple_GetItem, PyTuple_Size
 from libc.math cimport INFINITY, NAN, ceil, fabs, isfinite
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport llabs
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 import numpy as np
 

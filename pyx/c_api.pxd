@@ -1,5 +1,5 @@
 # Declarations of the C interface. The headers in include/ say what each name means.
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 
 cdef extern from "pixlane.h" nogil:

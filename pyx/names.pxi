@@ -5,7 +5,7 @@ cdef dict numbered(names):
 
 
 cdef tuple TYPES = tuple(np.dtype(code) for code in "u1 i1 u2 i2 f2 f4 i4 f8 u4 i8".split())
-cdef tuple ARITHMETICS = ("copy", "fixed", "opencv", "float", "double")
+ARITHMETICS = ("copy", "fixed", "opencv", "float", "double")
 
 cdef dict TYPE = numbered(TYPES)
 cdef dict ROUNDING = numbered(["nearest_even", "nearest_up", "to_zero"])

@@ -123,15 +123,57 @@ cdef extern from "resample.h" nogil:
 
 
 cdef extern from "packing.h" nogil:
-    ctypedef struct px_packed_source:
-        int64_t buffer, start, channel_stride, row_stride, pixel_stride
+    enum:
+        PX_LOCAL_BYTES
+
+    ctypedef enum px_packing_use:
+        PX_FOR_ITEMS, PX_FOR_WHOLE, PX_FOR_PIXELS
+
+    ctypedef struct px_packed_plane:
+        int64_t buffer, start, item_stride, channel_stride, row_stride, pixel_stride, low, high
+
+    ctypedef struct px_packing_input:
+        px_packed_plane planes[3]
+        int32_t height, width
+        int64_t items
+        const double *boxes
+        int32_t box_step, image_step
 
     ctypedef struct px_packing_job:
         const px_resampling *resampling
-        int32_t height, width
-        const double *box
-        int64_t is_chroma
-        px_packed_source source
+        const px_packing_input *inputs
+        size_t count
+        px_packing_use use
+        bint loads_packs
 
-    void *px_pack(const px_packing_job *jobs, size_t count, size_t *bytes)
-    void px_packed_free(void *block)
+    ctypedef struct px_packed_axis:
+        int32_t kind, width, biased, saturates, outputs, shift, rounder, corner, taps
+        uint32_t spans, weights
+
+    ctypedef struct px_packed_tiles:
+        int32_t staging, rows, pixels, across
+        uint32_t reaches, packs, packs_inverse, cells, cells_inverse
+
+    ctypedef struct px_packed_plan:
+        px_packed_axis y, x
+        int32_t arithmetic, vertical_first
+        px_packed_tiles tiles
+
+    ctypedef struct px_tiling:
+        int32_t channels, lanes, rows, together, middle_bytes, most_elements, is_ragged
+
+    ctypedef struct px_packed_kind:
+        int32_t form, has_floats, has_unstaged
+        px_tiling tiling
+        px_packed_plan plan
+
+    ctypedef struct px_packed_summary:
+        px_packed_kind kind
+        int64_t tiles
+        size_t bytes
+
+    ctypedef struct px_packing
+
+    px_packing *px_packing_new(const px_packing_job *job, px_packed_summary *summary)
+    void px_packing_write(const px_packing *packing, void *block)
+    void px_packing_free(px_packing *packing)

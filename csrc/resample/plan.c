@@ -124,12 +124,16 @@ static bool mean_can_overflow(const px_filter_spec *f) {
            (f->interpolation == PX_AREA || (f->interpolation == PX_BILINEAR && !is_plain));
 }
 
+static void choose_reals(px_plan *plan, const px_filter_spec *filter, px_quirks quirks) {
+    plan->arithmetic = px_has_lanes(plan->source) ? PX_FLOAT : PX_DOUBLE;
+    plan->middle = quirks.narrow_middle ? plan->source : plan->arithmetic == PX_FLOAT ? PX_F32 : PX_F64;
+    if (filter->unrounded) plan->result = PX_F32;
+    plan->saturates = mean_can_overflow(filter);
+}
+
 static bool plan_reals(px_plan *plan, const pass passes[2], px_quirks quirks) {
-    const size_t width = px_has_lanes(plan->source) ? 4 : 8;
-    plan->arithmetic = width == 4 ? PX_FLOAT : PX_DOUBLE;
-    plan->middle = quirks.narrow_middle ? plan->source : width == 4 ? PX_F32 : PX_F64;
-    if (passes->geometry->filter.unrounded) plan->result = PX_F32;
-    plan->saturates = mean_can_overflow(&passes->geometry->filter);
+    choose_reals(plan, &passes->geometry->filter, quirks);
+    const size_t width = plan->arithmetic == PX_FLOAT ? 4 : 8;
     return store_reals(&passes[0], width, quirks.nudges_ties) &&
            store_reals(&passes[1], width, quirks.nudges_ties);
 }
@@ -151,6 +155,16 @@ static bool suits_fixed_point(const pass p[2]) {
     return error <= FIXED_ERROR_BUDGET && p[0].gain * p[1].gain < LARGEST_FIXED_GAIN;
 }
 
+static void choose_fixed(px_plan *plan, int32_t first_bits, int32_t second_bits, bool two_taps) {
+    px_axis *first = plan->vertical_first ? &plan->y : &plan->x;
+    px_axis *second = plan->vertical_first ? &plan->x : &plan->y;
+    plan->arithmetic = PX_FIXED, plan->middle = PX_I16, plan->blends = two_taps;
+    first->shift = first_bits - PX_MIDDLE_BITS, first->rounder = 1 << (first->shift - 1);
+    second->shift = second_bits + PX_MIDDLE_BITS, second->rounder = 1 << (second->shift - 1);
+    /* The two-tap kernels round twice in the second pass, which comes to a slightly larger rounder. */
+    if (two_taps) second->rounder += 1 << (PX_TWO_TAP_BITS - 1);
+}
+
 /* Plans 8-bit samples in fixed point, with int16 between the passes. It falls back to float32 where that
  * would miss the promised accuracy. */
 static bool plan_fixed(px_plan *plan, pass passes[2], bool two_taps) {
@@ -168,14 +182,9 @@ static bool plan_fixed(px_plan *plan, pass passes[2], bool two_taps) {
         }
         if (!suits_fixed_point(passes)) return plan_reals(plan, passes, (px_quirks){0});
     }
-    plan->arithmetic = PX_FIXED, plan->middle = PX_I16, plan->blends = two_taps;
+    choose_fixed(plan, passes[0].bits, passes[1].bits, two_taps);
     const int32_t border_value =
         (int32_t)passes->geometry->filter.border_value + (plan->source == PX_I8 ? 128 : 0);
-    px_axis *first = passes[0].axis, *second = passes[1].axis;
-    first->shift = passes[0].bits - PX_MIDDLE_BITS, first->rounder = 1 << (first->shift - 1);
-    second->shift = passes[1].bits + PX_MIDDLE_BITS, second->rounder = 1 << (second->shift - 1);
-    /* The two-tap kernels round twice in the second pass, which comes to a slightly larger rounder. */
-    if (two_taps) second->rounder += 1 << (PX_TWO_TAP_BITS - 1);
     return store_fixed(&passes[0], border_value) &&
            store_fixed(&passes[1], border_value * (1 << PX_MIDDLE_BITS));
 }
@@ -198,19 +207,27 @@ static bool plan_bytes(px_plan *plan, const pass passes[2], px_quirks quirks) {
     return true;
 }
 
+static bool has_bytes(const px_filter_spec *filter) {
+    return px_width(filter->type) == 1 && !filter->unrounded;
+}
+
+/* The horizontal pass costs more, so it goes where there are fewer rows. Two taps are the exception: they run
+ * as one pass, which reads only the rows and pixels that count. */
+static bool vertical_goes_first(const px_geometry *g, bool two_taps) {
+    const bool down_memory_first =
+        (g->turned ? g->x : g->y).shrinks && !(two_taps && px_has_lanes(g->filter.type));
+    return down_memory_first != g->turned;
+}
+
 static bool plan_filter(px_plan *plan, const px_geometry *g, px_quirks quirks) {
     pass y = {.geometry = g, .extent = &g->y, .axis = &plan->y},
          x = {.geometry = g, .extent = &g->x, .axis = &plan->x};
     bool planned = fill_pass(&y) && fill_pass(&x);
     if (planned) {
-        const bool fixed = px_width(plan->source) == 1 && !g->filter.unrounded && !quirks.nudges_ties;
+        const bool fixed = has_bytes(&g->filter) && !quirks.nudges_ties;
         const bool two_taps = y.taps <= 2 && x.taps <= 2 &&
                               (g->filter.interpolation == PX_BILINEAR || g->filter.interpolation == PX_AREA);
-        /* The horizontal pass costs more, so it goes where there are fewer rows. Two taps are the exception:
-         * they run as one pass, which reads only the rows and pixels that count. */
-        const bool down_memory_first =
-            (g->turned ? g->x : g->y).shrinks && !(two_taps && px_has_lanes(plan->source));
-        plan->vertical_first = quirks.sets_order ? quirks.vertical_first : down_memory_first != g->turned;
+        plan->vertical_first = quirks.sets_order ? quirks.vertical_first : vertical_goes_first(g, two_taps);
         pass passes[2] = {plan->vertical_first ? y : x, plan->vertical_first ? x : y};
         planned = !fixed                 ? plan_reals(plan, passes, quirks)
                   : quirks.narrow_middle ? plan_bytes(plan, passes, quirks)
@@ -248,6 +265,16 @@ bool px_plan_init(px_plan *plan, const px_geometry *g) {
     const bool planned = plan_passes(plan, g);
     px_leave_ieee_mode(mode);
     return planned;
+}
+
+void px_plan_outline(px_plan *plan, const px_geometry *g) {
+    *plan = (px_plan){.source = g->filter.type, .middle = g->filter.type, .result = g->filter.type};
+    if (g->filter.interpolation == PX_NEAREST) return;
+    plan->vertical_first = vertical_goes_first(g, true);
+    if (has_bytes(&g->filter))
+        choose_fixed(plan, PX_TWO_TAP_BITS, PX_TWO_TAP_BITS, true);
+    else
+        choose_reals(plan, &g->filter, (px_quirks){0});
 }
 
 size_t px_plan_bytes(const px_plan *plan) {

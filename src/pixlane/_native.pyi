@@ -14,8 +14,10 @@ _Reals: TypeAlias = NDArray[np.float64]
 _Plane: TypeAlias = tuple[int, int, tuple[int, ...], tuple[int, ...]]
 
 SIZE_BITS: int
+ARITHMETICS: tuple[str, ...]
 CONVERSIONS: tuple[str | None, ...]
 TRANSFERS: tuple[str, ...]
+LOCAL_BYTES: int
 SUM_BLOCK: int
 SUBPIXELS: int
 ACTIVATIONS: tuple[str, ...]
@@ -128,17 +130,25 @@ class Tables:
 class ImageGroup:
     resampling: Resampling
     first_item: int
-    first_image: int
     items: int
+    reach: int
     buffers: list[Any]
+    first_plane: Any
+
+class PackedGroup:
+    start: int
+    tiles: int
+    kind: bytes
+
+def kind_fields(kind: bytes) -> dict[str, Any]: ...
 
 class ImagePacker:
     groups: list[ImageGroup]
-    key: bytearray
+    key: object
     def __init__(
         self, runner: Runner, planes: Sequence[Any], boxes: _Boxes | None, items: int, most_buffers: int
     ) -> None: ...
-    def pack(self, upload: Callable[[NDArray[np.uint8]], _T]) -> _T: ...
+    def pack(self, use: str, loads_packs: bool) -> tuple[NDArray[np.uint8], list[PackedGroup]]: ...
 
 class Runner:
     plan: Any

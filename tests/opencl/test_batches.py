@@ -7,6 +7,7 @@ import pytest
 
 import pixlane as px
 from arrays import VIEWS, noise
+from frames import shot
 from pixlane._core.recipes import Recipe
 from reference import assert_same
 
@@ -56,6 +57,19 @@ def test_boxes_match_the_cpu(dtype, interpolation):
         assert_same(*results)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
+@pytest.mark.parametrize("length", [1, 224, 299, 1023, 4096, 8191, 9001])
+def test_taps_that_the_kernel_works_out_are_the_plans(dtype, length):
+    """Random edges reach every rounding of a weight, and edges on whole or half pixels reach its ties."""
+    x, rng = noise((2, 3000), dtype), np.random.default_rng(length)
+    edges = np.sort(rng.uniform(-200, 3200, (24, 2)))
+    edges[:6], edges[6:12] = np.round(2 * edges[:6]) / 2, edges[6:12, :1] + [0, length / 4096]
+    boxes = np.insert(edges, [1, 2], [0.25, 2], 1)
+    for options in {}, {"border": "exclude"}, {"interpolation": "nearest"}:
+        results = [px.resize(x, (1, length), box=boxes, device=d, **options) for d in (None, "cpu")]
+        assert_same(*results)
+
+
 @pytest.mark.parametrize("name", [name for name in VIEWS if name != "byte-swapped"])
 def test_one_box_for_each_item_of_any_view(name):
     x, options = noise((3, 2, 20, 24), "int16"), {"layout": "NCHW", "box": random_boxes(3, 5) / 3}
@@ -72,6 +86,32 @@ def test_new_boxes_take_one_upload_one_launch_and_no_build(counts):
         result = px.preprocess(x, (8, 8), box=boxes, antialias=True)
         assert counts == {"uploads": 1, "launches": 1}
         assert_same(px.to_host(result), px.preprocess(IMAGE, (8, 8), box=boxes, antialias=True, device="cpu"))
+
+
+def test_new_boxes_of_a_frame_upload_a_few_numbers_each(stream, monkeypatch):
+    frame, sizes, upload = px.to_device(shot("nv12", (40, 56)).frame()), [], stream.upload_bytes
+    monkeypatch.setattr(stream, "upload_bytes", lambda host, *a: sizes.append(host.size) or upload(host, *a))
+    for seed in 1, 1, 2:
+        px.preprocess(frame, (224, 224), box=random_boxes(32, seed))
+    assert len(sizes) == 2 and max(sizes) < 32 * 256
+
+
+@pytest.mark.parametrize("options", [{}, {"antialias": True}, {"interpolation": "nearest"}], ids=str)
+def test_a_padded_view_takes_one_launch(options, counts):
+    for cut in np.s_[:], np.s_[3:30, ::-2]:
+        x = px.to_device(IMAGE)[cut]
+        counts.clear()
+        result = px.resize(x, (16, 16), fit="letterbox", **options)
+        assert counts["launches"] == 1
+        assert_same(
+            px.to_host(result), px.resize(IMAGE[cut], (16, 16), fit="letterbox", device="cpu", **options)
+        )
+
+
+def test_a_list_may_mix_copies_with_opencvs_arithmetic():
+    images = [IMAGE, IMAGE[:8, :9], IMAGE[::2]]
+    results = [px.preprocess(images, (8, 9), like="opencv", device=d) for d in (None, "cpu")]
+    assert_same(*results)
 
 
 def test_lists_of_new_sizes(counts):

@@ -21,7 +21,7 @@ def test_each_listed_device_can_be_named():
     for device in others:
         for name in (device, f"opencl:{device.index}"):
             operator = pickle.loads(pickle.dumps(px.Upsample(px.TensorInfo.of(X), 1, device=name)))
-            assert operator.kernel == "gather_opencl"
+            assert operator.kernel == "two_tap_opencl"
             assert_same(operator(X), X)
             assert px.to_device(X, name).queue.device.name.strip() == device.name
 
@@ -44,4 +44,4 @@ def test_a_queue_runs_host_arrays_and_arrays_without_a_queue(queue):
 @pytest.mark.subprocess
 def test_the_environment_sets_the_default(python):
     script = "import pixlane as px; print(px.Upsample(px.TensorInfo((2, 2), 'uint8')).kernel)"
-    assert python("-c", script, PIXLANE_DEVICE="opencl").stdout == "gather_opencl\n"
+    assert python("-c", script, PIXLANE_DEVICE="opencl").stdout == "two_tap_opencl\n"

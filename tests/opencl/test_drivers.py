@@ -49,7 +49,7 @@ RAMP = np.arange(300 * 300, dtype=np.float32).reshape(300, 300)
 PHOTO = noise((400, 400, 3), "uint8")
 LONG_LOOPS = {
     "filter": Job("resize", PHOTO.reshape(2, -1), size=(1, 1), interpolation="area"),
-    "batch": Job("resize", PHOTO, size=(1, 1), box=[(0, 0, 400, 400)] * 2, interpolation="area"),
+    "boxes": Job("resize", PHOTO, size=(1, 1), box=[(0, 0, 400, 400)] * 2, interpolation="area"),
     "pool": Job("max_pool", RAMP, window=300),
     "unpool": Job("max_unpool", RAMP[:1, -1:], np.full((1, 1), RAMP.size - 1), window=300),
     "argmax": Job("resize_argmax", RAMP.reshape(-1, 1, 1), size=(2, 2), layout="CHW"),

@@ -75,12 +75,10 @@ WILD = px.Transform.from_matrix(
     inverse=True,
 )
 CASES = {
-    "gather": {
-        "pixels": Job("upsample", values((2, 5, 3, 8), "float16"), layout="NHWC"),
-        "planes": resize((2, 3, 11, 9), "uint8", (5, 12), "NCHW", interpolation="nearest"),
-        "complex": resize((2, 4, 5, 3), "complex64", (9, 6), interpolation="nearest"),
-    },
     "two_tap": {
+        "nearest pixels": Job("upsample", values((2, 5, 3, 8), "float16"), layout="NHWC"),
+        "nearest planes": resize((2, 3, 11, 9), "uint8", (5, 12), "NCHW", interpolation="nearest"),
+        "complex": resize((2, 4, 5, 3), "complex64", (9, 6), interpolation="nearest"),
         "enlarged planes": resize((1, 3, 9, 6), "float16", (19, 12), "NCHW"),
         "shrunk pixels": resize((2, 9, 7, 3), "float32", (5, 4), border="constant", sampling="top_left"),
         "bytes": resize((2, 9, 11, 3), "uint8", (5, 8)),
@@ -102,6 +100,22 @@ CASES = {
             interpolation="nearest",
             dtype="int8",
             out_quant=OTHER,
+        ),
+        "padded labels": resize(
+            (2, 5, 9, 1), "int64", (8, 8), interpolation="nearest", fit="letterbox", border_value=2**60 + 1
+        ),
+        "swapped nearest": as_they_are((2, 5, 9, 4), (6, 7), interpolation="nearest", swap_rb=True),
+        "nv12": camera("nv12", (9, 8), fit="letterbox"),
+        "boxes of turned nv12": camera("nv12", (4, 5), {"rotate": 90}, box=BOXES),
+        "boxes of p010": camera("p010", (6, 7), box=BOXES, fit="letterbox"),
+        "nearest i010": camera("i010", (6, 7), box=BOXES, interpolation="nearest"),
+        "luma": camera("i420", (7, 6), {"to": "gray"}),
+        "grey": camera("bgra", (6, 7), {"to": "gray"}),
+        "boxes": preprocess((1, 23, 31, 3), (6, 7), box=BOXES, fit="letterbox", swap_rb=True),
+        "boxes of many channels": resize((1, 23, 31, 6), "float32", (6, 7), box=BOXES),
+        "boxes of many planes": resize((7, 5, 23, 31), "int16", (3, 2), "NCHW", box=BOXES),
+        "boxes with a border": resize(
+            (23, 31), "int8", (5, 4), "HW", box=BOXES, border="constant", border_value=-9
         ),
     },
     "slide": {
@@ -134,31 +148,35 @@ CASES = {
         "float64": resize((1, 9, 19, 1), "float64", (4, 3), interpolation="area"),
         "past local memory": resize((1, 3, 1100, 4), "float32", (2, 1), interpolation="area"),
         "crop": preprocess((2, 17, 24, 3), (6, 6), fit="crop", swap_rb=True),
-    },
-    "batch": {
-        "nv12": camera("nv12", (9, 8), fit="letterbox"),
+        "letterbox": preprocess((2, 60, 32, 3), (6, 8), fit="letterbox", antialias=True),
+        "split channels": resize((1, 12, 11, 260), "float32", (2, 3), antialias=True),
+        "nv12": camera("nv12", (5, 8), fit="letterbox", antialias=True),
+        "boxes of nv12": camera("nv12", (6, 7), box=BOXES, antialias=True),
         "boxes of yuyv": camera("yuyv", (4, 5), {"rotate": 270}, box=BOXES, **WIDE),
-        "luma": camera("i420", (7, 6), {"to": "gray"}),
-        "grey": camera("bgra", (6, 7), {"to": "gray"}),
+        "boxes of i010": camera("i010", (6, 7), box=BOXES, interpolation="area"),
+        "luma": camera("i420", (4, 6), {"to": "gray"}, antialias=True),
         "boxes": preprocess((1, 23, 31, 3), (6, 7), box=BOXES, antialias=True, fit="letterbox", swap_rb=True),
-        "signed bytes": resize((23, 31), "int8", (5, 4), "HW", box=BOXES, border="constant", border_value=-9),
-        "many channels": resize((1, 23, 31, 6), "float16", (3, 4), box=BOXES, **WIDE),
-        "many planes": resize((7, 5, 23, 31), "uint16", (3, 2), "NCHW", box=BOXES, interpolation="area"),
-        "long sums": resize((1, 70, 44, 1), "float32", (2, 2), box=(0.5, 1, 44, 69), **WIDE),
-        "too long for fixed point": resize(
+        "boxes of aligned rows": preprocess((1, 23, 32, 3), (6, 7), box=BOXES, antialias=True),
+        "boxes of many channels": resize((1, 23, 31, 18), "float16", (3, 4), box=BOXES, **WIDE),
+        "boxes of many planes": resize(
+            (7, 5, 23, 31), "uint16", (3, 2), "NCHW", box=BOXES, interpolation="area"
+        ),
+        "a box with long sums": resize((1, 70, 44, 1), "float32", (2, 2), box=(0.5, 1, 44, 69), **WIDE),
+        "a box too long for fixed point": resize(
             (1, 3, 2000, 1), "uint8", (2, 3), box=[(0, 0, 2000, 3), (1, 0, 9, 3)], **WIDE
         ),
-        "float64": resize((1, 23, 31, 2), "float64", (3, 4), box=BOXES, border="constant", border_value=3),
-        "requantized": resize(
+        "a box past local memory": resize(
+            (1, 3, 1100, 4), "float32", (2, 1), box=[(0, 0, 1100, 3), (1, 0, 9, 3)], interpolation="area"
+        ),
+        "boxes of float64": resize(
+            (1, 23, 31, 2), "float64", (3, 4), box=BOXES, border="constant", border_value=3
+        ),
+        "requantized boxes": resize(
             (1, 23, 31, 2), "int8", (9, 9), box=BOXES, interpolation="area", quant=QUANT, out_quant=OTHER
         ),
-        "pillow": resize(
+        "boxes like pillow": resize(
             (1, 23, 31, 3), "uint8", (5, 4), box=BOXES[:2], like="pillow12", interpolation="bicubic"
         ),
-        "padded labels": resize(
-            (2, 5, 9, 1), "int64", (8, 8), interpolation="nearest", fit="letterbox", border_value=2**60 + 1
-        ),
-        "swapped bytes": as_they_are((2, 5, 9, 4), (6, 7), interpolation="nearest", swap_rb=True),
     },
     "warp": {
         "bytes": warp((1, 23, 31, 3), "uint8", turned((23, 31), (5, 9)), border_value=(1, 2, 3)),
@@ -220,7 +238,7 @@ def limits(monkeypatch):
     def forget():
         cache.clear()
         module("copies")._copying.cache_clear()
-        module("resampling")._batch_launch.cache_clear()
+        module("resampling")._item_launch.cache_clear()
 
     def exact(stream, nbytes):
         return cl.Buffer(stream.context, cl.mem_flags.READ_WRITE, nbytes)

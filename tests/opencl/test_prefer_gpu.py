@@ -57,7 +57,7 @@ def failed_builds(cl, monkeypatch):
 
     tried = []
     monkeypatch.setattr(programs.Variant, "source", property(lambda self: tried.append(self) or "no C"))
-    programs._attempt.cache_clear(), resampling._batch_launch.cache_clear()
+    programs._attempt.cache_clear(), resampling._item_launch.cache_clear()
     yield tried
     programs._attempt.cache_clear()
 
@@ -128,14 +128,14 @@ def test_a_failed_build_is_tried_once(first, gpu_runs, failed_builds):
     for operator in (upsampler(), upsampler()):
         first(operator)
         assert_on_cpu(operator)
-    with pytest.raises(px.DeviceError, match="cannot build the kernel gather"):
+    with pytest.raises(px.DeviceError, match="cannot build the kernel two_tap"):
         px.upsample(px.to_device(IMAGE, "prefer_gpu"), layout="HWC", device="prefer_gpu")
     assert len(failed_builds) == 1 and not gpu_runs
 
 
 def test_a_job_that_runs_out_of_memory_stays_on_the_cpu(gpu_runs, stream, monkeypatch):
     operator = upsampler()
-    assert operator.kernel == "gather_opencl"
+    assert operator.kernel == "two_tap_opencl"
     with monkeypatch.context() as patch:
         patch.setattr(stream, "allocate", lambda _: hardware.check_size(stream.device, 2**60))
         assert_same(operator(IMAGE), upsampler("cpu")(IMAGE))
@@ -167,7 +167,7 @@ def test_a_list_whose_build_fails(gpu_runs, failed_builds):
 
 def test_a_pickle_chooses_again_where_it_is_opened(offer):
     pickled = pickle.dumps(upsampler())
-    assert pickle.loads(pickled).kernel == "gather_opencl"
+    assert pickle.loads(pickled).kernel == "two_tap_opencl"
     offer()
     assert_on_cpu(pickle.loads(pickled))
 

@@ -19,7 +19,9 @@ pytestmark = pytest.mark.opencl
 
 JOBS = {f"{kernel}, {name}": job for kernel, jobs in CASES.items() for name, job in jobs.items()}
 JOBS |= {name: test_masks.CASES[name] for name in ("argmax of planes", "masks", "overlay")}
-JOBS["blend"] = Job("blend", noise((6, 8, 3), "uint8"), noise((6, 8, 3), "uint8", 1), noise((6, 8), "uint8"))
+JOBS["blend"] = Job(
+    "blend", noise((6, 8, 3), "uint8"), noise((6, 8, 3), "uint8", 1), noise((3, 4), "float64")
+)
 
 
 def compiled(variant, *flags):

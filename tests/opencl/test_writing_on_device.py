@@ -1,4 +1,4 @@
-"""Frames on a device as `out`, and the rules for the kernels that write them."""
+"""Frames on a device as `out`, and blends there."""
 
 from dataclasses import replace
 
@@ -8,8 +8,8 @@ import pytest
 import pixlane as px
 from arrays import noise
 from frames import Shot, shot
-from opencl.test_kernels import module
-from opencl.test_sources import copies_a_struct, ends_a_struct_with_padding, needs_float64
+from pixlane._core.cache import cache
+from reference import assert_same
 from test_writing import three_calls
 from writing import Writing, samples_in, target_for
 
@@ -41,17 +41,25 @@ def test_host_and_device_are_not_mixed():
             px.resize(source, (6, 8), out=out.frame())
 
 
-def test_the_kernel_for_mattes_keeps_the_rules():
-    work = module("compose").matte_work(px.TensorInfo((4, 5), "float32"))
-    variant, _ = module("programs").prepare(work, True, False)
-    assert not any(breaks(variant) for breaks in (needs_float64, copies_a_struct, ends_a_struct_with_padding))
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_matte_is_rounded_as_on_the_cpu(dtype, pretend):
+    """Each weight lies next to a tie between two levels. The device needs no float64 to read that type."""
+    pretend(has_fp64=False)
+    ties = ((np.arange(255) + 0.5) / 255).astype(dtype)
+    specials = np.resize([0, -0.0, 1, 2, -1, np.inf, -np.inf, np.nan, -np.nan, 1e-7, 2**-9, 1e-310], 255)
+    matte = np.stack([np.nextafter(ties, 0), ties, np.nextafter(ties, 1), specials.astype(dtype)])
+    white = np.full((*matte.shape, 3), 255, np.uint8)
+    assert_same(px.blend(white, 0, matte), px.blend(white, 0, matte, device="cpu"))
 
 
-def test_no_resized_image_is_stored(stream, monkeypatch):
+@pytest.mark.parametrize("matte_size", [(36, 64), (360, 640), (720, 1280)])
+@pytest.mark.parametrize("matte_dtype", ["uint8", "bool", "float16", "float32", "float64"])
+def test_no_resized_image_is_stored(matte_dtype, matte_size, stream, monkeypatch):
     frame, small = (on_device(shot("i420", size)).frame() for size in [(360, 640), (45, 80)])
-    matte, rgb = px.to_device(noise((36, 64), np.float32)), px.to_device(noise((200, 300, 3), np.uint8))
+    matte, rgb = px.to_device(noise(matte_size, matte_dtype)), px.to_device(noise((200, 300, 3), np.uint8))
     sizes, allocate = [], stream.allocate
     monkeypatch.setattr(stream, "allocate", lambda size: sizes.append(size) or allocate(size))
+    cache.clear()  # or the tables might be on the device already
     px.blend(frame, small, matte, out=frame)
     px.resize(rgb, frame.size, out=frame)
     assert 0 < max(sizes) < 180 * 320 // 2  # A chroma plane has twice as many bytes.

@@ -1,4 +1,4 @@
-"""Compositions, as work for cl/compose.cl and cl/matte.cl."""
+"""Compositions, as work for cl/compose.cl."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.dtypes import FLOAT64, UINT8
+from .._core.dtypes import UINT8, DType
 from .._core.plans import Canvas, ComposePlan, Data, Encoding, Pair, ResamplePlan, Sink, Step
-from .._core.tensor import Images, TensorInfo, trusted_info
+from .._core.tensor import Images, trusted_info
 from .._native import SUM_BLOCK, ComposeRunner, Runner, runner
 from . import copies
-from .batch import CHANNELS_TOGETHER, LaunchKey, sampling_fields
 from .launch import Launch
-from .resampling import PackedTables
+from .resampling import PackedImages
+from .sampling import CHANNELS_TOGETHER, LaunchKey, sampling_fields
 from .sink import sink_fields
 from .stream import Stream
 from .tasks import ItemsTask
@@ -53,8 +53,13 @@ def _step_fields(step: Step | None) -> Fields:
     return {"resamples": resamples, "padding": padding, "gain": gain, "offset": offset}
 
 
-def _layer_fields(steps: Sequence[Step], encoding: Encoding | None, channels: int) -> Fields:
-    """Returns the fields of the struct Layer in cl/compose.cl. A colour has no steps, and those channels."""
+def _layer_fields(
+    steps: Sequence[Step], encoding: Encoding | None, channels: int, stored: DType = UINT8
+) -> Fields:
+    """Returns the fields of the struct Layer in cl/compose.cl. A colour has no steps, and those channels.
+
+    A matte's step is planned for bytes, and `stored` is the dtype that the kernel reads as bytes.
+    """
     first, last = (steps[0], steps[-1]) if steps else (None, None)
     key = LaunchKey(UINT8, True, False, None, _PIXEL, (), Sink(UINT8))
     if first:
@@ -67,6 +72,7 @@ def _layer_fields(steps: Sequence[Step], encoding: Encoding | None, channels: in
         "sampling": sampling_fields(key),
         "pixels": _step_fields(first),
         "chroma": _step_fields(last if len(steps) > 1 else None),
+        "matte": Constant({"kind": 0, "width": 0} if stored == UINT8 else element_type(stored)),
         "channels": Constant(channels),
         "sink": sink_fields(key.sink, _PIXEL),
     }
@@ -93,20 +99,19 @@ def compose_work(plan: ComposePlan, strides: Sequence[int], specialised: bool) -
     job: Fields = {name: Constant(value) for name, value in options.items()}
     for name, layer in ("first", plan.layers[0]), ("second", plan.layers[-1]):
         job[name] = _layer_fields(layer.steps, layer.recolouring.encoding, canvas.channels)
-    job["matte"] = _layer_fields([plan.matte] if plan.matte else [], None, 1)
+    job["matte"] = (
+        _layer_fields([plan.matte], None, 1, plan.inputs[-1].dtype)
+        if plan.matte
+        else _layer_fields([], None, 1)
+    )
     job.update(columns=divisor(columns), height=height, width=width, count=rows * columns)
     macros: dict[str, int | str] = {
         "LANES": CHANNELS_TOGETHER,
+        "BLOCKS": 1,
         "SUM_BLOCK": SUM_BLOCK,
         "UNROLLS": int(specialised),
     }
     return Work("compose", macros, job, (np.array(strides, np.int64),), rows * columns)
-
-
-def matte_work(matte: TensorInfo) -> Work:
-    height, width = matte.shape
-    job = {"type": Constant(element_type(matte.dtype)), "width": divisor(width), "count": height * width}
-    return Work("matte", {"FP64": int(matte.dtype == FLOAT64)}, job, (), height * width)
 
 
 def _plane_size(canvas: Canvas, plane: int) -> Pair:
@@ -151,20 +156,15 @@ class Composing(ItemsTask):
             [self.resampler(step, at) for at, step in enumerate(layer.steps)] for layer in plan.layers
         ]
         self.matte = plan.matte and self.resampler(plan.matte, 0)
-        self.matte_work = (
-            matte_work(plan.inputs[-1]) if plan.matte and plan.inputs[-1].dtype != UINT8 else None
-        )
-        if self.matte_work:
-            self.check_precision(self.matte_work)
-        self.matte_launch: Launch | None = None
         self.launches: dict[tuple[int, ...], Launch] = {}
 
-    def resampler(self, step: Step, plane: int) -> PackedTables | None:
+    def resampler(self, step: Step, plane: int) -> PackedImages | None:
         if step.is_unchanged:
             return None
         shape = (*_plane_size(self.plan.canvas, plane), Images("x", step.source).channels)
         result = trusted_info(shape, UINT8, "HWC", None)
-        return PackedTables(self.stream, runner(ResamplePlan((step.source,), (result,), (step.resampling,))))
+        plan = ResamplePlan((step.source,), (result,), (step.resampling,))
+        return PackedImages(self.stream, runner(plan), "pixels", False)
 
     def launch_for(self, strides: tuple[int, ...]) -> Launch:
         if (launch := self.launches.get(strides)) is None:
@@ -175,17 +175,6 @@ class Composing(ItemsTask):
 
     def build(self) -> None:
         self.launch_for((0,) * 30)
-
-    def matte_bytes(self, matte: View) -> View:
-        """A matte of floats or bools becomes bytes first, at its own size."""
-        if not self.matte_work:
-            return matte
-        if self.matte_launch is None:
-            long_indices = needs_long_indices(self.reach)
-            self.matte_launch = Launch(self.stream, self.matte_work, self.specialised, long_indices)
-        result = self.stream.empty(matte.shape, UINT8)
-        self.matte_launch((matte, result), *matte.strides)
-        return result
 
     def apart(self, source: View, targets: Sequence[DeviceView]) -> DeviceView:
         """Returns the source or, if writing the targets could spoil it, a copy."""
@@ -206,7 +195,7 @@ class Composing(ItemsTask):
     def images_of(
         self,
         step: Step,
-        packed: PackedTables | None,
+        packed: PackedImages | None,
         sources: Sequence[View],
         box: Data,
         own: DeviceView | None,
@@ -218,7 +207,7 @@ class Composing(ItemsTask):
             swaps = step.resampling.sink.swap_rb
             return [self.in_its_place(_reversed(image, 2) if swaps else image, own, targets)]
         views = [self.apart(source, targets) for source in sources]
-        _, tables = packed.of(views, box, 1)
+        _, _, tables = packed.of(views, box, 1)
         self.nbytes += packed.nbytes
         return [_Image(view._replace(strides=_ABSENT.strides), tables) for view in views]
 
@@ -243,9 +232,7 @@ class Composing(ItemsTask):
             images[3 * number : 3 * number + len(made)] = made
         for weights in given:
             if plan.matte:
-                (images[6],) = self.images_of(
-                    plan.matte, self.matte, [self.matte_bytes(weights)], box, None, targets
-                )
+                (images[6],) = self.images_of(plan.matte, self.matte, [weights], box, None, targets)
             else:
                 images[6] = self.in_its_place(_as_hwc(weights, "HW"), None, targets)
         return images

@@ -8,7 +8,7 @@ from .._core.plans import (
 )
 from .._native import Runner, runner
 from .masks import argmax_work, overlay_work, threshold_work
-from .resampling import Batch
+from .resampling import ItemResampling
 from .stream import Stream
 from .tasks import TaskWithData
 from .views import View
@@ -41,7 +41,7 @@ class Painting(TaskWithData):
         (image, _), outputs, resampling = cpu.plan
         self.conversion = None
         if resampling.colours is not None:
-            self.conversion = Batch(stream, runner(ResamplePlan((image,), outputs, (resampling,))))
+            self.conversion = ItemResampling(stream, runner(ResamplePlan((image,), outputs, (resampling,))))
         self.works_in_place = self.conversion is None
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> None:

@@ -1,74 +1,30 @@
-"""The two passes of a plan for dense images of one size, as cl/resample.h takes them."""
+"""The plans of one launch, as cl/resample.h takes them."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.dtypes import NEED_FLOAT64, DType
-from .._core.plans import Sink
-from .._core.tensor import TensorInfo
-from .._native import SUM_BLOCK, Tables
+from .._native import ARITHMETICS, SUM_BLOCK
+from .sampling import LaunchKey, sampling_fields
 from .sink import affines, sink_fields
-from .work import Constant, Depth, Fields, element_type
+from .work import Constant, Depth, Fields
 
-
-class ImagePlan(NamedTuple):
-    """A ResamplePlan for dense images of one size, with the tables that they all share."""
-
-    inputs: tuple[TensorInfo]
-    outputs: tuple[TensorInfo]
-    tables: Tables
-    sink: Sink
-
-    @property
-    def only_moves(self) -> bool:
-        """Whether values are copied unchanged, with no filter and no normalisation."""
-        return self.tables.arithmetic == "copy" and self.sink.gain is None
-
-    @property
-    def has_kernel(self) -> bool:
-        """Whether a kernel for dense images can run the plan. If not, cl/batch.cl must.
-
-        All of them need some output that is not padding, and cl/gather.cl neither pads nor reorders channels.
-        """
-        source, target = Depth.of(self.inputs[0]), Depth.of(self.outputs[0])
-        is_plain = self.tables.kept == (target.height, target.width) and source.channels == target.channels
-        return all(self.tables.kept) and (not self.only_moves or (is_plain and not self.sink.swap_rb))
+# These are the members of px_packed_images in include/packing.h.
+POSITIONS, PAIRS, TILES = range(3)
+_NO_SOURCE = Depth(0, 0, 0, 0, 0)
 
 
 class Axis(NamedTuple):
-    """The taps of one axis, as px_axis in include/resample.h describes them."""
+    """The tables of one axis, as px_packed_axis in include/packing.h describes them."""
 
-    taps: int
     first: NDArray[np.int32]
     count: NDArray[np.int32]  # type: ignore[assignment]
-    weights: NDArray[Any] | None
-    bias: NDArray[Any] | None
-    shift: int
-    rounder: int
+    weights: NDArray[Any]
 
-    def tables(self, number: DType) -> tuple[NDArray[np.int32], NDArray[Any]]:
-        """Returns the spans and the weights of the struct Taps in cl/resample.h.
-
-        The weights have a row of biases and then a row for each tap, so that neighbouring outputs load theirs
-        from neighbouring addresses.
-        """
-        weights = np.zeros((1 + max(self.taps, 2), len(self.first)), number)
-        weights[0] = 0 if self.bias is None else self.bias
-        weights[1 : 1 + self.taps] = 1 if self.weights is None else self.weights.reshape(-1, self.taps).T
-        return np.stack([self.first, self.count], 1), weights
-
-    def fields(self, dtype: DType, saturates: bool) -> Fields:
-        """Returns the fields of the struct Pass in cl/passes.h, for a pass whose results have that dtype."""
-        return {
-            "type": Constant(element_type(dtype)),
-            "biased": Constant(self.bias is not None),
-            "saturates": Constant(saturates),
-            "outputs": len(self.first),
-            "shift": self.shift,
-            "rounder": self.rounder,
-        }
+    @property
+    def taps(self) -> int:
+        return int(self.count.max())
 
     @property
     def step(self) -> float:
@@ -76,44 +32,116 @@ class Axis(NamedTuple):
         return max(int(self.first[-1]) - int(self.first[0]), 1) / max(len(self.first) - 1, 1)
 
 
+def _axis_fields(axis: Fields, pads: bool) -> Fields:
+    """Returns the fields of the struct Axis in cl/records.h, from those of a px_packed_axis."""
+    # Only the shifts of a blend, whose type is given as int32, are the same at any size.
+    is_blend = (axis["kind"], axis["width"]) == (ord("i"), 4)
+    constants = {
+        name: Constant(axis[name]) for name in ["biased", "saturates"] + ["shift", "rounder"] * is_blend
+    }
+    corner = axis["corner"] if pads else Constant(0)
+    return axis | {"corner": corner, "pass": axis | constants | {"type": Constant(axis)}}
+
+
 class Passes(NamedTuple):
-    """The macros, fields and tables that all the filtering kernels for dense images take."""
+    """All that the work of a resampling kernel depends on."""
 
-    y: Axis
-    x: Axis
-    macros: dict[str, int | str]
-    resampling: Fields
-    tables: tuple[Any, ...]  # These are the spans and weights of y and of x, and then the sink's affines.
+    key: LaunchKey
+    kind: Fields  # This is a px_packed_kind.
+    specialised: bool
+    buffer_mask: int = 0
+    # A dense array has a shape, and one block of tables for all calls. Others bring theirs to each call.
+    source: Depth = _NO_SOURCE
+    block: NDArray[np.uint8] | None = None
 
-    @classmethod
-    def of(cls, plan: ImagePlan, y: Axis, x: Axis) -> "Passes":
-        is_fixed = plan.tables.arithmetic in ("fixed", "opencv")
-        needs_float64 = plan.inputs[0].dtype in NEED_FLOAT64
-        number = np.dtype("i4" if is_fixed else "f8" if needs_float64 else "f4")
-        macros: dict[str, int | str] = {
-            "FIXED": int(is_fixed),
-            "FP64": int(needs_float64),
-            "SUM_BLOCK": SUM_BLOCK,
-        }
-        return cls(
-            y, x, macros, _resampling(plan, y, x), (*y.tables(number), *x.tables(number), affines(plan.sink))
+    @property
+    def is_whole(self) -> bool:
+        return self.block is not None
+
+    @property
+    def plan(self) -> Fields:
+        plan: Fields = self.kind["plan"]
+        return plan
+
+    @property
+    def arithmetic(self) -> str:
+        return ARITHMETICS[self.plan["arithmetic"]]
+
+    def axis(self, name: str) -> Axis:
+        """Returns a dense array's tables for "y" or "x". A plan that only copies has no weights."""
+        assert self.block is not None
+        axis, number = self.plan[name], {"float": "f4", "double": "f8"}.get(self.arithmetic, "i4")
+        outputs, rows = axis["outputs"], 0 if self.arithmetic == "copy" else 1 + axis["taps"]
+        spans = np.ndarray((outputs, 2), np.int32, self.block, 4 * axis["spans"])
+        return Axis(
+            spans[:, 0], spans[:, 1], np.ndarray((rows, outputs), number, self.block, 4 * axis["weights"])
         )
 
+    def with_tables(self, *tables: NDArray[Any]) -> "Passes":
+        """Replaces a dense array's tables by the spans and the weights of y, and then those of x."""
+        parts = [np.frombuffer(table.tobytes() + bytes(-table.nbytes % 16), np.uint8) for table in tables]
+        words = np.cumsum([0] + [part.size // 4 for part in parts]).tolist()
+        axes = {
+            name: self.plan[name] | {"spans": words[at], "weights": words[at + 1]}
+            for name, at in (("y", 0), ("x", 2))
+        }
+        return self._replace(kind=self.kind | {"plan": self.plan | axes}, block=np.concatenate(parts))
 
-def _resampling(plan: ImagePlan, y: Axis, x: Axis) -> Fields:
-    """Returns the fields of the struct Resampling in cl/resample.h. The caller adds the grid."""
-    source, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
-    before, middle, result = plan.tables.types
-    vertical_first = plan.tables.vertical_first
-    source_row, target_row = source.width * source.channels, target.width * target.channels
-    return {
-        "y": y.fields(middle if vertical_first else result, plan.tables.saturates),
-        "x": x.fields(result if vertical_first else middle, plan.tables.saturates),
-        "source": Constant(element_type(before)),
-        "sink": sink_fields(plan.sink, target),
-        "vertical_first": Constant(vertical_first),
-        "opencv": Constant(plan.tables.arithmetic == "opencv"),
-        "source_row": source_row,
-        "source_image": source.height * source_row,
-        "corner": plan.tables.corner[0] * target_row + plan.tables.corner[1] * target.channels,
-    }
+    @property
+    def macros(self) -> dict[str, int | str]:
+        is_fixed, has_floats = self.arithmetic in ("fixed", "opencv"), self.arithmetic in ("float", "double")
+        if self.kind["form"] == TILES and not self.is_whole:
+            is_fixed = self.key.dtype.itemsize == 1 and not self.key.is_unrounded
+            has_floats = self.kind["has_floats"] or not is_fixed
+        return {
+            "WHOLE": int(self.is_whole),
+            "FIXED": int(is_fixed),
+            "FLOATS": int(has_floats),
+            "FP64": int(self.key.needs_float64),
+            "SUM_BLOCK": SUM_BLOCK,
+        }
+
+    @property
+    def tables(self) -> tuple[NDArray[Any] | None, ...]:
+        return affines(self.key.sink), self.key.sink.padding, *([] if self.block is None else [self.block])
+
+    def fields(self, grid: Fields) -> Fields:
+        """Returns the fields of the struct Resampling in cl/resample.h."""
+        plan, item, sink = self.plan, self.key.item, self.key.sink
+        is_covered = (plan["y"]["outputs"], plan["x"]["outputs"]) == (item.height, item.width)
+        pads = sink.padding is not None and not is_covered
+        return {
+            "sampling": sampling_fields(self.key),
+            "plan": {
+                "y": _axis_fields(plan["y"], pads),
+                "x": _axis_fields(plan["x"], pads),
+                "arithmetic": Constant(plan["arithmetic"]),
+                "vertical_first": Constant(plan["vertical_first"]),
+                "tiles": plan["tiles"] | {"staging": Constant(plan["tiles"]["staging"])},
+            },
+            "height": item.height,
+            "width": item.width,
+            # A dense array's planes are only counted by its grid, so their number needs no build.
+            "channels": Constant(0 if self.is_whole else item.planes * item.channels),
+            "pads": Constant(pads),
+            "buffer_mask": Constant(self.buffer_mask),
+            "grid": grid,
+            "sink": sink_fields(sink, item),
+            "source": self._source_fields(),
+        }
+
+    def _source_fields(self) -> Fields:
+        """Returns the fields of the struct Plane in cl/records.h, for a dense array."""
+        source, width = self.source, self.key.dtype.itemsize
+        pixel = source.channels * width
+        plane = source.height * source.width * pixel
+        return {
+            "buffer": 0,
+            "start": 0,
+            "item_stride": source.planes * plane,
+            "channel_stride": plane if source.channels == 1 else Constant(width),
+            "row_stride": source.width * pixel,
+            "pixel_stride": Constant(pixel),
+            "low": 0,
+            "high": source.items * source.planes * plane,
+        }

@@ -3,94 +3,65 @@
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
-from .._core.plans import (
-    Data,
-)
-from .._core.tensor import Images, TensorInfo, nbytes
-from .._native import ImagePacker, Runner, Tables
-from . import copies
-from .batch import MOST_BUFFERS, LaunchKey, batch_work
+from .._core.plans import Data
+from .._core.tensor import TensorInfo, nbytes
+from .._native import ImageGroup, ImagePacker, PackedGroup, Runner, kind_fields
 from .launch import Launch
-from .passes import ImagePlan
+from .passes import Passes
 from .resample import resample_work
+from .sampling import MOST_BUFFERS, LaunchKey
 from .stream import Stream
 from .strides import Shape, dense_strides
 from .tasks import ItemsTask, Task
-from .views import DeviceView, View
-from .work import Depth, needs_long_indices
+from .views import DeviceView, View, is_aligned, is_packed
+from .work import Depth, Work, needs_long_indices
 
-_NO_BUFFERS = [None] * MOST_BUFFERS
+_NO_BUFFERS = (None,) * MOST_BUFFERS
+# A build chooses among 1, 4 or 16 buffers. This gives the mask of their numbers, by how many a launch has.
+_BUFFER_MASKS = (0, 0, 3, 3, 3, *[MOST_BUFFERS - 1] * (MOST_BUFFERS - 4))
 
 
-class Resampling(Task):
-    """Resamples dense images of one size. Their kernels do not pad, so copies fill the margins."""
+def _dense_view(info: TensorInfo) -> DeviceView:
+    """Stands for an array that is yet to come."""
+    return DeviceView(None, 0, info.shape, dense_strides(info.shape, info.dtype.itemsize), info.dtype)
 
-    describe = staticmethod(resample_work)
-    plainest_kernel = "gather"
 
-    @functools.cached_property
-    def margins(self) -> list[tuple[DeviceView, DeviceView]]:
-        """The rectangles of padding around the image.
+class PackedImages:
+    """The records and tables of a resampler's last call, on the device. A change takes one upload."""
 
-        Each is a view of the target, which lacks its buffer until `run`, and the padding's pixel broadcast to
-        that view's shape.
-        """
-        (info,), tables = self.plan.outputs, self.plan.tables
-        (top, left), (height, width) = tables.corner, Images("the result", info).size
-        bottom, right = top + tables.kept[0], left + tables.kept[1]
-        around = (
-            (0, top, 0, width),
-            (bottom, height, 0, width),
-            (top, bottom, 0, left),
-            (top, bottom, right, width),
-        )
-        if not (rectangles := [(y0, y1, x0, x1) for y0, y1, x0, x1 in around if y0 < y1 and x0 < x1]):
-            return []
-        pixel = self.stream.constant(self.plan.sink.padding)
-        strides = dense_strides(info.shape, info.dtype.itemsize)
-        h, repeated = info.layout.find("H"), tuple(info.dtype.itemsize * (a == "C") for a in info.layout)
-        margins = []
-        for y0, y1, x0, x1 in rectangles:
-            shape = (*info.shape[:h], y1 - y0, x1 - x0, *info.shape[h + 2 :])
-            margin = DeviceView(None, y0 * strides[h] + x0 * strides[h + 1], shape, strides, info.dtype)
-            margins.append((margin, DeviceView(pixel, 0, shape, repeated, info.dtype)))
-        return margins
+    def __init__(
+        self, stream: Stream, cpu: Runner, use: Literal["items", "pixels"], specialised: bool
+    ) -> None:
+        self.stream, self.cpu, self.use, self.specialised, self.nbytes = stream, cpu, use, specialised, 0
+        self.latest: tuple[Any, list[PackedGroup], DeviceView] | None = None
 
-    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> None:
-        (target,) = targets
-        for margin, pixel in self.margins:
-            placed = margin._replace(base_data=target.base_data, offset=target.offset + margin.offset)
-            copies.copy(self.stream, placed, pixel)
-        self.built()((sources[0], target))
+    def of(
+        self, sources: Sequence[View], data: Data, items: int
+    ) -> tuple[list[ImageGroup], list[PackedGroup], DeviceView]:
+        packer = ImagePacker(self.cpu, sources, data[0] if data else None, items, MOST_BUFFERS)
+        key, latest = packer.key, self.latest
+        if latest is None or latest[0] != key:
+            block, packed = packer.pack(self.use, self.specialised)
+            self.latest = None  # Its block may be overwritten.
+            self.latest = latest = key, packed, self.stream.upload_bytes(block, latest and latest[2])
+            self.nbytes = 2 * block.size  # The key is smaller than the block.
+        return packer.groups, latest[1], latest[2]
 
 
 @functools.lru_cache(256)
-def _batch_launch(stream: Stream, key: LaunchKey, specialised: bool, has_long_indices: bool) -> Launch:
-    return Launch(stream, batch_work(key), specialised, has_long_indices)
+def _item_launch(
+    stream: Stream, key: LaunchKey, kind: bytes, specialised: bool, buffer_mask: int, has_long_indices: bool
+) -> Launch:
+    work = resample_work(Passes(key, kind_fields(kind), specialised, buffer_mask))
+    return Launch(stream, work, specialised, has_long_indices)
 
 
-class PackedTables:
-    """The tables of a resampler's last call, on the device. They are uploaded at once when they change."""
+class ItemResampling(ItemsTask):
+    """Resamples boxes, lists, frames and views, each item of the result by its own records."""
 
-    def __init__(self, stream: Stream, cpu: Runner) -> None:
-        self.stream, self.cpu, self.nbytes = stream, cpu, 0
-        self.latest: tuple[bytearray, DeviceView] | None = None
-
-    def of(self, sources: Sequence[View], data: Data, items: int) -> tuple[ImagePacker, DeviceView]:
-        packer = ImagePacker(self.cpu, sources, data[0] if data else None, items, MOST_BUFFERS)
-        key = packer.key
-        if self.latest is None or self.latest[0] != key:
-            self.latest = key, packer.pack(self.stream.upload_bytes)
-            self.nbytes = len(key) + self.latest[1].size
-        return packer, self.latest[1]
-
-
-class Batch(ItemsTask):
-    """Resamples boxes, lists and frames."""
-
-    plainest_kernel = "batch"
+    plainest_kernel = "two_tap"
 
     def __init__(self, stream: Stream, cpu: Runner) -> None:
         super().__init__(stream, cpu)
@@ -98,47 +69,92 @@ class Batch(ItemsTask):
         self.is_batch = bool(output._patching) or "N" in output.layout
         self.sources = dict(zip(plan.resamplings, plan.inputs, strict=True))
         for resampling in self.sources if nbytes(output) else ():
-            self.check_precision(batch_work(self.launch_key(resampling, output.shape)))
+            needs_float64 = self.launch_key(resampling, output.shape).needs_float64
+            self.check_precision(Work(self.plainest_kernel, {"FP64": needs_float64}, {}, (), 0))
         self.launches: dict[Any, Launch] = {}
-        self.packed = PackedTables(stream, cpu)
+        self.packed = PackedImages(stream, cpu, "items", self.specialised)
 
     def launch_key(self, resampling: Any, shape: Shape) -> LaunchKey:
         output = self.plan.outputs[0]
         item = Depth.of(output._reshaped(shape, output.dtype))._replace(items=1)
         return LaunchKey.of(self.sources[resampling], resampling, item)
 
-    def launch_for(self, resampling: Any, target: View | TensorInfo) -> Launch:
-        has_long_indices = needs_long_indices(math.prod(target.shape) * target.dtype.itemsize)
-        item_shape = target.shape[1:] if self.is_batch else target.shape
-        if (launch := self.launches.get(kind := (resampling, item_shape, has_long_indices))) is None:
-            key = self.launch_key(resampling, target.shape)
-            launch = self.launches[kind] = _batch_launch(self.stream, key, self.specialised, has_long_indices)
+    def launch_for(self, group: ImageGroup, packed: PackedGroup, shape: Shape) -> Launch:
+        reach = max(group.reach, math.prod(shape) * self.plan.outputs[0].dtype.itemsize)
+        options = _BUFFER_MASKS[len(group.buffers)], needs_long_indices(reach)
+        known = group.resampling, shape[self.is_batch :], packed.kind, options
+        if (launch := self.launches.get(known)) is None:
+            key = self.launch_key(group.resampling, shape)
+            launch = self.launches[known] = _item_launch(
+                self.stream, key, packed.kind, self.specialised, *options
+            )
         return launch
 
+    @functools.cached_property
+    def planned(self) -> list[tuple[ImageGroup, PackedGroup]]:
+        """The groups of a call with dense inputs of the planned sizes, and no boxes."""
+        (output,), planes = self.plan.outputs, []
+        if not nbytes(output):
+            return []
+        for info, resampling in zip(self.plan.inputs, self.plan.resamplings, strict=True):
+            if resampling.colours:
+                info = TensorInfo(info.shape[:2], resampling.colours.dtype)
+            planes += [_dense_view(info)] * (3 if resampling.colours else 1)
+        items = sum(Depth.of(info).items for info in self.plan.inputs)
+        packer = ImagePacker(self.cpu, planes, None, items, MOST_BUFFERS)
+        return list(zip(packer.groups, packer.pack("items", self.specialised)[1], strict=True))
+
+    @property
+    def kernel(self) -> str:
+        is_tiled = any(packed.tiles for _, packed in self.planned[:1])
+        return f"{'filter' if is_tiled else 'two_tap'}_{self.stream.backend}"
+
     def build(self) -> None:
-        for resampling in self.sources if nbytes(self.plan.outputs[0]) else ():
-            self.launch_for(resampling, self.plan.outputs[0])
+        for group, packed in self.planned:
+            self.launch_for(group, packed, self.plan.outputs[0].shape)
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> None:
-        (target,) = targets
-        packer, tables = self.packed.of(sources, data, target.shape[0] if self.is_batch else 1)
+        shape = targets[0].shape
+        groups, all_packed, block = self.packed.of(sources, data, shape[0] if self.is_batch else 1)
         self.nbytes = self.packed.nbytes
-        for group in packer.groups:
-            launch = self.launch_for(group.resampling, target)
-            cells, buffers = group.items * launch.work.size, [*group.buffers, *_NO_BUFFERS][:MOST_BUFFERS]
-            firsts = group.first_item, group.first_image
-            launch((tables, target), *firsts, cells, *buffers, size=cells)
+        for group, packed in zip(groups, all_packed):  # noqa: B905 (a keyword doubles its cost)
+            launch, buffers, tiles = self.launch_for(group, packed, shape), group.buffers, packed.tiles
+            size = group.items * launch.work.size * (tiles or 1)
+            places = block.base_data, block.offset + packed.start, group.first_item, tiles or size
+            views = group.first_plane, targets[0]
+            launch(views, *places, *buffers[1:], *_NO_BUFFERS[len(buffers) :], size=size)
+
+
+class ArrayResampling(Task):
+    """Resamples one array with no box. If that is dense, its plan is made once and is part of the build."""
+
+    plainest_kernel = "two_tap"
+
+    def work_for(self, data: Data) -> Work:
+        (info,), (output,), (resampling,) = self.plan.inputs, self.plan.outputs, self.plan.resamplings
+        source = Depth.of(info)
+        packer = ImagePacker(self.cpu, [_dense_view(info)], None, source.items, MOST_BUFFERS)
+        block, (packed,) = packer.pack("whole", self.specialised)
+        key = LaunchKey.of(info, resampling, Depth.of(output)._replace(items=1))
+        work = resample_work(Passes(key, kind_fields(packed.kind), self.specialised, 0, source, block))
+        self.others = () if work.kernel == "slide" else (0, 0, work.size, *_NO_BUFFERS[1:])
+        return work
+
+    @functools.cached_property
+    def for_views(self) -> ItemResampling:
+        return ItemResampling(self.stream, self.cpu)
+
+    def readable(self, array: View) -> View:
+        return array if is_aligned(self.stream, array) else super().readable(array)
+
+    def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> None:
+        if is_packed(self.stream, sources[0]):
+            self.built()((sources[0], targets[0]), *self.others)
+        else:
+            self.for_views.run(sources, data, targets)
 
 
 def resampling_task(stream: Stream, cpu: Runner) -> Task:
-    """Chooses the kernels for dense images of one size where they can run the plan, and else cl/batch.cl."""
     plan = cpu.plan
     is_plain = plan.resamplings[0].colours is None and not (plan.takes_boxes or plan.outputs[0]._patching)
-    if len(plan.inputs) == 1 and is_plain:
-        (info,), (resampling,) = plan.inputs, plan.resamplings
-        image_plan = ImagePlan(
-            (info,), plan.outputs, Tables(resampling, *Images("x", info).size), resampling.sink
-        )
-        if image_plan.has_kernel:
-            return Resampling(stream, cpu, image_plan)
-    return Batch(stream, cpu)
+    return (ArrayResampling if len(plan.inputs) == 1 and is_plain else ItemResampling)(stream, cpu)

@@ -37,8 +37,8 @@ _TASKS: dict[type[plans.Plan], Callable[[Stream, Runner], Task]] = {
 }
 # The kernels of each family of operators.
 _KERNELS = {
-    "upsample": "gather",
-    "resample": "gather two_tap slide filter batch",
+    "upsample": "two_tap",
+    "resample": "two_tap slide filter",
     "warp": "warp",
     "argmax": "argmax",
     "threshold": "threshold",

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .passes import Axis, ImagePlan, Passes
-from .work import PACK_BYTES, Constant, Depth, Work, divide_up, lanes_dividing, power_of_two
+from .passes import Axis, Passes
+from .work import PACK_BYTES, Constant, Work, divide_up, lanes_dividing, power_of_two
 
 # The kernel takes at most this many taps on an axis: where the horizontal pass is first, and where the
 # vertical pass is.
@@ -26,13 +26,13 @@ SPREAD_WIDTH = 2
 SHRINKING_ROWS, ENLARGING_ROWS, SPREAD_ROWS_PER_TAP = 2, 8, 4
 
 
-def _windows(axis: Axis, given: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]]:
+def _windows(axis: Axis) -> tuple[NDArray[np.int32], NDArray[Any]]:
     """Pads every output's taps to a window of one length, and returns the spans and weights of those windows.
 
     No window starts before the previous one, or ends past the last sample that the axis reads. A span is the
-    window's start, and a mask with a bit for each tap that is not padding. `given` holds the weights that
-    `Axis.tables` made, whose first row is the biases.
+    window's start, and a mask with a bit for each tap that is not padding.
     """
+    given = axis.weights
     starts, ends = np.minimum.accumulate(axis.first[::-1])[::-1], axis.first + axis.count
     length = int((ends - starts).max())
     starts, places = np.minimum(starts, ends.max() - length), np.arange(length)[:, None]
@@ -42,21 +42,23 @@ def _windows(axis: Axis, given: NDArray[Any]) -> tuple[NDArray[np.int32], NDArra
     return np.stack([starts, (is_used << places).sum(0)], 1).astype(np.int32), np.vstack([given[:1], weights])
 
 
-def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
+def slide_work(passes: Passes) -> Work | None:
     """Returns the work, or None if another kernel suits the job better."""
-    y, x, vertical = passes.y, passes.x, plan.tables.vertical_first
+    if passes.arithmetic in ("copy", "opencv"):
+        return None
+    y, x, vertical = passes.axis("y"), passes.axis("x"), passes.plan["vertical_first"]
     longest = LONGEST_VERTICAL_WINDOW if vertical else LONGEST_WINDOW
     taps = max(y.taps, x.taps)
-    if taps > longest or plan.tables.arithmetic == "opencv":
+    if taps > longest:
         return None
-    (y_spans, y_weights), (x_spans, x_weights) = _windows(y, passes.tables[1]), _windows(x, passes.tables[3])
+    (y_spans, y_weights), (x_spans, x_weights) = _windows(y), _windows(x)
     y_taps, x_taps = len(y_weights) - 1, len(x_weights) - 1
     if max(y_taps, x_taps) > longest:
         return None
 
-    depth, target = Depth.of(plan.inputs[0]), Depth.of(plan.outputs[0])
+    depth, target, sink = passes.source, passes.key.item, passes.key.sink
     images = depth.items * depth.planes
-    itemsize = max(info.dtype.itemsize for info in plan.inputs + plan.outputs)
+    itemsize = max(passes.key.dtype.itemsize, sink.dtype.itemsize)
     samples_per_lane = y_taps * x_taps if vertical else y_taps + x_taps
     most_lanes = power_of_two(HELD_BYTES // y_weights.itemsize // samples_per_lane)
     lanes = lanes_dividing(min(most_lanes, PACKED_LANES, PACK_BYTES // itemsize), [depth.channels])
@@ -72,17 +74,18 @@ def slide_work(plan: ImagePlan, passes: Passes) -> Work | None:
         return None
 
     rows = SHRINKING_ROWS if y.step >= 1 else ENLARGING_ROWS if is_packed else SPREAD_ROWS_PER_TAP * y_taps
-    bands = divide_up(len(y.first), rows)
-    columns = len(x.first) * depth.channels // (1 if across_images else lanes)
+    bands = divide_up(target.height, rows)
+    columns = target.width * depth.channels // (1 if across_images else lanes)
     count = (divide_up(images, lanes) if across_images else images) * bands * columns
+    passes = passes.with_tables(y_spans, y_weights, x_spans, x_weights)
     job = {
-        "resampling": passes.resampling | {"grid": depth.grid(bands, columns) | {"count": count}},
+        "resampling": passes.fields(depth.grid(bands, columns) | {"count": count}),
         "across_images": Constant(across_images),
         "packed_source": Constant(is_packed),
-        "packed_target": Constant(is_packed and depth.channels == target.channels and not plan.sink.swap_rb),
+        "packed_target": Constant(is_packed and depth.channels == target.channels and not sink.swap_rb),
         "reads_ahead": Constant(reads_ahead),
         "images": images,
+        "image_stride": depth.height * depth.width * depth.channels * passes.key.dtype.itemsize,
     }
     macros = {"LANES": lanes, "ROWS": rows, "Y_TAPS": y_taps, "X_TAPS": x_taps, "VERTICAL": int(vertical)}
-    tables = y_spans, y_weights, x_spans, x_weights, passes.tables[-1]
-    return Work("slide", passes.macros | macros, job, tables, count)
+    return Work("slide", passes.macros | macros, job, passes.tables, count)

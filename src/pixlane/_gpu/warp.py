@@ -3,7 +3,7 @@
 from .._core.dtypes import NEED_FLOAT64
 from .._core.plans import Colours
 from .._native import Warping
-from .batch import CHANNELS_TOGETHER, colour_fields, pixel_grid
+from .sampling import CHANNELS_TOGETHER, colour_fields, pixel_grid
 from .sink import affines, sink_fields
 from .work import Constant, Depth, Fields, Work, element_type
 

@@ -82,6 +82,11 @@ def _frame(device: Any) -> Results:
     yield resize(frame, (320, 320), fit="letterbox", device=device)
 
 
+def _antialiased_frame(device: Any) -> Results:
+    frame = Frame(noise((1620, 960), "uint8"), "nv12", matrix="bt709", color_range="limited")
+    yield resize(frame, (64, 48), box=_BOXES, antialias=True, device=device)
+
+
 def _warps(device: Any) -> Results:
     page = Transform.from_quads([(90, 40), (900, -20), (940, 560), (30, 470)], (320, 320))
     yield warp(noise(_FRAME, "uint8"), (320, 320), page, interpolation="bicubic", device=device)
@@ -118,7 +123,9 @@ EXACT: dict[str, Sample] = {
     "like pillow13": _resize(_FRAME, "uint8", (224, 224), like="pillow13", interpolation="bicubic"),
     "quantized preprocess": _preprocess(dtype="int8", out_quant=_QUANT, out_layout="NHWC"),
     "boxes": _resize(_FRAME, "uint8", (64, 48), box=_BOXES, antialias=True, fit="letterbox"),
+    "16-bit boxes": _resize(_PLANES, "uint16", (64, 48), box=_BOXES),
     "nv12": _frame,
+    "antialiased nv12": _antialiased_frame,
     "warps": _warps,
     "pooled planes": _pool_and_unpool(_PLANES, "float32", 2),
     "pooled pixels": _pool_and_unpool(_PIXELS, "float16", 2, indexing="torch"),

@@ -5,7 +5,7 @@ import functools
 import pyopencl as cl
 
 from .._core.hardware import Device, Kind
-from .._gpu.filter import MIDDLE_BYTES
+from .._native import LOCAL_BYTES
 
 _KINDS: dict[Kind, int] = {"gpu": cl.device_type.GPU, "cpu": cl.device_type.CPU}
 _NEEDED_OF_FLOATS = cl.device_fp_config.INF_NAN | cl.device_fp_config.ROUND_TO_NEAREST
@@ -38,7 +38,7 @@ def _is_usable(device: cl.Device) -> bool:
     is_ready = device.available and device.compiler_available
     has_int64 = device.profile == "FULL_PROFILE" or "cles_khr_int64" in device.extensions.split()
     has_floats = device.single_fp_config & _NEEDED_OF_FLOATS == _NEEDED_OF_FLOATS
-    has_room = device.local_mem_size >= MIDDLE_BYTES
+    has_room = device.local_mem_size >= LOCAL_BYTES
     return bool(is_ready and is_recent and device.endian_little and has_int64 and has_floats and has_room)
 
 

@@ -1,6 +1,5 @@
-"""Plans the work of cl/batch.cl, which resamples images that each have tables of their own."""
+"""What the images of one launch have in common, as the kernels that sample images take it."""
 
-import functools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +8,8 @@ import numpy as np
 from .._core.dtypes import FLOAT32, NEED_FLOAT64, DType
 from .._core.plans import Colours, Sink
 from .._core.tensor import TensorInfo
-from .._native import CONVERSIONS, SUM_BLOCK, TRANSFERS, Resampling
-from .sink import affines, sink_fields
-from .work import Constant, Depth, Fields, Work, divide_up, element_type
+from .._native import CONVERSIONS, TRANSFERS, Resampling
+from .work import Constant, Depth, Fields, divide_up, element_type
 
 # One launch reads at most MOST_BUFFERS buffers, and a work-item makes up to CHANNELS_TOGETHER channels.
 MOST_BUFFERS, CHANNELS_TOGETHER = 16, 4
@@ -38,6 +36,15 @@ class LaunchKey:
             dtype, only_moves, resampling.is_unrounded, resampling.colours, item, values, resampling.sink
         )
 
+    @property
+    def needs_float64(self) -> bool:
+        return self.dtype in NEED_FLOAT64 and not (self.only_moves and self.sink.gain is None)
+
+    @property
+    def planes(self) -> int:
+        """The number of planes that are read of each image: three for a frame whose chroma counts."""
+        return 3 if self.colours and self.colours.conversion != "luma" else 1
+
 
 def colour_fields(given: Colours | None) -> Fields:
     """Returns the fields of the struct Colours in cl/colours.h. `given` is None if nothing is converted."""
@@ -57,11 +64,11 @@ def colour_fields(given: Colours | None) -> Fields:
 
 
 def sampling_fields(key: LaunchKey) -> Fields:
-    """Returns the fields of the struct Sampling in cl/packed.h."""
+    """Returns the fields of the struct Sampling in cl/sampling.h."""
     return {
         "colours": colour_fields(key.colours),
         "source": Constant(element_type(key.dtype)),
-        "result": Constant(element_type(FLOAT32 if key.is_unrounded else key.dtype)),
+        "result": Constant(element_type(FLOAT32 if key.is_unrounded and not key.only_moves else key.dtype)),
         "filters": Constant(not key.only_moves),
     }
 
@@ -70,22 +77,3 @@ def pixel_grid(item: Depth) -> Fields:
     """Returns the fields of a Grid of cl/grid.h in which each cell is a few channels of one pixel."""
     planes, groups = (divide_up(count, CHANNELS_TOGETHER) for count in (item.planes, item.channels))
     return item._replace(planes=planes, channels=groups).grid(item.height, item.width * groups)
-
-
-@functools.lru_cache(256)
-def batch_work(key: LaunchKey) -> Work:
-    """Returns the work for one item of the result. A launch multiplies its size by the number of items."""
-    dtype, item, sink, grid = key.dtype, key.item, key.sink, pixel_grid(key.item)
-    job = {
-        "grid": grid,
-        "sink": sink_fields(sink, item),
-        "sampling": sampling_fields(key),
-        "channels": Constant(item.planes * item.channels),
-    }
-    needs_float64 = dtype in NEED_FLOAT64 and not (key.only_moves and sink.gain is None)
-    macros: dict[str, int | str] = {
-        "LANES": CHANNELS_TOGETHER,
-        "FP64": int(needs_float64),
-        "SUM_BLOCK": SUM_BLOCK,
-    }
-    return Work("batch", macros, job, (affines(sink), sink.padding), grid["count"])
