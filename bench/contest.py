@@ -18,6 +18,7 @@ class Result:
     floor: float
     moved: int  # bytes read and written
     forms: dict[str, float]  # by "peer: form"
+    neighbour: tuple[str, float] | None = None  # what a neighbouring call allows: its name, and the time
 
     @property
     def fastest_peer(self) -> str:
@@ -57,15 +58,22 @@ class Contest:
         except AssertionError as error:
             print(f"WRONG RESULT, not timed: {name}: {error}", file=sys.stderr)
             return None
-        forms: dict[str, Call] = {}
+        forms = job.own_forms() if self.peers else {}
         for key, peer in self.peers.items():
             if only_peer in (None, key):
                 forms |= self._working_forms(peer, job)
         traffic = job.traffic()
-        times = timing.take_turns({"ours": ours, "floor": timing.floor(*traffic), **forms}, self.pace, forms)
+        calls = {"ours": ours, "floor": timing.floor(*traffic), **forms}
+        if other := job.neighbour:
+            calls["neighbour"] = other.call
+        times = timing.take_turns(calls, self.pace, forms)
         for label in sorted(times, key=times.__getitem__):
             self._log(f"  {times[label]:10.1f} µs  {label}")
-        return Result(times.pop("ours"), times.pop("floor"), sum(traffic), times)
+        allowed = other and (
+            f"{other.allowance:g} times {other.name}",
+            other.allowance * times.pop("neighbour"),
+        )
+        return Result(times.pop("ours"), times.pop("floor"), sum(traffic), times, allowed)
 
     def _working_forms(self, peer: Peer, job: Job) -> dict[str, Call]:
         working = {}

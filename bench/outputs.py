@@ -36,7 +36,7 @@ class Row(NamedTuple):
 
 def smooth(rng: np.random.Generator, planes: int, height: int, width: int) -> NDArray[np.float32]:
     """Noise with features about 16 pixels across."""
-    coarse = rng.standard_normal((planes, height // 16, width // 16), np.float32)
+    coarse = rng.standard_normal((planes, max(height // 16, 2), max(width // 16, 2)), np.float32)
     return 4 * np.stack(
         [cv2.resize(plane, (width, height), interpolation=cv2.INTER_CUBIC) for plane in coarse]
     )
@@ -51,11 +51,11 @@ def require_close(result: NDArray[Any], expected: NDArray[Any]) -> None:
         raise AssertionError(f"{np.mean(result != expected):.2%} of the result differs from the peer's")
 
 
-def running_maximum(planes: NDArray[np.float32]) -> NDArray[Any]:
-    best, labels = cv2.resize(planes[0], (WIDTH, HEIGHT)), np.zeros(SIZE, np.uint8)
+def running_maximum(planes: NDArray[np.float32], size: tuple[int, int] = SIZE) -> NDArray[Any]:
+    best, labels = cv2.resize(planes[0], size[::-1]), np.zeros(size, np.uint8)
     plane, wins = np.empty_like(best), np.empty_like(labels)
     for label in range(1, len(planes)):
-        cv2.resize(planes[label], (WIDTH, HEIGHT), plane)
+        cv2.resize(planes[label], size[::-1], plane)
         cv2.compare(plane, best, cv2.CMP_GT, wins)
         cv2.max(best, plane, best)
         np.maximum(labels, np.bitwise_and(wins, label, out=wins), out=labels)
@@ -104,13 +104,17 @@ def threshold_row(rng: np.random.Generator) -> Row:
     return Row(name, lambda: warped_masks(maps, next(turns)), ours, int(read), HEIGHT * WIDTH)
 
 
+def colour_mapped(image: NDArray[np.uint8], labels: NDArray[Any], table: NDArray[np.uint8]) -> NDArray[Any]:
+    colours = cv2.applyColorMap(labels.astype(np.uint8, copy=False), table)
+    return cv2.addWeighted(image, 0.5, colours, 0.5, 0, colours)
+
+
 def overlay_row(name: str, rng: np.random.Generator, labels: NDArray[np.uint8]) -> Row:
     image, table = rng.integers(0, 256, (*SIZE, 3), np.uint8), rng.integers(0, 256, (256, 1, 3), np.uint8)
     palette = table[: labels.max() + 1, 0]
 
     def peer() -> Any:
-        colours = cv2.applyColorMap(labels, table)
-        return cv2.addWeighted(image, 0.5, colours, 0.5, 0, colours)
+        return colour_mapped(image, labels, table)
 
     # pixlane's half is 128 / 255.
     if cv2.absdiff(px.overlay(image, labels, palette), peer()).max() > 1:

@@ -1,30 +1,43 @@
-"""Look for cliffs: list the modest jobs that are furthest from their floor, and those that lose to a peer."""
+"""Look for cliffs: list the jobs that are furthest from their floor, and those that miss their mark.
+
+A job's mark is the time of its fastest peer, or a stated multiple of a neighbouring call of pixlane's.
+"""
 
 import argparse
+import math
 import sys
 from collections import defaultdict
 from dataclasses import replace
 from statistics import geometric_mean
 
-from bench.cases import CASES
+from bench import calls, cases
 from bench.contest import Contest, Result, add_options
 from bench.jobs import Maker
 from bench.report import machine, print_table, times
 
-LOSS = 1.1  # pixlane's time over the fastest peer's
+CASES = cases.CASES | calls.CASES
+LOSS = 1.1  # pixlane's time over its mark
+
+
+def mark(result: Result) -> tuple[str, float]:
+    """The name and the time of the fastest peer, or of a neighbour's allowance if that is less."""
+    peer = result.forms and (result.fastest_peer, result.peer_time)
+    return min(filter(None, [peer, result.neighbour]), key=lambda named: named[1], default=("", math.inf))
 
 
 def loses(result: Result) -> bool:
-    return bool(result.forms) and result.ours > LOSS * result.peer_time
+    return result.ours > LOSS * mark(result)[1]
 
 
 def print_cases(title: str, names: list[str], results: dict[str, Result]) -> None:
     lines = []
     for name in names:
         r = results[name]
-        peer = [r.fastest_peer, times(r.peer_time / r.ours)] if r.forms else ["", ""]
-        lines.append([name, r.ours, r.floor, times(r.ours / r.floor), *peer])
-    print_table([title, "pixlane µs", "floor µs", "over floor", "fastest peer", "speed-up"], lines)
+        rival, time = mark(r)
+        lines.append(
+            [name, r.ours, r.floor, times(r.ours / r.floor), rival, times(time / r.ours if rival else None)]
+        )
+    print_table([title, "pixlane µs", "floor µs", "over floor", "mark", "speed-up"], lines)
 
 
 def print_operators(results: dict[str, Result]) -> None:
@@ -47,10 +60,16 @@ def main() -> None:
     parser.add_argument(
         "words", nargs="*", help="only the cases whose names hold all of these, such as: area u8"
     )
+    parser.add_argument(
+        "--groups",
+        type=lambda names: names.split(","),
+        help=f"with commas between, from {','.join(dict.fromkeys(name.split()[0] for name in CASES))}",
+    )
     parser.add_argument("--top", type=int, default=30, help="how many of those far from their floor to list")
     add_options(parser, ["opencv", "torch", "numpy"])
     options = parser.parse_args()
     names = [name for name in CASES if all(word in name for word in options.words)]
+    names = [name for name in names if not options.groups or name.split()[0] in options.groups]
     if not names:
         parser.error(f"no case matches {options.words}")
 
@@ -66,9 +85,9 @@ def main() -> None:
         far = sorted(results, key=lambda name: results[name].floor / results[name].ours)
         print_cases("furthest from the floor", far[: options.top], results)
         lost = [name for name in results if loses(results[name])]
-        lost.sort(key=lambda name: results[name].peer_time / results[name].ours)
+        lost.sort(key=lambda name: mark(results[name])[1] / results[name].ours)
         if lost:
-            print_cases(f"over {LOSS - 1:.0%} slower than a peer", lost, results)
+            print_cases(f"over {LOSS - 1:.0%} slower than the mark", lost, results)
         print_operators(results)
     if len(results) < len(names):
         sys.exit(f"{len(names) - len(results)} cases gave a wrong result and are missing from the tables.")

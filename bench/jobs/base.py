@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,18 @@ FLOAT_ERROR = {
 }
 
 
+class Neighbour(NamedTuple):
+    """Another call of pixlane's, which says how long a job may take."""
+
+    name: str
+    call: Call
+    allowance: float = 2  # The job may take this many times as long.
+
+
 class Job(ABC):
     kind: ClassVar[str]  # the method of a peer that takes this job
     layout: str = "NCHW"
+    neighbour: Neighbour | None = None
 
     @abstractmethod
     def ours(self) -> Call:
@@ -41,6 +50,10 @@ class Job(ABC):
     @property
     def dtype(self) -> np.dtype:
         return self.inputs[0].dtype
+
+    def own_forms(self) -> dict[str, Call]:
+        """Peers' calls that the job brings with it, by "peer: form"."""
+        return {}
 
     def tolerance(self) -> float:
         """pixlane's documented accuracy, for data from `noise`."""
