@@ -384,6 +384,11 @@ static void pad_rows(const px_sink *sink, px_view corner, size_t channel, size_t
                                                                   padding + c * width, 0, 1, pixels);
         return;
     }
+    /* Black and grey have one byte throughout, and filling is much quicker than doubling on short rows. */
+    if (!memcmp(padding, padding + 1, (size_t)corner.pixel_stride - 1)) {
+        for (size_t y = 0; y < rows; y++) memset(px_view_at(corner, 0, y, 0).data, *padding, row_bytes);
+        return;
+    }
     memcpy(corner.data, padding, (size_t)corner.pixel_stride);
     for (size_t done = (size_t)corner.pixel_stride; done < row_bytes; done *= 2)
         memcpy(corner.data + done, corner.data, PX_MIN(done, row_bytes - done));

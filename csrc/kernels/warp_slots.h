@@ -166,12 +166,14 @@ typedef struct {
     /* Unless it is NULL, this takes bicubic uint8 whose pixels are 3 or 4 bytes apart and hold all the
      * channels, and makes interleaved samples. It reads 16 bytes from each row of taps. */
     px_sampling_kernel *bicubic_pixels;
-    /* This takes bilinear uint8 with any number of dense channels, and makes interleaved samples. */
-    px_sampling_kernel *deep_bytes;
+    /* These take uint8 with any number of dense channels, and make interleaved samples. */
+    px_sampling_kernel *deep_bytes[2];
     px_sampling_kernel *lanes[PX_LANE_TYPES][2]; /* These take one channel of any lane type but uint8. */
     /* These take two or more dense channels of those types, and make interleaved samples. They read four
      * channels from each tap, even if it has fewer. */
     px_sampling_kernel *blocks[PX_LANE_TYPES][2];
+    /* These take uint8, int32 or float64 with any channels and strides, in plain C. */
+    px_sampling_kernel *scalar[PX_F64 + 1][2];
 } px_warp_slots;
 
 #endif

@@ -118,7 +118,8 @@ void px_make_block(px_walk *w, const px_area *area, px_run_kind kind) {
         const px_positions found = px_positions_in(&w->mapping, area, inside, room);
         const bool replicates = kind == PX_RUN_CLAMPED && plan->job->warping->interpolation == PX_BILINEAR;
         const px_positions safe = inside || replicates ? found : px_clamp_positions(w, &found);
-        run_kernels(w, area, &tile, &safe, kind, !sink->direct);
+        if (!has_edges || memchr(w->places, PX_INSIDE, found.width * found.height))
+            run_kernels(w, area, &tile, &safe, kind, !sink->direct);
         if (has_edges) px_list_edge_outputs(w, &found);
     }
     sample_points(w, &tile);

@@ -13,21 +13,15 @@ static bool has_tap_inside(const px_warp_plan *plan, const int64_t position[2]) 
     return true;
 }
 
-/* Adds the next point to the list, unless it is padding. The caller has already set its position. */
-static px_place_of_taps list_point(px_walk *w, size_t column, size_t row) {
-    px_point *point = &w->points[w->point_count];
-    if (w->plan->is_constant && !has_tap_inside(w->plan, point->position)) return PX_OUTSIDE;
-    point->column = (uint16_t)column, point->row = (uint16_t)row, w->point_count++;
-    return PX_ON_EDGE;
-}
-
 void px_list_every_output(px_walk *w, const px_area *area) {
     for (size_t row = 0, at = 0; row < px_side_of(area, 1); row++)
         for (size_t column = 0; column < px_side_of(area, 0); column++, at++) {
-            const bool exists =
-                px_position_of(&w->mapping, area->begin[0] + (int32_t)column, area->begin[1] + (int32_t)row,
-                               w->points[w->point_count].position);
-            w->places[at] = (uint8_t)(exists ? list_point(w, column, row) : PX_OUTSIDE);
+            px_point *point = &w->points[w->point_count];
+            const bool is_listed = px_position_of(&w->mapping, area->begin[0] + (int32_t)column,
+                                                  area->begin[1] + (int32_t)row, point->position) &&
+                                   (!w->plan->is_constant || has_tap_inside(w->plan, point->position));
+            point->column = (uint16_t)column, point->row = (uint16_t)row, w->point_count += is_listed;
+            w->places[at] = is_listed ? PX_ON_EDGE : PX_OUTSIDE;
         }
 }
 
@@ -38,17 +32,29 @@ static size_t find_place(const px_walk *w, size_t at, size_t end, px_place_of_ta
 }
 
 void px_list_edge_outputs(px_walk *w, const px_positions *p) {
-    const size_t count = p->width * p->height;
-    for (size_t at = 0, row = 0; (at = find_place(w, at, count, PX_ON_EDGE)) < count; at++) {
-        while (at >= (row + 1) * p->width) row++;
-        for (int axis = 0; axis < 2; axis++) {
-            const int32_t position = px_position_at(p, axis, at - row * p->width, row);
-            const int32_t high = (px_source_side(w->plan->job, axis) - 1 + PX_CLAMPED_OUTSIDE) * PX_PIXEL;
-            w->points[w->point_count].position[axis] =
-                PX_MIN(PX_MAX(position, -PX_CLAMPED_OUTSIDE * PX_PIXEL), high);
+    const px_positions given = *p;
+    const size_t count = given.width * given.height;
+    const bool is_constant = w->plan->is_constant;
+    int32_t highs[2];
+    for (int axis = 0; axis < 2; axis++)
+        highs[axis] = (px_source_side(w->plan->job, axis) - 1 + PX_CLAMPED_OUTSIDE) * PX_PIXEL;
+    px_point *point = w->points;
+    for (size_t at = 0, row = 0; (at = find_place(w, at, count, PX_ON_EDGE)) < count;) {
+        while (at >= (row + 1) * given.width) row++;
+        for (size_t column = at - row * given.width; column < given.width && w->places[at] == PX_ON_EDGE;
+             column++, at++) {
+            for (int axis = 0; axis < 2; axis++) {
+                const int32_t position = px_position_at(&given, axis, column, row);
+                point->position[axis] = PX_MIN(PX_MAX(position, -PX_CLAMPED_OUTSIDE * PX_PIXEL), highs[axis]);
+            }
+            point->column = (uint16_t)column, point->row = (uint16_t)row;
+            if (!is_constant || has_tap_inside(w->plan, point->position))
+                point++;
+            else
+                w->places[at] = PX_OUTSIDE;
         }
-        w->places[at] = (uint8_t)list_point(w, at - row * p->width, row);
     }
+    w->point_count = (size_t)(point - w->points);
 }
 
 px_positions px_clamp_positions(px_walk *w, const px_positions *positions) {

@@ -75,8 +75,8 @@ static void choose_byte_kernel(px_part *part, const px_kernels *kernels, bool cu
                     !cubic && !axis && counts[i] <= 2 && magnitude(p->view.pixel_stride) <= 4;
                 return;
             }
-    if (!cubic && may_interleave && has_dense_channels(p))
-        choose(part, kernels->warp.deep_bytes, "channels", true);
+    if (may_interleave && has_dense_channels(p))
+        choose(part, kernels->warp.deep_bytes[cubic], "channels", true);
 }
 
 static void choose_float_kernel(px_part *part, const px_kernels *kernels, bool cubic, bool may_interleave) {
@@ -115,6 +115,9 @@ static void add_part(px_warp_plan *plan, px_view view, size_t channels, bool is_
         choose_byte_kernel(part, plan->kernels, cubic, !w->colours.conversion);
     else if (px_has_lanes(p->type))
         choose_float_kernel(part, plan->kernels, cubic, !w->colours.conversion);
+    if (!part->kernel)
+        choose(part, plan->kernels->warp.scalar[p->type][cubic], "scalar",
+               !is_chroma && has_dense_channels(p));
 }
 
 /* Planes of chroma that lie alike are two channels of one part, however far apart they are. */

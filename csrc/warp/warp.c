@@ -71,10 +71,10 @@ void px_warp_name(char name[PX_NAME_BYTES], const px_warp_job *job) {
 }
 
 const char *px_warp_kernel_name(int isa, int i) {
-    static const char *const names[] = {"nearest_copy",      "nearest_general", "bilinear_pairs",
-                                        "bilinear_channels", "bilinear_blocks", "bilinear_lanes",
-                                        "bilinear_general",  "bicubic_pairs",   "bicubic_blocks",
-                                        "bicubic_lanes",     "bicubic_general", "bicubic_pixels"};
+    static const char *const names[] = {
+        "nearest_copy",    "nearest_general",  "bilinear_pairs", "bilinear_channels", "bilinear_blocks",
+        "bilinear_lanes",  "bilinear_general", "bicubic_pairs",  "bicubic_blocks",    "bicubic_lanes",
+        "bicubic_general", "bilinear_scalar",  "bicubic_scalar", "bicubic_channels",  "bicubic_pixels"};
     const int count = (int)(sizeof names / sizeof *names) - !px_kernels_of(isa, 0)->warp.bicubic_pixels;
     return i < count ? names[i] : NULL;
 }

@@ -205,8 +205,51 @@ static void deep_bytes(const px_sampling_job *job) {
         }
 }
 
+static void deep_bicubic_bytes(const px_sampling_job *job) {
+    const px_view source = job->plane->view;
+    const size_t channels = job->plane->channels;
+    for (size_t y = 0, i = 0; y < job->height; y++)
+        for (size_t x = 0; x < job->width; x++, i++) {
+            const char *from = source.data + (job->taps.offsets[i] - source.row_stride - source.pixel_stride);
+            char *to = job->samples.data + (ptrdiff_t)y * job->samples.row_stride + x * channels;
+            const int32_t f = job->taps.fractions[0][i] / (int32_t)sizeof *px_cubic_weights,
+                          g = job->taps.fractions[1][i] / (int32_t)sizeof *px_cubic_weights;
+            vec across[4], down[4];
+            EACH(k, 4)
+                across[k] = v_splat16(px_byte_weight(PX_BICUBIC, f, k)),
+                down[k] = v_splat16(px_cubic_weights[g][k]);
+            FOR_VECTORS(at, vectors, part, channels, V_BYTES, 1, OVERLAPPING_TAIL, {
+                vec taps[4], columns[4][2], values[2];
+                UNROLLED(column, 4) {
+                    EACH(k, 4)
+                        taps[k] = load(from + k * source.row_stride + column * source.pixel_stride + at,
+                                       V_BYTES, part);
+                    EACH(half, 2) {
+                        vec scaled[4];
+                        EACH(k, 4) {
+                            const vec upper = taps[k / 2 * 2], lower = taps[k / 2 * 2 + 1];
+                            const vec pairs = half ? v_zip_hi(V_PAIR_RUN, upper, lower)
+                                                   : v_zip_lo(V_PAIR_RUN, upper, lower);
+                            scaled[k] = v_pair_scale(pairs, k % 2, down[k]);
+                        }
+                        columns[column][half] =
+                            v_sub(2, v_add(2, scaled[1], scaled[2]), v_add(2, scaled[0], scaled[3]));
+                    }
+                }
+                EACH(half, 2) {
+                    vec sums[2] = {v_zero(), v_zero()};
+                    EACH(k, 2)
+                        v_dot_lanes16(sums, columns[2 * k][half], across[2 * k], columns[2 * k + 1][half],
+                                      across[2 * k + 1]);
+                    values[half] = v_pack(PX_I16, v_sar(4, sums[0], 14), v_sar(4, sums[1], 14));
+                }
+                store(to + at, v_pack_rounded(PX_U8, values[0], values[1], 6), V_BYTES, part);
+            });
+        }
+}
+
 INSTALLER(warp_bytes) {
     /* The portable set keeps the kernels of scalar/warp.c. */
     if (V_UNROLLS) table->warp.pairs[0] = bilinear_pairs, table->warp.pairs[1] = bicubic_pairs;
-    table->warp.deep_bytes = deep_bytes;
+    table->warp.deep_bytes[0] = deep_bytes, table->warp.deep_bytes[1] = deep_bicubic_bytes;
 }

@@ -1,5 +1,5 @@
 /* Warps without vectors: single outputs of any source, as include/warp.h defines them; nearest, which only
- * copies; and the portable kernels of uint8. */
+ * copies; int32 and float64; and the portable kernels of uint8. */
 #include "kernels/table.h"
 #include "platform.h"
 
@@ -7,17 +7,22 @@ enum { MOST_TAPS = 4 };
 
 int16_t px_cubic_weights[PX_CUBIC_FRACTIONS][4];
 
-/* Rounds to the type that a source is computed in. One operation in float64, rounded to float32, gives what
- * it would in float32. */
-PX_INLINE double narrow(px_type type, double value) { return px_has_lanes(type) ? (float)value : value; }
+/* These two compute in the type that a source is computed in, which is float32 or float64. */
+PX_INLINE double times(px_type type, double a, double b) {
+    return px_has_lanes(type) ? (float)a * (float)b : a * b;
+}
+PX_INLINE double plus(px_type type, double a, double b) {
+    return px_has_lanes(type) ? (float)a + (float)b : a + b;
+}
 
 PX_INLINE void weigh(px_type type, int taps, double t, double weights[MOST_TAPS]) {
-    weights[0] = 1 - t, weights[1] = t;
+    const double s = plus(type, 1, -t);
+    weights[0] = s, weights[1] = t;
     for (int k = 0; taps == 4 && k < 2; k++) {
-        const double own = k ? 1 - t : t, other = k ? t : 1 - t;
-        const double slope = narrow(type, narrow(type, 1.25 * own) - 2.25);
-        weights[3 * k] = narrow(type, narrow(type, narrow(type, -0.75 * own) * other) * other);
-        weights[1 + k] = narrow(type, narrow(type, narrow(type, slope * own) * own) + 1);
+        const double own = k ? s : t, other = k ? t : s;
+        const double slope = plus(type, times(type, 1.25, own), -2.25);
+        weights[3 * k] = times(type, times(type, times(type, -0.75, own), other), other);
+        weights[1 + k] = plus(type, times(type, times(type, slope, own), own), 1);
     }
 }
 
@@ -41,22 +46,26 @@ typedef struct {
     int32_t fractions[2];
 } patch;
 
-PX_INLINE void find_taps(patch *p, px_type type, int taps, const px_plane *plane, const char *border,
-                         const px_point *point) {
+/* Each axis has the filter's taps, or only one where its fraction is known to be zero. */
+typedef struct {
+    int across, down;
+} tap_counts;
+
+PX_INLINE void find_taps(patch *p, px_type type, tap_counts taps, const px_plane *plane, const char *border,
+                         const int64_t positions[2]) {
     const ptrdiff_t steps[2] = {plane->view.pixel_stride, plane->view.row_stride};
     ptrdiff_t offsets[2][MOST_TAPS];
     bool inside[2][MOST_TAPS];
     for (int axis = 0; axis < 2; axis++) {
-        const int64_t position = (point->position[axis] + plane->grid.add[axis]) >> plane->grid.shift[axis];
-        p->fractions[axis] = px_fraction_of(position, type, taps == 4 ? PX_BICUBIC : PX_BILINEAR);
-        for (int k = 0; k < taps; k++) {
-            const int64_t pixel = (position >> 16) + k - (taps == 4),
+        const int count = axis ? taps.down : taps.across;
+        for (int k = 0; k < count; k++) {
+            const int64_t pixel = (positions[axis] >> 16) + k - (count == 4),
                           nearest = PX_MIN(PX_MAX(pixel, 0), plane->size[axis] - 1);
             offsets[axis][k] = (ptrdiff_t)nearest * steps[axis], inside[axis][k] = pixel == nearest;
         }
     }
-    for (int y = 0; y < taps; y++)
-        for (int x = 0; x < taps; x++) {
+    for (int y = 0; y < taps.down; y++)
+        for (int x = 0; x < taps.across; x++) {
             const bool real = !border || (inside[0][x] && inside[1][y]);
             p->at[y][x] = real ? plane->view.data + offsets[0][x] + offsets[1][y] : border;
             p->strides[y][x] = real ? plane->view.channel_stride : (ptrdiff_t)px_width(type);
@@ -68,42 +77,40 @@ PX_INLINE const char *tap(const patch *p, int y, int x, size_t c) {
 }
 PX_INLINE int32_t byte_tap(const patch *p, int y, int x, size_t c) { return (uint8_t)*tap(p, y, x, c); }
 
-PX_INLINE int32_t bilinear_byte(const patch *p, size_t c) {
-    const int32_t f = p->fractions[0], g = p->fractions[1];
+PX_INLINE int32_t bilinear_byte(const patch *p, tap_counts taps, size_t c) {
+    const int32_t f = taps.across > 1 ? p->fractions[0] : 0, g = taps.down > 1 ? p->fractions[1] : 0;
     int32_t rows[2];
-    for (int y = 0; y < 2; y++)
-        rows[y] = ((16384 - f) * byte_tap(p, y, 0, c) + f * byte_tap(p, y, 1, c) + 128) >> 8;
-    return ((16384 - g) * rows[0] + g * rows[1] + (1 << 19)) >> 20;
+    for (int y = 0; y < taps.down; y++)
+        rows[y] = ((16384 - f) * byte_tap(p, y, 0, c) + f * byte_tap(p, y, taps.across - 1, c) + 128) >> 8;
+    return ((16384 - g) * rows[0] + g * rows[taps.down - 1] + (1 << 19)) >> 20;
 }
 
-PX_INLINE int32_t bicubic_byte(const patch *p, size_t c) {
+PX_INLINE int32_t bicubic_byte(const patch *p, tap_counts taps, size_t c) {
     int32_t sum = 1 << 19;
-    for (int x = 0; x < 4; x++) {
-        int32_t scaled[4];
-        for (int y = 0; y < 4; y++)
-            scaled[y] = byte_tap(p, y, x, c) * px_cubic_weights[p->fractions[1]][y] >> 8;
-        sum +=
-            (scaled[1] + scaled[2] - scaled[0] - scaled[3]) * px_byte_weight(PX_BICUBIC, p->fractions[0], x);
+    for (int x = 0; x < taps.across; x++) {
+        int32_t column = taps.down > 1 ? 0 : 64 * byte_tap(p, 0, x, c);
+        for (int y = 0; taps.down > 1 && y < 4; y++)
+            column += (y % 3 ? 1 : -1) * (byte_tap(p, y, x, c) * px_cubic_weights[p->fractions[1]][y] >> 8);
+        sum += column * (taps.across > 1 ? px_byte_weight(PX_BICUBIC, p->fractions[0], x) : 16384);
     }
-    return (int32_t)px_saturate(PX_U8, sum >> 20);
+    return PX_MIN(PX_MAX(sum >> 20, 0), 255);
 }
 
-PX_INLINE double weighted_sum(px_type type, int taps, const double values[], const double weights[],
-                              int32_t fraction) {
-    if (!fraction) return values[taps / 2 - 1];
-    double sum = narrow(type, values[0] * weights[0]);
-    for (int k = 1; k < taps; k++) sum = narrow(type, sum + narrow(type, values[k] * weights[k]));
+PX_INLINE double weighted_sum(px_type type, int taps, const double values[], const double weights[]) {
+    if (taps == 1) return values[0];
+    double sum = times(type, values[0], weights[0]);
+    for (int k = 1; k < taps; k++) sum = plus(type, sum, times(type, values[k], weights[k]));
     return sum;
 }
 
-PX_INLINE uint64_t filter_real(px_type type, int taps, const patch *p, double weights[2][MOST_TAPS], size_t c,
-                               int spare_bits) {
+PX_INLINE uint64_t filter_real(px_type type, tap_counts taps, const patch *p, double weights[2][MOST_TAPS],
+                               size_t c, int spare_bits) {
     double columns[MOST_TAPS], values[MOST_TAPS];
-    for (int x = 0; x < taps; x++) {
-        for (int y = 0; y < taps; y++) values[y] = px_read_real(type, tap(p, y, x, c));
-        columns[x] = weighted_sum(type, taps, values, weights[1], p->fractions[1]);
+    for (int x = 0; x < taps.across; x++) {
+        for (int y = 0; y < taps.down; y++) values[y] = px_read_real(type, tap(p, y, x, c));
+        columns[x] = weighted_sum(type, taps.down, values, weights[1]);
     }
-    const double sum = weighted_sum(type, taps, columns, weights[0], p->fractions[0]);
+    const double sum = weighted_sum(type, taps.across, columns, weights[0]);
     switch (type) {
     case PX_F16: return px_float_to_half((float)sum);
     case PX_F32: return px_float_bits((float)sum);
@@ -112,23 +119,56 @@ PX_INLINE uint64_t filter_real(px_type type, int taps, const patch *p, double we
     }
 }
 
-PX_INLINE void sample_points(px_type type, int taps, const px_points_job job) {
+/* Filters every channel of one output. `filter` is the filter's own number of taps, which is 1 for nearest.
+ */
+PX_INLINE void filter_patch(px_type type, int filter, tap_counts taps, const patch *p, const px_plane *plane,
+                            size_t channels, char *to, ptrdiff_t channel_stride) {
+    double weights[2][MOST_TAPS];
+    for (int axis = 0; axis < 2; axis++)
+        weigh(type, filter, p->fractions[axis] / (double)PX_PIXEL, weights[axis]);
+    for (size_t c = 0; c < channels; c++) {
+        const uint64_t bits = filter == 1     ? px_read_bits(px_width(type), tap(p, 0, 0, c))
+                              : type != PX_U8 ? filter_real(type, taps, p, weights, c, plane->spare_bits)
+                              : filter == 2   ? (uint64_t)bilinear_byte(p, taps, c)
+                                              : (uint64_t)bicubic_byte(p, taps, c);
+        px_write_bits(px_width(type), to + (ptrdiff_t)c * channel_stride, bits);
+    }
+}
+
+/* Runs the body with `taps` as a constant. The fractions are zero far beyond an edge, so most outputs of a
+ * replicated border need only one row or column of taps. */
+#define WITH_TAP_COUNTS(taps, filter, fractions, ...)                                                        \
+    do {                                                                                                     \
+        if ((filter) > 1 && (fractions)[0] && (fractions)[1]) {                                              \
+            const tap_counts taps = {filter, filter};                                                        \
+            __VA_ARGS__;                                                                                     \
+        } else if ((filter) > 1 && (fractions)[0]) {                                                         \
+            const tap_counts taps = {filter, 1};                                                             \
+            __VA_ARGS__;                                                                                     \
+        } else if ((filter) > 1 && (fractions)[1]) {                                                         \
+            const tap_counts taps = {1, filter};                                                             \
+            __VA_ARGS__;                                                                                     \
+        } else {                                                                                             \
+            const tap_counts taps = {1, 1};                                                                  \
+            __VA_ARGS__;                                                                                     \
+        }                                                                                                    \
+    } while (0)
+
+PX_INLINE void sample_points(px_type type, int filter, const px_points_job job) {
     const px_plane plane = *job.plane;
     for (const px_point *point = job.points; point < job.points + job.count; point++) {
         char *to =
             job.samples.data + point->row * job.samples.row_stride + point->column * job.samples.pixel_stride;
-        double weights[2][MOST_TAPS];
+        int64_t positions[2];
         patch p;
-        find_taps(&p, type, taps, &plane, job.border, point);
-        for (int axis = 0; axis < 2; axis++)
-            weigh(type, taps, p.fractions[axis] / (double)PX_PIXEL, weights[axis]);
-        for (size_t c = 0; c < plane.channels; c++) {
-            const uint64_t bits = taps == 1       ? px_read_bits(px_width(type), tap(&p, 0, 0, c))
-                                  : type != PX_U8 ? filter_real(type, taps, &p, weights, c, plane.spare_bits)
-                                  : taps == 2     ? (uint64_t)bilinear_byte(&p, c)
-                                                  : (uint64_t)bicubic_byte(&p, c);
-            px_write_bits(px_width(type), to + (ptrdiff_t)c * job.samples.channel_stride, bits);
+        for (int axis = 0; axis < 2; axis++) {
+            positions[axis] = (point->position[axis] + plane.grid.add[axis]) >> plane.grid.shift[axis];
+            p.fractions[axis] = px_fraction_of(positions[axis], type, filter == 4 ? PX_BICUBIC : PX_BILINEAR);
         }
+        WITH_TAP_COUNTS(taps, filter, p.fractions, {
+            find_taps(&p, type, taps, &plane, job.border, positions);
+            filter_patch(type, filter, taps, &p, &plane, plane.channels, to, job.samples.channel_stride);
+        });
     }
 }
 
@@ -155,40 +195,59 @@ static void points(const px_points_job *job) {
     }
 }
 
-/* This is the portable `pairs` kernel. Plain C is several times as fast as the generic kernel on emulated
- * shuffles. */
-PX_INLINE void sample_bytes(int taps, size_t channels, const px_sampling_job job) {
-    const px_view source = job.plane->view;
+PX_INLINE void sample_at(px_type type, int filter, tap_counts taps, patch *p, const px_plane *plane,
+                         size_t channels, int32_t offset, char *to, ptrdiff_t channel_stride) {
+    const px_view *source = &plane->view;
+    for (int y = 0; y < taps.down; y++)
+        for (int x = 0; x < taps.across; x++) {
+            p->at[y][x] = source->data + (offset + (y - (taps.down == 4)) * source->row_stride +
+                                          (x - (taps.across == 4)) * source->pixel_stride);
+            p->strides[y][x] = source->channel_stride;
+        }
+    filter_patch(type, filter, taps, p, plane, channels, to, channel_stride);
+}
+
+/* Samples a block whose taps all lie inside the plane. For uint8 it is the portable `pairs` kernel, since
+ * plain C is several times as fast as the generic kernel on emulated shuffles. */
+PX_INLINE void sample_inside(px_type type, int filter, size_t channels, const px_sampling_job job) {
+    const px_plane plane = *job.plane;
     for (size_t row = 0, at = 0; row < job.height; row++) {
         char *to = job.samples.data + (ptrdiff_t)row * job.samples.row_stride;
         for (size_t column = 0; column < job.width; column++, at++, to += job.samples.pixel_stride) {
+            const int32_t offset = job.taps.offsets[at];
             patch p;
             for (int axis = 0; axis < 2; axis++)
-                p.fractions[axis] = taps == 2
+                p.fractions[axis] = type != PX_U8 ? job.taps.fractions[axis][at]
+                                    : filter == 2
                                         ? -((const int16_t *)job.taps.fractions[axis])[at] >> 1
                                         : job.taps.fractions[axis][at] / (int32_t)sizeof *px_cubic_weights;
-            for (int y = 0; y < taps; y++)
-                for (int x = 0; x < taps; x++) {
-                    p.at[y][x] = source.data + (job.taps.offsets[at] + (y - (taps == 4)) * source.row_stride +
-                                                (x - (taps == 4)) * source.pixel_stride);
-                    p.strides[y][x] = source.channel_stride;
-                }
-            for (size_t c = 0; c < channels; c++)
-                to[(ptrdiff_t)c * job.samples.channel_stride] =
-                    (char)(taps == 2 ? bilinear_byte(&p, c) : bicubic_byte(&p, c));
+            if (type == PX_U8) {
+                sample_at(type, filter, (tap_counts){filter, filter}, &p, &plane, channels, offset, to,
+                          job.samples.channel_stride);
+                continue;
+            }
+            PX_PREFETCH((uintptr_t)plane.view.data + (uintptr_t)job.ahead + (uintptr_t)(intptr_t)offset);
+            WITH_TAP_COUNTS(
+                taps, filter, p.fractions,
+                sample_at(type, filter, taps, &p, &plane, channels, offset, to, job.samples.channel_stride));
         }
     }
 }
 
-static void bilinear_bytes(const px_sampling_job *job) {
+PX_INLINE void sample_channels(px_type type, int filter, const px_sampling_job *job) {
     switch (job->plane->channels) {
-    case 1: sample_bytes(2, 1, *job); break;
-    case 3: sample_bytes(2, 3, *job); break;
-    default: sample_bytes(2, job->plane->channels, *job);
+    case 1: sample_inside(type, filter, 1, *job); break;
+    case 3: sample_inside(type, filter, 3, *job); break;
+    default: sample_inside(type, filter, job->plane->channels, *job);
     }
 }
 
-static void bicubic_bytes(const px_sampling_job *job) { sample_bytes(4, job->plane->channels, *job); }
+static void bilinear_bytes(const px_sampling_job *job) { sample_channels(PX_U8, 2, job); }
+static void bicubic_bytes(const px_sampling_job *job) { sample_channels(PX_U8, 4, job); }
+static void bilinear_i32(const px_sampling_job *job) { sample_channels(PX_I32, 2, job); }
+static void bicubic_i32(const px_sampling_job *job) { sample_channels(PX_I32, 4, job); }
+static void bilinear_f64(const px_sampling_job *job) { sample_channels(PX_F64, 2, job); }
+static void bicubic_f64(const px_sampling_job *job) { sample_channels(PX_F64, 4, job); }
 
 PX_INLINE void copy_taps(size_t bytes, const px_sampling_job job) {
     enum { STEP = 8 };
@@ -218,6 +277,8 @@ static void nearest(const px_sampling_job *job) {
     case 8: copy_taps(8, *job); break;
     case 12: copy_taps(12, *job); break;
     case 16: copy_taps(16, *job); break;
+    case 24: copy_taps(24, *job); break;
+    case 32: copy_taps(32, *job); break;
     default: copy_taps(bytes, *job);
     }
 }
@@ -227,4 +288,7 @@ void px_install_scalar_warp(px_kernels *table) {
     if (!px_cubic_weights[0][1]) tabulate_cubic_weights();
     table->warp.points = points, table->warp.nearest = nearest;
     table->warp.pairs[0] = bilinear_bytes, table->warp.pairs[1] = bicubic_bytes;
+    table->warp.scalar[PX_U8][0] = bilinear_bytes, table->warp.scalar[PX_U8][1] = bicubic_bytes;
+    table->warp.scalar[PX_I32][0] = bilinear_i32, table->warp.scalar[PX_I32][1] = bicubic_i32;
+    table->warp.scalar[PX_F64][0] = bilinear_f64, table->warp.scalar[PX_F64][1] = bicubic_f64;
 }
