@@ -1,11 +1,15 @@
 #include "cells.h"
 
 bool px_cells_init(px_cells *c, const px_geometry *g, const px_kernels *kernels) {
-    if (!px_plan_init(&c->plan, g)) return false;
+    /* Float weights do not depend on the outputs that are cut off, so the plan is spared looking at those. */
+    px_geometry kept = *g;
+    kept.y.begin = g->y.start, kept.y.end = g->y.start + g->y.kept;
+    kept.x.begin = g->x.start, kept.x.end = g->x.start + g->x.kept;
+    if (!px_plan_init(&c->plan, &kept)) return false;
     const px_axis *axis = &c->plan.x;
     PX_REQUIRE(!c->plan.vertical_first && c->plan.y.taps <= 2 && axis->taps <= 2 && !axis->bias);
-    const size_t outputs = (size_t)axis->outputs, padded = outputs + PX_CELL_SLACK;
-    const size_t group = kernels->gather_bytes / 4;
+    const size_t outputs = (size_t)axis->outputs, group = kernels->gather_bytes / 4;
+    const size_t padded = px_round_up(outputs + PX_CELL_SLACK, group);
     uint32_t *tables = px_allocate(padded, 5 * sizeof *tables);
     if (!tables) return false;
     const px_columns x = c->x =
@@ -14,15 +18,23 @@ bool px_cells_init(px_cells *c, const px_geometry *g, const px_kernels *kernels)
                      {(float *)(tables + 3 * padded), (float *)(tables + 4 * padded)}};
     c->origin = axis->first[0];
     c->span = (size_t)(axis->first[outputs - 1] + axis->count[outputs - 1] - c->origin);
+    /* These loops are kept apart so that a compiler can vectorise them. The slack reads the last cell. */
+    const int32_t *first = axis->first, *count = axis->count, origin = c->origin;
     const float *weights = axis->weights;
-    for (size_t at = 0; at < padded; at++) {
-        const size_t o = PX_MIN(at, outputs - 1);
-        const bool two = axis->count[o] == 2;
-        x.cells[at] = axis->first[o] - c->origin;
-        x.shuffles[0][at] = 0x03020100 + 0x04040404u * (uint32_t)(x.cells[at] - x.cells[at & (0 - group)]);
-        x.shuffles[1][at] = two ? x.shuffles[0][at] : 0x80808080;
-        x.weights[0][at] = two ? weights[2 * o] : 1, x.weights[1][at] = two ? weights[2 * o + 1] : 0;
+    for (size_t o = 0; o < outputs; o++) x.cells[o] = first[o] - origin;
+    for (size_t o = outputs; o < padded; o++) x.cells[o] = first[outputs - 1] - origin;
+    for (size_t start = 0; start < padded; start += group) {
+        const int32_t window = x.cells[start];
+        for (size_t o = start; o < start + group; o++)
+            x.shuffles[0][o] = 0x03020100 + 0x04040404u * (uint32_t)(x.cells[o] - window);
     }
+    for (size_t o = 0; o < outputs; o++)
+        x.shuffles[1][o] = x.shuffles[0][o] | (count[o] == 2 ? 0 : 0x80808080);
+    for (size_t o = outputs; o < padded; o++) x.shuffles[1][o] = 0x80808080;
+    const size_t paired = axis->taps == 2 ? outputs : 0;
+    for (size_t o = 0; o < paired; o++)
+        x.weights[0][o] = weights[2 * o], x.weights[1][o] = weights[2 * o + 1];
+    for (size_t o = paired; o < padded; o++) x.weights[0][o] = 1, x.weights[1][o] = 0;
     return true;
 }
 

@@ -1,8 +1,6 @@
 #include "groups.h"
 
 enum { MOST_PLANS = 128 };
-/* Planning a box takes about as long as moving this many bytes. */
-#define PLANNING_WORK 65536.0
 /* Below this many scores, cells are taken where they can be, since they are quicker to plan. */
 #define FEWEST_RESIZED 4096.0
 
@@ -39,7 +37,7 @@ static void plan_share(void *context, size_t task, size_t tasks, char *scratch) 
 
 static bool plan_group(planner *p) {
     px_group *g = &p->group;
-    if (px_parallel(plan_share, p, (double)p->plan_count * PLANNING_WORK, 0) != PX_OK ||
+    if (px_parallel(plan_share, p, (double)p->plan_count * PX_BOX_PLANNING_WORK, 0) != PX_OK ||
         px_atomic_load(&p->out_of_memory))
         return false;
     size_t span = 0, resizer_bytes = 0;

@@ -5,6 +5,9 @@
 #include "cells.h"
 #include "resized.h"
 
+/* Planning a box takes about as long as moving this many bytes. */
+#define PX_BOX_PLANNING_WORK 65536.0
+
 /* This is the plan for one box. It has either cells or a resizer. */
 typedef struct {
     px_rectangle inside; /* These outputs lie inside the image. The others are not computed. */

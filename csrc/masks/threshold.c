@@ -110,9 +110,46 @@ static px_status mark_group(const px_group *g, void *context) {
     return px_parallel(mark_share, job, work, g->scratch_bytes);
 }
 
+/* ---- Many pasted masks in one image ----
+ *
+ * Planning such a mask costs as much as marking it, and its tables are slow to reach from another core. So
+ * each thread takes one slab of rows for its whole result, and plans the masks that reach into it. */
+
+enum { FEWEST_PASTED = 16 };
+
+typedef struct {
+    const px_scores *scores;
+    marking whole;
+    size_t slabs;
+    px_atomic status;
+} pasting;
+
+static void paste_share(void *context, size_t task, size_t tasks, char *scratch) {
+    pasting *p = context;
+    px_resampling slab = *p->scores->resampling;
+    const size_t height = (size_t)slab.fit.size[0];
+    const size_t top = px_share(height, px_share(p->slabs, task, tasks), p->slabs),
+                 bottom = px_share(height, px_share(p->slabs, task + 1, tasks), p->slabs);
+    (void)scratch;
+    if (top == bottom) return;
+    slab.fit.anchor = PX_AT_CORNER, slab.fit.size[0] = (int32_t)(bottom - top);
+    slab.fit.corner[0] = -(int32_t)top, slab.fit.corner[1] = 0;
+    px_scores scores = *p->scores;
+    marking job = p->whole;
+    scores.resampling = &slab, job.target.images.data += (ptrdiff_t)top * job.target.images.row_stride;
+    const px_status status = px_each_group(&scores, FEWEST_OUTPUTS, mark_group, &job);
+    if (status != PX_OK) px_atomic_swap(&p->status, status);
+}
+
 px_status px_resize_threshold(const px_scores *scores, px_labels target, float threshold,
                               const int32_t *within, bool merge) {
+    marking job = {target, threshold, within, merge, NULL};
+    if (merge && !within && scores->box_each && scores->items >= FEWEST_PASTED) {
+        pasting p = {scores, job, (size_t)px_get_threads(), {PX_OK}};
+        const px_status status =
+            px_parallel(paste_share, &p, (double)scores->items * PX_BOX_PLANNING_WORK, 0);
+        return status != PX_OK ? status : (px_status)px_atomic_load(&p.status);
+    }
     /* Cells compute only the columns within a box, whereas the resampler makes whole rows. */
-    return px_each_group(scores, within ? 0 : FEWEST_OUTPUTS, mark_group,
-                         &(marking){target, threshold, within, merge, NULL});
+    return px_each_group(scores, within ? 0 : FEWEST_OUTPUTS, mark_group, &job);
 }
