@@ -102,17 +102,16 @@ PX_INLINE void unpool_squares(const px_unpool_row *row, size_t pixel, size_t at,
     EACH(k, VECTORS) *found = v_and(*found, hits[k]);
 }
 
-PX_INLINE vec unpool_pixels(size_t width, bool doubling, bool square, bool common, const px_unpool_row *row) {
+PX_INLINE vec unpool_pixels(size_t width, bool doubling, bool square, bool by_squares,
+                            const px_unpool_row *row) {
     vec missed = v_zero(), found = v_splat32(-1);
     for (size_t pixel = 0; pixel < row->pixels; pixel++)
-        FOR_VECTORS(at, vectors, part, row->lanes, V_BYTES / width, common && V_BYTES == 16 ? 4 : 1,
-                    OVERLAPPING_TAIL, {
-                        if (vectors > 1)
-                            unpool_squares(row, pixel, at, &found);
-                        else
-                            missed =
-                                v_or(missed, unpool_vector(width, doubling, square, row, pixel, at, part));
-                    });
+        FOR_VECTORS(at, vectors, part, row->lanes, V_BYTES / width, by_squares ? 4 : 1, OVERLAPPING_TAIL, {
+            if (vectors > 1)
+                unpool_squares(row, pixel, at, &found);
+            else
+                missed = v_or(missed, unpool_vector(width, doubling, square, row, pixel, at, part));
+        });
     return v_or(missed, v_xor(found, v_splat32(-1)));
 }
 
@@ -123,9 +122,10 @@ PX_INLINE bool unpool(size_t width, const px_unpool_row row) {
         return is_zero(square ? unpool_pixels(width, true, true, false, &row)
                               : unpool_pixels(width, true, false, false, &row));
     /* float32 with 32-bit indices is the commonest, and has a copy of the loop that need not test their
-     * width. */
-    if (square && width == 4 && !row.wide_indices && !row.gap)
-        return is_zero(unpool_pixels(width, false, true, true, &row));
+     * width. On NEON that copy uses unpool_squares. */
+    const bool by_squares = V_BYTES == 16 && V_UNROLLS;
+    if (square && width == 4 && !row.wide_indices && !(by_squares && row.gap))
+        return is_zero(unpool_pixels(width, false, true, by_squares, &row));
     return is_zero(square ? unpool_pixels(width, false, true, false, &row)
                           : unpool_pixels(width, false, false, false, &row));
 }
