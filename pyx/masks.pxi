@@ -3,6 +3,8 @@
 cdef enum:
     MOST_MERGED = 65535
 
+cdef object LABELS_OF_BOOLS = np.arange(256).clip(0, 1)  # Any byte but zero is true.
+
 
 cpdef check_merged_count(Py_ssize_t maps):
     if maps > MOST_MERGED:
@@ -160,8 +162,7 @@ cdef class Palettes:
         """The palette and the alphas, with a row for each unsigned label that has a colour."""
         palette, alphas = data
         if self.has_bool_labels and len(palette) > 1:
-            rows = np.arange(256).clip(0, 1)  # Any byte but zero is true.
-            return palette[rows], alphas[rows]
+            return palette.take(LABELS_OF_BOOLS, 0), alphas.take(LABELS_OF_BOOLS)
         if len(palette) > self.most_colours:
             return palette[:self.most_colours], alphas[:self.most_colours]
         return data

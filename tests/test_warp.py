@@ -254,6 +254,17 @@ def test_operators_take_a_new_transform_with_each_call():
         )
 
 
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("interpolation", ["bilinear", "bicubic"])
+@pytest.mark.parametrize(
+    ("dtype", "channels", "kernel"),
+    [("float64", 3, "scalar"), ("int32", 1, "scalar"), ("uint8", 16, "channels")],
+)
+def test_wide_pixels_have_a_kernel(interpolation, dtype, channels, kernel):
+    warp = px.Warp(px.TensorInfo((40, 50, channels), dtype, "HWC"), SIZE, interpolation=interpolation)
+    assert warp.kernel.startswith(f"{interpolation}_{kernel}") and warp.kernel in px.Warp.available_kernels()
+
+
 # ---- preprocess ----
 
 

@@ -67,6 +67,9 @@ def _palette(palette: Any) -> NDArray[np.uint8]:
 def _alphas(alpha: Any, colours: int) -> NDArray[np.uint8]:
     if type(alpha) is float and 0 <= alpha <= 1:
         return np.frombuffer(bytes([round(255 * alpha)]) * colours, UINT8)  # This is quicker than np.full.
+    is_listed = type(alpha) in (list, tuple) and len(alpha) == colours
+    if is_listed and all(type(share) in (int, float) and 0 <= share <= 1 for share in alpha):
+        return np.frombuffer(bytes([round(255 * share) for share in alpha]), UINT8)
     shares = as_host_array("alpha", alpha)
     if shares.dtype.kind not in "iuf":
         raise TypeError(refusal("alpha", "a number, or one for each colour", alpha))
