@@ -39,13 +39,16 @@ cdef class ScoreRunner(ImageRunner):
         return self.target.reshaped(self.items(data), self.target.lengths[H], self.target.lengths[W])
 
     @cython.final
-    cdef object readable(self, x):
+    cdef object readable(self, x, tuple data):
         """C reads scores a row at a time, which is slow if they are transposed. Such scores are copied."""
         cdef Buffer buffer = buffer_of(x)
         cdef c.px_view view = self.source.strided(&buffer, self.source.packing)
         cdef Py_ssize_t step = llabs(view.pixel_stride)
         if step <= CACHE_LINE or (view.channel_stride == buffer.itemsize and llabs(view.row_stride) >= step):
             return x
+        cdef bint has_box = bool(data) and data[0] is not None
+        if not has_box and self.source.lengths[W] >= 4 * self.target.lengths[W]:
+            return x  # The resampler stages only the pixels that it samples.
         return self.source.source(view_of(x), self.source.packing).array
 
     @cython.final
@@ -72,7 +75,7 @@ cdef class ArgmaxRunner(ScoreRunner):
     cdef object execute(self, tuple arrays, tuple data, out):
         cdef ImageSpec spec = self.target_for(arrays, data)
         cdef View target = spec.target(out, PLANAR, arrays)
-        x = self.readable(arrays[0])
+        x = self.readable(arrays[0], data)
         cdef c.px_scores scores = self.scores(x, data)
         cdef c.px_labels labels = labels_of(spec, target)
         cdef unsigned long long border = self.plan.border
@@ -123,7 +126,7 @@ cdef class ThresholdRunner(ScoreRunner):
     cdef object execute(self, tuple arrays, tuple data, out):
         cdef ImageSpec spec = self.target_for(arrays, data)
         cdef View target = spec.target(out, PLANAR, arrays)
-        x = self.readable(arrays[0])
+        x = self.readable(arrays[0], data)
         cdef c.px_scores scores = self.scores(x, data)
         cdef c.px_labels labels = labels_of(spec, target)
         bounds = self.bounds(data)

@@ -98,6 +98,8 @@ def test_scores_that_are_not_much_enlarged(dtype, size, pytestconfig):
         Job("resize_argmax", x[:3], size=size, layout="CHW", box=shifted, border_value=300),
         Job("resize_argmax", np.moveaxis(x, 0, -1).copy(), size=size, layout="HWC"),
         Job("resize_threshold", x[2:4], size=size, threshold=0.25),
+        Job("resize_argmax", np.asfortranarray(x), size=size, layout="CHW"),
+        Job("resize_threshold", np.asfortranarray(x[3]), size=size, threshold=0.25),
         Job("resize_threshold", x[:3, :, ::-1], size=size, threshold=0.5, box=shifted, merge=True),
         Job("resize_threshold", x[:5], size=size, threshold=0.5, within=np.multiply(BOXES, 3)),
     ]

@@ -63,11 +63,12 @@ void px_warp_name(char name[PX_NAME_BYTES], const px_warp_job *job) {
     const px_interpolation filter = job->warping->interpolation;
     px_warp_plan chosen;
     px_plan_parts(&chosen, job);
+    const char *kernel = chosen.is_fast ? chosen.parts->kernel_name : "general";
     snprintf(name, PX_NAME_BYTES, "%s_%s_%s",
              filter == PX_NEAREST    ? "nearest"
              : filter == PX_BILINEAR ? "bilinear"
                                      : "bicubic",
-             chosen.is_fast ? chosen.parts->kernel_name : "general", chosen.kernels->isa);
+             kernel, strcmp(kernel, "scalar") ? chosen.kernels->isa : "portable");
 }
 
 const char *px_warp_kernel_name(int isa, int i) {
