@@ -73,7 +73,7 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="only the rows whose names hold all of these")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 4], help="for pixlane and OpenCV")
     parser.add_argument(
-        "--megabytes", type=int, default=128, help="the model's, which must exceed the caches"
+        "--megabytes", type=int, default=256, help="the model's, which must exceed the caches"
     )
     parser.add_argument("--seconds", type=float, default=0.7, help="for each row and number of threads")
     options = parser.parse_args()
