@@ -70,9 +70,12 @@ kernel void pool(global const uchar *restrict source, long source_start, global 
         const int y = ROWS > 1 || p->y.clipped ? clamp(top + i, 0, p->y.full - 1) : top + i;
         EACH_TAP(j, columns) {
             const int x = p->x.clipped ? clamp(left + j, 0, p->x.full - 1) : left + j;
-            const index at = full_offset(p, &place, y, PAIRED ? left : x);
+            /* Where no tap is clipped, its place in the row can be a constant in the load. */
+            const int step = p->x.clipped || PAIRED ? 0 : j;
+            const index at = full_offset(p, &place, y, PAIRED ? left : x - step) * width;
             Pack pack = {{0}};
-            load(&pack, source + source_start + at * width, (1 + PAIRED) * LANES * width);
+            load(&pack, source + source_start + at + (size_t)step * p->grid.channels.value * width,
+                 (1 + PAIRED) * LANES * width);
             EACH(k, LANES) {
                 const ulong bits = !PAIRED ? lane(&pack, width, k)
                                    : j     ? lane(&pack, width, 2 * k + 1)
