@@ -19,6 +19,14 @@ cdef class ImageGroup:
     def __dealloc__(self):
         c.px_packing_free(self.packing)
 
+    def arguments(self, PackedGroup packed, block, size, Py_ssize_t most_buffers):
+        """The kernel's arguments between its tables and its Job. `size` is that of the launch."""
+        cdef list given = [block.base_data, block.offset + packed.start, self.first_item]
+        given.append(packed.summary.tiles or size)
+        for at in range(1, most_buffers):
+            given.append(self.buffers[at] if at < len(self.buffers) else None)
+        return given
+
     cdef int64_t index_of(self, buffer) except -1:
         """The buffer's place in `buffers`, where it is added if it is new."""
         for at in range(len(self.buffers)):
@@ -35,15 +43,11 @@ cdef class PackedGroup:
 
     cdef c.px_packed_summary summary
     cdef readonly Py_ssize_t start
+    cdef readonly bytes kind  # This is the px_packed_kind, which is quick to compare. `kind_fields` reads it.
 
     @property
     def tiles(self):
         return self.summary.tiles
-
-    @property
-    def kind(self):
-        """The px_packed_kind as bytes, which are quick to compare. `kind_fields` reads them."""
-        return <bytes>(<const char *>&self.summary.kind)[:sizeof(c.px_packed_kind)]
 
 
 def kind_fields(bytes kind):
@@ -162,6 +166,7 @@ cdef class ImagePacker:
                 c.px_packing_free(group.packing)
                 group.packing = c.px_packing_new(&group.job, &packed.summary)
             allocated(group.packing)
+            packed.kind = <bytes>(<const char *>&packed.summary.kind)[:sizeof(c.px_packed_kind)]
             packed.start, length = length, length + packed.summary.bytes
             results.append(packed)
         block = array_at(NULL, 1, &length, NULL, UINT8)

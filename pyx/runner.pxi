@@ -10,6 +10,7 @@ cdef class Runner:
     cdef readonly object plan  # This owns the arrays that C structures point to.
     cdef readonly Py_ssize_t nbytes  # The size of the tables that the runner holds now.
     cdef tuple planned_results  # An ArraySpec for each of the plan's outputs.
+    cdef tuple last_outputs  # These are the shapes and the TensorInfos that `outputs` last had to make.
 
     def __init__(self, plan):
         self.plan = plan
@@ -32,8 +33,16 @@ cdef class Runner:
         cdef tuple specs = self.results(arrays, data) if data else self.planned_results
         if specs is self.planned_results:
             return self.plan.outputs
-        pairs = zip(self.plan.outputs, specs)
-        return tuple([info._reshaped(spec.shape_tuple(), spec.dtype) for info, spec in pairs])
+        shapes = [(spec.shape_tuple(), spec.dtype) for spec in specs]
+        with cython.critical_section(self):
+            last = self.last_outputs
+        if last is not None and last[0] == shapes:
+            return last[1]
+        infos = tuple([info._reshaped(*made) for info, made in zip(self.plan.outputs, shapes)])
+        made = shapes, infos
+        with cython.critical_section(self):
+            self.last_outputs = made
+        return infos
 
     def run(self, tuple arrays, tuple data, out):
         return self.execute(arrays, data, out)

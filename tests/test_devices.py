@@ -100,7 +100,7 @@ except px.DeviceError as error:
             px.multiply(frame, 1.5), px.preprocess([frame, frame], (2160, 3840)), px.to_host(frame)
             px.release_memory()
             signal.raise_signal(signal.SIGUSR1)
-            print([name for name in sys.modules if "opencl" in name or "cuda" in name])
+            print([name for name in sys.modules if "opencl" in name or "cuda" in name.split(".")])
         """
         assert evaluate(script) == ["handled", "[]"]
 

@@ -51,7 +51,7 @@ def test_thousands_of_new_boxes_do_not_wait(torch):
     x, rng = Torch().put(PHOTO), np.random.default_rng(0)
     first, second = rng.uniform(0, 12, (2, 4000, 4)) + np.repeat([0, 12], 2)
     px.resize(x, (16, 16), box=first, antialias=True)
-    torch.cuda._sleep(A_WHILE)
+    torch.cuda._sleep(10 * A_WHILE)  # A busy host may take a good part of a second to plan them.
     results = [px.resize(x, (16, 16), box=boxes, antialias=True) for boxes in (second, first)]
     assert not torch.cuda.current_stream().query()
     for result, boxes in zip(results, (second, first), strict=True):

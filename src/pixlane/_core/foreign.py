@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import sys
+from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -104,10 +105,18 @@ def from_torch(dtype: Any) -> DType | None:
     return {f"torch.{_torch_name(known)}": known for known in dlpack.DTYPES}.get(str(dtype))
 
 
-@functools.cache
-def _for_torch(dtype: DType, ordinal: int) -> dict[str, Any]:
+def _for_torch(dtype: DType) -> Any:
+    return getattr(sys.modules["torch"], _torch_name(dtype))
+
+
+@functools.lru_cache(256)
+def _torch_maker(shape: Shape, dtype: DType, ordinal: int) -> tuple[Callable[[], Any], Shape]:
+    """Returns a function that allocates such a tensor, and that tensor's strides."""
     torch = sys.modules["torch"]
-    return {"dtype": getattr(torch, _torch_name(dtype)), "device": torch.device("cuda", ordinal)}
+    empty = functools.partial(
+        torch.empty, shape, dtype=_for_torch(dtype), device=torch.device("cuda", ordinal)
+    )
+    return empty, dense_strides(shape, dtype.itemsize)
 
 
 class TorchArray(CudaArray):
@@ -134,7 +143,7 @@ class TorchArray(CudaArray):
 
     def _part(self, offset: int, shape: Shape, strides: Shape) -> Any:
         width = self.dtype.itemsize
-        whole = self._for_caller().view(_for_torch(self.dtype, self.ordinal)["dtype"])
+        whole = self._for_caller().view(_for_torch(self.dtype))
         steps = [stride // width for stride in strides]
         return whole.as_strided(shape, steps, whole.storage_offset() + offset // width)
 
@@ -146,8 +155,10 @@ class TorchArray(CudaArray):
 
     @classmethod
     def _empty(cls, ordinal: int, shape: Shape, dtype: DType) -> Self:
-        x = sys.modules["torch"].empty(shape, **_for_torch(dtype, ordinal))
-        return cls(Pointer.into(x, x.data_ptr()), ordinal, shape, dense_strides(shape, dtype.itemsize), dtype)
+        empty, strides = _torch_maker(shape, dtype, ordinal)
+        start = Pointer((x := empty()).data_ptr())
+        start.owner = x
+        return cls(start, ordinal, shape, strides, dtype)
 
 
 class CupyArray(CudaArray):

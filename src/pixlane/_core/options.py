@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from .._native import StoredImage
 from .arrays import AnyArray, ArrayLike, as_array, in_native_order, is_on_device, refuse_palette
 from .calls import check_array
+from .foreign import on_cuda
 from .plans import Colours, Infos, Plan, Ranks
 from .tensor import Layout, Quant, TensorInfo, as_quant, checked_info
 
@@ -45,6 +46,8 @@ class Options:
         """Turns an argument into an array or a frame. It must let NumPy and device arrays pass unchanged."""
         if self.takes_frames and isinstance(x, StoredImage):
             return x
+        if array := on_cuda(name, x):  # This comes first, since a GPU's caller passes here on every call.
+            return array
         if not self.only_moves:
             refuse_palette(name, x)
         return as_array(name, x)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import operator
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from .. import _native
@@ -12,7 +13,7 @@ from .backend import backend_at, cuda, gpu, opencl
 from .calls import out_views
 from .devices import ANY_DEVICE, DeviceLike, best_gpu, place_of
 from .hardware import Device, DeviceError
-from .plans import Data, Infos
+from .plans import Data
 from .tensor import nbytes
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from .._gpu.tasks import Task
 
 KEPT_STREAMS = 8
+_BYTES_OF = operator.attrgetter("nbytes")
 
 
 class ThroughDevice:
@@ -84,25 +86,26 @@ class OnDevice:
 
     @property
     def nbytes(self) -> int:
-        return sum([task.nbytes for task in self.tasks.values()])
+        return sum(map(_BYTES_OF, self.tasks.values()))
 
     def run(self, arrays: tuple[AnyArray, ...], data: Data, out: Any) -> Any:
-        return self.run_checked(arrays, data, self.cpu.outputs(arrays, data), out)
-
-    def run_checked(self, arrays: tuple[AnyArray, ...], data: Data, outputs: Infos, out: Any) -> Any:
-        outs = (out,) if isinstance(out, _native.StoredImage) else out_views(out, outputs, self.place)
-        results = gpu().run_on_device(self.task_on(self.stream_for(arrays)), arrays, data, outputs, outs)
+        outputs = self.cpu.outputs(arrays, data)
+        outs: tuple[Any, ...] = ()
+        if out is not None:
+            outs = (out,) if isinstance(out, _native.StoredImage) else out_views(out, outputs, self.place)
+        stream = self.stream_for(arrays)
+        results = gpu().run_on_device(
+            self.tasks.get(stream) or self.new_task(stream), arrays, data, outputs, outs
+        )
         return out if out is not None else tuple(results) if len(results) > 1 else results[0]
 
     def stream_for(self, arrays: tuple[AnyArray, ...]) -> Stream:
         raise NotImplementedError
 
-    def task_on(self, stream: Stream) -> Task:
-        task = self.tasks.get(stream)
-        if task is None:
-            task = gpu().task_on(self.cpu, stream)
-            # This makes a new dict, since other threads may be reading the old one.
-            self.tasks = dict([(stream, task), *self.tasks.items()][:KEPT_STREAMS])
+    def new_task(self, stream: Stream) -> Task:
+        task = gpu().task_on(self.cpu, stream)
+        # This makes a new dict, since other threads may be reading the old one.
+        self.tasks = dict([(stream, task), *self.tasks.items()][:KEPT_STREAMS])
         return task
 
 
@@ -114,7 +117,7 @@ class OnOpenCL(OnDevice):
         for task in () if isinstance(out, _native.StoredImage) else self.tasks.values():
             if (results := backend.run_if_plain(task, arrays, data, outputs, out)) is not None:
                 return results
-        return self.run_checked(arrays, data, outputs, out)
+        return super().run(arrays, data, out)
 
     def stream_for(self, arrays: tuple[AnyArray, ...]) -> Stream:
         return opencl().stream_for(arrays, None if self.device in ANY_DEVICE else place_of(self.device))

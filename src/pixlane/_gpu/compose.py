@@ -252,4 +252,4 @@ class Composing(ItemsTask):
         views = [*(image.view for image in images), *written, _ABSENT, _ABSENT][:10]
         paints, colours = self.paints(data)
         launch = self.launch_for(tuple(stride for view in views for stride in view.strides))
-        launch(views, *(image.tables.base_data for image in images), paints.base_data, colours)
+        launch(views, [*(image.tables.base_data for image in images), paints.base_data, colours])

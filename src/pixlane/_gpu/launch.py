@@ -22,7 +22,7 @@ class Launch:
         self.tables = [None if table is None else stream.constant(table) for table in work.tables]
         self.items_in_group = 1 if work.in_groups else self.kernel.group_size
 
-    def __call__(self, views: Sequence[View], *others: Any, size: int = 0) -> None:
+    def __call__(self, views: Sequence[View], others: Sequence[Any] = (), size: int = 0) -> None:
         """Enqueues the kernel.
 
         Its arguments are each view's buffer and offset, the tables, `others`, and then the job. If `size` is
@@ -31,7 +31,9 @@ class Launch:
         arguments: list[Any] = []
         for view in views:
             arguments += view.base_data, view.offset
-        arguments += *self.tables, *others, self.job
+        arguments += self.tables
+        arguments += others
+        arguments.append(self.job)
         if self.checks_loops:
             arguments.append(self.stream.take_flag())
         self.kernel(divide_up(size or self.work.size, self.items_in_group), arguments)

@@ -32,11 +32,6 @@ class Variant(NamedTuple):
         return [f"-D{name}={value}" for name, value in self.macros]
 
     @property
-    def job_bytes(self) -> int:
-        macros = dict(self.macros)
-        return job_dtype(self.kernel, macros["INDEX"], macros["FP64"]).itemsize
-
-    @property
     def parameters(self) -> list[str]:
         """The type of each of the kernel's parameters: "long", "Job", or else "buffer"."""
         declared = source_of(self.kernel).split("kernel void")[1].split(")")[0].split(",")

@@ -1,7 +1,6 @@
 """The tasks that resample."""
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -79,9 +78,8 @@ class ItemResampling(ItemsTask):
         item = Depth.of(output._reshaped(shape, output.dtype))._replace(items=1)
         return LaunchKey.of(self.sources[resampling], resampling, item)
 
-    def launch_for(self, group: ImageGroup, packed: PackedGroup, shape: Shape) -> Launch:
-        reach = max(group.reach, math.prod(shape) * self.plan.outputs[0].dtype.itemsize)
-        options = _BUFFER_MASKS[len(group.buffers)], needs_long_indices(reach)
+    def launch_for(self, group: ImageGroup, packed: PackedGroup, shape: Shape, target_bytes: int) -> Launch:
+        options = _BUFFER_MASKS[len(group.buffers)], needs_long_indices(max(group.reach, target_bytes))
         known = group.resampling, shape[self.is_batch :], packed.kind, options
         if (launch := self.launches.get(known)) is None:
             key = self.launch_key(group.resampling, shape)
@@ -111,18 +109,16 @@ class ItemResampling(ItemsTask):
 
     def build(self) -> None:
         for group, packed in self.planned:
-            self.launch_for(group, packed, self.plan.outputs[0].shape)
+            self.launch_for(group, packed, self.plan.outputs[0].shape, nbytes(self.plan.outputs[0]))
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> None:
-        shape = targets[0].shape
+        shape = (target := targets[0]).shape
         groups, all_packed, block = self.packed.of(sources, data, shape[0] if self.is_batch else 1)
         self.nbytes = self.packed.nbytes
         for group, packed in zip(groups, all_packed):  # noqa: B905 (a keyword doubles its cost)
-            launch, buffers, tiles = self.launch_for(group, packed, shape), group.buffers, packed.tiles
-            size = group.items * launch.work.size * (tiles or 1)
-            places = block.base_data, block.offset + packed.start, group.first_item, tiles or size
-            views = group.first_plane, targets[0]
-            launch(views, *places, *buffers[1:], *_NO_BUFFERS[len(buffers) :], size=size)
+            launch = self.launch_for(group, packed, shape, shape[0] * target.strides[0])
+            size = group.items * launch.work.size * (packed.tiles or 1)
+            launch((group.first_plane, target), group.arguments(packed, block, size, MOST_BUFFERS), size)
 
 
 class ArrayResampling(Task):
@@ -149,7 +145,7 @@ class ArrayResampling(Task):
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> None:
         if is_packed(self.stream, sources[0]):
-            self.built()((sources[0], targets[0]), *self.others)
+            self.built()((sources[0], targets[0]), self.others)
         else:
             self.for_views.run(sources, data, targets)
 

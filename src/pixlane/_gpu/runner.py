@@ -128,7 +128,9 @@ def run_on_device(
 ) -> Sequence[Any]:
     """Any host arrays among `arrays` are 0-d. Nothing waits, unless the task checks indices."""
     stream = task.stream
-    stored = [part for x in arrays if type(x) is not np.ndarray for part in storage_of(x)]
+    stored: list[Any] = []
+    for x in arrays:
+        stored += () if type(x) is np.ndarray else storage_of(x)
     written = outs and [part for out in outs for part in storage_of(out)]
     with stream:
         stream.admit(stored, written)

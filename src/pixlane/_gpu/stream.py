@@ -19,7 +19,7 @@ class Kernel(Protocol):
 
     group_size: int
 
-    def __call__(self, groups: int, arguments: Sequence[Any]) -> None:
+    def __call__(self, groups: int, arguments: list[Any]) -> None:
         """Enqueues that many work-groups. An argument is a buffer, None, an int, or the Job's bytes."""
 
 

@@ -127,11 +127,11 @@ class Unpooling(Task):
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> None:
         if not self.plan.check:
-            self.built()((*sources, *targets), None)
+            self.built()((*sources, *targets), [None])
             return
         stream = self.stream
         strayed = stream.take_flag()
-        self.built()((*sources, *targets), strayed)
+        self.built()((*sources, *targets), [strayed])
         if stream.is_set(strayed):
             indices = sources[1]
             raise self.plan.index_error(stream.download(indices, np.empty(indices.shape, indices.dtype)))

@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from .._core.dtypes import DType
-from .._native import StoredImage
+from .._native import StoredImage, device_planes
 from .strides import Shape, extent, is_dense
 from .work import PACK_BYTES
 
@@ -52,11 +52,7 @@ def planes_of(frame: StoredImage, as_stored: bool = False) -> list[DeviceView]:
 
     With `as_stored` they are the planes that are written, when the frame is a target.
     """
-    arrays = frame._arrays
-    return [
-        DeviceView(arrays[at].base_data, arrays[at].offset + offset, shape, strides, arrays[at].dtype)
-        for at, offset, shape, strides in (frame._layout.stored_planes if as_stored else frame._layout.planes)
-    ]
+    return device_planes(DeviceView, frame, as_stored)
 
 
 def may_overlap(stream: Stream, a: View, b: View) -> bool:

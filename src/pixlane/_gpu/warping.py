@@ -78,4 +78,4 @@ class Warps(ItemsTask):
                 launch = self.launch_for(self.plan.warpings[at], has_long_indices)
                 table, cells = block._replace(offset=start) if start else block, items * launch.work.size
                 numbers = first_item, cells, transform._items is not None, *geometries[at]
-                launch((table, target, *planes[at]), *numbers, size=cells)
+                launch((table, target, *planes[at]), numbers, cells)

@@ -70,20 +70,20 @@ def _is_exact(name: str) -> bool:
     return "float" not in name or name.startswith(("pooling", "masks", "blend", "patches bfloat16"))
 
 
-def _is_right_on(device: Device, name: str) -> bool:
+def _is_right_on(device: str | Device, name: str) -> bool:
     if name in SAMPLES and _is_exact(name):
         return _has_the_recorded_digest(name, device, info()["isa"])
     sample = (SAMPLES | large.EXACT | large.FLOATS)[name]
     return all(map(is_identical if name in large.EXACT else is_accurate, sample(device), sample("cpu")))
 
 
-def _fault_on(device: Device, name: str) -> str | None:
+def _fault_on(device: str | Device, name: str, has_fp64: bool) -> str | None:
     """What goes wrong when the device runs the sample, if anything."""
     try:
         return None if _is_right_on(device, name) else DIFFERENT
     except Exception as error:  # one wrong result can make a later call raise anything
         is_refusal, summary = isinstance(error, DeviceError), str(error).partition("\n")[0]
-        if is_refusal and not device.has_fp64 and "has no float64" in summary:
+        if is_refusal and not has_fp64 and "has no float64" in summary:
             return None
         return f"REFUSED ({summary})" if is_refusal else f"FAILED ({type(error).__name__}: {summary})"
 
@@ -94,13 +94,15 @@ def _device_named(name: str) -> Any:
 
 def _device_differences(backend: str, call: Callable[..., Any]) -> dict[str, Faults]:
     try:
-        device = call(_device_named, backend)
+        place = call(_device_named, backend)
     except ProcessLostError as error:
         return {"the driver": {"listing its devices": str(error)}}
 
+    device = place if backend == "cuda" else backend  # Only a CUDA device has no name.
+
     def fault(name: str) -> str | None:
         try:
-            return cast(str | None, call(_fault_on, device, name))
+            return cast(str | None, call(_fault_on, device, name, place.has_fp64))
         except ProcessLostError as error:
             return str(error)
 

@@ -38,7 +38,8 @@ def stream_at(place: CudaDevice) -> CudaStream:
 
 def stream_for(arrays: Sequence[Any], place: None) -> CudaStream:
     """Returns the current stream of the first CUDA array's library, on that array's device."""
-    array = next(first for x in arrays if isinstance(first := storage_of(x)[0], CudaArray))
+    first = storage_of(arrays[0])[0]
+    array = first if isinstance(first, CudaArray) else arrays[1]  # The first operand may be a host scalar.
     return _current_stream(type(array), array.ordinal)
 
 

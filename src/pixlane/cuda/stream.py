@@ -1,7 +1,5 @@
 """A CUDA stream, with the allocator of the library that it belongs to."""
 
-import ctypes
-import struct
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -16,12 +14,11 @@ from .._core.hardware import DeviceError, check_size
 from .._gpu.programs import Variant
 from .._gpu.stream import Stream
 from .._gpu.views import DeviceView, View
-from .._native import copy_into
+from .._native import ArgumentBlock, copy_into
 from .driver import Gpu, checked
 
 # The driver sends up to this many bytes along with the command. To upload more, it may wait for the stream.
 INLINE_BYTES = 64 << 10
-MOST_ARGUMENT_BYTES = 4096
 
 
 class CudaStream(Stream):
@@ -31,13 +28,13 @@ class CudaStream(Stream):
 
     def __init__(self, gpu: Gpu, library: type[CudaArray], handle: int) -> None:
         self.gpu, self.device, self.library, self.handle = gpu, gpu.device, library, cu.CUstream(handle)
-        self.lock = threading.RLock()
+        self.lock, self.can_capture = threading.RLock(), handle != 0  # The null stream cannot be captured.
         # DLPack does not tell which streams a library uses, so each call is ordered with all of them.
         self.is_fenced = library is DLPackArray
 
     def __enter__(self) -> None:
         checked(cu.cuCtxPushCurrent(self.gpu.context))
-        if any(cu.cuStreamIsCapturing(self.handle)):
+        if self.can_capture and any(cu.cuStreamIsCapturing(self.handle)):
             cu.cuCtxPopCurrent()
             raise DeviceError(
                 "pixlane cannot run during the capture of a CUDA graph, which would outlive the tables that "
@@ -90,7 +87,7 @@ class CudaStream(Stream):
         if spare is None or spare.shape[0] != size:
             spare = DeviceView(self.empty((size,), UINT8).base_data, 0, (size,), (1,), UINT8)
         for start in range(0, size, INLINE_BYTES):
-            piece = host[start : start + INLINE_BYTES]
+            piece = host[start : start + INLINE_BYTES] if size > INLINE_BYTES else host
             checked(cu.cuMemcpyHtoDAsync(spare.base_data + start, piece, piece.size, self.handle))
         return spare
 
@@ -126,20 +123,10 @@ class CudaStream(Stream):
 
 
 class _Kernel:
-    """Its arguments are packed into one block. All are 8 bytes long but the Job, which is the last."""
-
     def __init__(self, stream: CudaStream, variant: Variant) -> None:
-        self.stream, (self.function, self.group_size) = stream.handle, stream.gpu.function(variant)
-        kinds = variant.parameters
-        self.block = ctypes.create_string_buffer(MOST_ARGUMENT_BYTES)
-        self.layout = struct.Struct(
-            "".join({"buffer": "Q", "long": "q", "Job": f"{variant.job_bytes}s"}[kind] for kind in kinds)
-        )
-        start = ctypes.addressof(self.block)
-        self.pointers = (ctypes.c_void_p * len(kinds))(*range(start, start + 8 * len(kinds), 8))
-        self.first_pointer = ctypes.addressof(self.pointers)
+        self.stream, self.block = stream.handle, ArgumentBlock()
+        self.function, self.group_size = stream.gpu.function(variant)
 
-    def __call__(self, groups: int, arguments: Sequence[Any]) -> None:
-        self.layout.pack_into(self.block, 0, *[argument or 0 for argument in arguments])
-        size, pointers = self.group_size, self.first_pointer
+    def __call__(self, groups: int, arguments: list[Any]) -> None:
+        size, pointers = self.group_size, self.block.filled(arguments)
         checked(cu.cuLaunchKernel(self.function, groups, 1, 1, size, 1, 1, 0, self.stream, pointers, 0))

@@ -217,7 +217,7 @@ class _Kernel:
     def __init__(self, stream: Queue, program: programs.Program) -> None:
         self.stream, self.program, self.group_size = stream, program, program.group_size
 
-    def __call__(self, groups: int, arguments: Sequence[Any]) -> None:
+    def __call__(self, groups: int, arguments: list[Any]) -> None:
         stream, size = self.stream, self.group_size
         with self.program.lock:
             stream.last_launch = self.program.kernel(stream.in_order(), (groups * size,), (size,), *arguments)
