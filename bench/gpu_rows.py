@@ -143,8 +143,8 @@ def camera_rows() -> Iterator[Row]:
 
     frame, ours = noise(FRAMES[1:], "uint8"), partial(preprocess, size=(224, 224))
     yield Row("camera", "the same 32 boxes of 1080p to 224x224", (frame,), partial(ours, box=boxes), crops)
-    # The first two calls are compared. torch's time does not depend on whether its boxes are new.
-    turns = chain([boxes], cycle([boxes, *map(random_boxes, range(1, 64))]))
+    # The first three calls are compared. torch's time does not depend on whether its boxes are new.
+    turns = chain([boxes] * 2, cycle([boxes, *map(random_boxes, range(1, 64))]))
     yield Row(
         "camera",
         "32 new boxes of 1080p to 224x224",
@@ -237,7 +237,7 @@ def warp_rows() -> Iterator[Row]:
                 return y[0].permute(1, 2, 0).round().to(torch.uint8, memory_format=torch.contiguous_format)
             return normalised(y.view(3, -1, *size).transpose(0, 1))
 
-        return Row("warp", f"warp {name}", (x,), ours, theirs, wrap=NV12 if x is nv12 else np.asarray)
+        return Row("warp", f"warp {name}", (x,), ours, theirs, wrap=NV12 if x is nv12 else Row.wrap)
 
     def turned(count: int, sides: Any, aspect: float, degrees: float) -> NDArray[np.float64]:
         widths, centres = rng.uniform(*sides, count), rng.uniform((300, 250), (1620, 830), (count, 2))
