@@ -41,10 +41,18 @@ class TestUnderLoad:
         script = """
             import os, signal, threading, load
             signal.signal(signal.SIGINT, signal.default_int_handler)
+            started = threading.Lock()
+
+            def interrupt():
+                started.acquire()  # An interrupt inside Thread.start can break Python's own locks.
+                os.kill(os.getpid(), signal.SIGINT)
+
+            started.acquire()
             with load.Load():
                 for delay in range(20):
                     try:
-                        threading.Timer(0.01 + delay / 1000, os.kill, (os.getpid(), signal.SIGINT)).start()
+                        threading.Timer(0.01 + delay / 1000, interrupt).start()
+                        started.release()
                         while True:
                             load.check_once()
                     except KeyboardInterrupt:
