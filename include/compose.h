@@ -13,7 +13,8 @@
 
 /* ---- The target ---- */
 
-/* A canvas is the form of a target. It has one plane of `channels`, or else the three planes Y, U and V. */
+/* A canvas describes a target's format. It has one plane of `channels`, or else the three planes Y, U and
+ * V. */
 typedef struct {
     int32_t size[2]; /* This is the upright height and width. */
     size_t planes, channels;
@@ -39,7 +40,8 @@ typedef struct {
     int16_t luma[3], black, chroma[2][2];
 } px_encoding;
 
-/* This says how a source's pixels become the canvas's colours. One channel stands for any number. */
+/* This says how a source's pixels become the canvas's colours. A source with one channel is repeated in every
+ * channel. */
 typedef struct {
     size_t channels;
     bool encodes;
@@ -53,9 +55,10 @@ void px_recolour(uint8_t *target, const uint8_t *colours, size_t count, const px
 
 /* ---- Compositions ---- */
 
-/* A layer's `jobs` make each plane of the canvas if it is `by_planes`. Otherwise the first makes pixels,
- * which are recoloured. A job's target says only how wide its pixels are. A job with no `resampling` has
- * nothing to do, because the first view of its source has the right size and order. */
+/* If `by_planes` is set, each of a layer's `jobs` makes one plane of the canvas. Otherwise the first makes
+ * whole pixels, which are then recoloured. Of a job's target, only the pixel's strides need be set. A job
+ * with no `resampling` is read from the first view of its source, which must already have the right size and
+ * channel order. */
 typedef struct {
     px_resample_job jobs[3];
     bool by_planes;
@@ -65,16 +68,16 @@ typedef struct {
 /* Floats are clipped to the range from 0 to 1, and rounded to the nearest 255th. NaN becomes 0. */
 typedef enum { PX_BYTE_MATTE, PX_BOOL_MATTE, PX_F16_MATTE, PX_F32_MATTE, PX_F64_MATTE } px_matte_type;
 
-/* The job is as a layer's. Unless the matte holds bytes, it resamples dense rows that are made of `samples`.
- */
+/* `job` follows the same rules as a layer's jobs. Unless the matte holds bytes, `samples` are first converted
+ * to dense rows of bytes, which are the job's source. */
 typedef struct {
     px_resample_job job;
     px_matte_type type;
     px_view samples;
 } px_matte;
 
-/* Label i, read as unsigned, has alphas[i] and colour i of the palette, which has been recoloured. Labels
- * from `colours` on are clear. */
+/* Label i, read as an unsigned integer of `width` bytes, has alphas[i] and colour i of the palette, which is
+ * already in the canvas's colours. Labels from `colours` up are transparent. */
 typedef struct {
     px_view labels;
     size_t width, colours;
@@ -91,9 +94,9 @@ typedef enum {
     PX_BLEND  /* The first layer is laid over the second, with the matte's weights. */
 } px_operation;
 
-/* The target's views are as it is stored, and may have any strides. It may be a source that is neither
- * resampled nor encoded, but must not otherwise overlap one. A job without a pipeline gets one for the call.
- */
+/* The target's views are in its stored orientation, and may have any strides. The target may be the same
+ * image as a source that is neither resampled nor encoded, but must not otherwise overlap a source. A job
+ * without a pipeline gets a temporary one. */
 typedef struct {
     px_operation operation;
     px_canvas canvas;

@@ -119,7 +119,7 @@ typedef struct {
 
 /* Makes maps from two PX_F32 or PX_F64 arrays, of which only the row and pixel strides are used. With a
  * `fit`, they are placed as an image of their size would be, and are interpolated linearly, or extrapolated
- * past their outermost centres. It returns NULL without memory. */
+ * past their outermost centres. It returns NULL if memory runs out. */
 px_maps *px_maps_new(px_view x, px_view y, px_type type, int32_t height, int32_t width, const px_fit *fit);
 void px_maps_free(px_maps *maps);
 
@@ -186,7 +186,7 @@ px_status px_warp(const px_warp_job *jobs, size_t count);
 /* Names the kernel that samples the inside of the job's source, as in "bilinear_pairs_avx2". It reads no
  * pixels. */
 void px_warp_name(char name[PX_NAME_BYTES], const px_warp_job *job);
-/* Returns name i of an instruction set, without that set's own name, or NULL past the last. */
+/* Returns the name of kernel i of an instruction set, without the set's suffix, or NULL past the last. */
 const char *px_warp_kernel_name(int isa, int i);
 
 #endif

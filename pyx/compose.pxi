@@ -1,7 +1,7 @@
-# Blends, and all that is written to a frame, on the CPU.
+# Runs blends, and every operation that writes to a frame, on the CPU.
 
 cdef enum:
-    MOST_STEPS = 7  # Two layers have three each, and a matte has one.
+    MOST_STEPS = 7  # Each of two layers has up to three resampling steps, and a matte has one.
 
 cdef dict OPERATION = numbered(["put", "paint", "blend"])
 cdef dict MATTE_TYPE = numbered(map(np.dtype, ["u1", "?", "f2", "f4", "f8"]))
@@ -30,7 +30,7 @@ cdef int set_recolouring(c.px_recolouring *made, recolouring) except -1:
 
 
 cdef c.px_view plane_view(array) except *:
-    """That of an array with two axes."""
+    """Returns the px_view of an array with two axes."""
     cdef Buffer buffer = buffer_of(array)
     return c.px_view(buffer.buf, 0, 0, buffer.strides[0], buffer.strides[1])
 
@@ -70,7 +70,10 @@ cdef class StepReader:
 
 @cython.final
 cdef class ComposeRunner(ImageRunner):
-    """Its data is that of `resize` or `overlay`, or else a blend's box and colour, each of which may be None.
+    """Runs a ComposePlan.
+
+    A call's `data` is that of `resize` or `overlay`. For a blend it is the matte's box and the background
+    colour, either of which may be None.
     """
 
     cdef c.px_composition planned
@@ -118,12 +121,12 @@ cdef class ComposeRunner(ImageRunner):
         return made
 
     cpdef tuple paints(self, tuple data):
-        """The palette in the target's colours and the alphas, with a row for each label that has a colour."""
+        """Returns the palette in the target's colours, and the alphas. Each has a row per coloured label."""
         palette, alphas = self.palettes.by_label(data)
         return self.recoloured(palette, len(palette), self.palettes.channels), alphas
 
     cpdef object background_colour(self, tuple data):
-        """As one row, in the target's colours."""
+        """Returns the background colour as one row, in the target's colours."""
         return self.recoloured(data[1], 1, len(data[1]))
 
     cdef object execute(self, tuple arrays, tuple data, out):
@@ -190,7 +193,7 @@ cdef class ComposeRunner(ImageRunner):
         return colour
 
     cdef Pipelines find_pipelines(self, c.px_composition *job):
-        """Gives its pipeline to each job that has no box, if those have been kept."""
+        """Gives each resampling job without a box its cached pipeline, if the cache has them."""
         cdef c.px_resample_job *wanting[MOST_STEPS]
         cdef c.px_resample_job copies[MOST_STEPS]
         cdef c.px_resample_job *one

@@ -1,7 +1,7 @@
-# Frames as `out`: where their planes lie, and whether they can be written.
+# Finds the planes of a frame that is given as `out`, and checks that they can be written.
 
 cdef c.px_image stored_image(StoredImage frame) except *:
-    """The planes as they are stored: Y, U and V, or else one plane of pixels."""
+    """Returns the planes as they are stored: Y, U and V, or else one plane of pixels."""
     cdef PlaneLayout layout = frame._layout
     cdef c.px_image image = layout.stored_image
     for at in range(len(layout.stored_planes)):

@@ -1,4 +1,5 @@
-# Transforms, as C reads them. Their arguments arrive as C-contiguous float64 of the right shapes.
+# Stores transforms as C reads them. Arguments other than maps arrive as C-contiguous float64, with their
+# shapes already checked.
 
 @cython.no_gc
 cdef class StoredTransform:
@@ -128,7 +129,7 @@ cdef ImageSpec image_spec_of_plane(plane):
 
 
 def maps_of(StoredTransform transform not None):
-    """Copies of the maps of the outputs that are sampled, and the (y, x) of the first of those."""
+    """Returns copies of the two maps, which cover only the sampled outputs, and the first one's (y, x)."""
     cdef c.px_maps *maps = transform.maps
     cdef Py_ssize_t[2] shape = [maps.kept[3] - maps.kept[1], maps.kept[2] - maps.kept[0]]
     cdef Py_ssize_t[2] strides = [maps.stride * sizeof(float), sizeof(float)]

@@ -1,8 +1,8 @@
-# Warp, and preprocess with a transform, on the CPU.
+# Runs `warp`, and `preprocess` with a transform, on the CPU.
 
 @cython.final
 cdef class Warping:
-    """A px_warping, which serves images of any size and any transform.
+    """Wraps a px_warping, which serves images of any size and any transform.
 
     Its `border_pixel` also gives the source's number of channels, and its dtype unless that is a frame's.
     """
@@ -91,9 +91,9 @@ cdef class WarpRunner(SamplingRunner):
         return delivered(target, out)
 
     def describe(self, views):
-        """For each input on a device: its three planes, and the arguments of cl/warp.cl from `height` on.
+        """Returns each device input's three planes, and its arguments to cl/warp.cl from `height` on.
 
-        `views` has one for each array, which then stands for all three planes, and three for each frame.
+        `views` holds three views for each frame, and one for each array, which serves as all three planes.
         """
         cdef ImageSpec source
         cdef Py_ssize_t first = 0, rows
@@ -118,7 +118,7 @@ cdef class WarpRunner(SamplingRunner):
         return planes, geometries
 
     def pack(self, StoredTransform transform not None, list geometries):
-        """The transform as a GPU reads it, for inputs that `describe` gave those geometries.
+        """Packs the transform as a GPU reads it. `geometries` is what `describe` returned for the inputs.
 
         It returns one block of bytes, and for each input the start of its part, its first item in the result
         and its number of items.

@@ -1,6 +1,6 @@
-/* A band is some consecutive rows of an upright plane, seen as the target stores them. So the kernels run
- * along the target's memory, and know nothing of turns and mirrors. Bands are numbered in the order of memory
- * too: in a turned target a band is some stored columns, of all the stored rows. */
+/* A band is a run of consecutive rows of the upright image, viewed in the target's stored orientation. The
+ * kernels therefore run along the target's memory, and need not handle rotation or mirroring. Bands are
+ * counted in memory order too. In a target rotated by a quarter turn, a band is a run of stored columns. */
 #ifndef PX_BAND_H
 #define PX_BAND_H
 
@@ -12,12 +12,13 @@ typedef struct {
     size_t begin, end;
 } px_span;
 
-/* These are the sides of a band in memory. */
+/* This is the size of a band as it is stored: its rows, and the pixels in each. */
 typedef struct {
     size_t rows, pixels;
 } px_sides;
 
-/* Returns the part of a plane that goes with a span of pixels, which starts at an even one. */
+/* Converts a span of full-resolution pixels to a span of a plane, which may be subsampled. The span must
+ * start at an even pixel. */
 PX_INLINE px_span px_span_in(const px_canvas *canvas, size_t plane, px_span pixels) {
     const bool halved = plane && canvas->halved[canvas->turned];
     return (px_span){pixels.begin >> halved, (pixels.end + halved) >> halved};
@@ -33,12 +34,13 @@ PX_INLINE px_sides px_sides_of(const px_canvas *canvas, size_t plane, px_span sp
     return canvas->turned ? (px_sides){width, length} : (px_sides){length, width};
 }
 
-/* Returns a stored view from some way along the axis that the bands divide. */
+/* Advances a stored view by `distance` along the axis that the bands divide. */
 PX_INLINE px_view px_view_along(const px_canvas *canvas, px_view view, size_t distance) {
     return canvas->turned ? px_view_at(view, 0, 0, distance) : px_view_at(view, 0, distance, 0);
 }
 
-/* Dense rows in scratch memory. The view has no `data`, since each thread has its own. */
+/* This describes dense rows in scratch memory. The view has no `data`, since each thread has its own
+ * scratch. */
 typedef struct {
     size_t offset;
     px_view view;

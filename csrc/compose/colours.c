@@ -1,4 +1,4 @@
-/* Converts single colours, as the kernels convert a flat image of them. */
+/* Converts single colours with the kernels' arithmetic, so that each matches a solid image of that colour. */
 #include "compose.h"
 #include "scalar.h"
 

@@ -1,12 +1,13 @@
-/* Runs a composition band by band, as a sampler of the driver. */
+/* Runs a composition band by band. px_run_jobs shares the rows among threads. */
 #include "feed.h"
 #include "paints.h"
 #include "target.h"
 
-/* A band has this many upright rows. One that is transposed on its way needs more, to use whole cache lines.
- */
+/* A band has this many upright rows. A band that must be transposed is taller, so that the transpose uses
+ * whole cache lines. */
 enum { BAND_ROWS = 32, TRANSPOSED_BAND_ROWS = 128 };
-/* Each layer has a feed for each plane, and the matte or the labels have one more. */
+/* Each of the two layers has a feed for each of three planes. The feed at WEIGHTS gives the matte or the
+ * labels. */
 enum { WEIGHTS = 6, FEEDS };
 
 typedef struct {
@@ -42,7 +43,7 @@ static void encode(const composer *c, size_t layer, px_span span, const px_view 
     c->kernels->encode(&c->job->layers[layer].recolouring.encoding, canvas, &rows);
 }
 
-/* Sets `planes` to a band of a layer, which lies in `wanted` unless that is NULL. */
+/* Sets `planes` to a band of a layer. Unless `wanted` is NULL, the band is written there. */
 static void make_layer(const composer *c, size_t layer, px_span span, const px_view *wanted,
                        px_view planes[3], char *scratch) {
     const bool is_encoded = encodes(&c->job->layers[layer]);
@@ -54,7 +55,8 @@ static void make_layer(const composer *c, size_t layer, px_span span, const px_v
     if (is_encoded) encode(c, layer, span, planes, scratch);
 }
 
-/* Mixes one plane. The matte has a weight for each channel where there are too many for a kernel. */
+/* Mixes one plane. If pixels have more channels than any kernel takes, the matte repeats its weight for each
+ * channel, and the row is mixed as a single channel. */
 static void mix(const composer *c, size_t plane, px_mixer_rows rows) {
     const px_canvas *canvas = c->canvas;
     if (plane && canvas->halved[1]) {

@@ -14,7 +14,8 @@ static size_t height_of(const px_feed *f) {
     return px_span_in(f->canvas, f->plane, (px_span){0, (size_t)f->canvas->size[0]}).end;
 }
 
-/* Rows that all lie in one place, as a colour's do, are copied only once. */
+/* Describes the copy of a band. A source with a row stride of 0, such as a solid colour, needs only one row
+ * copied, unless `fills_target` asks for all of them. */
 static px_block copy_of(const px_feed *f, px_view target, px_view source, px_span span, bool fills_target) {
     const px_sides sides = px_sides_of(f->canvas, f->plane, span);
     if (!fills_target && !source.row_stride) target.row_stride = 0;
@@ -44,7 +45,8 @@ static px_block samples_copy(const px_feed *f, char *scratch, size_t y) {
 static bool prepare_matte(px_feed *f, size_t longest, px_workload *w) {
     const size_t height = height_of(f), width = (size_t)f->job.width;
     size_t most = 0;
-    /* Every band lies within two neighbouring stretches of the longest length. */
+    /* A band may start at any row, so this measures spans of twice the longest band. One of them always
+     * contains it. */
     for (size_t top = 0, low, high; top < height; top += longest) {
         px_source_rows_for(&f->job, top, PX_MIN(top + 2 * longest, height), &low, &high);
         most = PX_MAX(most, high - low);
@@ -64,7 +66,8 @@ static bool prepare_matte(px_feed *f, size_t longest, px_workload *w) {
     return px_prepare_copy(&f->matte_reader, px_active_kernels(), &copy);
 }
 
-/* Makes the bytes that rows top..bottom of the result read, and returns the view of a whole matte of them. */
+/* Converts to bytes the matte rows that result rows top..bottom need. The returned view is indexed as the
+ * whole matte is, but only those rows are valid. */
 static px_view matte_bytes(const px_feed *f, size_t top, size_t bottom, char *scratch) {
     px_view bytes = px_view_in(scratch, &f->matte_bytes);
     size_t low, high;

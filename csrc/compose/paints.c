@@ -1,6 +1,6 @@
 #include "paints.h"
 
-/* The paints of this many pixels stay in the first cache until they have been mixed. */
+/* The alphas and colours of this many pixels stay in the L1 cache until they have been mixed. */
 enum { PIXELS_AT_ONCE = 4096 };
 
 static bool are_painted_alike(const px_label_tables *t, size_t a, size_t b) {
@@ -20,7 +20,7 @@ void px_paint_finder_init(px_paint_finder *f, const px_composition *c, px_sides 
         for (size_t i = 0; i < f->channels; i++)
             t->tables[1 + i][label] = p->palette[label * f->channels + i];
     }
-    /* A short table is looked up faster. */
+    /* Equal entries at the end are dropped, since a shorter table is faster to look up. */
     t->last = (uint8_t)PX_MIN(p->colours, PX_BYTE_LABELS - 1);
     while (t->last && are_painted_alike(t, t->last - 1, t->last)) t->last--;
 
@@ -31,7 +31,7 @@ void px_paint_finder_init(px_paint_finder *f, const px_composition *c, px_sides 
         f->found[i] = px_reserve_band(scratch_bytes, sides, f->packed && i == 1 ? 3 : 1, 1);
 }
 
-/* This serves the palettes that are too long for labels of one byte. */
+/* This is the scalar path, for palettes so long that the labels cannot be narrowed to one byte. */
 static void find_one_by_one(const px_paint_finder *f, const px_label_rows *rows) {
     const px_painting *p = f->painting;
     for (size_t y = 0; y < rows->rows; y++)

@@ -8,7 +8,7 @@ typedef struct {
     const px_kernels *kernels;
     const px_painting *painting;
     size_t channels; /* A colour has this many bytes. */
-    bool packed;     /* Those are the channels of one plane. */
+    bool packed;     /* The colour's bytes are interleaved in one plane. */
     size_t rows;     /* This many rows are looked up at a time. It is even. */
     px_label_tables tables;
     px_scratch_rows narrowed, found[4];

@@ -86,7 +86,8 @@ bool px_target_init(px_target *t, const px_composition *c, size_t longest, px_wo
     t->packing = packing_of(canvas, t->planes);
     for (size_t i = 0; i < canvas->planes; i++) {
         px_sides sides = px_sides_of(canvas, i, px_span_in(canvas, i, span));
-        /* Luma's rows get the stride of the chroma pairs that they are interleaved with. */
+        /* Luma is padded to an even width, so that its stride equals that of the chroma pairs that it is
+         * interleaved with. */
         if (!i) sides.pixels += sides.pixels % 2;
         t->is_staged[i] = canvas->has_alpha || !is_dense(t, i);
         if (t->is_staged[i]) t->staged[i] = px_reserve_band(&w->scratch_bytes, sides, canvas->channels, 1);

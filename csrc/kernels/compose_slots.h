@@ -14,7 +14,7 @@ PX_INLINE char *px_row_of(const px_view *view, size_t y) {
 typedef struct {
     px_view source, targets[3];
     size_t rows, pixels;
-    bool has_above, has_left; /* The source goes on before its first row, or before its first column. */
+    bool has_above, has_left; /* The source has a row above its first, or a column left of its first. */
 } px_encoder_rows;
 
 /* The target may be `over` or `under`. */
@@ -40,16 +40,17 @@ typedef struct {
 
 typedef struct {
     void (*encode)(const px_encoding *encoding, const px_canvas *canvas, const px_encoder_rows *rows);
-    /* Gives pixels of three bytes a fourth, which is 255. */
+    /* Appends an alpha of 255 to each pixel of three bytes. */
     void (*add_alpha)(const px_rows *rows, size_t pixels);
     /* This is indexed by the number of channels less one. */
     void (*mix[PX_MOST_MIXED_CHANNELS])(const px_mixer_rows *rows);
-    /* These two mix a chroma plane that is halved across. For `paint_chroma`, `over` is not halved. */
+    /* These two mix a chroma plane that is subsampled horizontally. For `paint_chroma`, `over` has the full
+     * resolution. */
     void (*mix_chroma)(const px_mixer_rows *rows, bool halved_down);
     void (*paint_chroma)(const px_mixer_rows *rows, bool halved_down);
-    /* Takes labels of one byte. It may write up to a vector of pixels past the end of each target row. */
+    /* Looks up labels of one byte. It may write up to a vector of pixels past the end of each target row. */
     void (*look_up)(const px_label_tables *tables, const px_label_rows *rows);
-    /* Turns labels of `width` bytes into single bytes, where 255 stands for all later labels too. */
+    /* Narrows labels of `width` bytes to one byte, saturating at 255. */
     void (*narrow_labels)(char *target, const char *labels, size_t count, size_t width);
     /* Turns a matte's samples into bytes. */
     void (*matte_bytes)(char *target, const char *samples, size_t count, px_matte_type type);

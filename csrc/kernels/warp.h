@@ -1,4 +1,4 @@
-/* What the vector kernels of warps share: reading positions, and blending and storing uint8. */
+/* The vector kernels of warps share these helpers, which read positions, and blend and store uint8. */
 #ifndef PX_KERNELS_WARP_H
 #define PX_KERNELS_WARP_H
 
@@ -20,7 +20,7 @@ PX_INLINE void fetch_taps(uintptr_t ahead, int32_t offset) {
     v_prefetch((const void *)(ahead + (uintptr_t)(intptr_t)offset));
 }
 
-/* Asks for the next maps of `columns` outputs, from column x of row y on. */
+/* Prefetches the maps of the block below, for `columns` outputs from column x of row y. */
 PX_INLINE void fetch_maps(const px_next_maps *maps, size_t y, size_t x, size_t columns) {
     if (maps->row_bytes)
         EACH(axis, 2)
@@ -30,7 +30,7 @@ PX_INLINE void fetch_maps(const px_next_maps *maps, size_t y, size_t x, size_t c
 
 /* ---- Positions ---- */
 
-/* What the outputs of one row share. */
+/* These are the terms that give the positions of one row of outputs. */
 typedef struct {
     const int32_t *columns[2];
     uint32_t constants[2];

@@ -43,14 +43,15 @@ typedef struct {
     int32_t add[2], shift[2];
 } px_plane_grid;
 
-/* A plane, or the channels of an array. The view starts at its upright corner. */
+/* This describes a plane of a frame, or the channels of an array. The view starts at the top left of the
+ * upright image. */
 typedef struct {
     px_view view;
     px_type type;
     size_t channels;
     int32_t size[2];
     px_plane_grid grid;
-    int32_t spare_bits; /* A filter moves the samples of a deep frame up by this many bits. */
+    int32_t spare_bits; /* Filtering shifts a high-bit-depth frame's samples left by this many bits. */
 } px_plane;
 
 /* For each output, this holds the byte offset of pixel (X >> 16, Y >> 16), and the two fractions. Bilinear
@@ -60,9 +61,9 @@ typedef struct {
     int32_t *offsets, *fractions[2];
 } px_warp_taps;
 
-/* How the uint8 kernels load taps. Two neighbours that lie close together are a pair, which one load of eight
- * bytes takes with all its channels. Two loads take the pairs of two neighbouring lines, which are rows
- * unless the plane is `turned`. */
+/* This says how the uint8 kernels load taps. A pair is two neighbouring pixels, which one load of eight bytes
+ * reads with all their channels. Two loads read the pairs of two neighbouring lines. Lines are rows, or
+ * columns if `turned` is set. */
 typedef struct {
     ptrdiff_t starts[2];     /* Each line's load starts this far from the first line's first pixel. */
     uint8_t shuffles[2][16]; /* These sort two outputs' loads into their pairs, channel by channel. */
@@ -79,15 +80,16 @@ typedef struct {
     uint8_t taps[2][2]; /* Each channel's left and right tap lie this far past a pair's key. */
 } px_source_window;
 
-/* The two maps of the block below this one. They come from far memory, so the kernels of pairs and windows
- * ask for them bit by bit while they compute. */
+/* These are the two maps of the block below this one. They are unlikely to be in the cache, so the `pairs`
+ * and `windows` kernels prefetch them a little at a time as they compute. */
 typedef struct {
     uintptr_t of[2];
-    size_t row_bytes; /* 0 if there are none */
+    size_t row_bytes; /* This is 0 if there is nothing to prefetch. */
 } px_next_maps;
 
-/* The taps of a block, and where its samples go. The taps of row j start at j * width, and valid ones follow
- * the last. The samples' rows are dense, either planar or interleaved. */
+/* This gives the taps of a block, and where its samples go. The taps of row j start at j * width. Valid taps
+ * follow the last row, since kernels read whole vectors. The samples' rows are dense, and either planar or
+ * interleaved. */
 typedef struct {
     const px_plane *plane;
     const px_pair_loads *loads;
@@ -103,7 +105,7 @@ typedef struct {
 } px_sampling_job;
 typedef void px_sampling_kernel(const px_sampling_job *job);
 
-/* An output whose taps may lie outside the source, and its place in the block. */
+/* This is an output whose taps may lie outside the source, with its column and row in the block. */
 typedef struct {
     int64_t position[2];
     uint16_t column, row;
@@ -120,15 +122,15 @@ typedef struct {
 
 typedef enum { PX_INSIDE, PX_ON_EDGE, PX_OUTSIDE } px_place_of_taps;
 
-/* The magnitudes of uint8 bicubic's weights. The outer two are negative. */
+/* These are the magnitudes of the uint8 bicubic weights. The outer two weights are negative. */
 extern int16_t px_cubic_weights[PX_CUBIC_FRACTIONS][4];
 
-/* The fraction of a position, as a filter of that type takes it. */
+/* Returns the fraction of a position, at the precision that this type and filter use. */
 PX_INLINE int32_t px_fraction_of(int64_t position, px_type type, px_interpolation interpolation) {
     return (int32_t)(position & 65535) >> (type != PX_U8 ? 0 : interpolation == PX_BICUBIC ? 4 : 2);
 }
 
-/* The weight of a tap of uint8, in 16384ths. */
+/* Returns the signed weight of a uint8 tap, in 16384ths. */
 PX_INLINE int32_t px_byte_weight(px_interpolation interpolation, int32_t fraction, int tap) {
     if (interpolation == PX_BILINEAR) return tap ? fraction : 16384 - fraction;
     return tap % 3 ? px_cubic_weights[fraction][tap] : -px_cubic_weights[fraction][tap];
@@ -141,13 +143,13 @@ typedef struct {
     void (*project)(px_dense_positions made, const px_projection *projection, const px_position_box *limits);
     void (*read_maps)(px_dense_positions made, const float *const maps[2], size_t stride, size_t width,
                       size_t height, const px_position_box *limits);
-    /* Clamps positions to `inside`. Each place says whether that moved it, and whether it was outside
-     * `reach`.
-     */
+    /* Clamps positions to `inside`. Each entry of `places` becomes PX_INSIDE if its position did not move,
+     * PX_OUTSIDE if it was also outside `reach`, and otherwise PX_ON_EDGE. */
     void (*confine)(px_dense_positions made, uint8_t *places, const px_positions *positions,
                     const px_position_box *inside, const px_position_box *reach);
 
-    /* Each fraction is (position >> shift) & mask. With a mask of 0, none is made. */
+    /* Finds each output's tap offset and fractions. A fraction is (position >> shift) & mask, and none is
+     * stored if the mask is 0. */
     void (*locate)(px_warp_taps taps, const px_positions *positions, const px_plane *plane, int shift,
                    int32_t mask);
     /* This is `locate` for bilinear uint8. If `replicates` is set, positions may lie outside the plane. */

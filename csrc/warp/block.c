@@ -51,8 +51,7 @@ static void locate(px_walk *w, px_warp_taps taps, const px_positions *positions,
         memset(w->fractions[axis] + count, 0, PX_WARP_SLACK / 2 * sizeof(int32_t));
 }
 
-/* Kernels that do not ask for the next maps as they go are spared the wait by asking for all of them first.
- */
+/* Prefetches all the maps of the block below, for kernels that do not prefetch them as they run. */
 static void fetch_all_maps(const px_sampling_job *job) {
     const px_next_maps *maps = &job->next_maps;
     for (size_t y = 0; maps->row_bytes && y < job->height; y++)

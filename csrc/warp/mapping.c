@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Positions up to this fit in int32, with room for what a plane's grid adds to them. */
+/* Positions up to this fit in int32, with room for the offset that px_plane_grid adds. */
 #define LARGEST_SHORT_POSITION (32700.0 * PX_PIXEL)
 
 int32_t px_warp_bias(px_type type, px_interpolation interpolation) {
@@ -214,7 +214,8 @@ void px_enter_cell(px_mapping *m, const px_area *area) {
         for (int k = 0; k < 3; k++) {
             const float slope = cell_row(&m->cell, k)[0], constant = cell_row(&m->cell, k)[2];
             const int32_t first = left - m->cell.centre[0];
-            /* Stale scratch memory past the end could hold subnormals, which are slow. */
+            /* The slack past the last column is filled too, since stale memory could hold subnormals, which
+             * are slow. */
             for (int32_t i = 0; i < columns + PX_WARP_SLACK / 2; i++)
                 m->column_sums[k][i] = slope * (float)(first + i) + constant;
         }

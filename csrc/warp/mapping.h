@@ -24,7 +24,7 @@ PX_INLINE int32_t px_next_cut(int32_t at, int32_t size, int32_t end) {
     return PX_MIN((at | (size - 1)) + 1, end);
 }
 
-/* The least and greatest change of a position, from an output to the next one across (0) or down (1). */
+/* This bounds the change in position from one output to the next, across (0) or down (1). */
 typedef struct {
     float low[2][2], high[2][2]; /* These are indexed by that direction, and then by the position's axis. */
 } px_position_steps;
@@ -34,10 +34,10 @@ typedef struct {
     double low[2], high[2];
     px_position_steps steps; /* These count pixels. */
     bool has_gaps;           /* Some outputs have no position, since a map is not finite there. */
-    bool wraps;              /* int32 cannot hold them all, and px_positions_in does not clamp them. */
+    bool wraps;              /* Some may overflow int32, and px_positions_in does not clamp them. */
 } px_position_range;
 
-/* The least and greatest values of two maps, NaN aside, in each strip of each band. */
+/* This holds the least and greatest values of the two maps in one strip of one band, ignoring NaN. */
 typedef struct px_map_bounds {
     float low[2], high[2];
     px_position_steps steps;
@@ -84,7 +84,8 @@ px_position_range px_range_of(const px_mapping *mapping, const px_area *area);
  * clamped, to limits a little wider than those of warp.h. */
 px_positions px_positions_in(px_mapping *mapping, const px_area *area, bool inside, px_dense_positions room);
 px_next_maps px_maps_below(const px_mapping *mapping, const px_area *area);
-/* The position of one output, in a source of any size. False if it has none. */
+/* Finds the position of one output, in a source of any size. It returns false if a map is not finite
+ * there. */
 bool px_position_of(const px_mapping *mapping, int32_t x, int32_t y, int64_t position[2]);
 
 /* Positions are clamped to this many pixels outside the source. */

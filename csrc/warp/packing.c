@@ -1,5 +1,5 @@
-/* Writes transforms as cl/warp.cl reads them. All that needs float64 is done here, since many GPUs lack it.
- */
+/* Packs transforms in the form that cl/warp.cl reads. All float64 arithmetic is done here, since many GPUs
+ * lack it. */
 #include <math.h>
 
 #include "packing.h"
@@ -20,7 +20,7 @@ static int64_t rounded(double value) {
     return bits - zero;
 }
 
-/* The terms of an affine position, for one axis of the source. */
+/* These are the coefficients of an affine position, for one axis of the source. */
 typedef struct {
     double across, down, shift;
 } affine_axis;
@@ -35,8 +35,8 @@ static bool has_small_terms(affine_axis a, const int32_t size[2]) {
     return fabs(a.across) * size[1] + fabs(a.down) * size[0] + fabs(a.shift) < LARGEST_TERM;
 }
 
-/* Each of these writes a table unless it is NULL, completes the description, and returns the table's bytes.
- */
+/* Each of the next three functions fills in `packed`, writes `table` unless it is NULL, and returns the
+ * table's size in bytes. */
 
 static uint64_t pack_affine(int64_t *table, px_packed_warp *packed, const px_transform *t,
                             const px_warping *warping) {
@@ -50,7 +50,7 @@ static uint64_t pack_affine(int64_t *table, px_packed_warp *packed, const px_tra
         for (int32_t x = 0; x < width; x++)
             for (int axis = 0; axis < 2; axis++) *table++ = rounded(axes[axis].across * x);
     } else if (table) {
-        /* Terms that are this large may still cancel, so each output's are added up here. */
+        /* Terms too large to store may still cancel, so their sum is stored for each output instead. */
         memset(table, 0, 2 * (size_t)height * sizeof *table);
         table += 2 * height;
         for (int32_t y = 0; y < height; y++)

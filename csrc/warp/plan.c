@@ -21,12 +21,13 @@ static bool fits_int32(const px_plane *p) {
     return span < INT32_MAX && PX_MAX(p->size[0], p->size[1]) <= LONGEST_FAST_SIDE;
 }
 
-/* Plans loads whose pairs lie along `axis`, or returns false if one load cannot hold such a pair.
+/* Plans the loads of pairs of taps that are neighbours along `axis`, or returns false if one load cannot hold
+ * such a pair.
  *
- * A load takes a few bytes more than its pair. The line that comes first in memory takes those after its
- * pair, and the other line those before, so that all lie between the two pairs. Where a page could be
- * unmapped there, both lines take the bytes that follow, and the pixels at the end of the line are left out.
- */
+ * A load reads a few bytes more than its pair. The line that comes first in memory reads them after its pair,
+ * and the other line before, so that they lie between the two pairs, inside the image. If the lines are too
+ * close for that, or an unmapped page could lie between them, both read the bytes that follow, and `margins`
+ * keeps the kernel away from the end of the line. */
 static bool plan_pair_loads(px_part *part, size_t pair_run, int axis, size_t channels) {
     const px_plane *p = &part->plane;
     const ptrdiff_t step = stride_of(p, axis), line_stride = stride_of(p, !axis);
@@ -82,7 +83,7 @@ static void choose_byte_kernel(px_part *part, const px_kernels *kernels, bool cu
 static void choose_float_kernel(px_part *part, const px_kernels *kernels, bool cubic, bool may_interleave) {
     const px_plane *p = &part->plane;
     const ptrdiff_t step = p->view.pixel_stride, width = (ptrdiff_t)px_width(p->type);
-    /* With fewer than four channels, a block reads into the next pixel in memory. */
+    /* The kernel loads four channels, so with fewer it reads into the next pixel in memory. */
     const bool has_neighbour =
         magnitude(step) >= (ptrdiff_t)p->channels * width && magnitude(step) <= 4 * width;
     if (may_interleave && p->channels > 1 && has_dense_channels(p) && (p->channels >= 4 || has_neighbour)) {
@@ -120,7 +121,7 @@ static void add_part(px_warp_plan *plan, px_view view, size_t channels, bool is_
                !is_chroma && has_dense_channels(p));
 }
 
-/* Planes of chroma that lie alike are two channels of one part, however far apart they are. */
+/* Chroma planes with equal strides become two channels of one part, however far apart they are. */
 static void add_chroma(px_warp_plan *plan) {
     px_view first = plan->job->source.planes[1];
     const px_view second = plan->job->source.planes[2];

@@ -15,7 +15,7 @@ typedef struct {
     bool together; /* The kernel takes all the channels at once. */
     px_pair_loads loads;
     bool may_use_windows;
-    /* The kernel reads past its taps, so these many pixels at each end of each axis are left to the general
+    /* The kernel reads past its taps, so this many pixels at each end of each axis are left to the general
      * path. */
     int32_t margins[2][2];
 } px_part;
@@ -47,7 +47,7 @@ typedef struct {
 /* Divides the source into parts, and chooses a kernel for each. It allocates nothing. */
 void px_plan_parts(px_warp_plan *plan, const px_warp_job *job);
 /* Completes the plan after px_plan_parts, by preparing the sinks and laying out scratch memory. It returns
- * false without memory, and px_warp_plan_free is safe either way. */
+ * false if memory runs out, and px_warp_plan_free is safe either way. */
 bool px_plan_warp(px_warp_plan *plan, size_t workspace_bytes);
 void px_warp_plan_free(px_warp_plan *plan);
 
@@ -55,8 +55,8 @@ static inline bool px_loads_pairs(const px_warp_plan *plan, const px_part *part)
     return part->kernel == plan->kernels->warp.pairs[plan->job->warping->interpolation == PX_BICUBIC];
 }
 
-/* Narrows a box to the positions whose pixel, on one axis of a plane, has that many more before and after it.
- */
+/* Narrows a box, on one axis, to the positions whose pixel in the plane has at least `before` pixels before
+ * it and `after` pixels after it. */
 static inline void px_narrow_box(px_position_box *box, const px_plane *p, int axis, int32_t before,
                                  int32_t after) {
     const int32_t unit = PX_PIXEL << p->grid.shift[axis];

@@ -5,9 +5,9 @@
 #include "plan.h"
 
 typedef struct {
-    px_position_steps steps; /* They suit outputs whose positions change by these. */
+    px_position_steps steps; /* The windows were fitted to these steps. */
     px_source_window of[3];  /* Each part has its own. */
-    px_position_box inside;  /* All may be read at these positions. It is empty if no part has a window. */
+    px_position_box inside;  /* Every window is safe to read here. It is empty if there are none. */
 } px_windows;
 
 void px_clear_windows(px_windows *windows);

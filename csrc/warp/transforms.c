@@ -17,7 +17,7 @@ static bool are_finite(const double *values, size_t count) {
     return finite;
 }
 
-/* Makes the last row of an affine matrix exactly 0, 0, 1, which is how a warp knows one. */
+/* Makes the last row of an affine matrix exactly 0, 0, 1, since the affine path of a warp assumes that. */
 static void normalise(double m[9]) {
     if (m[6] || m[7] || !m[8] || m[8] == 1) return;
     for (int i = 0; i < 9; i++) m[i] /= m[8];
@@ -54,7 +54,7 @@ static void complete(px_transform *t, double given[9], const int32_t kept[4]) {
     for (int i = 0; i < 4; i++) t->kept[i] = regular ? kept[i] : 0;
 }
 
-/* The outputs that a region is fitted to. They may reach past the result. */
+/* This is the rectangle of outputs that a source region is fitted to. It may reach past the result. */
 typedef struct {
     double corner[2], sides[2]; /* Both are (x, y). */
     int32_t kept[4];
@@ -70,7 +70,8 @@ static bool fit_region(fitted_region *fitted, const px_fit *fit, double width, d
     if (!px_place(&placed, fit, 1, 1, box)) return false;
     for (int axis = 0; axis < 2; axis++) {
         const int32_t corner = placed.corner[1 - axis], side = placed.resized[1 - axis];
-        /* Only a part of a very thin region is placed, and the rest lies around it. */
+        /* px_place may place only a part of a very thin region, so the rectangle is extended to cover all of
+         * it. */
         const double part = placed.box[2 + axis] - placed.box[axis];
         fitted->corner[axis] = corner - side * (placed.box[axis] / part);
         fitted->sides[axis] = side * (box[2 + axis] / part);
@@ -102,7 +103,8 @@ static double cross(point a, point b) { return a.x * b.y - a.y * b.x; }
 static double dot(point a, point b) { return a.x * b.x + a.y * b.y; }
 static double longer(point a, point b) { return sqrt(PX_MAX(dot(a, a), dot(b, b))); }
 
-/* Each maker is given one item, and a transform that is all zeros, and so singular. */
+/* A maker is given one item and a zeroed transform. Zeros mean singular, so it can just return if the item is
+ * degenerate. */
 typedef void maker(px_transform *t, const double *item, size_t index, const void *context);
 
 static void from_quad(px_transform *t, const double *corners, size_t index, const void *fit) {
@@ -191,7 +193,7 @@ static void from_points(px_transform *t, const double *points, size_t index, con
         a += dot(p, q), b += cross(p, q), spread += dot(p, p);
     }
     a /= spread, b /= spread;
-    /* The matrix counts from the centre of the first pixel, on both sides. */
+    /* The matrix counts from the centre of the first pixel, in both the source and the result. */
     const point p = {from.x - 0.5, from.y - 0.5}, q = {to.x - 0.5, to.y - 0.5};
     const double m[9] = {a, 0 - b, q.x - (a * p.x - b * p.y), b, a, q.y - (b * p.x + a * p.y), 0, 0, 1};
     complete(t, memcpy(t->to_result, m, sizeof m), ALL_OUTPUTS);

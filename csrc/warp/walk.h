@@ -1,8 +1,9 @@
-/* The walk over the result of a warp. Each band of a cell is cut into runs of one kind (walk.c). A run is
- * made in blocks, each of which is one tile of the sink (block.c).
+/* These functions traverse the result of a warp. Each band of a cell is cut into runs of one px_run_kind
+ * (walk.c). A run is made in blocks, each of which is one tile of the sink (block.c).
  *
- * The kernels never test a tap. Across the source's edge they are given positions that are clamped to where
- * they may read, and the few outputs that this moved are then made again one by one, or padded (edges.c). */
+ * The kernels never check a tap's bounds. At the source's edge they are given positions that are clamped to
+ * where they may read, and the few outputs that were clamped are then recomputed one by one, or padded
+ * (edges.c). */
 #ifndef PX_WARP_WALK_H
 #define PX_WARP_WALK_H
 
@@ -14,14 +15,14 @@ enum { PX_BLOCK_OUTPUTS = 1024, PX_LARGE_BLOCK_OUTPUTS = 2048 };
 
 typedef enum {
     PX_RUN_INSIDE,
-    PX_RUN_IN_WINDOWS, /* It is so far inside that windows can be read. */
+    PX_RUN_IN_WINDOWS, /* The run is far enough inside for the `windows` kernel. */
     PX_RUN_OUTSIDE,
     PX_RUN_ACROSS_EDGE,
-    PX_RUN_CLAMPED, /* It crosses a replicated border, which clamping alone gives. */
-    PX_RUN_GENERAL  /* Every output is made by itself, in 64 bits. */
+    PX_RUN_CLAMPED, /* The run crosses a replicated border, and clamping its positions is enough. */
+    PX_RUN_GENERAL  /* Each output is sampled separately, with 64-bit positions. */
 } px_run_kind;
 
-/* One thread's state, in its scratch memory. */
+/* This is one thread's state, which lives in its scratch memory. */
 typedef struct {
     int32_t offsets[PX_LARGE_BLOCK_OUTPUTS + PX_WARP_SLACK],
         fractions[2][PX_LARGE_BLOCK_OUTPUTS + PX_WARP_SLACK];

@@ -4,7 +4,7 @@
 
 #include "walk.h"
 
-/* Jobs are planned only shortly before they run, and a call may have many. */
+/* A call may have many jobs, so each plan is allocated only shortly before its job runs. */
 typedef struct {
     const px_warp_job *job;
     px_warp_plan *plan;

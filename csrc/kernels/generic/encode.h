@@ -1,11 +1,11 @@
-/* From pixels to a frame's planes. px_encoding gives the arithmetic. */
+/* Converts RGB pixels to a frame's YUV planes. px_encoding defines the arithmetic. */
 #include "kernels/lanes.h"
 
 typedef struct {
     vec high[3], low[3], black, chroma[2][2];
 } factors;
 
-/* What becomes of chroma along a row. */
+/* This says how chroma is sampled along a row. BETWEEN and COSITED both halve it. */
 typedef enum { NO_CHROMA, FULL, BETWEEN, COSITED } sampling;
 
 /* These rows give one row of chroma, and one or two of luma. The third source is the row above the first. */
@@ -14,7 +14,8 @@ typedef struct {
     char *luma[2], *chroma[2];
 } row_group;
 
-/* A row's last, partial vector is filled up with one more copy of its last pixel. */
+/* A row's last, partial vector gets one extra copy of its last pixel, to complete the chroma pair of an odd
+ * width. */
 PX_INLINE void load_pixels(vec channels[3], const char *from, size_t part) {
     char padded[3 * V_BYTES];
     if (part) {
@@ -47,8 +48,8 @@ PX_INLINE void store_full_chroma(const factors *k, const row_group *g, const vec
 
 PX_INLINE vec odd_sums(vec a, vec b) { return v_add(2, v_shr(2, a, 8), v_shr(2, b, 8)); }
 
-/* The (1, 2, 1) filter is twice a pair of pixels, less its odd pixel, plus the odd pixel before it. `carried`
- * brings that one from the step before. */
+/* The (1, 2, 1) filter is computed as twice the sum of a pair of pixels, minus its odd pixel, plus the
+ * previous pair's odd pixel. `carried` holds the odd pixels of the previous vector. */
 PX_INLINE void store_halved_chroma(const factors *k, const row_group *g, vec pixels[3][3], vec carried[2],
                                    int rows, bool cosited, size_t at, size_t part) {
     vec pairs[3], odds[3], differences[2];
@@ -70,7 +71,7 @@ PX_INLINE void store_halved_chroma(const factors *k, const row_group *g, vec pix
     store(g->chroma[1] + at / 2, v_second_half(both), SHORTS, (part + 1) / 2);
 }
 
-/* Returns the difference of channel c from green in the column at `offset`, weighed as `odds` above are. */
+/* Returns channel c minus green in the column at `offset`, with the same vertical weights as `odds` above. */
 PX_INLINE int32_t column_difference(const row_group *g, int rows, ptrdiff_t offset, int c) {
     const int taps[] = {0, rows > 1, 0, 2};
     int32_t sum = 0;

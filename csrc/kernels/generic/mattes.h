@@ -3,7 +3,8 @@
 
 /* ---- Labels ---- */
 
-/* With more parts than this to a table, it pays to ask whether a vector's labels are those of the last. */
+/* A table is looked up in parts of V_TABLE_BYTES. With more parts than this, it pays to skip the lookup when
+ * a vector's labels equal those of the previous vector. */
 enum { FEW_TABLE_PARTS = 2 };
 
 PX_INLINE void look_up_rows(const px_label_tables *t, const px_label_rows *job, size_t parts, bool compares) {
@@ -32,7 +33,7 @@ PX_INLINE void look_up_rows(const px_label_tables *t, const px_label_rows *job, 
 
 static void look_up(const px_label_tables *tables, const px_label_rows *job) {
     const size_t parts = (size_t)tables->last / V_TABLE_BYTES + 1;
-    /* A copy cannot be changed by the stores, so the first part of each table can stay in registers. */
+    /* The stores cannot alias a local copy, so the first part of each table can stay in registers. */
     const px_label_tables own = *tables;
     if (parts == 1)
         look_up_rows(&own, job, 1, false);
@@ -58,8 +59,8 @@ static void narrow_labels(char *target, const char *labels, size_t count, size_t
 
 /* ---- Floats ---- */
 
-/* A product with 255 would be rounded twice. 256 x is exact, and its nearest whole number k is too high by
- * one just where 256 x - k + 0.5 is below x. */
+/* Returns 255 * x, rounded to the nearest integer. Multiplying by 255 would round twice, so this rounds the
+ * exact 256 * x to k, and subtracts one where 256 * x - k + 0.5 < x. */
 PX_INLINE vec nearest_255ths(vec x) {
     x = v_select(vf_less(v_zero(), x), vf_at_most(x, vf_splat(1)), v_zero());
     const vec scaled = vf_mul(x, vf_splat(256)), whole = vf_round(scaled);

@@ -29,9 +29,9 @@ MIX(2)
 MIX(3)
 MIX(4)
 
-/* ---- Halved chroma. A step takes one vector of it, and two from each row of the full resolution. ---- */
+/* ---- Subsampled chroma. A step takes one vector of chroma, and two from each full-resolution row. ---- */
 
-/* A row's last, partial step is filled up with one more copy of its last pixel. */
+/* A row's last, partial step gets one extra copy of its last pixel, to complete the pair of an odd width. */
 PX_INLINE void load_pairs(vec pairs[2], const char *from, size_t part) {
     char padded[2 * V_BYTES];
     if (part) memset(padded, 0, sizeof padded), memcpy(padded, from, part), padded[part] = from[part - 1];
@@ -43,8 +43,9 @@ PX_INLINE vec widen_in_order(vec v, int half) {
     return v_zip_blocks(v_widen(PX_U8, v, 0), v_widen(PX_U8, v, 1), half);
 }
 
-/* Each of these two takes the sum over a sample's four pixels, and returns (sum + 514) / 4. The total is that
- * of the four weights. */
+/* The next two functions sum over * a + under * (255 - a) over a chroma sample's four pixels, and return (sum
+ * + 514) / 4. v_pack_255ths then completes the rounded division by 1020. `total` is the sum of the four
+ * weights a. */
 
 /* The sum is 1020 * under + (over - under) * total, and the total is split so that 16 bits hold each term. */
 PX_INLINE vec quarter_of_mixed(vec over, vec under, vec total) {

@@ -12,7 +12,7 @@
 typedef struct {
     const char *lines[2];
     uintptr_t ahead[2];
-    ptrdiff_t steps[2]; /* These are the bytes to the next pixel across, and down. */
+    ptrdiff_t steps[2]; /* These are the strides in bytes, across and down. */
     vec shuffles[2];
 } loader;
 
@@ -132,7 +132,7 @@ PX_INLINE void sample_pairs(const px_sampling_job *job, bool cubic, int channels
             vec halves[2][MOST_CHANNELS], v[MOST_CHANNELS];
             fetch_maps(&next_maps, y, x, V_BYTES);
             if (cubic) {
-                /* This loop stays a loop, because its body is long. */
+                /* This loop is not unrolled, because its body is long. */
                 EACH(half, 1 + has_second_half)
                     bicubic(halves[half], &l, &taps, at + (size_t)half * SHORTS, channels, turned);
             } else {

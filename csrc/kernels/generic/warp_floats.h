@@ -1,5 +1,6 @@
-/* Bilinear and bicubic warps of the types that are computed in float32. A lane holds one output of a single
- * channel, or else a block holds four channels of one output. Only the loads and stores differ. */
+/* These are the bilinear and bicubic warps of the types that are computed in float32. In the `lanes` kernels,
+ * each lane holds one output of a single channel. In the `blocks` kernels, each 16-byte block holds four
+ * channels of one output. Only their loads and stores differ. */
 #include "kernels/warp.h"
 
 enum { MOST_TAPS = 4 };

@@ -43,7 +43,7 @@ PX_INLINE picker picker_of(const px_sampling_job *job, int channels) {
         const vec first = v_splat(1, window->taps[c][0]), second = v_splat(1, window->taps[c][1]);
         made.taps[c] = v_xor(first, v_and(v_xor(first, second), v_load_blocks((const char *)is_second, 0)));
     }
-    /* GCC would otherwise make each of these again in every step. */
+    /* These are made opaque, since GCC would otherwise rebuild each constant in every step. */
     EACH(y, MOST_ROWS) {
         made.row_ends[y] = v_splat(1, 16 * (uint64_t)y + 15);
         V_OPAQUE(V_REGISTER(made.row_ends[y]));
@@ -92,7 +92,8 @@ PX_INLINE void pick_pairs(vec pairs[2][2], const picker *p, const int32_t offset
     }
 }
 
-/* `positions` holds each axis of the two rows. Each block of the values has four outputs of either row. */
+/* `positions` is indexed by axis and then by row. Each 16-byte block of `values` gets four outputs from each
+ * of the two rows. */
 PX_INLINE void bilinear(vec values[2], const picker *p, const int32_t offsets[BLOCKS], vec positions[2][2],
                         int channels, bool is_plain) {
     vec pixels[2], fractions[2], pairs[2][2];
@@ -134,7 +135,8 @@ PX_INLINE void sample_half(vec packed[2], const picker *p, const row rows[2], si
     EACH(c, channels) packed[c] = v_pack_rounded(PX_U8, values[0][c], values[1][c], 6);
 }
 
-/* A plain plane has dense pixels of one byte, on the picture's own grid. An odd last row is made twice. */
+/* `is_plain` means that pixels are one byte apart and the plane is not subsampled. With an odd height, the
+ * last row is computed twice. */
 PX_INLINE void sample_windows(const px_sampling_job *job, int channels, bool is_plain, bool may_have_maps) {
     const picker p = picker_of(job, channels);
     const px_view samples = job->samples;

@@ -16,7 +16,8 @@ PX_INLINE int16x4_t weights_at(int32_t offset) {
     return vld1_s16((const int16_t *)(const void *)((const char *)px_cubic_weights + (uint32_t)offset));
 }
 
-/* Gives 2^20 times each byte of one output's pixel. The outer two weights of each axis are negative. */
+/* Returns 2^20 times each channel of one output. The outer two weights of each axis are negative, so their
+ * products are subtracted. */
 PX_INLINE vec filter(const char *const lines[4], const px_warp_taps *taps, size_t at, int step) {
     const int16x4_t across = weights_at(taps->fractions[0][at]), down = weights_at(taps->fractions[1][at]);
     vec rows[4];

@@ -1,5 +1,6 @@
-/* Warps without vectors: single outputs of any source, as include/warp.h defines them; nearest, which only
- * copies; int32 and float64; and the portable kernels of uint8. */
+/* These are the scalar warp kernels. They sample single outputs of any source, as include/warp.h defines
+ * them. They also serve nearest, which only copies, int32 and float64, and uint8 where no vector kernel
+ * applies. */
 #include "kernels/table.h"
 #include "platform.h"
 
@@ -7,7 +8,7 @@ enum { MOST_TAPS = 4 };
 
 int16_t px_cubic_weights[PX_CUBIC_FRACTIONS][4];
 
-/* These two compute in the type that a source is computed in, which is float32 or float64. */
+/* These two round to the source type's working precision, which is float32 or float64. */
 PX_INLINE double times(px_type type, double a, double b) {
     return px_has_lanes(type) ? (float)a * (float)b : a * b;
 }
@@ -39,7 +40,8 @@ static void tabulate_cubic_weights(void) {
     }
 }
 
-/* The taps of one output, by row and column. A tap of the constant border has its own channel stride. */
+/* This holds the taps of one output, by row and column. Each has its own channel stride, since the constant
+ * border's differs from the source's. */
 typedef struct {
     const char *at[MOST_TAPS][MOST_TAPS];
     ptrdiff_t strides[MOST_TAPS][MOST_TAPS];

@@ -29,7 +29,7 @@ _MATTES = family("uint8 bool float16 float32 float64")
 
 
 class Resizing(NamedTuple):
-    """How a source comes to the target's size."""
+    """Describes how a source is resized to the target's size."""
 
     fitting: Fitting
     filter: Filter = Filter("bilinear", "center")
@@ -39,7 +39,7 @@ class Resizing(NamedTuple):
 
     @classmethod
     def to(cls, size: Pair, takes_box: bool = False) -> "Resizing":
-        """What a plain `resize` does."""
+        """Returns the settings of a default `resize`, which stretches bilinearly to `size`."""
         return cls(Fitting("stretch", size, size), takes_box=takes_box)
 
     def keeps(self, size: Pair) -> bool:
@@ -55,7 +55,7 @@ class Resizing(NamedTuple):
 
 
 def _check_target(target: FrameInfo, size: Pair, channels: int, name: str) -> None:
-    """`name`, which has that many channels, is to give a result of that size."""
+    """Checks that the frame can take a result of `size`, made from argument `name` with its `channels`."""
     if FORMATS[target.format].dtype != UINT8 or target.transfer != "sdr":
         raise ValueError(f"out must be an SDR frame of 8 bits, got {target}: make a new frame for the result")
     if target.shape[:2] != size:
@@ -75,7 +75,7 @@ def _shares_planes(source: FrameInfo, target: FrameInfo) -> bool:
 
 
 def _plane_sink(source: FrameInfo, is_chroma: bool, pad_level: int) -> Sink:
-    """Takes deep samples to 8 bits. In the full range, their white is 1023 and not 4 * 255."""
+    """Returns a sink that scales 10-bit samples to 8 bits. Full-range white is 1023, not 4 * 255."""
     form, padding = FORMATS[source.format], np.full(1, pad_level, UINT8)
     if form.dtype == UINT8:
         return Sink(UINT8, padding)
@@ -112,7 +112,7 @@ def _lies_alike(source: TensorInfo, target: TensorInfo) -> bool:
 
 
 def layer_of(source: TensorInfo, target: TensorInfo, how: Resizing, recolouring: Recolouring) -> Layer:
-    """`source` has its layout. Only if it is a FrameInfo are a frame's planes read."""
+    """Plans one layer. `source` must have a layout, and is read by planes only if it is a FrameInfo."""
     images, lies_alike = Images("x", source), _lies_alike(source, target)
     if isinstance(source, FrameInfo) and isinstance(target, FrameInfo) and _shares_planes(source, target):
         steps = _plane_steps(source, target, how)
@@ -127,7 +127,7 @@ def outputs_for(target: TensorInfo) -> tuple[TensorInfo]:
 
 
 def first_layer(name: str, source: TensorInfo, target: TensorInfo, how: Resizing, order: str) -> Layer:
-    """That of the image which decides the result's size. Its pixels are in that `order`."""
+    """Plans the layer of the image that decides the result's size. `order` is its channel order."""
     images = Images(name, source)
     if isinstance(target, FrameInfo):
         size = place(how.fitting, *images.size)[2] if how.fitting.multiple else how.fitting.size
@@ -136,7 +136,7 @@ def first_layer(name: str, source: TensorInfo, target: TensorInfo, how: Resizing
 
 
 def as_image(name: str, info: TensorInfo) -> TensorInfo:
-    """Checks that it is a uint8 HWC image, and gives it that layout."""
+    """Checks that `info` describes a uint8 HWC image, and returns it with that layout set."""
     if len(info.shape) != 3 or info.layout == "CHW":
         raise ValueError(
             f"{name} must be HWC (give a grey one a last axis of 1), got shape {info.shape}"
@@ -159,7 +159,7 @@ def _background_layer(background: TensorInfo, foreground: TensorInfo, target: Te
 
 
 def blend_plan(infos: Infos, takes_box: bool, frame: TensorInfo | None) -> ComposePlan:
-    """`infos` are the foreground's, the background's unless that is a colour, and the matte's."""
+    """Plans a blend. `infos` describe the foreground, the background unless it is a colour, and the matte."""
     foreground, matte = as_image("foreground", infos[0]), infos[-1]
     require("the dtype of matte", matte.dtype, _MATTES)
     if len(matte.shape) != 2:

@@ -1,4 +1,4 @@
-"""How an image is written to a frame: the form of its planes, and the numbers that make YUV of RGB."""
+"""Describes how an image is written to a frame: its planes' layout, and the RGB to YUV coefficients."""
 
 from .._core.plans import Canvas, Encoding, Recolouring, Subsampling
 from .._core.tensor import TensorInfo
@@ -9,7 +9,7 @@ _LUMA_UNIT, _CHROMA_UNIT = 2**13, 2**14
 
 
 def canvas_of(target: TensorInfo) -> Canvas:
-    """`target` describes a frame, or else an HWC array."""
+    """Returns the plane layout of `target`, which describes a frame or an HWC array."""
     height, width, channels = target.shape
     if not isinstance(target, FrameInfo):
         return Canvas((height, width), 1, channels)
@@ -28,18 +28,18 @@ def canvas_of(target: TensorInfo) -> Canvas:
 
 
 def chroma_of(info: FrameInfo) -> Subsampling:
-    """Where chroma lies in the upright image. An axis that is not halved has no siting."""
+    """Returns where chroma lies in the upright image. An axis that is not halved has no siting."""
     halved, *shifts = subsampling_of(info)
     sited, repeated = ((y * halved[0], x * halved[1]) for y, x in shifts)
     return Subsampling(halved, sited, repeated)
 
 
 def encoding_for(target: FrameInfo, blue_first: bool) -> Encoding:
-    """A grey frame takes BT.601's luma, in the full range."""
+    """Returns the fixed-point RGB to YUV coefficients. A grey frame takes full-range BT.601 luma."""
     red, blue = SHARES[target.matrix or "bt601"]
     is_limited = target.color_range == "limited"
     luma_gain, chroma_gain = (219 / 255, 224 / 255) if is_limited else (1, 1)
-    # Green takes what the others leave, so that the weights' errors cancel for greys.
+    # Green's weight is the remainder, so that the three rounding errors cancel for greys.
     first, last = (round(share * luma_gain * _LUMA_UNIT) for share in (red, blue))
     luma = first, round(luma_gain * _LUMA_UNIT) - first - last, last
     half = chroma_gain * _CHROMA_UNIT / 2
@@ -50,7 +50,7 @@ def encoding_for(target: FrameInfo, blue_first: bool) -> Encoding:
 
 
 def recolouring_for(target: TensorInfo, order: str, channels: int) -> Recolouring:
-    """For pixels whose order is "rgb" or "bgr". An array as the target takes them as they are."""
+    """Says how pixels in "rgb" or "bgr" `order` become the target's. An array takes them unchanged."""
     if not isinstance(target, FrameInfo):
         return Recolouring(channels)
     if target.matrix or (target.format == "gray" and channels > 1):

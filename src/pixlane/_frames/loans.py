@@ -14,13 +14,13 @@ from . import from_pyav
 
 
 class Loan:
-    """The buffers that a PyAV frame has now. Each Frame of them holds this, and so keeps them alive."""
+    """Holds a PyAV frame's current buffers. Each Frame that views them holds this to keep them alive."""
 
     __slots__ = ("__weakref__", "frame", "must_stay", "writers")
 
     def __init__(self, frame: Any) -> None:
         self.frame = frame
-        self.must_stay = False  # Some view cannot be moved, or must not see what is drawn later.
+        self.must_stay = False  # A read-only Frame or a lent array needs these buffers to stay as they are.
         self.writers: list[weakref.ref[Any]] = []
 
     def add(self, frame: Any, writable: bool) -> None:
@@ -49,7 +49,10 @@ def loan_of(frame: Any) -> Loan:
 
 
 def make_writable(frame: Any) -> None:
-    """Earlier Frames keep their pixels. If the buffers move, the writable ones become read-only."""
+    """Makes a PyAV frame writable, while earlier Frames of it keep their pixels.
+
+    If its buffers move, the earlier Frames that were writable become read-only.
+    """
     if (loan := _loans.get(id(frame))) is None:
         frame.make_writable()
         return
