@@ -59,8 +59,8 @@ INLINE void store_results(const Band *band, const Resampling *r, int y, const nu
     store_row(band, &r->sink, y, bits);
 }
 
-/* Sets the band to that one of the result, stores its padding, and then cuts it down to the rows that show
- * the image. It returns false if there are none. All the lanes are padding if the one in column `x` is. */
+/* Sets up band `number` of the result, stores its padding, and then cuts it down to the rows that show the
+ * image. It returns false if there are none. All the lanes are padding if the one in column `x` is. */
 INLINE bool begin_band(Band *band, const Resampling *r, int number, int x, const Axis *down,
                        const Axis *across, global const uchar *padding) {
     band->top = number * ROWS, band->bottom = min(band->top + ROWS, r->height);

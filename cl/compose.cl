@@ -26,15 +26,15 @@ typedef struct {
     int encodes, black, luma_first, luma_green, luma_last, u_first, u_last, v_first, v_last;
 } Encoding;
 
-/* An image that is not resampled is read in its place. The gain and the offset take deep samples to 8 bits.
- */
+/* Unless it `resamples`, a step reads its image directly. The gain and the offset scale samples of more than
+ * 8 bits down to 8. */
 typedef struct {
     int resamples, padding;
     float gain, offset;
 } Step;
 
-/* A layer has an image of `channels` channels, and then two of chroma unless it is encoded. One channel
- * stands for any number. */
+/* A layer has an image of `channels` channels. For a YUV target it also has two chroma images, unless those
+ * are encoded from the first. A single channel is broadcast to all of the target's. */
 typedef struct {
     Encoding encoding;
     Sampling sampling;
@@ -63,8 +63,8 @@ INLINE long offset_of(global const long *strides, long y, long x, long channel) 
 /* A pixel is fetched as one word, with a byte for each of up to LANES channels. */
 INLINE int channel_of(uint pixel, int k) { return pixel >> 8 * k & 255; }
 
-/* These give a place's offset from the centre of the window. Oclgrind cannot run a division with its
- * remainder. */
+/* These give a place's offset from the centre of the window. They compare rather than divide, because
+ * Oclgrind cannot run a division together with its remainder. */
 INLINE int down_of(int place) { return (place >= 3) + (place >= 6) - 1; }
 INLINE int across_of(int place) { return place - 4 - 3 * down_of(place); }
 INLINE int plane_of(int place) { return max(place - WINDOW + 1, 0); }
@@ -145,7 +145,7 @@ INLINE int chroma_weight(const Job *job, int place) {
            tap(job->halved_across, job->cosited_across, across_of(place));
 }
 
-/* Whether a cell needs that one of its FETCHES from the layer with that number. */
+/* Whether a cell needs fetch `place` from layer `number`. */
 INLINE bool is_needed(const Job *job, const Layer *layer, int number, int place) {
     const bool takes_chroma = job->planes > 1 && number != MATTE;
     if (number != FIRST && job->operation != BLEND) return false;

@@ -2,9 +2,9 @@
  * memory, and the second reads it. A frame's PLANES take turns, luma last, and its chroma waits in local
  * memory.
  *
- * Each plan has its own arithmetic and order of passes, so a build holds every way that its job may need.
- * FIXED and FLOATS say which arithmetics those are. The best way is IN_PACKS: the first pass loads LANES
- * elements at a time, and the second makes cells of TOGETHER channels of ROWS rows. */
+ * Each plan has its own arithmetic and order of passes, so a build holds each variant that its job may need.
+ * FIXED and FLOATS say which arithmetics those are. The fastest staging is IN_PACKS: the first pass loads
+ * LANES elements at a time, and the second makes cells of TOGETHER channels of ROWS rows. */
 #include "loop_limit.h"
 #include "pixel.h"
 #include "resample.h"
@@ -271,14 +271,14 @@ INLINE void visit_elements(const Tile *tile, int top, int left, global const uch
     }
 }
 
-/* Calls a pass with its way as constants. */
+/* Calls a pass with `in_packs` and `is_fixed` as constants, so that each variant is compiled on its own. */
 #define IN_ITS_WAY(pass, tile, in_packs, is_fixed)                                                           \
     do {                                                                                                     \
         if (FIXED && (is_fixed)) (in_packs) ? pass(tile, true, true) : pass(tile, false, true);              \
         if (FLOATS && !(is_fixed)) (in_packs) ? pass(tile, true, false) : pass(tile, false, false);          \
     } while (0)
 
-/* Where plans are read from records, NVRTC takes half as many registers again as it needs, unless told. */
+/* Where plans are read from records, NVRTC uses 50% more registers than it needs, unless they are capped. */
 #if !WHOLE && !(FIXED && FLOATS) && !FP64
 #define OCCUPANCY FOUR_GROUPS_AT_ONCE
 #else

@@ -1,8 +1,8 @@
 /* A matte of bools or floats is read as bytes: each weight becomes the nearest 255th. */
 #include "common.h"
 
-/* A product with 255 would be rounded twice. 256 x is exact, and its nearest whole number k is too high by
- * one just where 256 x - k + 0.5 is below x. */
+/* Rounding 255 * x would round twice, since the product is not exact. 256 * x is exact, and its nearest whole
+ * number k is too high by one exactly where 256 * x - k + 0.5 < x. */
 INLINE int nearest_255th(float given) {
     const float x = given > 0 ? min(given, 1.0f) : 0, whole = rint(256 * x);
     return (int)whole - (256 * x - whole + 0.5f < x);

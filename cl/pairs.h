@@ -53,7 +53,7 @@ INLINE void read_pair(Pair *pair, const Axis *axis, Words words, int output) {
 #endif
 }
 
-/* Works out the very weights that the host's plan would have. Past the centre of an edge's pixel, that pixel
+/* Computes exactly the weights that the host's plan would have. Past the centre of an edge pixel, that pixel
  * is the only tap. Weights in floats are multiplied by `gain`. */
 INLINE void compute_pair(Pair *pair, const Line *line, int output, int gain) {
     uint position[4];

@@ -61,7 +61,8 @@ INLINE uint plan_of(global const Item *item, int plane) {
     return plane ? item->chroma_plan : item->luma_plan;
 }
 
-/* The result's `start` is that of the item's own image. */
+/* Reads one of an item's planes, and moves its `start` from the first image of the batch to the item's
+ * own. */
 INLINE void read_plane(Plane *to, Words words, global const Item *item, int plane) {
     COPY_PLANE(*to, RECORD(Plane, words, item->planes)[plane]);
     to->start += item->number * to->item_stride;

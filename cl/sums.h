@@ -1,5 +1,5 @@
 /* Sums of any number of taps. One build may need both arithmetics, so each function is told whether its words
- * are fixed point. That argument is a constant, and inlining leaves only the members of a Sum that count. */
+ * are fixed point. That argument is a constant, and inlining drops the unused members of a Sum. */
 #include "records.h"
 
 /* With BLOCKS, a sum of reals runs in blocks of SUM_BLOCK taps, which Kahan's compensated summation joins.
@@ -45,7 +45,7 @@ INLINE void close_blocks(Sum sums[], int lanes) {
     }
 }
 
-/* The body runs for every `step` of the `count` taps. A step must divide SUM_BLOCK. */
+/* Loops over `count` taps, `step` at a time, and closes each block of sums. A step must divide SUM_BLOCK. */
 #if BLOCKS
 #define EACH_STEP(t, count, step, sums, lanes, is_fixed)                                                     \
     for (int t = 0, last; last = (is_fixed) ? (count) : min(t + SUM_BLOCK, count), t < last;                 \

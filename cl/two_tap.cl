@@ -128,7 +128,7 @@ kernel void two_tap(Bytes a0, long source_start, global uchar *restrict target, 
     const int gain = 1 << r->sampling.colours.spare_bits;
     number upper[LANES] = {0}, lower[LANES] = {0}, result[LANES] = {0};
     int upper_row = -1, lower_row = -1;
-    /* Filtering the first row here leaves the loop a rare need to filter two in one step. */
+    /* The first source row is filtered here, so that a step of the loop seldom has to filter two. */
     if (WHOLE && FILTERS && job.repeats && !r->plan.vertical_first) {
         Pair down[2];
         EACH(i, 2) find_pair(&down[i], &rows[i], has_positions, words, band.top, gain);

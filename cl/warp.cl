@@ -1,4 +1,4 @@
-/* Warps of an array or a frame. A work-item makes up to LANES channels of one pixel, or pads it. include/warp.h
+/* Warps an array or a frame. A work-item makes up to LANES channels of one pixel, or pads it. include/warp.h
  * gives the arithmetic. */
 #include "colours.h"
 #include "grid.h"
@@ -22,7 +22,8 @@ typedef struct {
 
 enum { MOST_TAPS = 4, WHOLE_WEIGHT = 16384 };
 
-/* The build that small jobs share holds every filter for every type, and would take seconds if it were unrolled. */
+/* The build that small jobs share holds every filter for every type, and would take seconds to compile if its
+ * loops were unrolled. */
 #if UNROLLS
 #define UP_TO(k, count, most) EACH(k, most) if (k < (count))
 #else
@@ -41,12 +42,13 @@ typedef struct {
 
 INLINE bool is_uint8(const Job *job) { return job->source.kind == 'u' && job->source.width == 1; }
 
-/* The tap that is the only one at a pixel's centre. */
+/* Returns the number of the tap that has all the weight when the position is a pixel's centre. */
 INLINE int central_tap(const Job *job) { return job->taps == MOST_TAPS; }
 
 INLINE int shifted_to_even(long value) { return (value + (1 << 23) - 1 + (value >> 24 & 1)) >> 24; }
 
-/* These give rint(16384 * k) for a tap whose distance is `t` 4096ths of a pixel, or one pixel more. */
+/* These give the bicubic weight in 16384ths, rounded to even. The inner tap lies `t` 4096ths of a pixel away,
+ * and the outer one a pixel farther. */
 INLINE int inner_weight(int t) { return WHOLE_WEIGHT + shifted_to_even((long)(t * t) * (5 * t - 9 * 4096)); }
 INLINE int outer_weight(int t) { return shifted_to_even((long)((4096 - t) * (4096 - t)) * (-3 * t)); }
 
@@ -135,7 +137,8 @@ INLINE ulong sample(const Job *job, const Plane *plane, const Taps *x, const Tap
     return job->taps == 2 ? bilinear_level(job, plane, x, y) : bicubic_level(job, plane, x, y);
 }
 
-/* Finds an output's taps in a chroma plane. `position` and `luma` are its position and taps in the luma plane. */
+/* Finds an output's taps in a chroma plane. `position` and `luma` are its position and taps in the luma
+ * plane. */
 INLINE void find_chroma_taps(Taps *taps, const Job *job, const Subsampling *axis, const Taps *luma, long position) {
     if (axis->halved && job->taps == 1) position = (long)((replicated(luma, 0) + axis->repeated / 2) >> 1) * PIXEL;
     if (axis->halved && job->taps > 1) position = (position >> 1) + job->bias / 2 + PIXEL / 4 * (axis->sited - 1);
@@ -148,7 +151,8 @@ INLINE int weight_inside(const Job *job, const Taps *taps) {
     return sum;
 }
 
-/* A frame's planes have no border of their own, so its colours are blended with one after their conversion. */
+/* A frame's planes have no border of their own, so its colours are blended with one after their
+ * conversion. */
 INLINE void blend_border(ulong bits[], const Job *job, const Taps *x, const Taps *y, global const uchar *border) {
     const int share = (weight_inside(job, x) * weight_inside(job, y) + WHOLE_WEIGHT / 2) >> 14;
     EACH(k, 3) if (k < job->channels)
@@ -157,8 +161,9 @@ INLINE void blend_border(ulong bits[], const Job *job, const Taps *x, const Taps
 
 typedef global const uchar *restrict Bytes;
 
-/* `source` is an array, or a frame's luma. `first` and `last` are a frame's other planes. This launch has `cells`
- * cells, of the items from `first_item` on, and `transform_step` is 1 if each of those has its own transform. */
+/* `source` is an array, or a frame's luma. `first` and `last` are a frame's other planes. This launch has
+ * `cells` cells, of the items from `first_item` on, and `transform_step` is 1 if each of those has its own
+ * transform. */
 kernel void warp(Bytes packed, long packed_start, global uchar *restrict target, long target_start, Bytes source,
                  long source_start, Bytes first, long first_start, Bytes last, long last_start,
                  global const real2 *restrict affines, Bytes padding, Bytes border, long first_item, long cells,

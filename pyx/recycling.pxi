@@ -29,7 +29,7 @@ cdef class Recycler:
     cdef size_t next_note
 
     cdef bint wants(self, Py_ssize_t length) noexcept:
-        """Only a length that has come before is recycled, since a data loader's sizes seldom come again."""
+        """Says whether to recycle a length. It must have come before, since a data loader's seldom repeat."""
         if not SMALLEST_RECYCLED <= length <= RECYCLED_BYTES:
             return False
         with cython.critical_section(self):
@@ -81,7 +81,7 @@ cdef Recycler recycler = Recycler()
 
 
 def free_recycled():
-    """Frees the blocks that are kept, so that a test can count what else is."""
+    """Frees the blocks that are kept, so that a test for leaks does not count them."""
     while recycler.count:
         recycler.take(recycler.lengths[0])
 

@@ -6,8 +6,8 @@
 #include "filter.h"
 
 enum { DOUBLES = V_BYTES / 8 };
-/* On x86, long lines that may come from memory are prefetched this many bytes ahead, since the processor does
- * not follow so many at once. */
+/* On x86, long lines that may come from memory are prefetched this many bytes ahead, since the hardware
+ * prefetcher does not follow so many lines at once. */
 enum { REAL_TAP_AHEAD = 640 };
 
 PX_INLINE size_t real_width(px_type type) { return px_has_lanes(type) ? 4 : 8; }

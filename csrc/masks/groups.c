@@ -1,7 +1,8 @@
 #include "groups.h"
 
 enum { MOST_PLANS = 128 };
-/* Below this many scores, cells are taken where they can be, since they are quicker to plan. */
+/* A box with fewer resized scores than this uses cells if it can, as they are quicker to plan than a
+ * resizer. */
 #define FEWEST_RESIZED 4096.0
 
 typedef struct {

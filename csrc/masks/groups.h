@@ -24,13 +24,13 @@ typedef struct {
     px_box_plan *plans;
     px_staging staging;  /* This serves all the plans that have cells. */
     size_t resizer;      /* This is the offset of scratch memory for any of the resizers. */
-    size_t most_resized; /* No resizer gives more scores of a class at a time, with PX_CELL_SLACK for each
-                            row. */
+    size_t most_resized; /* This is the most scores of one class that a resizer gives at a time, counting
+                            PX_CELL_SLACK more for each row. */
     size_t scratch_bytes;
 } px_group;
 
-/* Calls `run` for each group of the items in turn, and once even if there are none. Cells are taken where the
- * scores are enlarged enough to give each at least `fewest_outputs`. */
+/* Calls `run` for each group of the items in turn, and once even if there are none. A box uses cells rather
+ * than a resizer if it is enlarged enough to give each source pixel at least `fewest_outputs` outputs. */
 px_status px_each_group(const px_scores *scores, double fewest_outputs,
                         px_status (*run)(const px_group *group, void *context), void *context);
 

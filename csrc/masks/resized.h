@@ -1,5 +1,6 @@
-/* Gives a few rows of resized scores at a time. This serves where a cell has too few outputs to repay looking
- * at it. The resampler makes the rows in scratch memory. At their own size, dense rows are read in place. */
+/* Gives a few rows of resized scores at a time. It is used where scores are enlarged too little for the cells
+ * of cells.h to save work. The resampler makes the rows in scratch memory, but dense rows that keep their
+ * size are read in place. */
 #ifndef PX_RESIZED_H
 #define PX_RESIZED_H
 

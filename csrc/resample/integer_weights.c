@@ -31,7 +31,7 @@ static bool split_into_bytes(int16_t *high, int32_t *low, size_t stride, const p
             high[t] = (int16_t)whole, bytes[2 * t - t % 2] = bytes[2 * t - t % 2 + 2] = (int8_t)rest;
             negative += PX_MAX(-rest, 0), positive += PX_MAX(rest, 0);
         }
-        /* The low sum starts at a whole number of the high sum's units, which the high sum gives up. */
+        /* The low sum must not go negative, so it starts with `lent` units borrowed from the high sum. */
         const int32_t lent = (255 * negative + unit - 1) >> bits;
         if (bits > MOST_LOW_BYTE_BITS || lent * unit + 255 * positive > UINT16_MAX) return false;
         low[PX_HIGH_START] = (axis->rounder >> bits) - lent;
@@ -57,7 +57,7 @@ static void narrow(int16_t *high, int16_t *low, size_t stride, const px_axis *ax
 void *px_pack_weights(px_taps *taps, const px_axis *axis, bool may_be_wide, bool take_low_bytes) {
     const size_t outputs = (size_t)axis->outputs, stride = px_round_up((size_t)axis->taps, 2);
     const bool is_wide = may_be_wide && excess_bits(axis->weights, outputs * (size_t)axis->taps);
-    /* Low bytes take the room of low int16, and their starts take a little more. */
+    /* This holds either form of the low part: int16 weights, or bytes after PX_LOW_PAIRS words of header. */
     const size_t low_bytes = is_wide ? stride * sizeof(int16_t) + PX_LOW_PAIRS * sizeof(int32_t) : 0;
     int16_t *high = px_allocate_zeros(outputs, stride * sizeof *high + low_bytes);
     if (!high) return NULL;

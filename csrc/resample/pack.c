@@ -83,7 +83,7 @@ static px_packed_plan described(const px_plan *plan) {
 
 /* ---- Positions ---- */
 
-/* Writes dividend / unit as a number of px_packed_positions. */
+/* Writes dividend / unit in the fixed point of px_packed_positions, with 96 bits of fraction, rounded up. */
 static void divide_long(uint32_t words[4], int64_t dividend, int64_t unit) {
     const int64_t whole = dividend / unit - (dividend % unit < 0);
     uint64_t rest = (uint64_t)(dividend - whole * unit);
@@ -94,11 +94,11 @@ static void divide_long(uint32_t words[4], int64_t dividend, int64_t unit) {
     }
 }
 
-/* Returns false if the kernel's weights might differ from a plan's, which takes many thousands of outputs.
+/* Returns false if the kernel's weights might differ from a plan's, which happens only on very long axes.
  *
- * A fraction that does not end has no run of equal bits that is longer than the odd part of its denominator.
- * So the rounding errors of all the outputs cannot carry out of the lowest word, and the 64 bits above it
- * round to float32 as the exact fraction does. */
+ * In a binary fraction that does not end, no run of equal bits is longer than the bit length of the odd
+ * part of its denominator. So the rounding errors of all the outputs cannot carry out of the lowest word, and
+ * the 64 bits above it round to float32 as the exact fraction does. */
 static bool locate(px_packed_positions *to, const px_extent *e, bool is_nearest) {
     *to = (px_packed_positions){.last_pixel = e->input - 1, .corner = e->corner, .outputs = e->kept};
     if (!e->kept) return true;
@@ -111,7 +111,8 @@ static bool locate(px_packed_positions *to, const px_extent *e, bool is_nearest)
     return true;
 }
 
-/* Says whether positions can stand for all the plans. Where bilinear only copies, they lie on the pixels. */
+/* Says whether a start and a step for each axis can replace the tables of all the plans. That holds for a
+ * bilinear plan that only copies too, since its positions lie on the centres of pixels. */
 static bool find_positions(px_packing *p) {
     const px_resampling *resampling = p->job->resampling;
     const px_filter_spec *f = &resampling->filter;

@@ -17,7 +17,7 @@ enum {
     /* An image with more than MOST_CHANNELS gets tiles of up to SPLIT_CHANNELS. */
     MOST_CHANNELS = 256,
     SPLIT_CHANNELS = 64,
-    WIDEST_GAPPED_PIXEL = 4 /* Packs still pay if one element in this many counts, as in YUYV's chroma. */
+    WIDEST_GAPPED_PIXEL = 4 /* Packs still pay if one element in this many is used, as in YUYV's chroma. */
 };
 
 static int32_t divide_up(int32_t n, int32_t by) { return (n + by - 1) / by; }
@@ -63,7 +63,7 @@ px_tiling px_tiling_for(const px_packing_job *job) {
     return t;
 }
 
-/* Axes are numbered as in pairs, so y is 0. */
+/* Returns the axis of the second pass, where y is 0 and x is 1. */
 static int second_axis(const px_placed_plan *p) { return p->plan.vertical_first; }
 static const px_axis *second_pass(const px_placed_plan *p) {
     return second_axis(p) ? &p->plan.x : &p->plan.y;
@@ -149,9 +149,9 @@ static int32_t first_length(const stage *s, int32_t second, const px_tiling *t) 
     return s->rows * evened(divide_up(s->placed->size[!second_axis(s->placed)], s->rows), bands);
 }
 
-/* Shrinks the tile until each stage's lines fit, and unstages those of which not even one does. A frame's
- * plans may run their passes in different orders, so what one does to the tile can lengthen the other's line.
- */
+/* Shrinks the tile until each stage's lines fit in local memory. A stage is left unstaged if not even one
+ * line fits. A frame's plans may run their passes in different orders, so what one does to the tile can
+ * lengthen the other's line. */
 static void fit_lines(int32_t tile[2], stage stages[], int count, const px_tiling *t) {
     for (int i = 0; i < count; i++) {
         stage *s = &stages[i];

@@ -26,7 +26,7 @@ PX_INLINE vec divide_sums(int side, const uint16x8_t sums[]) {
     return vrshrn_high_n_u16(vrshrn_n_u16(vpaddq_u16(sums[0], sums[1]), 4), vpaddq_u16(sums[2], sums[3]), 4);
 }
 
-/* Even sides of RGB. The loads and the store sort the channels. */
+/* Averages RGB boxes with an even side. The loads separate the channels, and the store interleaves them. */
 PX_INLINE void average_triples(int side, const box_row row) {
     FOR_VECTORS(at, vectors, part, row.bytes, 3 * V_BYTES, 1, OVERLAPPING_TAIL, {
         uint16x8_t sums[3][PX_LARGEST_MEAN] = {0};
@@ -59,8 +59,8 @@ PX_INLINE void average_run(int side, int count, char *to, const char *from, ptrd
     EACH(k, count / side) v_store(to + k * V_BYTES, divide_sums(side, sums + k * side));
 }
 
-/* Even sides of 1, 2 or 4 channels, whose boxes divide a vector. The lookup in `order` sorts each box's row
- * by channel, which grey does not need. */
+/* Averages boxes with an even side and 1, 2 or 4 channels, so that a vector holds whole rows of boxes. The
+ * lookup in `order` sorts each box's row by channel, which grey does not need. */
 PX_INLINE void average_vectors(int side, const box_row row, bool grey, vec order) {
     FOR_VECTORS(at, vectors, part, row.bytes, V_BYTES, side == 2 ? 6 : 1, OVERLAPPING_TAIL, {
         const int count = PX_MIN(vectors * side, 4);
@@ -72,9 +72,9 @@ PX_INLINE void average_vectors(int side, const box_row row, bool grey, vec order
     });
 }
 
-/* A side of three repeats after 24 means, whatever the channels. Each eight of them lie within two vectors of
- * a source row, which start THIRDS_STEP bytes after those of the eight before. One lookup finds the boxes'
- * first two columns, and another their third. */
+/* For 3x3 boxes, the pattern of source bytes repeats after 24 means, whatever the channels. Each eight means
+ * read two vectors of a source row, which start THIRDS_STEP bytes after those of the eight before. One lookup
+ * finds the boxes' first two columns, and another their third. */
 enum { THIRDS_PERIOD = 24, THIRDS_STEP = 20 };
 typedef struct {
     vec pairs[3], lasts[3];

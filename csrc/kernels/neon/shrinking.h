@@ -66,7 +66,7 @@ PX_INLINE void shrink_row(variant kind, band *rows, const shrunk_row *row, colum
 /* Makes the first vectors of the band's rows, and returns how many. It leaves nothing or at least a whole
  * vector, since the tables of a row's last vector overlap those before it. */
 PX_INLINE size_t walk_shrinking(variant kind, const band whole, const px_gather *gather) {
-    /* Lone taps have so few tables that those of two columns fit in registers. */
+    /* PX_LONE_TAPS needs so few tables that those of two columns fit in registers. */
     const int columns = kind.pairing == PX_LONE_TAPS ? 2 : 1;
     const size_t step = 4 * (size_t)columns, spared = gather->length % SHORTS ? 2 : 0;
     shrunk_row list[PX_TALLEST_BAND];

@@ -1,5 +1,5 @@
-/* The fixed-point filters once more, for processors that have AVX-VNNI but not AVX-512, such as Intel's since
- * Alder Lake. These filters are bound by arithmetic, and VNNI multiplies and adds in one operation. */
+/* Compiles the fixed-point filters again, for processors that have AVX-VNNI but not AVX-512, such as Intel's
+ * since Alder Lake. These filters are bound by arithmetic, and VNNI multiplies and adds in one operation. */
 #include "platform.h"
 
 #if PX_AVX_VNNI

@@ -1,5 +1,6 @@
-/* Pillow's weights on x86, for generic/filter_fixed.h. px_taps says how `low_bytes` splits them. Multiplying
- * bytes into 16-bit sums takes half the operations that a second part of int16 would. */
+/* Filters with Pillow's 22-bit weights on x86, for generic/filter_fixed.h. px_taps says how `low_bytes`
+ * splits them. Multiplying bytes into 16-bit sums takes half the operations that a second part of int16
+ * would. */
 
 PX_INLINE void filter_with_low_bytes(char *to, const char *from, fixed_output output, const int32_t *low,
                                      int low_bits, size_t ahead, int vectors, size_t part) {

@@ -10,7 +10,7 @@ import numpy as np
 
 from .dtypes import BFLOAT16_BITS, COMPLEX, MOVABLE, DType, is_bfloat16
 
-CUDA, CUDA_MANAGED = 2, 13  # These are types of device.
+CUDA, CUDA_MANAGED = 2, 13  # These are members of DLPack's DLDeviceType.
 DEFAULT_STREAM = 1
 _READ_ONLY = 1
 _CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}  # The keys are NumPy's kinds, and "V" is bfloat16.
@@ -73,7 +73,7 @@ def shared_by(x: Any) -> Shared:
     """Asks `x` for its memory, which its library makes ready for the default stream."""
     try:
         capsule = x.__dlpack__(stream=DEFAULT_STREAM, max_version=(1, 0))
-    except TypeError:  # This is how DLPack has a producer say that it is older than 1.0.
+    except TypeError:  # A producer from before DLPack 1.0 does not take max_version.
         capsule = x.__dlpack__(stream=DEFAULT_STREAM)
     name, address = _opened(capsule)
     if name == b"dltensor_versioned":
@@ -97,7 +97,8 @@ def capsule_for(
 ) -> Any:
     """Exports memory on a GPU. The capsule holds `address`, which may be an int that owns that memory.
 
-    NumPy makes the capsule and its deleter, for an array that it takes to be on the host and never reads.
+    NumPy makes the capsule and its deleter as if for a host array, which it never reads. The device and the
+    type are then overwritten.
     """
     typestr = "<u2" if is_bfloat16(dtype) else dtype.str
     interface = {

@@ -42,10 +42,10 @@ class Pointer(int):
 
 
 class CudaArray:
-    """A `View` of an array on a CUDA device. Each subclass knows the ways of one library."""
+    """A `View` of an array on a CUDA device. Each subclass adapts the arrays of one library."""
 
     __slots__ = ("base_data", "dtype", "is_writable", "ordinal", "shape", "strides")
-    library: ClassVar[str]  # Messages call it this.
+    library: ClassVar[str]  # This is the library's name in error messages.
     offset = 0
 
     def __init__(
@@ -69,11 +69,11 @@ class CudaArray:
         return len(self.shape)
 
     def _for_caller(self) -> Any:
-        """The array as its own library has it."""
+        """Returns the library's own object, such as a torch tensor, that this describes."""
         return self.base_data.owner
 
     def view(self, dtype: DType) -> Self:
-        """The same bytes as another dtype. If that is wider or narrower, the array must be flat and dense."""
+        """Views the same bytes as another dtype. If its width differs, the array must be flat and dense."""
         flat = (self.size * self.dtype.itemsize // dtype.itemsize,), (dtype.itemsize,)
         shape, strides = (self.shape, self.strides) if dtype.itemsize == self.dtype.itemsize else flat
         return type(self)(self.base_data, self.ordinal, shape, strides, dtype, self.is_writable)
@@ -149,7 +149,7 @@ class TorchArray(CudaArray):
 
     @staticmethod
     def _current_stream(ordinal: int) -> int:
-        # Triton launches by this call too. The public one makes an object, which takes microseconds.
+        # The public call makes an object, which takes microseconds. Triton uses this private one too.
         stream: int = sys.modules["torch"]._C._cuda_getCurrentRawStream(ordinal)
         return stream
 
@@ -260,5 +260,5 @@ def on_cuda(name: str, x: Any) -> CudaArray | None:
 
 
 def for_caller(array: Any) -> Any:
-    """Undoes `on_cuda`, and lets any other array pass."""
+    """Returns the library's own object for a CudaArray, and any other array unchanged."""
     return array._for_caller() if isinstance(array, CudaArray) else array

@@ -1,4 +1,4 @@
-"""Compositions, as work for cl/compose.cl."""
+"""Plans and runs the work of cl/compose.cl, which puts, paints or blends images into a target."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -56,9 +56,10 @@ def _step_fields(step: Step | None) -> Fields:
 def _layer_fields(
     steps: Sequence[Step], encoding: Encoding | None, channels: int, stored: DType = UINT8
 ) -> Fields:
-    """Returns the fields of the struct Layer in cl/compose.cl. A colour has no steps, and those channels.
+    """Returns the fields of the struct Layer in cl/compose.cl.
 
-    A matte's step is planned for bytes, and `stored` is the dtype that the kernel reads as bytes.
+    A plain colour has no steps, so `channels` gives its channels. A matte's step is planned for bytes, so
+    `stored` gives its real dtype, which the kernel converts as it reads.
     """
     first, last = (steps[0], steps[-1]) if steps else (None, None)
     key = LaunchKey(UINT8, True, False, None, _PIXEL, (), Sink(UINT8))
@@ -115,13 +116,13 @@ def compose_work(plan: ComposePlan, strides: Sequence[int], specialised: bool) -
 
 
 def _plane_size(canvas: Canvas, plane: int) -> Pair:
-    """It is upright."""
+    """Returns the height and width of one plane of the canvas, upright rather than as it is stored."""
     down, across = canvas.halved[:: -1 if canvas.turned else 1] if plane else (False, False)
     return divide_up(canvas.size[0], 1 + down), divide_up(canvas.size[1], 1 + across)
 
 
 def _as_hwc(view: View, layout: str) -> DeviceView:
-    """A single channel gets the stride 0, so that it stands for any number."""
+    """Returns the view with HWC axes. An axis of length 1 gets the stride 0, so that it broadcasts."""
     axes = [layout.find(axis) for axis in "HWC"]
     shape = tuple(view.shape[axis] if axis >= 0 else 1 for axis in axes)
     strides = tuple(view.strides[axis] * (length > 1) for axis, length in zip(axes, shape, strict=True))
@@ -143,7 +144,7 @@ def _as_stored(view: DeviceView, canvas: Canvas) -> DeviceView:
 
 
 class Composing(ItemsTask):
-    """Its targets are an array, or else a frame's planes as they are stored, with any strides."""
+    """The task that composes. It writes an array, or else a frame's planes as stored, with any strides."""
 
     plainest_kernel = "compose"
     plan: ComposePlan
@@ -186,7 +187,10 @@ class Composing(ItemsTask):
     def in_its_place(
         self, image: DeviceView, own: DeviceView | None, targets: Sequence[DeviceView]
     ) -> _Image:
-        """`image` is upright HWC, and is not resampled. It needs no copy if it is the plane `own`."""
+        """Prepares an upright HWC image that is not resampled.
+
+        If it overlaps a target it is copied, unless it is exactly the target plane `own`.
+        """
         image = _as_stored(image, self.plan.canvas)
         location = self.stream.location
         is_own = own and (location(image), image.strides[:2]) == (location(own), own.strides[:2])
@@ -238,7 +242,7 @@ class Composing(ItemsTask):
         return images
 
     def paints(self, data: Data) -> tuple[DeviceView, int]:
-        """The table of cl/compose.cl, and its number of colours."""
+        """Uploads the kernel's table of an alpha and a colour for each label, and counts its colours."""
         if self.plan.operation != "paint":
             return _ABSENT, 0
         palette, alphas = self.cpu.paints(data)

@@ -17,7 +17,10 @@ _UNSTAGED, _IN_PACKS = 0, 2
 
 
 def filter_work(passes: Passes) -> Work:
-    """Returns the work for a dense array, or else for one tile in each plane of one item."""
+    """Returns the work for a whole dense array.
+
+    For other images it is one tile in each plane of one item, which a launch multiplies.
+    """
     key, tiling, plan = passes.key, passes.kind["tiling"], passes.plan
     planes = 1 if key.colours else key.item.planes * key.item.channels // tiling["channels"]
     depth, tiles = Depth(max(passes.source.items, 1), planes, tiling["channels"], 0, 0), plan["tiles"]

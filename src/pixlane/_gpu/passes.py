@@ -34,7 +34,7 @@ class Axis(NamedTuple):
 
 def _axis_fields(axis: Fields, pads: bool) -> Fields:
     """Returns the fields of the struct Axis in cl/records.h, from those of a px_packed_axis."""
-    # Only the shifts of a blend, whose type is given as int32, are the same at any size.
+    # A blend's shift and rounder are the same at any size, so they can be constants. int32 marks a blend.
     is_blend = (axis["kind"], axis["width"]) == (ord("i"), 4)
     constants = {
         name: Constant(axis[name]) for name in ["biased", "saturates"] + ["shift", "rounder"] * is_blend
@@ -50,7 +50,7 @@ class Passes(NamedTuple):
     kind: Fields  # This is a px_packed_kind.
     specialised: bool
     buffer_mask: int = 0
-    # A dense array has a shape, and one block of tables for all calls. Others bring theirs to each call.
+    # Only a dense array has these two, its shape and its tables. Other images pass theirs with each call.
     source: Depth = _NO_SOURCE
     block: NDArray[np.uint8] | None = None
 
@@ -121,7 +121,7 @@ class Passes(NamedTuple):
             },
             "height": item.height,
             "width": item.width,
-            # A dense array's planes are only counted by its grid, so their number needs no build.
+            # A dense array's grid counts its planes, so 0 here lets one build serve any number of them.
             "channels": Constant(0 if self.is_whole else item.planes * item.channels),
             "pads": Constant(pads),
             "buffer_mask": Constant(self.buffer_mask),

@@ -20,7 +20,7 @@ GATHERED_LANES = 4
 
 
 def resample_work(passes: Passes) -> Work:
-    """Returns the work for a dense array. Other images get that of one item, for a launch to multiply."""
+    """Returns the work for a whole dense array, or else for one item, which a launch multiplies."""
     if passes.kind["form"] != TILES and passes.arithmetic == "copy":
         passes = passes._replace(key=dataclasses.replace(passes.key, only_moves=True))
     if passes.is_whole and passes.specialised and (work := slide_work(passes)):
@@ -63,7 +63,7 @@ def _array_cells(passes: Passes) -> _Cells:
 
 
 def _item_cells(passes: Passes) -> _Cells:
-    """The lanes are a few channels of a pixel. Work-items follow the target's memory."""
+    """Shares out one item. The lanes are a few channels of a pixel, and cells are in the target's order."""
     item, channels = passes.key.item, passes.key.item.planes * passes.key.item.channels
     lanes = CHANNELS_TOGETHER
     if passes.specialised:

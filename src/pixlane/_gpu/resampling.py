@@ -18,12 +18,12 @@ from .views import DeviceView, View, is_aligned, is_packed
 from .work import Depth, Work, needs_long_indices
 
 _NO_BUFFERS = (None,) * MOST_BUFFERS
-# A build chooses among 1, 4 or 16 buffers. This gives the mask of their numbers, by how many a launch has.
+# A kernel is built for 1, 4 or 16 source buffers. Entry n is the mask on a buffer's index in a launch with n.
 _BUFFER_MASKS = (0, 0, 3, 3, 3, *[MOST_BUFFERS - 1] * (MOST_BUFFERS - 4))
 
 
 def _dense_view(info: TensorInfo) -> DeviceView:
-    """Stands for an array that is yet to come."""
+    """Returns a dense view with no memory, for planning before a call brings the array."""
     return DeviceView(None, 0, info.shape, dense_strides(info.shape, info.dtype.itemsize), info.dtype)
 
 
@@ -45,7 +45,7 @@ class PackedImages:
             block, packed = packer.pack(self.use, self.specialised)
             self.latest = None  # Its block may be overwritten.
             self.latest = latest = key, packed, self.stream.upload_bytes(block, latest and latest[2])
-            self.nbytes = 2 * block.size  # The key is smaller than the block.
+            self.nbytes = 2 * block.size  # This bounds the block plus the key, which is smaller.
         return packer.groups, latest[1], latest[2]
 
 

@@ -65,7 +65,7 @@ def build(task: Task) -> None:
 
 
 def _check_outs(stream: Stream, outs: Sequence[Any], written: Sequence[View]) -> None:
-    """`written` are the arrays that hold the outs, of which one may be a frame."""
+    """Refuses outs that overlap. `written` holds their arrays, of which a frame may have several."""
     for out in written:
         if overlaps_itself(out.shape, out.strides, out.dtype.itemsize):
             raise ValueError(f"out must not overlap itself, got shape {out.shape} with strides {out.strides}")
@@ -126,7 +126,7 @@ def _run(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos) -> list[
 def run_on_device(
     task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, outs: Sequence[Any]
 ) -> Sequence[Any]:
-    """Any host arrays among `arrays` are 0-d. Nothing waits, unless the task checks indices."""
+    """Runs the task on device arrays and 0-d host arrays. The host waits only to read a fault flag."""
     stream = task.stream
     stored: list[Any] = []
     for x in arrays:

@@ -1,4 +1,4 @@
-"""All that differs between OpenCL and CUDA."""
+"""The interface that hides the differences between OpenCL and CUDA."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -42,7 +42,7 @@ class Stream(ABC):
 
     @abstractmethod
     def admit(self, inputs: Sequence[Any], outs: Sequence[Any]) -> None:
-        """Begins a call. It refuses arrays that the stream cannot use, and orders it after the others."""
+        """Begins a call: refuses arrays that the stream cannot use, and orders it after any work on them."""
 
     @abstractmethod
     def deliver(self, results: Sequence[Any]) -> Sequence[Any]:

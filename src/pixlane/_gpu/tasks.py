@@ -143,7 +143,7 @@ class ItemsTask(Task):
     def __init__(self, stream: Stream, cpu: Runner) -> None:
         super().__init__(stream, cpu)
         (output,), plan = self.plan.outputs, self.plan
-        # Only one item of the result counts, so that no number of items needs a build of its own.
+        # Only one item of the result counts, so that the number of items does not decide the build.
         item_bytes = nbytes(output) // max(Depth.of(output).items, 1)
         self.specialised = deserves_a_build(sum(map(nbytes, plan.inputs)) + item_bytes)
 

@@ -1,4 +1,4 @@
-"""The back end's entry points."""
+"""The entry points of the CUDA back end, which find the stream that a call runs on."""
 
 import functools
 import threading
@@ -14,7 +14,7 @@ from . import driver
 from .stream import CudaStream
 
 CACHED_STREAMS = 64
-_PER_THREAD_STREAM = 2  # This handle means another stream in each thread.
+_PER_THREAD_STREAM = 2  # This handle names a different stream in each thread, so the cache tells them apart.
 
 
 @functools.lru_cache(CACHED_STREAMS)
@@ -28,7 +28,7 @@ def _current_stream(library: Any, ordinal: int) -> CudaStream:
 
 
 def first_device() -> CudaDevice:
-    """As `device`, this takes host arrays through the GPU, which is how the check and the tests reach it."""
+    """Returns GPU 0. The self-check and the tests pass it as `device`, to run host arrays on the GPU."""
     return driver.gpu_at(0).device
 
 

@@ -14,7 +14,7 @@ def source_for_cuda(variant: Variant) -> str:
 
 
 def compiled(variant: Variant, architecture: int) -> bytes:
-    """Returns machine code for an architecture such as 87. A driver loads that from a newer NVRTC too."""
+    """Returns machine code for an architecture such as 87. Unlike PTX, it loads on an older driver too."""
     options = [*_OPTIONS, f"--gpu-architecture=sm_{architecture}", *variant.definitions]
     try:
         _, program = nvrtc.nvrtcCreateProgram(source_for_cuda(variant).encode(), b"kernel.cu", 0, [], [])

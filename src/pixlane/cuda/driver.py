@@ -17,7 +17,7 @@ KEPT_BYTES = 256 << 20
 
 
 def checked(returned: tuple[Any, ...]) -> Any:
-    """Takes what a function of the driver returned, which is a status and perhaps a value."""
+    """Returns the value from a driver call's (status, value), or raises if the status is an error."""
     if status := returned[0]:
         raise DeviceError(f"CUDA failed with {getattr(status, 'name', status)}")
     return returned[-1]
@@ -28,7 +28,7 @@ class _Allocation:
 
 
 class Gpu:
-    """It uses the primary context, as torch and CuPy do. That must be current for all methods but `free`."""
+    """One GPU and its primary context, which torch and CuPy use too. Callers make that context current."""
 
     def __init__(self, ordinal: int) -> None:
         try:
@@ -94,7 +94,7 @@ class Gpu:
         return Pointer.into(owner, address)
 
     def free(self, address: int) -> None:
-        """The fence lets whoever took the array by DLPack finish with it, on whatever stream."""
+        """Frees a block after a fence, since a library that took it by DLPack may use it on any stream."""
         if cu.cuCtxPushCurrent(self.context)[0]:  # The driver is lost, as it is in a forked child.
             return
         try:

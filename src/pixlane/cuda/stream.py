@@ -22,7 +22,7 @@ INLINE_BYTES = 64 << 10
 
 
 class CudaStream(Stream):
-    """It is entered only while it is its library's current stream, by which that library reuses memory."""
+    """Enter this only while it is its library's current stream, in whose order that library reuses memory."""
 
     backend = "cuda"
 
@@ -92,7 +92,7 @@ class CudaStream(Stream):
         return spare
 
     def upload(self, hosts: Sequence[NDArray[Any]]) -> Sequence[CudaArray]:
-        """Only the check and the tests bring host arrays, so this is plain rather than quick."""
+        """Only the self-check and the tests upload host arrays, so this is simple rather than quick."""
         arrays = [self.empty(host.shape, host.dtype) for host in hosts]
         for array, host in zip(arrays, hosts, strict=True):
             if host.size:

@@ -1,4 +1,4 @@
-"""The back end's entry points."""
+"""The entry points of the OpenCL back end, which find the queue that a call runs on."""
 
 from collections.abc import Sequence
 from itertools import chain
