@@ -34,7 +34,9 @@ class Gpu:
         try:
             checked(cu.cuInit(0))
         except RuntimeError as error:
-            raise DeviceError(f"the CUDA driver cannot start, as it cannot after a fork: {error}") from error
+            raise DeviceError(
+                f"the CUDA driver is missing, or cannot start, as after a fork: {error}"
+            ) from error
         handle, attributes = checked(cu.cuDeviceGet(ordinal)), cu.CUdevice_attribute
         major, minor, is_integrated = (
             checked(cu.cuDeviceGetAttribute(getattr(attributes, f"CU_DEVICE_ATTRIBUTE_{name}"), handle))
