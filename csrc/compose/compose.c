@@ -144,10 +144,25 @@ static bool is_transposed(const px_feed *feed) {
            (source->row_stride && px_magnitude(source->row_stride) < px_magnitude(source->pixel_stride));
 }
 
+/* Says whether the bands are columns of memory that is only a few bytes wide. A gather from such a band also
+ * loads, and discards, the bytes of the others, which must not be written meanwhile if the target is a
+ * source. */
+static bool has_interleaved_bands(const px_composition *job) {
+    for (size_t i = 0; i < job->canvas.planes; i++) {
+        const px_view *plane = &job->target.planes[i];
+        const size_t rows = px_magnitude(plane->row_stride), pixels = px_magnitude(plane->pixel_stride);
+        const size_t between = job->canvas.turned ? pixels : rows,
+                     within = job->canvas.turned ? rows : pixels;
+        if (between < within && within <= PX_WIDEST_GAP) return true;
+    }
+    return false;
+}
+
 static bool prepare(composer *c) {
     const px_canvas *canvas = c->canvas;
     px_workload *w = &c->workload;
     *w = (px_workload){.images = 1, .rows = (size_t)canvas->size[0], .row_multiple = 2};
+    if (has_interleaved_bands(c->job)) w->row_multiple = px_round_up(w->rows, 2);
     describe_feeds(c);
     c->band = BAND_ROWS;
     for (px_feed *feed = c->feeds; feed < c->feeds + FEEDS; feed++) {
