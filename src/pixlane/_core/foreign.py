@@ -156,9 +156,8 @@ class TorchArray(CudaArray):
     @classmethod
     def _empty(cls, ordinal: int, shape: Shape, dtype: DType) -> Self:
         empty, strides = _torch_maker(shape, dtype, ordinal)
-        start = Pointer((x := empty()).data_ptr())
-        start.owner = x
-        return cls(start, ordinal, shape, strides, dtype)
+        x = empty()
+        return cls(Pointer.into(x, x.data_ptr()), ordinal, shape, strides, dtype)
 
 
 class CupyArray(CudaArray):
