@@ -72,6 +72,7 @@ typedef struct {
     size_t longest_row;       /* No row that is stored at once has more pixels. */
     size_t reordered, floats; /* These rows lie at those offsets in scratch memory. */
     px_buffer joined;         /* The rows of a small patch are joined here, so that they are stored as one. */
+    size_t joined_patches;    /* That buffer has room for this many patches. */
 } px_sink;
 
 /* Prepares a sink for targets that are laid out as this one is, and adds its needs to `scratch_bytes`. This
