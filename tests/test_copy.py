@@ -65,3 +65,15 @@ def test_long_rows_of_close_pixels_are_copied_to_their_very_ends(isa, dtype):
             target = against_a_guard_page(np.zeros(source.shape, dtype), True)
             copy_into(target, source)
             assert np.array_equal(target, source), (channels, kept, step)
+
+
+@pytest.mark.parametrize("isa", px.info()["isas"])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "uint32"])
+def test_few_channels_are_parted_into_planes(isa, dtype):
+    cases = itertools.product([2, 3, 4], [1, -1], [2, 15, 16, 33, 64, 129], [False, True])
+    with cpu_settings(isa, threads=1):
+        for channels, order, width, at_end in cases:
+            source = against_a_guard_page(noise((3, width, channels), dtype), at_end)[..., ::order]
+            planes = against_a_guard_page(np.zeros((channels, 3, width), dtype), at_end)
+            copy_into(planes.transpose(1, 2, 0), source)
+            assert np.array_equal(planes, source.transpose(2, 0, 1)), (channels, order, width)

@@ -1,6 +1,7 @@
-/* Four kinds of kernel move pixels: a reader makes strided pixels dense, and the others interleave planes,
- * transpose, or scatter pixels into a target with gaps. A copy that no one kernel can make is cut into
- * chunks. Each chunk is first copied into a small buffer, in the layout that the last kernel needs:
+/* Five kinds of kernel move pixels: a reader makes strided pixels dense, and the others interleave planes,
+ * deinterleave them, transpose, or scatter pixels into a target with gaps. A copy that no one kernel can make
+ * is cut into chunks. Each chunk is first copied into a small buffer, in the layout that the last kernel
+ * needs:
  *
  *     source --read--> buffer --transpose--> buffer --interleave--> buffer --scatter--> target
  *
@@ -20,6 +21,7 @@ enum { WIDEST_PIXEL = 64 };
 typedef enum {
     READ,
     INTERLEAVE,
+    DEINTERLEAVE,
     TRANSPOSE,
     SCATTER,
     TRANSPOSE_ELEMENTS, /* Transposing the elements of interleaved pixels also parts their channels. */
@@ -96,8 +98,17 @@ static bool transposes_into_planes(const px_block *b) {
            px_is_dense(&column) && has_transposed_source(b);
 }
 
+/* Says whether a few channels, in any order and with no gaps between them, go to dense planes. */
+static bool deinterleaves(const px_block *b) {
+    return b->channels <= PX_MOST_INTERLEAVED && b->width <= 4 &&
+           b->target.pixel_stride == (ptrdiff_t)b->width &&
+           px_magnitude(b->source.channel_stride) == b->width &&
+           b->source.pixel_stride == (ptrdiff_t)pixel_bytes(b);
+}
+
 static method method_for(const px_block *b) {
     const bool many_channels = b->channels > PX_MOST_INTERLEAVED && !b->swapped;
+    if (!has_dense_pixels(b, &b->target) && deinterleaves(b)) return DEINTERLEAVE;
     if (!has_dense_pixels(b, &b->target) && transposes_into_planes(b)) return TRANSPOSE_ELEMENTS;
     if (!has_dense_pixels(b, &b->target)) return many_channels ? EACH_ROW : EACH_CHANNEL;
     if (!has_dense_rows(b, &b->target)) return pixel_bytes(b) <= WIDEST_PIXEL ? SCATTER : EACH_ROW;
@@ -109,7 +120,7 @@ static method method_for(const px_block *b) {
 /* Says whether the method's kernel can take the source as it is, with no buffer in between. */
 static bool reads_in_place(const px_block *b, method m) {
     if (m == INTERLEAVE) return b->source.pixel_stride == (ptrdiff_t)b->width;
-    if (m == TRANSPOSE_ELEMENTS) return false;
+    if (m == DEINTERLEAVE || m == TRANSPOSE_ELEMENTS) return m == DEINTERLEAVE;
     if (m == SCATTER) return has_dense_rows(b, &b->source) && !b->swapped;
     const px_pattern column = column_pattern(b);
     return px_can_transpose(&column);
@@ -128,6 +139,15 @@ static void run_kernel(const px_kernels *kernels, px_block *b, method m) {
         px_transpose(kernels, &rows, b->rows, &column);
     } else if (m == SCATTER) {
         kernels->image.scatter(&rows, b->pixels, pixel_bytes(b), (size_t)b->target.pixel_stride);
+    } else if (m == DEINTERLEAVE) {
+        const px_pattern pattern = source_pattern(b);
+        const ptrdiff_t lowest = px_reach_of(&pattern, 1).lowest;
+        ptrdiff_t planes[PX_MOST_INTERLEAVED];
+        for (size_t c = 0; c < b->channels; c++)
+            planes[(size_t)(px_channel_offset(&pattern, c) - lowest) >> px_width_slot(b->width)] =
+                (ptrdiff_t)c * b->target.channel_stride;
+        rows.source += lowest;
+        kernels->image.deinterleave[px_width_slot(b->width)](&rows, b->pixels, planes, b->channels);
     } else {
         const px_pattern pattern = source_pattern(b);
         ptrdiff_t planes[PX_MOST_INTERLEAVED];

@@ -116,6 +116,9 @@ typedef struct {
     /* Interleaves from two to PX_MOST_INTERLEAVED planes, which start at those offsets from the source's
      * rows. It is indexed by px_width_slot. */
     void (*interleave[4])(const px_rows *rows, size_t pixels, const ptrdiff_t planes[], size_t channels);
+    /* Does the opposite, for elements of up to four bytes. The planes start at those offsets from the
+     * target's rows. */
+    void (*deinterleave[3])(const px_rows *rows, size_t pixels, const ptrdiff_t planes[], size_t channels);
     /* Stores dense pixels of up to 64 bytes `stride` apart, and writes nothing between them. */
     void (*scatter)(const px_rows *rows, size_t pixels, size_t pixel_bytes, size_t stride);
 

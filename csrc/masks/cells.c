@@ -1,5 +1,7 @@
 #include "cells.h"
 
+#include "image/copy.h"
+
 bool px_cells_init(px_cells *c, const px_geometry *g, const px_kernels *kernels) {
     /* Float weights do not depend on the outputs that are cut off, so the plan is spared looking at those. */
     px_geometry kept = *g;
@@ -40,6 +42,19 @@ bool px_cells_init(px_cells *c, const px_geometry *g, const px_kernels *kernels)
 
 void px_cells_free(px_cells *c) { px_plan_free(&c->plan), px_free(c->x.cells); }
 
+/* Describes the copy that gives each class a dense row of `count` elements. */
+static px_block copy_to_planes(const px_staging *s, char *planes, char *pixels, size_t count) {
+    const size_t width = px_width(s->scores->type), classes = (size_t)s->scores->resampling->channels;
+    const px_view *source = &s->scores->source;
+    return (px_block){{planes, 0, s->planes.stride, 0, (ptrdiff_t)width},
+                      {pixels, 0, source->channel_stride, 0, source->pixel_stride},
+                      width,
+                      classes,
+                      1,
+                      count,
+                      false};
+}
+
 bool px_staging_init(px_staging *s, const px_scores *scores, size_t span, size_t *scratch_bytes) {
     const size_t width = px_width(scores->type), classes = (size_t)scores->resampling->channels;
     s->kernels = px_active_kernels(), s->scores = scores, s->span = span;
@@ -47,8 +62,8 @@ bool px_staging_init(px_staging *s, const px_scores *scores, size_t span, size_t
         s->staged[i] = px_reserve_rows(scratch_bytes, classes, 4 * (span + PX_CELL_SLACK));
     if (scores->source.pixel_stride == (ptrdiff_t)width) return true;
     s->planes = px_reserve_rows(scratch_bytes, classes, span * width);
-    const px_pattern one_class = {width, 1, scores->source.pixel_stride, 0, false};
-    return px_reader_init(&s->reader, s->kernels, one_class, span);
+    const px_block copy = copy_to_planes(s, NULL, NULL, span);
+    return px_prepare_copy(&s->reader, s->kernels, &copy);
 }
 
 px_band_cursor px_start_bands(const px_staging *staging, const px_cells *cells, size_t item,
@@ -79,12 +94,8 @@ static px_rows planes_of(const px_staging *s, const char *pixels, size_t count, 
     if (source->pixel_stride == (ptrdiff_t)width)
         return (px_rows){.source = pixels, .source_stride = source->channel_stride, .count = classes};
     char *planes = scratch + s->planes.offset;
-    if (source->channel_stride == (ptrdiff_t)width && PX_MIN(classes, count) * width >= 16)
-        s->kernels->image.transpose[px_width_slot(width)](
-            &(px_rows){planes, s->planes.stride, pixels, source->pixel_stride, NULL, count, 0}, classes);
-    else
-        for (ptrdiff_t c = 0; c < (ptrdiff_t)classes; c++)
-            px_read(&s->reader, planes + c * s->planes.stride, pixels + c * source->channel_stride, count);
+    const px_block copy = copy_to_planes(s, planes, (char *)pixels, count);
+    px_copy_block(&s->reader, &copy);
     return (px_rows){.source = planes, .source_stride = s->planes.stride, .count = classes};
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     const px_kernels *kernels;
     const px_scores *scores;
     size_t span;      /* A row has at most this many pixels. */
-    px_reader reader; /* This reads one class from a row that is not dense. */
+    px_reader reader; /* This serves the copy of a row that is not dense. */
     px_buffer staged[2], planes;
 } px_staging;
 

@@ -126,19 +126,23 @@ PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *off
 
 /* Of three blocks in a row, each position holds a given channel in just one. So two blends collect that
  * channel, and a shuffle puts it in order. */
-PX_INLINE void v_load_triples(vec channels[3], const char *from) {
-    static const int8_t thirds[] = {-1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0};
-    static const int8_t orders[3][16] = {{0, 3, 6, 9, 12, 15, 2, 5, 8, 11, 14, 1, 4, 7, 10, 13},
-                                         {1, 4, 7, 10, 13, 0, 3, 6, 9, 12, 15, 2, 5, 8, 11, 14},
-                                         {2, 5, 8, 11, 14, 1, 4, 7, 10, 13, 0, 3, 6, 9, 12, 15}};
-    vec blocks[3], masks[3];
-    for (int k = 0; k < 3; k++)
-        blocks[k] = v_load_blocks(from + 16 * k, 48),
-        masks[k] = _mm256_broadcastsi128_si256(load_block(thirds + k));
-    for (int c = 0; c < 3; c++) {
-        const vec two = _mm256_blendv_epi8(blocks[0], blocks[1], masks[(4 - c) % 3]);
-        channels[c] = _mm256_shuffle_epi8(_mm256_blendv_epi8(two, blocks[2], masks[(5 - c) % 3]),
-                                          _mm256_broadcastsi128_si256(load_block(orders[c])));
+PX_INLINE void v_load_triples(size_t width, vec channels[3], const char *from) {
+    static const int8_t every_third[3][24] = {
+        {-1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0},
+        {-1, -1, 0, 0, 0, 0, -1, -1, 0, 0, 0, 0, -1, -1, 0, 0, 0, 0, -1, -1},
+        {-1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0, -1, -1, -1, -1}};
+    const vec thirds = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 33, 36, 39, 42, 45));
+    vec blocks[3];
+    for (int k = 0; k < 3; k++) blocks[k] = v_load_blocks(from + 16 * k, 48);
+    for (size_t c = 0; c < 3; c++) {
+        vec own = blocks[0];
+        for (size_t k = 1; k < 3; k++) {
+            const int8_t *mask =
+                every_third[width / 2] + (3 - first_in_triples(16 / width, k, c)) % 3 * width;
+            own = _mm256_blendv_epi8(own, blocks[k], _mm256_broadcastsi128_si256(load_block(mask)));
+        }
+        channels[c] = _mm256_shuffle_epi8(own, channel_of_triples(width, thirds, c));
     }
 }
 

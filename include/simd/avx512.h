@@ -112,17 +112,20 @@ PX_INLINE vec v_gather(bool first, vec into, const char *row, const int32_t *off
  * channel, and a permute puts it in order. */
 #define FOUR_THIRDS(i) 3 * (i), 3 * (i) + 3, 3 * (i) + 6, 3 * (i) + 9
 #define SIXTEEN_THIRDS(i) FOUR_THIRDS(i), FOUR_THIRDS(i + 4), FOUR_THIRDS(i + 8), FOUR_THIRDS(i + 12)
-PX_INLINE void v_load_triples(vec channels[3], const char *from) {
-    static const uint8_t firsts[] = {SIXTEEN_THIRDS(0), SIXTEEN_THIRDS(16), SIXTEEN_THIRDS(32),
+PX_INLINE void v_load_triples(size_t width, vec channels[3], const char *from) {
+    static const uint8_t thirds[] = {SIXTEEN_THIRDS(0), SIXTEEN_THIRDS(16), SIXTEEN_THIRDS(32),
                                      SIXTEEN_THIRDS(48)};
-    const uint64_t every_third = 0x9249249249249249;
+    const uint64_t every_third = width == 1   ? 0x9249249249249249
+                                 : width == 2 ? 0x30c30c30c30c30c3
+                                              : 0xf00f00f00f00f00f;
     vec parts[3] = {v_load(from), v_load(from + 64), v_load(from + 128)};
     V_OPAQUE(V_REGISTER(parts[0]), V_REGISTER(parts[1]), V_REGISTER(parts[2]));
-    for (int c = 0; c < 3; c++) {
-        const vec two = _mm512_mask_blend_epi8(every_third << (c + 2) % 3, parts[0], parts[1]);
-        channels[c] =
-            _mm512_permutexvar_epi8(_mm512_add_epi8(v_load(firsts), v_splat(1, (uint64_t)c)),
-                                    _mm512_mask_blend_epi8(every_third << (c + 1) % 3, two, parts[2]));
+    for (size_t c = 0; c < 3; c++) {
+        vec own = parts[0];
+        for (size_t k = 1; k < 3; k++)
+            own = _mm512_mask_blend_epi8(every_third << width * first_in_triples(64 / width, k, c), own,
+                                         parts[k]);
+        channels[c] = _mm512_permutexvar_epi8(channel_of_triples(width, v_load(thirds), c), own);
     }
 }
 
@@ -172,6 +175,12 @@ PX_INLINE vmask vf_beats(vec v, vec best) {
     return _mm512_mask_cmp_ps_mask(vf_equal(best, best), AS_FLOAT(v), AS_FLOAT(best), _CMP_NLE_UQ);
 }
 PX_INLINE vec v_of_mask(vmask mask) { return _mm512_maskz_set1_epi32(mask, -1); }
+/* Joins four masks into a vector with a byte for each of their lanes, which is all ones where that is true.
+ */
+#define V_JOINS_MASKS
+PX_INLINE vec v_bytes_of_masks(const vmask m[4]) {
+    return _mm512_movm_epi8(_mm512_kunpackd(_mm512_kunpackw(m[3], m[2]), _mm512_kunpackw(m[1], m[0])));
+}
 PX_INLINE vec v_select(vmask mask, vec yes, vec no) { return _mm512_mask_blend_epi32(mask, no, yes); }
 PX_INLINE vec vf_max_or_nan(vec a, vec b) { return v_select(vf_equal(b, b), vf_at_least(a, b), b); }
 

@@ -356,9 +356,19 @@ PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
     return bits == 6 ? PACK_ROUNDED(vqrshrun, 6) : PACK_ROUNDED(vqrshrun, 2);
 }
 
-PX_INLINE void v_load_triples(vec channels[3], const char *from) {
-    const uint8x16x3_t all = vld3q_u8((const uint8_t *)from);
-    channels[0] = all.val[0], channels[1] = all.val[1], channels[2] = all.val[2];
+PX_INLINE void v_load_triples(size_t width, vec channels[3], const char *from) {
+    if (width == 1) {
+        const uint8x16x3_t all = vld3q_u8((const void *)from);
+        channels[0] = all.val[0], channels[1] = all.val[1], channels[2] = all.val[2];
+    } else if (width == 2) {
+        const uint16x8x3_t all = vld3q_u16((const void *)from);
+        channels[0] = BITS(u16, all.val[0]), channels[1] = BITS(u16, all.val[1]),
+        channels[2] = BITS(u16, all.val[2]);
+    } else {
+        const uint32x4x3_t all = vld3q_u32((const void *)from);
+        channels[0] = BITS(u32, all.val[0]), channels[1] = BITS(u32, all.val[1]),
+        channels[2] = BITS(u32, all.val[2]);
+    }
 }
 
 PX_INLINE uint16x8_t add_product(uint16x8_t sums, vec a, vec b, int half) {

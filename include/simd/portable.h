@@ -370,10 +370,11 @@ PX_INLINE vec v_pack_rounded(px_type type, vec a, vec b, int bits) {
 
 /* ---- Pixels of bytes ---- */
 
-/* Loads what v_store_triples stores. */
-PX_INLINE void v_load_triples(vec channels[3], const char *from) {
-    for (int i = 0; i < 16; i++)
-        for (int c = 0; c < 3; c++) channels[c].u8[i] = (uint8_t)from[3 * i + c];
+/* Loads three vectors of triples, a0 b0 c0 a1 b1 c1 and so on, and parts them. An element has at most 4
+ * bytes. */
+PX_INLINE void v_load_triples(size_t width, vec channels[3], const char *from) {
+    for (size_t at = 0; at < 16; at += width)
+        for (size_t c = 0; c < 3; c++) memcpy(channels[c].u8 + at, from + 3 * at + c * width, width);
 }
 
 /* Returns the sum of (64 * high[c] + low[c]) * channels[c] over 8192, with halves rounded up. All bytes of a

@@ -92,6 +92,19 @@ ZIP(v_zip_hi, unpackhi)
 
 PX_INLINE vec v_shuffle_blocks(vec v, vec indices) { return MM(shuffle_epi8)(v, indices); }
 
+/* Returns the shuffle that picks channel c out of triples, modulo the length that a shuffle reaches. Byte j
+ * of `thirds` is 3 * j. */
+PX_INLINE vec channel_of_triples(size_t width, vec thirds, size_t c) {
+    uint64_t moves = 0;
+    for (size_t byte = 0; byte < width; byte++)
+        moves |= (uint64_t)(uint8_t)(c * width - 2 * byte) << 8 * byte;
+    return MM(add_epi8)(thirds, v_splat(width, moves));
+}
+
+/* A row of triples is cut into parts of so many `elements`. This returns the first element of part k that is
+ * of channel c. */
+PX_INLINE size_t first_in_triples(size_t elements, size_t k, size_t c) { return (c + 2 * k * elements) % 3; }
+
 PX_INLINE vec v_and(vec a, vec b) { return MM_SI (and)(a, b); }
 PX_INLINE vec v_or(vec a, vec b) { return MM_SI(or)(a, b); }
 PX_INLINE vec v_xor(vec a, vec b) { return MM_SI(xor)(a, b); }

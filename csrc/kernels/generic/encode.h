@@ -22,7 +22,7 @@ PX_INLINE void load_pixels(vec channels[3], const char *from, size_t part) {
         memset(padded, 0, sizeof padded);
         memcpy(padded, from, 3 * part), memcpy(padded + 3 * part, from + 3 * part - 3, 3);
     }
-    v_load_triples(channels, part ? padded : from);
+    v_load_triples(1, channels, part ? padded : from);
 }
 
 PX_INLINE vec chroma_of(const factors *k, int plane, const vec differences[2]) {

@@ -223,6 +223,54 @@ static void interleave_8(const px_rows *rows, size_t pixels, const ptrdiff_t pla
     interleave(8, rows, pixels, planes, channels);
 }
 
+/* Parts the next vectors of interleaved pixels into one vector for each channel. */
+PX_INLINE void deinterleave_vectors(size_t width, int channels, vec v[4], const char *from) {
+    if (channels == 3) {
+        v_load_triples(width, v, from);
+        return;
+    }
+    vec parted[4];
+    EACH(k, channels) v[k] = v_load(from + k * V_BYTES);
+    EACH(round, channels / 2) {
+        EACH(k, channels / 2) {
+            parted[k] = v_even(width, v[2 * k], v[2 * k + 1]);
+            parted[channels / 2 + k] = v_odd(width, v[2 * k], v[2 * k + 1]);
+        }
+        EACH(k, channels) v[k] = parted[k];
+    }
+    EACH(c, channels) v[c] = channels == 2 ? v_order2(v[c]) : v_order4(v[c]);
+}
+
+PX_INLINE void deinterleave_rows(size_t width, int channels, const px_rows rows, size_t pixels,
+                                 const ptrdiff_t offsets[]) {
+    const size_t bytes = pixels * width, done = bytes < V_BYTES ? 0 : bytes;
+    for (size_t y = 0; y < rows.count; y++) {
+        const char *from = rows.source + (ptrdiff_t)y * rows.source_stride;
+        char *planes[PX_MOST_INTERLEAVED];
+        EACH(c, channels) planes[c] = rows.target + (ptrdiff_t)y * rows.target_stride + offsets[c];
+        for (size_t next = 0; next < done; next += V_BYTES) {
+            const size_t at = PX_MIN(next, done - V_BYTES);
+            vec v[4];
+            deinterleave_vectors(width, channels, v, from + at * (size_t)channels);
+            EACH(c, channels) v_store(planes[c] + at, v[c]), fetch_ahead(planes[c] + at, V_BYTES, COPY_AHEAD);
+        }
+        for (size_t at = done; at < bytes; at += width)
+            EACH(c, channels) memcpy(planes[c] + at, from + at * (size_t)channels + (size_t)c * width, width);
+    }
+}
+
+#define DEINTERLEAVE(width)                                                                                  \
+    static void deinterleave_##width(const px_rows *rows, size_t pixels, const ptrdiff_t planes[],           \
+                                     size_t channels) {                                                      \
+        PX_REQUIRE(channels >= 2 && channels <= PX_MOST_INTERLEAVED);                                        \
+        if (channels == 2) deinterleave_rows(width, 2, *rows, pixels, planes);                               \
+        if (channels == 3) deinterleave_rows(width, 3, *rows, pixels, planes);                               \
+        if (channels == 4) deinterleave_rows(width, 4, *rows, pixels, planes);                               \
+    }
+DEINTERLEAVE(1)
+DEINTERLEAVE(2)
+DEINTERLEAVE(4)
+
 PX_INLINE void scatter_pixels(size_t move, size_t bytes, const px_rows rows, size_t pixels, size_t stride) {
     enum { UNROLLED = 4 };
     for (size_t y = 0; y < rows.count; y++) {
@@ -274,6 +322,8 @@ INSTALLER(transpose) {
     table->image.transpose_triples = transpose_triples, table->image.scatter = scatter;
     table->image.interleave[0] = interleave_1, table->image.interleave[1] = interleave_2;
     table->image.interleave[2] = interleave_4, table->image.interleave[3] = interleave_8;
+    table->image.deinterleave[0] = deinterleave_1, table->image.deinterleave[1] = deinterleave_2;
+    table->image.deinterleave[2] = deinterleave_4;
     table->image.transpose[0] = transpose_1, table->image.transpose[1] = transpose_2,
     table->image.transpose[2] = transpose_4, table->image.transpose[3] = transpose_8;
 }

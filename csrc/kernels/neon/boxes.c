@@ -35,7 +35,7 @@ PX_INLINE void average_triples(int side, const box_row row) {
         EACH(t, side) {
             const char *from = row.from + t * row.stride + side * at;
             EACH(k, side) {
-                v_load_triples(v, from + 3 * V_BYTES * k);
+                v_load_triples(1, v, from + 3 * V_BYTES * k);
                 EACH(c, 3) sums[c][k] = add_pairs(t == 0, sums[c][k], v[c]);
             }
         }
