@@ -30,6 +30,10 @@ def waves(*shape):
     return masks.smooth(np.random.default_rng(0), shape).astype(np.float32)
 
 
+def interleaved(maps):
+    return np.moveaxis(np.moveaxis(maps, 0, -1).copy(), -1, 0)
+
+
 def random_jobs(kind, thorough):
     return (getattr(masks, kind)(Dice(seed)) for seed in range(400 if thorough else 40))
 
@@ -102,12 +106,29 @@ def test_scores_that_are_not_much_enlarged(dtype, size, pytestconfig):
         Job("resize_threshold", np.asfortranarray(x[3]), size=size, threshold=0.25),
         Job("resize_threshold", x[:3, :, ::-1], size=size, threshold=0.5, box=shifted, merge=True),
         Job("resize_threshold", x[:5], size=size, threshold=0.5, within=np.multiply(BOXES, 3)),
+        Job("resize_threshold", interleaved(x[:3]), size=size, threshold=0.25),
+        Job("resize_threshold", interleaved(x), size=size, threshold=0.5, box=shifted[1], merge=True),
     ]
     for job in jobs:
         expected = job.check()
         for isa in px.info()["isas"] if pytestconfig.getoption("device") == "cpu" else ():
             with cpu_settings(isa, threads=3):
                 job.assert_gives(job.run(), expected)
+
+
+@pytest.mark.parametrize("maps", [2, 3, 5, 300])
+@pytest.mark.parametrize("merge", [False, True])
+@pytest.mark.parametrize("box", [None, (-2, 1.5, 20, 9), (0, 0, 5, 4)])
+def test_interleaved_maps(maps, merge, box):
+    for size in (12, 17), (50, 150):
+        Job(
+            "resize_threshold",
+            interleaved(waves(maps, 12, 17)),
+            size=size,
+            threshold=0.3,
+            box=box,
+            merge=merge,
+        ).check()
 
 
 @pytest.mark.parametrize("level", [0, 1, 0.3, -np.inf])

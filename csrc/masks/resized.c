@@ -3,11 +3,11 @@
 #include "image/copy.h"
 
 /* About this many scores of one class are made at a time, and of all classes if those are interleaved. */
-enum { PLANAR_SCORES = 1 << 13, INTERLEAVED_SCORES = 1 << 15 };
+enum { PLANAR_SCORES = 1 << 14, INTERLEAVED_SCORES = 1 << 15 };
 /* This many planes are compared at a time, so that the best scores are seldom loaded and stored. */
 enum { PLANES_AT_ONCE = 8 };
 /* The two-tap kernels go down columns, and load a column's tables once for this many rows. */
-enum { FEWEST_ROWS = 4 };
+enum { FEWEST_ROWS = 8 };
 
 static size_t source_pixel_of(const px_extent *e) {
     return (size_t)((e->origin + e->start * e->step) / e->unit);

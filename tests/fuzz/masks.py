@@ -94,6 +94,8 @@ def resize_threshold(dice):
     if maps == count == 20 and np.prod(options["size"]) < 500 and "box" not in options:
         maps = count = dice.pick(255, 256, 300)
     x = scores(dice, (maps, *source))
+    if dice.chance(0.25):
+        x = np.moveaxis(np.moveaxis(x, 0, -1).copy(), -1, 0)
     options["threshold"] = dice.pick(0, 0.5, *[float(x.flat[dice.randrange(x.size)])] * 4)
     if dice.chance(0.6):
         boxes = [box_in(dice, options["size"]) for _ in range(count)]

@@ -27,8 +27,13 @@ PX_INLINE void mark(char *to, size_t width, size_t bytes, size_t part, vec marks
 }
 
 /* Narrows the masks of 4 / width vectors of scores to one vector, with a label's width for each. */
-PX_INLINE vec narrowed(const vec passed[4], size_t width) {
-    return width == 2 ? v_order2(v_pack(PX_I16, passed[0], passed[1])) : low_bytes(PX_I8, passed);
+PX_INLINE vec narrowed(const vmask passed[4], size_t width) {
+    vec lanes[4];
+#ifdef V_JOINS_MASKS
+    if (width == 1) return v_bytes_of_masks(passed);
+#endif
+    EACH(k, 4 / width) lanes[k] = v_of_mask(passed[k]);
+    return width == 2 ? v_order2(v_pack(PX_I16, lanes[0], lanes[1])) : low_bytes(PX_I8, lanes);
 }
 
 /* Blends one tile, and labels its outputs that pass. `marks` holds the label in the columns that belong to
@@ -36,7 +41,8 @@ PX_INLINE vec narrowed(const vec passed[4], size_t width) {
 PX_INLINE void mark_tile(const px_band band, size_t width, size_t left, size_t part, vec threshold,
                          vec marks) {
     const int vectors = 4 / (int)width;
-    vec upper[4], lower[4], passed[4];
+    vec upper[4], lower[4];
+    vmask passed[4];
     EACH(k, vectors) {
         const column_taps taps = taps_at(&band.x, left + k * FLOATS);
         upper[k] = blend_across(&taps, band.upper);
@@ -45,8 +51,7 @@ PX_INLINE void mark_tile(const px_band band, size_t width, size_t left, size_t p
     char *to = band.target + left * width;
     FOR_BAND_ROWS(one_row, weights, band, to, {
         EACH(k, vectors)
-            passed[k] =
-                v_of_mask(vf_less(threshold, one_row ? upper[k] : blend(upper[k], lower[k], weights)));
+            passed[k] = vf_less(threshold, one_row ? upper[k] : blend(upper[k], lower[k], weights));
         mark(to, width, V_BYTES, part, v_and(narrowed(passed, width), marks));
     });
 }
@@ -88,13 +93,14 @@ static void threshold(const px_band *band, float score, uint32_t label, bool pru
 
 PX_INLINE void mark_scores(px_type type, const px_score_rows job, size_t width, vec threshold, vec label,
                            bool merges) {
-    vec v[4], passed[4];
+    vec v[4];
+    vmask passed[4];
     for (ptrdiff_t y = 0; y < (ptrdiff_t)job.rows; y++) {
         const char *from = job.scores.data + y * job.scores.row_stride;
         char *to = job.target + y * job.target_stride;
         FOR_SCORES(at, vectors, part, job.columns, 4 / (int)width, {
             load_floats(type, v, vectors, from + at * px_width(type), part, 0);
-            EACH(k, 4) passed[k] = v_of_mask(vf_less(threshold, v[k % vectors]));
+            EACH(k, 4) passed[k] = vf_less(threshold, v[k % vectors]);
             const size_t bytes = (size_t)vectors * FLOATS * width;
             const vec marks = v_and(narrowed(passed, width), label);
             if (merges)
