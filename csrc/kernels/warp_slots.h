@@ -54,6 +54,11 @@ typedef struct {
     int32_t spare_bits; /* Filtering shifts a high-bit-depth frame's samples left by this many bits. */
 } px_plane;
 
+/* Says whether a plane holds dense pairs of uint16, as the chroma of P010 does. */
+PX_INLINE bool px_is_deep_chroma_pair(const px_plane *p) {
+    return p->type == PX_U16 && p->channels == 2 && p->view.channel_stride == 2 && p->view.pixel_stride == 4;
+}
+
 /* For each output, this holds the byte offset of pixel (X >> 16, Y >> 16), and the two fractions. Bilinear
  * uint8 holds a fraction f as the int16 -2 * f, since 2 * 16384 would not fit. Bicubic uint8 holds byte
  * offsets into px_cubic_weights instead. */
@@ -170,7 +175,9 @@ typedef struct {
     px_sampling_kernel *bicubic_pixels;
     /* These take uint8 with any number of dense channels, and make interleaved samples. */
     px_sampling_kernel *deep_bytes[2];
-    px_sampling_kernel *lanes[PX_LANE_TYPES][2]; /* These take one channel of any lane type but uint8. */
+    /* These take one channel of any lane type but uint8, or the two of px_is_deep_chroma_pair. They make
+     * planar samples. */
+    px_sampling_kernel *lanes[PX_LANE_TYPES][2];
     /* These take two or more dense channels of those types, and make interleaved samples. They read four
      * channels from each tap, even if it has fewer. */
     px_sampling_kernel *blocks[PX_LANE_TYPES][2];

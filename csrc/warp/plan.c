@@ -90,7 +90,8 @@ static void choose_float_kernel(px_part *part, const px_kernels *kernels, bool c
         choose(part, kernels->warp.blocks[p->type][cubic], "blocks", true);
         part->margins[0][step > 0] = p->channels < 4;
     } else {
-        choose(part, kernels->warp.lanes[p->type][cubic], "lanes", false);
+        choose(part, kernels->warp.lanes[p->type][cubic], "lanes",
+               !may_interleave && px_is_deep_chroma_pair(p));
     }
 }
 

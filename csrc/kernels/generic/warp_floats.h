@@ -31,27 +31,79 @@ PX_INLINE vec weighted_sum(px_type type, int taps, const vec values[MOST_TAPS], 
     return px_is_float(type) ? v_select(w->one_tap, values[taps / 2 - 1], sum) : sum;
 }
 
-/* Filters `count` outputs, which fill a vector between them, and gives the result in the source's type. */
+/* Filters the results of the vertical pass horizontally, and gives the result in the source's type. */
+PX_INLINE vec finish(px_type type, int taps, const vec columns[MOST_TAPS], const axis_weights *w,
+                     int spare_bits) {
+    vec sum = weighted_sum(type, taps, columns, w);
+    if (type == PX_U16) sum = vf_mul(sum, vf_splat((float)(1 << spare_bits)));
+    if (px_is_float(type)) return type == PX_F16 ? vf_to_half(sum) : sum;
+    const vec shorts = v_pack(type == PX_U16 ? PX_U16 : PX_I16, vf_round(sum), vf_round(sum));
+    return type == PX_I8 ? v_order4(v_pack(PX_I8, shorts, shorts)) : v_order2(shorts);
+}
+
+/* Returns the address to which an output's offset is added to give its tap (x, y). */
+PX_INLINE const char *tap_base(int taps, const px_view *source, const char *data, int x, int y) {
+    const ptrdiff_t moved =
+        (x + 1 - taps / 2) * source->pixel_stride + (y + 1 - taps / 2) * source->row_stride;
+    return (const char *)((uintptr_t)data + (uintptr_t)moved);
+}
+
+/* Filters `count` outputs, which fill a vector between them. */
 PX_INLINE vec filter(px_type type, int taps, size_t count, const px_view *source, const char *data,
                      const int32_t *offsets, const axis_weights weights[2], int spare_bits) {
     vec columns[MOST_TAPS], values[MOST_TAPS];
     UNROLLED(x, taps) {
         UNROLLED(y, taps) {
-            const ptrdiff_t moved =
-                (x + 1 - taps / 2) * source->pixel_stride + (y + 1 - taps / 2) * source->row_stride;
             const vec v = v_load_each(FLOATS / count * px_width(type), count,
-                                      (const char *)((uintptr_t)data + (uintptr_t)moved), offsets);
+                                      tap_base(taps, source, data, x, y), offsets);
             values[y] = type == PX_F32   ? v
                         : type == PX_F16 ? vf_from_half(v)
                                          : vf_from_int(v_widen32(type, v));
         }
         columns[x] = weighted_sum(type, taps, values, &weights[1]);
     }
-    vec sum = weighted_sum(type, taps, columns, &weights[0]);
-    if (type == PX_U16) sum = vf_mul(sum, vf_splat((float)(1 << spare_bits)));
-    if (px_is_float(type)) return type == PX_F16 ? vf_to_half(sum) : sum;
-    const vec shorts = v_pack(type == PX_U16 ? PX_U16 : PX_I16, vf_round(sum), vf_round(sum));
-    return type == PX_I8 ? v_order4(v_pack(PX_I8, shorts, shorts)) : v_order2(shorts);
+    return finish(type, taps, columns, &weights[0], spare_bits);
+}
+
+/* Converts the low (0) or the high (1) 16 bits of each lane to float32. */
+PX_INLINE vec half_of_lanes(px_type type, vec v, int high) {
+    if (type == PX_F16) return vf_from_half(v_order2(high ? v_odd(2, v, v) : v_even(2, v, v)));
+    if (type == PX_U16) return vf_from_int(high ? v_shr(4, v, 16) : v_and(v, v_splat32(0xffff)));
+    return vf_from_int(v_sar(4, high ? v : v_shl(4, v, 16), 16));
+}
+
+/* Loads two neighbouring pixels for each output, as float32 by channel and then by pixel. A pixel has 2 or 4
+ * bytes. */
+PX_INLINE void load_neighbours(px_type type, int channels, vec made[2][2], const char *from,
+                               const int32_t *offsets) {
+    if (channels == 1 && px_width(type) == 2) {
+        const vec both = v_load_each(4, FLOATS, from, offsets);
+        UNROLLED(x, 2) made[0][x] = half_of_lanes(type, both, x);
+        return;
+    }
+    const vec a = v_load_each(8, FLOATS / 2, from, offsets),
+              b = v_load_each(8, FLOATS / 2, from, offsets + FLOATS / 2);
+    UNROLLED(x, 2) {
+        const vec pixels = v_order2(x ? v_odd(4, a, b) : v_even(4, a, b));
+        UNROLLED(c, channels) made[c][x] = channels == 1 ? pixels : half_of_lanes(type, pixels, c);
+    }
+}
+
+/* This is `filter` for dense rows, where one load fetches two taps, with all their channels. */
+PX_INLINE void filter_dense(px_type type, int taps, int channels, vec made[2], const px_view *source,
+                            const int32_t *offsets, const axis_weights weights[2], int spare_bits) {
+    vec columns[2][MOST_TAPS], loaded[MOST_TAPS][2][2], values[MOST_TAPS];
+    UNROLLED(pair, taps / 2) {
+        UNROLLED(y, taps)
+        load_neighbours(type, channels, loaded[y], tap_base(taps, source, source->data, 2 * pair, y),
+                        offsets);
+        UNROLLED(c, channels)
+        UNROLLED(x, 2) {
+            UNROLLED(y, taps) values[y] = loaded[y][c][x];
+            columns[c][2 * pair + x] = weighted_sum(type, taps, values, &weights[1]);
+        }
+    }
+    UNROLLED(c, channels) made[c] = finish(type, taps, columns[c], &weights[0], spare_bits);
 }
 
 /* Prefetches for the output at `at`. As `turn` counts up, it alternates between the upper and the lower row
@@ -61,21 +113,37 @@ PX_INLINE void fetch_line(const px_sampling_job *job, const px_view *source, siz
                job->taps.offsets[at]);
 }
 
-PX_INLINE void in_lanes(px_type type, int taps, const px_sampling_job job) {
+PX_INLINE void walk_lanes(px_type type, int taps, int channels, bool is_dense, const px_sampling_job job) {
     const px_view source = job.plane->view;
     const size_t width = px_width(type);
     const int spare_bits = job.plane->spare_bits;
     axis_weights weights[2];
+    vec made[2];
     for (size_t y = 0; y < job.height; y++)
         for (size_t x = 0; x < job.width; x += FLOATS) {
             const size_t at = y * job.width + x;
             EACH(k, BLOCKS) fetch_line(&job, &source, at + 4 * k, x / 4 + k);
             EACH(axis, 2) weights[axis] = weigh(taps, v_load(job.taps.fractions[axis] + at));
-            store(
-                job.samples.data + (ptrdiff_t)y * job.samples.row_stride + x * width,
-                filter(type, taps, FLOATS, &source, source.data, job.taps.offsets + at, weights, spare_bits),
-                FLOATS * width, x + FLOATS > job.width ? (job.width - x) * width : 0);
+            if (is_dense)
+                filter_dense(type, taps, channels, made, &source, job.taps.offsets + at, weights, spare_bits);
+            else
+                made[0] = filter(type, taps, FLOATS, &source, source.data, job.taps.offsets + at, weights,
+                                 spare_bits);
+            char *to = job.samples.data + (ptrdiff_t)y * job.samples.row_stride + x * width;
+            UNROLLED(c, channels)
+            store(to + c * job.samples.channel_stride, made[c], FLOATS * width,
+                  x + FLOATS > job.width ? (job.width - x) * width : 0);
         }
+}
+
+PX_INLINE void in_lanes(px_type type, int taps, const px_sampling_job job) {
+    PX_REQUIRE(job.plane->channels == 1 || px_is_deep_chroma_pair(job.plane));
+    if (type == PX_U16 && job.plane->channels == 2)
+        walk_lanes(type, taps, 2, true, job);
+    else if (px_width(type) > 1 && job.plane->view.pixel_stride == (ptrdiff_t)px_width(type))
+        walk_lanes(type, taps, 1, true, job);
+    else
+        walk_lanes(type, taps, 1, false, job);
 }
 
 /* Stores the outputs at the end of a row, where whole blocks would not fit. */
