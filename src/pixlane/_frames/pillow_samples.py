@@ -18,6 +18,8 @@ from .._native import copy_into, view_of_arrow
 _PIXELS = {"L": (), "RGB": (4,), "RGBA": (4,), "RGBX": (4,)}
 # A strip stays in the second-level cache between being pasted and being copied.
 _STRIP_BYTES = 1 << 19
+# Pillow packs this many bytes in one piece, which is quicker than setting up a strip.
+_ONE_PIECE = 1 << 16
 
 
 def samples_of(image: Any, may_share: bool) -> NDArray[Any]:
@@ -28,8 +30,9 @@ def samples_of(image: Any, may_share: bool) -> NDArray[Any]:
         if may_share and image.mode == "RGB":
             with contextlib.suppress(ValueError):  # The image lies in several blocks.
                 return _exported(image)
-        with contextlib.suppress(ValueError):  # So does a strip, if PILLOW_BLOCK_SIZE is tiny.
-            return _copied(image)
+        if not may_share or image.width * image.height * len(image.mode) > _ONE_PIECE:
+            with contextlib.suppress(ValueError):  # So does a strip, if PILLOW_BLOCK_SIZE is tiny.
+                return _copied(image)
     return np.asarray(image)
 
 
