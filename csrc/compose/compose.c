@@ -139,9 +139,7 @@ static void describe_feeds(composer *c) {
 }
 
 static bool is_transposed(const px_feed *feed) {
-    const px_view *source = feed->job.source.planes;
-    return feed->canvas->turned ||
-           (source->row_stride && px_magnitude(source->row_stride) < px_magnitude(source->pixel_stride));
+    return feed->canvas->turned || px_runs_down(feed->job.source.planes);
 }
 
 /* Says whether the bands are columns of memory that is only a few bytes wide. A gather from such a band also

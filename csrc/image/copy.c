@@ -88,8 +88,8 @@ static bool has_planar_source(const px_block *b) {
 
 static bool has_transposed_source(const px_block *b) {
     const size_t down = px_magnitude(b->source.row_stride), bytes = pixel_bytes(b);
-    return down && down < px_magnitude(b->source.pixel_stride) && down <= PX_WIDEST_GAP &&
-           bytes <= WIDEST_PIXEL && PX_MIN(b->rows, b->pixels) * bytes >= SHORTEST_SIDE;
+    return px_runs_down(&b->source) && down <= PX_WIDEST_GAP && bytes <= WIDEST_PIXEL &&
+           PX_MIN(b->rows, b->pixels) * bytes >= SHORTEST_SIDE;
 }
 
 static bool transposes_into_planes(const px_block *b) {
@@ -178,9 +178,8 @@ static px_block row_of(const px_block *b, size_t y) {
 /* Returns the first chunk of a block. Chunks of a transposed source are about square, and others are wide. */
 static px_block first_chunk(const px_block *b) {
     const size_t bytes = PX_MIN(pixel_bytes(b), BUFFER_BYTES), most = BUFFER_BYTES / bytes;
-    const size_t down = px_magnitude(b->source.row_stride);
     px_block chunk = *b;
-    if (down && down < px_magnitude(b->source.pixel_stride)) {
+    if (px_runs_down(&b->source)) {
         chunk.rows = PX_MIN(b->rows, PX_MAX(TRANSPOSED_RUN / px_round_up(bytes, bytes == 3 ? 4 : 1), 1));
         chunk.pixels = PX_MIN(b->pixels, PX_MAX(most / chunk.rows / 16 * 16, 1));
     } else {

@@ -32,6 +32,11 @@ PX_INLINE px_view px_item_of(px_view view, size_t item) {
     return view;
 }
 
+/* Says whether a view's rows lie closer together in memory than its pixels, as in a transposed image. */
+PX_INLINE bool px_runs_down(const px_view *view) {
+    return view->row_stride && px_magnitude(view->row_stride) < px_magnitude(view->pixel_stride);
+}
+
 PX_INLINE px_view px_transposed(px_view v) {
     return (px_view){v.data, v.item_stride, v.channel_stride, v.pixel_stride, v.row_stride};
 }

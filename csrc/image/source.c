@@ -33,13 +33,9 @@ static px_pattern column_pattern(const px_pattern *stored, const px_view *view) 
     return (px_pattern){stored->width, stored->channels, view->row_stride, stored->channel_stride, false};
 }
 
-static bool runs_down(const px_view *view) {
-    return view->row_stride && px_magnitude(view->row_stride) < px_magnitude(view->pixel_stride);
-}
-
 bool px_is_transposed(const px_pattern *stored, const px_view *view) {
     const px_pattern column = column_pattern(stored, view);
-    return runs_down(view) && px_can_gather(&column) && !px_can_gather(stored);
+    return px_runs_down(view) && px_can_gather(&column) && !px_can_gather(stored);
 }
 
 /* A frame's view has no channels, even where its two chroma planes are read as pairs. */
@@ -92,9 +88,9 @@ bool px_prepare_staging(px_source *s, const px_kernels *kernels, const px_view *
     PX_REQUIRE(s->capacity || !samples.rows);
     if (!s->capacity) return true;
     const size_t pixel_bytes = (size_t)s->seen.pixel_stride;
-    s->block_rows = s->supplied       ? s->supplied
-                    : runs_down(view) ? PX_MAX(TRANSPOSED_BLOCK_ROWS, TRANSPOSED_BLOCK_BYTES / pixel_bytes)
-                                      : BLOCK_ROWS;
+    s->block_rows = s->supplied          ? s->supplied
+                    : px_runs_down(view) ? PX_MAX(TRANSPOSED_BLOCK_ROWS, TRANSPOSED_BLOCK_BYTES / pixel_bytes)
+                                         : BLOCK_ROWS;
     /* Staging runs on to the end of a block. Gathers can only start at the beginning of one, too. */
     s->capacity += (samples.columns ? 2 : 1) * s->block_rows;
     s->staging = px_reserve_rows(scratch_bytes, s->capacity, pixels * pixel_bytes);

@@ -85,9 +85,8 @@ static px_status measure(void *context, size_t number, px_workload *w) {
         PX_MAX(w->scratch_bytes, (p->kernels->vector_bytes + 1) * px_paint_bytes(job->channels));
     if (job->labels.pixel_stride == (ptrdiff_t)job->label_width) return PX_OK;
     const size_t row_bytes = job->width * job->label_width;
-    const bool is_transposed = px_magnitude(job->labels.row_stride) < px_magnitude(job->labels.pixel_stride);
-    p->label_rows =
-        is_transposed ? 2 * PX_CACHE_LINE / job->label_width : px_divide_up(LABEL_BYTES, row_bytes);
+    p->label_rows = px_runs_down(&job->labels) ? 2 * PX_CACHE_LINE / job->label_width
+                                               : px_divide_up(LABEL_BYTES, row_bytes);
     p->label_rows = PX_MIN(p->label_rows, p->band);
     p->dense_labels = px_reserve(&w->scratch_bytes, px_saturated_product(p->label_rows, row_bytes));
     const px_block copy = copy_of_labels(job, 0, p->label_rows, NULL);

@@ -30,8 +30,7 @@ static px_job_layout layout_of(const px_resample_job *job, const px_geometry *g)
     for (size_t i = 0; i < (colours->conversion ? 3 : 1); i++) {
         const px_view plane = px_stored_plane(&job->source, i, colours);
         layout.pixel_strides[i] = plane.pixel_stride;
-        if (px_magnitude(plane.row_stride) < px_magnitude(plane.pixel_stride))
-            layout.row_strides[i] = plane.row_stride;
+        if (px_runs_down(&plane)) layout.row_strides[i] = plane.row_stride;
     }
     layout.threads = g->turned || layout.row_strides[0] ? px_get_threads() : 0;
     return layout;
