@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import pixlane as px
 from arrays import VIEWS, noise, tensor
-from jobs import Job
+from jobs import Job, cpu_settings
 from reference import assert_same
 from strategies import FITS, INTERPOLATIONS, pairs, preprocessings, seeds, sizes
 
@@ -21,6 +21,13 @@ OUTPUTS = {
     "uint8": {"dtype": "uint8", "out_quant": px.Quant(0.0187, 114)},
     "int8": {"dtype": "int8", "out_quant": px.Quant(0.015, -14)},
     "int16": {"dtype": "int16", "out_quant": px.Quant(1e-4)},
+}
+BYTE_OUTPUTS = {
+    "unchanged": {"dtype": "uint8", "out_quant": px.Quant(1 / 255, 0)},
+    "less 128": {"dtype": "int8", "out_quant": px.Quant(1 / 255, -128)},
+    "saturated": {"dtype": "int8", "out_quant": px.Quant(1 / 255, 0)},
+    "all ties": {"dtype": "int8", "out_quant": px.Quant(1 / 255, 0), "mean": (0.5,) * 5},
+    "by channel": {"dtype": "uint8", "out_quant": px.Quant(1 / 255, 0), "mean": (0, 0.1, -0.2, 0, 0.3)},
 }
 each_fit = pytest.mark.parametrize("fit", FITS)
 each_out_layout = pytest.mark.parametrize("out_layout", ["NCHW", "NHWC"])
@@ -41,6 +48,30 @@ def test_every_output_width(output, out_layout, widths):
         Job(
             "preprocess", image, size=(3, n), swap_rb=n % 3 == 0, out_layout=out_layout, **IMAGENET, **output
         ).check()
+
+
+@each_out_layout
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("output", BYTE_OUTPUTS.values(), ids=BYTE_OUTPUTS)
+def test_every_byte_of_every_channel_is_quantized(output, channels, out_layout):
+    levels = np.random.default_rng(0).permuted(np.tile(np.arange(256, dtype=np.uint8), (channels, 3)), axis=1)
+    output = {key: value[:channels] if key == "mean" else value for key, value in output.items()}
+    for image in levels.T.copy(), levels.T, levels.T.copy()[:, ::-1]:
+        for size in (4, 192), (128, 6):
+            x = image.reshape(*size, channels)
+            job = Job(
+                "preprocess",
+                x,
+                size=size,
+                layout="HWC",
+                swap_rb=channels > 2,
+                out_layout=out_layout,
+                **output,
+            )
+            expected = job.check()
+            for isa in px.info()["isas"]:
+                with cpu_settings(isa):
+                    job.assert_gives(job.run(), expected)
 
 
 @each_fit

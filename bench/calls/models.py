@@ -39,7 +39,7 @@ def preprocess(
     elif count:
         x = [x] * count
     if options.get("dtype") == "int8":
-        options["out_quant"] = px.Quant(1 / 128, -128)
+        options["out_quant"] = px.Quant(1 / options.pop("levels", 128), -128)
     if side := options.pop("patches", None):
         options["out_layout"] = px.Patches(side)
     if dtype := options.pop("source_dtype", None):
@@ -77,6 +77,7 @@ def _preprocesses() -> Iterator[Case]:
         like=["opencv", "pillow", "torch"],
         patches=[14, 16],
     )
+    changes += every(image=["dense", "nv12"], dtype=["int8"], levels=[255], out_layout=["NCHW", "NHWC"])
     changes += every(image=["reversed", "planar", "nv12", "yuyv", "pillow"], antialias=[True])
     changes += every(image=["dense", "nv12", "pillow"], boxes=[True], count=[12])
     changes += every(image=["nv12"], like=["opencv", "pillow"]) + every(image=["pillow"], channels=[1])

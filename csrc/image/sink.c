@@ -11,7 +11,7 @@ static bool is_frame(const px_sink *sink) { return sink->format.layout >= PX_FRA
 
 /* Says whether an array's pixels are already as the target holds them. */
 static bool stores_as_is(const px_sink *sink) {
-    if (sink->spec->gain || has_patches(sink)) return false;
+    if (sink->normalising != PX_UNCHANGED || has_patches(sink)) return false;
     if (sink->layout == PX_INTERLEAVED) return !sink->planar_target && px_is_dense(&sink->pixels);
     return sink->planar_target && !sink->pixels.swapped;
 }
@@ -75,6 +75,7 @@ bool px_sink_init(px_sink *sink, const px_sink_spec *spec, const px_tile_format 
     PX_REQUIRE(format->layout != PX_ONE_PLANE || sink->planar_target);
     describe_pixels(sink);
     if (!format->pixels) return true;
+    if (!px_choose_normalising(sink)) return false;
     if (is_frame(sink)) {
         prepare_conversion(sink);
         for (size_t i = 0; i < frame_planes(sink); i++)
@@ -90,10 +91,12 @@ bool px_sink_init(px_sink *sink, const px_sink_spec *spec, const px_tile_format 
     return px_prepare_storing(sink, scratch_bytes);
 }
 
-void px_sink_free(px_sink *sink) { px_reader_free(&sink->reader), px_free(sink->gain); }
+void px_sink_free(px_sink *sink) {
+    px_reader_free(&sink->reader), px_free(sink->gain), px_free(sink->levels);
+}
 
 size_t px_sink_bytes(const px_sink *sink) {
-    return px_reader_bytes(&sink->reader) + px_allocated_bytes(sink->gain);
+    return px_reader_bytes(&sink->reader) + px_allocated_bytes(sink->gain) + px_allocated_bytes(sink->levels);
 }
 
 void px_open_tile(const px_sink *sink, const px_image *target, px_tile *tile, char *scratch) {
@@ -144,7 +147,7 @@ void px_write_tile(const px_sink *sink, const px_image *target, const px_tile *t
     }
     const px_view corner = px_target_at(sink, target, region);
     if (is_frame(sink))
-        write_frame(sink, &corner, tile, sink->spec->gain, scratch);
+        write_frame(sink, &corner, tile, sink->normalising != PX_UNCHANGED, scratch);
     else
         px_store_rows(sink, corner, tile->planes[0], px_target_channel(sink, region), region->rows,
                       region->pixels, scratch);

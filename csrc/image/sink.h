@@ -48,6 +48,15 @@ typedef struct {
     px_view planes[3];
 } px_tile;
 
+/* This says how pixels are normalised. Bytes that are quantized to bytes can take the short cuts before the
+ * last. */
+typedef enum {
+    PX_UNCHANGED,
+    PX_TOP_BIT_FLIPPED, /* Each uint8 becomes the int8 that is 128 less. */
+    PX_LOOKED_UP,
+    PX_COMPUTED
+} px_normalising;
+
 typedef struct {
     const px_kernels *kernels;
     const px_sink_spec *spec;
@@ -65,6 +74,9 @@ typedef struct {
     /* The rest is for an array's pixels, which have this layout and pattern. */
     px_tile_layout layout;
     px_pattern pixels;
+    px_normalising normalising;
+    uint8_t (*levels)[256];       /* Each channel has a table of what its bytes become. */
+    bool has_one_table;           /* All those tables are the same. */
     bool picks_while_normalising; /* One kernel both picks a channel of uint8 and normalises it. */
     px_reader reader;
     float *gain; /* For an interleaved target, this holds the gains of a whole row, and then its offsets. */

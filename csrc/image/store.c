@@ -1,5 +1,38 @@
 #include "store.h"
 
+/* Fills a channel's table with the kernels that would otherwise make each pixel, so the bytes are the same.
+ */
+static void tabulate(const px_sink *sink, size_t channel, const uint8_t ramp[256]) {
+    const px_sink_spec *spec = sink->spec;
+    const px_affine affine = {(const float *)spec->gain + channel, (const float *)spec->offset + channel, 0,
+                              true};
+    float floats[256];
+    sink->kernels->image.normalise[PX_U8]((char *)floats, (const char *)ramp, 256, affine);
+    sink->kernels->image.from_float[spec->type]((char *)sink->levels[channel], floats, 256, &spec->quantizer);
+}
+
+bool px_choose_normalising(px_sink *sink) {
+    const size_t channels = sink->format.channels;
+    sink->normalising = sink->spec->gain ? PX_COMPUTED : PX_UNCHANGED;
+    if (!sink->spec->gain || sink->format.type != PX_U8 || px_width(sink->spec->type) > 1 ||
+        channels > PX_MOST_INTERLEAVED)
+        return true;
+    if (!(sink->levels = px_allocate(channels, sizeof *sink->levels))) return false;
+    uint8_t ramp[256], flipped[256];
+    for (int i = 0; i < 256; i++) ramp[i] = (uint8_t)i, flipped[i] = (uint8_t)(i ^ 0x80);
+    const uint64_t mode = px_enter_ieee_mode();
+    for (size_t c = 0; c < channels; c++) tabulate(sink, c, ramp);
+    px_leave_ieee_mode(mode);
+    sink->has_one_table = !memcmp(sink->levels, sink->levels + 1, (channels - 1) * sizeof *sink->levels);
+    if (sink->has_one_table && !memcmp(sink->levels, ramp, sizeof ramp))
+        sink->normalising = PX_UNCHANGED;
+    else if (sink->has_one_table && !memcmp(sink->levels, flipped, sizeof flipped))
+        sink->normalising = PX_TOP_BIT_FLIPPED;
+    else if (sink->kernels->image.look_up_bytes)
+        sink->normalising = PX_LOOKED_UP;
+    return true;
+}
+
 static bool repeat_gains(px_sink *sink) {
     const size_t channels = sink->pixels.channels, count = sink->gains = channels * sink->longest_row;
     const float *gain = sink->spec->gain, *offset = sink->spec->offset;
@@ -34,13 +67,14 @@ static bool reorders_first(const px_sink *sink) {
 
 bool px_prepare_storing(px_sink *sink, size_t *scratch_bytes) {
     const size_t pixels = sink->longest_row, elements = pixels * sink->pixels.channels;
-    const bool normalises = sink->spec->gain;
-    sink->picks_while_normalising = normalises && sink->format.type == PX_U8 && sink->planar_target &&
+    const bool computes = sink->normalising == PX_COMPUTED;
+    sink->picks_while_normalising = computes && sink->format.type == PX_U8 && sink->planar_target &&
                                     (sink->layout != PX_INTERLEAVED || sink->pixels.channels <= 4);
-    if (normalises) {
+    if (sink->normalising != PX_UNCHANGED) {
         sink->reordered = px_reserve(scratch_bytes, elements * sink->pixels.width);
         sink->floats = px_reserve(scratch_bytes, elements * sizeof(float));
-        if (!sink->planar_target && px_has_lanes(sink->format.type) && !repeat_gains(sink)) return false;
+        if (computes && !sink->planar_target && px_has_lanes(sink->format.type) && !repeat_gains(sink))
+            return false;
         if (!reorders_first(sink)) return true;
     }
     char *anywhere = (char *)sink; /* Preparing a copy reads only its strides. */
@@ -84,6 +118,26 @@ static void normalise(const px_sink *sink, size_t channel, char *target, const c
         kernels->from_float[spec->type](target, (const float *)(void *)floats, count, &spec->quantizer);
 }
 
+/* Looks up interleaved pixels whose channels have different tables, by parting each row into planes. */
+static void look_up_pixels(const px_sink *sink, const px_rows *rows, size_t pixels, char *scratch) {
+    const px_image_slots *kernels = &sink->kernels->image;
+    const size_t channels = sink->pixels.channels;
+    char *parted = scratch + sink->floats, *found = parted + channels * pixels;
+    ptrdiff_t planes[PX_MOST_INTERLEAVED];
+    for (size_t c = 0; c < channels; c++) planes[c] = (ptrdiff_t)(c * pixels);
+    for (size_t y = 0; y < rows->count; y++) {
+        char *target = rows->target + (ptrdiff_t)y * rows->target_stride;
+        kernels->deinterleave[0](&(px_rows){.target = parted, .source = px_source_row(rows, y), .count = 1},
+                                 pixels, planes, channels);
+        for (size_t c = 0; c < channels; c++)
+            kernels->look_up_bytes(
+                &(px_rows){.target = found + planes[c], .source = parted + planes[c], .count = 1}, pixels,
+                sink->levels[c]);
+        kernels->interleave[0](&(px_rows){.target = target, .source = found, .count = 1}, pixels, planes,
+                               channels);
+    }
+}
+
 /* The block's source is in the target's layout, or its channels are picked out while they are normalised. */
 static void normalise_block(const px_sink *sink, const px_block *b, size_t channel, char *scratch) {
     const px_sink_spec *spec = sink->spec;
@@ -95,7 +149,13 @@ static void normalise_block(const px_sink *sink, const px_block *b, size_t chann
                               .source = px_view_at(b->source, b->swapped && c < 3 ? 2 - c : c, 0, 0).data,
                               .source_stride = b->source.row_stride,
                               .count = b->rows};
-        if (sink->picks_while_normalising && spec->type == PX_F32)
+        if (sink->normalising == PX_TOP_BIT_FLIPPED)
+            sink->kernels->image.flip_top_bits(&rows, count);
+        else if (sink->normalising == PX_LOOKED_UP && (sink->planar_target || sink->has_one_table))
+            sink->kernels->image.look_up_bytes(&rows, count, sink->levels[channel + c]);
+        else if (sink->normalising == PX_LOOKED_UP)
+            look_up_pixels(sink, &rows, b->pixels, scratch);
+        else if (sink->picks_while_normalising && spec->type == PX_F32)
             sink->kernels->image.normalise_channel(&rows, count, (size_t)sink->pixels.pixel_stride,
                                                    gain[channel + c], offset[channel + c]);
         else
@@ -108,7 +168,7 @@ static void normalise_block(const px_sink *sink, const px_block *b, size_t chann
 void px_store_rows(const px_sink *sink, px_view target, px_view source, size_t channel, size_t rows,
                    size_t pixels, char *scratch) {
     const px_block block = reordering(sink, target, source, rows, pixels), *b = &block;
-    if (!sink->spec->gain) {
+    if (sink->normalising == PX_UNCHANGED) {
         px_copy_block(&sink->reader, b);
     } else if (!reorders_first(sink)) {
         normalise_block(sink, b, channel, scratch);

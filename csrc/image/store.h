@@ -25,6 +25,8 @@ PX_INLINE px_view px_target_at(const px_sink *sink, const px_image *target, cons
                       region->x);
 }
 
+/* Sets the sink's `normalising`, and builds its tables. This returns false without memory. */
+bool px_choose_normalising(px_sink *sink);
 /* Prepares for rows of up to `longest_row` pixels. This returns false without memory. */
 bool px_prepare_storing(px_sink *sink, size_t *scratch_bytes);
 /* `channel` is the one of the result at which `target` starts. */

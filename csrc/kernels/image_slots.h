@@ -131,6 +131,10 @@ typedef struct {
     /* Normalises one channel of uint8 pixels that have up to four channels. It may read a vector past the
      * last pixel. */
     void (*normalise_channel)(const px_rows *rows, size_t pixels, size_t channels, float gain, float offset);
+    /* These two map `count` bytes of each row. The second is NULL where a lookup is no faster than
+     * arithmetic. */
+    void (*flip_top_bits)(const px_rows *rows, size_t count);
+    void (*look_up_bytes)(const px_rows *rows, size_t count, const uint8_t table[256]);
     px_colour_kernel *convert_colours[2]; /* These are for SDR, and are indexed by `deep`. */
     px_colour_kernel *tone_map;
 } px_image_slots;

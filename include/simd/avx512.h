@@ -139,6 +139,14 @@ PX_INLINE vec v_look_up(const uint8_t *table, size_t part, vec indices) {
     return _mm512_maskz_permutexvar_epi8(within, indices, v_load(table + 64 * part));
 }
 
+#define V_HOLDS_TABLES
+typedef vec vtable;
+PX_INLINE vtable v_load_table(const uint8_t *from) { return v_load(from); }
+PX_INLINE vec v_look_up_whole(vtable a, vtable b, vtable c, vtable d, vec indices) {
+    return _mm512_mask_blend_epi8(_mm512_movepi8_mask(indices), _mm512_permutex2var_epi8(a, indices, b),
+                                  _mm512_permutex2var_epi8(c, indices, d));
+}
+
 PX_INLINE vec v_order2(vec v) {
     return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), v);
 }

@@ -409,6 +409,15 @@ PX_INLINE vec v_look_up(const uint8_t *table, size_t part, vec indices) {
     return vqtbl2q_u8(vld1q_u8_x2(table + 32 * part), v_xor(indices, v_splat(1, 32 * part)));
 }
 
+#define V_HOLDS_TABLES
+typedef uint8x16x4_t vtable;
+PX_INLINE vtable v_load_table(const uint8_t *from) { return vld1q_u8_x4(from); }
+PX_INLINE vec v_look_up_whole(vtable a, vtable b, vtable c, vtable d, vec indices) {
+    const vec low = v_or(vqtbl4q_u8(a, indices), vqtbl4q_u8(b, v_xor(indices, v_splat(1, 64))));
+    return v_or(low, v_or(vqtbl4q_u8(c, v_xor(indices, v_splat(1, 128))),
+                          vqtbl4q_u8(d, v_xor(indices, v_splat(1, 192)))));
+}
+
 PX_INLINE vec vf_add(vec a, vec b) { return BINARY(vaddq, f32, a, b); }
 PX_INLINE vec vf_sub(vec a, vec b) { return BINARY(vsubq, f32, a, b); }
 PX_INLINE vec vf_mul(vec a, vec b) { return BINARY(vmulq, f32, a, b); }

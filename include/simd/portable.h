@@ -410,6 +410,16 @@ PX_INLINE vec v_look_up(const uint8_t *table, size_t part, vec indices) {
     LANEWISE(u8, part ? 0 : table[indices.u8[i]]);
 }
 
+/* Where V_HOLDS_TABLES is defined, a whole table stays in registers, as four vtables of 64 entries. They are
+ * separate arguments because GCC would keep an array of them in memory. */
+#define V_HOLDS_TABLES
+typedef const uint8_t *vtable;
+PX_INLINE vtable v_load_table(const uint8_t *from) { return from; }
+PX_INLINE vec v_look_up_whole(vtable a, vtable b, vtable c, vtable d, vec indices) {
+    const vtable parts[] = {a, b, c, d};
+    LANEWISE(u8, parts[indices.u8[i] / 64][indices.u8[i] % 64]);
+}
+
 /* ---- float32 ---- */
 
 PX_INLINE vec vf_add(vec a, vec b) { LANEWISE(f32, a.f32[i] + b.f32[i]); }

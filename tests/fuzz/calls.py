@@ -224,6 +224,14 @@ def preprocess(dice):
     options["dtype"] = dice.pick(None, "float32", "float16", *QUANTIZED)
     if options["dtype"] in QUANTIZED:
         options["out_quant"] = dice.quant(options["dtype"])
+    if dtype == "uint8" and options["dtype"] in ("uint8", "int8") and dice.chance(0.4):
+        # These leave the pixels as they are, or move them by 128.
+        options |= {
+            "mean": 0,
+            "std": 1,
+            "scale": None,
+            "out_quant": px.Quant(1 / 255, np.iinfo(options["dtype"]).min),
+        }
     images = [image() for _ in range(dice.randint(1, 3))] if dice.chance(0.15) else image()
     options |= {"size": size(), "fit": fit, "layout": layout, "out_layout": dice.pick("NCHW", "NHWC")}
     if dice.chance(0.1) and "out_quant" not in options:

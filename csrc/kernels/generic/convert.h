@@ -97,6 +97,39 @@ static void normalise_channel(const px_rows *rows, size_t pixels, size_t channel
         normalise_every(channels, *rows, pixels, vf_splat(gain), vf_splat(offset));
 }
 
+static void flip_top_bits(const px_rows *row_set, size_t count) {
+    const px_rows rows = *row_set;
+    for (size_t y = 0; y < rows.count; y++) {
+        const char *from = rows.source + (ptrdiff_t)y * rows.source_stride;
+        char *to = rows.target + (ptrdiff_t)y * rows.target_stride;
+        FOR_VECTORS(at, vectors, part, count, V_BYTES, 4, OVERLAPPING_TAIL, {
+            vec v[4];
+            EACH(k, vectors) v[k] = v_xor(load(from + at + k * V_BYTES, V_BYTES, part), v_splat(1, 0x80));
+            EACH(k, vectors) store(to + at + k * V_BYTES, v[k], V_BYTES, part);
+        });
+    }
+}
+
+#ifdef V_HOLDS_TABLES
+static void look_up_bytes(const px_rows *row_set, size_t count, const uint8_t entries[256]) {
+    const px_rows rows = *row_set;
+    const vtable a = v_load_table(entries), b = v_load_table(entries + 64), c = v_load_table(entries + 128),
+                 d = v_load_table(entries + 192);
+    for (size_t y = 0; y < rows.count; y++) {
+        const char *from = rows.source + (ptrdiff_t)y * rows.source_stride;
+        char *to = rows.target + (ptrdiff_t)y * rows.target_stride;
+        FOR_VECTORS(at, vectors, part, count, V_BYTES, 2, OVERLAPPING_TAIL, {
+            vec v[2];
+            EACH(k, vectors) v[k] = v_look_up_whole(a, b, c, d, load(from + at + k * V_BYTES, V_BYTES, part));
+            EACH(k, vectors) store(to + at + k * V_BYTES, v[k], V_BYTES, part);
+        });
+    }
+}
+#define LOOK_UP_BYTES look_up_bytes
+#else
+#define LOOK_UP_BYTES NULL
+#endif
+
 #define TO_FLOAT(suffix, type)                                                                               \
     static void to_float_##suffix(float *target, const char *source, size_t count, int32_t zero_point) {     \
         to_float(type, target, source, count, zero_point);                                                   \
@@ -134,5 +167,6 @@ INSTALLER(convert) {
     FOR_INTEGER_TYPES(INSTALL_TO_FLOAT)
     table->image.to_float[PX_F16] = to_float_f16, table->image.to_bfloat16 = to_bfloat16;
     table->image.to_int16[PX_U8] = to_int16_u8, table->image.to_int16[PX_I8] = to_int16_i8;
-    table->image.normalise_channel = normalise_channel;
+    table->image.normalise_channel = normalise_channel, table->image.flip_top_bits = flip_top_bits;
+    table->image.look_up_bytes = LOOK_UP_BYTES;
 }
