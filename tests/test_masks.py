@@ -116,6 +116,21 @@ def test_scores_that_are_not_much_enlarged(dtype, size, pytestconfig):
                 job.assert_gives(job.run(), expected)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+@pytest.mark.parametrize("classes", [2, 9, 21, 256])
+def test_quantized_scores_at_their_own_size(dtype, classes, pytestconfig):
+    for width in 5, 64, 150:
+        x = noise((classes, 40, width), dtype)
+        x[:, 0], x[:, 1], x[:-1, 2] = np.iinfo(dtype).min, np.iinfo(dtype).max, np.iinfo(dtype).min
+        for isa in px.info()["isas"] if pytestconfig.getoption("device") == "cpu" else ():
+            with cpu_settings(isa):
+                for stored in x, interleaved(x):
+                    assert_same(
+                        px.resize_argmax(stored, (40, width), layout="CHW"), x.argmax(0).astype(np.uint8)
+                    )
+        Job("resize_argmax", x, size=(40, width), layout="CHW").check()
+
+
 @pytest.mark.parametrize("maps", [2, 3, 5, 300])
 @pytest.mark.parametrize("merge", [False, True])
 @pytest.mark.parametrize("box", [None, (-2, 1.5, 20, 9), (0, 0, 5, 4)])

@@ -270,10 +270,41 @@ PX_INLINE void compare_scores(px_type type, const px_score_rows job, size_t firs
         });
 }
 
+/* This is compare_scores for scores and labels of one byte, of which a vector holds four times as many. */
+PX_INLINE void compare_bytes(px_type type, const px_score_rows job, size_t first, size_t end, bool is_last,
+                             char *leaders) {
+    const size_t row_bytes = px_round_up(job.columns, V_BYTES);
+    vec best[2], labels[2];
+    for (ptrdiff_t y = 0; y < (ptrdiff_t)job.rows; y++, leaders += 2 * row_bytes)
+        FOR_VECTORS(at, vectors, part, job.columns, V_BYTES, 2, OVERLAPPING_TAIL, {
+            const char *from = job.scores.data + y * job.scores.row_stride + at;
+            char *held = leaders + at;
+            EACH(k, vectors) {
+                best[k] = first ? v_load(held + k * V_BYTES) : v_splat(1, (uint8_t)px_lowest(type));
+                labels[k] = first ? v_load(held + row_bytes + k * V_BYTES) : v_zero();
+            }
+            for (size_t c = first; c < end; c++, from += job.scores.channel_stride)
+                EACH(k, vectors) {
+                    const vec most = v_max(type, best[k], load(from + k * V_BYTES, V_BYTES, part));
+                    labels[k] = v_where_zero(1, v_xor(most, best[k]), labels[k], v_splat(1, c)),
+                    best[k] = most;
+                }
+            EACH(k, vectors) {
+                if (is_last)
+                    store(job.target + y * job.target_stride + at + k * V_BYTES, labels[k], V_BYTES, part);
+                else
+                    v_store(held + k * V_BYTES, best[k]), v_store(held + row_bytes + k * V_BYTES, labels[k]);
+            }
+        });
+}
+
 #define ARGMAX_ROWS(suffix, type)                                                                            \
     static void argmax_rows_##suffix(const px_score_rows *rows, size_t first, size_t end, size_t classes,    \
                                      char *leaders) {                                                        \
-        compare_scores(type, *rows, first, end, end == classes, leaders);                                    \
+        if (px_width(type) == 1 && rows->width == 1)                                                         \
+            compare_bytes(type, *rows, first, end, end == classes, leaders);                                 \
+        else                                                                                                 \
+            compare_scores(type, *rows, first, end, end == classes, leaders);                                \
     }
 FOR_LANE_TYPES(ARGMAX_ROWS)
 
