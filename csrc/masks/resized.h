@@ -1,18 +1,20 @@
 /* Gives a few rows of resized scores at a time. It is used where scores are enlarged too little for the cells
- * of cells.h to save work. The resampler makes the rows in scratch memory, but dense rows that keep their
- * size are read in place. */
+ * of cells.h to save work. The resampler makes the rows in scratch memory, but scores that keep their size
+ * are only copied there, or read in place if their rows are dense. */
 #ifndef PX_RESIZED_H
 #define PX_RESIZED_H
 
+#include "image/reader.h"
 #include "masks.h"
 #include "runtime/runtime.h"
 
 typedef struct {
-    px_resampling resampling; /* Its result is the outputs that lie inside the image, with no padding. */
-    px_resample_job job;      /* Its pipeline is NULL if the scores are read in place. */
-    px_type type;             /* The rows that are given have this type. */
-    size_t rows, classes;     /* At most this many of each are given at a time. */
-    size_t top, left;         /* In place, the first output is this source pixel. */
+    px_resampling resampling;  /* Its result is the outputs that lie inside the image, with no padding. */
+    px_resample_job job;       /* Its pipeline is NULL if the scores keep their size. */
+    px_type type;              /* The rows that are given have this type. */
+    size_t rows, classes;      /* At most this many of each are given at a time. */
+    size_t top, left, columns; /* Without a pipeline, the outputs are source pixels, from this corner on. */
+    px_reader reader;          /* It copies those. It has no kernels if they are read in place. */
     px_buffer planes;
     size_t scratch_bytes;
     double work;
