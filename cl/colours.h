@@ -14,8 +14,8 @@ typedef struct {
 INLINE int times_q15(int a, int b) { return (a * b + (1 << 14)) >> 15; }
 INLINE int level_of(int sum) { return clamp(sum >> 6, 0, 255); }
 
-/* Returns a sample of `width` bytes in 256ths of a level. `raised` says that a filter has already moved a deep
- * sample to the top of its 16 bits. */
+/* Returns a sample of `width` bytes in 256ths of a level. `raised` says that a filter has already moved a
+ * deep sample to the top of its 16 bits. */
 INLINE int at_top(const Colours *c, int width, ulong bits, bool raised) {
     if (width == 1) return (bits & 0xff) << 8;
     return min((int)(bits & 0xffff) << (raised ? 0 : c->spare_bits), (int)LARGEST_DEEP);
@@ -57,8 +57,10 @@ INLINE void tone_map(int rgb[3], int transfer) {
     EACH(k, 4)
         logs[k] = logarithm_of((green + primaries[k][0] * (red - green)) + primaries[k][1] * (blue - green));
     const int largest = max(max(logs[0], logs[1]), logs[2]);
-    const int height = largest + (transfer == PQ ? -PQ_KNEE : times_q15(logs[3], HLG_EXCESS_GAMMA) - HLG_KNEE);
-    const int top = SDR_KNEE + min(height, 0) + fixed_curve(8 * clamp(height, 0, (int)KNEE_TO_PEAK), KNEE_CURVE);
+    const int height =
+        largest + (transfer == PQ ? -PQ_KNEE : times_q15(logs[3], HLG_EXCESS_GAMMA) - HLG_KNEE);
+    const int top =
+        SDR_KNEE + min(height, 0) + fixed_curve(8 * clamp(height, 0, (int)KNEE_TO_PEAK), KNEE_CURVE);
     EACH(k, 3) {
         int v = fixed_curve(logs[k] + top - largest, 0, GAMMA_CURVE);
         EACH(squaring, 3) v = times_q15(v, v);
@@ -68,13 +70,14 @@ INLINE void tone_map(int rgb[3], int transfer) {
 
 /* ---- All frames ---- */
 
-/* The samples are as at_top gives them. `y` is the luma. `first` and `last` are the chroma samples that belong
- * to the first and the last channel of the result. For GREY the three are green, and the first and last colours.
- */
+/* The samples are as at_top gives them. `y` is the luma. `first` and `last` are the chroma samples that
+ * belong to the first and the last channel of the result. For GREY the three are green, and the first and
+ * last colours. */
 INLINE void convert(ulong channels[], const Colours *c, int y, int first, int last) {
     const int luma = times_q15(y >> 1, c->gain) + c->bias;
     if (c->conversion == LUMA) channels[0] = level_of(luma);
-    if (c->conversion == GREY) channels[0] = grey_of(y >> 8, first >> 8, last >> 8, c->first_own, c->last_own);
+    if (c->conversion == GREY)
+        channels[0] = grey_of(y >> 8, first >> 8, last >> 8, c->first_own, c->last_own);
     if (c->conversion != YUV && c->conversion != YUV_GREY) return;
     first -= 1 << 15, last -= 1 << 15;
     const int sums[3] = {luma + times_q15(first, c->first_own),

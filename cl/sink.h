@@ -60,8 +60,8 @@ INLINE void store_copies(global uchar *element, const Sink *sink, ulong value) {
         store_one(element + copy * sink->side * sink->row * width, width, value);
 }
 
-/* Stores `lanes` channels of one pixel, from the source's `channel` on. They are `bits` of that `type`, or else
- * the sink's `padding`. */
+/* Stores `lanes` channels of one pixel, from the source's `channel` on. They are `bits` of that `type`, or
+ * else the sink's `padding`. */
 INLINE void store_pixel(global uchar *pixel, const Sink *sink, global const real2 *affines,
                         global const uchar *padding, bool is_padding, const Type *type, const ulong bits[],
                         int channel, int lanes) {

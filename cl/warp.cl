@@ -64,7 +64,8 @@ INLINE void find_taps(Taps *taps, const Job *job, long position, int length) {
     k[0] = (-0.75f * t) * s * s, k[1] = (1.25f * t - 2.25f) * t * t + 1;
     k[3] = (-0.75f * s) * t * t, k[2] = (1.25f * s - 2.25f) * s * s + 1;
     if (!is_uint8(job) && !job->colours.conversion) return;
-    w[0] = outer_weight(f), w[1] = inner_weight(f), w[2] = inner_weight(4096 - f), w[3] = outer_weight(4096 - f);
+    w[0] = outer_weight(f), w[1] = inner_weight(f);
+    w[2] = inner_weight(4096 - f), w[3] = outer_weight(4096 - f);
     const int lacking = WHOLE_WEIGHT - (w[0] + w[1] + w[2] + w[3]);
     w[1] += f < 2048 ? lacking : 0, w[2] += f < 2048 ? 0 : lacking;
 }
@@ -139,9 +140,12 @@ INLINE ulong sample(const Job *job, const Plane *plane, const Taps *x, const Tap
 
 /* Finds an output's taps in a chroma plane. `position` and `luma` are its position and taps in the luma
  * plane. */
-INLINE void find_chroma_taps(Taps *taps, const Job *job, const Subsampling *axis, const Taps *luma, long position) {
-    if (axis->halved && job->taps == 1) position = (long)((replicated(luma, 0) + axis->repeated / 2) >> 1) * PIXEL;
-    if (axis->halved && job->taps > 1) position = (position >> 1) + job->bias / 2 + PIXEL / 4 * (axis->sited - 1);
+INLINE void find_chroma_taps(Taps *taps, const Job *job, const Subsampling *axis, const Taps *luma,
+                             long position) {
+    if (axis->halved && job->taps == 1)
+        position = (long)((replicated(luma, 0) + axis->repeated / 2) >> 1) * PIXEL;
+    if (axis->halved && job->taps > 1)
+        position = (position >> 1) + job->bias / 2 + PIXEL / 4 * (axis->sited - 1);
     find_taps(taps, job, position, axis->halved ? (luma->length + 1) / 2 : luma->length);
 }
 
@@ -153,10 +157,13 @@ INLINE int weight_inside(const Job *job, const Taps *taps) {
 
 /* A frame's planes have no border of their own, so its colours are blended with one after their
  * conversion. */
-INLINE void blend_border(ulong bits[], const Job *job, const Taps *x, const Taps *y, global const uchar *border) {
+INLINE void blend_border(ulong bits[], const Job *job, const Taps *x, const Taps *y,
+                         global const uchar *border) {
     const int share = (weight_inside(job, x) * weight_inside(job, y) + WHOLE_WEIGHT / 2) >> 14;
-    EACH(k, 3) if (k < job->channels)
-        bits[k] = clamp((share * (int)bits[k] + (WHOLE_WEIGHT - share) * border[k] + WHOLE_WEIGHT / 2) >> 14, 0, 255);
+    EACH(k, 3) if (k < job->channels) {
+        const int sum = share * (int)bits[k] + (WHOLE_WEIGHT - share) * border[k];
+        bits[k] = clamp((sum + WHOLE_WEIGHT / 2) >> 14, 0, 255);
+    }
 }
 
 typedef global const uchar *restrict Bytes;
@@ -164,12 +171,12 @@ typedef global const uchar *restrict Bytes;
 /* `source` is an array, or a frame's luma. `first` and `last` are a frame's other planes. This launch has
  * `cells` cells, of the items from `first_item` on, and `transform_step` is 1 if each of those has its own
  * transform. */
-kernel void warp(Bytes packed, long packed_start, global uchar *restrict target, long target_start, Bytes source,
-                 long source_start, Bytes first, long first_start, Bytes last, long last_start,
-                 global const real2 *restrict affines, Bytes padding, Bytes border, long first_item, long cells,
-                 long transform_step, long height, long width, long item_stride, long channel_stride,
-                 long row_stride, long pixel_stride, long first_row_stride, long first_pixel_stride,
-                 long last_row_stride, long last_pixel_stride, Job job) {
+kernel void warp(Bytes packed, long packed_start, global uchar *restrict target, long target_start,
+                 Bytes source, long source_start, Bytes first, long first_start, Bytes last, long last_start,
+                 global const real2 *restrict affines, Bytes padding, Bytes border, long first_item,
+                 long cells, long transform_step, long height, long width, long item_stride,
+                 long channel_stride, long row_stride, long pixel_stride, long first_row_stride,
+                 long first_pixel_stride, long last_row_stride, long last_pixel_stride, Job job) {
     SPECIALISE;
     if (get_global_id(0) >= cells) return;
     Cell cell;
@@ -182,7 +189,8 @@ kernel void warp(Bytes packed, long packed_start, global uchar *restrict target,
     long position[2] = {0, 0};
     bool is_sampled = find_position(position, packed + packed_start, transform_step ? cell.item : 0, column,
                                     cell.row, job.grid.rows.value, job.bias);
-    EACH(axis, 2) position[axis] = clamp(position[axis], (long)(-4 * PIXEL), ((axis ? height : width) + 3) * PIXEL);
+    EACH(axis, 2)
+        position[axis] = clamp(position[axis], (long)(-4 * PIXEL), ((axis ? height : width) + 3) * PIXEL);
     Taps x, y;
     find_taps(&x, &job, position[0], width), find_taps(&y, &job, position[1], height);
     is_sampled = is_sampled && (job.replicates || (has_tap_inside(&x, &job) && has_tap_inside(&y, &job)));
@@ -193,7 +201,8 @@ kernel void warp(Bytes packed, long packed_start, global uchar *restrict target,
     plane.has_border = !job.replicates && !conversion;
     if (is_sampled) UP_TO(k, conversion ? 1 : lanes, LANES) {
         plane.corner = source + source_start + cell.item * item_stride + (channel + k) * channel_stride;
-        plane.border = conversion ? 0 : load_one(border + (long)(channel + k) * job.source.width, job.source.width);
+        plane.border =
+            conversion ? 0 : load_one(border + (long)(channel + k) * job.source.width, job.source.width);
         bits[k] = sample(&job, &plane, &x, &y);
     }
     if (is_sampled && conversion > LUMA) {
