@@ -18,7 +18,8 @@
 /* CUDA builds the same text, as cuda.h describes. These words are spelled so that both can define them. */
 #ifndef CUDA
 #define LOCAL_ARRAY local
-#define FOUR_GROUPS_AT_ONCE
+#define GROUPS_AT_ONCE(count)
+#define SET_FLAG(flag) atomic_or(flag, 1)
 #define make_int2(x, y) ((int2)(x, y))
 #endif
 

@@ -36,7 +36,8 @@ inline size_t get_local_size(int) { return blockDim.x; }
 inline size_t get_group_id(int) { return blockIdx.x; }
 inline size_t get_global_id(int) { return (size_t)blockIdx.x * blockDim.x + threadIdx.x; }
 #define barrier(flags) __syncthreads()
-#define atomic_or atomicOr
+/* A flag lies in the host's memory, which takes a store far sooner than an atomic operation. */
+#define SET_FLAG(flag) (*(volatile int *)(flag) = 1)
 
 #define REINTERPRETS(name, To)                                                                               \
     template <typename From> inline To name(From from) {                                                     \
@@ -83,11 +84,11 @@ inline void vstore_half_rte(float value, int at, half *to) {
 }
 #endif
 
-/* This makes the compiler leave registers for four blocks of 256 threads on a multiprocessor. */
+/* This makes the compiler leave registers for that many blocks of 256 threads on a multiprocessor. */
 #ifdef __CUDACC_RTC__
-#define FOUR_GROUPS_AT_ONCE __attribute__((launch_bounds(256, 4)))
+#define GROUPS_AT_ONCE(count) __attribute__((launch_bounds(256, count)))
 #else
-#define FOUR_GROUPS_AT_ONCE
+#define GROUPS_AT_ONCE(count)
 #endif
 
 /* OpenCL's long has 64 bits on every system. */

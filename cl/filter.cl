@@ -280,7 +280,7 @@ INLINE void visit_elements(const Tile *tile, int top, int left, global const uch
 
 /* Where plans are read from records, NVRTC uses 50% more registers than it needs, unless they are capped. */
 #if !WHOLE && !(FIXED && FLOATS) && !FP64
-#define OCCUPANCY FOUR_GROUPS_AT_ONCE
+#define OCCUPANCY GROUPS_AT_ONCE(4)
 #else
 #define OCCUPANCY
 #endif

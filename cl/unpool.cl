@@ -86,6 +86,6 @@ kernel void unpool(global const uchar *restrict values, long values_start,
         }
         if (PAIRED) store(target + full_offset(p, &place, top + i, left) * width, &pairs, 2 * LANES * width);
     }
-    if (job.checks && has_stray(p, &place, indices)) atomic_or(strayed, 1);
+    if (job.checks && has_stray(p, &place, indices)) SET_FLAG(strayed);
     CHECK_LOOPS;
 }

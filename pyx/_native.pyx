@@ -17,6 +17,8 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport llabs
 from libc.string cimport memcpy, memset
 
+import sys
+
 import numpy as np
 
 
@@ -44,8 +46,10 @@ include "runner.pxi"
 include "resampling.pxi"
 include "pipelines.pxi"
 include "resample.pxi"
-include "packing.pxi"
+include "device_views.pxi"
+include "device_calls.pxi"
 include "launches.pxi"
+include "packing.pxi"
 include "transform.pxi"
 include "warp.pxi"
 include "masks.pxi"

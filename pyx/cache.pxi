@@ -49,6 +49,8 @@ cdef class Entry:
         return True
 
     cdef Py_ssize_t nbytes(self) except -1:
+        if self.is_on_device:
+            return self.cpu.nbytes + (<DeviceRunner?>self.runner).table_bytes()
         return self.cpu.nbytes + (0 if self.runner is self.cpu else <Py_ssize_t>self.runner.nbytes)
 
 
@@ -59,9 +61,18 @@ cdef class Recipe:
     """
 
     cdef list entries  # The newest first. The lock of the cache that holds the recipe guards this.
+    cdef bint has_met_cuda
 
     def __cinit__(self):
         self.entries = []
+
+    cdef tuple described_on_cuda(self, tuple arrays):
+        """Describes those that are CUDA arrays, which is all that admitting a known kind of call takes."""
+        describe = self.on_cuda
+        try:
+            return tuple([describe("x", x) or x for x in arrays])
+        except TypeError:
+            return arrays  # `admit` refuses the array again, under its own name.
 
 
 cdef Entry new_entry(Recipe recipe, tuple arrays, tuple data, frame):
@@ -78,6 +89,8 @@ cdef Entry new_entry(Recipe recipe, tuple arrays, tuple data, frame):
         for kind, x in zip(entry.kinds, arrays):
             (<Kind>kind).require_info_of(x)
     entry.is_on_device = any([(<Kind>kind).array_type is not ndarray for kind in entry.kinds])
+    if any([issubclass((<Kind>kind).array_type, CudaView) for kind in entry.kinds]):
+        recipe.has_met_cuda = True
     entry.converts_inputs = any([recipe.needs_converting(entry.runner, x) for x in arrays])
     return entry
 
@@ -96,6 +109,9 @@ cdef class RunnerCache:
     cpdef object call(self, Recipe recipe, tuple arrays, out, tuple data):
         frame = out if out is not None and is_frame(out) else None
         cdef Entry entry = self.find(recipe, arrays, data, frame)
+        if entry is None and recipe.has_met_cuda:
+            arrays = recipe.described_on_cuda(arrays)
+            entry = self.find(recipe, arrays, data, frame)
         if entry is None:
             arrays = recipe.admit(arrays)
             entry = self.find(recipe, arrays, data, frame)

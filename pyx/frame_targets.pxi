@@ -60,3 +60,7 @@ cpdef check_frame_as_out(StoredImage frame, tuple sources):
             "out is an untagged YUV frame, so a player would have to guess its colours: name them, as in "
             "Frame.of(picture, writable=True, matrix='bt709')"
         )
+    for array in arrays:
+        # NumPy's view of a torch tensor has as its base a tensor that shares the original's version.
+        if (owner := array.base) is not None and type(owner) is not ndarray:
+            mark_written(owner)

@@ -27,7 +27,7 @@ cdef class Runner:
         """Runs one call. `out` is None, or NumPy arrays of the results' shapes and dtypes."""
         raise NotImplementedError
 
-    def outputs(self, tuple arrays, tuple data):
+    cpdef tuple outputs(self, tuple arrays, tuple data):
         """Like `results`, but as TensorInfos. The arrays may be on a device."""
         cdef ArraySpec spec
         cdef tuple specs = self.results(arrays, data) if data else self.planned_results

@@ -89,6 +89,13 @@ cdef View view_of_out(out):
     return view
 
 
+cpdef mark_written(x):
+    """If `x` is a torch tensor, tells autograd that any values which it has saved from it are gone."""
+    torch = sys.modules.get("torch")
+    if isinstance(x, getattr(torch, "Tensor", ())):
+        torch.autograd.graph.increment_version(x)
+
+
 cpdef check_outs(outs):
     cdef list views = [view_of_out(out) for out in outs]
     if len(views) < 2:

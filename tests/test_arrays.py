@@ -157,6 +157,32 @@ def test_torch_tensors(job):
 
 
 @pytest.mark.peers
+@pytest.mark.parametrize(
+    ("dtype", "write"),
+    [
+        ("uint8", lambda x, out: px.resize(x, (4, 6), out=out)),
+        ("uint8", lambda x, out: px.resize(x, (4, 6), out=px.Frame(out, "rgb"))),
+        ("bfloat16", lambda x, out: px.preprocess(x, (4, 6), out_layout="NHWC", out=out[None])),
+    ],
+)
+def test_autograd_notices_that_out_was_overwritten(dtype, write):
+    import torch
+
+    image, saved = noise((8, 8, 3), np.uint8), torch.ones((4, 6, 3), dtype=getattr(torch, dtype))
+    weights = torch.ones(saved.shape, requires_grad=True)
+    loss = (weights * saved).sum()
+    write(image, saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with torch.inference_mode():
+        write(image, out := torch.empty_like(saved))
+    assert out.equal(saved)
+    if saved.is_floating_point():
+        with pytest.raises(TypeError, match="out requires a gradient"):
+            write(image, saved.requires_grad_())
+
+
+@pytest.mark.peers
 @pytest.mark.parametrize("mode", ["L", "RGB", "F", "I;16"])
 def test_pillow_images(mode):
     from PIL import Image

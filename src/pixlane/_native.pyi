@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Generic, Self, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,10 +7,14 @@ from numpy.typing import NDArray
 from ._core.plans import ChromaPlanes, Colours, Data, Filter, Fitting, Infos, Pair, Plan, Ratio, Sink
 from ._core.signatures import Array, HostArray
 from ._core.tensor import TensorInfo
+from ._gpu.stream import Stream
+from ._gpu.tasks import Task
+from ._gpu.views import View
 
 _T = TypeVar("_T")
 _Boxes: TypeAlias = NDArray[np.float64]
 _Reals: TypeAlias = NDArray[np.float64]
+_Shape: TypeAlias = tuple[int, ...]
 _Plane: TypeAlias = tuple[int, int, tuple[int, ...], tuple[int, ...]]
 
 SIZE_BITS: int
@@ -18,6 +22,7 @@ ARITHMETICS: tuple[str, ...]
 CONVERSIONS: tuple[str | None, ...]
 TRANSFERS: tuple[str, ...]
 LOCAL_BYTES: int
+MOST_BUFFERS: int
 SUM_BLOCK: int
 SUBPIXELS: int
 ACTIVATIONS: tuple[str, ...]
@@ -33,7 +38,7 @@ def check_outs(outs: tuple[NDArray[Any], ...]) -> None: ...
 def overlaps_itself(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> bool: ...
 def view_of_arrow(capsule: object, shape: tuple[int, ...]) -> NDArray[np.uint8]: ...
 def free_recycled() -> None: ...
-def device_planes(view_type: type, frame: StoredImage, as_stored: bool) -> list[Any]: ...
+def mark_written(x: object) -> None: ...
 def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None: ...
 def place(
     fitting: Fitting, height: int, width: int, box: NDArray[np.float64] | None = None
@@ -129,16 +134,11 @@ class Tables:
     def axis(self, name: str) -> dict[str, Any]: ...
 
 class ImageGroup:
-    def arguments(self, packed: PackedGroup, block: Any, size: int, most_buffers: int) -> list[Any]: ...
     resampling: Resampling
-    first_item: int
-    items: int
     reach: int
     buffers: list[Any]
-    first_plane: Any
 
 class PackedGroup:
-    start: int
     tiles: int
     kind: bytes
 
@@ -146,10 +146,7 @@ def kind_fields(kind: bytes) -> dict[str, Any]: ...
 
 class ImagePacker:
     groups: list[ImageGroup]
-    key: object
-    def __init__(
-        self, runner: Runner, planes: Sequence[Any], boxes: _Boxes | None, items: int, most_buffers: int
-    ) -> None: ...
+    def __init__(self, runner: Runner, planes: Sequence[Any], boxes: _Boxes | None, items: int) -> None: ...
     def pack(self, use: str, loads_packs: bool) -> tuple[NDArray[np.uint8], list[PackedGroup]]: ...
 
 class Runner:
@@ -210,5 +207,85 @@ class FunctionCache:
         data: Data = (),
     ) -> Array: ...
 
-class ArgumentBlock:
-    def filled(self, arguments: list[Any]) -> int: ...
+class DeviceView:
+    base_data: Any
+    offset: int
+    shape: _Shape
+    strides: _Shape
+    dtype: np.dtype[Any]
+    size: int
+    def __init__(
+        self, base_data: Any, offset: int, shape: _Shape, strides: _Shape, dtype: np.dtype[Any]
+    ) -> None: ...
+    def _replace(self, *, offset: int = ..., shape: _Shape = ..., strides: _Shape = ...) -> DeviceView: ...
+
+class Pointer:
+    owner: Any
+    address: int
+    def __init__(self, owner: Any, address: int) -> None: ...
+
+class CudaView(DeviceView):
+    base_data: Pointer
+    ordinal: int
+    is_writable: bool
+    def __init__(
+        self,
+        owner: Any,
+        address: int,
+        ordinal: int,
+        shape: _Shape,
+        strides: _Shape,
+        dtype: np.dtype[Any],
+        is_writable: bool = True,
+    ) -> None: ...
+
+def device_planes(frame: StoredImage, as_stored: bool = False) -> list[DeviceView]: ...
+def stored_arrays(arrays: Sequence[Any]) -> list[Any]: ...
+def task_sources(task: Task, arrays: Sequence[Any]) -> list[View]: ...
+def run_into_new(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos) -> list[View]: ...
+
+class DeviceRunner:
+    cpu: Runner
+    tasks: dict[Stream, Task]
+    def __init__(self, cpu: Runner) -> None: ...
+    def run(self, arrays: tuple[Any, ...], data: Data, out: Any) -> Any: ...
+    def run_sized(self, arrays: tuple[Any, ...], data: Data, outputs: Infos, out: Any) -> Any: ...
+
+class PackedImages:
+    nbytes: int
+    def __init__(
+        self, stream: Stream, cpu: Runner, use: Literal["items", "pixels"], specialised: bool
+    ) -> None: ...
+    def block_for(self, sources: Sequence[View], data: Data) -> DeviceView: ...
+    def launch(
+        self,
+        sources: Sequence[View],
+        data: Data,
+        target: View,
+        items: int,
+        launch_for: Callable[[ImageGroup, PackedGroup, _Shape], Launcher],
+    ) -> None: ...
+
+class Launcher:
+    def __init__(
+        self,
+        kernel: Callable[[int, list[Any]], None],
+        tables: list[Any],
+        job: bytes,
+        size: int,
+        items_in_group: int,
+    ) -> None: ...
+    def __call__(self, views: Sequence[View], others: Sequence[Any] = (), size: int = 0) -> None: ...
+    def enqueue(self, arguments: list[Any], size: int) -> None: ...
+
+class CudaKernel:
+    group_size: int
+    def __init__(
+        self,
+        launch: Callable[..., Any],
+        check: Callable[[Any], Any],
+        function: Any,
+        group_size: int,
+        stream: Any,
+    ) -> None: ...
+    def __call__(self, groups: int, arguments: list[Any]) -> None: ...

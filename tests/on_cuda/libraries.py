@@ -77,12 +77,16 @@ class OtherOnGpu(Torch):
         return super().get(self.module.from_dlpack(array))
 
 
+def contents(capsule):
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    name = b"dltensor_versioned" if "versioned" in repr(capsule) else b"dltensor"
+    return pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name)
+
+
 def relabelled(capsule, device_type):
     """Changes the type of device that a DLPack capsule names, which follows the address of its data."""
-    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    name, start = (b"dltensor_versioned", 32) if "versioned" in repr(capsule) else (b"dltensor", 0)
-    contents = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name)
-    ctypes.c_int32.from_address(contents + start + 8).value = device_type
+    start = 32 if "versioned" in repr(capsule) else 0
+    ctypes.c_int32.from_address(contents(capsule) + start + 8).value = device_type
     return capsule
 
 

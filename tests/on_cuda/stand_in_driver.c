@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SUCCESS, INVALID_VALUE, OUT_OF_MEMORY, INVALID_CONTEXT = 201, NOT_FOUND = 500 };
+enum { SUCCESS, INVALID_VALUE, OUT_OF_MEMORY, INVALID_CONTEXT = 201, NOT_FOUND = 500, NOT_READY = 600 };
 enum { COMPUTE_CAPABILITY_MAJOR = 75, COMPUTE_CAPABILITY_MINOR };
 
-/* The tests read the counters, and set `capturing`. */
-int waits, uploads, launches, live_blocks, capturing;
+/* The tests read the counters, and set `capturing` and `is_busy`. While it is busy, no event has passed. */
+int waits, uploads, launches, fences, live_blocks, pinned_blocks, capturing, is_busy;
 static _Thread_local int pushed_contexts;
 static char handle;
 
@@ -36,7 +36,11 @@ int cuDevicePrimaryCtxRetain(void **context, int) { return *context = &handle, S
 int cuCtxPushCurrent(void *) { return pushed_contexts++, SUCCESS; }
 int cuCtxPopCurrent(void **) { return pushed_contexts--, SUCCESS; }
 int cuEventCreate(void **event, unsigned) { return *event = &handle, in_context(); }
-int cuCtxRecordEvent(void *, void *) { return SUCCESS; }
+int cuEventDestroy(void *) { return SUCCESS; }
+int cuEventRecord(void *, void *) { return in_context(); }
+int cuEventQuery(void *) { return is_busy ? NOT_READY : SUCCESS; }
+int cuEventSynchronize(void *) { return waits++, SUCCESS; }
+int cuCtxRecordEvent(void *, void *) { return fences++, SUCCESS; }
 int cuCtxWaitEvent(void *, void *) { return SUCCESS; }
 int cuStreamIsCapturing(void *, int *status) { return *status = capturing, in_context(); }
 int cuStreamSynchronize(void *) { return waits++, in_context(); }
@@ -59,6 +63,13 @@ int cuMemFreeAsync(void *block, void *) {
     __atomic_sub_fetch(&live_blocks, 1, __ATOMIC_RELAXED);
     return in_context();
 }
+
+int cuMemHostAlloc(void **block, size_t bytes, unsigned) {
+    if (!(*block = malloc(bytes))) return OUT_OF_MEMORY;
+    return memset(*block, 0xa5, bytes), pinned_blocks++, in_context();
+}
+
+int cuMemFreeHost(void *block) { return free(block), pinned_blocks--, in_context(); }
 
 int cuMemcpyHtoDAsync(void *to, const void *from, size_t bytes, void *) {
     return uploads++, memcpy(to, from, bytes), in_context();

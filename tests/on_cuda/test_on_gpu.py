@@ -47,7 +47,6 @@ def test_a_call_joins_the_current_stream_and_does_not_wait(job, kind, torch, cup
     job.assert_gives(on_host(library, result), job.run(device="cpu"))
 
 
-@pytest.mark.xfail(reason="megabytes of tables fill the driver's queue, since they skip pinned memory")
 def test_thousands_of_new_antialiased_boxes_do_not_wait(torch):
     x, rng = Torch().put(PHOTO), np.random.default_rng(0)
     first, second = rng.uniform(0, 12, (2, 4000, 4)) + np.repeat([0, 12], 2)
@@ -83,6 +82,64 @@ def test_capture_is_refused_and_leaves_the_graph_whole(torch):
     px.multiply(x, 3, out=x)
     graph.replay()
     assert y.eq(4).all()
+
+
+def test_dlpack_arrays_leave_a_capture_whole(torch):
+    x, graph = torch.ones((4, 4), device="cuda"), torch.cuda.CUDAGraph()
+    kept, dropped = (px.upsample(Exporter(x)) for _ in range(2))
+    with torch.cuda.graph(graph):
+        del dropped
+        with pytest.raises(px.DeviceError, match="capture of a CUDA graph"):
+            px.upsample(kept)
+        y = x + 1
+    graph.replay()
+    assert y.eq(2).all() and px.to_host(px.upsample(kept)).all()
+
+
+def test_released_memory_goes_back_to_the_driver(torch):
+    """Other processes share the GPU, so this asks pixlane's pool and not the device."""
+    from cuda.bindings import driver as cu
+
+    for side in 600, 6000:  # The first call's tables stay, so they must not share the large result's memory.
+        px.upsample(Exporter(torch.ones((side, side), device="cuda")))
+    pool = px._core.backend.cuda().driver.gpu_at(0).pool.handle
+
+    def reserved():
+        return int(
+            cu.cuMemPoolGetAttribute(pool, cu.CUmemPool_attribute.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)[1]
+        )
+
+    before = reserved()
+    px.release_memory()
+    assert reserved() <= before - 500_000_000
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: px.Frame(x, "rgb")], ids=["tensor", "frame"])
+def test_autograd_notices_that_out_was_overwritten(wrap, torch):
+    x, saved = Torch().put(PHOTO), Torch().put(~PHOTO)
+    loss = (torch.ones(PHOTO.shape, device="cuda", requires_grad=True) * saved).sum()
+    px.resize(x, PHOTO.shape[:2], out=wrap(saved))
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with torch.inference_mode():
+        px.resize(x, PHOTO.shape[:2], out=wrap(out := torch.empty_like(x)))
+    assert out.equal(x)
+
+
+def test_rocm_is_refused(torch, cupy, monkeypatch):
+    arrays = Torch().put(PHOTO), Cupy().put(PHOTO)
+    monkeypatch.setattr(torch.version, "hip", "6.4")
+    monkeypatch.setattr(cupy.cuda.runtime, "is_hip", True)
+    for x in arrays:
+        with pytest.raises(px.DeviceError, match="ROCm"):
+            px.resize(x, (4, 4))
+
+
+def test_a_refusal_names_its_array_after_a_call_that_passed(torch):
+    x = torch.ones((4, 4), device="cuda")
+    px.multiply(x, x)
+    with pytest.raises(TypeError, match=r"^b requires a gradient"):
+        px.multiply(x, x.clone().requires_grad_())
 
 
 def test_a_gradient_is_never_lost(torch):

@@ -36,7 +36,7 @@ def counts(monkeypatch, stream):
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *a, **k: counter.update([word]) or real(*a, **k))
 
-    count(launch.Launch, "__call__", "launches")
+    count(launch.Launch, "enqueue", "launches")
     count(transfers, "_write", "uploads")
     if not stream.device.shares_memory:  # There a small table takes a shorter way.
         count(transfers, "upload_bytes", "uploads")

@@ -256,11 +256,9 @@ def limits(monkeypatch):
 def run_and_watch(job):
     """The result, and the last work that was launched for it."""
     launch, works = module("launch").Launch, []
-    real = launch.__call__
+    real = launch.enqueue
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            launch, "__call__", lambda self, *a, **k: works.append(self.work) or real(self, *a, **k)
-        )
+        patch.setattr(launch, "enqueue", lambda self, *a, **k: works.append(self.work) or real(self, *a, **k))
         return job.run(), works[-1]
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._native import StoredImage, holds_only_numbers
 from .arguments import refusal
 from .dtypes import BFLOAT16_BITS, DType, is_bfloat16
-from .foreign import CudaArray, from_torch, on_cuda
+from .foreign import CudaArray, from_torch, on_cuda, refuse_gradient
 
 ArrayLike: TypeAlias = Any
 AnyArray: TypeAlias = Any
@@ -129,6 +129,7 @@ def as_out(out: ArrayLike) -> AnyArray:
     if array := on_cuda("out", out):
         return array
     if float_dtype_of(out) is BFLOAT16_BITS and hasattr(out, "untyped_storage"):
+        refuse_gradient("out", out)  # Its view as integers would not say so.
         return as_out(out.view(sys.modules["torch"].int16)).view(BFLOAT16_BITS)
     view = as_array("out", out)
     is_copy = view is not out and view.size and not np.may_share_memory(view, np.asarray(out))

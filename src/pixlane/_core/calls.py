@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._native import mark_written
 from .arguments import refusal
 from .arrays import AnyArray, as_out, is_on_opencl, storage_of
 from .devices import DeviceLike
@@ -44,11 +45,14 @@ def out_views(out: Any, infos: Infos, place: str) -> tuple[AnyArray, ...]:
         return ()
     if len(infos) > 1 and (not isinstance(out, tuple | list) or len(out) != len(infos)):
         raise TypeError(refusal("out", "a pair of arrays, for the values and the indices", out))
-    parts = zip(out if len(infos) > 1 else [out], infos, strict=True)
+    given = out if len(infos) > 1 else [out]
+    parts = zip(given, infos, strict=True)
     views = tuple([check_array("out", _respelled(as_out(part), info), info) for part, info in parts])
     for view in views:
         if _place_of(view) != place:
             raise _mixed({place, _place_of(view)})
+    for part in given if place == "host" else ():  # A CUDA stream marks its own arrays.
+        mark_written(part)
     return views
 
 

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._native import Pointer
 from .dtypes import BFLOAT16_BITS, COMPLEX, MOVABLE, DType, is_bfloat16
 
 CUDA, CUDA_MANAGED = 2, 13  # These are members of DLPack's DLDeviceType.
 DEFAULT_STREAM = 1
-_READ_ONLY = 1
+_READ_ONLY, _IS_COPIED = 1, 2  # These are flags of a DLManagedTensorVersioned.
 _CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}  # The keys are NumPy's kinds, and "V" is bfloat16.
 DTYPES = MOVABLE | COMPLEX | {BFLOAT16_BITS: None}
 _BY_CODE = {(_CODES[dtype.kind], 8 * dtype.itemsize, 1): dtype for dtype in DTYPES}
@@ -66,7 +67,7 @@ class Shared(NamedTuple):
     shape: tuple[int, ...]
     steps: tuple[int, ...] | None  # These are strides in elements, which a dense array may leave out.
     dtype: DType | None  # This is None for a type that NumPy lacks.
-    is_writable: bool
+    is_writable: bool  # Whether a write is allowed, and would reach the library's own array.
 
 
 def shared_by(x: Any) -> Shared:
@@ -78,9 +79,15 @@ def shared_by(x: Any) -> Shared:
     name, address = _opened(capsule)
     if name == b"dltensor_versioned":
         versioned = _VersionedTensor.from_address(address)
+        if versioned.version[0] != 1:  # Another major version may lay out all later fields differently.
+            raise BufferError(
+                f"it offers version {versioned.version[0]} of DLPack, and pixlane reads version 1"
+            )
         tensor, flags = versioned.tensor, versioned.flags
     else:
         tensor, flags = _Tensor.from_address(address), 0
+    if tensor.device_type not in (CUDA, CUDA_MANAGED):
+        raise BufferError(f"it offers memory on a device of DLPack's type {tensor.device_type} instead")
     return Shared(
         capsule,
         (tensor.data or 0) + tensor.byte_offset,
@@ -88,27 +95,27 @@ def shared_by(x: Any) -> Shared:
         tuple(tensor.shape[: tensor.ndim]),
         tuple(tensor.strides[: tensor.ndim]) if tensor.strides else None,
         _BY_CODE.get((tensor.code, tensor.bits, tensor.lanes)),
-        not flags & _READ_ONLY,
+        not flags & (_READ_ONLY | _IS_COPIED),
     )
 
 
 def capsule_for(
-    address: int, ordinal: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: DType
+    start: Pointer, ordinal: int, shape: tuple[int, ...], strides: tuple[int, ...], dtype: DType
 ) -> Any:
-    """Exports memory on a GPU. The capsule holds `address`, which may be an int that owns that memory.
+    """Exports memory on a GPU. The capsule holds `start`, which keeps that memory alive.
 
     NumPy makes the capsule and its deleter as if for a host array, which it never reads. The device and the
     type are then overwritten.
     """
     typestr = "<u2" if is_bfloat16(dtype) else dtype.str
     interface = {
-        "data": (address, False),
+        "data": (start.address, False),
         "shape": shape,
         "strides": strides,
         "typestr": typestr,
         "version": 3,
     }
-    capsule = np.asarray(SimpleNamespace(__array_interface__=interface)).__dlpack__()
+    capsule = np.asarray(SimpleNamespace(__array_interface__=interface, start=start)).__dlpack__()
     tensor = _Tensor.from_address(_opened(capsule)[1])
     tensor.device_type, tensor.device_id, tensor.code = CUDA, ordinal, _CODES[dtype.kind]
     return capsule

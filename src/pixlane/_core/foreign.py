@@ -10,8 +10,10 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
+from .._native import CudaView
 from . import dlpack
 from .dtypes import DType, is_bfloat16
+from .hardware import DeviceError
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -26,57 +28,34 @@ def _in_bytes(steps: Shape, itemsize: int) -> Shape:
     return tuple([step * itemsize for step in steps])
 
 
-class Pointer(int):
-    """An address on a GPU, which keeps the memory alive."""
-
-    owner: Any
-
-    @classmethod
-    def into(cls, owner: Any, address: int) -> Self:
-        pointer = cls(address)
-        pointer.owner = owner
-        return pointer
-
-    def __reduce__(self) -> Any:
-        raise TypeError("an array on a GPU cannot be pickled or copied here: use to_host")
-
-
-class CudaArray:
+class CudaArray(CudaView):
     """A `View` of an array on a CUDA device. Each subclass adapts the arrays of one library."""
 
-    __slots__ = ("base_data", "dtype", "is_writable", "ordinal", "shape", "strides")
+    __slots__ = ()
     library: ClassVar[str]  # This is the library's name in error messages.
-    offset = 0
-
-    def __init__(
-        self,
-        start: Pointer,
-        ordinal: int,
-        shape: Shape,
-        strides: Shape,
-        dtype: DType,
-        is_writable: bool = True,
-    ) -> None:
-        self.base_data, self.ordinal, self.shape, self.strides = start, ordinal, shape, strides
-        self.dtype, self.is_writable = dtype, is_writable
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
 
     @property
     def ndim(self) -> int:
         return len(self.shape)
 
+    def __reduce__(self) -> Any:
+        raise TypeError("an array on a GPU cannot be pickled or copied here: use to_host")
+
     def _for_caller(self) -> Any:
         """Returns the library's own object, such as a torch tensor, that this describes."""
         return self.base_data.owner
+
+    def _viewed(self, offset: int, shape: Shape, strides: Shape, dtype: DType) -> Self:
+        start = self.base_data
+        return type(self)(
+            start.owner, start.address + offset, self.ordinal, shape, strides, dtype, self.is_writable
+        )
 
     def view(self, dtype: DType) -> Self:
         """Views the same bytes as another dtype. If its width differs, the array must be flat and dense."""
         flat = (self.size * self.dtype.itemsize // dtype.itemsize,), (dtype.itemsize,)
         shape, strides = (self.shape, self.strides) if dtype.itemsize == self.dtype.itemsize else flat
-        return type(self)(self.base_data, self.ordinal, shape, strides, dtype, self.is_writable)
+        return self._viewed(0, shape, strides, dtype)
 
     def _part(self, offset: int, shape: Shape, strides: Shape) -> Any:
         """Returns the library's own view, which starts `offset` bytes from the first element."""
@@ -96,6 +75,17 @@ def _no_such_dtype(name: str, given: object) -> TypeError:
     return TypeError(f"{name} must have a dtype that NumPy has too, got {given}")
 
 
+def _no_rocm(name: str) -> DeviceError:
+    return DeviceError(
+        f"{name} is on an AMD GPU, and pixlane takes no ROCm arrays: move it to the host, or use OpenCL"
+    )
+
+
+def refuse_gradient(name: str, tensor: Any) -> None:
+    if tensor.requires_grad and sys.modules["torch"].is_grad_enabled():
+        raise TypeError(f"{name} requires a gradient, which pixlane does not compute: pass {name}.detach()")
+
+
 def _torch_name(dtype: DType) -> str:
     return "bfloat16" if is_bfloat16(dtype) else dtype.name
 
@@ -113,8 +103,10 @@ def _for_torch(dtype: DType) -> Any:
 def _torch_maker(shape: Shape, dtype: DType, ordinal: int) -> tuple[Callable[[], Any], Shape]:
     """Returns a function that allocates such a tensor, and that tensor's strides."""
     torch = sys.modules["torch"]
+    options = {"dtype": _for_torch(dtype), "device": torch.device("cuda", ordinal)}
+    # torch parses the arguments of this function sooner than those of `empty`.
     empty = functools.partial(
-        torch.empty, shape, dtype=_for_torch(dtype), device=torch.device("cuda", ordinal)
+        torch.empty_strided, shape, dense_strides(tuple(max(n, 1) for n in shape), 1), **options
     )
     return empty, dense_strides(shape, dtype.itemsize)
 
@@ -126,10 +118,10 @@ class TorchArray(CudaArray):
     @classmethod
     def _of(cls, name: str, x: Any) -> Self:
         torch = sys.modules["torch"]
-        if x.requires_grad and torch.is_grad_enabled():
-            raise TypeError(
-                f"{name} requires a gradient, which pixlane does not compute: pass {name}.detach()"
-            )
+        if torch.version.hip:  # ROCm's torch calls its tensors CUDA's too.
+            raise _no_rocm(name)
+        if x.requires_grad:
+            refuse_gradient(name, x)
         if x.layout is not torch.strided or x.is_nested:
             raise TypeError(f"{name} must be a dense tensor, got a sparse or a nested one")
         if x.is_conj() or x.is_neg():
@@ -139,7 +131,7 @@ class TorchArray(CudaArray):
         if (dtype := from_torch(x.dtype)) is None:
             raise _no_such_dtype(name, x.dtype)
         strides = _in_bytes(x.stride(), dtype.itemsize)
-        return cls(Pointer.into(x, x.data_ptr()), x.get_device(), tuple(x.shape), strides, dtype)
+        return cls(x, x.data_ptr(), x.get_device(), tuple(x.shape), strides, dtype)
 
     def _part(self, offset: int, shape: Shape, strides: Shape) -> Any:
         width = self.dtype.itemsize
@@ -157,7 +149,7 @@ class TorchArray(CudaArray):
     def _empty(cls, ordinal: int, shape: Shape, dtype: DType) -> Self:
         empty, strides = _torch_maker(shape, dtype, ordinal)
         x = empty()
-        return cls(Pointer.into(x, x.data_ptr()), ordinal, shape, strides, dtype)
+        return cls(x, x.data_ptr(), ordinal, shape, strides, dtype)
 
 
 class CupyArray(CudaArray):
@@ -166,11 +158,13 @@ class CupyArray(CudaArray):
 
     @classmethod
     def _of(cls, name: str, x: Any) -> Self:
+        if sys.modules["cupy"].cuda.runtime.is_hip:
+            raise _no_rocm(name)
         if not x.dtype.isnative:
             raise TypeError(
                 f"{name} is on a device, so it must be in this machine's byte order, got {x.dtype}"
             )
-        return cls(Pointer.into(x, (data := x.data).ptr), data.device_id, x.shape, x.strides, x.dtype)
+        return cls(x, (data := x.data).ptr, data.device_id, x.shape, x.strides, x.dtype)
 
     def _part(self, offset: int, shape: Shape, strides: Shape) -> Any:
         return sys.modules["cupy"].ndarray(shape, self.dtype, self._for_caller().data + offset, strides)
@@ -202,14 +196,13 @@ class DLPackArray(CudaArray):
         if dtype is None:
             raise _no_such_dtype(name, getattr(x, "dtype", "another"))
         strides = dense_strides(shape, dtype.itemsize) if steps is None else _in_bytes(steps, dtype.itemsize)
-        return cls(Pointer.into(capsule, address), ordinal, shape, strides, dtype, is_writable)
+        return cls(capsule, address, ordinal, shape, strides, dtype, is_writable)
 
     def _for_caller(self) -> Self:
         return self
 
     def _part(self, offset: int, shape: Shape, strides: Shape) -> Self:
-        start = Pointer.into(self.base_data.owner, self.base_data + offset)
-        return type(self)(start, self.ordinal, shape, strides, self.dtype, self.is_writable)
+        return self._viewed(offset, shape, strides, self.dtype)
 
     @staticmethod
     def _current_stream(ordinal: int) -> int:
@@ -231,6 +224,13 @@ class DLPackArray(CudaArray):
 
     def __repr__(self) -> str:
         return f"<DLPack array of shape {self.shape} and dtype {self.dtype} on CUDA device {self.ordinal}>"
+
+
+def known_streams(ordinal: int) -> list[int]:
+    """The current streams of those of torch and CuPy that may be using the GPU."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    streams = [TorchArray._current_stream(ordinal)] if torch and torch.cuda.is_initialized() else []
+    return [*streams, CupyArray._current_stream(ordinal)] if cupy else streams
 
 
 @functools.lru_cache(64)

@@ -46,7 +46,7 @@ class Options:
         """Turns an argument into an array or a frame. It must let NumPy and device arrays pass unchanged."""
         if self.takes_frames and isinstance(x, StoredImage):
             return x
-        if array := on_cuda(name, x):  # This comes first, since a GPU's caller passes here on every call.
+        if array := on_cuda(name, x):  # This comes first, since the search for palettes takes longer.
             return array
         if not self.only_moves:
             refuse_palette(name, x)

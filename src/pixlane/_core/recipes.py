@@ -14,6 +14,7 @@ from .. import _native
 from .arrays import AnyArray, ArrayLike, in_native_order
 from .calls import common_place, out_views
 from .devices import DeviceLike, means_cpu, resolve
+from .foreign import on_cuda
 from .options import Options
 from .plans import Data, Infos, Ranks
 from .runners import AnyRunner, OnCuda, OnDevice, OnOpenCL, host_runner
@@ -23,6 +24,8 @@ from .tensor import as_layout
 class Recipe(_native.Recipe):
     options: Options
     device: DeviceLike
+    # The cache tries this before `admit`, once the recipe has met CUDA arrays.
+    on_cuda = staticmethod(on_cuda)
 
     def admit(self, arrays: tuple[ArrayLike, ...]) -> tuple[AnyArray, ...]:
         """Turns what the caller passed into NumPy arrays, device arrays or frames."""

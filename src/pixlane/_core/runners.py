@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import operator
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from .. import _native
@@ -13,7 +12,7 @@ from .backend import backend_at, cuda, gpu, opencl
 from .calls import out_views
 from .devices import ANY_DEVICE, DeviceLike, best_gpu, place_of
 from .hardware import Device, DeviceError
-from .plans import Data
+from .plans import Data, Infos
 from .tensor import nbytes
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from .._gpu.tasks import Task
 
 KEPT_STREAMS = 8
-_BYTES_OF = operator.attrgetter("nbytes")
 
 
 class ThroughDevice:
@@ -75,38 +73,31 @@ class PreferringGPU(ThroughDevice):
         return self.cpu.run(arrays, data, out)
 
 
-class OnDevice:
+class OnDevice(_native.DeviceRunner):
     """Runs device arrays where they lie, with a task for each stream that it has met lately."""
 
     place: ClassVar[str]
 
     def __init__(self, cpu: _native.Runner, device: DeviceLike) -> None:
-        self.cpu, self.plan, self.device = cpu, cpu.plan, device
-        self.tasks: dict[Stream, Task] = {}
+        super().__init__(cpu)
+        self.plan, self.device = cpu.plan, device
 
-    @property
-    def nbytes(self) -> int:
-        return sum(map(_BYTES_OF, self.tasks.values()))
-
-    def run(self, arrays: tuple[AnyArray, ...], data: Data, out: Any) -> Any:
-        outputs = self.cpu.outputs(arrays, data)
-        outs: tuple[Any, ...] = ()
-        if out is not None:
-            outs = (out,) if isinstance(out, _native.StoredImage) else out_views(out, outputs, self.place)
-        stream = self.stream_for(arrays)
-        results = gpu().run_on_device(
-            self.tasks.get(stream) or self.new_task(stream), arrays, data, outputs, outs
-        )
-        return out if out is not None else tuple(results) if len(results) > 1 else results[0]
-
-    def stream_for(self, arrays: tuple[AnyArray, ...]) -> Stream:
+    def stream_for(self, stored: list[AnyArray]) -> Stream:
+        """Returns the stream for a call whose inputs those device arrays hold."""
         raise NotImplementedError
 
     def new_task(self, stream: Stream) -> Task:
         task = gpu().task_on(self.cpu, stream)
-        # This makes a new dict, since other threads may be reading the old one.
         self.tasks = dict([(stream, task), *self.tasks.items()][:KEPT_STREAMS])
         return task
+
+    def outs_of(self, out: Any, outputs: Infos) -> tuple[Any, ...]:
+        return (out,) if isinstance(out, _native.StoredImage) else out_views(out, outputs, self.place)
+
+    def run_into(
+        self, task: Task, arrays: tuple[AnyArray, ...], data: Data, outputs: Infos, outs: tuple[Any, ...]
+    ) -> None:
+        gpu().run_into(task, arrays, data, outputs, outs)
 
 
 class OnOpenCL(OnDevice):
@@ -117,17 +108,17 @@ class OnOpenCL(OnDevice):
         for task in () if isinstance(out, _native.StoredImage) else self.tasks.values():
             if (results := backend.run_if_plain(task, arrays, data, outputs, out)) is not None:
                 return results
-        return super().run(arrays, data, out)
+        return self.run_sized(arrays, data, outputs, out)
 
-    def stream_for(self, arrays: tuple[AnyArray, ...]) -> Stream:
-        return opencl().stream_for(arrays, None if self.device in ANY_DEVICE else place_of(self.device))
+    def stream_for(self, stored: list[AnyArray]) -> Stream:
+        return opencl().stream_for(stored, None if self.device in ANY_DEVICE else place_of(self.device))
 
 
 class OnCuda(OnDevice):
     place = "CUDA"
 
-    def stream_for(self, arrays: tuple[AnyArray, ...]) -> Stream:
-        return cuda().stream_for(arrays, None)
+    def stream_for(self, stored: list[AnyArray]) -> Stream:
+        return cuda().stream_for(stored, None)
 
 
 HostRunner: TypeAlias = _native.Runner | ThroughDevice

@@ -20,6 +20,7 @@ FormatName: TypeAlias = Literal[
 Plane: TypeAlias = NDArray[Any]  # It holds uint8, or uint16 in a deep format, which is one of over 8 bits.
 
 # These are not read through the buffer protocol, by which a NumPy time would pass for 8 bytes.
+_SEQUENCES = tuple, list
 _NOT_BUFFERS = np.ndarray, np.datetime64, np.timedelta64
 
 
@@ -81,7 +82,7 @@ def plane_shapes(form: Format, size: Pair) -> list[tuple[int, int, int]]:
 
 def as_arrays(data: Any, format: str) -> tuple[Plane, ...]:
     """Returns the `data` of a Frame as a tuple of arrays that have the format's dtype."""
-    if not isinstance(data, tuple | list):
+    if not isinstance(data, _SEQUENCES):
         return (_as_samples("data", data, format),)
     arrays = tuple([_as_samples(f"data[{at}]", plane, format) for at, plane in enumerate(data)])
     if len(set(map(type, arrays))) > 1 and any(map(is_on_device, arrays)):

@@ -25,10 +25,10 @@ def laid_out(
     arrays: tuple[Any, ...], format: FormatName, size: Size | None, stored: Size | None, *words: Any
 ) -> tuple[tuple[Any, ...], PlaneLayout]:
     """Returns the arrays that hold a frame, and its layout. `words` are FrameInfo's other arguments."""
-    description = [format, size, stored, *words]
+    key = (format, size, stored, *words)
     for array in arrays:
-        description += array.shape, array.strides
-    if layout := _known.find(key := tuple(description)):
+        key += array.shape, array.strides
+    if layout := _known.find(key):
         return arrays, layout
     hosts = tuple(map(_stand_in_for, arrays)) if is_on_device(arrays[0] if arrays else None) else arrays
     rows_and_stride = None if stored is None else size_pair("stored", stored)

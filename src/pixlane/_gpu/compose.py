@@ -9,15 +9,14 @@ import numpy as np
 from .._core.dtypes import UINT8, DType
 from .._core.plans import Canvas, ComposePlan, Data, Encoding, Pair, ResamplePlan, Sink, Step
 from .._core.tensor import Images, trusted_info
-from .._native import SUM_BLOCK, ComposeRunner, Runner, runner
+from .._native import SUM_BLOCK, ComposeRunner, DeviceView, PackedImages, Runner, runner
 from . import copies
 from .launch import Launch
-from .resampling import PackedImages
 from .sampling import CHANNELS_TOGETHER, LaunchKey, sampling_fields
 from .sink import sink_fields
 from .stream import Stream
 from .tasks import ItemsTask
-from .views import DeviceView, View, may_overlap
+from .views import View, may_overlap
 from .work import Constant, Depth, Fields, Work, divide_up, divisor, element_type, needs_long_indices
 
 _ABSENT = DeviceView(None, 0, (1, 1, 1), (0, 0, 0), UINT8)
@@ -211,7 +210,7 @@ class Composing(ItemsTask):
             swaps = step.resampling.sink.swap_rb
             return [self.in_its_place(_reversed(image, 2) if swaps else image, own, targets)]
         views = [self.apart(source, targets) for source in sources]
-        _, _, tables = packed.of(views, box, 1)
+        tables = packed.block_for(views, box)
         self.nbytes += packed.nbytes
         return [_Image(view._replace(strides=_ABSENT.strides), tables) for view in views]
 

@@ -1,20 +1,30 @@
 """The tasks that resample."""
 
 import functools
+import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from .._core.plans import Data
 from .._core.tensor import TensorInfo, nbytes
-from .._native import ImageGroup, ImagePacker, PackedGroup, Runner, kind_fields
+from .._native import (
+    MOST_BUFFERS,
+    DeviceView,
+    ImageGroup,
+    ImagePacker,
+    PackedGroup,
+    PackedImages,
+    Runner,
+    kind_fields,
+)
 from .launch import Launch
 from .passes import Passes
 from .resample import resample_work
-from .sampling import MOST_BUFFERS, LaunchKey
+from .sampling import LaunchKey
 from .stream import Stream
 from .strides import Shape, dense_strides
 from .tasks import ItemsTask, Task
-from .views import DeviceView, View, is_aligned, is_packed
+from .views import View, is_aligned, is_packed
 from .work import Depth, Work, needs_long_indices
 
 _NO_BUFFERS = (None,) * MOST_BUFFERS
@@ -25,28 +35,6 @@ _BUFFER_MASKS = (0, 0, 3, 3, 3, *[MOST_BUFFERS - 1] * (MOST_BUFFERS - 4))
 def _dense_view(info: TensorInfo) -> DeviceView:
     """Returns a dense view with no memory, for planning before a call brings the array."""
     return DeviceView(None, 0, info.shape, dense_strides(info.shape, info.dtype.itemsize), info.dtype)
-
-
-class PackedImages:
-    """The records and tables of a resampler's last call, on the device. A change takes one upload."""
-
-    def __init__(
-        self, stream: Stream, cpu: Runner, use: Literal["items", "pixels"], specialised: bool
-    ) -> None:
-        self.stream, self.cpu, self.use, self.specialised, self.nbytes = stream, cpu, use, specialised, 0
-        self.latest: tuple[Any, list[PackedGroup], DeviceView] | None = None
-
-    def of(
-        self, sources: Sequence[View], data: Data, items: int
-    ) -> tuple[list[ImageGroup], list[PackedGroup], DeviceView]:
-        packer = ImagePacker(self.cpu, sources, data[0] if data else None, items, MOST_BUFFERS)
-        key, latest = packer.key, self.latest
-        if latest is None or latest[0] != key:
-            block, packed = packer.pack(self.use, self.specialised)
-            self.latest = None  # Its block may be overwritten.
-            self.latest = latest = key, packed, self.stream.upload_bytes(block, latest and latest[2])
-            self.nbytes = 2 * block.size  # This bounds the block plus the key, which is smaller.
-        return packer.groups, latest[1], latest[2]
 
 
 @functools.lru_cache(256)
@@ -78,8 +66,9 @@ class ItemResampling(ItemsTask):
         item = Depth.of(output._reshaped(shape, output.dtype))._replace(items=1)
         return LaunchKey.of(self.sources[resampling], resampling, item)
 
-    def launch_for(self, group: ImageGroup, packed: PackedGroup, shape: Shape, target_bytes: int) -> Launch:
-        options = _BUFFER_MASKS[len(group.buffers)], needs_long_indices(max(group.reach, target_bytes))
+    def launch_for(self, group: ImageGroup, packed: PackedGroup, shape: Shape) -> Launch:
+        reach = max(group.reach, math.prod(shape) * self.plan.outputs[0].dtype.itemsize)
+        options = _BUFFER_MASKS[len(group.buffers)], needs_long_indices(reach)
         known = group.resampling, shape[self.is_batch :], packed.kind, options
         if (launch := self.launches.get(known)) is None:
             key = self.launch_key(group.resampling, shape)
@@ -99,7 +88,7 @@ class ItemResampling(ItemsTask):
                 info = TensorInfo(info.shape[:2], resampling.colours.dtype)
             planes += [_dense_view(info)] * (3 if resampling.colours else 1)
         items = sum(Depth.of(info).items for info in self.plan.inputs)
-        packer = ImagePacker(self.cpu, planes, None, items, MOST_BUFFERS)
+        packer = ImagePacker(self.cpu, planes, None, items)
         return list(zip(packer.groups, packer.pack("items", self.specialised)[1], strict=True))
 
     @property
@@ -109,16 +98,12 @@ class ItemResampling(ItemsTask):
 
     def build(self) -> None:
         for group, packed in self.planned:
-            self.launch_for(group, packed, self.plan.outputs[0].shape, nbytes(self.plan.outputs[0]))
+            self.launch_for(group, packed, self.plan.outputs[0].shape)
 
     def run(self, sources: Sequence[View], data: Data, targets: Sequence[View]) -> None:
-        shape = (target := targets[0]).shape
-        groups, all_packed, block = self.packed.of(sources, data, shape[0] if self.is_batch else 1)
+        target = targets[0]
+        self.packed.launch(sources, data, target, target.shape[0] if self.is_batch else 1, self.launch_for)
         self.nbytes = self.packed.nbytes
-        for group, packed in zip(groups, all_packed):  # noqa: B905 (a keyword doubles its cost)
-            launch = self.launch_for(group, packed, shape, shape[0] * target.strides[0])
-            size = group.items * launch.work.size * (packed.tiles or 1)
-            launch((group.first_plane, target), group.arguments(packed, block, size, MOST_BUFFERS), size)
 
 
 class ArrayResampling(Task):
@@ -129,7 +114,7 @@ class ArrayResampling(Task):
     def work_for(self, data: Data) -> Work:
         (info,), (output,), (resampling,) = self.plan.inputs, self.plan.outputs, self.plan.resamplings
         source = Depth.of(info)
-        packer = ImagePacker(self.cpu, [_dense_view(info)], None, source.items, MOST_BUFFERS)
+        packer = ImagePacker(self.cpu, [_dense_view(info)], None, source.items)
         block, (packed,) = packer.pack("whole", self.specialised)
         key = LaunchKey.of(info, resampling, Depth.of(output)._replace(items=1))
         work = resample_work(Passes(key, kind_fields(packed.kind), self.specialised, 0, source, block))

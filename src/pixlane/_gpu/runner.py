@@ -3,7 +3,6 @@
 The arrays may be on the host, have any strides, and overlap the results.
 """
 
-import functools
 from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -14,14 +13,24 @@ from numpy.typing import NDArray
 from .._core import plans
 from .._core.arrays import storage_of
 from .._core.plans import Data, Infos
-from .._native import Runner, StoredImage, check_frame_as_out, check_outs, overlaps_itself
+from .._native import (
+    Runner,
+    StoredImage,
+    check_frame_as_out,
+    check_outs,
+    device_planes,
+    overlaps_itself,
+    run_into_new,
+    stored_arrays,
+    task_sources,
+)
 from . import copies, views
 from .compose import Composing
 from .labelling import Labelling, Painting, Thresholding
 from .resampling import resampling_task
 from .stream import Stream
 from .tasks import Pooling, Product, Task, Unpooling
-from .views import DeviceView, View
+from .views import View
 from .warping import Warps
 
 _TASKS: dict[type[plans.Plan], Callable[[Stream, Runner], Task]] = {
@@ -86,27 +95,10 @@ def _can_write_straight(task: Task, out: View, sources: Sequence[View]) -> bool:
     return True
 
 
-@functools.lru_cache(64)
-def _scalar(stream: Stream, dtype: np.dtype[Any], value: bytes) -> DeviceView:
-    """Returns a 0-d view of those bytes on the device."""
-    return DeviceView(stream.constant(np.frombuffer(value, dtype)), 0, (), (), dtype)
-
-
-def _sources(task: Task, arrays: Sequence[Any]) -> list[View]:
-    """The views that the task reads: one for each input, or three for a frame with colours to convert."""
-    sources: list[View] = []
-    for x in arrays:
-        if type(x) is np.ndarray:
-            x = _scalar(task.stream, x[()].dtype, x[()].tobytes())
-        planes: Sequence[View] = views.planes_of(x) if isinstance(x, StoredImage) else (x,)
-        sources += planes if len(planes) > 1 else [task.readable(planes[0])]
-    return sources
-
-
-def _run_into(task: Task, sources: Sequence[View], data: Data, outs: Sequence[Any]) -> None:
+def _write(task: Task, sources: Sequence[View], data: Data, outs: Sequence[Any]) -> None:
     stream = task.stream
     if isinstance(outs[0], StoredImage):
-        task.run(sources, data, views.planes_of(outs[0], as_stored=True))
+        task.run(sources, data, device_planes(outs[0], as_stored=True))
         return
     targets = [x if _can_write_straight(task, x, sources) else stream.empty(x.shape, x.dtype) for x in outs]
     task.run(sources, data, targets)
@@ -115,31 +107,15 @@ def _run_into(task: Task, sources: Sequence[View], data: Data, outs: Sequence[An
             copies.copy(stream, out, target)
 
 
-def _run(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos) -> list[View]:
-    """Runs the task into new arrays."""
-    results = [task.stream.empty(info.shape, info.dtype) for info in outputs]
-    if 0 not in outputs[0].shape:
-        task.run(_sources(task, arrays), data, results)
-    return results
-
-
-def run_on_device(
-    task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, outs: Sequence[Any]
-) -> Sequence[Any]:
-    """Runs the task on device arrays and 0-d host arrays. The host waits only to read a fault flag."""
-    stream = task.stream
-    stored: list[Any] = []
-    for x in arrays:
-        stored += () if type(x) is np.ndarray else storage_of(x)
-    written = outs and [part for out in outs for part in storage_of(out)]
+def run_into(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, outs: Sequence[Any]) -> None:
+    """Runs the task on device arrays and 0-d host arrays, into the caller's arrays or frame."""
+    stream, written = task.stream, stored_arrays(outs)
     with stream:
-        stream.admit(stored, written)
-        if not outs:
-            return stream.deliver(_run(task, arrays, data, outputs))
+        stream.admit(stored_arrays(arrays), written)
         _check_outs(stream, outs, written)
         if 0 not in outputs[0].shape:
-            _run_into(task, _sources(task, arrays), data, outs)
-        return stream.deliver(written)
+            _write(task, task_sources(task, arrays), data, outs)
+        stream.deliver(written)
 
 
 def _uploaded(task: Task, hosts: Sequence[Any]) -> list[Any]:
@@ -155,7 +131,7 @@ def _run_into_host_frame(task: Task, arrays: tuple[Any, ...], data: Data, frame:
     stream, hosts = task.stream, frame._stored_planes()
     with stream:
         planes = [stream.empty(host.shape, host.dtype) for host in hosts]
-        task.run(_sources(task, _uploaded(task, arrays)), data, planes)
+        task.run(task_sources(task, _uploaded(task, arrays)), data, planes)
         for host in hosts:
             stream.download(planes.pop(0), host)
 
@@ -170,7 +146,7 @@ def run_from_host(task: Task, arrays: tuple[Any, ...], data: Data, out: Any) -> 
     check_outs(outs)
     hosts = outs or tuple(np.empty(info.shape, info.dtype) for info in outputs)
     with stream:
-        results = _run(task, _uploaded(task, arrays), data, outputs)
+        results = run_into_new(task, _uploaded(task, arrays), data, outputs)
         for host in hosts:
             stream.download(results.pop(0), host)
     return hosts if len(hosts) > 1 else hosts[0]

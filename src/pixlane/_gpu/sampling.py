@@ -11,8 +11,7 @@ from .._core.tensor import TensorInfo
 from .._native import CONVERSIONS, TRANSFERS, Resampling
 from .work import Constant, Depth, Fields, divide_up, element_type
 
-# One launch reads at most MOST_BUFFERS buffers, and a work-item makes up to CHANNELS_TOGETHER channels.
-MOST_BUFFERS, CHANNELS_TOGETHER = 16, 4
+CHANNELS_TOGETHER = 4  # A work-item makes up to this many channels.
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from .._core.dtypes import DType
 from .._core.hardware import Device
+from .._native import DeviceView
 from .programs import Variant
 from .strides import Shape
-from .views import Buffer, DeviceView, View
+from .views import Buffer, View
 
 
 class Kernel(Protocol):

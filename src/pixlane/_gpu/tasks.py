@@ -4,6 +4,7 @@ The caller has entered the stream. It passes sources that `Task.readable` has pr
 dense and aligned. A target overlaps no source, unless the task `works_in_place` and it is that very source.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,16 +16,21 @@ from .._core.plans import (
     Data,
 )
 from .._core.tensor import nbytes
-from .._native import Runner
+from .._native import DeviceView, Runner
 from . import copies
 from .launch import Launch
 from .pool import pool_work, unpool_work
 from .product import product_work
 from .stream import Stream
-from .views import DeviceView, View, is_aligned
+from .views import View, is_aligned
 from .work import Depth, Work, deserves_a_build, needs_long_indices
 
 _NO_INDICES = DeviceView(None, 0, (), (), np.dtype(np.uint32))
+
+
+@functools.lru_cache(64)
+def _scalar(stream: Stream, dtype: np.dtype[Any], value: bytes) -> DeviceView:
+    return DeviceView(stream.constant(np.frombuffer(value, dtype)), 0, (), (), dtype)
 
 
 class Task:
@@ -66,6 +72,10 @@ class Task:
     def readable(self, array: View) -> View:
         """Returns the array, or a copy of it if the kernel cannot read it where it lies."""
         return copies.dense(self.stream, array)
+
+    def scalar(self, host: NDArray[Any]) -> View:
+        """Returns a view of a 0-d host array's value on the device."""
+        return _scalar(self.stream, host[()].dtype, host[()].tobytes())
 
     def uploaded(self, hosts: Sequence[NDArray[Any]]) -> Sequence[View]:
         return [self.stream.upload([host])[0] for host in hosts]

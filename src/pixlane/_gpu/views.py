@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from .._core.dtypes import DType
-from .._native import StoredImage, device_planes
 from .strides import Shape, extent, is_dense
 from .work import PACK_BYTES
 
@@ -31,28 +30,6 @@ class View(Protocol):
     def dtype(self) -> DType: ...
     @property
     def size(self) -> int: ...
-
-
-class DeviceView(NamedTuple):
-    """A `View` that is cheap to make."""
-
-    base_data: Buffer
-    offset: int
-    shape: Shape
-    strides: Shape
-    dtype: DType
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-
-def planes_of(frame: StoredImage, as_stored: bool = False) -> list[DeviceView]:
-    """The upright planes of a frame on a device: three that need converting, or one that is the image.
-
-    With `as_stored` they are the planes that are written, when the frame is a target.
-    """
-    return device_planes(DeviceView, frame, as_stored)
 
 
 def may_overlap(stream: Stream, a: View, b: View) -> bool:

@@ -8,12 +8,12 @@ from .._core.plans import (
     Data,
 )
 from .._core.tensor import nbytes
-from .._native import Runner, StoredTransform, Warping, WarpRunner
+from .._native import DeviceView, Runner, StoredTransform, Warping, WarpRunner
 from .launch import Launch
 from .stream import Stream
 from .strides import Shape
 from .tasks import ItemsTask
-from .views import DeviceView, View
+from .views import View
 from .warp import warp_work
 from .work import Depth, needs_long_indices
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .._core.arrays import storage_of
+from .._core.dlpack import DEFAULT_STREAM
 from .._core.foreign import CudaArray, DLPackArray, Shape
 from .._core.hardware import CudaDevice
 from . import driver
@@ -22,25 +22,20 @@ def _stream(library: type[CudaArray], ordinal: int, handle: int, thread: object)
     return CudaStream(driver.gpu_at(ordinal), library, handle)
 
 
-def _current_stream(library: Any, ordinal: int) -> CudaStream:
-    handle = library._current_stream(ordinal)
-    return _stream(library, ordinal, handle, handle == _PER_THREAD_STREAM and threading.current_thread())
-
-
 def first_device() -> CudaDevice:
     """Returns GPU 0. The self-check and the tests pass it as `device`, to run host arrays on the GPU."""
     return driver.gpu_at(0).device
 
 
 def stream_at(place: CudaDevice) -> CudaStream:
-    return _current_stream(DLPackArray, place.index)
+    return _stream(DLPackArray, place.index, DEFAULT_STREAM, False)
 
 
 def stream_for(arrays: Sequence[Any], place: None) -> CudaStream:
     """Returns the current stream of the first CUDA array's library, on that array's device."""
-    first = storage_of(arrays[0])[0]
-    array = first if isinstance(first, CudaArray) else arrays[1]  # The first operand may be a host scalar.
-    return _current_stream(type(array), array.ordinal)
+    library, ordinal = arrays[0].__class__, arrays[0].ordinal
+    handle = library._current_stream(ordinal)
+    return _stream(library, ordinal, handle, handle == _PER_THREAD_STREAM and threading.current_thread())
 
 
 def to_device(host: NDArray[Any], place: CudaDevice) -> CudaArray:
@@ -55,4 +50,7 @@ def part_of(array: CudaArray, offset: int, shape: Shape, strides: Shape) -> Any:
 
 def release_memory() -> None:
     for gpu in list(driver.started.values()):
-        gpu.release_memory()
+        if gpu.pool.is_started or gpu.pinned.pieces:
+            with stream_at(gpu.device):
+                gpu.pool.release()
+                gpu.pinned.release()

@@ -1,7 +1,6 @@
 """The entry points of the OpenCL back end, which find the queue that a call runs on."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, cast
 
 import pyopencl as cl
@@ -9,14 +8,12 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
-from .._core.arrays import storage_of
 from .._core.hardware import Device, DeviceError
 from .._core.plans import Data, Infos
-from .._gpu import views
 from .._gpu.strides import Shape, dense_strides
 from .._gpu.tasks import Task
 from .._gpu.views import View
-from .._native import StoredImage
+from .._native import StoredImage, device_planes
 from . import drivers, transfers
 from .stream import Queue, live_streams, own_queue, stream_of
 
@@ -44,8 +41,8 @@ def stream_for(arrays: Sequence[Any], place: Place | None) -> Queue:
     """Returns the stream for device arrays: that of `place` if it is a queue, else of their first queue."""
     if isinstance(place, cl.CommandQueue):
         return stream_of(place)
-    for array in chain.from_iterable(map(storage_of, arrays)):
-        if isinstance(array, Array) and array.queue is not None:
+    for array in arrays:
+        if array.queue is not None:
             stream = stream_of(array.queue)
             if place is not None and drivers.found()[place] != stream.handle:
                 raise DeviceError(f"device is {place}, but the arrays are on {stream.device.name}")
@@ -63,7 +60,7 @@ def _is_dense(x: Array) -> bool:
 def run_if_plain(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, out: Any) -> Any:
     """A fast path for dense arrays from a stream's pool that are on the task's queue, and need few checks.
 
-    For any other arrays it does nothing and returns None, and the caller then uses `run_on_device`.
+    For any other arrays it does nothing and returns None, and the caller then takes the general one.
     """
     stream = cast(Queue, task.stream)
     outs = () if out is None else (out,) if len(outputs) == 1 else out
@@ -77,7 +74,7 @@ def run_if_plain(task: Task, arrays: Sequence[Any], data: Data, outputs: Infos, 
             sources.append(x)
         elif isinstance(x, StoredImage) and len(x._layout.planes) > 1:
             stored += x._arrays
-            sources += views.planes_of(x)
+            sources += device_planes(x)
         else:
             return None
     for x, info in zip(outs, outputs):  # noqa: B905 (a keyword doubles its cost)

@@ -17,7 +17,8 @@ from .._core.forks import refuse_inherited_opencl
 from .._core.hardware import Device, DeviceError, check_size
 from .._gpu.programs import Variant
 from .._gpu.stream import Stream
-from .._gpu.views import DeviceView, View
+from .._gpu.views import View
+from .._native import DeviceView
 from . import drivers, programs, transfers
 
 T = TypeVar("T")

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 
 from .._core.dtypes import UINT8
-from .._gpu.views import DeviceView
 from .._gpu.work import PACK_BYTES, divide_up
-from .._native import copy_into
+from .._native import DeviceView, copy_into
 
 if TYPE_CHECKING:
     from .stream import Queue
