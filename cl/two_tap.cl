@@ -74,13 +74,21 @@ INLINE void filter_column(number result[], const Job *job, const Lane lanes[], c
     mix_vertically(result, job, down, upper, lower);
 }
 
+/* With one lane and two rows, a work-item has so few loads under way that only a full multiprocessor keeps
+ * the memory busy. */
+#if WHOLE && FLOATS && !FP64 && LANES == 1 && ROWS == 2
+#define OCCUPANCY GROUPS_AT_ONCE(8)
+#else
+#define OCCUPANCY
+#endif
+
 /* The block of records and tables starts at byte `packed_start`. This launch has `cells` cells, which belong
  * to the target's items from `first_item` on. `padding` is the pixel around an image. */
-kernel void two_tap(Bytes a0, long source_start, global uchar *restrict target, long target_start,
-                    global const real2 *restrict affines, Bytes padding, Bytes packed, long packed_start,
-                    long first_item, long cells, Bytes a1, Bytes a2, Bytes a3, Bytes b0, Bytes b1, Bytes b2,
-                    Bytes b3, Bytes c0, Bytes c1, Bytes c2, Bytes c3, Bytes d0, Bytes d1, Bytes d2, Bytes d3,
-                    Job job) {
+kernel void OCCUPANCY two_tap(Bytes a0, long source_start, global uchar *restrict target, long target_start,
+                              global const real2 *restrict affines, Bytes padding, Bytes packed,
+                              long packed_start, long first_item, long cells, Bytes a1, Bytes a2, Bytes a3,
+                              Bytes b0, Bytes b1, Bytes b2, Bytes b3, Bytes c0, Bytes c1, Bytes c2, Bytes c3,
+                              Bytes d0, Bytes d1, Bytes d2, Bytes d3, Job job) {
     SPECIALISE;
     if (get_global_id(0) >= cells) return;
     const Resampling *r = &job.resampling;

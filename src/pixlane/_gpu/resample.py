@@ -13,6 +13,8 @@ from .work import PACK_BYTES, Constant, Depth, Work, divide_up, lanes_dividing
 # A work-item makes this many rows. It makes more when enlarging, where they share source rows, and more still
 # if each of its lanes must also load taps of its own.
 SHRINKING_ROWS, ENLARGING_ROWS, GATHERING_ROWS = 2, 4, 8
+# It makes this many if it only moves packs or whole words, which are better written close together.
+MOVING_ROWS = 2
 # It makes this many where it must first read an item's records.
 ITEM_ROWS = 4
 # At most this many lanes load their elements one by one. More would cost too many registers.
@@ -59,6 +61,8 @@ def _array_cells(passes: Passes) -> _Cells:
         lanes, shares_pixel, is_packed = depth.channels if depth.channels <= 4 else 1, True, False
     gathers_taps = not is_packed and not passes.key.only_moves
     rows = SHRINKING_ROWS if not repeats else GATHERING_ROWS if gathers_taps else ENLARGING_ROWS
+    if passes.key.only_moves and (is_packed or sink.dtype.itemsize >= 4):
+        rows = MOVING_ROWS
     return _Cells(depth, lanes, rows, shares_pixel, is_packed, keeps_channel_order, repeats)
 
 

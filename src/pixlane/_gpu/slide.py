@@ -20,10 +20,10 @@ LONGEST_WINDOW, LONGEST_VERTICAL_WINDOW = 6, 4
 PACKED_LANES, HELD_BYTES, SPREAD_TAPS = 8, 256, 8
 # With two taps and elements of more bytes than this, cl/two_tap.cl is quicker than lanes across images.
 SPREAD_WIDTH = 2
-# A work-item makes this many rows: when shrinking, when enlarging packs, and for each vertical tap when
-# enlarging without packs. More rows repeat less of the first pass, but scatter the writes under way more
+# A work-item makes this many rows: when shrinking, and for each vertical tap when enlarging packs and when
+# enlarging without them. More rows repeat less of the first pass, but scatter the writes under way more
 # widely.
-SHRINKING_ROWS, ENLARGING_ROWS, SPREAD_ROWS_PER_TAP = 2, 8, 4
+SHRINKING_ROWS, PACKED_ROWS_PER_TAP, SPREAD_ROWS_PER_TAP = 2, 2, 4
 
 
 def _windows(axis: Axis) -> tuple[NDArray[np.int32], NDArray[Any]]:
@@ -73,7 +73,8 @@ def slide_work(passes: Passes) -> Work | None:
     if taps <= 2 and not is_packed and (lanes < SPREAD_TAPS // 2 or itemsize > SPREAD_WIDTH):
         return None
 
-    rows = SHRINKING_ROWS if y.step >= 1 else ENLARGING_ROWS if is_packed else SPREAD_ROWS_PER_TAP * y_taps
+    rows_per_tap = PACKED_ROWS_PER_TAP if is_packed else SPREAD_ROWS_PER_TAP
+    rows = SHRINKING_ROWS if y.step >= 1 else rows_per_tap * y_taps
     bands = divide_up(target.height, rows)
     columns = target.width * depth.channels // (1 if across_images else lanes)
     count = (divide_up(images, lanes) if across_images else images) * bands * columns
