@@ -133,6 +133,15 @@ def test_a_capsule_that_cannot_serve_as_out_is_refused(offset, value, error, wor
     assert not out.any()
 
 
+def test_a_frame_takes_a_cuda_array_that_also_claims_to_be_a_buffer():
+    """JAX's arrays have the buffer protocol, which fails for those on a GPU."""
+
+    class Buffer(Posing, bytearray):
+        pass
+
+    assert_same(np.asarray(px.Frame(Buffer(PHOTO.copy()), "rgb")), PHOTO)
+
+
 def test_a_failed_build_gives_the_compilers_log(other, monkeypatch):
     monkeypatch.setattr("pixlane.cuda.compiler.source_for_cuda", lambda _: "int broken = nowhere;")
     monkeypatch.setattr(px._core.backend.cuda().driver.gpu_at(0), "functions", {})

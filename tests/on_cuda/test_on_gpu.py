@@ -9,6 +9,7 @@ import pytest
 import pixlane as px
 from arrays import noise
 from frames import shot
+from jobs import as_out, parts
 from on_cuda.libraries import Cupy, Exporter, Torch
 from on_cuda.test_arrays import JOBS, PHOTO, moved, on_host
 from reference import assert_same
@@ -26,6 +27,12 @@ def torch():
 @pytest.fixture
 def cupy():
     return importlib.import_module("cupy")
+
+
+@pytest.fixture
+def jnp(monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Or JAX takes most of the GPU's memory.
+    return pytest.importorskip("jax.numpy")
 
 
 @pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
@@ -183,6 +190,23 @@ def test_a_frame_pickles_as_its_librarys_arrays(kind):
     opened = pickle.loads(pickle.dumps(moved(kind(), picture).frame()))
     assert isinstance(opened.planes[0], kind().result_type)
     assert_same(np.asarray(opened), np.asarray(picture.frame()))
+
+
+def test_jax_arrays_go_in_and_come_back(jnp):
+    for job in JOBS.values():
+        results = parts(job.on(*map(jnp.asarray, job.arrays)).run())
+        job.assert_gives(
+            as_out([np.asarray(jnp.from_dlpack(part)) for part in results]), job.run(device="cpu")
+        )
+    x = jnp.asarray(PHOTO)
+    assert_same(np.asarray(px.Frame(x, "bgr")), PHOTO[..., ::-1])
+    assert_same(px.to_host(px.multiply(x, 2)), px.multiply(PHOTO, 2, device="cpu"))
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: px.Frame(x, "rgb")], ids=["array", "frame"])
+def test_a_jax_array_is_no_out(wrap, jnp):
+    with pytest.raises(ValueError, match="out must be writable"):
+        px.resize(jnp.asarray(PHOTO), (4, 4), out=wrap(jnp.zeros((4, 4, 3), "uint8")))
 
 
 def test_cupy_takes_a_dlpack_result(cupy):

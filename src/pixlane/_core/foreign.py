@@ -195,6 +195,8 @@ class DLPackArray(CudaArray):
             ) from error
         if dtype is None:
             raise _no_such_dtype(name, getattr(x, "dtype", "another"))
+        # JAX's arrays are immutable, and it keeps copies of them on the host, but its capsules do not say so.
+        is_writable &= not isinstance(x, getattr(sys.modules.get("jax"), "Array", ()))
         strides = dense_strides(shape, dtype.itemsize) if steps is None else _in_bytes(steps, dtype.itemsize)
         return cls(capsule, address, ordinal, shape, strides, dtype, is_writable)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .._core.arguments import refusal
 from .._core.arrays import as_array, in_native_order, is_on_device
 from .._core.dtypes import UINT8, UINT16, DType
+from .._core.foreign import on_cuda
 from .._core.hardware import DeviceError
 from .._core.plans import Pair
 
@@ -92,16 +93,21 @@ def as_arrays(data: Any, format: str) -> tuple[Plane, ...]:
     return arrays
 
 
+def _as_buffer(data: Any) -> Any:
+    """Views a buffer, as bytes if it is flat. Anything else is returned as it is."""
+    try:
+        view = memoryview(data)
+    except TypeError:
+        return data
+    return np.frombuffer(view, np.uint8) if view.ndim == 1 and view.contiguous else view
+
+
 def _as_samples(name: str, data: Any, format: str) -> Plane:
     """Views an array or a buffer as the format's samples. A flat buffer that is not NumPy's is bytes."""
-    if not isinstance(data, _NOT_BUFFERS) and not hasattr(data, "is_cuda"):
-        try:
-            view = memoryview(data)
-        except TypeError:
-            pass
-        else:
-            data = np.frombuffer(view, np.uint8) if view.ndim == 1 and view.contiguous else view
-    array: Plane = as_array(name, data)
+    if isinstance(data, _NOT_BUFFERS):
+        array: Plane = as_array(name, data)
+    else:  # A CUDA array may claim to be a buffer too, as JAX's do.
+        array = on_cuda(name, data) or as_array(name, _as_buffer(data))  # type: ignore[assignment]
     if FORMATS[format].dtype is not UINT8:
         return _as_words(name, array, format)
     if array.dtype != UINT8:
