@@ -92,8 +92,10 @@ cdef View view_of_out(out):
 cpdef mark_written(x):
     """If `x` is a torch tensor, tells autograd that any values which it has saved from it are gone."""
     torch = sys.modules.get("torch")
-    if isinstance(x, getattr(torch, "Tensor", ())):
-        torch.autograd.graph.increment_version(x)
+    # An inference tensor has no version, which is an error before torch 2.5. The function came with 2.1.
+    if isinstance(x, getattr(torch, "Tensor", ())) and not x.is_inference():
+        if increment_version := getattr(torch.autograd.graph, "increment_version", None):
+            increment_version(x)
 
 
 cpdef check_outs(outs):

@@ -20,8 +20,8 @@ FormatName: TypeAlias = Literal[
 ]  # fmt: skip
 Plane: TypeAlias = NDArray[Any]  # It holds uint8, or uint16 in a deep format, which is one of over 8 bits.
 
-# These are not read through the buffer protocol, by which a NumPy time would pass for 8 bytes.
 _SEQUENCES = tuple, list
+# These are not read through the buffer protocol, by which a NumPy time would pass for 8 bytes.
 _NOT_BUFFERS = np.ndarray, np.datetime64, np.timedelta64
 
 
