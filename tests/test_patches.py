@@ -136,6 +136,13 @@ def test_bfloat16_rounds_to_nearest_even(isa, masked, widths):
             assert_same(result, in_bfloat16(px.preprocess(part, **options)))
 
 
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_bfloat16_has_the_sign_of_a_float32_zero(dtype):
+    job = Job("preprocess", np.array([[-0.0, 0.0]], dtype), size=(1, 2), scale=1, dtype=BFLOAT16_BITS)
+    assert_same(job.check(), in_bfloat16(px.preprocess(job.arrays[0], (1, 2), scale=1)))
+
+
 @pytest.mark.peers
 def test_bfloat16_is_that_of_ml_dtypes_and_torch():
     import torch

@@ -32,7 +32,8 @@ def assert_same(result, expected):
         bits = f"u{expected.itemsize}"
         same = result.view(bits) == expected.view(bits)
         if not same.all():
-            assert_all(same | (np.isnan(result) & np.isnan(expected)), got=result, expected=expected)
+            both_nan = expected.dtype.kind == "f" and np.isnan(result) & np.isnan(expected)
+            assert_all(same | both_nan, got=result, expected=expected)
 
 
 @np.errstate(over="ignore")

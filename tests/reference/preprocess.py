@@ -121,6 +121,8 @@ def check_preprocess(
         gain = per_channel(scale) / per_channel(std)
         offset = -per_channel(mean) / per_channel(std)
         precision = precision_of(each[0])
+        if each[0].dtype.newbyteorder("=") == np.float32:
+            exact = exact + np.float32(0)  # The sink adds its `snap` of zero, which makes -0 positive.
         exact = (exact * gain.astype(precision) + offset.astype(precision)).astype(np.float32)
     if isinstance(pad_value, str) and batch:
         exact = np.where(is_padding, np.float32(0), exact)
