@@ -73,6 +73,9 @@ def spoil_a_call(dice, tally, spoilt):
             spoilt[name] = hostile.odd_array(dice, given)
         else:
             spoilt[name] = hostile.odd_argument(dice, name)
+    # A factor of 256 is valid, but with a larger image than this its result could fill the machine's memory.
+    if "factor" in spoilt and not is_never_right and getattr(job.arrays[0], "nbytes", 0) > 2**14:
+        return
     arguments |= spoilt
     spoilt["in"] = job
     result, error = refusal_of(lambda: function(**arguments), [name] if is_never_right else names)

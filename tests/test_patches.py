@@ -165,4 +165,6 @@ def test_an_out_of_floats_decides_the_dtype():
     x, out = noise((20, 30, 3), np.uint8), np.empty((1, 3, 8, 8), np.float16)
     assert_same(px.preprocess(x, (8, 8), out=out), px.preprocess(x, (8, 8), dtype="float16"))
     with pytest.raises(TypeError, match="out must have dtype float32"):
+        px.preprocess(x, (8, 8), out=np.empty(out.shape))
+    with pytest.raises(TypeError, match="out must have dtype float32"):
         px.preprocess(x, (8, 8), out=np.empty(out.shape, np.uint8))

@@ -286,6 +286,7 @@ RGB, MATTE = noise((6, 8, 3), np.uint8), noise((3, 4), np.uint8)
         (lambda out: px.blend(RGB, (1, 2, 256), MATTE), ValueError, "background"),
         (lambda out: px.blend(RGB, (0.5, 0, 1), MATTE), TypeError, "whole numbers"),
         (lambda out: px.blend(RGB, RGB[..., :2], MATTE), ValueError, "3 channels"),
+        (lambda out: px.blend(RGB, np.uint8, MATTE), TypeError, "background"),
         (lambda out: px.blend(RGB, RGB.astype("f4"), MATTE), TypeError, "dtype of background"),
         (lambda out: px.blend(RGB, 0, MATTE[..., None]), ValueError, "matte must be HW"),
         (lambda out: px.blend(RGB, 0, MATTE.astype("i8")), TypeError, "dtype of matte"),

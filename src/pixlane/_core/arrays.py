@@ -117,11 +117,13 @@ def refuse_palette(name: str, x: object) -> None:
 
 
 def float_dtype_of(out: ArrayLike) -> DType | None:
-    """The dtype of an array of floats, which may be one of torch's. For anything else it is None."""
+    """The dtype of an array of floats that `preprocess` can make, even of torch's. Else it is None."""
     dtype = getattr(out, "dtype", None)
     if not isinstance(dtype, np.dtype):
         dtype = from_torch(str(dtype))
-    return dtype if dtype is not None and (dtype.kind == "f" or is_bfloat16(dtype)) else None
+    if dtype is None or dtype.itemsize > 4:
+        return None
+    return dtype if dtype.kind == "f" or is_bfloat16(dtype) else None
 
 
 def as_out(out: ArrayLike) -> AnyArray:

@@ -35,7 +35,7 @@ class BlendOptions(BlendingOptions):
 
 def _colour(background: Any) -> NDArray[np.uint8] | None:
     """None if it is an image. The runner checks the number of levels, since that knows the channels."""
-    if getattr(background, "ndim", 0) > 1 or isinstance(background, Frame) or reader_of(background):
+    if getattr(background, "ndim", 0) in (2, 3) or isinstance(background, Frame) or reader_of(background):
         return None
     if type(background) in _SEQUENCES and all(
         type(level) is int and 0 <= level < 256 for level in background
