@@ -259,3 +259,9 @@ def test_two_numbers_that_cannot_be_multiplied_are_both_named(function):
 def test_a_date_is_no_buffer():
     with pytest.raises(TypeError, match="data"):
         px.Frame(np.datetime64(2, "s"), "gray", size=(2, 4))
+
+
+def test_a_nested_value_is_cut_short_in_a_message():
+    with pytest.raises(TypeError, match="name") as refused:
+        px.Activation([[["a long word" * 9] * 6] * 6] * 6)
+    assert len(str(refused.value)) < 1000

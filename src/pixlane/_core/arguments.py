@@ -33,7 +33,13 @@ class _Brief(reprlib.Repr):
         return repr(x) if x.bit_length() <= 128 else f"an integer of {x.bit_length()} bits"
 
 
-brief = _Brief().repr
+_BRIEF, _LONGEST_BRIEF = _Brief(), 400
+
+
+def brief(value: object) -> str:
+    """A short repr. reprlib bounds each level of a nested value, but not their sum."""
+    text = _BRIEF.repr(value)
+    return text if len(text) <= _LONGEST_BRIEF else f"{text[:_LONGEST_BRIEF]}..."
 
 
 def refusal(name: str, allowed: str, value: object) -> str:
