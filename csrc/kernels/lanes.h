@@ -26,13 +26,16 @@ enum { PARTIAL_TAIL, OVERLAPPING_TAIL };
  *
  * It is a macro so that the body is compiled once for each kind of step. Without V_UNROLLS a step is one
  * vector, except in bodies so short that they ask for eight: those take four, because the speed of a loop of
- * a few instructions depends on where the linker puts it. */
+ * a few instructions depends on where the linker puts it. Where it is one vector, the loop for an overlapping
+ * tail also makes the rest of the row, which saves a copy of a long portable body. */
 #define FOR_VECTORS(at, vectors, part, count, lanes, unroll, tail, ...)                                      \
     do {                                                                                                     \
         const int loop_unroll = V_UNROLLS ? (unroll) : (unroll) >= 8 ? 4 : 1;                                \
         const size_t loop_end = (count), loop_lanes = (lanes), loop_step = loop_lanes * loop_unroll;         \
         size_t at = 0;                                                                                       \
-        for (const size_t loop_bulk = loop_end / loop_step * loop_step; at < loop_bulk; at += loop_step)     \
+        const bool loop_merges = !V_UNROLLS && loop_unroll == 1 && (tail) == OVERLAPPING_TAIL;               \
+        for (const size_t loop_bulk = loop_merges ? 0 : loop_end / loop_step * loop_step; at < loop_bulk;    \
+             at += loop_step)                                                                                \
             VECTOR_STEP(vectors, loop_unroll, part, 0, __VA_ARGS__)                                          \
         if ((tail) == OVERLAPPING_TAIL ? loop_end >= loop_lanes : loop_unroll > 1)                           \
             for (; (tail) == OVERLAPPING_TAIL ? at < loop_end : at + loop_lanes <= loop_end;                 \

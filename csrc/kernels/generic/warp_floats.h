@@ -140,7 +140,7 @@ PX_INLINE void in_lanes(px_type type, int taps, const px_sampling_job job) {
     PX_REQUIRE(job.plane->channels == 1 || px_is_deep_chroma_pair(job.plane));
     if (type == PX_U16 && job.plane->channels == 2)
         walk_lanes(type, taps, 2, true, job);
-    else if (px_width(type) > 1 && job.plane->view.pixel_stride == (ptrdiff_t)px_width(type))
+    else if (V_UNROLLS && px_width(type) > 1 && job.plane->view.pixel_stride == (ptrdiff_t)px_width(type))
         walk_lanes(type, taps, 1, true, job);
     else
         walk_lanes(type, taps, 1, false, job);
