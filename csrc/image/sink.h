@@ -48,8 +48,9 @@ typedef struct {
     px_view planes[3];
 } px_tile;
 
-/* This says how pixels are normalised. Bytes that are quantized to bytes can take the short cuts before the
- * last. */
+/* This says how pixels are normalised. PX_COMPUTED works in float32, and serves every type. The others are
+ * quicker ways to the same bytes, where both the pixels and the result have 8 bits. PX_UNCHANGED also serves
+ * a sink with no gain. */
 typedef enum {
     PX_UNCHANGED,
     PX_TOP_BIT_FLIPPED, /* Each uint8 becomes the int8 that is 128 less. */
